@@ -1,0 +1,1 @@
+"""Tables, study files and bundled sets in; a validated Dataset out."""

@@ -1,0 +1,124 @@
+"""An experiment's data, validated and coded."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.study import Study
+from fitkit.data.table import Array
+
+DECILES = np.arange(1, 10) / 10
+DECILE_COLUMNS = [f"p{tenth}0" for tenth in range(1, 10)]
+
+
+class Dimension(NamedTuple):
+    """A nominal dimension has levels, and its values are their positions. A numeric one has none."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """What each learner was shown: one row a trial, learner after learner, in trial order.
+
+    Rows that share a `run` came in an unknown order, which simulation draws afresh. Group-level data
+    have one such sequence for each condition.
+    """
+
+    learner: Array
+    block: Array  # from 0; -1 on a test trial, which has no feedback
+    run: Array
+    stimulus: Array
+    category: Array  # -1 where a test trial has none
+
+    def columns(self) -> list[Array]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Learner i has rows bounds[i] to bounds[i + 1]."""
+        return np.append(0, np.cumsum(np.bincount(self.learner)))
+
+
+class Behaviour(NamedTuple):
+    """What people did on each row of the sequences."""
+
+    wrong: Array  # 1, 0, or NaN without an answer
+    response: Array  # -1 where unknown
+    viewing: Array | None  # (rows, dimensions), NaN where missing
+
+
+class Figures(NamedTuple):
+    """Group-level results. Curves are indexed by condition and block, with NaN for gaps."""
+
+    n: Array
+    error: Array
+    viewing: Array | None
+    individuals: pd.DataFrame | None  # by condition and statistic: n, mean, sd and the deciles
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """What `fitkit.load` returns. Pass it wherever a source is wanted, to read the files only once."""
+
+    name: str
+    study: Study
+    dimensions: tuple[Dimension, ...]
+    stimuli: Array  # (stimuli, dimensions)
+    categories: tuple[str, ...]  # in order of first appearance, so that renaming them changes nothing
+    conditions: tuple[str, ...]
+    sequences: Sequences
+    condition: Array  # for each learner; learners of a condition are adjacent
+    subjects: tuple[str, ...] = ()  # for each learner
+    behaviour: Behaviour | None = None
+    figures: Figures | None = None
+    notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
+
+    @property
+    def dimension_names(self) -> tuple[str, ...]:
+        return tuple(dimension.name for dimension in self.dimensions)
+
+    @property
+    def has_people(self) -> bool:
+        return (self.behaviour or self.figures) is not None
+
+    @property
+    def has_viewing(self) -> bool:
+        observed = self.behaviour or self.figures
+        return observed is not None and observed.viewing is not None
+
+    @property
+    def participants(self) -> int | None:
+        return len(set(self.subjects)) or self.study.sample.participants
+
+    @property
+    def trials(self) -> int | None:
+        return len(self.behaviour.wrong) if self.behaviour else self.study.sample.trials
+
+    def values(self, dimension: int) -> Array:
+        """Each stimulus's value on a dimension, as text."""
+        levels, column = self.dimensions[dimension].levels, self.stimuli[:, dimension]
+        if levels:
+            return np.array(levels, dtype=object)[column.astype(int)]
+        return np.array([repr(x).removesuffix(".0") for x in column.tolist()], dtype=object)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of everything here that can change a fit, and of nothing else, such as the file's name."""
+        study = self.study
+        facts = self.dimensions, self.categories, self.conditions, study.criterion, study.viewing.precision
+        digest = hashlib.sha256(repr(facts).encode())
+        for part in (self.stimuli, self.condition, *self.sequences.columns(), *(self.behaviour or self.figures or ())):
+            if isinstance(part, pd.DataFrame):
+                digest.update(part.to_csv().encode())
+            elif part is not None:
+                digest.update(repr(part.shape).encode() + np.nan_to_num(part.astype(float), nan=-1).tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {len(self.conditions)} conditions, dimensions {', '.join(self.dimension_names)}>"

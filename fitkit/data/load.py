@@ -1,0 +1,129 @@
+"""From any source to a Dataset."""
+
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
+from fitkit.data.dataset import Dataset
+from fitkit.data.limits import check_limit
+from fitkit.data.published import published_trials
+from fitkit.data.study import Data, Sample, Study, read_study
+from fitkit.data.summaries import read_counts, read_curves, read_design
+from fitkit.data.table import Array, Table, read_file, read_table
+from fitkit.data.trials import read_sequences, read_trials
+from fitkit.errors import InputError, unknown
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
+
+log = logging.getLogger("fitkit")
+
+
+def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Dataset:
+    """Read a bundled name, a study file, a table with the conventional columns, or a DataFrame.
+
+    `study` names a study file that says how to read a table or DataFrame, in place of its own files.
+    """
+    if isinstance(source, Dataset):
+        return source
+    notes: list[str] = []
+    name, table, rules, folder = _open(source, study, notes)
+    if table is None:
+        dataset = read_design(name, rules, folder, notes)
+    else:
+        reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind_of(table, rules)]
+        dataset = reader(name, table, rules, folder)
+    return replace(dataset, notes=_told(notes))
+
+
+def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
+    """For `predict`: what was shown, the table as it came, and its row for each row of the sequences."""
+    notes: list[str] = []
+    name, table, study, folder = ("", None, Study(), Path()) if isinstance(source, Dataset) else _open(source, None, notes)
+    if table is None or kind_of(table, study) != "trials":
+        raise InputError("Predicting needs a table with a row for each trial, or a study file that names one.")
+    named = table if table.role("subject", study.columns) else table.with_columns({"subject": np.ones(len(table), int)})
+    unblocked = study.model_copy(update={"data": study.data.model_copy(update={"block_size": 10**9}), "criterion": None})
+    dataset, _, order = read_sequences(name, named, unblocked, folder)
+    return replace(dataset, notes=_told(notes)), table, order
+
+
+def kind_of(table: Table, study: Study) -> str:
+    """Whether the rows are trials, counts for each person and block, or mean curves."""
+    present = {role for role in type(study.columns).model_fields if table.role(role, study.columns)}
+    if present & {"category", "response", "stimulus"}:
+        return "trials"
+    if present & {"n_trials", "n_correct"}:
+        return "counts"
+    return "curves" if present & {"error", "accuracy"} and "subject" not in present else "trials"
+
+
+def _told(notes: list[str]) -> tuple[str, ...]:
+    distinct = tuple(dict.fromkeys(notes))
+    for note in distinct[:20]:
+        log.warning(note)
+    if len(distinct) > 20:
+        log.warning(f"There are {len(distinct) - 20:,} more such notes; `fitkit summarize --json` lists them all.")
+    return distinct
+
+
+def _open(
+    source: str | os.PathLike[str] | pd.DataFrame, study_file: str | os.PathLike[str] | None, notes: list[str]
+) -> tuple[str, Table | None, Study, Path]:
+    """A source's name, its rows if it has any, its study, and the folder where the study's paths start."""
+    study, folder = (read_study(Path(study_file)), Path(study_file).parent) if study_file else (Study(), Path())
+    if isinstance(source, pd.DataFrame):
+        return "data", _prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
+    if isinstance(source, str) and source in TRIALS:
+        study = read_study(TRIALS[source])
+        # The trials give their own design, sample and viewing precision.
+        study = study.model_copy(update={"data": Data(), "design": None, "sample": Sample(), "viewing": Study().viewing})
+        return source, _from_frame(published_trials(source), source, notes), study, folder
+    path = (FIGURES | DESIGNS).get(source, Path(source)) if isinstance(source, str) else Path(source)
+    if (path / "study.toml").is_file():
+        path /= "study.toml"
+    if path.is_dir():
+        raise InputError(f"{path} is a folder without a study.toml. `fitkit init {path}` will draft one.")
+    if not path.exists():
+        raise InputError(unknown("file or data set", str(source), [*FIGURES, *TRIALS, *DESIGNS]))
+    if path.suffix.lower() != ".toml":
+        table = read_table(study.data.model_copy(update={"files": (str(path),)}), Path(), notes)
+        return path.stem, _prepared(table, study, folder), study, folder
+    study, folder = read_study(path), path.parent
+    if study.fit.out:
+        study = study.model_copy(update={"fit": study.fit.overridden(out=folder / study.fit.out)})
+    if not study.data.files and not study.design:
+        raise InputError(f'{path} names no data. Add [data] files = "trials.csv".')
+    name = folder.resolve().name if path.stem == "study" else path.stem
+    if not study.data.files:
+        return name, None, study, folder
+    return name, _prepared(read_table(study.data, folder, notes), study, folder), study, folder
+
+
+def _from_frame(frame: pd.DataFrame, name: str, notes: list[str]) -> Table:
+    check_limit("rows", len(frame), name, "Split the study.")
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index()
+    return Table.of(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), name, notes)
+
+
+def _prepared(table: Table, study: Study, folder: Path) -> Table:
+    """The rows that count, each with its subject and what the table of participants says of them."""
+    if len(table.files) > 1 and not table.role("subject", study.columns):
+        table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
+        stems = [Path(file).stem for file in table.files]
+        names = stems if len(set(stems)) == len(stems) else table.files
+        table = table.with_columns({"subject": np.array(names, dtype=object)[table.file]})
+    keep, drop = study.data.keep, study.data.drop
+    if not study.data.participant_table:
+        return table.filtered(keep, drop)
+    # Instruction rows may have no subject, so the table's own columns filter it before the join.
+    own = [{header: values for header, values in rule.items() if header in table} for rule in (keep, drop)]
+    rest = [{header: values for header, values in rule.items() if header not in table} for rule in (keep, drop)]
+    people = read_file(study.data.participant_table, folder, study.data, table.notes)
+    return table.filtered(*own).joined(people, [table.required("subject", study.columns)]).filtered(*rest)

@@ -1,0 +1,80 @@
+"""What people answered: category labels, keys that stand for them, or only right and wrong."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from fitkit.data.cells import MISSING, match
+from fitkit.data.study import Study
+from fitkit.data.table import Array, Labels, Table
+from fitkit.errors import InputError, listed, unknown
+
+
+def by_group(table: Table, mapping: Mapping[str, Any], by: str | None, key: str) -> Iterator[tuple[Array, dict[str, str]]]:
+    """The rows that each counterbalanced mapping covers, with that mapping."""
+    if by is None:
+        yield np.ones(len(table), bool), dict(mapping)
+        return
+    group = table.labels(by).index_in(list(mapping))
+    table.refuse(group < 0, f"for which the study file has no {key}. Add them.", by)
+    for i, own in enumerate(mapping.values()):
+        yield group == i, own
+
+
+def with_categories(table: Table, study: Study) -> Table:
+    """Supply a missing category column from two-choice responses and whether they were correct."""
+    response, correct = table.role("response", study.columns), table.role("correct", study.columns)
+    if table.role("category", study.columns) or not (response and correct):
+        return table
+    answers = _answers(table, response, study)
+    right = table.yes_or_no(correct, study.data.missing)
+    names = [name for name in answers.names if name.casefold() not in MISSING]
+    if len(names) != 2:
+        return table
+    chosen = answers.index_in(names)
+    table.refuse((chosen < 0) | np.isnan(right), "without an answer, the category is unknown. Add a category column.")
+    table.notes.append(f"{table.name} has no category column, so it is worked out from {response} and {correct}.")
+    return table.with_columns({"category": np.array(names, dtype=object)[np.where(right == 1, chosen, 1 - chosen)]})
+
+
+def _answers(table: Table, header: str, study: Study) -> Labels:
+    """The response column, with keys replaced by what they stand for."""
+    pressed = table.labels(header)
+    text = np.where(pressed.among(study.data.missing), "", pressed.text())
+    if study.responses.keys:
+        for rows, keys in by_group(table, study.responses.keys, study.responses.by, "[responses] keys"):
+            key = pressed.index_in(list(keys))
+            strange = rows & (key < 0) & (text != "") & ~pressed.among(MISSING)
+            table.refuse(strange, "which is not in [responses] keys. Add it there or to [data] missing.", header)
+            text = np.where(rows, np.array([*keys.values(), ""], dtype=object)[key], text)
+    return Labels.of(text)
+
+
+def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array, Array]:
+    """For each row, whether the answer was wrong (NaN without one), and its category (-1 if unknown)."""
+    header, correct = table.role("response", study.columns), table.role("correct", study.columns)
+    if correct and not header:
+        wrong = np.where(category.codes < 0, np.nan, 1 - table.yes_or_no(correct, study.data.missing))
+        other = 1 - category.codes if len(category.names) == 2 else -1
+        return wrong, np.select([wrong == 0, wrong == 1], [category.codes, other], -1)
+    header = table.required("response", study.columns)
+    for keys in study.responses.keys.values():
+        for label in keys.values() if isinstance(keys, dict) else [keys]:
+            if match([label], category.names)[0] < 0:
+                raise InputError(f"[responses] keys: {unknown('category', label, category.names)}")
+    answers = _answers(table, header, study)
+    response = answers.index_in(category.names)
+    table.refuse(
+        (response < 0) & ~answers.among(MISSING),
+        f"which matches no category ({listed(category.names)}). Map keys to categories under [responses] keys, "
+        "or list what marks no answer under [data] missing.",
+        header,
+    )
+    wrong = np.where((response < 0) | (category.codes < 0), np.nan, response != category.codes)
+    if correct:
+        marks = table.labels(correct)
+        clash = (marks.among(["1", "true"]) & (wrong == 1)) | (marks.among(["0", "false"]) & (wrong == 0))
+        if clash.any():
+            table.note(clash, f"{correct} disagrees with {header} and the category. It is ignored, but check the keys")
+    return wrong, response

@@ -1,0 +1,217 @@
+"""The study file: how to read the data, what the experiment's rules were, and what to fit."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from fitkit.data.files import read_text
+from fitkit.errors import InputError, unknown
+
+FORMAT = 1
+
+Part = Literal["error", "viewing", "individuals", "transfer"]
+Optimizer = Literal["auto", "vfsa", "cmaes", "tpe"]
+PARTS: tuple[Part, ...] = get_args(Part)
+
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+Texts = Annotated[tuple[Text, ...], OneOrMore]
+Filter = dict[str, Texts]  # column: values
+Passes = Annotated[tuple[Annotated[int, Field(ge=1, le=1000)], ...], Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Files(Section):
+    """Where a table is, and which of its rows count."""
+
+    files: Texts = ()
+    sheet: Text | None = None
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    keep: Filter = {}
+    drop: Filter = {}
+
+
+class Data(Files):
+    test: Filter = {}
+    missing: Texts = ()
+    block_size: PositiveInt | None = None
+    participant_table: str | None = None
+
+
+class Columns(Section):
+    """The header for each role, where it is not the role's own name. An empty one means 'not in the data'."""
+
+    subject: Text | None = None
+    condition: Text | None = None
+    block: Text | None = None
+    trial: Text | None = None
+    stimulus: Text | None = None
+    category: Text | None = None
+    response: Text | None = None
+    correct: Text | None = None
+    feedback: Text | None = None
+    n_trials: Text | None = None
+    n_correct: Text | None = None
+    error: Text | None = None
+    accuracy: Text | None = None
+    n: Text | None = None
+
+
+class Stimuli(Section):
+    dimensions: Texts = ()
+    nominal: Texts = ()
+    table: str | None = None
+
+
+def _check_grouping(name: str, mapping: dict[str, Any], by: str | None) -> None:
+    if any(isinstance(value, dict) != (by is not None) for value in mapping.values()):
+        raise ValueError(f"with `by`, {name} holds one table for each value of that column; without, it holds none")
+
+
+class Responses(Section):
+    keys: dict[str, Text | dict[str, Text]] = {}
+    by: Text | None = None
+
+    @model_validator(mode="after")
+    def _grouped(self) -> Self:
+        _check_grouping("keys", self.keys, self.by)
+        return self
+
+
+class FixationColumns(Section):
+    subject: Text | None = None
+    condition: Text | None = None
+    block: Text | None = None
+    trial: Text | None = None
+    area: Text | None = None
+    duration: Text | None = None
+
+
+class Viewing(Files):
+    columns: FixationColumns = FixationColumns()
+    areas: dict[str, Text | dict[str, Text]] = {}
+    by: Text | None = None
+    ignore: Texts = ()
+    precision: float | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _grouped(self) -> Self:
+        _check_grouping("areas", self.areas, self.by)
+        return self
+
+
+class Criterion(Section):
+    window: PositiveInt
+    accuracy: float = Field(1, gt=0, le=1)
+    every: PositiveInt = 1
+    max_blocks: PositiveInt | None = None
+    stop_learners: bool = True
+
+
+class Plan(Section):
+    name: str | None = None
+    file: str | None = None
+    blocks: PositiveInt | None = None
+    shuffle: tuple[Passes, ...] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.name is None) == (self.file is None):
+            raise ValueError("give either `name` or `file`")
+        return self
+
+
+class Sample(Section):
+    """What group-level curves cannot say about the people behind them."""
+
+    individuals: str | None = None
+    participants: PositiveInt | None = None
+    trials: PositiveInt | None = None
+
+
+class Options(Section):
+    """What to fit and how. Flags and function arguments override these."""
+
+    models: Texts = ()
+    targets: Annotated[tuple[Part, ...], OneOrMore] = ()
+    weights: dict[Part, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
+    blocks: PositiveInt | None = None
+    pairs: dict[str, tuple[tuple[Text, Text], ...]] = {}
+    set: dict[str, float | str] = {}
+    bounds: dict[str, tuple[float, float]] = {}
+    vary: Texts = ()
+    optimizer: Optimizer = "auto"
+    budget: PositiveInt | None = None
+    learners: int = Field(100, ge=1, le=100_000)
+    seed: NonNegativeInt = 0
+    jobs: PositiveInt | None = None
+    out: Path | None = None
+
+    def overridden(self, **given: Any) -> "Options":
+        """These options, with those that are not None replaced; `set` and `bounds` merge by name."""
+        values = self.model_dump() | {name: value for name, value in given.items() if value is not None}
+        for name, rival in (("set", "bounds"), ("bounds", "set")):
+            kept = {key: value for key, value in getattr(self, name).items() if key not in (given.get(rival) or {})}
+            values[name] = kept | dict(given.get(name) or {})
+        try:
+            return Options.model_validate(values)
+        except ValidationError as error:
+            raise InputError(_explain(error.errors()[0], Options)) from None
+
+
+class Study(Section):
+    format: Literal[1] = 1
+    title: str = ""
+    credit: str = ""
+    simulated: bool = False
+    data: Data = Data()
+    columns: Columns = Columns()
+    stimuli: Stimuli = Stimuli()
+    responses: Responses = Responses()
+    viewing: Viewing = Viewing()
+    criterion: Criterion | None = None
+    design: Plan | None = None
+    sample: Sample = Sample()
+    fit: Options = Options()
+
+
+def read_study(path: Path) -> Study:
+    try:
+        fields = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        advice = "Text needs straight quotes, and a Windows path needs / for each backslash."
+        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
+    if isinstance(found := fields.get("format"), int) and found > FORMAT:
+        raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
+    try:
+        return Study.model_validate(fields)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {_explain(first, Study)}") from None
+
+
+def _explain(problem: ErrorDetails, section: Any) -> str:
+    path = [step for step in problem["loc"] if isinstance(step, str) and "[" not in step]
+    if problem["type"] == "extra_forbidden":
+        for step in path[:-1]:
+            kind = section.model_fields[step].annotation
+            section = (get_args(kind) or (kind,))[0]
+        return unknown(f"[{'.'.join(path[:-1])}] key".removeprefix("[] "), path[-1], section.model_fields)
+    given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r})"
+    return f"{'.'.join(path)}: {problem['msg'].removeprefix('Value error, ')}{given}."

@@ -1,0 +1,113 @@
+"""Data that come summed up: counts for each person and block, or a paper's mean curves."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.dataset import DECILE_COLUMNS, Behaviour, Dataset, Figures
+from fitkit.data.limits import check_limit
+from fitkit.data.ordering import read_block_ranks, read_blocks, read_conditions, read_roster
+from fitkit.data.plans import read_items
+from fitkit.data.study import Study
+from fitkit.data.table import Array, Table, read_file
+from fitkit.data.viewing import read_viewing
+from fitkit.errors import InputError
+
+
+def read_design(name: str, study: Study, folder: Path, notes: list[str]) -> Dataset:
+    """A design alone, to simulate from."""
+    items = read_items(study, folder, notes)
+    if items.plan.blocks is None:
+        raise InputError("A design without data needs its length: [design] blocks = 16.")
+    return replace(items.listed, name=name, study=study, sequences=items.whole(items.listed.conditions, items.plan.blocks))
+
+
+def _refuse_repeats(table: Table, what: str, *keys: Array) -> None:
+    table.refuse(pd.MultiIndex.from_arrays(keys).duplicated(keep=False), f"the same {what} twice. Remove the copy.")
+
+
+def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
+    """Each count becomes trials of the design with that many errors, which are then measured as any others."""
+    items, roster = read_items(study, folder, table.notes), read_roster(table, study)
+    everything = np.ones(len(table), bool)
+    rank = read_block_ranks(table, table.required("block", study.columns), everything)
+    _refuse_repeats(table, "subject and block", roster.learner, rank)
+    order = np.lexsort([rank, roster.learner])
+    table, learner = table.take(order), roster.learner[order]
+    trials = table.counts(table.required("n_trials", study.columns), least=1)
+    header = table.required("n_correct", study.columns)
+    correct = table.counts(header)
+    table.refuse(correct > trials, "which is more than the block's trials.", header)
+    check_limit("rows", trials.sum(), table.name, "Check the column of trial counts.")
+    if study.data.block_size:
+        raise InputError(f"{table.name} holds counts for whole blocks, so [data] block_size cannot apply. Remove it.")
+    if rule := study.criterion:
+        inside = (rule.window % trials > 0) | (rule.every % trials > 0)
+        table.refuse(inside, "counts cannot show a criterion unless its `window` and `every` are whole blocks.")
+
+    lengths = np.bincount(learner, weights=trials).astype(int)
+    parts = [items.training(roster.conditions[c], trials=n) for c, n in zip(roster.condition, lengths, strict=True)]
+    sequences = replace(items.sequences(parts), block=read_blocks(table, study, learner, ~everything, rank).repeat(trials))
+    position = np.arange(trials.sum()) - (trials.cumsum() - trials).repeat(trials)
+    wrong = (position >= correct.repeat(trials)).astype(float)
+    viewing = read_viewing(table, study, items.listed.dimension_names, folder)
+    spread = None if viewing is None else (viewing / trials[:, None]).repeat(trials, axis=0)
+    return replace(
+        items.listed,
+        name=name,
+        study=study,
+        conditions=roster.conditions,
+        sequences=sequences,
+        condition=roster.condition,
+        subjects=roster.subjects,
+        behaviour=Behaviour(wrong, np.full(len(wrong), -1), spread),
+    )
+
+
+def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
+    items, conditions = read_items(study, folder, table.notes), read_conditions(table, study)
+    block = table.counts(table.required("block", study.columns), least=1) - 1
+    _refuse_repeats(table, "condition and block", conditions.codes, block)
+    blocks = max(block.max() + 1, items.plan.blocks or 0, (study.criterion and study.criterion.max_blocks) or 0)
+    sequences = items.whole(conditions.names, blocks)
+
+    def curve(values: Array) -> Array:
+        grid = np.full((len(conditions.names), blocks, *values.shape[1:]), np.nan)
+        grid[conditions.codes, block] = values
+        return grid
+
+    accuracy = None if table.role("error", study.columns) else table.role("accuracy", study.columns)
+    header = accuracy or table.required("error", study.columns)
+    values = table.numbers(header, study.data.missing)
+    table.refuse((values < 0) | (values > 1), "but must be a proportion from 0 to 1. Divide percentages by 100.", header)
+    table.refuse(np.full(len(table), np.isnan(values).all()), f"{header} is blank throughout.")
+    people = table.role("n", study.columns)
+    times = read_viewing(table, study, items.listed.dimension_names, folder)
+    with np.errstate(invalid="ignore"):
+        figures = Figures(
+            n=curve(table.numbers(people) if people else np.full(len(table), np.nan)),
+            error=curve(1 - values if accuracy else values),
+            viewing=None if times is None else curve(times / times.sum(axis=1, keepdims=True)),
+            individuals=_read_individuals(study, folder, conditions.names, table.notes),
+        )
+    names = tuple(conditions.names)
+    return replace(
+        items.listed, name=name, study=study, conditions=names, sequences=sequences, condition=np.arange(len(names)), figures=figures
+    )
+
+
+def _read_individuals(study: Study, folder: Path, conditions: list[str], notes: list[str]) -> pd.DataFrame | None:
+    if not study.sample.individuals:
+        return None
+    table = read_file(study.sample.individuals, folder, study.data, notes)
+    condition, statistic = read_conditions(table, Study()).index_in(conditions), table.filled("statistic")
+    table.refuse(condition < 0, "the curves have no such condition.")
+    _refuse_repeats(table, "condition and statistic", condition, statistic.codes)
+    deciles = np.column_stack([table.numbers(header) for header in DECILE_COLUMNS])
+    sound = (np.diff(deciles, prepend=0, append=1) >= 0).all(axis=1)
+    table.refuse(~sound, "the nine deciles must all be given, in rising order, from 0 to 1.")
+    moments = {header: table.numbers(header) if header in table else np.nan for header in ("n", "mean", "sd")}
+    index = pd.MultiIndex.from_arrays([np.array(conditions, dtype=object)[condition], statistic.text()])
+    return pd.DataFrame(moments | dict(zip(DECILE_COLUMNS, deciles.T, strict=True)), index=index)

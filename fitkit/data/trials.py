@@ -1,0 +1,48 @@
+"""A table with one row a trial."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.dataset import Behaviour, Dataset, Sequences
+from fitkit.data.limits import check_limit
+from fitkit.data.ordering import read_blocks, read_roster, trial_order
+from fitkit.data.responses import read_responses, with_categories
+from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
+from fitkit.data.study import Study
+from fitkit.data.table import Array, Labels, Table
+from fitkit.data.viewing import read_viewing
+
+
+def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple[Dataset, Table, Array]:
+    """What people were shown; the table in trial order; and where each of its rows stood before."""
+    table, names = with_dimensions(table, study, folder)
+    table = with_categories(table, study)
+    roster = read_roster(table, study)
+    category, test = read_categories(table, study)
+    order = trial_order(table, study, roster.learner, test)
+    table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]
+    untaught = np.bincount(learner, weights=~test)[learner] == 0
+    table.refuse(untaught, "this subject has only test trials in this condition. Give tests their training's condition.")
+
+    appearance = pd.unique(codes[codes >= 0])
+    codes = np.append(np.argsort(appearance), -1)[codes]
+    categories = tuple(category.names[i] for i in appearance)
+    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli.nominal)
+    most = pd.Series(stimulus).groupby(learner).nunique().max()
+    check_limit("distinct stimuli for one learner", most, table.name, "Check the subject and the dimensions.")
+    block = read_blocks(table, study, learner, test, stimulus)
+    sequences = Sequences(learner, block, np.arange(len(table)), stimulus, codes)
+    shown = Dataset(
+        name, study, dimensions, stimuli, categories, roster.conditions, sequences, roster.condition, roster.subjects
+    )
+    return shown, table, order
+
+
+def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
+    shown, table, _ = read_sequences(name, table, study, folder)
+    wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
+    table.refuse(np.full(len(table), np.isnan(wrong[shown.sequences.block >= 0]).all()), "no training trial has a response.")
+    return replace(shown, behaviour=Behaviour(wrong, response, read_viewing(table, study, shown.dimension_names, folder)))

@@ -1,0 +1,31 @@
+"""The errors that fitkit raises on purpose, and the wording that their messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user supplied cannot be used. The message says what, where, and the fix."""
+
+
+class FitError(RuntimeError):
+    """The input was sound, but the model gave no usable result."""
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Join items for a message: 'a, b, c and 4 more'."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def counted(n: int, one: str, many: str = "") -> str:
+    """A number with its noun: '1 trial', '2,000 trials'."""
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name is not known, with the likeliest meaning and the alternatives."""
+    choices = list(known)
+    guess = "".join(f" Did you mean '{match}'?" for match in get_close_matches(name, choices, n=1))
+    return f"There is no {kind} '{name}'.{guess} Choose from: {listed(choices, 30) or 'none'}."

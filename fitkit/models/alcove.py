@@ -1,0 +1,85 @@
+"""ALCOVE: the network of `network.py`, taught by gradient descent.
+
+    t_k  = max(1, o_k) for the true category, else min(−1, o_k)        the humble teacher
+    Δa_i = −lambda_a c Σ_j (Σ_k e_k w_kj) h_j d_ji                (6)   then clipped at 0
+
+Both (5) and (6) use the values from before the update.
+"""
+
+from fitkit.models.compiling import inline, kernel
+from fitkit.models.contract import Array, Learners, Model, State, Trials, blank_outputs
+from fitkit.models.lanes import Lanes, maximum, minimum, where
+from fitkit.models.network import (
+    Network,
+    activate,
+    associate,
+    attend,
+    blank_state,
+    choose,
+    distance,
+    network,
+    normalise,
+)
+from fitkit.models.parameter import Parameter
+
+C = Parameter("c", 0.1, 20, default=4, log=True, meaning="specificity: how fast similarity falls with distance")
+PHI = Parameter("phi", 0.1, 30, default=2, log=True, meaning="decisiveness of choices")
+LAMBDA_A = Parameter("lambda_a", 1e-4, 0.99, default=0.1, log=True, meaning="learning rate of attention")
+LAMBDA_W = Parameter("lambda_w", 1e-4, 0.99, default=0.15, log=True, meaning="learning rate of associations")
+
+
+@inline
+def humble_errors(o: Lanes, label: Lanes, absent: float, e: Lanes) -> None:
+    """e = t − o, where `absent` is the target for a wrong category; 0 without feedback."""
+    for k in range(len(o)):
+        target = where(label == k, maximum(o[k], 1.0), minimum(o[k], absent))
+        e[k] = where(label >= 0, target - o[k], 0.0)
+
+
+@inline
+def attention_step(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
+    """Equation (6)."""
+    for i in range(len(x)):
+        step[i] = 0.0 * lambda_a
+    for j in range(len(net.h)):
+        blame = 0.0
+        for k in range(len(e)):
+            blame += e[k] * net.w[j, k]
+        blame *= lambda_a * net.c * net.h[j]
+        for i in range(len(x)):
+            step[i] -= blame * distance(net, j, i, x)
+
+
+@kernel
+def _learn(
+    net: Network, phi: Lanes, lambda_a: Lanes, lambda_w: Lanes, x: Lanes, label: Lanes, p: Lanes, share: Lanes
+) -> None:
+    e, step = net.o, net.per_dimension  # both are free once the choice is made
+    for t in range(len(label)):
+        attend(net)
+        activate(net, x[t])
+        choose(net.o, phi, p[t])
+        normalise(net.a, share[t])
+
+        humble_errors(net.o, label[t], -1.0, e)
+        attention_step(net, x[t], e, lambda_a, step)
+        associate(net, e, lambda_w)
+        for i in range(len(step)):
+            net.a[i] = maximum(net.a[i] + step[i], 0.0)
+
+
+def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    params, outputs = learners.params, blank_outputs(learners, trials)
+    rates = params["lambda_a"], params["lambda_w"]
+    _learn(network(learners, state), params["phi"], *rates, trials.stimulus, trials.label, *outputs)
+    return outputs
+
+
+MODEL = Model(
+    "alcove",
+    summary="Exemplars, with attention and associations learned by gradient descent",
+    citation="Kruschke (1992), Psychological Review 99, 22-44",
+    parameters=lambda design, settings: (C, PHI, LAMBDA_A, LAMBDA_W),
+    start=blank_state,
+    advance=advance,
+)

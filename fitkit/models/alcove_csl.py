@@ -1,0 +1,34 @@
+"""ALCOVE with completely stochastic learning: attention and all weights move together.
+
+The rule is that of `stochastic.py`, with zeta = 0. Weights start in U(−.05, .05), which is fitkit's
+choice, and stay within ±w_max.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fitkit.models import annealing, stochastic
+from fitkit.models.compiling import aligned
+from fitkit.models.contract import Learners, Model, State
+from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
+
+W_MAX = Parameter("w_max", 0.1, 3, default=0.8, log=True, domain=POSITIVE, meaning="largest association weight")
+
+
+def start(learners: Learners) -> State:
+    state = stochastic.start(learners)
+    reach = np.minimum(0.05, learners.params["w_max"])
+    return state | {"w": aligned(reach * (2 * learners.uniform(*state["w"].shape[:-1]) - 1))}
+
+
+MODEL = Model(
+    "alcove-csl",
+    summary="ALCOVE with attention and associations both learned by random moves",
+    citation=stochastic.MATSUKA_CORTER,
+    settings=annealing.SETTINGS,
+    parameters=lambda design, settings: (C, PHI, replace(T0, default=0.02), NU, W_MAX, MOVES),
+    start=start,
+    advance=stochastic.advance,
+)

@@ -1,0 +1,34 @@
+"""ALCOVE with random initial attention, drawn from a symmetric Dirichlet. This model is fitkit's own.
+
+From equal starts a gradient learner treats redundant dimensions exactly alike, so beating it on
+individual differences proves little. This is the fair rival to the stochastic learners.
+"""
+
+from dataclasses import replace
+
+from scipy.special import gammaincinv
+
+from fitkit.models import alcove
+from fitkit.models.contract import Learners, State
+from fitkit.models.network import blank_state
+from fitkit.models.parameter import Parameter
+
+EVENNESS = Parameter(
+    "evenness", 0.2, 200, default=5, log=True, domain=(0.05, 1e9), meaning="evenness of initial attention"
+)
+
+
+def start(learners: Learners) -> State:
+    # Gamma variates by inversion, so that a learner's draw moves smoothly with the parameter.
+    gamma = gammaincinv(learners.params["evenness"], learners.uniform(len(learners.design.dimensions)))
+    return blank_state(learners) | {"a": gamma / sum(gamma)}
+
+
+MODEL = replace(
+    alcove.MODEL,
+    name="alcove-ria",
+    summary="ALCOVE with random initial attention for each learner",
+    citation=f"fitkit's own variant of {alcove.MODEL.citation}",
+    parameters=lambda design, settings: (*alcove.MODEL.parameters(design, settings), EVENNESS),
+    start=start,
+)

@@ -1,0 +1,27 @@
+"""ALCOVE with random learning rates: each learner's attention rate is U(lambda_a / 2, 2 lambda_a)."""
+
+from dataclasses import replace
+
+from fitkit.models import alcove
+from fitkit.models.contract import Array, Learners, State, Trials
+from fitkit.models.network import blank_state
+from fitkit.models.stochastic import MATSUKA_CORTER
+
+
+def start(learners: Learners) -> State:
+    return blank_state(learners) | {"rate": learners.params["lambda_a"] * (0.5 + 1.5 * learners.uniform())}
+
+
+def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    own_rates = replace(learners, params={**learners.params, "lambda_a": state["rate"]})
+    return alcove.advance(own_rates, state, trials)
+
+
+MODEL = replace(
+    alcove.MODEL,
+    name="alcove-rlr",
+    summary="ALCOVE with a random attention rate for each learner",
+    citation=MATSUKA_CORTER,
+    start=start,
+    advance=advance,
+)

@@ -1,0 +1,26 @@
+"""ALCOVE with stochastic attention learning: attention moves at random, as in `stochastic.py`.
+
+Weights start at 0 and learn by (5) on every trial, with targets 1 and 0, before that trial's moves. A
+rejected move does not undo them. They make the accepted misfit go stale, so that a useless move can
+look like progress; the threshold zeta guards against that.
+"""
+
+from dataclasses import replace
+
+from fitkit.models import alcove, annealing, stochastic
+from fitkit.models.contract import Model
+from fitkit.models.parameter import Parameter
+from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
+
+LAMBDA_W = replace(alcove.LAMBDA_W, low=0.005, high=0.5, default=0.1)
+ZETA = Parameter("zeta", 0.001, 2, default=0.2, log=True, meaning="improvement that a move must bring")
+
+MODEL = Model(
+    "alcove-sal",
+    summary="ALCOVE with attention learned by random moves, and associations by gradient descent",
+    citation=stochastic.MATSUKA_CORTER,
+    settings=annealing.SETTINGS,
+    parameters=lambda design, settings: (C, PHI, LAMBDA_W, T0, NU, ZETA, MOVES),
+    start=stochastic.start,
+    advance=stochastic.advance,
+)

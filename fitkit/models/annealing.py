@@ -1,0 +1,117 @@
+"""The stochastic learning rule, for any network. Equation numbers are Matsuka and Corter's.
+
+    T = max(t0 exp(−nu n), 1e-12)                   (10)      for move n = 0, 1, ...
+    value ← value + y (max − min)                   (11, 12)
+    y = sgn(u − ½) T ((1 + 1/T)^|2u − 1| − 1)       (13)
+    P(accept) = 1 if x ≤ 0, else 1 / (1 + e^(x/T))  (9, 14)   for x = F + zeta − F_A
+
+The misfit F is taken over a memory, which is fitkit's own: the distinct stimuli that have had feedback,
+each with its latest label, and at most the 64 most recent.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.models.compiling import aligned, inline
+from fitkit.models.contract import Learners, State
+from fitkit.models.elementary import clip, exp, log
+from fitkit.models.lanes import Lanes, any_of, cos, maximum, sin, sqrt, where
+from fitkit.models.streams import draw
+
+CAPACITY = 64
+SETTINGS = {"step": ("vfsa", "cauchy", "gaussian", "uniform"), "edge": ("redraw", "clip")}
+VFSA, CAUCHY, GAUSSIAN, UNIFORM = range(4)
+
+
+class Memory(NamedTuple):
+    stimulus: Lanes  # (slots, D)
+    label: Lanes  # (slots,), -1 while empty
+    time: Lanes  # (slots,) when last seen, 0 while empty
+
+
+class Steps(NamedTuple):
+    kind: int
+    redraw: bool
+
+
+def blank_memory(learners: Learners) -> State:
+    exemplars, dimensions, n = learners.exemplars.shape
+    slots = min(exemplars, CAPACITY)
+    return {
+        "stimulus": aligned(np.full((slots, dimensions, n), np.nan)),
+        "label": aligned(np.full((slots, n), -1.0)),
+        "time": aligned(np.zeros((slots, n))),
+    }
+
+
+def steps(learners: Learners) -> Steps:
+    return Steps(SETTINGS["step"].index(learners.settings["step"]), learners.settings["edge"] == "redraw")
+
+
+@inline
+def remember(memory: Memory, x: Lanes, label: Lanes, now: Lanes) -> Lanes:
+    """Store a stimulus that had feedback, over itself or else the oldest. Say if the content changed."""
+    slot, oldest = 0.0, now
+    for m in range(len(memory.time)):
+        same = memory.stimulus[m, 0] == x[0]
+        for i in range(1, len(x)):
+            same = same & (memory.stimulus[m, i] == x[i])
+        time = where(same, -1.0, memory.time[m])
+        slot, oldest = where(time < oldest, m, slot), where(time < oldest, time, oldest)
+    changed = oldest >= 0
+    for m in range(len(memory.time)):
+        here = (slot == m) & (label >= 0)
+        changed = changed | (here & (memory.label[m] != label))
+        memory.label[m] = where(here, label, memory.label[m])
+        memory.time[m] = where(here, now, memory.time[m])
+        for i in range(len(x)):
+            memory.stimulus[m, i] = where(here, x[i], memory.stimulus[m, i])
+    return changed & (label >= 0)
+
+
+@inline
+def temperature(t0: Lanes, nu: Lanes, n: Lanes) -> Lanes:
+    return maximum(t0 * exp(-nu * n), 1e-12)
+
+
+@inline
+def _vfsa_step(u: Lanes, t: Lanes, down: Lanes, up: Lanes) -> Lanes:
+    """Equation (13), cut to [−down, up] by inverting its distribution function, which needs no retries."""
+    per_t = 1.0 / t
+    below, above = log(1.0 + down * per_t), log(1.0 + up * per_t)
+    v = u * (below + above) - below
+    return where(v < 0, -t, t) * (exp(abs(v)) - 1.0)
+
+
+@inline
+def _standard_step(kind: int, u: Lanes) -> Lanes:
+    if kind == CAUCHY:
+        return sin(math.pi * (u - 0.5)) / cos(math.pi * (u - 0.5))
+    if kind == GAUSSIAN:
+        return sqrt(-2.0 * log(u)) * cos(2 * math.pi * draw(u, 1))
+    return 2.0 * u - 1.0
+
+
+@inline
+def moved(value: Lanes, low: Lanes, high: Lanes, t: Lanes, u: Lanes, steps: Steps) -> Lanes:
+    """Equations (11) and (12): a value after one random step, within its range."""
+    down = (value - low) / (high - low)
+    if steps.kind == VFSA:
+        y = _vfsa_step(u, t, down, 1.0 - down) if steps.redraw else _vfsa_step(u, t, 1.0, 1.0)
+    else:
+        y = t * _standard_step(steps.kind, u)
+        while steps.redraw:
+            outside = (y < -down) | (y > 1.0 - down)
+            if not any_of(outside):
+                break
+            u = draw(u, 0)
+            y = where(outside, t * _standard_step(steps.kind, u), y)
+    return clip(value + y * (high - low), low, high)
+
+
+@inline
+def accepts(x: Lanes, t: Lanes, u: Lanes) -> Lanes:
+    """Equations (9) and (14)."""
+    return (x <= 0) | (u * (1.0 + exp(x / t)) < 1.0)

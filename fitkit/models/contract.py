@@ -1,0 +1,91 @@
+"""What a model is, and what it is given. Every array has the learner axis last.
+
+Axes are named T for trials, D for dimensions, K for categories, J for exemplars and n for learners.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from fitkit.models.compiling import blank
+from fitkit.models.parameter import Parameter
+from fitkit.models.streams import Purpose, uniform, uniforms
+
+Array: TypeAlias = NDArray[Any]
+State: TypeAlias = dict[str, Array]
+Settings: TypeAlias = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Design:
+    """The shape of an experiment.
+
+    A nominal dimension's values are coded 0, 1, 2, ..., and any two that differ are at distance 1. A
+    dimension with two values is always nominal. `ranges` holds each dimension's lowest and highest value.
+    """
+
+    dimensions: tuple[str, ...]
+    nominal: tuple[bool, ...]
+    ranges: tuple[tuple[float, float], ...]
+    categories: tuple[str, ...]
+    conditions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Learners:
+    """What stays the same about n learners from trial to trial."""
+
+    design: Design
+    settings: Settings
+    params: Mapping[str, Array]  # each (n,)
+    exemplars: Array  # (J, D, n): the distinct stimuli on which each will get feedback
+    present: Array  # (J, n): 1 for an exemplar; 0 for padding, where a learner has fewer than J
+    condition: Array  # (n,): an index into design.conditions
+    stream: Array  # (n,): the keys of their random numbers
+
+    @property
+    def n(self) -> int:
+        return len(self.stream)
+
+    def uniform(self, *shape: int) -> Array:
+        """Random numbers in (0, 1) for `start`, of shape (*shape, n). Ask once for all that are needed."""
+        return uniforms(uniform(self.stream, Purpose.MODEL_START), *shape)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A slice of n learners' trials."""
+
+    stimulus: Array  # (T, D, n)
+    label: Array  # (T, n): the category given as feedback, or -1 where there is none
+    first: int = 0  # the number of trials before this slice
+
+
+@dataclass(frozen=True)
+class Model:
+    """A learning model.
+
+    `parameters(design, settings)` lists its parameters, or raises InputError to refuse the design.
+    `start(learners)` makes their state. `advance(learners, state, trials)` updates that state in place
+    and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
+    trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
+    the default first.
+    """
+
+    name: str
+    _: KW_ONLY
+    parameters: Callable[[Design, Settings], Sequence[Parameter]]
+    start: Callable[[Learners], State]
+    advance: Callable[[Learners, State, Trials], tuple[Array, Array]]
+    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    summary: str = ""
+    citation: str = ""
+
+
+def blank_outputs(learners: Learners, trials: Trials) -> tuple[Array, Array]:
+    """Room for the results of `advance`."""
+    (t, d, n), k = trials.stimulus.shape, len(learners.design.categories)
+    room = blank(t * (k + d), n)  # the allocator keeps one block for reuse, where it gives two back
+    return room[: t * k].reshape(t, k, n), room[t * k :].reshape(t, d, n)

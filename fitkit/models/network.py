@@ -1,0 +1,124 @@
+"""The network that the whole ALCOVE family shares. Equation numbers are Matsuka and Corter's.
+
+    h_j = exp(−c Σ_i a_i d_ji)     (1)   exemplar j's similarity to the stimulus
+    o_k = Σ_j w_kj h_j             (2)   category k's output
+    p   = softmax(phi o)           (3)   the choice probabilities
+    Δw_kj = lambda_w e_k h_j       (5)   for the error e = t − o
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.models.compiling import aligned, blank, inline
+from fitkit.models.contract import Learners, State
+from fitkit.models.elementary import exp
+from fitkit.models.lanes import Lanes, maximum, minimum, where
+
+DIVERGED = 1e6
+
+
+class Network(NamedTuple):
+    w: Lanes  # (J, K) association weights
+    a: Lanes  # (D,) attention strengths
+    c: Lanes
+    exemplars: Lanes  # (J, D)
+    present: Lanes  # (J,)
+    farthest: Lanes  # (D,) the cap on a distance: 1 on a nominal dimension
+    all_nominal: bool
+    # Working space
+    h: Lanes  # (J,)
+    o: Lanes  # (K,)
+    per_dimension: Lanes  # (D,)
+
+
+def blank_state(learners: Learners) -> State:
+    """No associations, and attention 1/D on each dimension."""
+    exemplars, dimensions, n = learners.exemplars.shape
+    return {
+        "w": aligned(np.zeros((exemplars, len(learners.design.categories), n))),
+        "a": aligned(np.full((dimensions, n), 1 / dimensions)),
+    }
+
+
+def network(learners: Learners, state: State) -> Network:
+    w, a, nominal = state["w"], state["a"], learners.design.nominal
+    farthest = aligned(np.where(nominal, 1.0, np.inf).repeat(learners.n).reshape(a.shape))
+    space = blank(*learners.present.shape), blank(*w.shape[1:]), blank(*a.shape)
+    return Network(w, a, learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal), *space)
+
+
+@inline
+def distance(net: Network, j: int, i: int, x: Lanes) -> Lanes:
+    return minimum(abs(net.exemplars[j, i] - x[i]), net.farthest[i])
+
+
+@inline
+def attend(net: Network) -> None:
+    """Prepare for `activate` under the present attention.
+
+    Where every distance is 0 or 1, (1) is a product of one factor for each dimension that differs,
+    which takes an `exp` per dimension in place of one per exemplar.
+    """
+    if net.all_nominal:
+        for i in range(len(net.a)):
+            net.per_dimension[i] = exp(-net.c * net.a[i])
+
+
+@inline
+def activate(net: Network, x: Lanes) -> None:
+    """Equations (1) and (2)."""
+    if net.all_nominal:
+        so_far = net.present
+        for i in range(len(x)):
+            value, factor = x[i], net.per_dimension[i]
+            for j in range(len(net.h)):
+                net.h[j] = so_far[j] * where(net.exemplars[j, i] == value, 1.0, factor)
+            so_far = net.h
+    else:
+        for j in range(len(net.h)):
+            total = 0.0
+            for i in range(len(x)):
+                total += net.a[i] * distance(net, j, i, x)
+            net.h[j] = net.present[j] * exp(-net.c * total)
+    for k in range(len(net.o)):
+        total = 0.0
+        for j in range(len(net.h)):
+            total += net.w[j, k] * net.h[j]
+        net.o[k] = total
+
+
+@inline
+def normalise(values: Lanes, shares: Lanes) -> None:
+    """Each value over their sum; equal shares where that is 0."""
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    scale = 1.0 / total
+    for i in range(len(values)):
+        shares[i] = where(total < 1e-300, 1.0 / len(values), values[i] * scale)
+
+
+@inline
+def unless_diverged(output: Lanes, value: Lanes) -> Lanes:
+    return where(abs(output) <= DIVERGED, value, np.nan)
+
+
+@inline
+def choose(o: Lanes, phi: Lanes, p: Lanes) -> None:
+    """Equation (3), measured from the largest output so that it cannot overflow."""
+    top = o[0]
+    for k in range(1, len(o)):
+        top = maximum(top, o[k])
+    for k in range(len(o)):
+        p[k] = unless_diverged(o[k], exp(phi * (o[k] - top)))
+    normalise(p, p)
+
+
+@inline
+def associate(net: Network, e: Lanes, lambda_w: Lanes) -> None:
+    """Equation (5)."""
+    for k in range(len(e)):
+        step = lambda_w * e[k]
+        for j in range(len(net.h)):
+            net.w[j, k] += step * net.h[j]

@@ -1,0 +1,77 @@
+"""A model's parameter: its range, its scale and the values that make sense for it."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+
+from fitkit.errors import InputError
+
+POSITIVE = (1e-12, math.inf)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A named number that a search may move between `low` and `high`.
+
+    `log` searches on a log scale. `default` serves where no value is given, and is the middle of the
+    range unless stated. A `fixed` parameter stays at its default until it is given bounds. `domain`
+    holds every value that the model can take; unless stated it is from 0 up, or any number if `low`
+    is negative.
+    """
+
+    name: str
+    low: float
+    high: float
+    _: KW_ONLY
+    default: float = math.nan
+    meaning: str = ""
+    log: bool = False
+    integer: bool = False
+    fixed: bool = False
+    domain: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        where = f"The bounds of {self.name}, {self.low:g}:{self.high:g},"
+        if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low < self.high):
+            raise InputError(f"{where} must be finite, with the lower one first and below the upper.")
+        if self.log and self.low <= 0:
+            raise InputError(f"{where} must be above 0, because {self.name} is searched on a log scale.")
+        if self.domain is None:
+            object.__setattr__(self, "domain", (0 if self.low >= 0 else -math.inf, math.inf))
+        if math.isnan(self.default):
+            object.__setattr__(self, "default", self.at(0.5))
+        for value in (self.low, self.high, self.default):
+            self.check(value)
+
+    def check(self, value: float | str) -> float:
+        """The value as a number, if the model can take it."""
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            raise InputError(f"{self.name} must be a number such as {self.default:g}, not '{value}'.") from None
+        low, high = self.domain or (-math.inf, math.inf)
+        if not math.isfinite(number):
+            raise InputError(f"{self.name} must be a finite number, not {value}.")
+        if not low <= number <= high:
+            limit = f"at least {low:g}" if number < low else f"at most {high:g}"
+            raise InputError(f"{self.name} must be {limit}, not {number:g}.")
+        if self.integer and number != round(number):
+            raise InputError(f"{self.name} must be a whole number, not {number:g}.")
+        return number
+
+    def at(self, position: float) -> float:
+        """The value at a position from 0 to 1 along the range."""
+        low, high = self._ends()
+        value = low + float(position) * (high - low)
+        value = math.exp(value) if self.log else value
+        return float(min(max(round(value) if self.integer else value, self.low), self.high))
+
+    def position(self, value: float) -> float:
+        """The inverse of `at`, for the nearest value in the range."""
+        low, high = self._ends()
+        value = min(max(value, self.low), self.high)
+        return ((math.log(value) if self.log else value) - low) / (high - low)
+
+    def _ends(self) -> tuple[float, float]:
+        margin = 0.5 if self.integer else 0  # so that the end values get a full share of the range
+        low, high = self.low - margin, self.high + margin
+        return (math.log(low), math.log(high)) if self.log else (low, high)

@@ -1,0 +1,149 @@
+"""The ALCOVE network under the rule of `annealing.py`: what `alcove-sal` and `alcove-csl` share.
+
+    F = Σ_memory Σ_k (t_k − o_k)²      (8, 15)   with t 1 for the label and 0 otherwise
+
+The paper makes one move per pass through the stimuli. To meet people's data trial by trial, fitkit does
+this after the feedback of trial t = 1, 2, ...: update SAL's weights; update the memory, and the accepted
+misfit F_A if the memory changed; then move until floor(t · moves) moves have been made.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.models import alcove
+from fitkit.models.annealing import Memory, Steps, accepts, blank_memory, moved, remember, steps, temperature
+from fitkit.models.compiling import aligned, inline, kernel
+from fitkit.models.contract import Array, Learners, State, Trials, blank_outputs
+from fitkit.models.lanes import Lanes, any_of, floor, where
+from fitkit.models.network import Network, activate, associate, attend, blank_state, choose, network, normalise
+from fitkit.models.parameter import Parameter
+from fitkit.models.streams import Purpose, draw, uniform
+
+MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
+
+C = replace(alcove.C, low=0.5)
+PHI = replace(alcove.PHI, low=0.5, default=6)
+T0 = Parameter("t0", 1e-5, 3, default=0.1, log=True, domain=(0, 100), meaning="initial temperature of the moves")
+NU = Parameter("nu", 1e-4, 0.5, default=0.02, log=True, meaning="rate of cooling, per move")
+MOVES = Parameter("moves", 0.02, 4, default=1, log=True, domain=(0, 1000), meaning="moves tried per trial")
+
+TAUGHT, MADE, ACCEPTED = range(3)  # the rows of `progress`: trials with feedback, moves, and F_A
+
+
+class Rule(NamedTuple):
+    """Weights either move at random within ±w_max or learn at rate lambda_w."""
+
+    random_weights: bool
+    w_max: Lanes
+    lambda_w: Lanes
+    zeta: Lanes
+    t0: Lanes
+    nu: Lanes
+    moves: Lanes
+    steps: Steps
+
+
+@inline
+def _misfit(net: Network, memory: Memory) -> Lanes:
+    attend(net)
+    total = 0.0
+    for m in range(len(memory.label)):
+        held = memory.label[m] >= 0
+        if not any_of(held):
+            break
+        activate(net, memory.stimulus[m])
+        for k in range(len(net.o)):
+            e = where(memory.label[m] == k, 1.0, 0.0) - net.o[k]
+            total += where(held, e * e, 0.0)
+    return total
+
+
+@inline
+def _propose(net: Network, candidate: Network, rule: Rule, t: Lanes, key: Lanes) -> None:
+    dimensions, (exemplars, categories) = len(net.a), net.w.shape
+    for i in range(dimensions):
+        candidate.a[i] = moved(net.a[i], 0.0, 1.0, t, draw(key, 1 + i), rule.steps)
+    if rule.random_weights:
+        for j in range(exemplars):
+            for k in range(categories):
+                u = draw(key, 1 + dimensions + j * categories + k)
+                candidate.w[j, k] = moved(net.w[j, k], -rule.w_max, rule.w_max, t, u, rule.steps)
+
+
+@inline
+def _adopt(net: Network, candidate: Network, rule: Rule, accepted: Lanes) -> None:
+    for i in range(len(net.a)):
+        net.a[i] = where(accepted, candidate.a[i], net.a[i])
+    if rule.random_weights:
+        for j in range(len(net.h)):
+            for k in range(len(net.o)):
+                net.w[j, k] = where(accepted, candidate.w[j, k], net.w[j, k])
+
+
+@inline
+def _anneal(net: Network, candidate: Network, rule: Rule, memory: Memory, progress: Lanes, key: Lanes) -> None:
+    move = 0
+    goal = floor(progress[TAUGHT] * rule.moves + 1e-9)
+    while any_of(progress[MADE] < goal):
+        due = progress[MADE] < goal
+        t, move_key = temperature(rule.t0, rule.nu, progress[MADE]), draw(key, move)
+        _propose(net, candidate, rule, t, move_key)
+        misfit = _misfit(candidate, memory)
+        accepted = due & accepts(misfit + rule.zeta - progress[ACCEPTED], t, draw(move_key, 0))
+        _adopt(net, candidate, rule, accepted)
+        progress[ACCEPTED] = where(accepted, misfit, progress[ACCEPTED])
+        progress[MADE] += where(due, 1.0, 0.0)
+        move += 1
+
+
+@kernel
+def _learn(
+    net: Network,
+    candidate: Network,
+    rule: Rule,
+    memory: Memory,
+    progress: Lanes,
+    phi: Lanes,
+    key: Lanes,
+    first: int,
+    x: Lanes,
+    label: Lanes,
+    p: Lanes,
+    share: Lanes,
+) -> None:
+    for t in range(len(label)):
+        attend(net)
+        activate(net, x[t])
+        choose(net.o, phi, p[t])
+        normalise(net.a, share[t])
+
+        taught, e = label[t] >= 0, net.o
+        progress[TAUGHT] += where(taught, 1.0, 0.0)
+        if not rule.random_weights:
+            for k in range(len(e)):
+                e[k] = where(taught, where(label[t] == k, 1.0, 0.0) - net.o[k], 0.0)
+            associate(net, e, rule.lambda_w)
+        changed = remember(memory, x[t], label[t], progress[TAUGHT])
+        if any_of(changed):
+            progress[ACCEPTED] = where(changed, _misfit(net, memory), progress[ACCEPTED])
+        _anneal(net, candidate, rule, memory, progress, draw(key, first + t))
+
+
+def start(learners: Learners) -> State:
+    return blank_state(learners) | blank_memory(learners) | {"progress": np.zeros((3, learners.n))}
+
+
+def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    """Weights move at random if the model has a `w_max`. A parameter that it lacks is 0."""
+    params, zero, outputs = learners.params, np.zeros(learners.n), blank_outputs(learners, trials)
+    values = (params.get(name, zero) for name in ("w_max", "lambda_w", "zeta", "t0", "nu", "moves"))
+    rule = Rule._make(("w_max" in params, *values, steps(learners)))
+    net = network(learners, state)
+    candidate = net._replace(a=aligned(net.a), w=aligned(net.w) if rule.random_weights else net.w)
+    memory = Memory(state["stimulus"], state["label"], state["time"])
+    key = uniform(learners.stream, Purpose.MODEL_TRIALS)
+    seen = trials.first, trials.stimulus, trials.label
+    _learn(net, candidate, rule, memory, state["progress"], params["phi"], key, *seen, *outputs)
+    return outputs
