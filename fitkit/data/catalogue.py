@@ -4,7 +4,9 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the human data inside the package; a clone holds them beside it.
-_HUMAN_DATA = next(folder for folder in (_PACKAGE / "human_data", _PACKAGE.parent / "human_data") if folder.is_dir())
+_HUMAN_DATA = next(
+    folder for folder in (_PACKAGE / "human_data", _PACKAGE.parent / "human_data") if folder.is_dir()
+)
 
 
 def _studies(folder: Path) -> dict[str, Path]:

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 MISSING = frozenset({"", "na", "nan", ".", "n/a", "#n/a", "<na>", "none", "null"})
 YES = frozenset({"1", "true", "t", "yes", "y", "correct", "c", "right", "hit", "wahr", "vrai"})
-NO = frozenset({"0", "-1", "false", "f", "no", "n", "incorrect", "i", "wrong", "error", "miss", "falsch", "faux"})
+NO = frozenset(
+    {"0", "-1", "false", "f", "no", "n", "incorrect", "i", "wrong", "error", "miss", "falsch", "faux"}
+)
 
 
 def fold(header: str) -> str:
@@ -56,7 +58,9 @@ def decimal_mark(numerals: Iterable[str]) -> str | None:
 
 def parse_numbers(numerals: Sequence[str], decimal: str) -> NDArray[np.float64]:
     """Numerals as numbers, with NaN for any that is not a finite one."""
-    grouped = re.compile(rf"-?[1-9]\d{{0,2}}([{'.' if decimal == ',' else ','}'’\s]\d{{3}})+([{decimal}]\d*)?")
+    grouped = re.compile(
+        rf"-?[1-9]\d{{0,2}}([{'.' if decimal == ',' else ','}'’\s]\d{{3}})+([{decimal}]\d*)?"
+    )
     ungroup = re.compile(rf"[^-\d{decimal}]")
 
     def parse(numeral: str) -> float:

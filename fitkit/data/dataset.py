@@ -113,7 +113,12 @@ class Dataset:
         study = self.study
         facts = self.dimensions, self.categories, self.conditions, study.criterion, study.viewing.precision
         digest = hashlib.sha256(repr(facts).encode())
-        for part in (self.stimuli, self.condition, *self.sequences.columns(), *(self.behaviour or self.figures or ())):
+        for part in (
+            self.stimuli,
+            self.condition,
+            *self.sequences.columns(),
+            *(self.behaviour or self.figures or ()),
+        ):
             if isinstance(part, pd.DataFrame):
                 digest.update(part.to_csv().encode())
             elif part is not None:

@@ -45,7 +45,10 @@ def _named_parts(pattern: str, path: Path) -> dict[str, str]:
     if not names:
         return {}
     pieces = PLACEHOLDER.split(Path(pattern).expanduser().as_posix())[::2]
-    wild = [re.escape(piece).replace(r"\*\*/", ".*?").replace(r"\*", "[^/]*").replace(r"\?", ".") for piece in pieces]
+    wild = [
+        re.escape(piece).replace(r"\*\*/", ".*?").replace(r"\*", "[^/]*").replace(r"\?", ".")
+        for piece in pieces
+    ]
     match = re.search("(?:^|/)" + "([^/]+?)".join(wild).lstrip("/") + "$", path.as_posix())
     if not match:
         raise InputError(f"{path}: cannot find {{{names[0]}}} in this name from the pattern '{pattern}'.")
@@ -65,7 +68,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return UnicodeDammit(_read_bytes(path), known, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
-def read_grid(path: Path, sheet: str | None, encoding: str | None, notes: list[str]) -> tuple[pd.DataFrame, str]:
+def read_grid(
+    path: Path, sheet: str | None, encoding: str | None, notes: list[str]
+) -> tuple[pd.DataFrame, str]:
     """The cells below the header, indexed by their row in a spreadsheet, and the delimiter between them."""
     if path.suffix.lower() in WORKBOOKS:
         cells, delimiter = _read_sheet(path, sheet), ""
@@ -74,7 +79,9 @@ def read_grid(path: Path, sheet: str | None, encoding: str | None, notes: list[s
     else:
         top, cells, delimiter = _read_delimited(path, read_text(path, encoding))
     if titles := sum(any(cell.strip() for cell in row) for row in top[:-1]):
-        notes.append(f"{path.name}: skipped {counted(titles, 'line')} above the header, which is row {len(top)}.")
+        notes.append(
+            f"{path.name}: skipped {counted(titles, 'line')} above the header, which is row {len(top)}."
+        )
     headers = [header.strip() for header in top[-1]]
     cells.columns = pd.Index(headers + [""] * (cells.shape[1] - len(headers)))
     cells.index = pd.RangeIndex(len(top) + 1, len(top) + 1 + len(cells))
@@ -84,7 +91,9 @@ def read_grid(path: Path, sheet: str | None, encoding: str | None, notes: list[s
 def _read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
     try:
         book = io.BytesIO(_read_bytes(path))
-        sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
+        sheets = pd.read_excel(
+            book, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from None
     if sheet is not None:
@@ -93,7 +102,9 @@ def _read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
         return sheets[sheet]
     tables = [name for name, cells in sheets.items() if min(cells.shape) > 1] or list(sheets)[:1]
     if len(tables) > 1:
-        raise InputError(f'{path} has tables on the sheets {listed(tables)}. Choose one: [data] sheet = "{tables[0]}".')
+        raise InputError(
+            f'{path} has tables on the sheets {listed(tables)}. Choose one: [data] sheet = "{tables[0]}".'
+        )
     return sheets[tables[0]]
 
 

@@ -16,6 +16,8 @@ LIMITS = {
 }
 
 
-def check_limit(what: str, count: int, where: str, advice: str = "Check that this is the right column.") -> None:
+def check_limit(
+    what: str, count: int, where: str, advice: str = "Check that this is the right column."
+) -> None:
     if count > LIMITS[what]:
         raise InputError(f"{where}: {count:,} {what}, and fitkit takes at most {LIMITS[what]:,}. {advice}")

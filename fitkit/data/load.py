@@ -44,11 +44,21 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
     """For `predict`: what was shown, the table as it came, and its row for each row of the sequences."""
     notes: list[str] = []
-    name, table, study, folder = ("", None, Study(), Path()) if isinstance(source, Dataset) else _open(source, None, notes)
+    name, table, study, folder = (
+        ("", None, Study(), Path()) if isinstance(source, Dataset) else _open(source, None, notes)
+    )
     if table is None or kind_of(table, study) != "trials":
-        raise InputError("Predicting needs a table with a row for each trial, or a study file that names one.")
-    named = table if table.role("subject", study.columns) else table.with_columns({"subject": np.ones(len(table), int)})
-    unblocked = study.model_copy(update={"data": study.data.model_copy(update={"block_size": 10**9}), "criterion": None})
+        raise InputError(
+            "Predicting needs a table with a row for each trial, or a study file that names one."
+        )
+    named = (
+        table
+        if table.role("subject", study.columns)
+        else table.with_columns({"subject": np.ones(len(table), int)})
+    )
+    unblocked = study.model_copy(
+        update={"data": study.data.model_copy(update={"block_size": 10**9}), "criterion": None}
+    )
     dataset, _, order = read_sequences(name, named, unblocked, folder)
     return replace(dataset, notes=_told(notes)), table, order
 
@@ -68,7 +78,9 @@ def _told(notes: list[str]) -> tuple[str, ...]:
     for note in distinct[:20]:
         log.warning(note)
     if len(distinct) > 20:
-        log.warning(f"There are {len(distinct) - 20:,} more such notes; `fitkit summarize --json` lists them all.")
+        log.warning(
+            f"There are {len(distinct) - 20:,} more such notes; `fitkit summarize --json` lists them all."
+        )
     return distinct
 
 
@@ -76,13 +88,17 @@ def _open(
     source: str | os.PathLike[str] | pd.DataFrame, study_file: str | os.PathLike[str] | None, notes: list[str]
 ) -> tuple[str, Table | None, Study, Path]:
     """A source's name, its rows if it has any, its study, and the folder where the study's paths start."""
-    study, folder = (read_study(Path(study_file)), Path(study_file).parent) if study_file else (Study(), Path())
+    study, folder = (
+        (read_study(Path(study_file)), Path(study_file).parent) if study_file else (Study(), Path())
+    )
     if isinstance(source, pd.DataFrame):
         return "data", _prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
     if isinstance(source, str) and source in TRIALS:
         study = read_study(TRIALS[source])
         # The trials give their own design, sample and viewing precision.
-        study = study.model_copy(update={"data": Data(), "design": None, "sample": Sample(), "viewing": Study().viewing})
+        study = study.model_copy(
+            update={"data": Data(), "design": None, "sample": Sample(), "viewing": Study().viewing}
+        )
         return source, _from_frame(published_trials(source), source, notes), study, folder
     path = (FIGURES | DESIGNS).get(source, Path(source)) if isinstance(source, str) else Path(source)
     if (path / "study.toml").is_file():
@@ -124,6 +140,8 @@ def _prepared(table: Table, study: Study, folder: Path) -> Table:
         return table.filtered(keep, drop)
     # Instruction rows may have no subject, so the table's own columns filter it before the join.
     own = [{header: values for header, values in rule.items() if header in table} for rule in (keep, drop)]
-    rest = [{header: values for header, values in rule.items() if header not in table} for rule in (keep, drop)]
+    rest = [
+        {header: values for header, values in rule.items() if header not in table} for rule in (keep, drop)
+    ]
     people = read_file(study.data.participant_table, folder, study.data, table.notes)
     return table.filtered(*own).joined(people, [table.required("subject", study.columns)]).filtered(*rest)

@@ -30,7 +30,10 @@ def read_conditions(table: Table, study: Study) -> Labels:
 
 
 def read_roster(table: Table, study: Study) -> Roster:
-    subjects, conditions = table.filled(table.required("subject", study.columns)).sorted(), read_conditions(table, study)
+    subjects, conditions = (
+        table.filled(table.required("subject", study.columns)).sorted(),
+        read_conditions(table, study),
+    )
     pairs, learner = np.unique(conditions.codes * len(subjects.names) + subjects.codes, return_inverse=True)
     condition, subject = np.divmod(pairs, len(subjects.names))
     check_limit("trials for one learner", np.bincount(learner).max(), table.name, "Check the subject column.")
@@ -43,7 +46,9 @@ def read_block_ranks(table: Table, header: str, training: Array) -> Array:
     if np.isnan(numbers[training]).all():
         table.take(training).filled(header)
         numbers = table.labels(header).codes
-    table.refuse(training & np.isnan(numbers), "where other rows have a number. Correct it, or drop such rows.", header)
+    table.refuse(
+        training & np.isnan(numbers), "where other rows have a number. Correct it, or drop such rows.", header
+    )
     known = np.unique(numbers[training])
     check_limit("blocks", len(known), f"{table.name}, column {header}")
     return np.where(np.isnan(numbers), len(known), np.searchsorted(known, numbers))
@@ -80,12 +85,16 @@ def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulu
         table.take(~test).refuse((rank.groupby(own).diff() < 0).to_numpy(), advice, header)
         first = rank.groupby(own).transform("min")
         if late := own[first > 0].nunique():
-            table.notes.append(f"{table.name}: a later first block counts as block 1 for {counted(late, 'learner')}.")
+            table.notes.append(
+                f"{table.name}: a later first block counts as block 1 for {counted(late, 'learner')}."
+            )
         blocks = (rank - first).to_numpy()
     else:
         blocks = own.groupby(own).cumcount().to_numpy() // (size or _block_size(table, own, stimulus[~test]))
     check_limit("blocks", blocks.max() + 1, table.name, "Make them longer: [data] block_size.")
-    check_limit("learners times blocks", (blocks.max() + 1) * (learner.max() + 1), table.name, "Check both columns.")
+    check_limit(
+        "learners times blocks", (blocks.max() + 1) * (learner.max() + 1), table.name, "Check both columns."
+    )
     result = np.full(len(table), -1)
     result[~test] = blocks
     return result
@@ -95,5 +104,7 @@ def _block_size(table: Table, learner: "pd.Series[int]", stimulus: Array) -> int
     """One pass through the stimuli; where they hardly repeat, a tenth of the trials."""
     distinct, trials = pd.Series(stimulus).groupby(learner).nunique().max(), learner.value_counts().max()
     size = int(distinct if 2 * distinct <= trials else -(-trials // 10))
-    table.notes.append(f"{table.name} has no block column, so a block is {counted(size, 'trial')}: see [data] block_size.")
+    table.notes.append(
+        f"{table.name} has no block column, so a block is {counted(size, 'trial')}: see [data] block_size."
+    )
     return size

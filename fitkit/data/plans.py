@@ -31,7 +31,9 @@ class Items:
         names = [fold(name) for name in self.listed.conditions]
         if not self.shared and fold(condition) not in names:
             raise InputError(f"The design: {unknown('condition', condition, self.listed.conditions)}")
-        return np.flatnonzero(self.listed.sequences.learner == (0 if self.shared else names.index(fold(condition))))
+        return np.flatnonzero(
+            self.listed.sequences.learner == (0 if self.shared else names.index(fold(condition)))
+        )
 
     def training(self, condition: str, blocks: int = 0, trials: int = 0) -> Array:
         """Rows of (item, block, run) for so many blocks, or else so many trials."""
@@ -53,7 +55,9 @@ class Items:
         """One learner for each array of (item, block, run)."""
         item, block, run = np.concatenate(parts).T
         learner = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        return Sequences(learner, block, run, self.listed.sequences.stimulus[item], self.listed.sequences.category[item])
+        return Sequences(
+            learner, block, run, self.listed.sequences.stimulus[item], self.listed.sequences.category[item]
+        )
 
     def whole(self, conditions: Sequence[str], blocks: int) -> Sequences:
         """For each condition: so many blocks of training, then its test items once each."""
@@ -62,7 +66,9 @@ class Items:
         for condition in conditions:
             training, items = self.training(condition, blocks), self.of(condition)
             tests = items[self.listed.sequences.block[items] < 0]
-            parts.append(np.vstack([training, np.column_stack(np.broadcast_arrays(tests, -1, training[-1, 2] + 1))]))
+            parts.append(
+                np.vstack([training, np.column_stack(np.broadcast_arrays(tests, -1, training[-1, 2] + 1))])
+            )
         return self.sequences(parts)
 
 
@@ -81,7 +87,9 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
         return Items(named.listed, named.plan.model_copy(update=changes), named.shared)
     table = read_file(str(plan.file), folder, study.data, notes)
     # A design has the conventional columns, but may share the data's header for the condition.
-    condition = study.columns.condition if study.columns.condition and study.columns.condition in table else None
+    condition = (
+        study.columns.condition if study.columns.condition and study.columns.condition in table else None
+    )
     own = Study(stimuli=study.stimuli, columns=Study().columns.model_copy(update={"condition": condition}))
     table, names = with_dimensions(table, own, folder)
     before = len(notes)
@@ -90,6 +98,13 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
     dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli.nominal)
     rows = Sequences(conditions.codes, -test.astype(int), np.arange(len(table)), stimulus, category.codes)
     listed = Dataset(
-        "", study, dimensions, stimuli, tuple(category.names), tuple(conditions.names), rows, np.arange(len(conditions.names))
+        "",
+        study,
+        dimensions,
+        stimuli,
+        tuple(category.names),
+        tuple(conditions.names),
+        rows,
+        np.arange(len(conditions.names)),
     )
     return Items(listed, plan, shared=table.role("condition", own.columns) is None)

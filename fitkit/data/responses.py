@@ -11,7 +11,9 @@ from fitkit.data.table import Array, Labels, Table
 from fitkit.errors import InputError, listed, unknown
 
 
-def by_group(table: Table, mapping: Mapping[str, Any], by: str | None, key: str) -> Iterator[tuple[Array, dict[str, str]]]:
+def by_group(
+    table: Table, mapping: Mapping[str, Any], by: str | None, key: str
+) -> Iterator[tuple[Array, dict[str, str]]]:
     """The rows that each counterbalanced mapping covers, with that mapping."""
     if by is None:
         yield np.ones(len(table), bool), dict(mapping)
@@ -33,9 +35,15 @@ def with_categories(table: Table, study: Study) -> Table:
     if len(names) != 2:
         return table
     chosen = answers.index_in(names)
-    table.refuse((chosen < 0) | np.isnan(right), "without an answer, the category is unknown. Add a category column.")
-    table.notes.append(f"{table.name} has no category column, so it is worked out from {response} and {correct}.")
-    return table.with_columns({"category": np.array(names, dtype=object)[np.where(right == 1, chosen, 1 - chosen)]})
+    table.refuse(
+        (chosen < 0) | np.isnan(right), "without an answer, the category is unknown. Add a category column."
+    )
+    table.notes.append(
+        f"{table.name} has no category column, so it is worked out from {response} and {correct}."
+    )
+    return table.with_columns(
+        {"category": np.array(names, dtype=object)[np.where(right == 1, chosen, 1 - chosen)]}
+    )
 
 
 def _answers(table: Table, header: str, study: Study) -> Labels:
@@ -46,7 +54,9 @@ def _answers(table: Table, header: str, study: Study) -> Labels:
         for rows, keys in by_group(table, study.responses.keys, study.responses.by, "[responses] keys"):
             key = pressed.index_in(list(keys))
             strange = rows & (key < 0) & (text != "") & ~pressed.among(MISSING)
-            table.refuse(strange, "which is not in [responses] keys. Add it there or to [data] missing.", header)
+            table.refuse(
+                strange, "which is not in [responses] keys. Add it there or to [data] missing.", header
+            )
             text = np.where(rows, np.array([*keys.values(), ""], dtype=object)[key], text)
     return Labels.of(text)
 
@@ -76,5 +86,8 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
         marks = table.labels(correct)
         clash = (marks.among(["1", "true"]) & (wrong == 1)) | (marks.among(["0", "false"]) & (wrong == 0))
         if clash.any():
-            table.note(clash, f"{correct} disagrees with {header} and the category. It is ignored, but check the keys")
+            table.note(
+                clash,
+                f"{correct} disagrees with {header} and the category. It is ignored, but check the keys",
+            )
     return wrong, response

@@ -29,7 +29,9 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
         if key not in lookup:  # then it is the conventional name, or else the first column
             own = "stimulus" if "stimulus" in lookup else next(iter(lookup.headers))
             lookup = lookup.with_columns({key: lookup.cells(own)})
-        shared = [h for role in ("condition", "subject") if (h := table.role(role, study.columns)) and h in lookup]
+        shared = [
+            h for role in ("condition", "subject") if (h := table.role(role, study.columns)) and h in lookup
+        ]
         table = table.joined(lookup, [key, *shared])
     names = names or conventional_dimensions(table)
     code = table.role("stimulus", study.columns)
@@ -57,16 +59,22 @@ def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Se
     values = split_codes(codes.names)
     names = names or [f"dim{i + 1}" for i in range(len(values[0]))]
     advice = "If these are ids or image names, join them to their features: [stimuli] table."
-    uneven = np.array([len(value) != len(names) or "." in code for value, code in zip(values, codes.names, strict=True)])
+    uneven = np.array(
+        [len(value) != len(names) or "." in code for value, code in zip(values, codes.names, strict=True)]
+    )
     table.refuse(uneven[codes.codes], f"which is not a code for {len(names)} dimensions. {advice}", header)
     last = max(range(len(values)), key=lambda i: -len(codes.names[i]))
     example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[last], strict=True))
-    table.notes.append(f"{table.name}: {header} is read as a code, so '{codes.names[last]}' is {example}. {advice}")
+    table.notes.append(
+        f"{table.name}: {header} is read as a code, so '{codes.names[last]}' is {example}. {advice}"
+    )
     columns = np.array(values, dtype=object)[codes.codes].T
     return table.with_columns(dict(zip(names, columns, strict=True))), names
 
 
-def read_stimuli(table: Table, names: Sequence[str], nominal: Sequence[str]) -> tuple[tuple[Dimension, ...], Array, Array]:
+def read_stimuli(
+    table: Table, names: Sequence[str], nominal: Sequence[str]
+) -> tuple[tuple[Dimension, ...], Array, Array]:
     """The dimensions, the distinct stimuli in order of first appearance, and each row's stimulus."""
     check_limit("dimensions", len(names), table.name, "Reduce them first.")
     folded = [fold(name) for name in names]
@@ -75,7 +83,9 @@ def read_stimuli(table: Table, names: Sequence[str], nominal: Sequence[str]) -> 
     for name in nominal:
         if fold(name) not in folded:
             raise InputError(f"[stimuli] nominal: {unknown('dimension', name, names)}")
-    dimensions, columns = zip(*(_dimension(table, x, fold(x) in map(fold, nominal)) for x in names), strict=True)
+    dimensions, columns = zip(
+        *(_dimension(table, x, fold(x) in map(fold, nominal)) for x in names), strict=True
+    )
     values = pd.DataFrame(np.column_stack(columns))
     index = values.groupby(list(values), sort=False).ngroup().to_numpy()
     check_limit("distinct stimuli", index.max() + 1, table.name, "Round their values.")
@@ -85,7 +95,9 @@ def read_stimuli(table: Table, names: Sequence[str], nominal: Sequence[str]) -> 
 def _dimension(table: Table, name: str, nominal: bool) -> tuple[Dimension, Array]:
     numbers = np.full(len(table), np.nan) if nominal else table.try_numbers(name)
     if not np.isnan(numbers).all():
-        advice = f'Correct it, drop such rows, or declare the dimension nominal: [stimuli] nominal = "{name}".'
+        advice = (
+            f'Correct it, drop such rows, or declare the dimension nominal: [stimuli] nominal = "{name}".'
+        )
         table.refuse(np.isnan(numbers), f"where other rows have a number. {advice}", name)
         distinct, codes = np.unique(numbers, return_inverse=True)
         if len(distinct) > 2:
@@ -100,7 +112,9 @@ def note_lookalikes(table: Table, header: str, names: Sequence[str]) -> None:
     alike = pd.Series([plain(name) for name in names], dtype=object).duplicated(keep=False)
     if alike.any():
         shown = listed(f"'{name}'" for name, twin in zip(names, alike, strict=True) if twin)
-        table.notes.append(f"{table.name}: {header} has {shown}, which count as different. If they are not, retype them.")
+        table.notes.append(
+            f"{table.name}: {header} has {shown}, which count as different. If they are not, retype them."
+        )
 
 
 def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
@@ -111,9 +125,14 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
     test = np.any([np.zeros(len(table), bool), *table.matching(study.data.test)], axis=0)
     if feedback := table.role("feedback", study.columns):
         given = table.yes_or_no(feedback)
-        correct = "Say 1 or 0 for whether feedback was given, or ignore the column: [columns] feedback = \"\"."
-        if not study.columns.feedback and table.labels(feedback).among(["correct", "incorrect", "wrong"]).any():
-            table.refuse(np.ones(len(table), bool), f"which looks like the feedback's content. {correct}", feedback)
+        correct = 'Say 1 or 0 for whether feedback was given, or ignore the column: [columns] feedback = "".'
+        if (
+            not study.columns.feedback
+            and table.labels(feedback).among(["correct", "incorrect", "wrong"]).any()
+        ):
+            table.refuse(
+                np.ones(len(table), bool), f"which looks like the feedback's content. {correct}", feedback
+            )
         table.refuse(np.isnan(given), f"{feedback} is blank. {correct}")
         if not given.all():
             table.note(given == 0, f"{feedback} says that there was none, so these are test trials")
@@ -126,7 +145,9 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
         table.note(blank & ~test, f"no {header}, so these are test trials, without feedback")
     found = Labels.of(labels.text()[~blank])
     if len(found.names) < 2 or (test | blank).all():
-        raise InputError(f"{table.name}: {header} must give at least two categories, on trials with feedback.")
+        raise InputError(
+            f"{table.name}: {header} must give at least two categories, on trials with feedback."
+        )
     if (doubtful := marks & set(found.names)) and len(found.names) > 2:
         advice = "If it marks test trials, list it under [data] missing."
         table.notes.append(f"{table.name}: '{listed(sorted(doubtful))}' is read as a category. {advice}")

@@ -81,7 +81,9 @@ class Stimuli(Section):
 
 def _check_grouping(name: str, mapping: dict[str, Any], by: str | None) -> None:
     if any(isinstance(value, dict) != (by is not None) for value in mapping.values()):
-        raise ValueError(f"with `by`, {name} holds one table for each value of that column; without, it holds none")
+        raise ValueError(
+            f"with `by`, {name} holds one table for each value of that column; without, it holds none"
+        )
 
 
 class Responses(Section):
@@ -167,7 +169,11 @@ class Options(Section):
         """These options, with those that are not None replaced; `set` and `bounds` merge by name."""
         values = self.model_dump() | {name: value for name, value in given.items() if value is not None}
         for name, rival in (("set", "bounds"), ("bounds", "set")):
-            kept = {key: value for key, value in getattr(self, name).items() if key not in (given.get(rival) or {})}
+            kept = {
+                key: value
+                for key, value in getattr(self, name).items()
+                if key not in (given.get(rival) or {})
+            }
             values[name] = kept | dict(given.get(name) or {})
         try:
             return Options.model_validate(values)

@@ -21,11 +21,18 @@ def read_design(name: str, study: Study, folder: Path, notes: list[str]) -> Data
     items = read_items(study, folder, notes)
     if items.plan.blocks is None:
         raise InputError("A design without data needs its length: [design] blocks = 16.")
-    return replace(items.listed, name=name, study=study, sequences=items.whole(items.listed.conditions, items.plan.blocks))
+    return replace(
+        items.listed,
+        name=name,
+        study=study,
+        sequences=items.whole(items.listed.conditions, items.plan.blocks),
+    )
 
 
 def _refuse_repeats(table: Table, what: str, *keys: Array) -> None:
-    table.refuse(pd.MultiIndex.from_arrays(keys).duplicated(keep=False), f"the same {what} twice. Remove the copy.")
+    table.refuse(
+        pd.MultiIndex.from_arrays(keys).duplicated(keep=False), f"the same {what} twice. Remove the copy."
+    )
 
 
 def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
@@ -42,14 +49,22 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     table.refuse(correct > trials, "which is more than the block's trials.", header)
     check_limit("rows", trials.sum(), table.name, "Check the column of trial counts.")
     if study.data.block_size:
-        raise InputError(f"{table.name} holds counts for whole blocks, so [data] block_size cannot apply. Remove it.")
+        raise InputError(
+            f"{table.name} holds counts for whole blocks, so [data] block_size cannot apply. Remove it."
+        )
     if rule := study.criterion:
         inside = (rule.window % trials > 0) | (rule.every % trials > 0)
-        table.refuse(inside, "counts cannot show a criterion unless its `window` and `every` are whole blocks.")
+        table.refuse(
+            inside, "counts cannot show a criterion unless its `window` and `every` are whole blocks."
+        )
 
     lengths = np.bincount(learner, weights=trials).astype(int)
-    parts = [items.training(roster.conditions[c], trials=n) for c, n in zip(roster.condition, lengths, strict=True)]
-    sequences = replace(items.sequences(parts), block=read_blocks(table, study, learner, ~everything, rank).repeat(trials))
+    parts = [
+        items.training(roster.conditions[c], trials=n) for c, n in zip(roster.condition, lengths, strict=True)
+    ]
+    sequences = replace(
+        items.sequences(parts), block=read_blocks(table, study, learner, ~everything, rank).repeat(trials)
+    )
     position = np.arange(trials.sum()) - (trials.cumsum() - trials).repeat(trials)
     wrong = (position >= correct.repeat(trials)).astype(float)
     viewing = read_viewing(table, study, items.listed.dimension_names, folder)
@@ -70,7 +85,9 @@ def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     items, conditions = read_items(study, folder, table.notes), read_conditions(table, study)
     block = table.counts(table.required("block", study.columns), least=1) - 1
     _refuse_repeats(table, "condition and block", conditions.codes, block)
-    blocks = max(block.max() + 1, items.plan.blocks or 0, (study.criterion and study.criterion.max_blocks) or 0)
+    blocks = max(
+        block.max() + 1, items.plan.blocks or 0, (study.criterion and study.criterion.max_blocks) or 0
+    )
     sequences = items.whole(conditions.names, blocks)
 
     def curve(values: Array) -> Array:
@@ -81,7 +98,11 @@ def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     accuracy = None if table.role("error", study.columns) else table.role("accuracy", study.columns)
     header = accuracy or table.required("error", study.columns)
     values = table.numbers(header, study.data.missing)
-    table.refuse((values < 0) | (values > 1), "but must be a proportion from 0 to 1. Divide percentages by 100.", header)
+    table.refuse(
+        (values < 0) | (values > 1),
+        "but must be a proportion from 0 to 1. Divide percentages by 100.",
+        header,
+    )
     table.refuse(np.full(len(table), np.isnan(values).all()), f"{header} is blank throughout.")
     people = table.role("n", study.columns)
     times = read_viewing(table, study, items.listed.dimension_names, folder)
@@ -94,11 +115,19 @@ def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         )
     names = tuple(conditions.names)
     return replace(
-        items.listed, name=name, study=study, conditions=names, sequences=sequences, condition=np.arange(len(names)), figures=figures
+        items.listed,
+        name=name,
+        study=study,
+        conditions=names,
+        sequences=sequences,
+        condition=np.arange(len(names)),
+        figures=figures,
     )
 
 
-def _read_individuals(study: Study, folder: Path, conditions: list[str], notes: list[str]) -> pd.DataFrame | None:
+def _read_individuals(
+    study: Study, folder: Path, conditions: list[str], notes: list[str]
+) -> pd.DataFrame | None:
     if not study.sample.individuals:
         return None
     table = read_file(study.sample.individuals, folder, study.data, notes)

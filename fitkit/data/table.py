@@ -68,7 +68,9 @@ class Table:
         """From a frame that is indexed by row number. Empty rows and repeats of the header are left out."""
         typed = [str(header).strip() for header in frame.columns]
         keys = [fold(header) for header in typed]
-        columns = {key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and keys.count(key) == 1}
+        columns = {
+            key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and keys.count(key) == 1
+        }
         headers = {key: header for key, header in zip(keys, typed, strict=True) if key}
         table = cls(columns, headers, [name], np.zeros(len(frame), int), frame.index.to_numpy(), notes)
         empty, repeated = table._rows_of(dict.fromkeys(headers, "")), table._rows_of(headers)
@@ -80,7 +82,9 @@ class Table:
         rows = np.full(len(self), bool(self.columns))
         for key, column in self.columns.items():
             labels = Labels.of(column[rows])
-            rows[rows] = labels.codes == (labels.names.index(cells[key]) if cells[key] in labels.names else -1)
+            rows[rows] = labels.codes == (
+                labels.names.index(cells[key]) if cells[key] in labels.names else -1
+            )
         return rows
 
     def __len__(self) -> int:
@@ -99,7 +103,9 @@ class Table:
 
     def with_columns(self, columns: Mapping[str, Array]) -> "Table":
         added = {fold(header): column for header, column in columns.items()}
-        return replace(self, columns=self.columns | added, headers=self.headers | {fold(h): h for h in columns})
+        return replace(
+            self, columns=self.columns | added, headers=self.headers | {fold(h): h for h in columns}
+        )
 
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""
@@ -116,8 +122,14 @@ class Table:
     def refuse(self, rows: Array, message: str, column: str | None = None) -> None:
         """Raise if any of the rows is marked, quoting what a column holds there."""
         if rows.any():
-            values = listed((f"'{name}'" for name in Labels.of(self.cells(column)[rows]).names), 5) if column else ""
-            raise InputError(f"{self.where(rows)}: " + (f"{column} is {values}, " if column else "") + message)
+            values = (
+                listed((f"'{name}'" for name in Labels.of(self.cells(column)[rows]).names), 5)
+                if column
+                else ""
+            )
+            raise InputError(
+                f"{self.where(rows)}: " + (f"{column} is {values}, " if column else "") + message
+            )
 
     def role(self, role: str, columns: object) -> str | None:
         """The header that plays a role: the one that the study names, or else the role's own name."""
@@ -169,13 +181,26 @@ class Table:
         marked = [text.strip() for text in texts if "," in text or "." in text]
         if mark := self.decimal or decimal_mark(marked):
             return mark
-        doubtful = [x for x in marked if x[-3:].isdigit() and x[0] in "-+−0123456789" and ("," in x or self.semicolons)]
+        doubtful = [
+            x
+            for x in marked
+            if x[-3:].isdigit() and x[0] in "-+−0123456789" and ("," in x or self.semicolons)
+        ]
         if not doubtful:
             return "."
-        others = (as_text(cell) for column in self.columns.values() for cell in column[:1000] if isinstance(cell, str))
+        others = (
+            as_text(cell)
+            for column in self.columns.values()
+            for cell in column[:1000]
+            if isinstance(cell, str)
+        )
         if not (mark := decimal_mark(others)):
             advice = 'Say which mark is the decimal one: [data] decimal = "," or ".".'
-            self.refuse(self.labels(header).among(doubtful[:1]), f"which may be a fraction or thousands. {advice}", header)
+            self.refuse(
+                self.labels(header).among(doubtful[:1]),
+                f"which may be a fraction or thousands. {advice}",
+                header,
+            )
         return mark or "."
 
     def numbers(self, header: str, missing: Iterable[str] = ()) -> Array:
@@ -189,7 +214,9 @@ class Table:
 
     def counts(self, header: str, least: int = 0) -> Array:
         values = self.numbers(header)
-        self.refuse(~(values >= least) | (values % 1 > 0), f"but must be a whole number from {least} up.", header)
+        self.refuse(
+            ~(values >= least) | (values % 1 > 0), f"but must be a whole number from {least} up.", header
+        )
         return np.minimum(values, 2**40).astype(int)
 
     def yes_or_no(self, header: str, missing: Iterable[str] = ()) -> Array:
@@ -208,17 +235,25 @@ class Table:
         for header, values in rule.items():
             for value, found in zip(values, match(values, self.labels(header).names), strict=True):
                 if found < 0 and value:
-                    self.notes.append(f"{self.name}: no row has {header} = '{value}', which the study file names.")
+                    self.notes.append(
+                        f"{self.name}: no row has {header} = '{value}', which the study file names."
+                    )
         return [self.labels(header).among(values) for header, values in rule.items()]
 
     def filtered(self, keep: Filter, drop: Filter) -> "Table":
         """The rows that match every column of `keep` and no column of `drop`."""
-        rows = np.all([np.ones(len(self), bool), *self.matching(keep), *(~m for m in self.matching(drop))], axis=0)
+        rows = np.all(
+            [np.ones(len(self), bool), *self.matching(keep), *(~m for m in self.matching(drop))], axis=0
+        )
         if not rows.any():
-            raise InputError(f"{self.name} has no rows{' left after keep and drop' if len(self) else ' of data'}.")
+            raise InputError(
+                f"{self.name} has no rows{' left after keep and drop' if len(self) else ' of data'}."
+            )
         if rows.all():
             return self
-        self.notes.append(f"{self.name}: keep and drop left out {counted(int((~rows).sum()), 'row')} of {len(self):,}.")
+        self.notes.append(
+            f"{self.name}: keep and drop left out {counted(int((~rows).sum()), 'row')} of {len(self):,}."
+        )
         return self.take(rows)
 
     def rows_for(self, other: "Table", on: Mapping[str, str], advice: str) -> Array:
@@ -226,14 +261,18 @@ class Table:
         mine = [self.labels(header) for header in on]
         keys = pd.MultiIndex.from_arrays([labels.codes for labels in mine])
         self.refuse(keys.duplicated(keep=False), f"the same {' and '.join(on)} more than once. {advice}")
-        theirs = [other.labels(there).index_in(here.names) for here, there in zip(mine, on.values(), strict=True)]
+        theirs = [
+            other.labels(there).index_in(here.names) for here, there in zip(mine, on.values(), strict=True)
+        ]
         return keys.get_indexer(pd.MultiIndex.from_arrays(theirs))
 
     def joined(self, lookup: "Table", on: Sequence[str]) -> "Table":
         """This table, with the columns that only a lookup table has."""
         rows = lookup.rows_for(self, {header: header for header in on}, "Give each one row.")
         self.refuse(rows < 0, f"which has no row in {lookup.name}. Add it there.", on[0])
-        return self.with_columns({lookup.headers[key]: c[rows] for key, c in lookup.columns.items() if key not in self})
+        return self.with_columns(
+            {lookup.headers[key]: c[rows] for key, c in lookup.columns.items() if key not in self}
+        )
 
 
 def read_table(source: Files, folder: Path, notes: list[str]) -> Table:
@@ -242,7 +281,9 @@ def read_table(source: Files, folder: Path, notes: list[str]) -> Table:
     for path, parts in find_files(source.files, folder).items():
         frame, delimiter = read_grid(path, source.sheet, source.encoding, notes)
         table = Table.of(frame, str(path), notes)
-        tables.append(table.with_columns({header: np.full(len(table), x, dtype=object) for header, x in parts.items()}))
+        tables.append(
+            table.with_columns({header: np.full(len(table), x, dtype=object) for header, x in parts.items()})
+        )
         delimiters.add(delimiter)
         check_limit("rows", rows := rows + len(table), str(path), "Split the study.")
     return replace(_stacked(tables), decimal=source.decimal, semicolons=";" in delimiters)
@@ -250,7 +291,9 @@ def read_table(source: Files, folder: Path, notes: list[str]) -> Table:
 
 def read_file(name: str, folder: Path, like: Files, notes: list[str]) -> Table:
     """A side table, such as a design, which is saved as the main one is."""
-    return read_table(Files(files=(name,), encoding=like.encoding, decimal=like.decimal), folder, notes).filtered({}, {})
+    return read_table(
+        Files(files=(name,), encoding=like.encoding, decimal=like.decimal), folder, notes
+    ).filtered({}, {})
 
 
 def _stacked(tables: list[Table]) -> Table:
@@ -260,9 +303,13 @@ def _stacked(tables: list[Table]) -> Table:
     twice = {key for table in tables for key in table.headers.keys() - table.columns.keys()}
     for key, header in headers.items():
         if lacking := [table.name for table in tables if key not in table.headers and len(table)]:
-            tables[0].notes.append(f"{listed(lacking, 3)}: no column '{header}', so it is read as blank there.")
+            tables[0].notes.append(
+                f"{listed(lacking, 3)}: no column '{header}', so it is read as blank there."
+            )
     columns = {
-        key: np.concatenate([table.columns.get(key, np.full(len(table), "", dtype=object)) for table in tables])
+        key: np.concatenate(
+            [table.columns.get(key, np.full(len(table), "", dtype=object)) for table in tables]
+        )
         for key in headers
         if key not in twice
     }

@@ -25,7 +25,10 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     order = trial_order(table, study, roster.learner, test)
     table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]
     untaught = np.bincount(learner, weights=~test)[learner] == 0
-    table.refuse(untaught, "this subject has only test trials in this condition. Give tests their training's condition.")
+    table.refuse(
+        untaught,
+        "this subject has only test trials in this condition. Give tests their training's condition.",
+    )
 
     appearance = pd.unique(codes[codes >= 0])
     codes = np.append(np.argsort(appearance), -1)[codes]
@@ -36,7 +39,15 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     block = read_blocks(table, study, learner, test, stimulus)
     sequences = Sequences(learner, block, np.arange(len(table)), stimulus, codes)
     shown = Dataset(
-        name, study, dimensions, stimuli, categories, roster.conditions, sequences, roster.condition, roster.subjects
+        name,
+        study,
+        dimensions,
+        stimuli,
+        categories,
+        roster.conditions,
+        sequences,
+        roster.condition,
+        roster.subjects,
     )
     return shown, table, order
 
@@ -44,5 +55,10 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
 def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     shown, table, _ = read_sequences(name, table, study, folder)
     wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
-    table.refuse(np.full(len(table), np.isnan(wrong[shown.sequences.block >= 0]).all()), "no training trial has a response.")
-    return replace(shown, behaviour=Behaviour(wrong, response, read_viewing(table, study, shown.dimension_names, folder)))
+    table.refuse(
+        np.full(len(table), np.isnan(wrong[shown.sequences.block >= 0]).all()),
+        "no training trial has a response.",
+    )
+    return replace(
+        shown, behaviour=Behaviour(wrong, response, read_viewing(table, study, shown.dimension_names, folder))
+    )

@@ -19,7 +19,10 @@ def read_viewing(table: Table, study: Study, dimensions: Sequence[str], folder: 
         return None
     blank = np.isnan(times)
     if (partly := blank.any(axis=1) & ~blank.all(axis=1)).any():
-        table.note(partly, "only some viewing times are given, so these rows' viewing is left out. Write 0 for no look")
+        table.note(
+            partly,
+            "only some viewing times are given, so these rows' viewing is left out. Write 0 for no look",
+        )
     times[blank.any(axis=1)] = np.nan
     if not np.nansum(times) > 0:
         table.notes.append(f"{table.name}: every viewing time is blank or 0, so viewing is left out.")
@@ -29,7 +32,9 @@ def read_viewing(table: Table, study: Study, dimensions: Sequence[str], folder: 
 
 def _times(table: Table, header: str, study: Study) -> Array:
     times = table.numbers(header, study.data.missing)
-    table.refuse(times < 0, "but a viewing time cannot be negative. Blank it, or list it under [data] missing.", header)
+    table.refuse(
+        times < 0, "but a viewing time cannot be negative. Blank it, or list it under [data] missing.", header
+    )
     return times
 
 
@@ -50,7 +55,9 @@ def _from_columns(table: Table, study: Study, dimensions: Sequence[str], folder:
         return None
     times = np.zeros((len(table), len(dimensions)))
     columns: dict[str, Array] = {}
-    for rows, areas in by_group(table, study.viewing.areas or conventional, study.viewing.by, "[viewing] areas"):
+    for rows, areas in by_group(
+        table, study.viewing.areas or conventional, study.viewing.by, "[viewing] areas"
+    ):
         for header, target in zip(areas, _targets(areas, dimensions), strict=True):
             if header not in columns:
                 columns[header] = _times(table, header, study)
@@ -62,11 +69,15 @@ def _from_fixations(table: Table, study: Study, dimensions: Sequence[str], folde
     source = study.viewing
     looks = read_table(source, folder, table.notes)
     # Practice trials may share their numbers with real ones, so the trials' own filter applies here too.
-    keep, drop = ({h: v for h, v in rule.items() if h in looks} for rule in (study.data.keep, study.data.drop))
+    keep, drop = (
+        {h: v for h, v in rule.items() if h in looks} for rule in (study.data.keep, study.data.drop)
+    )
     looks = looks.filtered(keep | source.keep, drop | source.drop)
     trial = _trial_of(looks, table, study)
     if (trial < 0).all():
-        raise InputError(f"No row of {looks.name} has the subject and trial of a row of {table.name}. Check both.")
+        raise InputError(
+            f"No row of {looks.name} has the subject and trial of a row of {table.name}. Check both."
+        )
     if (trial < 0).any():
         looks.note(trial < 0, f"no such trial in {table.name}, so these are left out")
     looks, trial = looks.take(trial >= 0), trial[trial >= 0]
@@ -75,10 +86,16 @@ def _from_fixations(table: Table, study: Study, dimensions: Sequence[str], folde
     area, dimension = looks.labels(header), np.full(len(looks), -1)
     if source.by and source.by not in looks:
         looks = looks.with_columns({source.by: table.cells(source.by)[trial]})
-    for rows, areas in by_group(looks, source.areas or {x: x for x in dimensions}, source.by, "[viewing] areas"):
+    for rows, areas in by_group(
+        looks, source.areas or {x: x for x in dimensions}, source.by, "[viewing] areas"
+    ):
         dimension[rows] = np.append(_targets(areas, dimensions), -1)[area.index_in(list(areas))[rows]]
     stray = (dimension < 0) & ~area.among([*MISSING, *source.ignore])
-    looks.refuse(stray, "which is no dimension. Map it under [viewing] areas, or list it under [viewing] ignore.", header)
+    looks.refuse(
+        stray,
+        "which is no dimension. Map it under [viewing] areas, or list it under [viewing] ignore.",
+        header,
+    )
     if outside := int((dimension < 0).sum()):
         table.notes.append(f"{looks.name}: left out {counted(outside, 'row')} on no dimension's area.")
 
@@ -99,6 +116,8 @@ def _trial_of(looks: Table, table: Table, study: Study) -> Array:
         there = same or looks.role(role, study.viewing.columns)
         if here and (there or needed):
             on[here] = there or looks.required(role, study.viewing.columns, "viewing.columns")
-    on |= {header: header for header in study.data.test if header in looks and fold(header) not in map(fold, on)}
+    on |= {
+        header: header for header in study.data.test if header in looks and fold(header) not in map(fold, on)
+    }
     advice = f"To match {looks.name} to the trials, give it the block or condition too ([viewing.columns])."
     return table.rows_for(looks, on, advice)

@@ -22,7 +22,9 @@ from fitkit.models.network import (
 )
 from fitkit.models.parameter import Parameter
 
-C = Parameter("c", 0.1, 20, default=4, log=True, meaning="specificity: how fast similarity falls with distance")
+C = Parameter(
+    "c", 0.1, 20, default=4, log=True, meaning="specificity: how fast similarity falls with distance"
+)
 PHI = Parameter("phi", 0.1, 30, default=2, log=True, meaning="decisiveness of choices")
 LAMBDA_A = Parameter("lambda_a", 1e-4, 0.99, default=0.1, log=True, meaning="learning rate of attention")
 LAMBDA_W = Parameter("lambda_w", 1e-4, 0.99, default=0.15, log=True, meaning="learning rate of associations")

@@ -1,8 +1,8 @@
 """ALCOVE as Nosofsky et al. (1994) fitted it. It differs from `alcove.py` in three ways:
 
-    p_k ∝ max(o_k, 0) + b                  a ratio rule, with background noise b
-    t_k = min(0, o_k)                      for a wrong category
-    a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
+p_k ∝ max(o_k, 0) + b                  a ratio rule, with background noise b
+t_k = min(0, o_k)                      for a wrong category
+a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 """
 
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, C, attention_step, humble_errors

@@ -14,7 +14,9 @@ from fitkit.models.contract import Learners, Model, State
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 
-W_MAX = Parameter("w_max", 0.1, 3, default=0.8, log=True, domain=POSITIVE, meaning="largest association weight")
+W_MAX = Parameter(
+    "w_max", 0.1, 3, default=0.8, log=True, domain=POSITIVE, meaning="largest association weight"
+)
 
 
 def start(learners: Learners) -> State:

@@ -130,7 +130,9 @@ minimum = _primitive(
 any_of = _primitive(
     "any_of", ((MASK,), types.boolean, lambda b, x: cgutils.is_not_null(b, b.bitcast(x, ir.IntType(WIDTH))))
 )
-to_bits = _primitive("to_bits", ((REAL,), BITS, lambda b, x: b.bitcast(x, ir.VectorType(ir.IntType(64), WIDTH))))
+to_bits = _primitive(
+    "to_bits", ((REAL,), BITS, lambda b, x: b.bitcast(x, ir.VectorType(ir.IntType(64), WIDTH)))
+)
 from_bits = _primitive(
     "from_bits", ((BITS,), REAL, lambda b, x: b.bitcast(x, ir.VectorType(ir.DoubleType(), WIDTH)))
 )
@@ -160,7 +162,9 @@ def _view(context: Any, builder: Any, kind: Any, value: Any, first: Any) -> Any:
     view = context.make_array(result)(context, builder)
     shape, strides = (cgutils.unpack_tuple(builder, axes)[:-1] for axes in (array.shape, array.strides))
     # The caller keeps the array alive, so the view owns nothing and needs no reference counting.
-    context.populate_array(view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None)
+    context.populate_array(
+        view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None
+    )
     return view._getvalue()
 
 

@@ -1,9 +1,9 @@
 """The network that the whole ALCOVE family shares. Equation numbers are Matsuka and Corter's.
 
-    h_j = exp(−c Σ_i a_i d_ji)     (1)   exemplar j's similarity to the stimulus
-    o_k = Σ_j w_kj h_j             (2)   category k's output
-    p   = softmax(phi o)           (3)   the choice probabilities
-    Δw_kj = lambda_w e_k h_j       (5)   for the error e = t − o
+h_j = exp(−c Σ_i a_i d_ji)     (1)   exemplar j's similarity to the stimulus
+o_k = Σ_j w_kj h_j             (2)   category k's output
+p   = softmax(phi o)           (3)   the choice probabilities
+Δw_kj = lambda_w e_k h_j       (5)   for the error e = t − o
 """
 
 from typing import NamedTuple
@@ -45,7 +45,9 @@ def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
     farthest = aligned(np.where(nominal, 1.0, np.inf).repeat(learners.n).reshape(a.shape))
     space = blank(*learners.present.shape), blank(*w.shape[1:]), blank(*a.shape)
-    return Network(w, a, learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal), *space)
+    return Network(
+        w, a, learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal), *space
+    )
 
 
 @inline

@@ -47,7 +47,9 @@ class Parameter:
         try:
             number = float(value)
         except (TypeError, ValueError):
-            raise InputError(f"{self.name} must be a number such as {self.default:g}, not '{value}'.") from None
+            raise InputError(
+                f"{self.name} must be a number such as {self.default:g}, not '{value}'."
+            ) from None
         low, high = self.domain or (-math.inf, math.inf)
         if not math.isfinite(number):
             raise InputError(f"{self.name} must be a finite number, not {value}.")

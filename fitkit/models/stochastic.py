@@ -17,7 +17,16 @@ from fitkit.models.annealing import Memory, Steps, accepts, blank_memory, moved,
 from fitkit.models.compiling import aligned, inline, kernel
 from fitkit.models.contract import Array, Learners, State, Trials, blank_outputs
 from fitkit.models.lanes import Lanes, any_of, floor, where
-from fitkit.models.network import Network, activate, associate, attend, blank_state, choose, network, normalise
+from fitkit.models.network import (
+    Network,
+    activate,
+    associate,
+    attend,
+    blank_state,
+    choose,
+    network,
+    normalise,
+)
 from fitkit.models.parameter import Parameter
 from fitkit.models.streams import Purpose, draw, uniform
 
@@ -25,7 +34,9 @@ MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling 
 
 C = replace(alcove.C, low=0.5)
 PHI = replace(alcove.PHI, low=0.5, default=6)
-T0 = Parameter("t0", 1e-5, 3, default=0.1, log=True, domain=(0, 100), meaning="initial temperature of the moves")
+T0 = Parameter(
+    "t0", 1e-5, 3, default=0.1, log=True, domain=(0, 100), meaning="initial temperature of the moves"
+)
 NU = Parameter("nu", 1e-4, 0.5, default=0.02, log=True, meaning="rate of cooling, per move")
 MOVES = Parameter("moves", 0.02, 4, default=1, log=True, domain=(0, 1000), meaning="moves tried per trial")
 
@@ -83,7 +94,9 @@ def _adopt(net: Network, candidate: Network, rule: Rule, accepted: Lanes) -> Non
 
 
 @inline
-def _anneal(net: Network, candidate: Network, rule: Rule, memory: Memory, progress: Lanes, key: Lanes) -> None:
+def _anneal(
+    net: Network, candidate: Network, rule: Rule, memory: Memory, progress: Lanes, key: Lanes
+) -> None:
     move = 0
     goal = floor(progress[TAUGHT] * rule.moves + 1e-9)
     while any_of(progress[MADE] < goal):
