@@ -1,0 +1,93 @@
+"""Simulated learners' trials: each replays one person's sequence, shuffled wherever its order is unknown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.schedule import Schedule, batch_size, ragged
+from fitkit.models.agent import Agent
+from fitkit.models.compiling import aligned
+from fitkit.models.contract import Array, Learners, Trials
+from fitkit.models.streams import Purpose, key_of, uniform, uniforms
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Learners who are run together. Everything here is the same for every model."""
+
+    experiment: Experiment
+    schedule: Schedule
+    learners: Learners  # without settings or parameters
+    trials: Trials
+
+    @classmethod
+    def of(cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None = None) -> "Batch":
+        """Learners who replay these people, for so many blocks or to the end."""
+        data, schedule = experiment.dataset, Schedule.of(experiment, people)
+        run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
+        run = run - run[0]
+        order = np.argsort(run + uniforms(uniform(stream, Purpose.ORDER), len(run)) / 2, axis=0)
+        stimulus, category = (np.take_along_axis(x, order, axis=0) for x in schedule[2:])
+        schedule = schedule._replace(stimulus=stimulus, category=category)
+        if blocks:
+            needed = np.flatnonzero(((schedule.block >= 0) & (schedule.block < blocks)).any(axis=1))[-1] + 1
+            schedule = Schedule._make(x[:needed] for x in schedule)
+
+        def features(stimuli: Array) -> Array:
+            return aligned(data.stimuli[stimuli].transpose(0, 2, 1))
+
+        taught, bounds = experiment.taught
+        slots = ragged(bounds, people)
+        exemplars, present = features(taught[slots]), aligned(slots >= 0)
+        learners = Learners(experiment.design, {}, {}, exemplars, present, data.condition[people], stream)
+        label = np.where(schedule.block < 0, -1, schedule.category)
+        return cls(experiment, schedule, learners, Trials(features(schedule.stimulus), label))
+
+    @cached_property
+    def luck(self) -> Array:
+        """The numbers (T, n) that turn probabilities into responses."""
+        return uniforms(uniform(self.learners.stream, Purpose.RESPONSES), len(self.schedule.row))
+
+    @cached_property
+    def planned(self) -> Array:
+        return self.schedule.counts(self.schedule.whole, self.experiment.blocks)
+
+    def run(self, agent: Agent, end: Array | None = None) -> tuple[Array, Array]:
+        """Choice probabilities and attention shares, with no feedback from row `end` on."""
+        learners = replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
+        trials = self.trials
+        if end is not None:
+            trials = replace(trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1))
+        return agent.model.advance(learners, agent.model.start(learners), trials)
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Simulated learners, with those of a condition adjacent."""
+
+    experiment: Experiment
+    people: Array  # whom each replays
+    stream: Array
+
+    @classmethod
+    def of(cls, experiment: Experiment, learners: int, *seed: object, exactly: bool = False) -> "Cohort":
+        """So many a condition: unless `exactly`, rounded up so that everyone is replayed equally often."""
+        data, people, streams = experiment.dataset, [], []
+        for c, name in enumerate(data.conditions):
+            own = np.flatnonzero(data.condition == c)
+            people.append(np.resize(own, learners if exactly else learners + -learners % len(own)))
+            streams.append(uniform(key_of(*seed, name), np.arange(len(people[-1]))))
+        return cls(experiment, np.concatenate(people), np.concatenate(streams))
+
+    @property
+    def condition(self) -> Array:
+        condition: Array = self.experiment.dataset.condition[self.people]
+        return condition
+
+    def batches(self, blocks: int | None = None) -> Iterator[Batch]:
+        size = batch_size(self.experiment)
+        for i in range(0, len(self.people), size):
+            yield Batch.of(self.experiment, self.people[i : i + size], self.stream[i : i + size], blocks)

@@ -1,0 +1,115 @@
+"""What was done to people, in the form that measuring them and simulating them both need."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, permutations
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.dataset import Dataset, Sequences
+from fitkit.data.study import Options
+from fitkit.errors import InputError, unknown
+from fitkit.measures.continuation import continued
+from fitkit.models.contract import Array, Design
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    dataset: Dataset
+    sequences: Sequences  # continued to the longest that the criterion allows
+    source: Array  # each row's place in the dataset's own sequences; -1 for one that was added
+    blocks: int
+    fitted_blocks: int  # the curves end here
+    pairs: dict[tuple[int, int], list[int]]  # pairs of dimensions, each with the conditions that compare it
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: Options) -> "Experiment":
+        sequences, source = continued(dataset)
+        blocks = int(sequences.block.max()) + 1
+        if (options.blocks or 0) > blocks:
+            raise InputError(f"[fit] blocks is {options.blocks}, but the data have only {blocks}.")
+        return cls(dataset, sequences, source, blocks, options.blocks or blocks, _pairs(dataset, options))
+
+    @cached_property
+    def design(self) -> Design:
+        data = self.dataset
+        ranges = zip(data.stimuli.min(axis=0).tolist(), data.stimuli.max(axis=0).tolist(), strict=True)
+        nominal = tuple(bool(dimension.levels) for dimension in data.dimensions)
+        return Design(data.dimension_names, nominal, tuple(ranges), data.categories, data.conditions)
+
+    @cached_property
+    def statistics(self) -> tuple[str, ...]:
+        """The names of the per-person statistics, in the order that `records.py` computes them."""
+        names = self.dataset.dimension_names
+        lates = [f"late_{name}" for name in names]
+        return ("mean_error", "trials_run", *lates, *(ratio_name(names, *pair) for pair in self.pairs))
+
+    @cached_property
+    def applies(self) -> Array:
+        """For each condition and statistic, whether it is measured."""
+        applies = np.ones((len(self.dataset.conditions), len(self.statistics)), bool)
+        applies[:, 1] = self.dataset.study.criterion is not None
+        for column, conditions in enumerate(self.pairs.values(), len(self.statistics) - len(self.pairs)):
+            applies[:, column] = np.isin(np.arange(len(applies)), conditions)
+        return applies
+
+    @cached_property
+    def most_trials(self) -> Array:
+        """The longest training in each condition."""
+        lengths = np.bincount(self.sequences.learner, weights=self.sequences.block >= 0)
+        return pd.Series(lengths).groupby(self.dataset.condition).max().to_numpy()
+
+    @cached_property
+    def taught(self) -> tuple[Array, Array]:
+        """The distinct stimuli on which each learner gets feedback, and where each learner's start."""
+        rows, stimuli = self.sequences, len(self.dataset.stimuli)
+        learner, stimulus = np.divmod(np.unique((rows.learner * stimuli + rows.stimulus)[rows.block >= 0]), stimuli)
+        return stimulus, np.append(0, np.bincount(learner).cumsum())
+
+    @cached_property
+    def test_items(self) -> Array:
+        """Each (condition, stimulus) that is tested, as condition × the number of stimuli + stimulus."""
+        rows, data = self.sequences, self.dataset
+        return np.unique((data.condition[rows.learner] * len(data.stimuli) + rows.stimulus)[rows.block < 0])
+
+
+def ratio_name(names: tuple[str, ...], a: int, b: int) -> str:
+    return f"ratio_{names[a]}_{names[b]}"
+
+
+def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:
+    """The pairs of dimensions that carry the same information on a condition's training stimuli."""
+    rows = dataset.sequences
+    shown = dataset.stimuli[np.unique(rows.stimulus[(dataset.condition[rows.learner] == condition) & (rows.block >= 0)])]
+    # Numbered by first appearance, the values of two such dimensions are equal.
+    alike: dict[bytes, list[int]] = {}
+    for i, column in enumerate(shown.T):
+        if (codes := pd.factorize(column)[0]).any():
+            alike.setdefault(codes.tobytes(), []).append(i)
+
+    def by_design(a: int, b: int) -> bool:
+        """Measurements that never repeat match one to one by accident, unless they lie on a line."""
+        nominal = dataset.dimensions[a].levels and dataset.dimensions[b].levels
+        repeats = len(np.unique(shown[:, a])) < len(shown)
+        return bool(nominal or repeats or abs(np.corrcoef(shown[:, a], shown[:, b])[0, 1]) > 1 - 1e-9)
+
+    return [pair for group in alike.values() for pair in combinations(group, 2) if by_design(*pair)]
+
+
+def _pairs(dataset: Dataset, options: Options) -> dict[tuple[int, int], list[int]]:
+    names, pairs = dataset.dimension_names, dict[tuple[int, int], list[int]]()
+    for condition, named in options.pairs.items():
+        if condition not in dataset.conditions:
+            raise InputError(f"[fit] pairs: {unknown('condition', condition, dataset.conditions)}")
+        for name in {name for pair in named for name in pair} - set(names):
+            raise InputError(f"[fit] pairs: {unknown('dimension', name, names)}")
+    figures = dataset.figures and dataset.figures.individuals
+    for c, condition in enumerate(dataset.conditions):
+        own = [(names.index(a), names.index(b)) for a, b in options.pairs.get(condition, ())]
+        if figures is not None:
+            own += [p for p in permutations(range(len(names)), 2) if (condition, ratio_name(names, *p)) in figures.index]
+        own += [pair for pair in redundant_pairs(dataset, c) if pair[::-1] not in own]
+        for pair in dict.fromkeys(own):
+            pairs.setdefault(pair, []).append(c)
+    return pairs

@@ -1,0 +1,117 @@
+"""Simulated learners' measures.
+
+Their curves average probabilities. Their stopping and their per-person statistics use sampled responses
+and noisy viewing, because people's do.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.errors import FitError
+from fitkit.measures import records
+from fitkit.measures.cohort import Batch, Cohort
+from fitkit.measures.records import Choices, Parts, Tallies
+from fitkit.measures.stopping import Stop, find_stop
+from fitkit.measures.viewing import linked, observed
+from fitkit.models.agent import Agent
+from fitkit.models.compiling import compiled
+from fitkit.models.contract import Array
+
+
+class Needs(NamedTuple):
+    """What is to be measured, so that nothing else is computed."""
+
+    parts: Collection[str]
+    viewing: bool  # whether any of those parts uses viewing
+    precision: float
+
+
+class Run(NamedTuple):
+    """A batch's behaviour, trial by trial."""
+
+    p: Array
+    attention: Array
+    error: Array  # the probability of one
+    stop: Stop
+
+    def reached(self, batch: Batch) -> Array:
+        """The rows (T, n) that each learner meets: those before its stop, and a final test."""
+        final_test = ~np.logical_or.accumulate(batch.schedule.block[::-1] >= 0)[::-1]
+        reached: Array = (batch.schedule.row >= 0) & (final_test | (np.arange(len(self.p))[:, None] < self.stop.end))
+        return reached
+
+
+def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Run:
+    """Run learners until the criterion stops them, or without `stopping` to the end."""
+    schedule, criterion = batch.schedule, batch.experiment.dataset.study.criterion
+    p, attention = batch.run(agent)
+    error = _error_probability(np.ascontiguousarray(p, float), schedule.category)
+    stop = Stop(schedule.whole, np.full(len(schedule.whole), -1))
+    if criterion and stopping:
+        stop = find_stop(criterion, schedule.block, batch.luck < error, schedule.whole)
+        if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
+            p, attention = batch.run(agent, stop.end)
+            error = _error_probability(np.ascontiguousarray(p, float), schedule.category)
+    return Run(p, attention, error, stop)
+
+
+def measure_learners(cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs) -> tuple[Parts, Array | None]:
+    """The parts, and each learner's statistics if `individuals` is among them."""
+    experiment, criterion = cohort.experiment, cohort.experiment.dataset.study.criterion
+    unstopped = criterion is not None and not criterion.stop_learners
+    expected, sampled, choices = list[Tallies](), list[Tallies](), list[Choices]()
+    for batch in batches:
+        run = run_batch(batch, agent, stopping=not unstopped)
+        expected.append(tallies := _tally(batch, run, agent, needs.viewing))
+        if "transfer" in needs.parts:
+            reached = run.reached(batch)
+            choices.append(records.choices_at_test(experiment, batch.schedule, batch.learners.condition, reached, run.p))
+        if "individuals" in needs.parts:
+            wrong = batch.luck < run.error
+            if unstopped:  # people's statistics end at the criterion, so these must too
+                run = run._replace(stop=find_stop(criterion, batch.schedule.block, wrong, run.stop.end))
+                tallies = _tally(batch, run, agent, needs.viewing)
+            sampled.append(tallies._replace(wrong=batch.schedule.sums(wrong, run.stop.end, experiment.blocks)))
+
+    parts, values = records.curve_parts(experiment, records.joined(expected), cohort.condition), None
+    if choices:
+        parts["transfer"] = records.transfer_part(experiment, records.joined(choices))
+    if sampled:
+        tallies = records.joined(sampled)
+        if tallies.shares is not None:
+            tallies = tallies._replace(shares=observed(tallies.shares, needs.precision, cohort.stream))
+        values = records.statistics(experiment, tallies, cohort.condition)
+        parts["individuals"] = records.quantiles(values, cohort.condition)
+    return {part: parts[part] for part in needs.parts}, values
+
+
+def shown_shares(batch: Batch, run: Run, agent: Agent) -> Array:
+    """Viewing shares (blocks, dimensions, n), before noise."""
+    attention = _finite(batch.schedule.sums(run.attention, run.stop.end, batch.experiment.blocks))
+    return linked(attention, agent.params(batch.learners.stream))
+
+
+def _tally(batch: Batch, run: Run, agent: Agent, viewing: bool) -> Tallies:
+    schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
+    wrong = _finite(schedule.sums(run.error, end, blocks))
+    trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
+    return Tallies(wrong, trials, trials, batch.planned, window, shown_shares(batch, run, agent) if viewing else None)
+
+
+def _finite(sums: Array) -> Array:
+    """Further on, NaN would pass for a gap in the data."""
+    if not np.isfinite(sums).all():
+        raise FitError("a learner diverged, or gave a result that is not a finite number")
+    return sums
+
+
+@compiled
+def _error_probability(p: Array, category: Array) -> Array:
+    error = np.empty(category.shape)
+    for t in range(len(p)):
+        for k in range(p.shape[1]):
+            for i in range(p.shape[2]):
+                error[t, i] = 1 - p[t, k, i] if k == 0 or category[t, i] == k else error[t, i]
+    return error

@@ -1,0 +1,81 @@
+"""Several learners' trials side by side, with the learner axis last, and the sums over their blocks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.measures.experiment import Experiment
+from fitkit.models.compiling import compiled
+from fitkit.models.contract import Array
+from fitkit.models.lanes import WIDTH
+
+
+class Schedule(NamedTuple):
+    """Each array is (T, n). Shorter sequences are padded, with -1 in `row`, `block` and `category`."""
+
+    row: Array  # in the experiment's sequences
+    block: Array
+    stimulus: Array
+    category: Array
+
+    @classmethod
+    def of(cls, experiment: Experiment, people: Array) -> "Schedule":
+        rows = experiment.sequences
+        row = ragged(rows.bounds, people)
+        block, category = (np.where(row < 0, -1, x[row]).astype(np.int32) for x in (rows.block, rows.category))
+        return cls(row, block, rows.stimulus[row], category)
+
+    @property
+    def is_test(self) -> Array:
+        return np.logical_and(self.row >= 0, self.block < 0)
+
+    @property
+    def whole(self) -> Array:
+        """The `end` that takes in every row."""
+        return np.full(self.row.shape[1], len(self.row))
+
+    def sums(self, values: Array, end: Array, blocks: int) -> Array:
+        """Values (T, ..., n) summed within blocks over each learner's first `end` rows: (blocks, ..., n)."""
+        t, n = self.block.shape
+        sums = _block_sums(np.ascontiguousarray(values, float).reshape(t, -1, n), self.block, end, blocks)
+        return sums.reshape(blocks, *values.shape[1:])
+
+    def counts(self, end: Array, blocks: int) -> Array:
+        return self.sums(np.ones(self.block.shape), end, blocks)
+
+
+def ragged(bounds: Array, which: Array) -> Array:
+    """The indices from bounds[i] up to bounds[i + 1] as a column for each i, padded with -1."""
+    lengths = bounds[which + 1] - bounds[which]
+    steps = np.arange(lengths.max())[:, None]
+    return np.where(steps < lengths, bounds[which] + steps, -1)
+
+
+def batch_size(experiment: Experiment) -> int:
+    """How many learners to handle at once: few enough to stay near the processor's cache.
+
+    It is an odd multiple of the vector width, so that successive rows do not compete for cache lines.
+    """
+    data = experiment.dataset
+    cells = np.diff(experiment.sequences.bounds).max() * (len(data.dimensions) + len(data.categories))
+    return WIDTH * min(int(2**21 // (cells * WIDTH)) | 1, 13)
+
+
+@compiled
+def _block_sums(values: Array, block: Array, end: Array, blocks: int) -> Array:
+    trials, columns, n = values.shape
+    sums = np.zeros((blocks, columns, n))
+    for t in range(trials):
+        b, together = block[t, 0], True
+        for i in range(n):
+            together &= block[t, i] == b
+        for v in range(columns):
+            if together and b >= 0:  # the usual case, which vectorises
+                into, row = sums[b, v], values[t, v]
+                for i in range(n):
+                    into[i] += row[i] if t < end[i] else 0.0
+            else:
+                for i in range(n):
+                    if block[t, i] >= 0 and t < end[i]:
+                        sums[block[t, i], v, i] += values[t, v, i]
+    return sums

@@ -1,0 +1,81 @@
+"""From attention to viewing shares. The link and the noise are fitkit's own, and the same for every model.
+
+    s = a^view_power, rescaled to sum 1            for a block's mean attention shares a
+    v ← v + (s − v) / (1 + view_lag)               starting from equal shares
+    shown = (1 − view_floor) v + view_floor / D
+
+A block's observed shares are COUNTS draws from a Dirichlet-multinomial around the shown ones.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fitkit.models.compiling import blank, kernel
+from fitkit.models.contract import Array
+from fitkit.models.lanes import Lanes, any_of, where
+from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.models.streams import Purpose, draw, uniform
+
+COUNTS = 50
+DEFAULT_PRECISION = 30.0
+LINK = (
+    Parameter("view_power", 0.3, 8, default=1, log=True, domain=POSITIVE, meaning="how sharply viewing follows attention"),
+    Parameter("view_lag", 0, 10, default=0, meaning="blocks by which viewing lags behind attention"),
+    Parameter("view_floor", 0.01, 0.9, default=0.01, domain=(0, 1), meaning="share of viewing spread evenly"),
+)
+
+
+def linked(attention: Array, params: Mapping[str, Array]) -> Array:
+    """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN."""
+    power, lag, floor = (params.get(parameter.name, parameter.default) for parameter in LINK)
+    with np.errstate(invalid="ignore"):
+        s = (attention / attention.max(axis=1, keepdims=True)) ** power
+    s /= s.sum(axis=1, keepdims=True)
+    v, rate = np.full(s.shape[1:], 1 / s.shape[1]), 1 / (1 + lag)
+    for block in s:
+        block[...] = v + (block - v) * rate
+        v = np.where(np.isnan(block), v, block)
+    shown: Array = (1 - floor) * s + floor / s.shape[1]
+    return shown
+
+
+def observed(shown: Array, precision: float, stream: Array) -> Array:
+    """The shown shares with noise."""
+    if precision == math.inf:
+        return shown
+    counts = blank(*shown.shape)
+    _draw_from_urn(np.ascontiguousarray(shown), float(precision), uniform(stream, Purpose.VIEWING), counts)
+    return np.where(np.isnan(shown), np.nan, counts / COUNTS)
+
+
+@kernel
+def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, counts: Lanes) -> None:
+    """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial."""
+    blocks, dimensions = shown.shape
+    for b in range(blocks):
+        for i in range(dimensions):
+            counts[b, i] = 0.0 * key
+        if not any_of(shown[b, 0] >= 0):
+            continue
+        for drawn in range(COUNTS):
+            left = draw(key, b * COUNTS + drawn) * (precision + drawn)
+            for i in range(dimensions - 1):
+                balls = precision * shown[b, i] + counts[b, i]
+                counts[b, i] += where((left >= 0) & (left < balls), 1.0, 0.0)
+                left -= balls
+            counts[b, dimensions - 1] += where(left >= 0, 1.0, 0.0)
+
+
+def estimate_precision(odd: Array, even: Array) -> float:
+    """The precision that the scatter between two halves of each block implies, from their shares.
+
+    A block's share has variance rho m (1 − m) about its mean m, where rho = (precision + COUNTS) /
+    (COUNTS (precision + 1)). Each half has twice that, so their difference has four times as much.
+    """
+    scatter, room = np.nansum((odd - even) ** 2), np.nansum(odd * (1 - even))
+    if scatter < 1e-12:
+        return DEFAULT_PRECISION
+    rho = min(float(scatter / (4 * room)), 0.99)
+    return COUNTS * (1 - rho) / (COUNTS * rho - 1) if COUNTS * rho > 1 else math.inf
