@@ -1,1 +1,53 @@
+"""Fit and compare models of category learning on people's choices and viewing times."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fitkit.comparison.ranking import Comparison, compare
+    from fitkit.data.dataset import Dataset
+    from fitkit.data.load import load
+    from fitkit.errors import FitError, InputError
+    from fitkit.fitting.driver import fit
+    from fitkit.fitting.objective import Objective
+    from fitkit.fitting.result import Fit
+    from fitkit.fitting.sampler import VFSASampler
+    from fitkit.fitting.simulation import predict, simulate
+    from fitkit.fitting.summary import Summary, summarize
+    from fitkit.fitting.vfsa import vfsa
+    from fitkit.models.contract import Model
+    from fitkit.models.parameter import Parameter
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that `fitkit --help` answers at once.
+_HOMES = {
+    "comparison.ranking": ("Comparison", "compare"),
+    "data.dataset": ("Dataset",),
+    "data.load": ("load",),
+    "errors": ("FitError", "InputError"),
+    "fitting.driver": ("fit",),
+    "fitting.objective": ("Objective",),
+    "fitting.result": ("Fit",),
+    "fitting.sampler": ("VFSASampler",),
+    "fitting.simulation": ("predict", "simulate"),
+    "fitting.summary": ("Summary", "summarize"),
+    "fitting.vfsa": ("vfsa",),
+    "models.contract": ("Model",),
+    "models.parameter": ("Parameter",),
+}
+__all__ = [
+    "Comparison", "Dataset", "Fit", "FitError", "InputError", "Model", "Objective", "Parameter", "Summary",
+    "VFSASampler", "compare", "fit", "load", "predict", "simulate", "summarize", "vfsa",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"fitkit.{home}"), name)
+    raise AttributeError(f"module 'fitkit' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -100,12 +100,18 @@ class Dataset:
     def trials(self) -> int | None:
         return len(self.behaviour.wrong) if self.behaviour else self.study.sample.trials
 
-    def values(self, dimension: int) -> Array:
-        """Each stimulus's value on a dimension, as text."""
-        levels, column = self.dimensions[dimension].levels, self.stimuli[:, dimension]
+    def values(self, dimension: int, stimuli: Array) -> Array:
+        """Some stimuli's values on a dimension, as text."""
+        levels, column = self.dimensions[dimension].levels, self.stimuli[stimuli, dimension]
         if levels:
             return np.array(levels, dtype=object)[column.astype(int)]
         return np.array([repr(x).removesuffix(".0") for x in column.tolist()], dtype=object)
+
+    def describe(self, stimuli: Array) -> list[str]:
+        """Stimuli as '011', or as 'red/large' where a value is longer than one character."""
+        short = all(levels and max(map(len, levels)) == 1 for _, levels in self.dimensions)
+        columns = (self.values(i, stimuli) for i in range(len(self.dimensions)))
+        return [("" if short else "/").join(values) for values in zip(*columns, strict=True)]
 
     @cached_property
     def digest(self) -> str:

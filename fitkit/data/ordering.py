@@ -66,13 +66,14 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
     for keys in ([trial], [*blocks, trial], [test, trial], [test, *blocks, trial]):
         repeated = pd.MultiIndex.from_arrays([learner, *keys]).duplicated(keep=False)
         if not repeated.any():
-            return np.lexsort([*reversed(keys), learner])
+            break
     table.refuse(
-        repeated & (learner == learner[repeated][0]),
-        "which is a duplicate trial for one subject. Remove the copy, or tell sessions apart by condition or block.",
+        repeated & (learner == learner[repeated.argmax()]),
+        "which is a duplicate trial for one subject. "
+        "Remove the copy, or tell sessions apart by condition or block.",
         header,
     )
-    raise AssertionError("unreachable")
+    return np.lexsort([*reversed(keys), learner])
 
 
 def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulus: Array) -> Array:

@@ -14,7 +14,10 @@ from fitkit.errors import InputError, counted, listed, unknown
 
 def read_viewing(table: Table, study: Study, dimensions: Sequence[str], folder: Path) -> Array | None:
     """Each row's time on each dimension. A row that lacks any of them lacks all, so that shares stay fair."""
-    times = (_from_fixations if study.viewing.files else _from_columns)(table, study, dimensions, folder)
+    if study.viewing.files:
+        times: Array | None = _from_fixations(table, study, dimensions, folder)
+    else:
+        times = _from_columns(table, study, dimensions)
     if times is None:
         return None
     blank = np.isnan(times)
@@ -49,7 +52,7 @@ def _targets(areas: dict[str, str], dimensions: Sequence[str]) -> Array:
     return targets
 
 
-def _from_columns(table: Table, study: Study, dimensions: Sequence[str], folder: Path) -> Array | None:
+def _from_columns(table: Table, study: Study, dimensions: Sequence[str]) -> Array | None:
     conventional = {f"view_{name}": name for name in dimensions}
     if not study.viewing.areas and not any(header in table for header in conventional):
         return None

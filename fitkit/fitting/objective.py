@@ -1,0 +1,67 @@
+"""A model's misfit as a plain function, for a search of the user's own."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from fitkit.data.load import Source, load
+from fitkit.errors import InputError, listed
+from fitkit.fitting.problem import Misfit, pose, sum_of_squares
+from fitkit.models.contract import Array, Model
+from fitkit.models.parameter import Parameter
+
+
+class Objective:
+    """The SSE of a model on some data, as a function of its parameters.
+
+    Call it with a dict, in which a parameter that is left out takes its default, or with a sequence of
+    values in the order of `parameters`. Every call simulates the same `learners` a condition with the same
+    random numbers, so equal parameters give equal results. A failed evaluation gives infinity.
+    """
+
+    def __init__(
+        self,
+        model: str | Model,
+        source: Source,
+        *,
+        learners: int | None = None,
+        seed: int | None = None,
+        targets: Sequence[str] | None = None,
+        set: Mapping[str, float | str] | None = None,
+        bounds: Mapping[str, tuple[float, float]] | None = None,
+        vary: Sequence[str] | None = None,
+    ) -> None:
+        dataset = load(source)
+        options = dataset.study.fit.overridden(learners=learners, seed=seed, targets=targets, set=set, bounds=bounds, vary=vary)
+        (self._problem,) = pose([model], dataset, options)
+        self._misfit = Misfit(self._problem, options.learners, "search")
+        self._warned = False
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The free parameters."""
+        return self._problem.space.free
+
+    def __call__(self, params: Mapping[str, float] | Iterable[float]) -> float:
+        return sum_of_squares(self.residuals(params))
+
+    def residuals(self, params: Mapping[str, float] | Iterable[float]) -> Array:
+        """The model's measures less the people's, weighted so that their squares sum to the SSE."""
+        if not hasattr(params, "keys"):
+            names, values = [parameter.name for parameter in self.parameters], list(params)
+            if len(values) != len(names):
+                raise InputError(f"Give {len(names)} values, for {listed(names, 30)}, not {len(values)}.")
+            params = dict(zip(names, values, strict=True))  # type: ignore[arg-type]
+        residuals = self._misfit(self._problem.space.values(dict(params)))  # type: ignore[arg-type]
+        if residuals is not None:
+            return residuals
+        cause, target = self._misfit.failures.pop(), self._problem.target
+        if not self._warned:
+            logging.getLogger("fitkit").warning(f"An evaluation failed ({cause}). Failures give inf.")
+            self._warned = True
+        return np.full(sum(target.known[part].sum() for part in target.weights), np.inf)
+
+    def __repr__(self) -> str:
+        names = listed((parameter.name for parameter in self.parameters), 30)
+        return f"<Objective of {self._problem.space.label} on {self._problem.target.experiment.dataset.name}: {names}>"

@@ -1,0 +1,99 @@
+"""One model set against one target, and the misfit of a fixed cohort of its learners."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitkit.data.dataset import Dataset
+from fitkit.data.study import Options
+from fitkit.errors import FitError, InputError, listed
+from fitkit.fitting.space import Space, check_names
+from fitkit.fitting.target import Target
+from fitkit.measures.cohort import Cohort
+from fitkit.measures.learners import Needs, measure_learners
+from fitkit.models.contract import Array, Design, Model
+from fitkit.models.registry import DEFAULT, find_variant
+
+MOST_BYTES = 2 * 10**9  # for the trials of one cohort
+
+log = logging.getLogger("fitkit")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    target: Target
+    space: Space
+    options: Options
+
+    def needs(self, parts: Collection[str]) -> Needs:
+        precision = self.space.precision or self.target.people.precision
+        return Needs(tuple(parts), self.target.uses_viewing(parts), precision)
+
+
+def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
+    """Check everything that can be checked before any fitting starts."""
+    target = Target.of(dataset, options)
+    for warning in target.people.warnings:
+        log.warning(warning)
+    check_size(Cohort.of(target.experiment, options.learners), "--learners")
+    spaces = spaces_of(models, dataset, target.experiment.design, options, target.uses_viewing(target.weights))
+    return [Problem(target, space, options) for space in spaces]
+
+
+def spaces_of(models: Sequence[str | Model], dataset: Dataset, design: Design, options: Options, viewing: bool) -> list[Space]:
+    spaces = [Space.of(find_variant(model), design, options, viewing) for model in models]
+    labels = [space.label for space in spaces]
+    if twice := {label for label in labels if labels.count(label) > 1}:
+        raise InputError(f"Two of the models are named {listed(sorted(twice))}. Rename one, or leave it out.")
+    # What the study file says about its own models is no mistake when another model is run.
+    study = dataset.study.fit
+    stated = {*study.set, *study.bounds, *study.vary}
+    ranged = [*options.bounds, *options.vary]
+    check_names(spaces, options.set.keys() - stated, set(ranged) - stated)
+    if stated - {name for space in spaces for name in (*space.parameters, *space.settings)}:
+        others = [Space.of(find_variant(model), design, study, viewing) for model in study.models or DEFAULT]
+        check_names([*spaces, *others], options.set, ranged)
+    return spaces
+
+
+def check_size(cohort: Cohort, option: str) -> None:
+    experiment = cohort.experiment
+    trials = len(cohort.people) * int(np.diff(experiment.sequences.bounds).max())
+    if trials * 8 * (2 * len(experiment.dataset.dimensions) + 5) > MOST_BYTES:
+        raise InputError(
+            f"{len(cohort.people):,} simulated learners would have {trials:,} trials, which need more than "
+            f"{MOST_BYTES // 10**9} GB. Lower {option}, or take fewer people or conditions at a time."
+        )
+
+
+class Misfit:
+    """Residuals as a function of the parameters. The learners' random numbers are the same on every call."""
+
+    def __init__(self, problem: Problem, learners: int, *purpose: object) -> None:
+        experiment = problem.target.experiment
+        self.problem, self.needs = problem, problem.needs(problem.target.weights)
+        self.cohort = Cohort.of(experiment, learners, problem.options.seed, *purpose)
+        curves_only = set(self.needs.parts) <= {"error", "viewing"}
+        self.batches = list(self.cohort.batches(experiment.fitted_blocks if curves_only else None))
+        self.failures: list[str] = []
+
+    def __call__(self, values: Mapping[str, float]) -> Array | None:
+        """None where the evaluation fails."""
+        try:
+            parts, _ = measure_learners(self.cohort, self.batches, self.problem.space.agent(values), self.needs)
+            return self.problem.target.weighted(parts)
+        except InputError:  # a model that breaks the contract will do so every time
+            raise
+        except Exception as error:
+            self.failures.append(describe(error))
+            return None
+
+
+def describe(error: Exception) -> str:
+    return str(error) if isinstance(error, FitError) else f"{type(error).__name__}: {error}"
+
+
+def sum_of_squares(residuals: Array | None) -> float:
+    return np.inf if residuals is None else float(np.square(residuals).sum())

@@ -1,0 +1,106 @@
+"""Which of a model's parameters are free, within what bounds, and what the rest are fixed at."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from fitkit.data.study import Options
+from fitkit.errors import InputError, listed, unknown
+from fitkit.measures.viewing import LINK
+from fitkit.models.agent import Agent, spread_of
+from fitkit.models.contract import Design, Model
+from fitkit.models.parameter import Parameter
+from fitkit.models.registry import Variant
+
+PRECISION = "view_precision"
+
+
+@dataclass(frozen=True)
+class Space:
+    label: str
+    model: Model
+    settings: dict[str, str]
+    parameters: dict[str, Parameter]  # every one that can be given a value
+    free: tuple[Parameter, ...]
+    fixed: dict[str, float]
+    varied: tuple[Parameter, ...]
+    precision: float | None  # of viewing, where it is set and not estimated
+
+    @classmethod
+    def of(cls, variant: Variant, design: Design, options: Options, viewing: bool) -> "Space":
+        """Options that the model has no use for are passed over. `viewing` frees the link's parameters."""
+        model, label = variant.model, variant.label
+        given: dict[str, float | str] = {**options.set, **variant.chosen}
+        settings = {name: str(given.get(name, choices[0])) for name, choices in model.settings.items()}
+        for name, choice in settings.items():
+            if choice not in model.settings[name]:
+                raise InputError(f"{label}: {unknown(name, choice, model.settings[name])}")
+
+        own = list(model.parameters(design, settings))
+        names = [*(parameter.name for parameter in (*own, *LINK)), *settings, PRECISION]
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise InputError(f"{label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own.")
+        link = [replace(parameter, fixed=not viewing) for parameter in LINK]
+        parameters = {p.name: _bounded(p, options) for p in (*own, *link)}
+        varied = tuple(p for p in parameters.values() if p.name in (*options.vary, *variant.vary))
+        parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, varied)}
+        idle = set() if viewing else {parameter.name for parameter in LINK}
+
+        fixed = {}
+        for name, parameter in parameters.items():
+            if name in given:
+                fixed[name] = parameter.check(given[name])
+            elif name in idle and name in options.bounds:
+                raise InputError(f"{name} has bounds, but no fitted part uses viewing times. Set it instead.")
+            elif parameter.fixed and (name not in idle or parameter in varied):
+                fixed[name] = parameter.default
+        free = tuple(p for name, p in parameters.items() if name not in fixed and not p.fixed)
+        space = cls(label, model, settings, parameters, free, fixed, varied, _precision(given))
+        check_names([space], variant.chosen, variant.vary)
+        return space
+
+    def values(self, given: Mapping[str, float | str]) -> dict[str, float]:
+        """A value for every parameter in use: the one given, or the fixed one, or the default."""
+        for name in given.keys() - self.parameters.keys():
+            raise InputError(f"{self.label}: {unknown('parameter', name, self.parameters)}")
+        checked = {name: self.parameters[name].check(value) for name, value in given.items()}
+        values = {parameter.name: parameter.default for parameter in self.free} | self.fixed | checked
+        return {name: float(values[name]) for name in self.parameters if name in values}
+
+    def at(self, position: Iterable[float]) -> dict[str, float]:
+        """The values at a point of the unit cube, which has an axis for each free parameter."""
+        return self.values({p.name: p.at(x) for p, x in zip(self.free, position, strict=True)})
+
+    def agent(self, values: Mapping[str, float]) -> Agent:
+        return Agent(self.model, self.settings, values, self.varied)
+
+
+def check_names(spaces: Sequence[Space], named: Iterable[str], ranged: Iterable[str]) -> None:
+    """Refuse a name that none of the models has. A `ranged` one must be a parameter's."""
+    parameters = list(dict.fromkeys(name for space in spaces for name in space.parameters))
+    settable = [*parameters, *dict.fromkeys(name for space in spaces for name in space.settings), PRECISION]
+    for names, kind, known in ((named, "parameter or setting", settable), (ranged, "parameter", parameters)):
+        for name in names:
+            if name not in known:
+                raise InputError(f"{listed(space.label for space in spaces)}: {unknown(kind, name, known)}")
+
+
+def _bounded(parameter: Parameter, options: Options) -> Parameter:
+    if parameter.name not in options.bounds:
+        return parameter
+    if parameter.name in options.set:
+        raise InputError(f"{parameter.name} is both set and given bounds. Choose one.")
+    low, high = options.bounds[parameter.name]
+    return replace(parameter, low=low, high=high, default=min(max(parameter.default, low), high), fixed=False)
+
+
+def _precision(given: Mapping[str, float | str]) -> float | None:
+    if PRECISION not in given:
+        return None
+    try:
+        precision = float(given[PRECISION])
+    except ValueError:
+        precision = math.nan
+    if not precision > 0:
+        raise InputError(f"{PRECISION} must be a number above 0, or inf for no noise, not '{given[PRECISION]}'.")
+    return precision

@@ -1,0 +1,28 @@
+"""Recompute every bundled data set's group-level figures from its published trials."""
+
+from pathlib import Path
+
+import tomlkit
+
+import fitkit
+
+for file in sorted(Path(__file__).parent.glob("*/study.toml")):
+    data = fitkit.load(f"{file.parent.name}-trials")
+    summary = fitkit.summarize(data)
+    facts = summary.to_dict()
+    summary.curves.to_csv(file.with_name("curves.csv"), index=False, float_format="%.12g")
+    summary.individuals.to_csv(file.with_name("individuals.csv"), index=False, float_format="%.12g")
+    rows = [
+        [name, *stimulus, category]
+        for name, condition in facts["conditions"].items()
+        for category, stimuli in condition["structure"].items()
+        for stimulus in stimuli
+    ]
+    lines = [["condition", *facts["dimensions"], "category"], *rows]
+    file.with_name("design.csv").write_text("".join(",".join(line) + "\n" for line in lines))
+
+    study = tomlkit.parse(file.read_text())
+    study["sample"].update(participants=facts["participants"], trials=facts["trials"])  # type: ignore[union-attr]
+    if facts["view_precision"]:
+        study["viewing"].update(precision=round(facts["view_precision"], 10))  # type: ignore[union-attr]
+    file.write_text(tomlkit.dumps(study))
