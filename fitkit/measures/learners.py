@@ -59,32 +59,35 @@ def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Run:
 
 def measure_learners(cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs) -> tuple[Parts, Array | None]:
     """The parts, and each learner's statistics if `individuals` is among them."""
-    experiment, criterion = cohort.experiment, cohort.experiment.dataset.study.criterion
-    unstopped = criterion is not None and not criterion.stop_learners
-    expected, sampled, choices = list[Tallies](), list[Tallies](), list[Choices]()
-    for batch in batches:
-        run = run_batch(batch, agent, stopping=not unstopped)
-        expected.append(tallies := _tally(batch, run, agent, needs.viewing))
-        if "transfer" in needs.parts:
-            reached = run.reached(batch)
-            choices.append(records.choices_at_test(experiment, batch.schedule, batch.learners.condition, reached, run.p))
-        if "individuals" in needs.parts:
-            wrong = batch.luck < run.error
-            if unstopped:  # people's statistics end at the criterion, so these must too
-                run = run._replace(stop=find_stop(criterion, batch.schedule.block, wrong, run.stop.end))
-                tallies = _tally(batch, run, agent, needs.viewing)
-            sampled.append(tallies._replace(wrong=batch.schedule.sums(wrong, run.stop.end, experiment.blocks)))
-
-    parts, values = records.curve_parts(experiment, records.joined(expected), cohort.condition), None
-    if choices:
+    experiment, condition = cohort.experiment, cohort.condition
+    expected, sampled, choices = zip(*(_measure_batch(batch, agent, needs) for batch in batches), strict=True)
+    parts, values = records.curve_parts(experiment, records.joined(expected), condition), None
+    if "transfer" in needs.parts:
         parts["transfer"] = records.transfer_part(experiment, records.joined(choices))
-    if sampled:
+    if "individuals" in needs.parts:
         tallies = records.joined(sampled)
         if tallies.shares is not None:
             tallies = tallies._replace(shares=observed(tallies.shares, needs.precision, cohort.stream))
-        values = records.statistics(experiment, tallies, cohort.condition)
-        parts["individuals"] = records.quantiles(values, cohort.condition)
+        values = records.statistics(experiment, tallies, condition)
+        parts["individuals"] = records.quantiles(values, condition)
     return {part: parts[part] for part in needs.parts}, values
+
+
+def _measure_batch(batch: Batch, agent: Agent, needs: Needs) -> tuple[Tallies, Tallies | None, Choices | None]:
+    """Tallies of expected errors, tallies of sampled ones, and the test trials."""
+    experiment, schedule, criterion = batch.experiment, batch.schedule, batch.experiment.dataset.study.criterion
+    unstopped = criterion is not None and not criterion.stop_learners
+    run = run_batch(batch, agent, stopping=not unstopped)
+    expected, sampled, choices = _tally(batch, run, agent, needs.viewing), None, None
+    if "transfer" in needs.parts:
+        choices = records.choices_at_test(experiment, schedule, batch.learners.condition, run.reached(batch), run.p)
+    if "individuals" in needs.parts:
+        wrong, sampled = batch.luck < run.error, expected
+        if unstopped:  # people's statistics end at the criterion, so these must too
+            run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))
+            sampled = _tally(batch, run, agent, needs.viewing)
+        sampled = sampled._replace(wrong=schedule.sums(wrong, run.stop.end, experiment.blocks))
+    return expected, sampled, choices
 
 
 def shown_shares(batch: Batch, run: Run, agent: Agent) -> Array:
