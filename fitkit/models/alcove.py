@@ -21,6 +21,7 @@ from fitkit.models.network import (
     normalise,
 )
 from fitkit.models.parameter import Parameter
+from fitkit.models.views import look_ahead
 
 C = Parameter(
     "c", 0.1, 20, default=4, log=True, meaning="specificity: how fast similarity falls with distance"
@@ -58,6 +59,7 @@ def _learn(
 ) -> None:
     e, step = net.o, net.per_dimension  # both are free once the choice is made
     for t in range(len(label)):
+        look_ahead(t, (x, label, p, share))
         attend(net)
         activate(net, x[t])
         choose(net.o, phi, p[t])

@@ -20,6 +20,7 @@ from fitkit.models.network import (
     unless_diverged,
 )
 from fitkit.models.parameter import Parameter
+from fitkit.models.views import look_ahead
 
 B = Parameter("b", 1e-4, 1, default=0.011, log=True, meaning="background noise in choices")
 
@@ -42,6 +43,7 @@ def _learn(
 ) -> None:
     e, step = net.o, net.per_dimension
     for t in range(len(label)):
+        look_ahead(t, (x, label, p, share))
         attend(net)
         activate(net, x[t])
         for k in range(len(net.o)):

@@ -13,7 +13,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from fitkit.models.lanes import WIDTH, group
+from fitkit.models.lanes import WIDTH
+from fitkit.models.views import layout_of, on_group
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -59,7 +60,7 @@ def aligned(values: NDArray[Any]) -> NDArray[np.float64]:
 
 def _each_group(n: int, arguments: tuple[Any, ...]) -> None:
     for first in range(0, n - WIDTH + 1, WIDTH):
-        body(*group(arguments, first))  # type: ignore[name-defined]  # noqa: F821
+        body(arguments, first)  # type: ignore[name-defined]  # noqa: F821
 
 
 def kernel(function: Callable[P, None]) -> Callable[P, None]:
@@ -68,10 +69,15 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
     Arguments are numbers, arrays with the learner axis last, and named tuples of those. Results are
     written into arrays of two or more axes.
     """
-    # The body goes in as a global because Numba cannot cache a closure over a compiled function.
-    loop = FunctionType(_each_group.__code__, {**globals(), "body": inline(function)})
-    loop.__qualname__ = f"{function.__module__}.{function.__name__}"
-    run = compiled(loop)
+    body = inline(function)
+
+    @cache
+    def compiled_for(layout: tuple[Any, ...]) -> Callable[..., None]:
+        # The body goes in as a global because Numba cannot cache a closure over a compiled function.
+        loop = FunctionType(_each_group.__code__, {**globals(), "body": on_group(body, layout)})
+        digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
+        loop.__qualname__ = f"{function.__module__}.{function.__name__}_{digest}"
+        return compiled(loop)
 
     @wraps(function)
     def call(*arguments: Any) -> None:
@@ -79,6 +85,7 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
         n = arrays[0].shape[-1]
         if any(array.shape[-1] != n or not array.flags.c_contiguous for array in arrays):
             raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
+        run = compiled_for(layout_of(arguments))
         run(n, arguments)
         if rest := n % WIDTH:  # the last few learners run in a copy, padded with repeats
             last = np.minimum(np.arange(n - rest, n - rest + WIDTH), n - 1)

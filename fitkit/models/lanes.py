@@ -19,7 +19,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 WIDTH = 16  # several registers' worth, so that independent work hides each instruction's latency
 
@@ -136,44 +136,3 @@ to_bits = _primitive(
 from_bits = _primitive(
     "from_bits", ((BITS,), REAL, lambda b, x: b.bitcast(x, ir.VectorType(ir.DoubleType(), WIDTH)))
 )
-
-
-def _in_lanes(kind: Any) -> Any:
-    if isinstance(kind, types.BaseTuple):
-        return types.BaseTuple.from_types([_in_lanes(k) for k in kind], getattr(kind, "instance_class", None))
-    if not isinstance(kind, types.Array):
-        return kind
-    lanes = LanesType(kind.dtype)
-    return lanes if kind.ndim == 1 else types.Array(lanes, kind.ndim - 1, "A", aligned=False)
-
-
-def _view(context: Any, builder: Any, kind: Any, value: Any, first: Any) -> Any:
-    result = _in_lanes(kind)
-    if isinstance(kind, types.BaseTuple):
-        members = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
-        return context.make_tuple(builder, result, [_view(context, builder, *m, first) for m in members])
-    if not isinstance(kind, types.Array):
-        return value
-    array = context.make_array(kind)(context, builder, value)
-    vector = context.get_value_type(LanesType(kind.dtype))
-    data = builder.bitcast(builder.gep(array.data, [first]), vector.as_pointer())
-    if kind.ndim == 1:
-        return builder.load(data, align=1)
-    view = context.make_array(result)(context, builder)
-    shape, strides = (cgutils.unpack_tuple(builder, axes)[:-1] for axes in (array.shape, array.strides))
-    # The caller keeps the array alive, so the view owns nothing and needs no reference counting.
-    context.populate_array(
-        view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None
-    )
-    return view._getvalue()
-
-
-def _group(context: Any, arguments: Any, first: Any) -> Any:
-    """View learners `first` to `first + WIDTH` of every array in a nest of tuples as lanes."""
-    return (
-        _in_lanes(arguments)(arguments, types.intp),
-        lambda context, builder, signature, values: _view(context, builder, arguments, *values),
-    )
-
-
-group = intrinsic(_group)

@@ -28,6 +28,7 @@ from fitkit.models.network import (
     normalise,
 )
 from fitkit.models.parameter import Parameter
+from fitkit.models.views import look_ahead
 from fitkit.models.streams import Purpose, draw, uniform
 
 MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
@@ -127,6 +128,7 @@ def _learn(
     share: Lanes,
 ) -> None:
     for t in range(len(label)):
+        look_ahead(t, (x, label, p, share))
         attend(net)
         activate(net, x[t])
         choose(net.o, phi, p[t])

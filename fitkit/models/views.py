@@ -1,0 +1,144 @@
+"""How a kernel sees its arguments: WIDTH learners of each, with the design's shape built in.
+
+A kernel is compiled for each layout that it meets. Short axes and settings are then constants, so loops
+unroll and dead branches vanish, and small arrays are worked on in local copies that can live in registers.
+
+This file speaks to the compiler. Nothing in it is about learning.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from fitkit.models.lanes import LanesType
+
+AHEAD = 3  # trials
+LONGEST_FIXED = 16  # a longer axis gains little, and its length tends to differ between calls
+
+
+class Shape(NamedTuple):
+    """An array's axes before the learner's, with None for any that may differ between calls."""
+
+    axes: tuple[int | None, ...]
+    identity: int  # equal for arguments that are the same array
+
+
+def layout_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """What is built in: short axes, except a bare array's first, which counts trials; and settings in tuples."""
+    seen: dict[int, int] = {}
+
+    def of(value: Any, bare: bool) -> Any:
+        if isinstance(value, np.ndarray):
+            axes = [n if n <= LONGEST_FIXED and (i or not bare) else None for i, n in enumerate(value.shape[:-1])]
+            return Shape(tuple(axes), seen.setdefault(id(value), len(seen))) if axes else None
+        if isinstance(value, tuple):
+            return tuple([of(member, False) for member in value])
+        return value if isinstance(value, int) and not bare else None
+
+    return tuple([of(argument, True) for argument in arguments])
+
+
+def _in_lanes(kind: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        return types.BaseTuple.from_types([_in_lanes(k) for k in kind], getattr(kind, "instance_class", None))
+    if not isinstance(kind, types.Array):
+        return kind
+    lanes = LanesType(kind.dtype)
+    return lanes if kind.ndim == 1 else types.Array(lanes, kind.ndim - 1, "A", aligned=False)
+
+
+class _Group:
+    """Emits the instructions that view learners `first` to `first + WIDTH`."""
+
+    def __init__(self, context: Any, builder: Any, first: Any) -> None:
+        self.context, self.builder, self.first = context, builder, first
+        self.copies: dict[int, list[tuple[Any, Any]]] = {}  # each cell's local and lasting address
+
+    def view(self, kind: Any, value: Any, layout: Any) -> Any:
+        context, builder = self.context, self.builder
+        if isinstance(kind, types.BaseTuple):
+            members = zip(kind, cgutils.unpack_tuple(builder, value), layout, strict=True)
+            return context.make_tuple(builder, _in_lanes(kind), [self.view(*member) for member in members])
+        if not isinstance(kind, types.Array):
+            return value if layout is None else context.get_constant(kind, layout)
+        array = context.make_array(kind)(context, builder, value)
+        vector = context.get_value_type(LanesType(kind.dtype))
+        data = builder.bitcast(builder.gep(array.data, [self.first]), vector.as_pointer())
+        if kind.ndim == 1:
+            return builder.load(data, align=1)
+        shape, strides = (cgutils.unpack_tuple(builder, axes)[:-1] for axes in (array.shape, array.strides))
+        shape = [given if n is None else cgutils.intp_t(n) for n, given in zip(layout.axes, shape, strict=True)]
+        if None not in layout.axes:
+            data, size = self._copied(layout, data, strides[-1]), context.get_abi_sizeof(vector)
+            strides = [cgutils.intp_t(size * math.prod(layout.axes[i + 1 :])) for i in range(len(shape))]
+        view = context.make_array(_in_lanes(kind))(context, builder)
+        # The caller keeps the array alive, so the view owns nothing and needs no reference counting.
+        context.populate_array(view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None)
+        return view._getvalue()
+
+    def _copied(self, layout: Any, data: Any, stride: Any) -> Any:
+        builder, cells = self.builder, math.prod(layout.axes)
+        if layout.identity not in self.copies:
+            local = cgutils.alloca_once(builder, data.type.pointee, cells)
+            self.copies[layout.identity] = [
+                (builder.gep(local, [i]), cgutils.pointer_add(builder, data, builder.mul(stride, i)))
+                for i in map(cgutils.intp_t, range(cells))
+            ]
+            for here, there in self.copies[layout.identity]:
+                builder.store(builder.load(there, align=1), here)
+        return self.copies[layout.identity][0][0]
+
+    def write_back(self) -> None:
+        for cells in self.copies.values():
+            for here, there in cells:
+                self.builder.store(self.builder.load(here), there, align=1)
+
+
+def on_group(body: Any, layout: tuple[Any, ...]) -> Any:
+    """A function `(arguments, first)` for compiled code, which calls `body` on one group of learners."""
+
+    def typed(typing: Any, arguments: Any, first: Any) -> Any:
+        inner = typing.resolve_function_type(types.Dispatcher(body), tuple(_in_lanes(arguments)), {})
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            group = _Group(context, builder, values[1])
+            views = cgutils.unpack_tuple(builder, group.view(arguments, values[0], layout))
+            compiled = body.get_compile_result(inner)
+            context.add_linking_libs([compiled.library])
+            context.call_internal(builder, compiled.fndesc, inner, views)
+            group.write_back()
+            return context.get_dummy_value()
+
+        return types.none(arguments, types.intp), emit
+
+    return intrinsic(typed)
+
+
+def _look_ahead(typing: Any, t: Any, arrays: Any) -> Any:
+    """Start fetching a later trial's cells. They lie too far apart for the processor to foresee them."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = cgutils.int32_t
+        prefetch = builder.module.declare_intrinsic(
+            "llvm.prefetch", [cgutils.voidptr_t], ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[whole] * 3])
+        )
+        for kind, value in zip(arrays, cgutils.unpack_tuple(builder, values[1]), strict=True):
+            array = context.make_array(kind)(context, builder, value)
+            shape, strides = (cgutils.unpack_tuple(builder, axes) for axes in (array.shape, array.strides))
+            later = builder.mul(builder.add(values[0], cgutils.intp_t(AHEAD)), strides[0])
+            with cgutils.for_range(builder, shape[1] if kind.ndim > 1 else cgutils.intp_t(1)) as loop:
+                cell = builder.add(later, builder.mul(loop.index, strides[-1]))
+                for line in range(0, context.get_abi_sizeof(array.data.type.pointee), 64):
+                    address = cgutils.pointer_add(builder, array.data, builder.add(cell, cell.type(line)), cgutils.voidptr_t)
+                    builder.call(prefetch, [address, whole(0), whole(3), whole(1)])
+        return context.get_dummy_value()
+
+    return types.none(types.intp, arrays), emit
+
+
+look_ahead = intrinsic(_look_ahead)
