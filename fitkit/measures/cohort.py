@@ -11,6 +11,7 @@ from fitkit.measures.schedule import Schedule, batch_size, ragged
 from fitkit.models.agent import Agent
 from fitkit.models.compiling import aligned
 from fitkit.models.contract import Array, Learners, Trials
+from fitkit.models.lanes import WIDTH
 from fitkit.models.streams import Purpose, key_of, uniform, uniforms
 
 
@@ -22,9 +23,10 @@ class Batch:
     schedule: Schedule
     learners: Learners  # without settings or parameters
     trials: Trials
+    real: int  # any further learners are padding
 
     @classmethod
-    def of(cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None = None) -> "Batch":
+    def of(cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int) -> "Batch":
         """Learners who replay these people, for so many blocks or to the end."""
         data, schedule = experiment.dataset, Schedule.of(experiment, people)
         run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
@@ -44,7 +46,7 @@ class Batch:
         exemplars, present = features(taught[slots]), aligned(slots >= 0)
         learners = Learners(experiment.design, {}, {}, exemplars, present, data.condition[people], stream)
         label = np.where(schedule.block < 0, -1, schedule.category)
-        return cls(experiment, schedule, learners, Trials(features(schedule.stimulus), label))
+        return cls(experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people)))
 
     @cached_property
     def luck(self) -> Array:
@@ -88,6 +90,8 @@ class Cohort:
         return condition
 
     def batches(self, blocks: int | None = None) -> Iterator[Batch]:
-        size = batch_size(self.experiment)
-        for i in range(0, len(self.people), size):
-            yield Batch.of(self.experiment, self.people[i : i + size], self.stream[i : i + size], blocks)
+        """The last is padded with repeats to whole vectors, which spares the kernels a copy."""
+        size, n = batch_size(self.experiment), len(self.people)
+        for first in range(0, n, size):
+            own = np.minimum(np.arange(first, min(first + size, n + -n % WIDTH)), n - 1)
+            yield Batch.of(self.experiment, self.people[own], self.stream[own], blocks, n - first)

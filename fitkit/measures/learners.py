@@ -40,6 +40,7 @@ class Run(NamedTuple):
         """The rows (T, n) that each learner meets: those before its stop, and a final test."""
         final_test = ~np.logical_or.accumulate(batch.schedule.block[::-1] >= 0)[::-1]
         reached: Array = (batch.schedule.row >= 0) & (final_test | (np.arange(len(self.p))[:, None] < self.stop.end))
+        reached[:, batch.real :] = False
         return reached
 
 
@@ -61,11 +62,11 @@ def measure_learners(cohort: Cohort, batches: Iterable[Batch], agent: Agent, nee
     """The parts, and each learner's statistics if `individuals` is among them."""
     experiment, condition = cohort.experiment, cohort.condition
     expected, sampled, choices = zip(*(_measure_batch(batch, agent, needs) for batch in batches), strict=True)
-    parts, values = records.curve_parts(experiment, records.joined(expected), condition), None
+    parts, values = records.curve_parts(experiment, records.joined(expected, len(condition)), condition), None
     if "transfer" in needs.parts:
         parts["transfer"] = records.transfer_part(experiment, records.joined(choices))
     if "individuals" in needs.parts:
-        tallies = records.joined(sampled)
+        tallies = records.joined(sampled, len(condition))
         if tallies.shares is not None:
             tallies = tallies._replace(shares=observed(tallies.shares, needs.precision, cohort.stream))
         values = records.statistics(experiment, tallies, condition)

@@ -36,14 +36,15 @@ class Choices(NamedTuple):
     chosen: Array  # (categories, trials)
 
 
-def joined(batches: Sequence[Columns]) -> Columns:
+def joined(batches: Sequence[Columns], n: int | None = None) -> Columns:
+    """Batches side by side, cut to the first n."""
     columns = zip(*batches, strict=True)
-    return type(batches[0])._make(None if x[0] is None else np.concatenate(x, axis=-1) for x in columns)
+    return type(batches[0])._make(None if x[0] is None else np.concatenate(x, axis=-1)[..., :n] for x in columns)
 
 
 def ratio(a: Array, b: Array) -> Array:
     """a / b, and NaN where b is 0."""
-    result: Array = np.divide(a, b, out=np.full(np.broadcast(a, b).shape, np.nan), where=b != 0)
+    result: Array = a / np.where(b == 0, np.nan, b)
     return result
 
 
@@ -64,7 +65,7 @@ def _blocks_run(tallies: Tallies) -> Array:
 
 def error_curves(tallies: Tallies) -> Array:
     """(blocks, n). After the criterion, the remaining trials count as correct."""
-    spared = np.where(tallies.window >= 0, tallies.planned - tallies.run, 0)
+    spared = (tallies.planned - tallies.run) * (tallies.window >= 0)
     return ratio(tallies.wrong, tallies.answered + spared)
 
 

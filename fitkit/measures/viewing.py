@@ -14,7 +14,8 @@ import numpy as np
 
 from fitkit.models.compiling import blank, kernel
 from fitkit.models.contract import Array
-from fitkit.models.lanes import Lanes, any_of, where
+from fitkit.models.elementary import exp, log
+from fitkit.models.lanes import Lanes, any_of, maximum, where
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.streams import Purpose, draw, uniform
 
@@ -29,16 +30,26 @@ LINK = (
 
 def linked(attention: Array, params: Mapping[str, Array]) -> Array:
     """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN."""
-    power, lag, floor = (params.get(parameter.name, parameter.default) for parameter in LINK)
-    with np.errstate(invalid="ignore"):
-        s = (attention / attention.max(axis=1, keepdims=True)) ** power
-    s /= s.sum(axis=1, keepdims=True)
-    v, rate = np.full(s.shape[1:], 1 / s.shape[1]), 1 / (1 + lag)
-    for block in s:
-        block[...] = v + (block - v) * rate
-        v = np.where(np.isnan(block), v, block)
-    shown: Array = (1 - floor) * s + floor / s.shape[1]
+    blocks, dimensions, n = attention.shape
+    link = [params[p.name] if p.name in params else np.full(n, float(p.default)) for p in LINK]
+    shown = blank(blocks, dimensions, n)
+    _link(attention, *link, np.full((dimensions, n), 1 / dimensions), shown)
     return shown
+
+
+@kernel
+def _link(a: Lanes, power: Lanes, lag: Lanes, floor: Lanes, v: Lanes, shown: Lanes) -> None:
+    blocks, dimensions = a.shape
+    for b in range(blocks):
+        top, total = a[b, 0], 0.0
+        for i in range(dimensions):
+            top = maximum(top, a[b, i])
+        for i in range(dimensions):
+            shown[b, i] = where(a[b, i] > 1e-300, exp(power * log(a[b, i] / top)), 0.0)
+            total += shown[b, i]
+        for i in range(dimensions):
+            v[i] = where(top > 0, v[i] + (shown[b, i] / total - v[i]) / (1.0 + lag), v[i])
+            shown[b, i] = where(top > 0, (1.0 - floor) * v[i] + floor / dimensions, np.nan)
 
 
 def observed(shown: Array, precision: float, stream: Array) -> Array:

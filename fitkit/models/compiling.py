@@ -81,11 +81,10 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
 
     @wraps(function)
     def call(*arguments: Any) -> None:
-        arrays = _arrays(arguments)
-        n = arrays[0].shape[-1]
+        layout, arrays = layout_of(arguments)
+        n, run = arrays[0].shape[-1], compiled_for(layout)
         if any(array.shape[-1] != n or not array.flags.c_contiguous for array in arrays):
             raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
-        run = compiled_for(layout_of(arguments))
         run(n, arguments)
         if rest := n % WIDTH:  # the last few learners run in a copy, padded with repeats
             last = np.minimum(np.arange(n - rest, n - rest + WIDTH), n - 1)
@@ -95,12 +94,6 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
                 array[..., -rest:] = copies[id(array)][..., :rest]
 
     return cast(Callable[P, None], call)
-
-
-def _arrays(nest: Any) -> list[Any]:
-    if isinstance(nest, tuple):
-        return [array for member in nest for array in _arrays(member)]
-    return [nest] if isinstance(nest, np.ndarray) else []
 
 
 def _replaced(nest: Any, copies: dict[int, Any]) -> Any:

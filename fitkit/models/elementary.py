@@ -9,7 +9,7 @@ LN2 = math.log(2)
 ROUND = 1.5 * 2**52  # adding this leaves the nearest integer in the low bits
 ONE, HALF_ROOT_TWO = 0x3FF0000000000000, 0x3FE6A09E667F3BCD  # as bits
 EXP_SERIES = tuple(1 / math.factorial(n) for n in range(11, -1, -1))
-LOG_SERIES = tuple(2 / n for n in range(17, 0, -2))
+LOG_SERIES = tuple(2 / n for n in range(15, 0, -2))
 
 
 @inline
@@ -18,10 +18,16 @@ def clip(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
 
 
 @inline
+def _cubic(c: tuple[float, ...], n: int, x: Lanes) -> Lanes:
+    return (c[n] * x + c[n + 1]) * (x * x) + (c[n + 2] * x + c[n + 3])
+
+
+@inline
 def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    total = coefficients[0] * x + coefficients[1]
-    for n in range(2, len(coefficients)):
-        total = total * x + coefficients[n]
+    """Estrin's scheme, four terms at a time: unlike Horner's, few steps wait for the one before."""
+    total = _cubic(coefficients, 0, x)
+    for n in range(4, len(coefficients), 4):
+        total = total * ((x * x) * (x * x)) + _cubic(coefficients, n, x)
     return total
 
 

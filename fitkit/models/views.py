@@ -7,6 +7,7 @@ This file speaks to the compiler. Nothing in it is about learning.
 """
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,19 +29,28 @@ class Shape(NamedTuple):
     identity: int  # equal for arguments that are the same array
 
 
-def layout_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    """What is built in: short axes, except a bare array's first, which counts trials; and settings in tuples."""
-    seen: dict[int, int] = {}
+def layout_of(arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], list[Any]]:
+    """What to build in, and the distinct arrays.
+
+    Short axes are built in, except a bare array's first, which counts trials. So are integers in tuples.
+    """
+    seen: dict[int, tuple[int, Any]] = {}
 
     def of(value: Any, bare: bool) -> Any:
         if isinstance(value, np.ndarray):
-            axes = [n if n <= LONGEST_FIXED and (i or not bare) else None for i, n in enumerate(value.shape[:-1])]
-            return Shape(tuple(axes), seen.setdefault(id(value), len(seen))) if axes else None
+            identity, _ = seen.setdefault(id(value), (len(seen), value))
+            return _shape(value.shape, bare, identity)
         if isinstance(value, tuple):
             return tuple([of(member, False) for member in value])
         return value if isinstance(value, int) and not bare else None
 
-    return tuple([of(argument, True) for argument in arguments])
+    return tuple([of(argument, True) for argument in arguments]), [array for _, array in seen.values()]
+
+
+@lru_cache(1024)
+def _shape(shape: tuple[int, ...], bare: bool, identity: int) -> Shape | None:
+    axes = [n if n <= LONGEST_FIXED and (i or not bare) else None for i, n in enumerate(shape[:-1])]
+    return Shape(tuple(axes), identity) if axes else None
 
 
 def _in_lanes(kind: Any) -> Any:
