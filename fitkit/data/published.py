@@ -12,7 +12,9 @@ import pandas as pd
 
 from fitkit.errors import InputError
 
-ORIGIN = "https://raw.githubusercontent.com/ajwills72/sixproblems/3b850a8d7989ef6805dcfaf62e15449a1dd4a3ea/data/"
+ORIGIN = (
+    "https://raw.githubusercontent.com/ajwills72/sixproblems/3b850a8d7989ef6805dcfaf62e15449a1dd4a3ea/data/"
+)
 ORIGINALS = {
     "nosofsky1994-trials": (
         "nosof94tld.rda",
@@ -49,7 +51,9 @@ def _original(file: str, sha256: str) -> Path:
     try:
         return Path(pooch.retrieve(ORIGIN + file, sha256, fname=file, path=cache))
     except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
-        cause = "what arrived has the wrong checksum" if isinstance(error, ValueError) else type(error).__name__
+        cause = (
+            "what arrived has the wrong checksum" if isinstance(error, ValueError) else type(error).__name__
+        )
         raise InputError(
             f"Could not download {ORIGIN}{file} ({cause}). Save that file as {cache / file}, "
             "or in a folder that FITKIT_DATA names."

@@ -33,7 +33,9 @@ class Objective:
         vary: Sequence[str] | None = None,
     ) -> None:
         dataset = load(source)
-        options = dataset.study.fit.overridden(learners=learners, seed=seed, targets=targets, set=set, bounds=bounds, vary=vary)
+        options = dataset.study.fit.overridden(
+            learners=learners, seed=seed, targets=targets, set=set, bounds=bounds, vary=vary
+        )
         (self._problem,) = pose([model], dataset, options)
         self._misfit = Misfit(self._problem, options.learners, "search")
         self._warned = False

@@ -38,11 +38,15 @@ def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> l
     for warning in target.people.warnings:
         log.warning(warning)
     check_size(Cohort.of(target.experiment, options.learners), "--learners")
-    spaces = spaces_of(models, dataset, target.experiment.design, options, target.uses_viewing(target.weights))
+    spaces = spaces_of(
+        models, dataset, target.experiment.design, options, target.uses_viewing(target.weights)
+    )
     return [Problem(target, space, options) for space in spaces]
 
 
-def spaces_of(models: Sequence[str | Model], dataset: Dataset, design: Design, options: Options, viewing: bool) -> list[Space]:
+def spaces_of(
+    models: Sequence[str | Model], dataset: Dataset, design: Design, options: Options, viewing: bool
+) -> list[Space]:
     spaces = [Space.of(find_variant(model), design, options, viewing) for model in models]
     labels = [space.label for space in spaces]
     if twice := {label for label in labels if labels.count(label) > 1}:
@@ -82,7 +86,9 @@ class Misfit:
     def __call__(self, values: Mapping[str, float]) -> Array | None:
         """None where the evaluation fails."""
         try:
-            parts, _ = measure_learners(self.cohort, self.batches, self.problem.space.agent(values), self.needs)
+            parts, _ = measure_learners(
+                self.cohort, self.batches, self.problem.space.agent(values), self.needs
+            )
             return self.problem.target.weighted(parts)
         except InputError:  # a model that breaks the contract will do so every time
             raise

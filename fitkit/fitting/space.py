@@ -102,5 +102,7 @@ def _precision(given: Mapping[str, float | str]) -> float | None:
     except ValueError:
         precision = math.nan
     if not precision > 0:
-        raise InputError(f"{PRECISION} must be a number above 0, or inf for no noise, not '{given[PRECISION]}'.")
+        raise InputError(
+            f"{PRECISION} must be a number above 0, or inf for no noise, not '{given[PRECISION]}'."
+        )
     return precision

@@ -52,7 +52,9 @@ class Summary:
         if behaviour:
             training, viewing = data.sequences.block >= 0, behaviour.viewing
             missing = {
-                "responses": np.where(training, np.isnan(behaviour.wrong), np.isnan(behaviour.wrong) & (behaviour.response < 0)).sum(),
+                "responses": np.where(
+                    training, np.isnan(behaviour.wrong), np.isnan(behaviour.wrong) & (behaviour.response < 0)
+                ).sum(),
                 "viewing": None if viewing is None else (~(viewing.sum(axis=1) > 0)).sum(),
             }
         summary: dict[str, Any] = plain(
@@ -79,7 +81,9 @@ class Summary:
     def _condition(self, c: int) -> dict[str, Any]:
         experiment, people, data = self._experiment, self._people, self._experiment.dataset
         name, members, names = data.conditions[c], data.condition == c, data.dimension_names
-        individuals, transfer = (x[x["condition"] == name].drop(columns="condition") for x in (self.individuals, self.transfer))
+        individuals, transfer = (
+            x[x["condition"] == name].drop(columns="condition") for x in (self.individuals, self.transfer)
+        )
         viewing = people.parts.get("viewing")
         return {
             "n": members.sum() if data.behaviour else _count(np.fmax.reduce(people.n[c])),

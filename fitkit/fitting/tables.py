@@ -26,19 +26,31 @@ class Labels(NamedTuple):
     def of(cls, experiment: Experiment) -> "Labels":
         data = experiment.dataset
         condition, stimulus = np.divmod(experiment.test_items, len(data.stimuli))
-        items = [[data.conditions[c], text] for c, text in zip(condition, data.describe(stimulus), strict=True)]
-        return cls(list(data.conditions), list(data.dimension_names), list(data.categories), list(experiment.statistics), items)
+        items = [
+            [data.conditions[c], text] for c, text in zip(condition, data.describe(stimulus), strict=True)
+        ]
+        return cls(
+            list(data.conditions),
+            list(data.dimension_names),
+            list(data.categories),
+            list(experiment.statistics),
+            items,
+        )
 
     def curves(self, parts: Parts) -> pd.DataFrame:
         blocks = range(1, parts["error"].shape[1] + 1)
-        table = pd.MultiIndex.from_product([self.conditions, blocks], names=["condition", "block"]).to_frame(index=False)
+        table = pd.MultiIndex.from_product([self.conditions, blocks], names=["condition", "block"]).to_frame(
+            index=False
+        )
         table["error"] = parts["error"].ravel()
         if "viewing" in parts:
             table[[f"view_{name}" for name in self.dimensions]] = parts["viewing"].reshape(len(table), -1)
         return table
 
     def individuals(self, parts: Parts, moments: Array) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product([self.conditions, self.statistics], names=["condition", "statistic"])
+        index = pd.MultiIndex.from_product(
+            [self.conditions, self.statistics], names=["condition", "statistic"]
+        )
         deciles = parts.get("individuals", np.full((*moments.shape[:2], 9), np.nan))
         values = np.concatenate([moments, deciles], axis=-1).reshape(len(index), -1)
         table = pd.DataFrame(values, index, ["n", "mean", "sd", *DECILE_COLUMNS]).dropna(subset="p50")

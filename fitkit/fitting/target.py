@@ -38,7 +38,11 @@ class Target:
                     f"Choose from: {listed(people.parts)}."
                 )
         weights = {str(part): weight for part, weight in options.weights.items()}
-        fitted = [part for part in people.parts if part in (options.targets or people.parts) and weights.get(part) != 0]
+        fitted = [
+            part
+            for part in people.parts
+            if part in (options.targets or people.parts) and weights.get(part) != 0
+        ]
         if not fitted:
             raise InputError("Every target has weight 0, so there is nothing to fit. See [fit] weights.")
         return cls(experiment, people, {part: weights.get(part, 1.0) for part in fitted})
@@ -55,7 +59,9 @@ class Target:
 
     def residuals(self, parts: Parts) -> Parts:
         """The model's values less the people's, as a vector for each part."""
-        residuals = {part: (values - self.people.parts[part])[self.known[part]] for part, values in parts.items()}
+        residuals = {
+            part: (values - self.people.parts[part])[self.known[part]] for part, values in parts.items()
+        }
         for part, vector in residuals.items():
             if not np.isfinite(vector).all():
                 raise FitError(f"the learners gave no value for some of the part '{part}'")

@@ -26,7 +26,9 @@ class Batch:
     real: int  # any further learners are padding
 
     @classmethod
-    def of(cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int) -> "Batch":
+    def of(
+        cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int
+    ) -> "Batch":
         """Learners who replay these people, for so many blocks or to the end."""
         data, schedule = experiment.dataset, Schedule.of(experiment, people)
         run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
@@ -46,7 +48,9 @@ class Batch:
         exemplars, present = features(taught[slots]), aligned(slots >= 0)
         learners = Learners(experiment.design, {}, {}, exemplars, present, data.condition[people], stream)
         label = np.where(schedule.block < 0, -1, schedule.category)
-        return cls(experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people)))
+        return cls(
+            experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people))
+        )
 
     @cached_property
     def luck(self) -> Array:
@@ -62,7 +66,9 @@ class Batch:
         learners = replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
         trials = self.trials
         if end is not None:
-            trials = replace(trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1))
+            trials = replace(
+                trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)
+            )
         return agent.model.advance(learners, agent.model.start(learners), trials)
 
 

@@ -28,7 +28,9 @@ def continued(dataset: Dataset) -> tuple[Sequences, Array]:
         return pd.Series(sizes).groupby(dataset.condition).transform("max").to_numpy().astype(int)
 
     parts, total = [], 0
-    for start, end, first, final in zip(rows.bounds, rows.bounds[1:], largest(0), largest(blocks - 1), strict=False):
+    for start, end, first, final in zip(
+        rows.bounds, rows.bounds[1:], largest(0), largest(blocks - 1), strict=False
+    ):
         own = np.arange(start, end)
         training = own[rows.block[own] >= 0]
         dropped_out = len(training) < min(first, criterion.window)  # too little to build on
@@ -43,7 +45,9 @@ def continued(dataset: Dataset) -> tuple[Sequences, Array]:
     return Sequences(rows.learner[like], block, run, rows.stimulus[like], rows.category[like]), source
 
 
-def _further(rows: Sequences, training: Array, blocks: int, first_size: int, final_size: int) -> tuple[Array, Array]:
+def _further(
+    rows: Sequences, training: Array, blocks: int, first_size: int, final_size: int
+) -> tuple[Array, Array]:
     """The rows to repeat after a learner's training, and the blocks that they fall in."""
     block = rows.block[training]
     last, earlier = training[block == block[-1]], block[block < block[-1]]
@@ -55,9 +59,13 @@ def _further(rows: Sequences, training: Array, blocks: int, first_size: int, fin
         seen[stimulus] -= 1
         if seen[stimulus] < 0:
             rest.append(row)
-    cycle = np.concatenate([last, np.array(rest[: len(full) - len(last)], int), np.tile(full, max(blocks - block[-1] - 1, 0))])
+    cycle = np.concatenate(
+        [last, np.array(rest[: len(full) - len(last)], int), np.tile(full, max(blocks - block[-1] - 1, 0))]
+    )
     later = block[-1] + np.arange(len(cycle)) // len(full)
     # The last block of all may be short by design.
-    wanted = (later < blocks - 1) | ((later == blocks - 1) & (np.arange(len(cycle)) % len(full) < (final_size or len(full))))
+    wanted = (later < blocks - 1) | (
+        (later == blocks - 1) & (np.arange(len(cycle)) % len(full) < (final_size or len(full)))
+    )
     wanted[: len(last)] = False
     return cycle[wanted], later[wanted]

@@ -64,7 +64,9 @@ class Experiment:
     def taught(self) -> tuple[Array, Array]:
         """The distinct stimuli on which each learner gets feedback, and where each learner's start."""
         rows, stimuli = self.sequences, len(self.dataset.stimuli)
-        learner, stimulus = np.divmod(np.unique((rows.learner * stimuli + rows.stimulus)[rows.block >= 0]), stimuli)
+        learner, stimulus = np.divmod(
+            np.unique((rows.learner * stimuli + rows.stimulus)[rows.block >= 0]), stimuli
+        )
         return stimulus, np.append(0, np.bincount(learner).cumsum())
 
     @cached_property
@@ -81,7 +83,9 @@ def ratio_name(names: tuple[str, ...], a: int, b: int) -> str:
 def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:
     """The pairs of dimensions that carry the same information on a condition's training stimuli."""
     rows = dataset.sequences
-    shown = dataset.stimuli[np.unique(rows.stimulus[(dataset.condition[rows.learner] == condition) & (rows.block >= 0)])]
+    shown = dataset.stimuli[
+        np.unique(rows.stimulus[(dataset.condition[rows.learner] == condition) & (rows.block >= 0)])
+    ]
     # Numbered by first appearance, the values of two such dimensions are equal.
     alike: dict[bytes, list[int]] = {}
     for i, column in enumerate(shown.T):
@@ -108,7 +112,11 @@ def _pairs(dataset: Dataset, options: Options) -> dict[tuple[int, int], list[int
     for c, condition in enumerate(dataset.conditions):
         own = [(names.index(a), names.index(b)) for a, b in options.pairs.get(condition, ())]
         if figures is not None:
-            own += [p for p in permutations(range(len(names)), 2) if (condition, ratio_name(names, *p)) in figures.index]
+            own += [
+                p
+                for p in permutations(range(len(names)), 2)
+                if (condition, ratio_name(names, *p)) in figures.index
+            ]
         own += [pair for pair in redundant_pairs(dataset, c) if pair[::-1] not in own]
         for pair in dict.fromkeys(own):
             pairs.setdefault(pair, []).append(c)

@@ -39,7 +39,9 @@ class Run(NamedTuple):
     def reached(self, batch: Batch) -> Array:
         """The rows (T, n) that each learner meets: those before its stop, and a final test."""
         final_test = ~np.logical_or.accumulate(batch.schedule.block[::-1] >= 0)[::-1]
-        reached: Array = (batch.schedule.row >= 0) & (final_test | (np.arange(len(self.p))[:, None] < self.stop.end))
+        reached: Array = (batch.schedule.row >= 0) & (
+            final_test | (np.arange(len(self.p))[:, None] < self.stop.end)
+        )
         reached[:, batch.real :] = False
         return reached
 
@@ -58,7 +60,9 @@ def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Run:
     return Run(p, attention, error, stop)
 
 
-def measure_learners(cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs) -> tuple[Parts, Array | None]:
+def measure_learners(
+    cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs
+) -> tuple[Parts, Array | None]:
     """The parts, and each learner's statistics if `individuals` is among them."""
     experiment, condition = cohort.experiment, cohort.condition
     expected, sampled, choices = zip(*(_measure_batch(batch, agent, needs) for batch in batches), strict=True)
@@ -74,14 +78,22 @@ def measure_learners(cohort: Cohort, batches: Iterable[Batch], agent: Agent, nee
     return {part: parts[part] for part in needs.parts}, values
 
 
-def _measure_batch(batch: Batch, agent: Agent, needs: Needs) -> tuple[Tallies, Tallies | None, Choices | None]:
+def _measure_batch(
+    batch: Batch, agent: Agent, needs: Needs
+) -> tuple[Tallies, Tallies | None, Choices | None]:
     """Tallies of expected errors, tallies of sampled ones, and the test trials."""
-    experiment, schedule, criterion = batch.experiment, batch.schedule, batch.experiment.dataset.study.criterion
+    experiment, schedule, criterion = (
+        batch.experiment,
+        batch.schedule,
+        batch.experiment.dataset.study.criterion,
+    )
     unstopped = criterion is not None and not criterion.stop_learners
     run = run_batch(batch, agent, stopping=not unstopped)
     expected, sampled, choices = _tally(batch, run, agent, needs.viewing), None, None
     if "transfer" in needs.parts:
-        choices = records.choices_at_test(experiment, schedule, batch.learners.condition, run.reached(batch), run.p)
+        choices = records.choices_at_test(
+            experiment, schedule, batch.learners.condition, run.reached(batch), run.p
+        )
     if "individuals" in needs.parts:
         wrong, sampled = batch.luck < run.error, expected
         if unstopped:  # people's statistics end at the criterion, so these must too
@@ -101,7 +113,9 @@ def _tally(batch: Batch, run: Run, agent: Agent, viewing: bool) -> Tallies:
     schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
     wrong = _finite(schedule.sums(run.error, end, blocks))
     trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
-    return Tallies(wrong, trials, trials, batch.planned, window, shown_shares(batch, run, agent) if viewing else None)
+    return Tallies(
+        wrong, trials, trials, batch.planned, window, shown_shares(batch, run, agent) if viewing else None
+    )
 
 
 def _finite(sums: Array) -> Array:

@@ -45,7 +45,9 @@ def _from_figures(experiment: Experiment, figures: Figures) -> People:
         rows = figures.individuals[["n", "mean", "sd", *DECILE_COLUMNS]]
         for (condition, name), row in zip(rows.index, rows.to_numpy(), strict=True):
             c = data.conditions.index(condition)
-            known = [x for x, applies in zip(experiment.statistics, experiment.applies[c], strict=True) if applies]
+            known = [
+                x for x, applies in zip(experiment.statistics, experiment.applies[c], strict=True) if applies
+            ]
             if name not in known:
                 raise InputError(f"{data.study.sample.individuals}: {unknown('statistic', name, known)}")
             table[c, experiment.statistics.index(name)] = row
@@ -82,7 +84,9 @@ def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple
     data, blocks, schedule = experiment.dataset, experiment.blocks, Schedule.of(experiment, people)
     row = np.where(schedule.row < 0, -1, experiment.source[schedule.row])
     wrong = behaviour.wrong[row]
-    stop = find_stop(data.study.criterion, schedule.block, wrong == 1, np.cumprod(row >= 0, axis=0).sum(axis=0))
+    stop = find_stop(
+        data.study.criterion, schedule.block, wrong == 1, np.cumprod(row >= 0, axis=0).sum(axis=0)
+    )
 
     shares, halves = None, np.empty(0)
     if behaviour.viewing is not None:
@@ -100,7 +104,11 @@ def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple
     )
     response = behaviour.response[row]
     chosen = response[:, None] == np.arange(len(data.categories))[:, None]
-    return tallies, records.choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen), halves
+    return (
+        tallies,
+        records.choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen),
+        halves,
+    )
 
 
 def _doubts(experiment: Experiment, tallies: Tallies) -> list[str]:
@@ -116,7 +124,8 @@ def _doubts(experiment: Experiment, tallies: Tallies) -> list[str]:
         cases = {
             "went on after meeting the criterion; those later trials count as correct, whatever the "
             "response. Check [criterion] in the study file": run < given,
-            "left early without meeting the criterion, and count as missing from then on": short & (tallies.window < 0),
+            "left early without meeting the criterion, and count as missing from then on": short
+            & (tallies.window < 0),
         }
     return [
         f"{counted(int(who.sum()), 'learner')} ({listed((data.subjects[i] for i in np.flatnonzero(who)), 3)}) {what}."

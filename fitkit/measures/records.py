@@ -39,7 +39,9 @@ class Choices(NamedTuple):
 def joined(batches: Sequence[Columns], n: int | None = None) -> Columns:
     """Batches side by side, cut to the first n."""
     columns = zip(*batches, strict=True)
-    return type(batches[0])._make(None if x[0] is None else np.concatenate(x, axis=-1)[..., :n] for x in columns)
+    return type(batches[0])._make(
+        None if x[0] is None else np.concatenate(x, axis=-1)[..., :n] for x in columns
+    )
 
 
 def ratio(a: Array, b: Array) -> Array:
@@ -81,7 +83,9 @@ def statistics(experiment: Experiment, tallies: Tallies, condition: Array) -> Ar
     late = np.full((len(experiment.dataset.dimensions), len(condition)), np.nan)
     if tallies.shares is not None:
         late = _mean_shares(tallies.shares, np.arange(len(tallies.run))[:, None] >= _blocks_run(tallies) // 2)
-    ratios = [np.where(late[a] + late[b] == 0, 0.5, ratio(late[a], late[a] + late[b])) for a, b in experiment.pairs]
+    ratios = [
+        np.where(late[a] + late[b] == 0, 0.5, ratio(late[a], late[a] + late[b])) for a, b in experiment.pairs
+    ]
     mean_error = ratio(tallies.wrong.sum(axis=0), tallies.answered.sum(axis=0))
     trials_run = tallies.run.sum(axis=0) / experiment.most_trials[condition]
     return np.array([mean_error, trials_run, *late, *ratios])
@@ -111,7 +115,9 @@ def moments(values: Array, condition: Array) -> Array:
     """The count, mean and sample SD of each statistic: (conditions, statistics, 3)."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         groups = by_condition(values, condition)
-        rows = [[np.isfinite(x).sum(axis=1), np.nanmean(x, axis=1), np.nanstd(x, axis=1, ddof=1)] for x in groups]
+        rows = [
+            [np.isfinite(x).sum(axis=1), np.nanmean(x, axis=1), np.nanstd(x, axis=1, ddof=1)] for x in groups
+        ]
     return np.array(rows).transpose(0, 2, 1)
 
 
@@ -122,7 +128,9 @@ def curve_parts(experiment: Experiment, tallies: Tallies, condition: Array) -> P
     return {part: condition_means(x[: experiment.fitted_blocks], condition) for part, x in curves.items()}
 
 
-def choices_at_test(experiment: Experiment, schedule: Schedule, condition: Array, counted: Array, chosen: Array) -> Choices:
+def choices_at_test(
+    experiment: Experiment, schedule: Schedule, condition: Array, counted: Array, chosen: Array
+) -> Choices:
     """The test trials that `counted` (T, n) marks, from choices or their probabilities (T, categories, n)."""
     t, i = np.nonzero(schedule.is_test & counted)
     keys = condition[i] * len(experiment.dataset.stimuli) + schedule.stimulus[t, i]

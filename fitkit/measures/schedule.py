@@ -22,7 +22,9 @@ class Schedule(NamedTuple):
     def of(cls, experiment: Experiment, people: Array) -> "Schedule":
         rows = experiment.sequences
         row = ragged(rows.bounds, people)
-        block, category = (np.where(row < 0, -1, x[row]).astype(np.int32) for x in (rows.block, rows.category))
+        block, category = (
+            np.where(row < 0, -1, x[row]).astype(np.int32) for x in (rows.block, rows.category)
+        )
         return cls(row, block, rows.stimulus[row], category)
 
     @property

@@ -24,7 +24,9 @@ def find_stop(criterion: Criterion | None, block: Array, wrong: Array, end: Arra
 
 
 @compiled
-def _find(block: Array, wrong: Array, window: int, every: int, allowed: int, end: Array, opened: Array) -> None:
+def _find(
+    block: Array, wrong: Array, window: int, every: int, allowed: int, end: Array, opened: Array
+) -> None:
     errors, blocks = np.zeros(len(block) + 1, np.int64), np.zeros(len(block), np.int64)
     for i in range(len(end)):
         done, check = 0, every

@@ -22,7 +22,15 @@ from fitkit.models.streams import Purpose, draw, uniform
 COUNTS = 50
 DEFAULT_PRECISION = 30.0
 LINK = (
-    Parameter("view_power", 0.3, 8, default=1, log=True, domain=POSITIVE, meaning="how sharply viewing follows attention"),
+    Parameter(
+        "view_power",
+        0.3,
+        8,
+        default=1,
+        log=True,
+        domain=POSITIVE,
+        meaning="how sharply viewing follows attention",
+    ),
     Parameter("view_lag", 0, 10, default=0, meaning="blocks by which viewing lags behind attention"),
     Parameter("view_floor", 0.01, 0.9, default=0.01, domain=(0, 1), meaning="share of viewing spread evenly"),
 )

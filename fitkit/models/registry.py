@@ -65,7 +65,9 @@ def _from_file(path: Path, name: str | None) -> Model:
         # run_path leaves no module behind, so the functions travel to other processes by value.
         defined = runpy.run_path(str(path))
     except Exception as error:
-        lines = [step.lineno for step in traceback.extract_tb(error.__traceback__) if step.filename == str(path)]
+        lines = [
+            step.lineno for step in traceback.extract_tb(error.__traceback__) if step.filename == str(path)
+        ]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{where}: {type(error).__name__}: {error}") from error
     models = {key: value for key, value in defined.items() if isinstance(value, Model)}

@@ -28,8 +28,8 @@ from fitkit.models.network import (
     normalise,
 )
 from fitkit.models.parameter import Parameter
-from fitkit.models.views import look_ahead
 from fitkit.models.streams import Purpose, draw, uniform
+from fitkit.models.views import look_ahead
 
 MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
 

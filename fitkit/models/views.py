@@ -82,13 +82,17 @@ class _Group:
         if kind.ndim == 1:
             return builder.load(data, align=1)
         shape, strides = (cgutils.unpack_tuple(builder, axes)[:-1] for axes in (array.shape, array.strides))
-        shape = [given if n is None else cgutils.intp_t(n) for n, given in zip(layout.axes, shape, strict=True)]
+        shape = [
+            given if n is None else cgutils.intp_t(n) for n, given in zip(layout.axes, shape, strict=True)
+        ]
         if None not in layout.axes:
             data, size = self._copied(layout, data, strides[-1]), context.get_abi_sizeof(vector)
             strides = [cgutils.intp_t(size * math.prod(layout.axes[i + 1 :])) for i in range(len(shape))]
         view = context.make_array(_in_lanes(kind))(context, builder)
         # The caller keeps the array alive, so the view owns nothing and needs no reference counting.
-        context.populate_array(view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None)
+        context.populate_array(
+            view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None
+        )
         return view._getvalue()
 
     def _copied(self, layout: Any, data: Any, stride: Any) -> Any:
@@ -135,7 +139,9 @@ def _look_ahead(typing: Any, t: Any, arrays: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = cgutils.int32_t
         prefetch = builder.module.declare_intrinsic(
-            "llvm.prefetch", [cgutils.voidptr_t], ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[whole] * 3])
+            "llvm.prefetch",
+            [cgutils.voidptr_t],
+            ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[whole] * 3]),
         )
         for kind, value in zip(arrays, cgutils.unpack_tuple(builder, values[1]), strict=True):
             array = context.make_array(kind)(context, builder, value)
@@ -144,7 +150,9 @@ def _look_ahead(typing: Any, t: Any, arrays: Any) -> Any:
             with cgutils.for_range(builder, shape[1] if kind.ndim > 1 else cgutils.intp_t(1)) as loop:
                 cell = builder.add(later, builder.mul(loop.index, strides[-1]))
                 for line in range(0, context.get_abi_sizeof(array.data.type.pointee), 64):
-                    address = cgutils.pointer_add(builder, array.data, builder.add(cell, cell.type(line)), cgutils.voidptr_t)
+                    address = cgutils.pointer_add(
+                        builder, array.data, builder.add(cell, cell.type(line)), cgutils.voidptr_t
+                    )
                     builder.call(prefetch, [address, whole(0), whole(3), whole(1)])
         return context.get_dummy_value()
 

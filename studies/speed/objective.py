@@ -46,5 +46,7 @@ scores = {name: call() for name, call in calls.items()}
 # The two take turns, so that a busy spell on the machine slows both.
 times = np.median([[timeit.timeit(call, number=5) / 5 for call in calls.values()] for _ in range(15)], axis=0)
 for (name, sse), seconds in zip(scores.items(), times, strict=True):
-    print(f"{name:7} SSE {sse:.4f}  {seconds * 1e3:6.2f} ms a call  {seconds / shown.size * 1e9:5.0f} ns a trial")
+    print(
+        f"{name:7} SSE {sse:.4f}  {seconds * 1e3:6.2f} ms a call  {seconds / shown.size * 1e9:5.0f} ns a trial"
+    )
 print(f"fitkit is {times[0] / times[1]:.1f} times faster")
