@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from fitkit.fitting.driver import fit
     from fitkit.fitting.objective import Objective
     from fitkit.fitting.result import Fit
-    from fitkit.fitting.sampler import VFSASampler
+    from fitkit.fitting.search.sampler import VFSASampler
     from fitkit.fitting.simulation import predict, simulate
     from fitkit.fitting.summary import Summary, summarize
-    from fitkit.fitting.vfsa import vfsa
+    from fitkit.fitting.search.vfsa import vfsa
     from fitkit.models.contract import Model
     from fitkit.models.parameter import Parameter
 
@@ -29,10 +29,10 @@ _HOMES = {
     "fitting.driver": ("fit",),
     "fitting.objective": ("Objective",),
     "fitting.result": ("Fit",),
-    "fitting.sampler": ("VFSASampler",),
+    "fitting.search.sampler": ("VFSASampler",),
     "fitting.simulation": ("predict", "simulate"),
     "fitting.summary": ("Summary", "summarize"),
-    "fitting.vfsa": ("vfsa",),
+    "fitting.search.vfsa": ("vfsa",),
     "models.contract": ("Model",),
     "models.parameter": ("Parameter",),
 }
