@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fitkit.saving import unguarded
+
 MISSING = frozenset({"", "na", "nan", ".", "n/a", "#n/a", "<na>", "none", "null"})
 YES = frozenset({"1", "true", "t", "yes", "y", "correct", "c", "right", "hit", "wahr", "vrai"})
 NO = frozenset(
@@ -22,7 +24,7 @@ def fold(header: str) -> str:
 def as_text(value: object) -> str:
     """A cell of a workbook or DataFrame as its user would type it."""
     if isinstance(value, str):
-        return value.strip()
+        return unguarded(value.strip())
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return "" if pd.isna(value) else str(value)  # type: ignore[call-overload]

@@ -15,6 +15,7 @@ from fitkit.data.files import find_files, read_grid
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Files, Filter
 from fitkit.errors import InputError, counted, listed, unknown
+from fitkit.saving import unguarded
 
 Array = NDArray[Any]
 
@@ -66,7 +67,7 @@ class Table:
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str, notes: list[str]) -> "Table":
         """From a frame that is indexed by row number. Empty rows and repeats of the header are left out."""
-        typed = [str(header).strip() for header in frame.columns]
+        typed = [unguarded(str(header).strip()) for header in frame.columns]
         keys = [fold(header) for header in typed]
         columns = {
             key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and keys.count(key) == 1

@@ -1,14 +1,17 @@
 """One model set against one target, and the misfit of a fixed cohort of its learners."""
 
 import logging
+import traceback
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, listed
+from fitkit.fitting.portable import is_users_file
 from fitkit.fitting.space import Space, check_names
 from fitkit.fitting.target import Target
 from fitkit.measures.cohort import Cohort
@@ -98,7 +101,12 @@ class Misfit:
 
 
 def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, FitError) else f"{type(error).__name__}: {error}"
+    """An error in a few words, with the last line of the user's own code that it passed through."""
+    if isinstance(error, FitError):
+        return str(error)
+    steps = traceback.extract_tb(error.__traceback__)
+    own = [f"{Path(x.filename).name}, line {x.lineno}: " for x in steps if is_users_file(Path(x.filename))]
+    return f"{own[-1] if own else ''}{type(error).__name__}: {error}"
 
 
 def sum_of_squares(residuals: Array | None) -> float:

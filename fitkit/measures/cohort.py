@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule, batch_size, ragged
 from fitkit.models.agent import Agent
 from fitkit.models.compiling import aligned
-from fitkit.models.contract import Array, Learners, Trials
+from fitkit.models.contract import Array, Learners, Trials, check_outputs
 from fitkit.models.lanes import WIDTH
 from fitkit.models.streams import Purpose, key_of, uniform, uniforms
 
@@ -69,7 +70,14 @@ class Batch:
             trials = replace(
                 trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)
             )
-        return agent.model.advance(learners, agent.model.start(learners), trials)
+        model = agent.model
+        p, attention = model.advance(learners, model.start(learners), trials)
+        t, _, n = trials.stimulus.shape
+        wanted = [(t, len(learners.design.categories), n), trials.stimulus.shape]
+        if (shapes := [np.shape(p), np.shape(attention)]) != wanted:
+            raise InputError(f"{model.name}: advance must return arrays of shapes {wanted}, not {shapes}.")
+        check_outputs(model.name, p[t // 2, None], attention[t // 2, None])  # a sample, to keep this quick
+        return p, attention
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,18 @@ Axes are named T for trials, D for dimensions, K for categories, J for exemplars
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
+from fitkit.errors import InputError
 from fitkit.models.compiling import blank
 from fitkit.models.parameter import Parameter
 from fitkit.models.streams import Purpose, uniform, uniforms
+
+if TYPE_CHECKING:
+    from fitkit.models.stepping import Step
 
 Array: TypeAlias = NDArray[Any]
 State: TypeAlias = dict[str, Array]
@@ -82,6 +87,48 @@ class Model:
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     summary: str = ""
     citation: str = ""
+
+    @classmethod
+    def from_step(
+        cls,
+        name: str,
+        parameters: Sequence[Parameter] | Callable[[Design], Sequence[Parameter]],
+        start: Callable[[Learners], State],
+        step: "Step",
+        *,
+        summary: str = "",
+        citation: str = "",
+    ) -> "Model":
+        """A model from a function that runs one trial for all learners at once.
+
+        `start(learners)` returns the state, a dict of arrays. `step(learners, state, trial)` works out
+        choice probabilities (K, n) and attention (D, n), then learns by changing the state, and returns
+        the two. fitkit rescales attention to shares, and undoes learning on trials without feedback. In
+        both functions, each call of `learners.uniform` gives new random numbers.
+        """
+        from fitkit.models.stepping import Stepper  # which builds on this file
+
+        stepper = Stepper(name, start, step)
+        return cls(
+            name,
+            parameters=lambda design, settings: parameters(design) if callable(parameters) else parameters,
+            start=stepper.start,
+            advance=stepper.advance,
+            summary=summary,
+            citation=citation,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"
+
+
+def check_outputs(name: str, p: Array, attention: Array) -> None:
+    """Both must be shares along their second axis. NaN passes, and fails the evaluation later."""
+    for what, values in (("choice probabilities", p), ("attention shares", attention)):
+        if (negative := values < -1e-9).any():
+            raise InputError(f"{name}: {what} cannot be negative, but one is {values[negative][0]:.4g}.")
+        if (wrong := np.abs((sums := values.sum(axis=1)) - 1) > 1e-5).any():
+            raise InputError(f"{name}: each learner's {what} must sum to 1, not {sums[wrong][0]:.6g}.")
 
 
 def blank_outputs(learners: Learners, trials: Trials) -> tuple[Array, Array]:

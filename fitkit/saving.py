@@ -1,0 +1,56 @@
+"""Files are written whole or not at all, and text in them stays text."""
+
+import os
+import re
+import uuid
+from pathlib import Path
+
+import pandas as pd
+
+from fitkit.errors import InputError
+
+# A spreadsheet would run a cell that starts so. A signed number is harmless.
+FORMULA = r"'*(?:[=@\t\r]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$))"
+
+
+def write(path: Path, content: str | bytes) -> None:
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place with --out.") from None
+
+
+def check_folder(folder: Path) -> None:
+    """Find out before a long run that its results can be kept."""
+    probe = folder / f".{uuid.uuid4().hex}.part"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another folder with --out.") from None
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """As CSV. The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
+    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
+    text = safe.rename(columns=guarded).to_csv(index=False, sep="\t" if path.suffix.lower() == ".tsv" else ",")
+    write(path, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def guarded(cell: object) -> object:
+    """A cell with the apostrophe that keeps a spreadsheet from running it."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and re.match(FORMULA, cell) else cell
