@@ -47,7 +47,9 @@ class Labels(NamedTuple):
             table[[f"view_{name}" for name in self.dimensions]] = parts["viewing"].reshape(len(table), -1)
         return table
 
-    def individuals(self, parts: Parts, moments: Array) -> pd.DataFrame:
+    def individuals(self, parts: Parts, moments: Array | None) -> pd.DataFrame:
+        if moments is None:
+            moments = np.full((len(self.conditions), len(self.statistics), 3), np.nan)
         index = pd.MultiIndex.from_product(
             [self.conditions, self.statistics], names=["condition", "statistic"]
         )

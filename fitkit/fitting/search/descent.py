@@ -19,30 +19,32 @@ Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluati
 MEMORY, FADING = 4, 0.5  # rounds in a regression, and the weight that each passes on to the one before
 RISE = 0.1  # a ring's points should be worse than its centre by about this part of the SSE
 NARROWEST = 0.1  # of the radius
+DAMPING = 1e-3  # the least, as a part of the SSE
 REACH = 2.0  # the longest step, in radii of the ring
 
 
 def descend(
-    residuals: Residuals, centre: Array, radii: tuple[float, float], budget: int, rng: np.random.Generator
+    residuals: Residuals, centre: Array, radii: tuple[float, float], rounds: int, rng: np.random.Generator
 ) -> Array:
-    """The last centre, after at most `budget` evaluations on rings that shrink between the two radii."""
+    """The last centre, after so many rounds of len(centre) + 1 evaluations, on rings between the two radii."""
     size = len(centre)
-    shape, rounds = np.eye(size), list[tuple[Array, Array]]()
-    for radius in np.geomspace(*radii, budget // (size + 1)):
+    shape, rings = np.eye(size), list[tuple[Array, Array]]()
+    for radius in np.geomspace(*radii, rounds):
         points = np.clip(centre + radius * _simplex(size, rng) @ shape, 0, 1)
         results = [(x, r) for x in points if (r := residuals(x)) is not None]
         if len(results) < len(points):  # back away from where the model fails
             centre = np.mean([x for x, _ in results], axis=0) if results else centre
         if results:
-            rounds = [*rounds[1 - MEMORY :], (np.array([x for x, _ in results]), np.array([r for _, r in results]))]
-        if sum(len(x) for x, _ in rounds) <= size:
+            positions, values = zip(*results, strict=True)
+            rings = [*rings[1 - MEMORY :], (np.array(positions), np.array(values))]
+        if sum(len(x) for x, _ in rings) <= size:
             continue
-        here, jacobian = _regress(rounds, centre, radius)
+        here, jacobian = _regress(rings, centre, radius)
         curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
         widths = np.maximum((1 + radius**2 * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
         shape = (axes * widths).T
-        centre = centre + _step(here, jacobian, centre, (axes / widths).T / radius)
-    return np.clip(centre, 0, 1)
+        centre = np.clip(centre + _step(here, jacobian, centre, (axes / widths).T / radius), 0, 1)
+    return centre
 
 
 def _simplex(size: int, rng: np.random.Generator) -> Array:
@@ -53,11 +55,11 @@ def _simplex(size: int, rng: np.random.Generator) -> Array:
     return unit
 
 
-def _regress(rounds: list[tuple[Array, Array]], centre: Array, radius: float) -> tuple[Array, Array]:
+def _regress(rings: list[tuple[Array, Array]], centre: Array, radius: float) -> tuple[Array, Array]:
     """The residuals at the centre, and their Jacobian."""
-    points, values = (np.concatenate(column) for column in zip(*rounds, strict=True))
-    age = np.repeat(np.arange(len(rounds))[::-1], [len(x) for x, _ in rounds])
-    weight = np.sqrt(FADING**age / np.maximum(values.__pow__(2).sum(axis=1), 1e-12))[:, None]
+    points, values = (np.concatenate(column) for column in zip(*rings, strict=True))
+    age = np.repeat(np.arange(len(rings))[::-1], [len(x) for x, _ in rings])
+    weight = np.sqrt(FADING**age / np.maximum(np.square(values).sum(axis=1), 1e-12))[:, None]
     terms = np.column_stack([np.ones(len(points)), (points - centre) / radius])
     solution = np.linalg.lstsq(weight * terms, weight * values, rcond=1e-3)[0]
     return solution[0], solution[1:].T / radius
@@ -73,4 +75,3 @@ def _step(here: Array, jacobian: Array, centre: Array, metric: Array) -> Array:
         if np.linalg.norm(metric @ step) <= REACH:
             return step
         damping *= 2
-DAMPING = 1e-3

@@ -1,0 +1,52 @@
+"""What a reader of a fit should be warned about. Each kind of doubt is one warning."""
+
+import math
+from collections.abc import Mapping
+
+from fitkit.errors import counted, listed
+from fitkit.fitting.problem import Problem
+from fitkit.fitting.scoring import REPLICATES, Score, cohort_size
+from fitkit.fitting.starts import Search, judging_learners
+
+AT_BOUND = 0.01  # of the range
+AGREEMENT = 0.02  # of the best SSE
+CHANCE = 0.75  # of the SSE of guessing
+
+
+def agreeing(problem: Problem, found: Search, sse_se: float) -> int:
+    """How many starts ended as low as the best, within 2% or two Monte Carlo errors of a difference."""
+    best = min((point.sse for point in found.starts), default=0)
+    noise = sse_se * math.sqrt(2 * REPLICATES * cohort_size(problem) / judging_learners(problem))
+    return sum(point.sse <= best + max(AGREEMENT * best, 2 * noise) for point in found.starts)
+
+
+def doubts(problem: Problem, values: Mapping[str, float], score: Score, found: Search, sse_se: float) -> list[str]:
+    warnings, plan, chance = [], found.plan, problem.target.chance
+    if score.sse["error"] >= CHANCE * chance:
+        warnings.append(
+            f"The fit to the error curves is little or no better than chance: their SSE is "
+            f"{score.sse['error']:.3g}, and guessing gives {chance:.3g}. Check the bounds and any fixed values."
+        )
+    if plan.budget < plan.usual_budget:
+        warnings.append(
+            f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may exist. "
+            f"Without --budget the search makes {plan.usual_budget:,}."
+        )
+    if len(found.starts) > 1 and agreeing(problem, found, sse_se) < 2:
+        warnings.append(
+            f"The starts disagree: they ended at SSEs of {listed(f'{x.sse:.3g}' for x in found.starts)}, so a "
+            f"better fit may exist. Try --budget {2 * max(plan.budget, plan.usual_budget)}."
+        )
+    ends = [
+        f"{p.name} = {values[p.name]:.3g} (range {p.low:g} to {p.high:g})"
+        for p in problem.space.free
+        if values[p.name] in (p.low, p.high) or not AT_BOUND < p.position(values[p.name]) < 1 - AT_BOUND
+    ]
+    if ends:
+        warnings.append(f"At a bound, so the data may not pin it down: {listed(ends)}. See --bounds.")
+    if found.failures:
+        warnings.append(
+            f"{found.failures.total():,} of {counted(found.evaluations, 'evaluation')} failed and were left out "
+            f"(most often, {found.failures.most_common(1)[0][0]})."
+        )
+    return warnings

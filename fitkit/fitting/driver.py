@@ -1,0 +1,105 @@
+"""From problems to fits: reuse what is saved, and search, score and save the rest."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from fitkit.data.load import Source, load
+from fitkit.errors import FitError, counted
+from fitkit.fitting import store
+from fitkit.fitting.problem import Problem, pose
+from fitkit.fitting.record import record_of
+from fitkit.fitting.result import Fit
+from fitkit.fitting.scoring import Score, score
+from fitkit.fitting.starts import Runner, search
+from fitkit.fitting.workers import solve_each
+from fitkit.models.contract import Model
+from fitkit.saving import check_folder
+
+log = logging.getLogger("fitkit")
+
+
+def fit(
+    model: str | Model,
+    source: Source,
+    *,
+    set: Mapping[str, float | str] | None = None,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    vary: Sequence[str] | None = None,
+    targets: Sequence[str] | None = None,
+    optimizer: str | None = None,
+    budget: int | None = None,
+    learners: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> Fit:
+    """Fit one model. An argument that is left out comes from the study file, or takes its default.
+
+    set: values to fix parameters at, and choices of settings. With every parameter fixed, this just scores.
+    bounds: ranges to search, in place of the model's own.
+    vary: parameters that differ between simulated people, each with a fitted spread.
+    targets: the parts to fit, of error, viewing, individuals and transfer. All that the data allow.
+    optimizer: auto, vfsa, cmaes or tpe.
+    budget: the most evaluations that the search may make.
+    learners: simulated learners for each condition in the search; 100.
+    seed: fixes every random number; 0.
+    jobs: processes to use, which never changes the result; one for each core.
+    out: a run folder, in which the fit is saved and from which it is reused; none.
+    """
+    dataset = load(source)
+    options = dataset.study.fit.overridden(
+        set=set, bounds=bounds, vary=vary, targets=targets, optimizer=optimizer, budget=budget,
+        learners=learners, seed=seed, jobs=jobs, out=out,
+    )  # fmt: skip
+    (result,) = fit_each(pose([model], dataset, options))
+    if isinstance(result, FitError):
+        raise result
+    return result
+
+
+def fit_each(problems: Sequence[Problem]) -> list[Fit | FitError]:
+    """One model's failure does not stop the others."""
+    options = problems[0].options
+    if options.out:
+        check_folder(options.out)
+    keys = {problem: store.key_of(problem) for problem in problems}  # before a model can change its globals
+    results: dict[Problem, Fit | FitError] = {}
+    for problem, key in keys.items():
+        if saved := store.find(problem, key):
+            log.info(f"{saved.model}: SSE {saved.sse:.4g}, from its saved fit")
+            results[problem] = saved
+    if missing := [problem for problem in problems if problem not in results]:
+        log.info(f"Fitting {counted(len(missing), 'model')} to {problems[0].target.experiment.dataset.name}")
+        results |= zip(missing, solve_each(partial(_solve, keys), missing, options.jobs), strict=True)
+    for result in map(results.get, problems):
+        if isinstance(result, Fit):
+            for warning in result.warnings:
+                log.warning(f"{result.model}: {warning}")
+    return [results[problem] for problem in problems]
+
+
+def _solve(keys: Mapping[Problem, str], problem: Problem, run: Runner) -> Fit | FitError:
+    found, label = search(problem, run), problem.space.label
+    for point in [*found.starts, *found.others][:6]:
+        values = problem.space.at(point.position)
+        (scored,) = run([partial(_score, values)])
+        if isinstance(scored, Score):
+            result = Fit(record_of(problem, keys[problem], values, scored, found))
+            store.save(problem, result)
+            log.info(f"{label}: SSE {result.sse:.4g} after {counted(result.evaluations, 'evaluation')}")
+            return result
+        # Among the many learners of the final score, one may diverge where none did in the search.
+        found.failures[scored] += 1
+        found = found._replace(starts=found.starts[1:])
+    cause = found.failures.most_common(1)[0][0] if found.failures else "the SSE is not finite"
+    what = "Every evaluation" if found.failures.total() >= found.evaluations else "Scoring the best points"
+    return FitError(f"{what} of {label} failed: {cause}. Check the model, its bounds and any fixed values.")
+
+
+def _score(values: Mapping[str, float], problem: Problem) -> Score | str:
+    try:
+        return score(problem, values)
+    except FitError as error:
+        return str(error)

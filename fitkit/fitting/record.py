@@ -1,0 +1,128 @@
+"""All that is kept of a fit, as plain JSON values. It is enough to draw a report without the data."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from scipy.stats import wasserstein_distance
+
+from fitkit import __version__
+from fitkit.fitting.doubts import agreeing, doubts
+from fitkit.fitting.problem import Problem
+from fitkit.fitting.scoring import REPLICATES, Score, cohort_size, standard_error
+from fitkit.fitting.starts import Search
+from fitkit.fitting.tables import Labels, plain
+from fitkit.measures import records
+from fitkit.models.contract import Array
+
+FORMAT = 1
+SHOWN = 150  # simulated learners kept from each condition, for scatter plots
+
+
+def record_of(problem: Problem, key: str, values: Mapping[str, float], score: Score, found: Search) -> dict[str, Any]:
+    target, space = problem.target, problem.space
+    sse = sum(weight * score.sse[part] for part, weight in target.weights.items())
+    jackknife = np.sum([weight * score.jackknife[part] for part, weight in target.weights.items()], axis=0)
+    sse_se, free = standard_error(jackknife), {parameter.name for parameter in space.free}
+    record: dict[str, Any] = plain(
+        {
+            "format": FORMAT,
+            "version": __version__,
+            "hash": key,
+            "seed": problem.options.seed,
+            "model": space.label,
+            "params": values,
+            "settings": space.settings,
+            "free": [name for name in values if name in free],
+            "sse": sse,
+            "sse_se": sse_se,
+            "parts": score.sse,
+            "parts_se": {part: standard_error(left_out) for part, left_out in score.jackknife.items()},
+            "weights": target.weights,
+            **_goodness(problem, score),
+            "evaluations": found.evaluations,
+            "starts": [point.sse for point in found.starts if found.plan.budget],
+            "starts_agreeing": agreeing(problem, found, sse_se) if found.plan.budget else 0,
+            "warnings": doubts(problem, values, score, found, sse_se),
+            "jackknife": jackknife,
+            "scored_learners": REPLICATES * cohort_size(problem),
+            "view_precision": problem.needs(()).precision if target.uses_viewing(score.sse) else None,
+            "libraries": {name: version(name) for name in ("numpy", "scipy", "numba", "optuna")},
+            "learners": _learners(problem, score),
+        }
+    )
+    return record | context_of(problem)
+
+
+def context_of(problem: Problem) -> dict[str, Any]:
+    """What follows from the problem alone, including names and wording, which a saved fit outlives."""
+    experiment, people, space = problem.target.experiment, problem.target.people, problem.space
+    data, study = experiment.dataset, experiment.dataset.study
+    context: dict[str, Any] = plain(
+        {
+            "about": {"summary": space.model.summary, "citation": space.model.citation},
+            "ranges": {p.name: {"low": p.low, "high": p.high, "meaning": p.meaning} for p in space.parameters.values()},
+            "options": problem.options.model_dump(mode="python", exclude={"models", "jobs", "out"}),
+            "data": {
+                "name": data.name,
+                "title": study.title,
+                "credit": study.credit,
+                "simulated": study.simulated,
+                "digest": data.digest,
+                "participants": data.participants,
+                "trials": data.trials,
+                "criterion": study.criterion and study.criterion.model_dump(),
+                "warnings": [*data.notes, *people.warnings],
+            },
+            "labels": Labels.of(experiment)._asdict()
+            | {"pairs": [[a, b, conditions] for (a, b), conditions in experiment.pairs.items()]},
+            "people": {
+                "parts": people.parts,
+                "n": people.n,
+                "moments": people.moments,
+                "sample": None if people.values is None else records.by_condition(people.values, data.condition),
+            },
+        }
+    )
+    return context
+
+
+def _goodness(problem: Problem, score: Score) -> dict[str, Any]:
+    """RMSD and R² by part, and over the fitted parts with their weights. Each part has its own mean."""
+    target = problem.target
+    observed = {part: target.people.parts[part][target.known[part]] for part in score.sse}
+    sums = {part: np.array([score.sse[part], len(x), len(x) * x.var() if len(x) else 0]) for part, x in observed.items()}
+    sums["all"] = np.sum([weight * sums[part] for part, weight in target.weights.items()], axis=0)
+    return {
+        "points": {part: len(x) for part, x in observed.items()},
+        "rmsd": {part: np.sqrt(sse / n) if n else None for part, (sse, n, _) in sums.items()},
+        "r2": {part: 1 - sse / total if total > 1e-20 else None for part, (sse, _, total) in sums.items()},
+    }
+
+
+def _learners(problem: Problem, score: Score) -> dict[str, Any]:
+    if score.statistics is None:
+        return {"parts": score.parts, "moments": None, "wasserstein": None, "sample": None}
+    groups = records.by_condition(score.statistics, score.condition)
+    return {
+        "parts": score.parts,
+        "moments": records.moments(score.statistics, score.condition),
+        "wasserstein": _distances(problem, score.parts["individuals"], groups),
+        "sample": [group[:, :SHOWN].round(4) for group in groups],
+    }
+
+
+def _distances(problem: Problem, deciles: Array, groups: list[Array]) -> Array:
+    """Wasserstein distances (conditions, statistics). Where only deciles are known, their mean gap."""
+    people, condition = problem.target.people, problem.target.experiment.dataset.condition
+    if people.values is None:
+        gaps = np.abs(deciles - people.parts["individuals"])
+        return records.ratio(np.nansum(gaps, axis=-1), np.isfinite(gaps).sum(axis=-1))
+
+    def distance(*samples: Array) -> float:
+        real, simulated = (x[np.isfinite(x)] for x in samples)
+        return float(wasserstein_distance(real, simulated)) if len(real) and len(simulated) else np.nan
+
+    pairs = zip(records.by_condition(people.values, condition), groups, strict=True)
+    return np.array([list(map(distance, real, simulated)) for real, simulated in pairs])

@@ -1,0 +1,190 @@
+"""The search for one model's parameters, as units of work that can run anywhere and in any order.
+
+`auto` is a race. It screens Sobol points with few learners, descends from the best dozen, and gives ever
+more learners to ever fewer of them. The other optimizers make a few independent starts. Starts are always
+judged on a cohort that they share, and that none of them has searched on.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.stats import qmc
+
+from fitkit.fitting.problem import Misfit, Problem, sum_of_squares
+from fitkit.fitting.scoring import cohort_size
+from fitkit.fitting.search.descent import descend
+from fitkit.fitting.search.vfsa import anneal
+from fitkit.models.contract import Array
+from fitkit.models.streams import key_of
+
+Unit: TypeAlias = Callable[[Problem], Any]
+Runner: TypeAlias = Callable[[Sequence[Unit]], list[Any]]
+
+SCREENED, SCREENING_UNITS, SCREENING_LEARNERS = 64, 4, 0.25  # points for each parameter; units; of --learners
+STARTS, EVALUATIONS = 4, 150  # for the other optimizers: starts, and evaluations in each for each parameter
+
+
+class Heat(NamedTuple):
+    """One stage of the race."""
+
+    starts: int
+    rounds: int
+    learners: float  # as a multiple of --learners
+    radii: tuple[float, float]
+
+    def cost(self, size: int) -> int:
+        return self.starts * (self.rounds * (size + 1) + 1)
+
+
+RACE = (Heat(12, 12, 0.25, (0.3, 0.15)), Heat(4, 18, 1, (0.2, 0.1)), Heat(3, 5, 3, (0.1, 0.05)))
+
+
+class Point(NamedTuple):
+    sse: float
+    position: Array
+
+
+class Outcome(NamedTuple):
+    """What a unit hands back."""
+
+    points: list[Point]
+    evaluations: int
+    failures: Counter[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    optimizer: str
+    budget: int
+    usual_budget: int
+    screened: int = 0
+    heats: tuple[Heat, ...] = ()
+    starts: int = 0
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Plan":
+        size, options = len(problem.space.free), problem.options
+        if not size:
+            return cls(options.optimizer, 0, 0)
+        if options.optimizer != "auto":
+            budget = options.budget or STARTS * EVALUATIONS * size
+            starts = min(max(budget // (EVALUATIONS * size // 2), 1), STARTS)
+            return cls(options.optimizer, budget, STARTS * EVALUATIONS * size, starts=starts)
+        usual = SCREENED * size + sum(heat.cost(size) for heat in RACE)
+        budget = options.budget or usual
+        heats = []
+        for heat in RACE:  # another budget changes both how many starts there are and how far each goes
+            starts = max(round(heat.starts * math.sqrt(budget / usual)), 1)
+            rounds = (heat.cost(size) * budget // (usual * starts) - 1) // (size + 1)
+            heats += [heat._replace(starts=starts, rounds=rounds)] if rounds > 1 else []
+        return cls("auto", budget, usual, budget - sum(heat.cost(size) for heat in heats), tuple(heats))
+
+    @property
+    def units(self) -> int:
+        return self.starts + min(self.screened, SCREENING_UNITS) + sum(heat.starts for heat in self.heats)
+
+
+class Search(NamedTuple):
+    plan: Plan
+    starts: list[Point]  # the last ones standing, best first
+    others: list[Point]  # to fall back on
+    evaluations: int
+    failures: Counter[str]
+
+
+def search(problem: Problem, run: Runner) -> Search:
+    plan, outcomes, others = Plan.of(problem), list[Outcome](), list[Point]()
+
+    def stage(units: Sequence[Unit]) -> list[Point]:
+        outcomes.extend(results := run(units))
+        points = [point for result in results for point in result.points if point.sse < math.inf]
+        return sorted(points, key=lambda point: point.sse)
+
+    if not plan.budget:
+        points = [Point(math.nan, np.empty(0))]
+    elif plan.starts:
+        shares = np.array_split(np.arange(plan.budget), plan.starts)
+        points = stage([partial(_start, i, len(share), plan.starts > 1) for i, share in enumerate(shares)])
+    else:
+        shares = np.array_split(_spread(problem, plan.screened), min(plan.screened, SCREENING_UNITS))
+        points = stage([partial(_screen, share) for share in shares])
+    for number, heat in enumerate(plan.heats):
+        entrants = points[: heat.starts]
+        others = entrants + others
+        points = stage([partial(_descend, heat, x.position, (number, i)) for i, x in enumerate(entrants)])
+    if plan.screened and not plan.heats:
+        points, others = points[:1], points[1:4]
+    failures = sum((outcome.failures for outcome in outcomes), Counter[str]())
+    return Search(plan, points, others, sum(outcome.evaluations for outcome in outcomes), failures)
+
+
+def judging_learners(problem: Problem) -> int:
+    return 4 * cohort_size(problem)
+
+
+class _Tally:
+    """Misfits on the unit cube, which keep one count of their evaluations and failures."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.evaluations, self.failures = problem, 0, Counter[str]()
+
+    def residuals(self, learners: float, *purpose: object) -> Callable[[Array], Array | None]:
+        misfit = Misfit(self.problem, math.ceil(learners), *purpose)
+
+        def evaluate(position: Array) -> Array | None:
+            self.evaluations += 1
+            result = misfit(self.problem.space.at(position))
+            if result is None:
+                self.failures[misfit.failures.pop()] += 1
+            return result
+
+        return evaluate
+
+    def judged(self, position: Array, learners: float) -> Outcome:
+        sse = sum_of_squares(self.residuals(learners, "judge")(position))
+        return self.outcome([Point(sse, position)])
+
+    def outcome(self, points: list[Point]) -> Outcome:
+        return Outcome(points, self.evaluations, self.failures)
+
+
+def _seed(problem: Problem, *purpose: object) -> int:
+    return int(key_of(problem.options.seed, *purpose) * 2**31)
+
+
+def _spread(problem: Problem, count: int) -> Array:
+    """The model's defaults, then Sobol points."""
+    free = problem.space.free
+    sobol = qmc.Sobol(len(free), rng=_seed(problem, "screen")).random_base2(count.bit_length())
+    return np.vstack([[parameter.position(parameter.default) for parameter in free], sobol])[:count]
+
+
+def _screen(positions: Array, problem: Problem) -> Outcome:
+    tally = _Tally(problem)
+    residuals = tally.residuals(SCREENING_LEARNERS * problem.options.learners, "search")
+    return tally.outcome([Point(sum_of_squares(residuals(x)), x) for x in positions])
+
+
+def _descend(heat: Heat, position: Array, name: tuple[int, int], problem: Problem) -> Outcome:
+    tally, learners = _Tally(problem), heat.learners * problem.options.learners
+    residuals, rng = tally.residuals(learners, "search", *name), np.random.default_rng(_seed(problem, *name))
+    position = descend(residuals, position, heat.radii, heat.rounds, rng)
+    return tally.judged(position, min(8 * learners, judging_learners(problem)))
+
+
+def _start(number: int, budget: int, rivals: bool, problem: Problem) -> Outcome:
+    optimizer = anneal
+    if problem.options.optimizer != "vfsa":
+        from fitkit.fitting.search import peers  # Optuna is slow to import
+
+        optimizer = {"cmaes": peers.cmaes, "tpe": peers.tpe}[problem.options.optimizer]
+    tally = _Tally(problem)
+    residuals = tally.residuals(problem.options.learners, "search", number)
+    size, seed = len(problem.space.free), _seed(problem, number)
+    position, sse = optimizer(lambda x: sum_of_squares(residuals(x)), size, budget - rivals, seed)
+    return tally.judged(position, judging_learners(problem)) if rivals else tally.outcome([Point(sse, position)])
