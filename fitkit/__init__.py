@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from fitkit.fitting.objective import Objective
     from fitkit.fitting.result import Fit
     from fitkit.fitting.search.sampler import VFSASampler
-    from fitkit.fitting.simulation import predict, simulate
+    from fitkit.fitting.prediction import predict
+    from fitkit.fitting.simulation import simulate
     from fitkit.fitting.summary import Summary, summarize
     from fitkit.fitting.search.vfsa import vfsa
     from fitkit.models.contract import Model
@@ -30,7 +31,8 @@ _HOMES = {
     "fitting.objective": ("Objective",),
     "fitting.result": ("Fit",),
     "fitting.search.sampler": ("VFSASampler",),
-    "fitting.simulation": ("predict", "simulate"),
+    "fitting.prediction": ("predict",),
+    "fitting.simulation": ("simulate",),
     "fitting.summary": ("Summary", "summarize"),
     "fitting.search.vfsa": ("vfsa",),
     "models.contract": ("Model",),

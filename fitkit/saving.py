@@ -3,6 +3,7 @@
 import os
 import re
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -54,3 +55,10 @@ def guarded(cell: object) -> object:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and re.match(FORMULA, cell) else cell
+
+
+def check_table_name(path: Path, inputs: Iterable[str]) -> None:
+    if path.is_dir() or path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
+        raise InputError(f"{path} cannot hold a table. Give --out a file name that ends in .csv or .tsv.")
+    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
+        raise InputError(f"{path} is one of the input files, and would be lost. Choose another name with --out.")

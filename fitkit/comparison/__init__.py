@@ -1,0 +1,1 @@
+"""Several models' fits, ranked, and what may be concluded from them."""

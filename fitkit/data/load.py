@@ -21,6 +21,8 @@ from fitkit.errors import InputError, unknown
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 
+STUDY_ATTRIBUTE = "fitkit_study"  # where a simulated DataFrame keeps its study
+
 log = logging.getLogger("fitkit")
 
 
@@ -38,7 +40,7 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
     else:
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind_of(table, rules)]
         dataset = reader(name, table, rules, folder)
-    return replace(dataset, notes=_told(notes))
+    return replace(dataset, files=tuple(table.files if table else ()), notes=_told(notes))
 
 
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
@@ -92,6 +94,8 @@ def _open(
         (read_study(Path(study_file)), Path(study_file).parent) if study_file else (Study(), Path())
     )
     if isinstance(source, pd.DataFrame):
+        if not study_file:
+            study = Study.model_validate(source.attrs.get(STUDY_ATTRIBUTE, {}))
         return "data", _prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
     if isinstance(source, str) and source in TRIALS:
         study = read_study(TRIALS[source])
@@ -111,8 +115,6 @@ def _open(
         table = read_table(study.data.model_copy(update={"files": (str(path),)}), Path(), notes)
         return path.stem, _prepared(table, study, folder), study, folder
     study, folder = read_study(path), path.parent
-    if study.fit.out:
-        study = study.model_copy(update={"fit": study.fit.overridden(out=folder / study.fit.out)})
     if not study.data.files and not study.design:
         raise InputError(f'{path} names no data. Add [data] files = "trials.csv".')
     name = folder.resolve().name if path.stem == "study" else path.stem

@@ -206,10 +206,14 @@ def read_study(path: Path) -> Study:
     if isinstance(found := fields.get("format"), int) and found > FORMAT:
         raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
     try:
-        return Study.model_validate(fields)
+        study = Study.model_validate(fields)
     except ValidationError as error:
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise InputError(f"{path}: {_explain(first, Study)}") from None
+    # Model files and the run folder, like the data, are found from the study file's own folder.
+    models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
+    out = study.fit.out and path.parent / study.fit.out.expanduser()
+    return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})
 
 
 def _explain(problem: ErrorDetails, section: Any) -> str:

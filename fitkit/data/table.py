@@ -1,5 +1,6 @@
 """A table whose cells stay as typed until asked for, and whose rows remember where they came from."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -107,6 +108,16 @@ class Table:
         return replace(
             self, columns=self.columns | added, headers=self.headers | {fold(h): h for h in columns}
         )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Under the headers as typed. A column of text becomes whole numbers only where that loses nothing."""
+
+        def typed(cells: Array) -> Array:
+            labels = Labels.of(cells)
+            whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in labels.names)
+            return labels.text().astype(int) if whole else cells
+
+        return pd.DataFrame({self.headers[key]: typed(cells) for key, cells in self.columns.items()})
 
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""

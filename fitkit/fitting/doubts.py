@@ -20,14 +20,18 @@ def agreeing(problem: Problem, found: Search, sse_se: float) -> int:
     return sum(point.sse <= best + max(AGREEMENT * best, 2 * noise) for point in found.starts)
 
 
+def near_chance(problem: Problem, score: Score) -> bool:
+    return score.sse["error"] >= CHANCE * problem.target.chance
+
+
 def doubts(problem: Problem, values: Mapping[str, float], score: Score, found: Search, sse_se: float) -> list[str]:
     warnings, plan, chance = [], found.plan, problem.target.chance
-    if score.sse["error"] >= CHANCE * chance:
+    if near_chance(problem, score):
         warnings.append(
             f"The fit to the error curves is little or no better than chance: their SSE is "
             f"{score.sse['error']:.3g}, and guessing gives {chance:.3g}. Check the bounds and any fixed values."
         )
-    if plan.budget < plan.usual_budget:
+    if plan.cut_short:
         warnings.append(
             f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may exist. "
             f"Without --budget the search makes {plan.usual_budget:,}."

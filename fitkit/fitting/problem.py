@@ -2,7 +2,8 @@
 
 import logging
 import traceback
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from fitkit.fitting.portable import is_users_file
 from fitkit.fitting.space import Space, check_names
 from fitkit.fitting.target import Target
 from fitkit.measures.cohort import Cohort
+from fitkit.measures.experiment import Experiment
 from fitkit.measures.learners import Needs, measure_learners
+from fitkit.models.agent import Agent
 from fitkit.models.contract import Array, Design, Model
 from fitkit.models.registry import DEFAULT, find_variant
 
@@ -63,6 +66,25 @@ def spaces_of(
         others = [Space.of(find_variant(model), design, study, viewing) for model in study.models or DEFAULT]
         check_names([*spaces, *others], options.set, ranged)
     return spaces
+
+
+def chosen_agent(model: str | Model, experiment: Experiment, options: Options, viewing: bool) -> tuple[Agent, float | None]:
+    """A model at the values that are set and the defaults of the rest, and the viewing precision if set."""
+    (space,) = spaces_of([model], experiment.dataset, experiment.design, options, viewing)
+    if space.free:
+        defaults = listed((f"{p.name} = {p.default:g}" for p in space.free), 30)
+        log.warning(f"{space.label}: not set, so at their defaults: {defaults}.")
+    return space.agent(space.values({})), space.precision
+
+
+@contextmanager
+def failures_named(agent: Agent) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise FitError(f"{agent.model.name} failed at these parameters: {describe(error)}.") from error
 
 
 def check_size(cohort: Cohort, option: str) -> None:

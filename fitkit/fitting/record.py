@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import wasserstein_distance
 
 from fitkit import __version__
-from fitkit.fitting.doubts import agreeing, doubts
+from fitkit.fitting.doubts import agreeing, doubts, near_chance
 from fitkit.fitting.problem import Problem
 from fitkit.fitting.scoring import REPLICATES, Score, cohort_size, standard_error
 from fitkit.fitting.starts import Search
@@ -45,6 +45,8 @@ def record_of(problem: Problem, key: str, values: Mapping[str, float], score: Sc
             "starts": [point.sse for point in found.starts if found.plan.budget],
             "starts_agreeing": agreeing(problem, found, sse_se) if found.plan.budget else 0,
             "warnings": doubts(problem, values, score, found, sse_se),
+            "near_chance": near_chance(problem, score),
+            "cut_short": found.plan.cut_short,
             "jackknife": jackknife,
             "scored_learners": REPLICATES * cohort_size(problem),
             "view_precision": problem.needs(()).precision if target.uses_viewing(score.sse) else None,

@@ -85,6 +85,10 @@ class Plan:
         return cls("auto", budget, usual, budget - sum(heat.cost(size) for heat in heats), tuple(heats))
 
     @property
+    def cut_short(self) -> bool:
+        return self.budget < self.usual_budget
+
+    @property
     def units(self) -> int:
         return self.starts + min(self.screened, SCREENING_UNITS) + sum(heat.starts for heat in self.heats)
 

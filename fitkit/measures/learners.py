@@ -105,24 +105,24 @@ def _measure_batch(
 
 def shown_shares(batch: Batch, run: Run, agent: Agent) -> Array:
     """Viewing shares (blocks, dimensions, n), before noise."""
-    attention = _finite(batch.schedule.sums(run.attention, run.stop.end, batch.experiment.blocks))
+    attention = finite(batch.schedule.sums(run.attention, run.stop.end, batch.experiment.blocks))
     return linked(attention, agent.params(batch.learners.stream))
 
 
 def _tally(batch: Batch, run: Run, agent: Agent, viewing: bool) -> Tallies:
     schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
-    wrong = _finite(schedule.sums(run.error, end, blocks))
+    wrong = finite(schedule.sums(run.error, end, blocks))
     trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
     return Tallies(
         wrong, trials, trials, batch.planned, window, shown_shares(batch, run, agent) if viewing else None
     )
 
 
-def _finite(sums: Array) -> Array:
+def finite(values: Array) -> Array:
     """Further on, NaN would pass for a gap in the data."""
-    if not np.isfinite(sums).all():
+    if not np.isfinite(values).all():
         raise FitError("a learner diverged, or gave a result that is not a finite number")
-    return sums
+    return values
 
 
 @compiled

@@ -17,7 +17,7 @@ import numpy as np
 from fitkit.models.compiling import aligned, inline
 from fitkit.models.contract import Learners, State
 from fitkit.models.elementary import clip, exp, log
-from fitkit.models.lanes import Lanes, any_of, cos, maximum, sin, sqrt, where
+from fitkit.models.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, where
 from fitkit.models.streams import draw
 
 CAPACITY = 64
@@ -80,9 +80,9 @@ def temperature(t0: Lanes, nu: Lanes, n: Lanes) -> Lanes:
 def _vfsa_step(u: Lanes, t: Lanes, down: Lanes, up: Lanes) -> Lanes:
     """Equation (13), cut to [−down, up] by inverting its distribution function, which needs no retries."""
     per_t = 1.0 / t
-    below, above = log(1.0 + down * per_t), log(1.0 + up * per_t)
-    v = u * (below + above) - below
-    return where(v < 0, -t, t) * (exp(abs(v)) - 1.0)
+    below = 1.0 + down * per_t
+    drawn = exp(u * log(below * (1.0 + up * per_t)))
+    return t * (drawn - below) / minimum(drawn, below)
 
 
 @inline

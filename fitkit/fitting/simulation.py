@@ -1,0 +1,132 @@
+"""A model at given parameters, run as new participants."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tomlkit
+
+from fitkit.data.limits import check_limit
+from fitkit.data.load import STUDY_ATTRIBUTE, Source, load
+from fitkit.data.study import FORMAT, Columns, Options, read_study
+from fitkit.errors import InputError, listed
+from fitkit.fitting.problem import chosen_agent, failures_named
+from fitkit.fitting.tables import plain
+from fitkit.measures.cohort import Batch, Cohort
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.learners import finite, run_batch, shown_shares
+from fitkit.measures.people import measure_people
+from fitkit.measures.viewing import DEFAULT_PRECISION, observed
+from fitkit.models.agent import Agent
+from fitkit.models.contract import Model
+from fitkit.saving import check_table_name, write, write_table
+
+
+def simulate(
+    model: str | Model,
+    source: Source,
+    n: int = 20,
+    *,
+    set: Mapping[str, float | str] | None = None,
+    vary: Sequence[str] | None = None,
+    seed: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> pd.DataFrame:
+    """Trials of `n` simulated learners in each condition of a source, as a table that loads as data.
+
+    A parameter that is not `set` takes its default. Every trial of a block shows that block's viewing
+    shares. What a table cannot hold, such as the criterion, goes in the DataFrame's `attrs`, and in a
+    study file beside the CSV file `out`.
+    """
+    dataset = load(source)
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"n must be a whole number from 1 up, not {n}.")
+    options = dataset.study.fit.overridden(set=set, vary=vary, seed=seed)
+    experiment = Experiment.of(dataset, options)
+    rows = n * len(experiment.source) * len(dataset.conditions) // len(dataset.condition)
+    check_limit("rows", rows, "The simulated table", "Lower n.")
+    if out:
+        _check_room(Path(out), dataset.files)
+    viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith("view_") for x in options.set)
+    agent, precision = chosen_agent(model, experiment, options, viewing)
+    if viewing and not precision:
+        stated = dataset.study.viewing.precision or DEFAULT_PRECISION
+        precision = measure_people(experiment).precision if dataset.has_people else stated
+
+    cohort, tables, done = Cohort.of(experiment, n, options.seed, "simulate", exactly=True), [], 0
+    with failures_named(agent):
+        for batch in cohort.batches():
+            tables.append(_trials(batch, agent, precision if viewing else None, done))
+            done += batch.real
+    table = pd.concat(tables, ignore_index=True)
+    study = _study(experiment, agent, options, precision if viewing else None)
+    table.attrs[STUDY_ATTRIBUTE] = study
+    if out:
+        write_table(Path(out), table)
+        study = study | {"data": study["data"] | {"files": Path(out).name}}
+        write(Path(out).with_suffix(".toml"), tomlkit.dumps(study))
+    return table
+
+
+def _check_room(out: Path, inputs: Sequence[str]) -> None:
+    check_table_name(out, inputs)
+    beside = out.with_suffix(".toml")
+    if beside.exists() and not read_study(beside).simulated:
+        raise InputError(f"The study file for {out} would replace {beside}. Choose another name with --out.")
+
+
+def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) -> pd.DataFrame:
+    experiment, schedule = batch.experiment, batch.schedule
+    data, criterion = experiment.dataset, experiment.dataset.study.criterion
+    unstopped = criterion is not None and not criterion.stop_learners
+    run = run_batch(batch, agent, stopping=not unstopped)
+    reached = run.reached(batch) & ((schedule.block < experiment.fitted_blocks) | (not unstopped))
+    i, t = np.nonzero(reached.T)
+    block, category, labels = schedule.block[t, i], schedule.category[t, i], np.array([*data.categories, ""])
+
+    # The right answer takes the top of the unit interval, so that `luck < error` means an error here too.
+    p, k = finite(run.p[t, :, i]), len(data.categories)
+    turns = (category[:, None] + 1 + np.arange(k)) % k
+    passed = np.take_along_axis(p, turns, axis=1).cumsum(axis=1)[:, :-1] <= batch.luck[t, i, None]
+    columns = {
+        "subject": np.strings.add("sim", (before + i + 1).astype(str)),
+        "condition": np.array(data.conditions)[batch.learners.condition[i]],
+        "block": pd.Series(block + 1, dtype="Int64").mask(block < 0) if (block < 0).any() else block + 1,
+        "trial": reached.cumsum(axis=0)[t, i],
+    }
+    if clash := {name.casefold() for name in data.dimension_names} & {*Columns.model_fields}:
+        raise InputError(f"A dimension named {listed(sorted(clash))} would be misread in a table. Rename it.")
+    for d, (name, levels) in enumerate(data.dimensions):
+        stimuli = schedule.stimulus[t, i]
+        columns[name] = data.values(d, stimuli) if levels else data.stimuli[stimuli, d]
+    columns |= {"category": labels[category], "response": labels[(category + 1 + passed.sum(axis=1)) % k]}
+    if len(experiment.test_items):
+        columns["feedback"] = (block >= 0).astype(int)
+    if precision:
+        shares = observed(shown_shares(batch, run, agent), precision, batch.learners.stream)[block, :, i]
+        shares[block < 0] = np.nan
+        columns |= {f"view_{name}": column for name, column in zip(data.dimension_names, shares.T, strict=True)}
+    return pd.DataFrame(columns)
+
+
+def _study(experiment: Experiment, agent: Agent, options: Options, precision: float | None) -> dict[str, Any]:
+    data, criterion = experiment.dataset, experiment.dataset.study.criterion
+    values = ", ".join(f"{name} = {value}" for name, value in {**agent.values, **agent.settings}.items())
+    study: dict[str, Any] = {
+        "format": FORMAT,
+        "title": f"Simulated learners: {agent.model.name} on the design of {data.name}",
+        "credit": f"Simulated by fitkit with seed {options.seed}, at {values}.",
+        "simulated": True,
+        "data": {},
+        "stimuli": {"dimensions": list(data.dimension_names), "nominal": [x for x, levels in data.dimensions if len(levels) > 2]},
+    }
+    if precision:
+        study["viewing"] = {"precision": float(precision)}
+    if criterion and criterion.stop_learners:
+        study["criterion"] = criterion.model_dump(exclude={"stop_learners"}) | {"max_blocks": experiment.blocks}
+    if fitting := options.model_dump(include={"targets", "weights", "blocks", "pairs"}, exclude_defaults=True):
+        study["fit"] = plain(fitting)
+    return study
