@@ -38,13 +38,17 @@ def check_folder(folder: Path) -> None:
         probe.touch()
         probe.unlink()
     except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another folder with --out.") from None
+        raise InputError(
+            f"Cannot write in {folder}: {error.strerror}. Choose another folder with --out."
+        ) from None
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     """As CSV. The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
     safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
-    text = safe.rename(columns=guarded).to_csv(index=False, sep="\t" if path.suffix.lower() == ".tsv" else ",")
+    text = safe.rename(columns=guarded).to_csv(
+        index=False, sep="\t" if path.suffix.lower() == ".tsv" else ","
+    )
     write(path, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 
 
@@ -61,4 +65,6 @@ def check_table_name(path: Path, inputs: Iterable[str]) -> None:
     if path.is_dir() or path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
         raise InputError(f"{path} cannot hold a table. Give --out a file name that ends in .csv or .tsv.")
     if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise InputError(f"{path} is one of the input files, and would be lost. Choose another name with --out.")
+        raise InputError(
+            f"{path} is one of the input files, and would be lost. Choose another name with --out."
+        )

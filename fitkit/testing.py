@@ -29,13 +29,18 @@ class _Case:
     @classmethod
     def of(cls, model: str | Model) -> "_Case":
         rng, space = np.random.default_rng(0), Space.of(find_variant(model), DESIGN, Options(), viewing=False)
-        cube, shown = np.indices((2, 2, 2)).reshape(3, 8).T.astype(float), rng.integers(8, size=(TRIALS, LEARNERS))
+        cube, shown = (
+            np.indices((2, 2, 2)).reshape(3, 8).T.astype(float),
+            rng.integers(8, size=(TRIALS, LEARNERS)),
+        )
         params = {name: np.full(LEARNERS, value) for name, value in space.values({}).items()}
         for p in space.free:  # so that one learner's value cannot stand in for the others'
             near = p.position(p.default) + rng.uniform(-0.02, 0.02, LEARNERS)
             params[p.name] = np.array([p.at(x) for x in near])
         exemplars, present = cube[..., None].repeat(LEARNERS, axis=-1), np.ones((8, LEARNERS))
-        learners = Learners(DESIGN, space.settings, params, exemplars, present, np.zeros(LEARNERS, int), rng.random(LEARNERS))
+        learners = Learners(
+            DESIGN, space.settings, params, exemplars, present, np.zeros(LEARNERS, int), rng.random(LEARNERS)
+        )
         label = np.array([0, 0, 0, 1, 0, 1, 1, 1], np.int32)[shown]
         return cls(space.model, learners, Trials(cube[shown].transpose(0, 2, 1).copy(), label))
 
@@ -87,7 +92,13 @@ def leaves_its_inputs_alone(model: str | Model) -> None:
     used, fresh = _Case.of(model), _Case.of(model)
     used.run()
     before, after = (
-        [x.learners.exemplars, x.learners.present, x.trials.stimulus, x.trials.label, *x.learners.params.values()]
+        [
+            x.learners.exemplars,
+            x.learners.present,
+            x.trials.stimulus,
+            x.trials.label,
+            *x.learners.params.values(),
+        ]
         for x in (fresh, used)
     )
     for one, other in zip(before, after, strict=True):
@@ -106,7 +117,9 @@ def runs_in_any_slices(model: str | Model) -> None:
     case = _Case.of(model)
     state = case.start()
     pieces = [case.advance(state, *ends) for ends in ((0, 1), (1, 13), (13, TRIALS))]
-    _expect(np.concatenate(pieces), case.run(), "Results depend on how trials are sliced. Keep all in the state.")
+    _expect(
+        np.concatenate(pieces), case.run(), "Results depend on how trials are sliced. Keep all in the state."
+    )
 
 
 def learns_nothing_without_feedback(model: str | Model) -> None:

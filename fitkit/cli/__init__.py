@@ -1,0 +1,30 @@
+"""The `fitkit` command: parse, call the library, print."""
+
+import logging
+import sys
+
+from fitkit.errors import FitError, InputError
+
+
+class _Messages(logging.Handler):
+    """Looks up standard error each time, so that messages pass above a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print("Warning: " * (record.levelno > logging.INFO) + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    from fitkit.cli.commands import app
+
+    log, handler = logging.getLogger("fitkit"), _Messages()
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="fitkit")
+    except (InputError, FitError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

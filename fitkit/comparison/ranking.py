@@ -51,7 +51,11 @@ class Comparison:
             facts, (difference, se, verdict) = fit.to_dict(), gap(self.fits[0], fit)
             row = {"rank": rank, "model": fit.model, "sse": fit.sse, "sse_se": fit.sse_se}
             row |= {"difference": difference, "difference_se": se, "verdict": verdict}
-            row |= {"free_parameters": len(facts["free"]), "rmsd": facts["rmsd"]["all"], "r2": facts["r2"]["all"]}
+            row |= {
+                "free_parameters": len(facts["free"]),
+                "rmsd": facts["rmsd"]["all"],
+                "r2": facts["r2"]["all"],
+            }
             for part, sse in fit.parts.items():
                 row |= {f"{part}_sse": sse, f"{part}_sse_se": facts["parts_se"][part]}
                 row |= {f"{part}_{name}": facts[name][part] for name in ("rmsd", "r2")}
@@ -79,7 +83,11 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """What `fitkit compare --json` prints."""
-        fits = [fit.to_dict() | dict(zip(("difference", "difference_se", "verdict"), gap(self.fits[0], fit), strict=True)) for fit in self.fits]
+        fits = [
+            fit.to_dict()
+            | dict(zip(("difference", "difference_se", "verdict"), gap(self.fits[0], fit), strict=True))
+            for fit in self.fits
+        ]
         return {"finding": self.finding, "fits": fits, "failed": self.failed}
 
     def _brief(self) -> pd.DataFrame:
@@ -89,7 +97,9 @@ class Comparison:
         return f"{self.finding}\n{self._brief().to_string(index=False, float_format='{:.4g}'.format)}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(self.finding)}</p>{self._brief().to_html(index=False, float_format='{:.4g}'.format)}"
+        return (
+            f"<p>{escape(self.finding)}</p>{self._brief().to_html(index=False, float_format='{:.4g}'.format)}"
+        )
 
 
 def compare(
@@ -119,7 +129,9 @@ def compare(
     )  # fmt: skip
     if models is None:
         models = options.models or DEFAULT
-    chosen = split_names(models) if isinstance(models, str) else [models] if isinstance(models, Model) else models
+    chosen = (
+        split_names(models) if isinstance(models, str) else [models] if isinstance(models, Model) else models
+    )
     if not chosen:
         raise InputError("Name at least one model. `fitkit models` lists them.")
     problems = pose(chosen, dataset, options)
@@ -130,16 +142,16 @@ def compare(
         raise FitError(" ".join(failures.values()))
     for failure in failures.values():
         logging.getLogger("fitkit").warning(failure)
-    comparison = Comparison(tuple(fits), failures, _command(source, chosen, options))
+    comparison = Comparison(tuple(fits), failures, _command(dataset.origin, chosen, options))
     if options.out:
         comparison.save(options.out)
     return comparison
 
 
-def _command(source: Source, models: Sequence[str | Model], options: Options) -> str | None:
+def _command(source: str | None, models: Sequence[str | Model], options: Options) -> str | None:
     """The command that repeats a comparison, if it needs nothing that exists only in Python."""
     names = [model for model in models if isinstance(model, str)]
-    if not isinstance(source, str | os.PathLike) or len(names) < len(models):
+    if source is None or len(names) < len(models):
         return None
     flags = [("models", ",".join(names)), ("targets", ",".join(options.targets))]
     flags += [("set", f"{name}={value}") for name, value in options.set.items()]
@@ -147,4 +159,4 @@ def _command(source: Source, models: Sequence[str | Model], options: Options) ->
     flags += [("vary", name) for name in options.vary]
     flags += [(name, getattr(options, name)) for name in ("optimizer", "budget", "learners", "seed")]
     words = [word for name, value in flags if value not in ("", None) for word in (f"--{name}", str(value))]
-    return shlex.join(["fitkit", "compare", os.fspath(source), *words])
+    return shlex.join(["fitkit", "compare", source, *words])

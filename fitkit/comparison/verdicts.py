@@ -50,13 +50,17 @@ def finding(fits: Sequence[Fit], failed: Sequence[str]) -> str:
     kind = "simulated learners" if data["simulated"] else "people"
     whose = f"these {data['participants']:,} {kind}" if (data["participants"] or 0) > 1 else "these data"
     what = f"the {joined([PART_NAMES[part] for part in best._record['weights']])} of {whose}"
-    by_verdict = {x: [fit for fit in fits if gap(best, fit).verdict == x] for x in ("tie", "unresolved", "worse")}
+    by_verdict = {
+        x: [fit for fit in fits if gap(best, fit).verdict == x] for x in ("tie", "unresolved", "worse")
+    }
 
     def named(some: Sequence[Fit]) -> str:
         return joined([f"{fit.model} ({fit.sse:#.3g})" for fit in some])
 
     if len(fits) == 1:
-        sentences = [f"{best.model} fits {what} with an SSE of {best.sse:#.3g}; there is no rival to rank it against."]
+        sentences = [
+            f"{best.model} fits {what} with an SSE of {best.sse:#.3g}; there is no rival to rank it against."
+        ]
     elif len(by_verdict["worse"]) == len(fits) - 1:
         sentences = [
             f"Of {len(fits)} models, {best.model} comes closest to {what}, with an SSE of {best.sse:#.3g} "

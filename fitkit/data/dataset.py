@@ -77,6 +77,7 @@ class Dataset:
     subjects: tuple[str, ...] = ()  # for each learner
     behaviour: Behaviour | None = None
     figures: Figures | None = None
+    origin: str | None = None  # the name or path that `load` was given
     files: tuple[str, ...] = ()  # that the rows came from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
 

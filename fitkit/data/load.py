@@ -40,7 +40,8 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
     else:
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind_of(table, rules)]
         dataset = reader(name, table, rules, folder)
-    return replace(dataset, files=tuple(table.files if table else ()), notes=_told(notes))
+    origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
+    return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_told(notes))
 
 
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:

@@ -24,7 +24,9 @@ def near_chance(problem: Problem, score: Score) -> bool:
     return score.sse["error"] >= CHANCE * problem.target.chance
 
 
-def doubts(problem: Problem, values: Mapping[str, float], score: Score, found: Search, sse_se: float) -> list[str]:
+def doubts(
+    problem: Problem, values: Mapping[str, float], score: Score, found: Search, sse_se: float
+) -> list[str]:
     warnings, plan, chance = [], found.plan, problem.target.chance
     if near_chance(problem, score):
         warnings.append(

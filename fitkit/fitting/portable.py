@@ -26,7 +26,9 @@ _REGISTRY = threading.Lock()  # cloudpickle's list of modules that travel by val
 @cache
 def own_source() -> str:
     """A digest of the parts of fitkit that can change a fit."""
-    files = sorted(file for part in ("models", "measures", "fitting") for file in (PACKAGE / part).rglob("*.py"))
+    files = sorted(
+        file for part in ("models", "measures", "fitting") for file in (PACKAGE / part).rglob("*.py")
+    )
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
@@ -38,7 +40,9 @@ def is_users_file(file: Path) -> bool:
 def _is_users(name: str | None) -> bool:
     """Whether a module is a script, a notebook or a local file, and not installed."""
     module = sys.modules.get(name or "")
-    return module is None or name == "__main__" or is_users_file(Path(vars(module).get("__file__") or PACKAGE))
+    return (
+        module is None or name == "__main__" or is_users_file(Path(vars(module).get("__file__") or PACKAGE))
+    )
 
 
 def _names(code: CodeType) -> list[str]:
@@ -66,11 +70,15 @@ class _Describer(pickle.Pickler):
                 return thing.__name__, str(vars(thing).get("__version__"))
             return [(name, value) for name, value in vars(thing).items() if not name.startswith("__")]
         if isinstance(thing, FunctionType) and (self._follow(thing.__module__) or "<" in thing.__qualname__):
-            used = {name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__}
+            used = {
+                name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__
+            }
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
             return thing.__code__, used, cells, thing.__defaults__, thing.__kwdefaults__
         if isinstance(thing, type) and self._follow(thing.__module__):
-            members = [(name, value) for name, value in vars(thing).items() if callable(value) or name[0] != "_"]
+            members = [
+                (name, value) for name, value in vars(thing).items() if callable(value) or name[0] != "_"
+            ]
             return thing.__bases__, members
         if isinstance(thing, property):
             return (thing.fget,)

@@ -62,11 +62,16 @@ def _mean_outputs(experiment: Experiment, agent: Agent, options: Options) -> Arr
     keys = np.array([key_of(options.seed, "predict", data.conditions[c], subject) for c, subject in names])
 
     def summed(first: int, last: int) -> Array:
-        people, streams = np.arange(len(keys)).repeat(last - first), uniform(keys[:, None], np.arange(first, last))
+        people, streams = (
+            np.arange(len(keys)).repeat(last - first),
+            uniform(keys[:, None], np.arange(first, last)),
+        )
         total = np.zeros((len(data.categories) + len(data.dimensions), rows))
         for batch in Cohort(experiment, people, streams.ravel()).batches():
             real = (batch.schedule.row >= 0) & (np.arange(batch.learners.n) < batch.real)
-            for into, values in zip(total, np.concatenate(batch.run(agent), axis=1).swapaxes(0, 1), strict=True):
+            for into, values in zip(
+                total, np.concatenate(batch.run(agent), axis=1).swapaxes(0, 1), strict=True
+            ):
                 np.add.at(into, batch.schedule.row[real], finite(values[real]))
         return total
 

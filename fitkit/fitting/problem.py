@@ -68,7 +68,9 @@ def spaces_of(
     return spaces
 
 
-def chosen_agent(model: str | Model, experiment: Experiment, options: Options, viewing: bool) -> tuple[Agent, float | None]:
+def chosen_agent(
+    model: str | Model, experiment: Experiment, options: Options, viewing: bool
+) -> tuple[Agent, float | None]:
     """A model at the values that are set and the defaults of the rest, and the viewing precision if set."""
     (space,) = spaces_of([model], experiment.dataset, experiment.design, options, viewing)
     if space.free:

@@ -20,7 +20,9 @@ FORMAT = 1
 SHOWN = 150  # simulated learners kept from each condition, for scatter plots
 
 
-def record_of(problem: Problem, key: str, values: Mapping[str, float], score: Score, found: Search) -> dict[str, Any]:
+def record_of(
+    problem: Problem, key: str, values: Mapping[str, float], score: Score, found: Search
+) -> dict[str, Any]:
     target, space = problem.target, problem.space
     sse = sum(weight * score.sse[part] for part, weight in target.weights.items())
     jackknife = np.sum([weight * score.jackknife[part] for part, weight in target.weights.items()], axis=0)
@@ -64,7 +66,10 @@ def context_of(problem: Problem) -> dict[str, Any]:
     context: dict[str, Any] = plain(
         {
             "about": {"summary": space.model.summary, "citation": space.model.citation},
-            "ranges": {p.name: {"low": p.low, "high": p.high, "meaning": p.meaning} for p in space.parameters.values()},
+            "ranges": {
+                p.name: {"low": p.low, "high": p.high, "meaning": p.meaning}
+                for p in space.parameters.values()
+            },
             "options": problem.options.model_dump(mode="python", exclude={"models", "jobs", "out"}),
             "data": {
                 "name": data.name,
@@ -83,7 +88,9 @@ def context_of(problem: Problem) -> dict[str, Any]:
                 "parts": people.parts,
                 "n": people.n,
                 "moments": people.moments,
-                "sample": None if people.values is None else records.by_condition(people.values, data.condition),
+                "sample": None
+                if people.values is None
+                else records.by_condition(people.values, data.condition),
             },
         }
     )
@@ -94,7 +101,10 @@ def _goodness(problem: Problem, score: Score) -> dict[str, Any]:
     """RMSD and R² by part, and over the fitted parts with their weights. Each part has its own mean."""
     target = problem.target
     observed = {part: target.people.parts[part][target.known[part]] for part in score.sse}
-    sums = {part: np.array([score.sse[part], len(x), len(x) * x.var() if len(x) else 0]) for part, x in observed.items()}
+    sums = {
+        part: np.array([score.sse[part], len(x), len(x) * x.var() if len(x) else 0])
+        for part, x in observed.items()
+    }
     sums["all"] = np.sum([weight * sums[part] for part, weight in target.weights.items()], axis=0)
     return {
         "points": {part: len(x) for part, x in observed.items()},

@@ -78,7 +78,10 @@ class Fit:
     def parameters(self) -> pd.DataFrame:
         """A row for each parameter: its value, whether it was free, its bounds and its meaning."""
         free, ranges = self._record["free"], self._record["ranges"]
-        rows = [{"parameter": x, "value": value, "free": x in free, **ranges[x]} for x, value in self.params.items()]
+        rows = [
+            {"parameter": x, "value": value, "free": x in free, **ranges[x]}
+            for x, value in self.params.items()
+        ]
         return pd.DataFrame(rows, columns=["parameter", "value", "free", "low", "high", "meaning"])
 
     @property
@@ -92,7 +95,11 @@ class Fit:
         people, learners = (self._labels.individuals(x.parts, x.moments) for x in self._both)
         table = self._beside(people, learners.drop(columns="n"), ["condition", "statistic"])
         distances, labels = self._record["learners"]["wasserstein"], self._labels
-        places = zip(map(labels.conditions.index, table["condition"]), map(labels.statistics.index, table["statistic"]), strict=True)
+        places = zip(
+            map(labels.conditions.index, table["condition"]),
+            map(labels.statistics.index, table["statistic"]),
+            strict=True,
+        )
         return table.assign(wasserstein=np.array([distances[c][s] for c, s in places], float))
 
     @property

@@ -108,7 +108,9 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
     if precision:
         shares = observed(shown_shares(batch, run, agent), precision, batch.learners.stream)[block, :, i]
         shares[block < 0] = np.nan
-        columns |= {f"view_{name}": column for name, column in zip(data.dimension_names, shares.T, strict=True)}
+        columns |= {
+            f"view_{name}": column for name, column in zip(data.dimension_names, shares.T, strict=True)
+        }
     return pd.DataFrame(columns)
 
 
@@ -121,12 +123,19 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
         "credit": f"Simulated by fitkit with seed {options.seed}, at {values}.",
         "simulated": True,
         "data": {},
-        "stimuli": {"dimensions": list(data.dimension_names), "nominal": [x for x, levels in data.dimensions if len(levels) > 2]},
+        "stimuli": {
+            "dimensions": list(data.dimension_names),
+            "nominal": [x for x, levels in data.dimensions if len(levels) > 2],
+        },
     }
     if precision:
         study["viewing"] = {"precision": float(precision)}
     if criterion and criterion.stop_learners:
-        study["criterion"] = criterion.model_dump(exclude={"stop_learners"}) | {"max_blocks": experiment.blocks}
-    if fitting := options.model_dump(include={"targets", "weights", "blocks", "pairs"}, exclude_defaults=True):
+        study["criterion"] = criterion.model_dump(exclude={"stop_learners"}) | {
+            "max_blocks": experiment.blocks
+        }
+    if fitting := options.model_dump(
+        include={"targets", "weights", "blocks", "pairs"}, exclude_defaults=True
+    ):
         study["fit"] = plain(fitting)
     return study

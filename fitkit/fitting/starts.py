@@ -191,4 +191,6 @@ def _start(number: int, budget: int, rivals: bool, problem: Problem) -> Outcome:
     residuals = tally.residuals(problem.options.learners, "search", number)
     size, seed = len(problem.space.free), _seed(problem, number)
     position, sse = optimizer(lambda x: sum_of_squares(residuals(x)), size, budget - rivals, seed)
-    return tally.judged(position, judging_learners(problem)) if rivals else tally.outcome([Point(sse, position)])
+    return (
+        tally.judged(position, judging_learners(problem)) if rivals else tally.outcome([Point(sse, position)])
+    )

@@ -36,7 +36,9 @@ def _checksum(record: dict[str, object]) -> str:
 def save(problem: Problem, fit: Fit) -> None:
     if folder := problem.options.out:
         record = fit.to_dict(full=True)
-        lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in (record | {"checksum": _checksum(record)}).items())
+        lines = (
+            f"{json.dumps(k)}: {json.dumps(v)}" for k, v in (record | {"checksum": _checksum(record)}).items()
+        )
         write(_path(folder, fit.model, record["hash"]), "{\n" + ",\n".join(lines) + "\n}\n")
 
 

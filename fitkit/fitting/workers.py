@@ -77,7 +77,12 @@ def _run_there(pool: Any, payload: bytes, tick: Callable[[], None], units: Seque
 @contextmanager
 def _progress(problems: Sequence[Problem], units: Sequence[int]) -> Iterator[list[Callable[[], None]]]:
     console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
     seen = bool(problems) and (console.is_terminal or console.is_jupyter)
     with Progress(*columns, console=console, transient=True, disable=not seen, redirect_stdout=False) as bars:
         tasks = [bars.add_task(x.space.label, total=total) for x, total in zip(problems, units, strict=True)]

@@ -50,7 +50,9 @@ class Stepper:
     def start(self, learners: Learners) -> State:
         state = self.begin(_Drawing.of(learners, uniform(learners.stream, Purpose.MODEL_START)))
         if not isinstance(state, dict):
-            raise InputError(f"{self.name}: start must return a dict of arrays, not a {type(state).__name__}.")
+            raise InputError(
+                f"{self.name}: start must return a dict of arrays, not a {type(state).__name__}."
+            )
         for key, value in state.items():
             if np.shape(value)[-1:] != (learners.n,):
                 raise InputError(

@@ -1,0 +1,90 @@
+"""The flags that commands share, and how their text is read."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fitkit.errors import InputError
+
+Source = Annotated[
+    str, Argument(help="A name from `fitkit datasets`, a study file, or a table of trials.", metavar="SOURCE")
+]
+Model = Annotated[
+    str,
+    Option(
+        help="A name from `fitkit models`, a variant such as 'alcove-sal[edge=clip]', or my_file.py:my_model.",
+        metavar="NAME",
+    ),
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Fix a parameter or choose a setting. Repeatable."),
+]
+Bounds = Annotated[
+    list[str] | None, Option(metavar="NAME=LOW:HIGH", help="Search this range for a parameter. Repeatable.")
+]
+Vary = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Let a parameter differ between people, by NAME_spread. Repeatable."),
+]
+Targets = Annotated[
+    str | None,
+    Option(
+        metavar="PARTS",
+        help="What to fit, of error,viewing,individuals,transfer. Default: all that the data allow.",
+    ),
+]
+Optimizer = Annotated[str | None, Option(metavar="NAME", help="auto (the default), vfsa, cmaes or tpe.")]
+Budget = Annotated[int | None, Option(metavar="N", help="The most evaluations for each model.")]
+Learners = Annotated[
+    int | None, Option(metavar="N", help="Simulated learners a condition in the search. Default: 100.")
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="Processes, which never change the result. Default: one a core.")
+]
+Folder = Annotated[
+    Path | None, Option(metavar="DIR", help="The run folder. Default: runs/ and the source's name.")
+]
+File = Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def _pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in items or ():
+        name, _, value = (part.strip() for part in item.partition("="))
+        if not name or not value or "=" in value:
+            raise InputError(f"Cannot read {flag} {item}. Write it as {flag} {example}, once for each name.")
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name} twice, as {pairs[name]} and {value}. Keep one.")
+    return pairs
+
+
+def settings(items: list[str] | None) -> dict[str, float | str]:
+    def typed(text: str) -> float | str:
+        try:
+            return float(text)
+        except ValueError:
+            return text
+
+    return {name: typed(text) for name, text in _pairs(items, "--set", "c=4").items()}
+
+
+def ranges(items: list[str] | None) -> dict[str, tuple[float, float]]:
+    def ends(name: str, text: str) -> tuple[float, float]:
+        try:
+            low, high = map(float, text.split(":"))
+        except ValueError:
+            raise InputError(
+                f"Cannot read the bounds of {name}, '{text}'. Write them as {name}=0.5:10."
+            ) from None
+        return low, high
+
+    return {name: ends(name, text) for name, text in _pairs(items, "--bounds", "c=0.5:10").items()}
+
+
+def names(lists: str | list[str] | None) -> list[str] | None:
+    text = ",".join(lists) if isinstance(lists, list) else lists
+    return [name.strip() for name in text.split(",") if name.strip()] if text else None

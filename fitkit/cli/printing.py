@@ -1,0 +1,190 @@
+"""Results as plain text."""
+
+import shlex
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fitkit.errors import counted, listed
+
+if TYPE_CHECKING:
+    from fitkit import Comparison, Fit, Summary
+    from fitkit.data.drafting import Draft
+
+KINDS = {
+    "figures": "Group-level figures, bundled",
+    "trials": "The same studies trial by trial, downloaded on first use",
+    "design": "Designs without data, for `fitkit simulate`",
+}
+
+
+def _say(text: str, indent: str = "") -> None:
+    width = min(shutil.get_terminal_size((110, 0)).columns, 110)
+    print(
+        textwrap.fill(text, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
+    )
+
+
+def _table(rows: Iterable[Sequence[object]], align: str, indent: str = "") -> None:
+    """`align` has < or > for each column; its last one serves for the rest."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (f"{cell:{align[min(i, len(align) - 1)]}{widths[i]}}" for i, cell in enumerate(row))
+        print((indent + "  ".join(padded)).rstrip())
+
+
+def _number(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None or value != value else f"{value:.{digits}f}"
+
+
+def comparison(result: "Comparison", folder: Path) -> None:
+    from fitkit.report.page import decimals
+
+    parts, digits, fitted = list(result.fits[0].parts), decimals(result), result.fits[0].to_dict()["weights"]
+    rows = [
+        ["model", "", "SSE", "+/-", *(x if x in fitted else f"({x})" for x in parts), "RMSD", "R2", "free"]
+    ]
+    for row in result.table.to_dict("records"):
+        sums = (_number(row[key], digits) for key in ("sse", "sse_se", *(f"{x}_sse" for x in parts)))
+        rows.append(
+            [
+                row["model"],
+                row["verdict"],
+                *sums,
+                _number(row["rmsd"]),
+                _number(row["r2"]),
+                row["free_parameters"],
+            ]
+        )
+    _say(result.finding)
+    print()
+    _table(rows, "<<>")
+    if len(fitted) < len(parts):
+        print("Parts in brackets were not fitted.")
+    print(f"\nReport: {folder / 'report.html'}")
+
+
+def fit(result: "Fit", folder: Path) -> None:
+    facts = result.to_dict()
+    parts = (
+        f"{x} {sse:.4g}{'' if x in facts['weights'] else ' (not fitted)'}" for x, sse in result.parts.items()
+    )
+    print(f"{result.model}: SSE {result.sse:.4g} +/- {result.sse_se:.2g}; {', '.join(parts)}")
+    if len(facts["starts"]) > 1:
+        agreement = (
+            f"{facts['starts_agreeing']} of {len(facts['starts'])} final starts reached the lowest SSE"
+        )
+        print(f"{counted(result.evaluations, 'evaluation')}; {agreement}")
+    print()
+    rows = result.parameters.itertuples()
+    _table(((x.parameter, f"{x.value:.4g}", "" if x.free else "fixed", x.meaning) for x in rows), "<><", "  ")
+    print(f"\nSaved in {folder}")
+
+
+def summary(result: "Summary") -> None:
+    facts = result.to_dict()
+    _say(facts["title"] or facts["name"])
+    sizes = [counted(facts[key], key[:-1]) for key in ("participants", "trials") if facts[key]]
+    print(
+        ", ".join([*sizes, counted(len(facts["conditions"]), "condition")])
+        + " (simulated)" * facts["simulated"]
+        + "\n"
+    )
+    _table(_overview(facts), "<")
+    for name, condition in facts["conditions"].items():
+        print(f"\nCondition {name}" + (f": {counted(condition['n'], 'learner')}" if condition["n"] else ""))
+        _table(_condition(condition), "<", "  ")
+        print()
+        views = condition["viewing"]
+        rows = zip(condition["n_by_block"], condition["error"], *views.values(), strict=True)
+        curves = [
+            [b, n or "-", *map(_number, values)]
+            for b, (n, *values) in enumerate(rows, 1)
+            if values[0] is not None
+        ]
+        _table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
+        if people := condition["individuals"]:
+            print()
+            keys = "mean", "sd", "p10", "p50", "p90"
+            _table(
+                [["per person", *keys], *([x, *(_number(y[k]) for k in keys)] for x, y in people.items())],
+                "<>",
+                "  ",
+            )
+
+
+def _overview(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
+    for name, kind in facts["dimension_kinds"].items():
+        values = listed(kind["levels"]) if "levels" in kind else "from {:g} to {:g}".format(*kind["range"])
+        yield "Dimension", f"{name}: {kind['kind']} ({values})"
+    yield "Categories", listed(facts["categories"], 20)
+    if missing := facts["missing"]:
+        viewing = "" if missing["viewing"] is None else f"; {missing['viewing']:,} without viewing times"
+        yield "Missing", f"{counted(missing['responses'], 'trial')} without a response{viewing}"
+    rule = facts["criterion"]
+    yield (
+        "Criterion",
+        "{accuracy:.0%} correct over {window} trials, checked every {every}".format(**rule)
+        if rule
+        else "none declared",
+    )
+    yield "Can be fitted", ", ".join(facts["parts"])
+    if precision := facts["view_precision"]:
+        yield "Viewing noise", f"precision {float(precision):.4g}"
+
+
+def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
+    remarks = {
+        "structure_differs_between_people": "; their categories differ between people (the first person's are shown)",
+        "labels_change_within_people": "; some get different feedback on different trials",
+    }
+    yield "Stimuli", f"{facts['stimuli']:,}" + "".join(text for key, text in remarks.items() if facts[key])
+    for category, stimuli in (facts["structure"] or {}).items():
+        yield f"Category {category}", listed(stimuli, 16)
+    if facts["redundant"]:
+        yield "Redundant", listed(" and ".join(pair) for pair in facts["redundant"])
+    if facts["mean_blocks_run"]:
+        met = "" if facts["met_criterion"] is None else f"{facts['met_criterion']} met the criterion; "
+        yield "Stopping", f"{met}{facts['mean_blocks_run']:.1f} blocks were run on average"
+    elif len(counts := {n for n in facts["n_by_block"] if n}) > 1:
+        yield "Stopping", f"from {max(counts)} learners in a block down to {min(counts)}"
+    if facts["transfer"]:
+        yield "Test", f"{counted(len(facts['transfer']), 'stimulus', 'stimuli')} without feedback"
+
+
+def draft(result: "Draft") -> None:
+    print(f"Wrote {result.path}")
+    for heading, lines in (("Guessed", result.guesses), ("Check, or fill in", result.doubts)):
+        if lines:
+            print(f"\n{heading}:")
+        for line in lines:
+            _say(f"  - {line}", "    ")
+    print()
+    if result.error:
+        _say(f"It does not load yet: {result.error}")
+    print(f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shlex.quote(str(result.path))}")
+
+
+def models(described: list[dict[str, Any]]) -> None:
+    for model in described:
+        _say(f"{model['name']}: {model['summary']}", "  ")
+        _say(f"  {model['citation']}", "  ")
+        rows = [(x["name"], f"{x['low']:g} to {x['high']:g}", x["meaning"]) for x in model["parameters"]]
+        _table(
+            [*rows, *((name, "setting", ", ".join(x)) for name, x in model["settings"].items())], "<", "    "
+        )
+        print()
+    print(f"Compared by default: {', '.join(x['name'] for x in described if x['compared_by_default'])}")
+
+
+def datasets(described: list[dict[str, Any]]) -> None:
+    for kind, heading in KINDS.items():
+        print(f"{heading}:")
+        _table(((x["name"], x["title"]) for x in described if x["kind"] == kind), "<", "  ")
+    print("\nWhom to cite:")
+    for x in described:
+        if x["kind"] != "trials":
+            _say(f"  {x['name']}: {x['credit']}", "    ")

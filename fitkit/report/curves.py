@@ -1,0 +1,111 @@
+"""Figures of group means: the ranking, learning curves, viewing curves and test choices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from fitkit.comparison.verdicts import PART_NAMES
+from fitkit.fitting.result import Fit
+from fitkit.report.style import INK, PEOPLE, WIDTH, Figure, add_legend, line, panels, people_of, short
+
+MOST_PANELS = 36
+MOST_ITEMS = 32  # test items that are shown by name
+GREYS = ("#3b4a5a", "#8296a8", "#c3cfd9", "#d9b382")
+
+
+def ranking(fits: Sequence[Fit]) -> Figure:
+    figure = Figure(figsize=(WIDTH, 0.9 + 0.26 * len(fits)), layout="constrained")
+    axes, rows, left = figure.subplots(), range(len(fits)), np.zeros(len(fits))
+    for (part, weight), grey in zip(fits[0]._record["weights"].items(), GREYS, strict=False):
+        widths = [weight * fit.parts[part] for fit in fits]
+        axes.barh(rows, widths, 0.66, left, color=grey, label=PART_NAMES[part])
+        left = left + widths
+    axes.errorbar(
+        left, rows, xerr=[fit.sse_se for fit in fits], fmt="none", color=INK, capsize=2, linewidth=0.8
+    )
+    axes.set_yticks(rows, [short(fit.model, 34) for fit in fits])
+    axes.set(xlabel="SSE (lower is better)", ylim=(len(fits) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    figure.legend(loc="outside upper center", ncols=4)
+    return figure
+
+
+def _curve(axes: Axes, fits: Sequence[Fit], part: str, where: tuple[int | slice, ...]) -> None:
+    people = fits[0]._both[0].parts[part][where]
+    blocks, known = np.arange(1, len(people) + 1), np.isfinite(people)
+    axes.plot(blocks, people, **PEOPLE, clip_on=False)
+    for rank, fit in enumerate(fits):
+        values = fit._both[1].parts[part][where]
+        shown = blocks <= blocks[known].max(initial=0)
+        axes.plot(blocks[shown], values[shown], **line(rank), marker="_" if shown.sum() == 1 else "")
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def _finish(figure: Figure, grid: list[Axes], fits: Sequence[Fit], label: str) -> Figure:
+    grid[0].set_ylim(bottom=0)
+    figure.supxlabel("Block")
+    figure.supylabel(label)
+    add_legend(figure, fits)
+    return figure
+
+
+def learning(fits: Sequence[Fit]) -> Figure:
+    conditions = fits[0]._labels.conditions[:MOST_PANELS]
+    figure, grid = panels(
+        conditions, 2 if len(conditions) in (2, 4) else 3, 2.2 if len(conditions) < 3 else 1.75
+    )
+    for c, axes in enumerate(grid):
+        _curve(axes, fits, "error", (c,))
+    return _finish(figure, grid, fits, "Proportion of errors")
+
+
+def viewing(fits: Sequence[Fit]) -> Figure | None:
+    labels = fits[0]._labels
+    if "viewing" not in fits[0].parts:
+        return None
+    places = list(np.ndindex(len(labels.conditions), len(labels.dimensions)))[:MOST_PANELS]
+    titles = [f"{labels.conditions[c]}: {labels.dimensions[d]}" for c, d in places]
+    figure, grid = panels(titles, len(labels.dimensions) if len(labels.dimensions) <= 6 else 4, 1.45)
+    for (c, d), axes in zip(places, grid, strict=True):
+        _curve(axes, fits, "viewing", (c, slice(None), d))
+    return _finish(figure, grid, fits, "Share of viewing time")
+
+
+def transfer(fits: Sequence[Fit]) -> Figure | None:
+    labels = fits[0]._labels
+    if "transfer" not in fits[0].parts:
+        return None
+    condition, stimulus = np.array(labels.test_items).T
+    categories = np.argsort(labels.categories)[: 1 if len(labels.categories) == 2 else None]
+    places = [(name, k) for name in dict.fromkeys(condition) for k in categories][:MOST_PANELS]
+    named = np.unique(condition, return_counts=True)[1].max() <= MOST_ITEMS
+    titles = [f"{name}: choices of {labels.categories[k]}" for name, k in places]
+    figure, grid = panels(titles, 1 if named else 3, 2, share=not named)
+    for (name, k), axes in zip(places, grid, strict=True):
+        items = np.flatnonzero(condition == name)
+        items = items[np.argsort(stimulus[items])]
+        x = people = fits[0]._both[0].parts["transfer"][items, k]
+        if named:
+            x = np.arange(len(items))
+            axes.bar(x, people, 0.8, color="#e4e8ec")
+            axes.plot(x, people, **PEOPLE | {"markersize": 4}, clip_on=False)
+            axes.set_xticks(
+                x,
+                [short(text, 14) for text in stimulus[items]],
+                rotation=45,
+                ha="right",
+                rotation_mode="anchor",
+            )
+        else:
+            axes.axline((0, 0), slope=1, color=INK, linewidth=0.6)
+        for rank, fit in enumerate(fits):
+            shift = named * 0.7 * ((rank + 0.5) / len(fits) - 0.5)
+            marks = line(rank) | {"linestyle": "none", "marker": "D", "markersize": 2.5}
+            axes.plot(x + shift, fit._both[1].parts["transfer"][items, k], **marks, clip_on=False)
+        axes.set_ylim(0, 1)
+    figure.supxlabel("Test stimulus" if named else f"Proportion of choices, {people_of(fits[0])}")
+    figure.supylabel("Proportion of choices" if named else "Proportion of choices, model")
+    add_legend(figure, fits, linestyle="none", marker="D", markersize=3)
+    return figure

@@ -1,0 +1,105 @@
+"""What all figures share: their size, their marks for people and models, and their legend."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import matplotlib.figure
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from fitkit.fitting.result import Fit
+
+WIDTH = 7.0  # inches: a journal's full text width
+INK = "#1a1a1a"
+# Okabe and Ito's colours, then some of Tol's: both are told apart with any colour vision.
+COLOURS = (
+    "#D55E00 #0072B2 #009E73 #CC79A7 #E69F00 #56B4E9 #332288 #999933 #882255 #44AA99 #AA4499 #777777".split()
+)
+DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)), (0, (1.2, 1.2)), (0, (2.5, 2.5)))
+PEOPLE: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 2.6, "linestyle": "none", "zorder": 20}
+SETTINGS: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "figure.labelsize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.2,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a label is only a $
+    "text.usetex": False,
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",  # so that a browser can supply any alphabet
+    "svg.hashsalt": "fitkit",
+}
+
+
+class Figure(matplotlib.figure.Figure):
+    """A figure that shows itself in a notebook without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return rendered(self, "png", dpi=130)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def rendered(figure: matplotlib.figure.Figure, kind: str, dpi: int = 300) -> bytes:
+    file, undated = io.BytesIO(), {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+    with styled():
+        figure.savefig(file, format=kind, dpi=dpi, metadata=undated.get(kind))
+    return file.getvalue()
+
+
+def colour(rank: int) -> str:
+    return COLOURS[rank % len(COLOURS)]
+
+
+def line(rank: int) -> dict[str, Any]:
+    return {"color": colour(rank), "linestyle": DASHES[rank % len(DASHES)], "zorder": 15 - rank / 10}
+
+
+def short(text: str, width: int = 26) -> str:
+    return textwrap.fill(text, width, max_lines=2, placeholder="…") if len(text) > width else text
+
+
+def people_of(fit: Fit) -> str:
+    return "simulated data" if fit._record["data"]["simulated"] else "people"
+
+
+def panels(
+    titles: Sequence[str], columns: int, height: float, share: bool = True
+) -> tuple[Figure, list[Axes]]:
+    """A titled panel for each, in rows of this height in inches."""
+    columns = min(columns, len(titles))
+    rows = -(-len(titles) // columns)
+    figure = Figure(
+        figsize=(WIDTH if columns > 1 or not share else WIDTH * 0.65, 0.7 + rows * height),
+        layout="constrained",
+    )
+    grid = list(figure.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).flat)
+    for i, axes in enumerate(grid):
+        if i >= len(titles):
+            axes.remove()
+            grid[i - columns].tick_params(labelbottom=True)
+        else:
+            axes.set_title(short(titles[i], 100 // columns))
+    return figure, grid[: len(titles)]
+
+
+def add_legend(figure: Figure, fits: Sequence[Fit], **marks: Any) -> None:
+    handles = [Line2D([], [], **PEOPLE), *(Line2D([], [], **line(i) | marks) for i in range(len(fits)))]
+    names = [people_of(fits[0]), *(short(fit.model, 34) for fit in fits)]
+    columns = int(figure.get_figwidth() * 16 // (max(map(len, names)) + 7))
+    figure.legend(handles, names, loc="outside upper center", ncols=max(columns, 1), columnspacing=1.4)
