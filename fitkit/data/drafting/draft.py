@@ -1,0 +1,83 @@
+"""A study file in the making, with the reason for each of its lines."""
+
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from fitkit.data.study import FORMAT
+
+# Each section, with examples that stand as comments unless a guess replaces them.
+EXAMPLES: dict[str, dict[str, tuple[Any, str]]] = {
+    "data": {
+        "drop": ({"phase": ["practice"]}, "rows to leave out"),
+        "test": ({"phase": "test"}, "trials without feedback"),
+        "missing": (["timeout", "-99"], "what marks a missing value, besides a blank, NA, NaN and ."),
+    },
+    "columns": {},
+    "stimuli": {"nominal": (["shape"], "dimensions whose numbers are only labels")},
+    "responses": {"keys": ({"f": "A", "j": "B"}, "the category that each response stands for")},
+    "viewing": {"areas": ({"dwell_left": "dim1", "dwell_right": "dim2"}, "each viewing column's dimension")},
+    "design": {},
+    "criterion": {
+        "window": (32, "people stopped once they reached `accuracy` over this many trials"),
+        "accuracy": (1.0, ""),
+        "every": (8, "checked after every so many trials"),
+    },
+    "fit": {
+        "models": (["alcove", "alcove-sal"], "see `fitkit models`"),
+        "targets": (
+            ["error"],
+            "of error, viewing, individuals and transfer; all that the data allow if unset",
+        ),
+    },
+}
+
+
+@dataclass
+class Draft:
+    path: Path
+    guesses: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    error: str = ""  # why the file does not load yet
+    entries: dict[str, dict[str, tuple[Any, str]]] = field(default_factory=dict)
+
+    def set(self, section: str, key: str, value: Any, reason: str = "", *, sure: bool = True) -> None:
+        self.entries.setdefault(section, {})[key] = value, reason if sure else f"CHECK: {reason}"
+        said = textwrap.shorten(f"[{section}] {_entry(key, value)}", 120, placeholder=" ...")
+        (self.guesses if sure else self.doubts).append(f"{said}: {reason}" if reason else said)
+
+    def suggest(self, section: str, key: str, value: Any, reason: str) -> None:
+        """Something that only the user can know, as a line to fill in."""
+        self.entries.setdefault(f"#{section}", {})[key] = value, f"FILL IN: {reason}"
+        self.doubts.append(f"[{section}] {key}: {reason}")
+
+    def text(self) -> str:
+        lines = [
+            "# Drafted by `fitkit init`. Check it with `fitkit summarize`. Paths start from this folder."
+        ]
+        lines += [f"format = {FORMAT}", '# title = "What the report is headed"']
+        for section, examples in EXAMPLES.items():
+            entries = self.entries.get(section, {})
+            offered = examples | self.entries.get(f"#{section}", {})
+            if not entries and not offered:
+                continue
+            # An empty [criterion] or [design] would be an error, so its header is a comment too.
+            lines += ["", f"{'# ' * (not entries and section in ('criterion', 'design'))}[{section}]"]
+            lines += [_line(key, *entry) for key, entry in entries.items()]
+            lines += [f"# {_line(key, *entry)}" for key, entry in offered.items() if key not in entries]
+        return "\n".join(lines) + "\n"
+
+
+def _line(key: str, value: Any, reason: str) -> str:
+    return _entry(key, value) + (f"  # {' '.join(reason.split())}" if reason else "")
+
+
+def _entry(key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        text = "{ " + ", ".join(_entry(*item) for item in value.items()) + " }"
+    else:
+        text = tomlkit.item(value).as_string()
+    return f"{tomlkit.key(key).as_string()} = {text}"
