@@ -1,6 +1,6 @@
 """The search for one model's parameters, as units of work that can run anywhere and in any order.
 
-`auto` is a race. It screens Sobol points with few learners, descends from the best dozen, and gives ever
+`auto` is a race. It screens Sobol points with few learners, descends from the best ten, and gives ever
 more learners to ever fewer of them. The other optimizers make a few independent starts. Starts are always
 judged on a cohort that they share, and that none of them has searched on.
 """
@@ -25,7 +25,7 @@ from fitkit.models.streams import key_of
 Unit: TypeAlias = Callable[[Problem], Any]
 Runner: TypeAlias = Callable[[Sequence[Unit]], list[Any]]
 
-SCREENED, SCREENING_UNITS, SCREENING_LEARNERS = 64, 4, 0.25  # points for each parameter; units; of --learners
+SCREENED, SCREENING_UNITS, SCREENING_LEARNERS = 32, 4, 0.25  # points for each parameter; units; of --learners
 STARTS, EVALUATIONS = 4, 150  # for the other optimizers: starts, and evaluations in each for each parameter
 
 
@@ -41,7 +41,7 @@ class Heat(NamedTuple):
         return self.starts * (self.rounds * (size + 1) + 1)
 
 
-RACE = (Heat(12, 12, 0.25, (0.3, 0.15)), Heat(4, 18, 1, (0.2, 0.1)), Heat(3, 5, 3, (0.1, 0.05)))
+RACE = (Heat(10, 12, 0.25, (0.65, 0.4)), Heat(4, 18, 0.64, (0.4, 0.16)), Heat(3, 7, 2, (0.16, 0.06)))
 
 
 class Point(NamedTuple):

@@ -16,10 +16,10 @@ from fitkit.models.contract import Array
 
 Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluation fails
 
-MEMORY, FADING = 4, 0.5  # rounds in a regression, and the weight that each passes on to the one before
-RISE = 0.1  # a ring's points should be worse than its centre by about this part of the SSE
+MEMORY, FADING = 8, 0.7  # rounds in a regression, and the weight that each passes on to the one before
+RISE = 0.7  # times the radius: the part of the SSE by which a ring's points should be worse than its centre
 NARROWEST = 0.1  # of the radius
-DAMPING = 1e-3  # the least, as a part of the SSE
+DAMPING = 5e-4  # the least, as a part of the SSE
 REACH = 2.0  # the longest step, in radii of the ring
 
 
@@ -41,7 +41,7 @@ def descend(
             continue
         here, jacobian = _regress(rings, centre, radius)
         curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
-        widths = np.maximum((1 + radius**2 * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
+        widths = np.maximum((1 + radius * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
         shape = (axes * widths).T
         centre = np.clip(centre + _step(here, jacobian, centre, (axes / widths).T / radius), 0, 1)
     return centre
