@@ -75,7 +75,7 @@ def fit(result: "Fit", folder: Path) -> None:
     print(f"{result.model}: SSE {result.sse:.4g} +/- {result.sse_se:.2g}; {', '.join(parts)}")
     if len(facts["starts"]) > 1:
         agreement = (
-            f"{facts['starts_agreeing']} of {len(facts['starts'])} final starts reached the lowest SSE"
+            f"{facts['starts_agreeing']} of {len(facts['starts'])} final starts within noise of the best"
         )
         print(f"{counted(result.evaluations, 'evaluation')}; {agreement}")
     print()

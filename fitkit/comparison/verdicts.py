@@ -69,12 +69,12 @@ def finding(fits: Sequence[Fit], failed: Sequence[str]) -> str:
     else:
         reasons = {
             "tie": "is tied with {} within Monte Carlo error",
-            "unresolved": "leads {} by less than the search's own starts differ, which leaves that unresolved",
+            "unresolved": "has an unresolved lead over {}, smaller than the gap between starts of the search",
         }
         clauses = [reason.format(named(by_verdict[x])) for x, reason in reasons.items() if by_verdict[x]]
         sentences = [
-            f"No one model clearly comes closest to {what}: {best.model} has the lowest SSE "
-            f"({best.sse:#.3g}), but {' and '.join(clauses)}."
+            f"Of {len(fits)} models, no single one is clearly closest to {what}.",
+            f"The lowest SSE is {best.sse:#.3g} for {best.model}, which {' and '.join(clauses)}.",
         ]
         if worse := by_verdict["worse"]:
             sentences.append(f"It fits better than {named(worse)}.")

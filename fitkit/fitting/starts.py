@@ -41,7 +41,7 @@ class Heat(NamedTuple):
         return self.starts * (self.rounds * (size + 1) + 1)
 
 
-RACE = (Heat(10, 12, 0.25, (0.65, 0.4)), Heat(4, 18, 0.64, (0.4, 0.16)), Heat(3, 7, 2, (0.16, 0.06)))
+RACE = (Heat(10, 12, 0.25, (0.65, 0.4)), Heat(4, 18, 0.64, (0.4, 0.16)), Heat(3, 10, 1.5, (0.16, 0.025)))
 
 
 class Point(NamedTuple):

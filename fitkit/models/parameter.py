@@ -62,6 +62,8 @@ class Parameter:
 
     def at(self, position: float) -> float:
         """The value at a position from 0 to 1 along the range."""
+        if not 1e-9 < position < 1 - 1e-9:
+            return float(self.low if position < 0.5 else self.high)
         low, high = self._ends()
         value = low + float(position) * (high - low)
         value = math.exp(value) if self.log else value

@@ -78,7 +78,7 @@ def pairs(fits: Sequence[Fit]) -> Figure | None:
     names = [whose, *(fit.model for fit in fits)]
     columns = 3 if len(chosen) == 1 and len(names) in (5, 6) else max(min(len(names), 6), 3)
     names += [""] * (-len(names) % columns)
-    figure, grid = panels(names * len(chosen), columns, 0.3 + 6 / columns)
+    figure, grid = panels(names * len(chosen), columns, 0.6 + 6 / columns)
     for i, axes in enumerate(grid):
         (c, a, b), rank = chosen[i // len(names)], i % len(names) - 1
         if rank >= len(fits):
@@ -113,6 +113,6 @@ def pairs(fits: Sequence[Fit]) -> Figure | None:
         axes.set_xlabel(short(labels.dimensions[a], 18))
         axes.tick_params(labelbottom=True)
         if i % columns == 0:
-            axes.set_ylabel(f"{short(labels.conditions[c], 18)}\n{short(labels.dimensions[b], 18)}")
+            axes.set_ylabel(f"{short(labels.dimensions[b], 18)}\nin {short(labels.conditions[c], 18)}")
     figure.supxlabel("Late share of viewing time")
     return figure

@@ -22,7 +22,7 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
     images = {}
     for name in FIGURES:
         if figure := drawn(comparison.fits, name):
-            figure.set_layout_engine("none")  # it is laid out already
+            figure.set_layout_engine(None)  # it is laid out already
             images[name] = base64.b64encode(rendered(figure, "svg")).decode()
         files |= {
             folder / "figures" / f"{name}.{kind}": figure and rendered(figure, kind)

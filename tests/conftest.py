@@ -1,0 +1,50 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from fitkit.cli import main
+from tests.examples import made_up_trials
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def trials():
+    return made_up_trials()
+
+
+@pytest.fixture(scope="session")
+def participants():
+    """The folder of participant-level files, which are not part of the project."""
+    folder = Path(os.environ.get("FITKIT_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not (folder / "rehder2005-trials.csv").exists():
+        pytest.skip("needs the participant-level files; name their folder in FITKIT_TEST_DATA")
+    return folder
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(command, *more):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([*command.split(), *map(str, more)])
+        return Ran(stop.value.code or 0, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,57 @@
+"""Made-up data and a toy model, for the tests to share."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fitkit
+
+ALCOVE = {"c": 5.8219, "phi": 1.9539, "lambda_a": 0.9856, "lambda_w": 0.0754}
+LINK = {"view_power": 1, "view_lag": 0, "view_floor": 0.01}
+QUICK = {"budget": 40, "learners": 8, "jobs": 1}
+DIMENSIONS = ["dim1", "dim2", "dim3"]
+VIEWS = [f"view_{name}" for name in DIMENSIONS]
+
+
+def made_up_trials(people=3, blocks=4, seed=0):
+    rng, rows = np.random.default_rng(seed), []
+    for condition, person in product(("easy", "hard"), range(people)):
+        for block in range(blocks):
+            for place, x in enumerate(rng.permutation(list(product((0, 1), repeat=3)))):
+                label = x[0] if condition == "easy" else x[0] ^ x[1]
+                answer = label ^ (rng.random() < 0.4 / (block + 1))
+                times = (rng.integers(0, 900, 3) + np.array([200 * block, 0, 0])) / 4
+                who = f"{condition[0]}{person + 1}", condition
+                rows.append([*who, block + 1, 8 * block + place + 1, *x, "AB"[label], "AB"[answer], *times])
+    return pd.DataFrame(rows, columns=["subject", "condition", "block", "trial", *DIMENSIONS, "category", "response", *VIEWS])
+
+
+def study(text="", table=None, **tables):
+    """Write a study file, `table` as trials.csv, and any other tables under their names."""
+    for name, frame in (tables if table is None else tables | {"trials": table}).items():
+        frame.to_csv(f"{name}.csv", index=False)
+    Path("study.toml").write_text(text if table is None else f'[data]\nfiles = "trials.csv"\n{text}', "utf-8")
+    return "study.toml"
+
+
+def measures(source):
+    """What a fit depends on, as far as a summary shows it."""
+    summary = fitkit.summarize(source).to_dict()
+    return {key: summary[key] for key in ("participants", "trials", "categories", "conditions")}
+
+
+def toy(name="toy", spoil=lambda learners, p: p):
+    """A learner that moves each stimulus's guess towards its feedback. It needs no compiling."""
+
+    def start(learners):
+        return {"guess": np.full((8, learners.n), 0.5)}
+
+    def step(learners, state, trial):
+        place = (np.array([4, 2, 1]) @ trial.stimulus).astype(int), np.arange(learners.n)
+        guess = state["guess"][place]
+        state["guess"][place] += learners.params["rate"] * (trial.target[0] - guess)
+        return spoil(learners, np.array([guess, 1 - guess])), np.ones_like(trial.stimulus)
+
+    return fitkit.Model.from_step(name, [fitkit.Parameter("rate", 0.01, 1, log=True)], start, step)

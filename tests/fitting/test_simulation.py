@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fitkit
+from tests.examples import ALCOVE, DIMENSIONS, LINK, measures, study, toy
+
+
+def test_sampled_responses_follow_the_probabilities():
+    def step(learners, state, trial):
+        chances = [{"A": 0.9, "B": 0.1}[name] for name in learners.design.categories]
+        return np.outer(chances, np.ones(learners.n)), trial.stimulus
+
+    table = fitkit.simulate(fitkit.Model.from_step("biased", [], lambda _: {}, step), "shepard", 7)
+    assert len(table) > 10_000
+    assert table.groupby("category")["response"].agg(lambda x: (x == "A").mean()).tolist() == pytest.approx([0.9, 0.9], abs=0.01)
+
+
+def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
+    values = {"c": 3, "phi": 3, "lambda_a": 0.02, "lambda_w": 0.08, "view_power": 2, "view_lag": 1, "view_floor": 0.1}
+    table = fitkit.simulate("alcove", "rehder2005", 500, set=values, out="sim.csv")
+    assert measures(table) == measures("sim.toml")
+    assert not fitkit.summarize("sim.toml").to_dict()["warnings"]
+    simulated, fit = fitkit.summarize(table), fitkit.fit("alcove", "rehder2005", set=values)
+    for column in ("error", "view_dim1"):
+        np.testing.assert_allclose(simulated.curves[column], fit.curves[f"{column}_model"], atol=0.03)
+    np.testing.assert_allclose(simulated.individuals["mean"], fit.individuals["mean_model"], atol=0.02)
+    np.testing.assert_allclose(simulated.individuals["sd"], fit.individuals["sd_model"], atol=0.02)
+
+
+@pytest.mark.parametrize(("design", "conditions", "redundant"), [("shepard", 6, []), ("redundant", 1, [["dim1", "dim2"]]), ("five-four", 1, [])])
+def test_each_named_design_simulates_and_loads(design, conditions, redundant):
+    def step(learners, state, trial):
+        return np.full(trial.target.shape, 1 / len(trial.target)), np.ones_like(trial.stimulus)
+
+    fitkit.simulate(fitkit.Model.from_step("guess", [], lambda _: {}, step), design, 3, out="sim.csv")
+    summary = fitkit.summarize("sim.toml").to_dict()
+    assert summary["simulated"]
+    assert [(x["n"], x["redundant"]) for x in summary["conditions"].values()] == [(3, redundant)] * conditions
+    assert ("transfer" in summary["parts"]) == (design == "five-four")
+    assert measures("sim.csv")["trials"] == summary["trials"]
+
+
+def test_predictions_stay_with_their_rows(trials):
+    shuffled = trials.sample(frac=1, random_state=0)
+    one, other = (fitkit.predict("alcove", x, set=ALCOVE) for x in (trials, shuffled))
+    pd.testing.assert_frame_equal(one, other.sort_index())
+    assert list(one.columns[len(trials.columns) :]) == ["p_A", "p_B", *(f"attention_{x}" for x in DIMENSIONS)]
+
+
+def test_test_trials_teach_nothing_and_are_scored_by_stimulus(trials):
+    tests = trials[trials["block"] == 4].assign(block=None, category=None, trial=lambda x: x["trial"] + 8)
+    both = pd.concat([trials, tests, tests.assign(trial=tests["trial"] + 8)], ignore_index=True)
+    rows = fitkit.predict("alcove", both, set=ALCOVE).iloc[len(trials) :]
+    np.testing.assert_array_equal(*np.split(rows["p_A"].to_numpy(), 2))
+    expected = rows.assign(chose=rows["response"] == "A").groupby(["condition", *DIMENSIONS])[["chose", "p_A"]].mean()
+    result = fitkit.fit("alcove", both, set=ALCOVE | LINK)
+    np.testing.assert_allclose(result.transfer.sort_values(["condition", "stimulus"])[["p_A", "p_A_model"]], expected)
+    assert result.parts["transfer"] == pytest.approx(2 * ((expected["chose"] - expected["p_A"]) ** 2).sum())
+
+
+def test_labels_survive_writing_and_reading(trials):
+    labels = {"A": "=1+1", "B": "-x", "easy": "@home", "hard": "größe"}
+    fitkit.simulate(toy(), trials.replace(labels), 2, out="sim.csv")
+    assert "'=1+1" in Path("sim.csv").read_text("utf-8")
+    summary = measures("sim.toml")
+    assert {*summary["categories"], *summary["conditions"]} == set(labels.values())
+
+
+def test_inputs_are_not_overwritten(trials):
+    source = study("", trials)
+    for write in (
+        lambda: fitkit.simulate(toy(), source, out="trials.csv"),
+        lambda: fitkit.simulate(toy(), source, out="study.csv"),
+        lambda: fitkit.predict(toy(), source, out="trials.csv"),
+    ):
+        with pytest.raises(fitkit.InputError, match="Choose another name"):
+            write()
+    assert measures(source) == measures(trials)

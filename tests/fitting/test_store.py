@@ -1,0 +1,82 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fitkit
+from fitkit import saving
+from tests.examples import QUICK
+
+
+def saved(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("*.json")}
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "fitkit", "compare", "trials.csv", "--budget", "150", "--learners", "8", "--jobs", "1"]
+    return subprocess.Popen([*command, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture
+def on_disk(trials):
+    trials.to_csv("trials.csv", index=False)
+
+
+def test_a_saved_fit_is_reused_until_something_that_matters_changes(trials, caplog):
+    def reused(data=trials, **changes):
+        caplog.clear()
+        with caplog.at_level("INFO"):
+            fitkit.fit("alcove", data, out="run", **QUICK | changes)
+        return "from its saved fit" in caplog.text
+
+    assert [reused(), reused(), reused(jobs=2), reused(trials.assign(rt=1))] == [False, True, True, True]
+    edited = trials.copy()
+    edited.loc[5, "view_dim2"] += 1
+    assert not reused(edited)
+    for change in ({"seed": 1}, {"budget": 41}, {"learners": 9}, {"set": {"c": 3}}, {"bounds": {"c": (1, 5)}}, {"targets": ["error"]}):
+        assert not reused(**change)
+    assert reused()
+    record = json.loads(next(iter(saved("run").values())))
+    assert (record["format"], record["version"]) == (1, fitkit.__version__)
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:200], lambda text: "[]", lambda text: text.replace('"sse": ', '"sse": 1')])
+def test_a_damaged_fit_is_made_again(trials, damage, caplog):
+    first = fitkit.fit("alcove", trials, out="run", **QUICK)
+    (path,) = Path("run").glob("*.json")
+    path.write_text(damage(path.read_text()))
+    assert fitkit.fit("alcove", trials, out="run", **QUICK).to_dict() == first.to_dict()
+    assert "damaged" in caplog.text
+
+
+def test_a_killed_run_ends_as_an_unbroken_one(on_disk):
+    models = "alcove,alcove-rlr,alcove-ria"
+    with start("--models", models, "--out", "broken") as process:
+        next(line for line in process.stderr if "SSE" in line)
+        process.kill()
+    assert 0 < len(saved("broken")) < 3
+    for folder in ("broken", "whole"):
+        fitkit.compare("trials.csv", models, budget=150, learners=8, jobs=1, out=folder)
+    assert saved("broken") == saved("whole")
+    assert Path("broken/report.html").read_bytes() == Path("whole/report.html").read_bytes()
+
+
+def test_two_runs_can_share_a_folder(on_disk):
+    with start("--models", "alcove,alcove-rlr", "--out", "run") as one, start("--models", "alcove,alcove-ria", "--out", "run") as other:
+        assert [one.wait(), other.wait()] == [0, 0]
+    assert sorted(json.loads(x)["model"] for x in saved("run").values()) == ["alcove", "alcove-ria", "alcove-rlr"]
+    assert Path("run/report.html").read_text("utf-8").endswith("</html>")
+    assert not list(Path("run").rglob(".*"))
+
+
+def test_a_failed_write_keeps_the_old_file(monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    saving.write(Path("kept.txt"), "old")
+    monkeypatch.setattr(saving.os, "fsync", full)
+    with pytest.raises(fitkit.InputError, match="No space left"):
+        saving.write(Path("kept.txt"), "new")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"kept.txt": "old"}

@@ -1,0 +1,88 @@
+"""The ALCOVE family in plain NumPy, one learner at a time, written from the equations in docs/models.md."""
+
+import numpy as np
+from scipy.special import expit, softmax
+from scipy.stats import gamma
+
+from fitkit.models.streams import Purpose, uniform
+
+
+def distances(exemplars, x, nominal):
+    return np.where(nominal, exemplars != x, np.abs(exemplars - x))
+
+
+def shares(a):
+    return a / a.sum() if a.sum() else np.full(len(a), 1 / len(a))
+
+
+def starting_numbers(stream, count):
+    return uniform(uniform(stream, Purpose.MODEL_START), np.arange(count))
+
+
+def gradient(name, q, settings, exemplars, nominal, categories, stimuli, labels, stream):
+    dimensions, old = len(nominal), name == "alcove-1994"
+    a, w, lambda_a = np.full(dimensions, 1 / dimensions), np.zeros((categories, len(exemplars))), q["lambda_a"]
+    if name == "alcove-rlr":
+        lambda_a = np.interp(starting_numbers(stream, 1)[0], [0, 1], [lambda_a / 2, 2 * lambda_a])
+    if name == "alcove-ria":
+        a = shares(gamma.ppf(starting_numbers(stream, dimensions), q["evenness"]))
+    for x, label in zip(stimuli, labels, strict=True):
+        d = distances(exemplars, x, nominal)
+        h = np.exp(-q["c"] * d @ a)
+        o = w @ h
+        yield *(shares(np.maximum(o, 0) + q["b"]) if old else softmax(q["phi"] * o)), *shares(a)
+        if label < 0:
+            continue
+        e = np.where(np.arange(categories) == label, np.maximum(1, o), np.minimum(0 if old else -1, o)) - o
+        change = -lambda_a * q["c"] * ((e @ w) * h) @ d
+        w = w + q["lambda_w"] * np.outer(e, h)
+        a = shares(np.maximum(a + change - change.mean(), 0)) if old else np.maximum(a + change, 0)
+
+
+def move(values, low, high, t, u, edge):
+    def cdf(y):
+        return 0.5 + np.sign(y) * np.log1p(np.abs(y) / t) / (2 * np.log1p(1 / t))
+
+    if edge == "redraw":
+        below, above = cdf((low - values) / (high - low)), cdf((high - values) / (high - low))
+        u = below + u * (above - below)
+    y = np.sign(u - 0.5) * t * ((1 + 1 / t) ** np.abs(2 * u - 1) - 1)
+    return np.clip(values + y * (high - low), low, high)
+
+
+def stochastic(name, q, settings, exemplars, nominal, categories, stimuli, labels, stream):
+    dimensions, complete, targets = len(nominal), name == "alcove-csl", np.eye(categories)
+    a, w = np.full(dimensions, 1 / dimensions), np.zeros((len(exemplars), categories))
+    if complete:
+        w = starting_numbers(stream, w.size).reshape(w.shape) / 10 - 0.05
+    memory, taught, made, accepted = {}, 0, 0, 0.0
+
+    def hidden(x, a):
+        return np.exp(-q["c"] * distances(exemplars, np.array(x), nominal) @ a)
+
+    def misfit(a, w):
+        return sum(((targets[label] - hidden(x, a) @ w) ** 2).sum() for x, label in memory.items())
+
+    for trial, (x, label) in enumerate(zip(map(tuple, stimuli), labels, strict=True)):
+        h = hidden(x, a)
+        yield *softmax(q["phi"] * h @ w), *shares(a)
+        if label < 0:
+            continue
+        taught += 1
+        if not complete:
+            w = w + q["lambda_w"] * np.outer(h, targets[label] - h @ w)
+        changed = memory.pop(x, None) != label
+        memory = dict([*memory.items(), (x, label)][-64:])
+        if changed:
+            accepted = misfit(a, w)
+        key = uniform(uniform(stream, Purpose.MODEL_TRIALS), trial)
+        for attempt in range(int(taught * q["moves"] + 1e-9) - made):
+            t = max(q["t0"] * np.exp(-q["nu"] * made), 1e-12)
+            u = uniform(uniform(key, attempt), np.arange(1 + dimensions + w.size))
+            new_a, new_w = move(a, 0, 1, t, u[1 : 1 + dimensions], settings["edge"]), w
+            if complete:
+                new_w = move(w, -q["w_max"], q["w_max"], t, u[1 + dimensions :].reshape(w.shape), settings["edge"])
+            rise = misfit(new_a, new_w) + q.get("zeta", 0) - accepted
+            if rise <= 0 or u[0] < expit(-rise / t):
+                a, w, accepted = new_a, new_w, misfit(new_a, new_w)
+            made += 1

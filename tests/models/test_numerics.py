@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from fitkit.models.agent import Agent
+from fitkit.models.annealing import SETTINGS, Steps, moved
+from fitkit.models.compiling import kernel
+from fitkit.models.elementary import exp, log
+from fitkit.models.parameter import Parameter
+from fitkit.models.streams import draw, key_of, uniform
+
+
+@kernel
+def functions(x, out):
+    out[0], out[1], out[2] = exp(x), log(exp(x)), draw(x, 5)
+
+
+@kernel
+def step(u, steps, out):
+    out[0] = moved(0.0 * u + 0.2, 0.0, 1.0, 0.0 * u + 0.3, u, steps)
+
+
+def test_exp_log_and_random_numbers_match_numpy():
+    x, out = np.linspace(-650, 650, 1001), np.empty((3, 1001))
+    functions(x, out)
+    np.testing.assert_allclose(out[0], np.exp(x), rtol=2e-13)
+    np.testing.assert_allclose(out[1], x, rtol=1e-13, atol=1e-13)
+    np.testing.assert_array_equal(out[2], uniform(x, 5))
+
+
+def test_random_numbers_are_uniform_and_independent():
+    keys = uniform(key_of(0), np.arange(20_000))
+    draws = np.array([keys, uniform(keys, 0), uniform(keys, 1), np.roll(keys, 1)])
+    assert min(stats.kstest(row, "uniform").pvalue for row in draws) > 0.001
+    assert np.abs(np.corrcoef(draws) - np.eye(4)).max() < 0.03
+
+
+CDFS = {
+    "vfsa": lambda y: 0.5 + np.sign(y) * np.log1p(np.abs(y) / 0.3) / (2 * np.log1p(1 / 0.3)),
+    "cauchy": stats.cauchy(scale=0.3).cdf,
+    "gaussian": stats.norm(scale=0.3).cdf,
+    "uniform": stats.uniform(-0.3, 0.6).cdf,
+}
+
+
+@pytest.mark.parametrize("redraw", [True, False])
+@pytest.mark.parametrize("kind", SETTINGS["step"])
+def test_steps_have_their_distributions(kind, redraw):
+    out, cdf = np.empty((1, 20_000)), CDFS[kind]
+    step(uniform(key_of(kind), np.arange(20_000)), Steps(SETTINGS["step"].index(kind), redraw), out)
+    inside = out[(out > 0) & (out < 1)] - 0.2
+    assert (out == 0).mean() == pytest.approx(0 if redraw else cdf(-0.2), abs=0.01)
+    assert stats.kstest(inside, lambda y: (cdf(y) - cdf(-0.2)) / (cdf(0.8) - cdf(-0.2))).pvalue > 0.001
+
+
+def test_a_varied_parameter_is_normal_on_its_own_scale_and_stays_in_bounds():
+    c, streams = Parameter("c", 0.1, 20, log=True), uniform(key_of(0), np.arange(20_000))
+    narrow, wide = (Agent(None, {}, {"c": 2, "c_spread": x}, (c,)).params(streams)["c"] for x in (0.3, 3))
+    assert stats.kstest(np.log(narrow), stats.norm(np.log(2), 0.3).cdf).pvalue > 0.001
+    assert 0.1 < wide.min() < 0.11
+    assert 19 < wide.max() < 20

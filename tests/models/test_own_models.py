@@ -1,0 +1,161 @@
+import importlib
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fitkit
+from fitkit import testing
+from fitkit.fitting.portable import fingerprint
+from tests.examples import QUICK, toy
+
+SOURCE = """
+import numpy as np
+import fitkit
+from helper import settle
+
+def start(learners):
+    return {"right": np.zeros(learners.n)}
+
+def step(learners, state, trial):
+    skill = settle(state["right"])
+    state["right"] = state["right"] + learners.params["rate"]
+    first = np.where(trial.stimulus[0] == 1, skill, 1 - skill)
+    return np.array([first, 1 - first]), np.ones_like(trial.stimulus)
+
+model = fitkit.Model.from_step("mine", [fitkit.Parameter("rate", 0.001, 1, log=True)], start, step)
+"""
+HELPER = "import numpy as np\ndef settle(x):\n    return 1 - 0.5 * np.exp(-x)\n"
+
+
+@pytest.fixture
+def files(trials, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    trials.to_csv("trials.csv", index=False)
+    Path("mine.py").write_text(SOURCE)
+    Path("helper.py").write_text(HELPER)
+    yield
+    sys.modules.pop("helper", None)
+
+
+def test_a_step_model_keeps_the_contract():
+    testing.check_model(toy())
+
+
+def test_each_draw_is_new_and_repeatable(trials):
+    def step(learners, state, trial):
+        u, v = learners.uniform(), learners.uniform()
+        return np.array([u, 1 - u]), np.array([v, 1 - v, 0 * v])
+
+    model = fitkit.Model.from_step("dice", [], lambda learners: {}, step)
+    testing.check_model(model)
+    table = fitkit.predict(model, trials, learners=1)
+    assert table["p_A"].nunique() == len(table)
+    assert abs(table["p_A"].corr(table["attention_dim1"])) < 0.2
+    np.testing.assert_allclose(fitkit.predict(model, trials, learners=400)["p_A"], 0.5, atol=0.06)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda learners, p: p.T, r"shapes \(categories, learners\)"),
+        (lambda learners, p: p * 0.9, "must sum to 1, not 0.9"),
+        (lambda learners, p: p + np.array([[-0.6], [0.6]]), "cannot be negative"),
+    ],
+)
+def test_wrong_outputs_are_refused(trials, spoil, message):
+    with pytest.raises(fitkit.InputError, match=message):
+        fitkit.fit(toy(spoil=spoil), trials, **QUICK)
+
+
+def test_answering_from_the_feedback_is_refused(trials):
+    cheat = fitkit.Model.from_step("cheat", [], lambda _: {}, lambda _, state, trial: (trial.target, trial.stimulus))
+    with pytest.raises(fitkit.InputError, match="depends on the same trial's feedback"):
+        fitkit.fit(cheat, trials)
+
+
+def test_a_state_without_a_learner_axis_is_refused(trials):
+    model = fitkit.Model.from_step("flat", [], lambda learners: {"w": np.zeros((learners.n, 3))}, None)
+    with pytest.raises(fitkit.InputError, match=r"state\['w'\]"):
+        fitkit.fit(model, trials)
+
+
+def advancing(change):
+    def advance(learners, state, trials):
+        p, attention = toy().advance(learners, state, trials)
+        first = change(p[:, 0], learners, state, trials)
+        return np.stack([first, 1 - first], axis=1), attention
+
+    return replace(toy(), advance=advance)
+
+
+@pytest.mark.parametrize(
+    ("check", "change"),
+    [
+        (testing.gives_shares, lambda p, *_: p + 1),
+        (testing.repeats_exactly, lambda p, *_: p * np.random.default_rng().random()),
+        (testing.leaves_its_inputs_alone, lambda p, learners, *_: learners.exemplars.fill(0) or p),
+        (testing.answers_before_feedback, lambda p, _, state, trials: p * trials.label),
+        (testing.keeps_learners_apart, lambda p, *_: p * p.mean(axis=1, keepdims=True)),
+        (testing.runs_in_any_slices, lambda p, *_: p / len(p)),
+        (testing.learns_nothing_without_feedback, lambda p, _, state, __: state.update(guess=state["guess"] / 2) or p),
+        (testing.can_be_copied_between_learners, lambda p, learners, *_: p * np.linspace(0, 1, learners.n)),
+    ],
+)
+def test_each_check_can_fail(check, change):
+    with pytest.raises(AssertionError):
+        check(advancing(change))
+
+
+def test_editing_a_model_or_its_helper_invalidates_its_fits(files, cli):
+    command = "fit trials.csv --model mine.py:model --budget 12 --learners 3 --jobs 2 --out run --json"
+    first = cli(command).json
+    Path("mine.py").write_text(f"# a comment\n{SOURCE}")
+    assert "from its saved fit" in cli(command).err
+    Path("mine.py").write_text(SOURCE.replace("np.zeros", "np.ones"))
+    second = cli(command).json
+    Path("helper.py").write_text(HELPER.replace("0.5", "0.25"))
+    importlib.reload(sys.modules["helper"])
+    third = cli(command).json
+    assert len({first["sse"], second["sse"], third["sse"]}) == 3
+    assert cli(command, "--jobs", 1, "--out", "other").json == third  # the workers had the new helper
+
+
+def test_the_fingerprint_follows_closures_and_classes():
+    def scaled(factor):
+        class Rule:
+            def apply(self, p):
+                return p * factor
+
+        return toy(spoil=lambda learners, p: Rule().apply(p))
+
+    assert fingerprint(scaled(1)) == fingerprint(scaled(1)) != fingerprint(scaled(2))
+
+
+def test_a_study_file_finds_its_model_from_its_own_folder(files, cli, monkeypatch):
+    Path("study.toml").write_text('[data]\nfiles = "trials.csv"\n[fit]\nmodels = "mine.py:model"\nbudget = 3')
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert cli("compare ../study.toml --learners 3 --jobs 1 --json").json["fits"][0]["model"] == "mine"
+
+
+def test_an_error_in_a_model_names_its_line(files, cli):
+    Path("mine.py").write_text(SOURCE.replace('params["rate"]', 'params["rat"]'))
+    ran = cli("fit trials.csv --model mine.py:model --budget 5 --jobs 1")
+    assert ran.status == 1
+    assert "mine.py, line 11: KeyError: 'rat'" in ran.err
+
+
+def test_a_model_in_main_runs_in_spawned_workers(files):
+    script = f"""
+import multiprocessing
+multiprocessing.set_start_method("spawn")
+{SOURCE}
+fits = [fitkit.fit(model, "trials.csv", budget=12, learners=3, jobs=jobs).to_dict() for jobs in (2, 1)]
+print(fits[0] == fits[1])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "True\n"
