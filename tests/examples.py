@@ -25,7 +25,9 @@ def made_up_trials(people=3, blocks=4, seed=0):
                 times = (rng.integers(0, 900, 3) + np.array([200 * block, 0, 0])) / 4
                 who = f"{condition[0]}{person + 1}", condition
                 rows.append([*who, block + 1, 8 * block + place + 1, *x, "AB"[label], "AB"[answer], *times])
-    return pd.DataFrame(rows, columns=["subject", "condition", "block", "trial", *DIMENSIONS, "category", "response", *VIEWS])
+    return pd.DataFrame(
+        rows, columns=["subject", "condition", "block", "trial", *DIMENSIONS, "category", "response", *VIEWS]
+    )
 
 
 def study(text="", table=None, **tables):

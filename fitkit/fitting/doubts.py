@@ -49,7 +49,9 @@ def doubts(
         if values[p.name] in (p.low, p.high) or not AT_BOUND < p.position(values[p.name]) < 1 - AT_BOUND
     ]
     if ends:
-        warnings.append(f"At or near a bound: {listed(ends)}. Do not read such a value as an estimate, or try other --bounds.")
+        warnings.append(
+            f"At or near a bound: {listed(ends)}. Do not read such a value as an estimate, or try other --bounds."
+        )
     if found.failures:
         warnings.append(
             f"{found.failures.total():,} of {counted(found.evaluations, 'evaluation')} failed and were left out "

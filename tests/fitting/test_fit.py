@@ -18,7 +18,9 @@ def test_auto_reaches_the_best_known_fit():
 def test_simulated_data_are_fitted_as_well_as_by_the_truth():
     truth = {"c": 4, "phi": 2.5, "lambda_a": 0.05, "lambda_w": 0.06}
     data = fitkit.simulate("alcove", study('[design]\nname = "shepard"\nblocks = 10'), 16, set=truth)
-    fitted, true = (fitkit.fit("alcove", data, targets=["error"], learners=48, jobs=1, set=x) for x in ({}, truth))
+    fitted, true = (
+        fitkit.fit("alcove", data, targets=["error"], learners=48, jobs=1, set=x) for x in ({}, truth)
+    )
     assert fitted.sse <= true.sse
 
 
@@ -35,7 +37,11 @@ def test_every_optimizer_keeps_its_budget_and_finds_the_minimum(optimizer, trial
 def test_saved_parameters_give_the_saved_score(trials, budget):
     result = fitkit.fit("alcove", trials, **QUICK | {"budget": budget})
     again = fitkit.fit("alcove", trials, set=result.params, learners=QUICK["learners"])
-    assert (again.sse, again.evaluations, again.warnings) == (result.sse, 0, [x for x in result.warnings if "chance" in x])
+    assert (again.sse, again.evaluations, again.warnings) == (
+        result.sse,
+        0,
+        [x for x in result.warnings if "chance" in x],
+    )
     assert result.evaluations == budget
     assert sum("budget ran out" in warning for warning in result.warnings) == 1
 
@@ -68,7 +74,11 @@ def test_the_score_is_the_weighted_sum_of_the_tables_residuals(trials):
         columns = table.filter(regex=pattern).columns
         return ((table[columns].to_numpy() - table[columns + "_model"].to_numpy()) ** 2).sum()
 
-    parts = {"error": squares(curves, "^error$"), "viewing": squares(curves, r"^view_dim\d$"), "individuals": squares(people, r"^p\d0$")}
+    parts = {
+        "error": squares(curves, "^error$"),
+        "viewing": squares(curves, r"^view_dim\d$"),
+        "individuals": squares(people, r"^p\d0$"),
+    }
     assert result.parts == pytest.approx(parts)
     assert result.sse == pytest.approx(parts["error"] + 3 * parts["viewing"] + parts["individuals"])
     assert facts["rmsd"]["error"] == pytest.approx(np.sqrt(parts["error"] / 8))
@@ -83,7 +93,10 @@ def test_the_standard_error_is_the_scatter_between_seeds(trials):
 
 def test_swapping_the_labels_changes_nothing(trials):
     swapped = trials.replace({"A": "B", "B": "A"})
-    assert fitkit.fit("alcove-csl", trials, **QUICK).to_dict() == fitkit.fit("alcove-csl", swapped, **QUICK).to_dict()
+    assert (
+        fitkit.fit("alcove-csl", trials, **QUICK).to_dict()
+        == fitkit.fit("alcove-csl", swapped, **QUICK).to_dict()
+    )
 
 
 def test_a_fit_that_learned_nothing_says_so():
@@ -135,7 +148,9 @@ def test_bad_options_are_refused(arguments, message):
 
 def test_a_varied_parameter_spreads_people_out():
     fits = [
-        fitkit.fit("alcove", "nosofsky1994", set=ALCOVE | {"lambda_w_spread": x}, vary=["lambda_w"], learners=1)
+        fitkit.fit(
+            "alcove", "nosofsky1994", set=ALCOVE | {"lambda_w_spread": x}, vary=["lambda_w"], learners=1
+        )
         for x in (0, 1)
     ]
     assert fits[0].sse == fitkit.fit("alcove", "nosofsky1994", set=ALCOVE, learners=1).sse

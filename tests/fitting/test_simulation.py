@@ -15,11 +15,21 @@ def test_sampled_responses_follow_the_probabilities():
 
     table = fitkit.simulate(fitkit.Model.from_step("biased", [], lambda _: {}, step), "shepard", 7)
     assert len(table) > 10_000
-    assert table.groupby("category")["response"].agg(lambda x: (x == "A").mean()).tolist() == pytest.approx([0.9, 0.9], abs=0.01)
+    assert table.groupby("category")["response"].agg(lambda x: (x == "A").mean()).tolist() == pytest.approx(
+        [0.9, 0.9], abs=0.01
+    )
 
 
 def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
-    values = {"c": 3, "phi": 3, "lambda_a": 0.02, "lambda_w": 0.08, "view_power": 2, "view_lag": 1, "view_floor": 0.1}
+    values = {
+        "c": 3,
+        "phi": 3,
+        "lambda_a": 0.02,
+        "lambda_w": 0.08,
+        "view_power": 2,
+        "view_lag": 1,
+        "view_floor": 0.1,
+    }
     table = fitkit.simulate("alcove", "rehder2005", 500, set=values, out="sim.csv")
     assert measures(table) == measures("sim.toml")
     assert not fitkit.summarize("sim.toml").to_dict()["warnings"]
@@ -30,7 +40,10 @@ def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
     np.testing.assert_allclose(simulated.individuals["sd"], fit.individuals["sd_model"], atol=0.02)
 
 
-@pytest.mark.parametrize(("design", "conditions", "redundant"), [("shepard", 6, []), ("redundant", 1, [["dim1", "dim2"]]), ("five-four", 1, [])])
+@pytest.mark.parametrize(
+    ("design", "conditions", "redundant"),
+    [("shepard", 6, []), ("redundant", 1, [["dim1", "dim2"]]), ("five-four", 1, [])],
+)
 def test_each_named_design_simulates_and_loads(design, conditions, redundant):
     def step(learners, state, trial):
         return np.full(trial.target.shape, 1 / len(trial.target)), np.ones_like(trial.stimulus)
@@ -55,9 +68,15 @@ def test_test_trials_teach_nothing_and_are_scored_by_stimulus(trials):
     both = pd.concat([trials, tests, tests.assign(trial=tests["trial"] + 8)], ignore_index=True)
     rows = fitkit.predict("alcove", both, set=ALCOVE).iloc[len(trials) :]
     np.testing.assert_array_equal(*np.split(rows["p_A"].to_numpy(), 2))
-    expected = rows.assign(chose=rows["response"] == "A").groupby(["condition", *DIMENSIONS])[["chose", "p_A"]].mean()
+    expected = (
+        rows.assign(chose=rows["response"] == "A")
+        .groupby(["condition", *DIMENSIONS])[["chose", "p_A"]]
+        .mean()
+    )
     result = fitkit.fit("alcove", both, set=ALCOVE | LINK)
-    np.testing.assert_allclose(result.transfer.sort_values(["condition", "stimulus"])[["p_A", "p_A_model"]], expected)
+    np.testing.assert_allclose(
+        result.transfer.sort_values(["condition", "stimulus"])[["p_A", "p_A_model"]], expected
+    )
     assert result.parts["transfer"] == pytest.approx(2 * ((expected["chose"] - expected["p_A"]) ** 2).sum())
 
 

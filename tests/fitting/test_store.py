@@ -15,8 +15,22 @@ def saved(folder):
 
 
 def start(*arguments):
-    command = [sys.executable, "-m", "fitkit", "compare", "trials.csv", "--budget", "150", "--learners", "8", "--jobs", "1"]
-    return subprocess.Popen([*command, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    command = [
+        sys.executable,
+        "-m",
+        "fitkit",
+        "compare",
+        "trials.csv",
+        "--budget",
+        "150",
+        "--learners",
+        "8",
+        "--jobs",
+        "1",
+    ]
+    return subprocess.Popen(
+        [*command, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
 
 
 @pytest.fixture
@@ -35,14 +49,23 @@ def test_a_saved_fit_is_reused_until_something_that_matters_changes(trials, capl
     edited = trials.copy()
     edited.loc[5, "view_dim2"] += 1
     assert not reused(edited)
-    for change in ({"seed": 1}, {"budget": 41}, {"learners": 9}, {"set": {"c": 3}}, {"bounds": {"c": (1, 5)}}, {"targets": ["error"]}):
+    for change in (
+        {"seed": 1},
+        {"budget": 41},
+        {"learners": 9},
+        {"set": {"c": 3}},
+        {"bounds": {"c": (1, 5)}},
+        {"targets": ["error"]},
+    ):
         assert not reused(**change)
     assert reused()
     record = json.loads(next(iter(saved("run").values())))
     assert (record["format"], record["version"]) == (1, fitkit.__version__)
 
 
-@pytest.mark.parametrize("damage", [lambda text: text[:200], lambda text: "[]", lambda text: text.replace('"sse": ', '"sse": 1')])
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:200], lambda text: "[]", lambda text: text.replace('"sse": ', '"sse": 1')]
+)
 def test_a_damaged_fit_is_made_again(trials, damage, caplog):
     first = fitkit.fit("alcove", trials, out="run", **QUICK)
     (path,) = Path("run").glob("*.json")
@@ -64,9 +87,16 @@ def test_a_killed_run_ends_as_an_unbroken_one(on_disk):
 
 
 def test_two_runs_can_share_a_folder(on_disk):
-    with start("--models", "alcove,alcove-rlr", "--out", "run") as one, start("--models", "alcove,alcove-ria", "--out", "run") as other:
+    with (
+        start("--models", "alcove,alcove-rlr", "--out", "run") as one,
+        start("--models", "alcove,alcove-ria", "--out", "run") as other,
+    ):
         assert [one.wait(), other.wait()] == [0, 0]
-    assert sorted(json.loads(x)["model"] for x in saved("run").values()) == ["alcove", "alcove-ria", "alcove-rlr"]
+    assert sorted(json.loads(x)["model"] for x in saved("run").values()) == [
+        "alcove",
+        "alcove-ria",
+        "alcove-rlr",
+    ]
     assert Path("run/report.html").read_text("utf-8").endswith("</html>")
     assert not list(Path("run").rglob(".*"))
 

@@ -21,7 +21,11 @@ def starting_numbers(stream, count):
 
 def gradient(name, q, settings, exemplars, nominal, categories, stimuli, labels, stream):
     dimensions, old = len(nominal), name == "alcove-1994"
-    a, w, lambda_a = np.full(dimensions, 1 / dimensions), np.zeros((categories, len(exemplars))), q["lambda_a"]
+    a, w, lambda_a = (
+        np.full(dimensions, 1 / dimensions),
+        np.zeros((categories, len(exemplars))),
+        q["lambda_a"],
+    )
     if name == "alcove-rlr":
         lambda_a = np.interp(starting_numbers(stream, 1)[0], [0, 1], [lambda_a / 2, 2 * lambda_a])
     if name == "alcove-ria":
@@ -81,7 +85,9 @@ def stochastic(name, q, settings, exemplars, nominal, categories, stimuli, label
             u = uniform(uniform(key, attempt), np.arange(1 + dimensions + w.size))
             new_a, new_w = move(a, 0, 1, t, u[1 : 1 + dimensions], settings["edge"]), w
             if complete:
-                new_w = move(w, -q["w_max"], q["w_max"], t, u[1 + dimensions :].reshape(w.shape), settings["edge"])
+                new_w = move(
+                    w, -q["w_max"], q["w_max"], t, u[1 + dimensions :].reshape(w.shape), settings["edge"]
+                )
             rise = misfit(new_a, new_w) + q.get("zeta", 0) - accepted
             if rise <= 0 or u[0] < expit(-rise / t):
                 a, w, accepted = new_a, new_w, misfit(new_a, new_w)

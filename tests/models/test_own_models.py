@@ -73,7 +73,9 @@ def test_wrong_outputs_are_refused(trials, spoil, message):
 
 
 def test_answering_from_the_feedback_is_refused(trials):
-    cheat = fitkit.Model.from_step("cheat", [], lambda _: {}, lambda _, state, trial: (trial.target, trial.stimulus))
+    cheat = fitkit.Model.from_step(
+        "cheat", [], lambda _: {}, lambda _, state, trial: (trial.target, trial.stimulus)
+    )
     with pytest.raises(fitkit.InputError, match="depends on the same trial's feedback"):
         fitkit.fit(cheat, trials)
 
@@ -102,7 +104,10 @@ def advancing(change):
         (testing.answers_before_feedback, lambda p, _, state, trials: p * trials.label),
         (testing.keeps_learners_apart, lambda p, *_: p * p.mean(axis=1, keepdims=True)),
         (testing.runs_in_any_slices, lambda p, *_: p / len(p)),
-        (testing.learns_nothing_without_feedback, lambda p, _, state, __: state.update(guess=state["guess"] / 2) or p),
+        (
+            testing.learns_nothing_without_feedback,
+            lambda p, _, state, __: state.update(guess=state["guess"] / 2) or p,
+        ),
         (testing.can_be_copied_between_learners, lambda p, learners, *_: p * np.linspace(0, 1, learners.n)),
     ],
 )

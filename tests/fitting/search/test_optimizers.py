@@ -67,10 +67,14 @@ def test_descent_sees_through_roughness_and_stops_at_a_bound():
         assert ((x >= 0) & (x <= 1)).all()
         return None if x[0] > 0.8 else slopes @ (x - truth) + rng.normal(0, 0.05, 60)
 
-    np.testing.assert_allclose(descend(rough, np.array([0.75, 0.1, 0.1]), (0.4, 0.1), 25, rng), truth, atol=0.02)
+    np.testing.assert_allclose(
+        descend(rough, np.array([0.75, 0.1, 0.1]), (0.4, 0.1), 25, rng), truth, atol=0.02
+    )
 
 
-class TestSamplerAsOptunaSpecifies(pytest_samplers.BasicSamplerTestCase, pytest_samplers.SingleOnlySamplerTestCase):
+class TestSamplerAsOptunaSpecifies(
+    pytest_samplers.BasicSamplerTestCase, pytest_samplers.SingleOnlySamplerTestCase
+):
     @pytest.fixture
     def sampler(self):
         return lambda: fitkit.VFSASampler(seed=0)

@@ -1,0 +1,114 @@
+"""A file as people save it gives the same result as a clean one."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import fitkit
+from tests.examples import made_up_trials, measures
+
+CLEAN = made_up_trials(people=2, blocks=2).replace({"easy": "légère"})
+CLEAN.loc[3, "response"] = None
+CLEAN.loc[7, ["view_dim1", "view_dim2", "view_dim3"]] = None
+SEEDED = settings(
+    derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+
+
+@SEEDED
+@given(
+    marks=st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (",", ",")]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    missing=st.sampled_from(["", "NA", "NaN", "."]),
+    header=st.sampled_from([str, str.upper, str.title, " {} ".format]),
+    title=st.sampled_from(["", "Experiment 2\n", "Pilot, March\n\n"]),
+    gap=st.integers(1, len(CLEAN)),
+    order=st.permutations(list(CLEAN.columns)),
+    quoting=st.sampled_from([0, 1]),
+)
+def test_any_way_of_saving_gives_the_same_measures(
+    marks, encoding, newline, missing, header, title, gap, order, quoting
+):
+    text = (
+        CLEAN[order]
+        .rename(columns=header)
+        .to_csv(index=False, sep=marks[0], decimal=marks[1], na_rep=missing, quoting=quoting)
+    )
+    lines = text.splitlines()
+    lines.insert(gap, marks[0] * (len(order) - 1) * (gap % 2))
+    Path("data.csv").write_bytes((title + "\n".join(lines) + "\n\n").replace("\n", newline).encode(encoding))
+    assert measures("data.csv") == measures(CLEAN)
+
+
+@SEEDED
+@given(st.permutations(range(len(CLEAN))))
+def test_numbered_trials_may_come_in_any_order(order):
+    assert fitkit.load(CLEAN.iloc[order]).digest == fitkit.load(CLEAN).digest
+
+
+@SEEDED
+@given(
+    st.integers(0, 2500),
+    st.integers(0, 30),
+    st.binary(max_size=6) | st.sampled_from([b'"', b",", b"\n", b";"]),
+)
+def test_a_damaged_file_loads_or_gets_a_message(place, cut, junk):
+    raw = CLEAN.to_csv(index=False).encode()
+    Path("data.csv").write_bytes(raw[:place] + junk + raw[place + cut :])
+    try:
+        assert 0 < measures("data.csv")["trials"] <= len(CLEAN) + 1
+    except fitkit.InputError as error:
+        assert "data.csv" in str(error)
+
+
+def test_a_workbook_with_a_title():
+    with pd.ExcelWriter("data.xlsx") as book:
+        CLEAN.to_excel(book, index=False, startrow=2)
+        book.sheets["Sheet1"]["A1"] = "Experiment 2"
+    assert measures("data.xlsx") == measures(CLEAN)
+
+
+def test_labels_stay_as_typed():
+    table = CLEAN.replace({"e1": "007", "e2": "7", "A": "NA"})
+    table.assign(
+        stimulus=table["dim1"].astype(str) + table["dim2"].astype(str) + table["dim3"].astype(str)
+    ).drop(columns=["dim1", "dim2", "dim3"]).to_csv("data.csv", index=False)
+    data = fitkit.load("data.csv")
+    assert {"007", "7"} <= set(data.subjects)
+    assert set(data.categories) == {"NA", "B"}
+    rows = fitkit.predict("alcove", "data.csv")
+    assert {"011", "000"} <= set(rows["stimulus"])
+    assert "007" in set(rows["subject"])
+
+
+def changed(row, column, value):
+    table = CLEAN.astype(object)
+    table.loc[row - 2, column] = value  # the header is row 1
+    return table
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (changed(6, "trial", 4), "rows 5, 6: trial is '4', which is a duplicate"),
+        (changed(7, "view_dim2", -3), "row 7: view_dim2 is '-3', but a viewing time cannot be negative"),
+        (changed(8, "response", "C"), "row 8: response is 'C', which matches no category"),
+        (changed(4, "view_dim1", "long"), "row 4: view_dim1 is 'long', which is not a number"),
+        (changed(4, "dim1", ""), "row 4"),
+        (changed(4, "subject", ""), "row 4: subject is blank"),
+        (CLEAN.assign(view_dim1="1,250", view_dim2=1, view_dim3=1), "may be a fraction or thousands"),
+        (CLEAN.drop(columns="subject"), "no column 'subject'"),
+        (CLEAN.drop(columns="view_dim2"), "view_dim2"),
+        (CLEAN.rename(columns={"block": "Category"}), "two columns named"),
+        (CLEAN.head(0), "no rows"),
+        (made_up_trials().assign(category=range(192)), "192 categories, and fitkit takes at most 100"),
+    ],
+)
+def test_a_fault_is_named_with_its_row(table, message):
+    table.to_csv("data.csv", index=False)
+    with pytest.raises(fitkit.InputError, match=f"data.csv.*{message}"):
+        fitkit.load("data.csv")

@@ -1,0 +1,210 @@
+"""Each way that labs keep their data, described by a study file, equals the conventional table."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fitkit
+from tests.examples import ALCOVE, DIMENSIONS, QUICK, VIEWS, measures, study
+
+
+def code_of(table):
+    return table[DIMENSIONS].astype(str).agg("".join, axis=1)
+
+
+def renamed(trials):
+    table = trials.rename(
+        columns={"subject": "Participant ID", "category": "corrAns", "response": "key_resp.keys"}
+    )
+    return study(
+        '[columns]\nsubject = "Participant ID"\ncategory = "corrAns"\nresponse = "key_resp.keys"', table
+    )
+
+
+def a_file_each(trials):
+    Path("raw").mkdir()
+    for subject, rows in trials.groupby("subject"):
+        rows.drop(columns="subject").to_csv(f"raw/sub-{subject}_task.csv", index=False)
+    return study('[data]\nfiles = "raw/sub-{subject}_task.csv"')
+
+
+def other_rows(trials):
+    extra = [trials.head(3).assign(phase="practice"), pd.DataFrame({"phase": ["instructions"] * 2})]
+    return study(
+        'drop = { phase = ["practice", "instructions"] }', pd.concat([*extra, trials.assign(phase="train")])
+    )
+
+
+def codes(trials):
+    return study("", trials.assign(stimulus=code_of(trials)).drop(columns=DIMENSIONS))
+
+
+def codes_without_zeros(trials):
+    return study("", trials.assign(stimulus=code_of(trials).astype(int)).drop(columns=DIMENSIONS))
+
+
+def images(trials):
+    table = trials.assign(image="bug" + code_of(trials).map(lambda code: str(int(code, 2))) + ".png")
+    text = '[columns]\nstimulus = "image"\n[stimuli]\ntable = "bugs.csv"'
+    return study(text, table.drop(columns=DIMENSIONS), bugs=table[["image", *DIMENSIONS]].drop_duplicates())
+
+
+def keys_by_person(trials):
+    flipped = trials["subject"].str.endswith("2")
+    table = trials.assign(response=np.where((trials["response"] == "A") ^ flipped, "f", "j"))
+    people = pd.DataFrame({"subject": trials["subject"], "keymap": flipped + 1}).drop_duplicates()
+    text = 'participant_table = "people.csv"\n[responses]\nby = "keymap"\n'
+    return study(text + 'keys = { 1 = { f = "A", j = "B" }, 2 = { f = "B", j = "A" } }', table, people=people)
+
+
+def only_correct(trials):
+    right = trials["response"] == trials["category"]
+    return study(
+        "", trials.assign(correct=right.map({True: "Correct", False: "wrong"})).drop(columns="response")
+    )
+
+
+def fixations(trials):
+    looks = trials.melt(["subject", "trial"], VIEWS, "aoi", "duration").replace({x: x[5:] for x in VIEWS})
+    looks = pd.concat([looks.assign(duration=looks["duration"] / 2)] * 2 + [looks.assign(aoi="outside")])
+    text = '[viewing]\nfiles = "looks.csv"\ncolumns = { area = "aoi" }\nignore = "outside"'
+    return study(text, trials.drop(columns=VIEWS), looks=looks)
+
+
+def areas_by_person(trials):
+    flipped, (one, two, three) = trials["subject"].str.endswith("2"), (trials[x] for x in VIEWS)
+    table = trials.drop(columns=VIEWS).assign(
+        layout=flipped.map({False: "a", True: "b"}),
+        left=one.mask(flipped, two),
+        right=two.mask(flipped, one),
+        top=three,
+    )
+    text = '[viewing]\nby = "layout"\nareas.a = { left = "dim1", right = "dim2", top = "dim3" }\n'
+    return study(text + 'areas.b = { left = "dim2", right = "dim1", top = "dim3" }', table)
+
+
+def no_blocks(trials):
+    return study("", trials.drop(columns=["block", "trial"]))
+
+
+def trials_within_blocks(trials):
+    return study(
+        "",
+        trials.assign(trial=(trials["trial"] - 1) % 8, block=trials["block"] - 1).sample(
+            frac=1, random_state=0
+        ),
+    )
+
+
+GUESSABLE = [
+    renamed,
+    a_file_each,
+    other_rows,
+    codes,
+    codes_without_zeros,
+    images,
+    keys_by_person,
+    only_correct,
+    fixations,
+    no_blocks,
+    trials_within_blocks,
+]
+
+
+@pytest.mark.parametrize("layout", [*GUESSABLE, areas_by_person])
+def test_a_study_file_reads_the_layout(layout, trials):
+    assert fitkit.load(layout(trials)).digest == fitkit.load(trials).digest
+
+
+@pytest.mark.parametrize("layout", GUESSABLE)
+def test_init_guesses_the_layout(layout, trials, cli):
+    Path(layout(trials)).unlink()
+    ran = cli("init .")
+    assert "does not load" not in ran.out
+    assert fitkit.load("study.toml").digest == fitkit.load(trials).digest
+
+
+def test_init_says_what_it_could_not_guess_and_keeps_an_existing_file(trials, cli):
+    trials.rename(columns={"subject": "wer"}).to_csv("data.csv", index=False)
+    ran = cli("init data.csv")
+    assert "[columns] subject: no column's name says so" in ran.out
+    assert "It does not load yet" in ran.out
+    draft = Path("study.toml").read_text().replace('# subject = "..."', 'subject = "wer"')
+    Path("study.toml").write_text(draft)
+    assert measures("study.toml") == measures(trials)
+    assert cli("init data.csv").status == 2
+    assert Path("study.toml").read_text() == draft
+
+
+def test_init_finds_a_criterion(cli):
+    fitkit.simulate("alcove", "rehder2005", 6, set=ALCOVE | {"phi": 4}).to_csv("data.csv", index=False)
+    cli("init data.csv")
+    criterion = fitkit.load("study.toml").study.criterion
+    assert (criterion.window, criterion.every) == (32, 8)
+
+
+def test_counts_and_curves_give_the_error_curves_of_their_trials(trials):
+    design = trials[["condition", *DIMENSIONS, "category"]].drop_duplicates()
+    right = trials.assign(right=trials["response"] == trials["category"]).groupby(
+        ["subject", "condition", "block"]
+    )["right"]
+    counts = right.agg(n_trials="size", n_correct="sum").reset_index()
+    curves = right.mean().groupby(["condition", "block"]).mean().reset_index(name="accuracy")
+    for table in (counts, curves):
+        source = study('[design]\nfile = "design.csv"', table, design=design)
+        np.testing.assert_allclose(fitkit.summarize(source).curves["error"], 1 - curves["accuracy"])
+        assert fitkit.compare(source, "alcove", out="run", **QUICK).fits[0].sse > 0
+
+
+def test_one_person_in_two_conditions_is_two_learners(trials):
+    summary = measures(trials.assign(subject=trials["subject"].str[1]))
+    assert summary["participants"] == 3
+    assert summary["conditions"] == measures(trials)["conditions"]
+
+
+def test_each_learner_gets_their_own_feedback(trials):
+    """Structures that differ between people, reversals and noisy feedback are all only that."""
+    flipped = (trials["subject"] == "e2") | ((trials["subject"] == "h1") & (trials["block"] > 2))
+    table = trials.assign(
+        category=trials["category"].mask(flipped, trials["category"].map({"A": "B", "B": "A"}))
+    )
+    facts = measures(table)["conditions"]
+    assert [x["structure_differs_between_people"] for x in facts.values()] == [True, False]
+    assert [x["labels_change_within_people"] for x in facts.values()] == [False, True]
+    rows = fitkit.predict("alcove", table, set=ALCOVE)
+    errors = (
+        rows["p_B"]
+        .where(rows["category"] == "A", rows["p_A"])
+        .groupby([rows["condition"], rows["block"]])
+        .mean()
+    )
+    np.testing.assert_allclose(
+        fitkit.fit("alcove", table, set=ALCOVE, targets=["error"]).curves["error_model"], errors
+    )
+
+
+def test_continuous_stimuli_that_never_repeat(trials):
+    table = trials.assign(dim1=trials["dim1"] + np.random.default_rng(0).random(len(trials)) / 2)
+    assert fitkit.summarize(table).to_dict()["dimension_kinds"]["dim1"]["kind"] == "numeric"
+    curves = fitkit.fit("alcove", table, set=ALCOVE, targets=["error"], learners=1).curves
+    assert curves["error_model"][3] < curves["error_model"][0] - 0.1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[colums]", "Did you mean 'columns'"),
+        ("[criterion]\nwindows = 3", "Did you mean 'window'"),
+        ("[criterion]\nwindow = 8\naccuracy = 90", "criterion.accuracy"),
+        ('[columns]\nsubject = "subjet"', "Did you mean 'subject'"),
+        ("[fit]\nset = { cc = 1 }", "Did you mean 'c'"),
+        ("title = “curly”", "not valid TOML"),
+        ("""drop = { "__import__('os').mkdir('ran')" = 1 }""", "There is no column"),
+    ],
+)
+def test_a_mistake_in_a_study_file_is_named(trials, text, message):
+    with pytest.raises(fitkit.InputError, match=message):
+        fitkit.Objective("alcove", study(text, trials))
+    assert not Path("ran").exists()
