@@ -61,8 +61,9 @@ def test_the_originals_convert_to_the_tidy_files_and_give_the_bundled_figures(
 )
 def test_real_tables_go_from_init_to_a_report(name, participants, cli):
     assert "does not load" not in cli("init", participants / f"{name}.csv").out
-    assert fitkit.compare("study.toml", "alcove", out="run", **QUICK).table["r2"][0] > 0
-    assert Path("run/report.html").exists()
+    result = fitkit.compare("study.toml", "alcove", out="run", **QUICK)
+    assert f"these {pd.read_csv(participants / f'{name}.csv')['subject'].nunique()} people" in result.finding
+    assert result.finding in Path("run/report.html").read_text("utf-8")
 
 
 @pytest.fixture

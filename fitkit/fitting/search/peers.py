@@ -19,8 +19,14 @@ def cmaes(cost: Cost, dimensions: int, budget: int, seed: int) -> tuple[Array, f
     points = np.random.default_rng(seed).random((budget // 8 + 1, dimensions))
     costs = [cost(x) for x in points]
     first = points[np.argmin(costs)], min(costs)
-    sampler = CmaEsSampler(x0={str(i): x for i, x in enumerate(first[0])}, sigma0=0.15, seed=seed)
-    return min(first, _minimise(sampler, cost, dimensions, budget - len(points)), key=lambda pair: pair[1])
+    middle = first[0].clip(0.1, 0.9)
+
+    def moved(z: Array) -> Array:
+        """Optuna begins at the cube's centre, so the cube is stretched to put that on the best point."""
+        return np.where(z < 0.5, 2 * z * middle, 1 - 2 * (1 - z) * (1 - middle))
+
+    z, lowest = _minimise(CmaEsSampler(seed=seed), lambda z: cost(moved(z)), dimensions, budget - len(points))
+    return (moved(z), lowest) if lowest < first[1] else first
 
 
 def tpe(cost: Cost, dimensions: int, budget: int, seed: int) -> tuple[Array, float]:

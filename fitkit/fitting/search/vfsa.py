@@ -18,9 +18,9 @@ import numpy as np
 from fitkit.errors import FitError, InputError
 from fitkit.models.contract import Array
 
-COLDEST = 1e-6
+COLDEST = 1e-7
 RANDOM_POINTS = 5
-REANNEAL_EVERY = 25  # points for each parameter
+REANNEAL_EVERY = 80  # points for each parameter; much more often, and the search never cools
 NUDGE = 0.01  # of the range, for finite differences: wide enough to see past a rough surface
 
 
