@@ -60,7 +60,7 @@ def batch_size(experiment: Experiment) -> int:
     """
     data = experiment.dataset
     cells = np.diff(experiment.sequences.bounds).max() * (len(data.dimensions) + len(data.categories))
-    return WIDTH * min(int(2**21 // (cells * WIDTH)) | 1, 13)
+    return WIDTH * (min(int(2**21 // cells), 208) // WIDTH | 1)
 
 
 @compiled

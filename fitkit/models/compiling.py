@@ -19,6 +19,10 @@ from fitkit.models.views import layout_of, on_group
 P = ParamSpec("P")
 R = TypeVar("R")
 
+# glibc keeps freed memory for reuse up to twice the largest block that it has freed so far (see mallopt).
+# This block is never touched, and spares every evaluation hundreds of page faults.
+np.empty(30 << 20, np.uint8)
+
 
 @cache
 def numeric_source() -> str:

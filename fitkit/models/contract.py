@@ -134,5 +134,4 @@ def check_outputs(name: str, p: Array, attention: Array) -> None:
 def blank_outputs(learners: Learners, trials: Trials) -> tuple[Array, Array]:
     """Room for the results of `advance`."""
     (t, d, n), k = trials.stimulus.shape, len(learners.design.categories)
-    room = blank(t * (k + d), n)  # the allocator keeps one block for reuse, where it gives two back
-    return room[: t * k].reshape(t, k, n), room[t * k :].reshape(t, d, n)
+    return blank(t, k, n), blank(t, d, n)

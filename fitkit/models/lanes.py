@@ -16,12 +16,13 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
-WIDTH = 16  # several registers' worth, so that independent work hides each instruction's latency
+# Two registers' worth: with one, instructions wait on each other, and with more, registers run out.
+WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 
 Lanes: TypeAlias = Any  # a value per learner, or an array of such values
 

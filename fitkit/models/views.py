@@ -35,16 +35,17 @@ def layout_of(arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], list[Any]]:
     Short axes are built in, except a bare array's first, which counts trials. So are integers in tuples.
     """
     seen: dict[int, tuple[int, Any]] = {}
+    layout = tuple([_layout(argument, True, seen) for argument in arguments])
+    return layout, [array for _, array in seen.values()]
 
-    def of(value: Any, bare: bool) -> Any:
-        if isinstance(value, np.ndarray):
-            identity, _ = seen.setdefault(id(value), (len(seen), value))
-            return _shape(value.shape, bare, identity)
-        if isinstance(value, tuple):
-            return tuple([of(member, False) for member in value])
-        return value if isinstance(value, int) and not bare else None
 
-    return tuple([of(argument, True) for argument in arguments]), [array for _, array in seen.values()]
+def _layout(value: Any, bare: bool, seen: dict[int, tuple[int, Any]]) -> Any:
+    if isinstance(value, np.ndarray):
+        identity, _ = seen.setdefault(id(value), (len(seen), value))
+        return _shape(value.shape, bare, identity)
+    if isinstance(value, tuple):
+        return tuple([_layout(member, False, seen) for member in value])
+    return value if isinstance(value, int) and not bare else None
 
 
 @lru_cache(1024)
