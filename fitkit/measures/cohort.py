@@ -76,7 +76,7 @@ class Batch:
         wanted = [(t, len(learners.design.categories), n), trials.stimulus.shape]
         if (shapes := [np.shape(p), np.shape(attention)]) != wanted:
             raise InputError(f"{model.name}: advance must return arrays of shapes {wanted}, not {shapes}.")
-        check_outputs(model.name, p[t // 2, None], attention[t // 2, None])  # a sample, to keep this quick
+        check_outputs(model.name, p[t // 2, None, :, :8], attention[t // 2, None, :, :8])  # a quick sample
         return p, attention
 
 

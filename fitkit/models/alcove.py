@@ -42,15 +42,17 @@ def humble_errors(o: Lanes, label: Lanes, absent: float, e: Lanes) -> None:
 @inline
 def attention_step(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
     """Equation (6)."""
-    for i in range(len(x)):
-        step[i] = 0.0 * lambda_a
-    for j in range(len(net.h)):
-        blame = 0.0
+    blame = net.per_exemplar
+    for j in range(len(blame)):
+        total = 0.0
         for k in range(len(e)):
-            blame += e[k] * net.w[j, k]
-        blame *= lambda_a * net.c * net.h[j]
-        for i in range(len(x)):
-            step[i] -= blame * distance(net, j, i, x)
+            total += e[k] * net.w[j, k]
+        blame[j] = total * net.h[j]
+    for i in range(len(x)):
+        total = 0.0
+        for j in range(len(blame)):
+            total += blame[j] * distance(net, j, i, x)
+        step[i] = -lambda_a * net.c * total
 
 
 @kernel

@@ -28,6 +28,7 @@ class Network(NamedTuple):
     all_nominal: bool
     # Working space
     h: Lanes  # (J,)
+    per_exemplar: Lanes  # (J,)
     o: Lanes  # (K,)
     per_dimension: Lanes  # (D,)
 
@@ -44,7 +45,7 @@ def blank_state(learners: Learners) -> State:
 def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
     farthest = aligned(np.where(nominal, 1.0, np.inf).repeat(learners.n).reshape(a.shape))
-    space = blank(*learners.present.shape), blank(*w.shape[1:]), blank(*a.shape)
+    space = (blank(*x.shape) for x in (learners.present, learners.present, w[0], a))
     return Network(
         w, a, learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal), *space
     )
@@ -52,6 +53,8 @@ def network(learners: Learners, state: State) -> Network:
 
 @inline
 def distance(net: Network, j: int, i: int, x: Lanes) -> Lanes:
+    if net.all_nominal:
+        return where(net.exemplars[j, i] == x[i], 0.0, 1.0)
     return minimum(abs(net.exemplars[j, i] - x[i]), net.farthest[i])
 
 
@@ -109,6 +112,11 @@ def unless_diverged(output: Lanes, value: Lanes) -> Lanes:
 @inline
 def choose(o: Lanes, phi: Lanes, p: Lanes) -> None:
     """Equation (3), measured from the largest output so that it cannot overflow."""
+    if len(o) == 2:  # the usual case takes one `exp`, which saturates
+        odds = unless_diverged(abs(o[0]) + abs(o[1]), exp(phi * (o[1] - o[0])))
+        p[0] = 1.0 / (1.0 + odds)
+        p[1] = odds * p[0]
+        return
     top = o[0]
     for k in range(1, len(o)):
         top = maximum(top, o[k])

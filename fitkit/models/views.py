@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 
 from fitkit.models.lanes import LanesType
 
-AHEAD = 3  # trials
+AHEAD = 5  # trials
 LONGEST_FIXED = 16  # a longer axis gains little, and its length tends to differ between calls
 
 
