@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from fitkit.errors import FitError, InputError
     from fitkit.fitting.driver import fit
     from fitkit.fitting.objective import Objective
+    from fitkit.fitting.prediction import predict
     from fitkit.fitting.result import Fit
     from fitkit.fitting.search.sampler import VFSASampler
-    from fitkit.fitting.prediction import predict
+    from fitkit.fitting.search.vfsa import vfsa
     from fitkit.fitting.simulation import simulate
     from fitkit.fitting.summary import Summary, summarize
-    from fitkit.fitting.search.vfsa import vfsa
     from fitkit.models.contract import Model
     from fitkit.models.parameter import Parameter
 

@@ -22,7 +22,7 @@ for file in sorted(Path(__file__).parent.glob("*/study.toml")):
     file.with_name("design.csv").write_text("".join(",".join(line) + "\n" for line in lines))
 
     study = tomlkit.parse(file.read_text())
-    study["sample"].update(participants=facts["participants"], trials=facts["trials"])  # type: ignore[union-attr]
+    study["sample"].update(participants=facts["participants"], trials=facts["trials"])
     if facts["view_precision"]:
-        study["viewing"].update(precision=round(facts["view_precision"], 10))  # type: ignore[union-attr]
+        study["viewing"].update(precision=round(facts["view_precision"], 10))
     file.write_text(tomlkit.dumps(study))

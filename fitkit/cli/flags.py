@@ -13,7 +13,7 @@ Source = Annotated[
 Model = Annotated[
     str,
     Option(
-        help="A name from `fitkit models`, a variant such as 'alcove-sal[edge=clip]', or my_file.py:my_model.",
+        help="A name from `fitkit models`, a variant like 'alcove-sal[edge=clip]', or my_file.py:my_model.",
         metavar="NAME",
     ),
 ]

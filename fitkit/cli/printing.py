@@ -11,7 +11,7 @@ from fitkit.errors import counted, listed
 
 if TYPE_CHECKING:
     from fitkit import Comparison, Fit, Summary
-    from fitkit.data.drafting import Draft
+    from fitkit.data.drafting.draft import Draft
 
 KINDS = {
     "figures": "Group-level figures, bundled",
@@ -138,7 +138,8 @@ def _overview(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
 
 def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
     remarks = {
-        "structure_differs_between_people": "; their categories differ between people (the first person's are shown)",
+        "structure_differs_between_people": "; their categories differ between people (the first person's "
+        "are shown)",
         "labels_change_within_people": "; some get different feedback on different trials",
     }
     yield "Stimuli", f"{facts['stimuli']:,}" + "".join(text for key, text in remarks.items() if facts[key])

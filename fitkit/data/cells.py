@@ -27,7 +27,7 @@ def as_text(value: object) -> str:
         return unguarded(value.strip())
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return "" if pd.isna(value) else str(value)  # type: ignore[call-overload]
+    return "" if pd.isna(value) else str(value)
 
 
 def plain(label: str) -> str:

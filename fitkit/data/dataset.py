@@ -10,6 +10,7 @@ import pandas as pd
 
 from fitkit.data.study import Study
 from fitkit.data.table import Array
+from fitkit.errors import listed
 
 DECILES = np.arange(1, 10) / 10
 DECILE_COLUMNS = [f"p{tenth}0" for tenth in range(1, 10)]
@@ -106,7 +107,7 @@ class Dataset:
         """Some stimuli's values on a dimension, as text."""
         levels, column = self.dimensions[dimension].levels, self.stimuli[stimuli, dimension]
         if levels:
-            return np.array(levels, dtype=object)[column.astype(int)]
+            return np.asarray(np.array(levels, dtype=object)[column.astype(int)])
         return np.array([repr(x).removesuffix(".0") for x in column.tolist()], dtype=object)
 
     def describe(self, stimuli: Array) -> list[str]:
@@ -134,4 +135,4 @@ class Dataset:
         return digest.hexdigest()
 
     def __repr__(self) -> str:
-        return f"<Dataset {self.name}: {len(self.conditions)} conditions, dimensions {', '.join(self.dimension_names)}>"
+        return f"<Dataset {self.name}: conditions {listed(self.conditions)}; {listed(self.dimension_names)}>"

@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit is far above real use, so passing one usually means a wrong column."""
+"""How large an input may be. Each limit is far above real use, so passing one suggests a wrong column."""
 
 from fitkit.errors import InputError
 

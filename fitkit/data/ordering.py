@@ -82,7 +82,7 @@ def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulu
     own = pd.Series(learner[~test])
     if header and not size:
         rank = pd.Series(read_block_ranks(table, header, ~test)[~test])
-        advice = "after a later block. Sort the rows by trial, add a trial column, or check for a reused subject id."
+        advice = "after a later block. Sort the rows, add a trial column, or look for a reused subject id."
         table.take(~test).refuse((rank.groupby(own).diff() < 0).to_numpy(), advice, header)
         first = rank.groupby(own).transform("min")
         if late := own[first > 0].nunique():
@@ -101,7 +101,7 @@ def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulu
     return result
 
 
-def _block_size(table: Table, learner: "pd.Series[int]", stimulus: Array) -> int:
+def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:
     """One pass through the stimuli; where they hardly repeat, a tenth of the trials."""
     distinct, trials = pd.Series(stimulus).groupby(learner).nunique().max(), learner.value_counts().max()
     size = int(distinct if 2 * distinct <= trials else -(-trials // 10))

@@ -76,7 +76,8 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
     plan = study.design
     if plan is None:
         raise InputError(
-            "Without single trials, fitkit needs the design to know what people saw. Add one to a study file, which "
+            "Without single trials, fitkit needs the design to know what people saw. Add one to a study "
+            "file, which "
             '`fitkit init` will draft: [design] name = "shepard", or file = "design.csv".'
         )
     if plan.name:

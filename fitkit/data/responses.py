@@ -77,8 +77,8 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
     response = answers.index_in(category.names)
     table.refuse(
         (response < 0) & ~answers.among(MISSING),
-        f"which matches no category ({listed(category.names)}). Map keys to categories under [responses] keys, "
-        "or list what marks no answer under [data] missing.",
+        f"which matches no category ({listed(category.names)}). Map keys to categories under [responses] "
+        "keys, or list what marks no answer under [data] missing.",
         header,
     )
     wrong = np.where((response < 0) | (category.codes < 0), np.nan, response != category.codes)

@@ -39,8 +39,9 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
         return _decoded(table, code, names)
     if not names:
         raise InputError(
-            f"{table.name} has no columns dim1, dim2, ...; its columns are {listed(table.headers.values(), 30)}. "
-            "Name the stimulus dimensions in a study file ([stimuli] dimensions), which `fitkit init` will draft."
+            f"{table.name} has no columns dim1, dim2, ...; its columns are "
+            f"{listed(table.headers.values(), 30)}. Name the stimulus dimensions in a study file ([stimuli] "
+            "dimensions), which `fitkit init` will draft."
         )
     return table, names
 

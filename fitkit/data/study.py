@@ -110,7 +110,7 @@ class Viewing(Files):
     areas: dict[str, Text | dict[str, Text]] = {}
     by: Text | None = None
     ignore: Texts = ()
-    precision: float | None = Field(None, gt=0)
+    precision: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
     def _grouped(self) -> Self:
@@ -120,7 +120,7 @@ class Viewing(Files):
 
 class Criterion(Section):
     window: PositiveInt
-    accuracy: float = Field(1, gt=0, le=1)
+    accuracy: float = Field(default=1, gt=0, le=1)
     every: PositiveInt = 1
     max_blocks: PositiveInt | None = None
     stop_learners: bool = True
@@ -130,7 +130,7 @@ class Plan(Section):
     name: str | None = None
     file: str | None = None
     blocks: PositiveInt | None = None
-    shuffle: tuple[Passes, ...] | None = Field(None, min_length=1)
+    shuffle: tuple[Passes, ...] | None = Field(default=None, min_length=1)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -160,7 +160,7 @@ class Options(Section):
     vary: Texts = ()
     optimizer: Optimizer = "auto"
     budget: PositiveInt | None = None
-    learners: int = Field(100, ge=1, le=100_000)
+    learners: int = Field(default=100, ge=1, le=100_000)
     seed: NonNegativeInt = 0
     jobs: PositiveInt | None = None
     out: Path | None = None

@@ -36,7 +36,7 @@ def _refuse_repeats(table: Table, what: str, *keys: Array) -> None:
 
 
 def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
-    """Each count becomes trials of the design with that many errors, which are then measured as any others."""
+    """Each count becomes trials of the design with that many errors, which are measured as any others."""
     items, roster = read_items(study, folder, table.notes), read_roster(table, study)
     everything = np.ones(len(table), bool)
     rank = read_block_ranks(table, table.required("block", study.columns), everything)
@@ -135,7 +135,7 @@ def _read_individuals(
     table.refuse(condition < 0, "the curves have no such condition.")
     _refuse_repeats(table, "condition and statistic", condition, statistic.codes)
     deciles = np.column_stack([table.numbers(header) for header in DECILE_COLUMNS])
-    sound = (np.diff(deciles, prepend=0, append=1) >= 0).all(axis=1)
+    sound = np.diff(deciles, prepend=0, append=1).min(axis=1) >= 0
     table.refuse(~sound, "the nine deciles must all be given, in rising order, from 0 to 1.")
     moments = {header: table.numbers(header) if header in table else np.nan for header in ("n", "mean", "sd")}
     index = pd.MultiIndex.from_arrays([np.array(conditions, dtype=object)[condition], statistic.text()])

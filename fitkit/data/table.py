@@ -110,7 +110,7 @@ class Table:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """Under the headers as typed. A column of text becomes whole numbers only where that loses nothing."""
+        """Under the headers as typed. Text becomes whole numbers only where that loses nothing."""
 
         def typed(cells: Array) -> Array:
             labels = Labels.of(cells)
@@ -154,7 +154,8 @@ class Table:
         if header := self.role(role, columns):
             return header
         raise InputError(
-            f"{self.name} has no column '{role}'; its columns are {listed(self.headers.values(), 30)}. Rename one, "
+            f"{self.name} has no column '{role}'; its columns are {listed(self.headers.values(), 30)}. "
+            "Rename one, "
             f'or name it in a study file ([{section}] {role} = "..."), which `fitkit init` will draft.'
         )
 

@@ -21,7 +21,7 @@ def read_viewing(table: Table, study: Study, dimensions: Sequence[str], folder: 
     if times is None:
         return None
     blank = np.isnan(times)
-    if (partly := blank.any(axis=1) & ~blank.all(axis=1)).any():
+    if (partly := np.asarray(blank.any(axis=1) & ~blank.all(axis=1))).any():
         table.note(
             partly,
             "only some viewing times are given, so these rows' viewing is left out. Write 0 for no look",

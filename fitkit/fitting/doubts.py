@@ -31,17 +31,18 @@ def doubts(
     if near_chance(problem, score):
         warnings.append(
             f"The fit to the error curves is little or no better than chance: their SSE is "
-            f"{score.sse['error']:.3g}, and guessing gives {chance:.3g}. Check the bounds and any fixed values."
+            f"{score.sse['error']:.3g}, and guessing gives {chance:.3g}. Check the bounds and any fixed "
+            "values."
         )
     if plan.cut_short:
         warnings.append(
-            f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may exist. "
-            f"Without --budget the search makes {plan.usual_budget:,}."
+            f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may "
+            f"exist. Without --budget the search makes {plan.usual_budget:,}."
         )
     if len(found.starts) > 1 and agreeing(problem, found, sse_se) < 2:
         warnings.append(
-            f"The starts disagree: they ended at SSEs of {listed(f'{x.sse:.3g}' for x in found.starts)}, so a "
-            f"better fit may exist. Try --budget {2 * max(plan.budget, plan.usual_budget)}."
+            f"The starts disagree: they ended at SSEs of {listed(f'{x.sse:.3g}' for x in found.starts)}, so "
+            f"a better fit may exist. Try --budget {2 * max(plan.budget, plan.usual_budget)}."
         )
     ends = [
         f"{p.name} = {values[p.name]:.3g} (range {p.low:g} to {p.high:g})"
@@ -50,11 +51,12 @@ def doubts(
     ]
     if ends:
         warnings.append(
-            f"At or near a bound: {listed(ends)}. Do not read such a value as an estimate, or try other --bounds."
+            f"At or near a bound: {listed(ends)}. Do not read such a value as an estimate, or try other "
+            "--bounds."
         )
     if found.failures:
         warnings.append(
-            f"{found.failures.total():,} of {counted(found.evaluations, 'evaluation')} failed and were left out "
-            f"(most often, {found.failures.most_common(1)[0][0]})."
+            f"{found.failures.total():,} of {counted(found.evaluations, 'evaluation')} failed and were left "
+            f"out (most often, {found.failures.most_common(1)[0][0]})."
         )
     return warnings

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -50,12 +51,7 @@ class Objective:
 
     def residuals(self, params: Mapping[str, float] | Iterable[float]) -> Array:
         """The model's measures less the people's, weighted so that their squares sum to the SSE."""
-        if not hasattr(params, "keys"):
-            names, values = [parameter.name for parameter in self.parameters], list(params)
-            if len(values) != len(names):
-                raise InputError(f"Give {len(names)} values, for {listed(names, 30)}, not {len(values)}.")
-            params = dict(zip(names, values, strict=True))  # type: ignore[arg-type]
-        residuals = self._misfit(self._problem.space.values(dict(params)))  # type: ignore[arg-type]
+        residuals = self._misfit(self._problem.space.values(self._named(params)))
         if residuals is not None:
             return residuals
         cause, target = self._misfit.failures.pop(), self._problem.target
@@ -64,6 +60,14 @@ class Objective:
             self._warned = True
         return np.full(sum(target.known[part].sum() for part in target.weights), np.inf)
 
+    def _named(self, params: Any) -> dict[str, float]:
+        if hasattr(params, "keys"):  # a dict, or a pandas Series
+            return dict(params)
+        names, values = [parameter.name for parameter in self.parameters], list(params)
+        if len(values) != len(names):
+            raise InputError(f"Give {len(names)} values, for {listed(names, 30)}, not {len(values)}.")
+        return dict(zip(names, values, strict=True))
+
     def __repr__(self) -> str:
         names = listed((parameter.name for parameter in self.parameters), 30)
-        return f"<Objective of {self._problem.space.label} on {self._problem.target.experiment.dataset.name}: {names}>"
+        return f"<Objective of {self._problem.space.label}: {names}>"

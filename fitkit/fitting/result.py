@@ -87,7 +87,8 @@ class Fit:
     @property
     def curves(self) -> pd.DataFrame:
         """By condition and block: people's error and viewing shares, and the model's (`..._model`)."""
-        return self._beside(*(self._labels.curves(x.parts) for x in self._both), ["condition", "block"])
+        people, learners = (self._labels.curves(x.parts) for x in self._both)
+        return self._beside(people, learners, ["condition", "block"])
 
     @property
     def individuals(self) -> pd.DataFrame:
@@ -105,7 +106,8 @@ class Fit:
     @property
     def transfer(self) -> pd.DataFrame:
         """By condition and test stimulus: people's choice proportions and the model's."""
-        return self._beside(*(self._labels.transfer(x.parts) for x in self._both), ["condition", "stimulus"])
+        people, learners = (self._labels.transfer(x.parts) for x in self._both)
+        return self._beside(people, learners, ["condition", "stimulus"])
 
     def plot(self, figure: str = "learning") -> "Figure":
         """People against the model: learning, viewing, individuals, pairs or transfer."""

@@ -1,4 +1,4 @@
-"""The run folder: one JSON file for each fit, named for its model and for a hash of all that it depends on."""
+"""The run folder: one JSON file for each fit, named for its model and for a hash of what it depends on."""
 
 import hashlib
 import json

@@ -110,7 +110,7 @@ def _count(n: float) -> int | None:
 
 
 def _structure(data: Dataset, condition: int) -> dict[str, Any]:
-    """The stimuli of each category, for the commonest assignment, and how it differs within and between people."""
+    """The stimuli of each category, and whether that differs within or between people."""
     rows = data.sequences
     taught = pd.DataFrame({"learner": rows.learner, "stimulus": rows.stimulus, "category": rows.category})
     taught = taught[(data.condition[rows.learner] == condition) & (rows.block >= 0)].drop_duplicates()

@@ -128,7 +128,8 @@ def _doubts(experiment: Experiment, tallies: Tallies) -> list[str]:
             & (tallies.window < 0),
         }
     return [
-        f"{counted(int(who.sum()), 'learner')} ({listed((data.subjects[i] for i in np.flatnonzero(who)), 3)}) {what}."
+        f"{counted(int(who.sum()), 'learner')} "
+        f"({listed((data.subjects[i] for i in np.flatnonzero(who)), 3)}) {what}."
         for what, who in cases.items()
         if who.any()
     ]

@@ -39,9 +39,9 @@ LINK = (
 def linked(attention: Array, params: Mapping[str, Array]) -> Array:
     """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN."""
     blocks, dimensions, n = attention.shape
-    link = [params[p.name] if p.name in params else np.full(n, float(p.default)) for p in LINK]
+    power, lag, floor = (params.get(p.name, np.full(n, float(p.default))) for p in LINK)
     shown = blank(blocks, dimensions, n)
-    _link(attention, *link, np.full((dimensions, n), 1 / dimensions), shown)
+    _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions), shown)
     return shown
 
 

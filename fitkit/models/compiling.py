@@ -52,7 +52,7 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 def blank(*shape: int) -> NDArray[np.float64]:
     """An empty array that starts on a cache line. Kernels take any array, but run a third faster on these."""
     room = np.empty(math.prod(shape) + 8)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64 // 8  # quicker than room.ctypes
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64 // 8  # quicker than room.ctypes
     return room[start : start + len(room) - 8].reshape(shape)
 
 

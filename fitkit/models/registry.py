@@ -11,7 +11,7 @@ from fitkit.errors import InputError, unknown
 from fitkit.models import alcove, alcove_1994, alcove_csl, alcove_ria, alcove_rlr, alcove_sal
 from fitkit.models.contract import Model
 
-MODELS = {
+MODELS: dict[str, Model] = {
     module.MODEL.name: module.MODEL
     for module in (alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl)
 }

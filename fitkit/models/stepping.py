@@ -98,8 +98,8 @@ class Stepper:
         for name, one, other in zip(("p", "attention"), outputs, others, strict=True):
             if (np.abs(one - other) > 1e-12).any():
                 raise InputError(
-                    f"{self.name}: {name} depends on the same trial's feedback, or on random numbers that are "
-                    "not from learners.uniform. Work it out before learning, and copy any array that "
+                    f"{self.name}: {name} depends on the same trial's feedback, or on random numbers that "
+                    "are not from learners.uniform. Work it out before learning, and copy any array that "
                     "learning then changes in place."
                 )
 

@@ -1,6 +1,7 @@
 """Figures of group means: the ranking, learning curves, viewing curves and test choices."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from fitkit.comparison.verdicts import PART_NAMES
 from fitkit.fitting.result import Fit
-from fitkit.report.style import INK, PEOPLE, WIDTH, Figure, add_legend, line, panels, people_of, short
+from fitkit.report.style import INK, PEOPLE, WIDTH, Figure, add_legend, colour, line, panels, people_of, short
 
 MOST_PANELS = 36
 MOST_ITEMS = 32  # test items that are shown by name
@@ -90,7 +91,7 @@ def transfer(fits: Sequence[Fit]) -> Figure | None:
         if named:
             x = np.arange(len(items))
             axes.bar(x, people, 0.8, color="#e4e8ec")
-            axes.plot(x, people, **PEOPLE | {"markersize": 4}, clip_on=False)
+            axes.plot(x, people, **PEOPLE, clip_on=False)
             axes.set_xticks(
                 x,
                 [short(text, 14) for text in stimulus[items]],
@@ -102,7 +103,7 @@ def transfer(fits: Sequence[Fit]) -> Figure | None:
             axes.axline((0, 0), slope=1, color=INK, linewidth=0.6)
         for rank, fit in enumerate(fits):
             shift = named * 0.7 * ((rank + 0.5) / len(fits) - 0.5)
-            marks = line(rank) | {"linestyle": "none", "marker": "D", "markersize": 2.5}
+            marks: dict[str, Any] = {"color": colour(rank), "marker": "D", "markersize": 2.5, "ls": "none"}
             axes.plot(x + shift, fit._both[1].parts["transfer"][items, k], **marks, clip_on=False)
         axes.set_ylim(0, 1)
     figure.supxlabel("Test stimulus" if named else f"Proportion of choices, {people_of(fits[0])}")

@@ -25,7 +25,7 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
             figure.set_layout_engine(None)  # it is laid out already
             images[name] = base64.b64encode(rendered(figure, "svg")).decode()
         files |= {
-            folder / "figures" / f"{name}.{kind}": figure and rendered(figure, kind)
+            folder / "figures" / f"{name}.{kind}": rendered(figure, kind) if figure else None
             for kind in ("pdf", "png")
         }
     page = _page(comparison, images)

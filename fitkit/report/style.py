@@ -17,9 +17,20 @@ from fitkit.fitting.result import Fit
 WIDTH = 7.0  # inches: a journal's full text width
 INK = "#1a1a1a"
 # Okabe and Ito's colours, then some of Tol's: both are told apart with any colour vision.
-COLOURS = (
-    "#D55E00 #0072B2 #009E73 #CC79A7 #E69F00 #56B4E9 #332288 #999933 #882255 #44AA99 #AA4499 #777777".split()
-)
+COLOURS = [
+    "#D55E00",
+    "#0072B2",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#332288",
+    "#999933",
+    "#882255",
+    "#44AA99",
+    "#AA4499",
+    "#777777",
+]
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)), (0, (1.2, 1.2)), (0, (2.5, 2.5)))
 PEOPLE: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 2.6, "linestyle": "none", "zorder": 20}
 SETTINGS: dict[Any, Any] = {

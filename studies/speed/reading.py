@@ -1,4 +1,4 @@
-"""Time and memory to read and measure large tables of made-up trials. Needs Linux, for its measure of memory."""
+"""Time and memory to read and measure large tables of made-up trials. Needs Linux."""
 
 import subprocess
 import sys

@@ -100,7 +100,8 @@ def _map_areas(areas: list[str], dimensions: list[str], draft: Draft) -> None:
         draft.set("viewing", "areas", dict(found), "their names say so")
     else:
         reason = (
-            f"give the dimension ({listed(dimensions)}) that each area showed. If that differed between people, "
+            f"give the dimension ({listed(dimensions)}) that each area showed. If that differed between "
+            "people, "
             'add by = "a column", and give the areas for each of its values'
         )
         draft.suggest("viewing", "areas", dict.fromkeys(areas, "..."), reason)
@@ -123,7 +124,7 @@ def guess_criterion(data: Dataset, draft: Draft) -> None:
         window -= window % every
         in_time = not any((run[every - 1 : -1 : every] >= window).any() for run in runs)
         if in_time and (met := (final[early] >= window).sum()) >= max(0.9 * early.sum(), 3):
-            reason = f"{met} of the {early.sum()} who stopped early did so on first getting this many right in a row"
+            reason = f"{met} of the {early.sum()} early stops came after this many right in a row"
             draft.set("criterion", "window", window, reason, sure=False)
             draft.set("criterion", "every", every, "they all stopped at a multiple of this")
             return

@@ -158,7 +158,8 @@ def guess_stimuli(table: Table, roles: Roles, sources: Sources, draft: Draft) ->
         values = np.unique(table.try_numbers(name)) if name in table else np.empty(0)
         if 2 < len(values) <= 10 and (values % 1 == 0).all():
             draft.doubts.append(
-                f"{name} is read as numeric. If its {len(values)} values are only labels, list it under [stimuli] nominal."
+                f"{name} is read as numeric. If its {len(values)} values are only labels, list it under "
+                "[stimuli] nominal."
             )
     return names
 

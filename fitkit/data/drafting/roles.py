@@ -15,9 +15,11 @@ NAMES = {
     "condition": "condition cond structure shjtype problemtype problem type group grp",
     "block": "block blk blocks epoch",
     "trial": "trial trialtotal trl trials trialinblock",
-    "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit score outcome",
-    "category": "category cat correctcategory correctcat truecategory truecat correctanswer corrans correctresponse "
-    "correctresp corrresp correctkey corrkey cresp truelabel label class target correct truth species family",
+    "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit score "
+    "outcome",
+    "category": "category cat correctcategory correctcat truecategory truecat correctanswer corrans "
+    "correctresponse correctresp corrresp correctkey corrkey cresp truelabel label class target correct "
+    "truth species family",
     "response": "response resp respkeys keypress keypressed key keys choice chosen answer button guess",
     "stimulus": "stimulus stim image img picture pic item exemplar imagefile stimfile stimulusfile pattern",
 }
@@ -27,8 +29,8 @@ CURVES = {
 }
 LOOKS = {
     "area": "area aoi roi ia ialabel interestarea region box boxname currentfixinterestarealabel location",
-    "duration": "duration dur dwell dwelltime fixationduration fixduration fixdur currentfixduration iadwelltime "
-    "boxtime ms time",
+    "duration": "duration dur dwell dwelltime fixationduration fixduration fixdur currentfixduration "
+    "iadwelltime boxtime ms time",
 }
 ENDING = r"(id|nr|no|num|number|index|idx|name|code|ms|thisn|thisrepn)$"
 
@@ -57,7 +59,7 @@ def find_roles(table: Table, names: dict[str, str]) -> dict[str, str]:
         named.sort(key=lambda header: header.casefold() != role)
         if header := next((header for header in named if _suits(table, role, header)), None):
             roles[role] = header
-    if "n_correct" not in roles and roles.pop("n_trials", None):
+    if "n_trials" in roles and "n_correct" not in roles:
         return find_roles(table, {role: usual for role, usual in names.items() if role != "n_trials"})
     return roles
 

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,14 +89,18 @@ def _alike(paths: Sequence[Path], draft: Draft) -> list[list[Path]]:
     return [paths for _, paths in groups]
 
 
+def _shared_start(texts: list[str]) -> str:
+    return "".join(same[0] for same in takewhile(lambda x: len(set(x)) == 1, zip(*texts, strict=False)))
+
+
 def _group(paths: list[Path], folder: Path) -> Group:
     table = read_table(Files(files=tuple(map(str, paths))), Path(), [])
     names = [Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix() for path in paths]
     if len(names) == 1:
         return Group(names[0], table)
     # One pattern, if it finds just these files, also takes in people who are run later.
-    start = os.path.commonprefix(names).rstrip("0123456789")
-    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")
+    start = _shared_start(names).rstrip("0123456789")
+    end = _shared_start([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")
     wild = "*" if "subject" in find_roles(table, NAMES) else "{subject}"
     pattern = start + wild + end
     found = {(folder / name).resolve() for name in glob.glob(f"{start}*{end}", root_dir=folder)}  # noqa: PTH207

@@ -26,7 +26,7 @@ REACH = 2.0  # the longest step, in radii of the ring
 def descend(
     residuals: Residuals, centre: Array, radii: tuple[float, float], rounds: int, rng: np.random.Generator
 ) -> Array:
-    """The last centre, after so many rounds of len(centre) + 1 evaluations, on rings between the two radii."""
+    """The last centre, after rings of len(centre) + 1 points that shrink between the two radii."""
     size = len(centre)
     shape, rings = np.eye(size), list[tuple[Array, Array]]()
     for radius in np.geomspace(*radii, rounds):

@@ -23,7 +23,7 @@ def cmaes(cost: Cost, dimensions: int, budget: int, seed: int) -> tuple[Array, f
 
     def moved(z: Array) -> Array:
         """Optuna begins at the cube's centre, so the cube is stretched to put that on the best point."""
-        return np.where(z < 0.5, 2 * z * middle, 1 - 2 * (1 - z) * (1 - middle))
+        return np.array([np.interp(x, (0, 0.5, 1), (0, y, 1)) for x, y in zip(z, middle, strict=True)])
 
     z, lowest = _minimise(CmaEsSampler(seed=seed), lambda z: cost(moved(z)), dimensions, budget - len(points))
     return (moved(z), lowest) if lowest < first[1] else first

@@ -114,7 +114,7 @@ def vfsa(
     low, high = limits.T
 
     def at(position: Array) -> Array:
-        return np.clip(low + position * (high - low), low, high)
+        return np.asarray(np.clip(low + position * (high - low), low, high))
 
     best, cost = anneal(lambda position: float(function(at(position))), len(low), budget, seed)
     if cost == math.inf:

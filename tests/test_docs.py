@@ -1,0 +1,92 @@
+"""The manual's examples run, and what it says of limits is true."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+
+import fitkit
+from fitkit.data.limits import LIMITS
+from tests.examples import DIMENSIONS, VIEWS
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+
+
+def run_commands(page, cli):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        ran = cli("", *shlex.split(line)[1:])
+        assert ran.status == 0, ran.err
+
+
+def test_using(cli):
+    run_commands("using.md", cli)
+    exec("\n".join(blocks("using.md", "python")), names := {})
+    assert names["scored"].sse < 0.5
+
+
+def test_own_model(cli):
+    model, more = blocks("own-model.md", "python")
+    assert len(model.splitlines()) <= 30
+    Path("prototype.py").write_text(model)
+    run_commands("own-model.md", cli)
+    exec(model + more, {})
+    assert set(pd.read_csv("runs/rehder2005/comparison.csv")["model"]) == {"alcove", "prototype"}
+
+
+def test_own_data_commands(cli, trials):
+    trials.to_csv("trials.csv", index=False)
+    run_commands("own-data.md", cli)
+    assert len(list(Path("runs").glob("*/report.html"))) == 1
+
+
+def test_the_long_study_file(trials):
+    features = dict(zip(DIMENSIONS, ["legs", "wings", "tail"], strict=True))
+    left = trials["subject"].str.endswith("1")
+    table = trials.rename(columns=features | {"category": "species"}).assign(
+        image=trials[DIMENSIONS].astype(str).agg("".join, axis=1) + ".png",
+        key=((trials["response"] == "A") == left).map({True: "f", False: "j"}),
+        phase=(trials["block"] == 4).map({True: "transfer", False: "training"}),
+        hand=left.map({True: "left", False: "right"}),
+    )
+    Path("raw").mkdir()
+    for subject, rows in table.groupby("subject"):
+        rows[["phase", "block", "trial", "image", "species", "key"]].to_csv(
+            f"raw/sub-{subject}.csv", index=False
+        )
+    table[["subject", "condition", "hand"]].drop_duplicates().to_csv("people.csv", index=False)
+    table[["image", *features.values()]].drop_duplicates().to_csv("beetles.csv", index=False)
+    looks = table.melt(["subject", "trial"], VIEWS, "aoi", "ms")
+    looks.replace(dict(zip(VIEWS, ["top", "middle", "bottom"], strict=True))).to_csv(
+        "fixations.csv", index=False
+    )
+    Path("study.toml").write_text(blocks("own-data.md", "toml")[0])
+
+    read, plain = (
+        fitkit.summarize(source).curves.query("block < 3").to_numpy() for source in ("study.toml", trials)
+    )
+    assert (read == plain).all()
+    assert list(fitkit.fit("alcove", "study.toml", budget=5, learners=3).parts) == [
+        "error",
+        "viewing",
+        "individuals",
+        "transfer",
+    ]
+
+
+def test_the_study_file_for_curves():
+    for name in ("curves.csv", "design.csv"):
+        Path(name).write_bytes((ROOT / "human_data" / "nosofsky1994" / name).read_bytes())
+    Path("study.toml").write_text(blocks("own-data.md", "toml")[1])
+    assert fitkit.Objective("alcove", "study.toml")({}) == fitkit.Objective("alcove", "nosofsky1994")({})
+
+
+def test_the_stated_limits_are_the_real_ones():
+    page = (ROOT / "docs" / "own-data.md").read_text("utf-8")
+    assert {
+        name: int(n.replace(",", "")) for name, n in re.findall(r"\| ([a-z ]+) \| ([\d,]+) \|", page)
+    } == LIMITS
