@@ -39,6 +39,12 @@ def inline(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.njit(function, forceinline=True, error_model="numpy", **options))
 
 
+def helper(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a function of plain numbers and arrays that allocates nothing, and so counts no references."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Callable[P, R], numba.njit(function, error_model="numpy", **options))
+
+
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function on first use, and cache it on disk where some folder is writable."""
     # Numba's cache watches only the function's own file. The digest makes it watch the helpers too.

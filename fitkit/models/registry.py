@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fitkit.errors import InputError, unknown
-from fitkit.models import alcove, alcove_1994, alcove_csl, alcove_ria, alcove_rlr, alcove_sal
+from fitkit.models import alcove, alcove_1994, alcove_csl, alcove_ria, alcove_rlr, alcove_sal, classit
 from fitkit.models.contract import Model
 
 MODELS: dict[str, Model] = {
     module.MODEL.name: module.MODEL
-    for module in (alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl)
+    for module in (alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl, classit)
 }
 DEFAULT = ("alcove", "alcove-rlr", "alcove-ria", "alcove-sal", "alcove-csl")
 

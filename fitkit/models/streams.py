@@ -11,7 +11,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fitkit.models.compiling import inline
+from fitkit.models.compiling import helper, inline
 from fitkit.models.elementary import ONE
 from fitkit.models.lanes import Lanes, from_bits, to_bits
 
@@ -58,3 +58,12 @@ def draw(key: Lanes, counter: int) -> Lanes:
     z = (z ^ (z >> 30)) * MIX_1
     z = (z ^ (z >> 27)) * MIX_2
     return from_bits((z ^ (z >> 31)) >> 12 | ONE) - BELOW_ONE
+
+
+@helper
+def draw_one(key: float, counter: int) -> float:
+    """`uniform`, in compiled code that runs one learner at a time."""
+    z = np.float64(key).view(np.uint64) + np.uint64(counter + 1) * STRIDE
+    z = (z ^ (z >> np.uint64(30))) * MIX_1
+    z = (z ^ (z >> np.uint64(27))) * MIX_2
+    return float((z ^ (z >> np.uint64(31))) >> np.uint64(12)) * 2.0**-52 + 2.0**-53
