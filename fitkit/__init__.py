@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fitkit.comparison.ranking import Comparison, compare
+    from fitkit.concepts.curves import ConceptCurves, concept_curves
+    from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset
     from fitkit.data.load import load
     from fitkit.errors import FitError, InputError
@@ -24,6 +26,8 @@ __version__ = "0.1.0"
 # Imported on first use, so that `fitkit --help` answers at once.
 _HOMES = {
     "comparison.ranking": ("Comparison", "compare"),
+    "concepts.curves": ("ConceptCurves", "concept_curves"),
+    "concepts.learner": ("Classit",),
     "data.dataset": ("Dataset",),
     "data.load": ("load",),
     "errors": ("FitError", "InputError"),
@@ -39,8 +43,9 @@ _HOMES = {
     "models.parameter": ("Parameter",),
 }
 __all__ = [
-    "Comparison", "Dataset", "Fit", "FitError", "InputError", "Model", "Objective", "Parameter", "Summary",
-    "VFSASampler", "compare", "fit", "load", "predict", "simulate", "summarize", "vfsa",
+    "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
+    "Objective", "Parameter", "Summary", "VFSASampler", "compare", "concept_curves", "fit", "load", "predict",
+    "simulate", "summarize", "vfsa",
 ]  # fmt: skip
 
 

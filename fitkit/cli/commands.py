@@ -179,6 +179,41 @@ def simulate(
 
 
 @app.command()
+def concepts(
+    table: Annotated[Path, Argument(help="Any table, with a row for each instance.", metavar="TABLE")],
+    predict: Annotated[str, Option(metavar="COLUMN", help="The attribute to hide and predict at test.")],
+    symbolic: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Columns whose numbers are only labels.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Columns to leave out, such as ids.")
+    ] = None,
+    train: Annotated[
+        int | None, Option(metavar="N", help="Rows to learn. Default: the rest, up to 1,000.")
+    ] = None,
+    test: Annotated[
+        int | None, Option(metavar="N", help="Rows to test on. Default: a third, up to 100.")
+    ] = None,
+    orders: Annotated[int, Option(metavar="N", help="Shuffles of the rows to average over.")] = 100,
+    seed: flags.Seed = None,
+    out: flags.Folder = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Learn a table's concepts with CLASSIT, with attention and without."""
+    from fitkit.cli import printing
+
+    result = fitkit.concept_curves(
+        table, predict, symbolic=flags.names(symbolic) or (), ignore=flags.names(ignore) or (), train=train,
+        test=test, orders=orders, seed=seed or 0,
+    )  # fmt: skip
+    result.save(folder := out or Path("runs", table.stem))
+    if as_json:
+        _print_json(result.to_dict())
+    else:
+        printing.concepts(result, folder)
+
+
+@app.command()
 def models(as_json: flags.Json = False) -> None:
     """List the models and their parameters."""
     from fitkit.cli import listings, printing

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fitkit.errors import counted, listed
 
 if TYPE_CHECKING:
-    from fitkit import Comparison, Fit, Summary
+    from fitkit import Comparison, ConceptCurves, Fit, Summary
     from fitkit.data.drafting.draft import Draft
 
 KINDS = {
@@ -154,6 +154,31 @@ def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
         yield "Stopping", f"from {max(counts)} learners in a block down to {min(counts)}"
     if facts["transfer"]:
         yield "Test", f"{counted(len(facts['transfer']), 'stimulus', 'stimuli')} without feedback"
+
+
+def concepts(result: "ConceptCurves", folder: Path) -> None:
+    facts, curves, rates = result.to_dict(), result.curves, result.inspections.iloc[-1]
+    last = curves.iloc[-1]
+    _say(
+        f"After {counted(int(last['instances']), 'instance')}, the {result.measure} in predicting {result.target} is "
+        f"{last['error_attention']:.3f} with attention, which inspects {last['inspected']:.1f} of "
+        f"{counted(len(rates), 'attribute')}, and {last['error_no_attention']:.3f} without. "
+        f"These are means over {counted(facts['orders'], 'order')}."
+    )
+    print()
+    keys = "error_attention", "error_no_attention", "difference", "difference_se"
+    rows = [
+        [x["instances"], *(_number(x[key]) for key in keys), _number(x["inspected"], 1)]
+        for x in curves.to_dict("records")
+    ]
+    _table([["instances", "with attention", "without", "difference", "+/-", "inspected"], *rows], ">")
+    print()
+    rows = [
+        [name, facts["attributes"][name], f"{rate:.0%}"]
+        for name, rate in rates.sort_values(ascending=False).items()
+    ]
+    _table([["attribute", "kind", "inspected at the end"], *rows], "<<>")
+    print(f"\nTables and figures: {folder}")
 
 
 def draft(result: "Draft") -> None:

@@ -41,7 +41,7 @@ def inline(function: Callable[P, R]) -> Callable[P, R]:
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function of plain numbers and arrays that allocates nothing, and so counts no references."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
     return cast(Callable[P, R], numba.njit(function, error_model="numpy", **options))
 
 

@@ -13,30 +13,22 @@ from fitkit.comparison.verdicts import PART_NAMES, TIE
 from fitkit.fitting.result import Fit
 from fitkit.report import curves, differences
 from fitkit.report.figures import FIGURES, drawn
-from fitkit.report.style import colour, people_of, rendered
+from fitkit.report.style import FILE_KINDS, colour, people_of, rendered, save
 from fitkit.saving import write, write_table
 
 
 def write_report(comparison: Comparison, folder: Path) -> Path:
-    files: dict[Path, bytes | None] = {}
     images = {}
     for name in FIGURES:
         if figure := drawn(comparison.fits, name):
             figure.set_layout_engine(None)  # it is laid out already
             images[name] = base64.b64encode(rendered(figure, "svg")).decode()
-        files |= {
-            folder / "figures" / f"{name}.{kind}": rendered(figure, kind) if figure else None
-            for kind in ("pdf", "png")
-        }
-    page = _page(comparison, images)
-
+            save(figure, folder / "figures" / name)
+        else:  # an earlier report's would pass for this one's
+            for kind in FILE_KINDS:
+                (folder / "figures" / f"{name}.{kind}").unlink(missing_ok=True)
     write_table(folder / "comparison.csv", comparison.table)
-    for path, content in files.items():
-        if content:
-            write(path, content)
-        else:
-            path.unlink(missing_ok=True)  # an earlier report's, which would pass for this one's
-    write(folder / "report.html", page)
+    write(folder / "report.html", _page(comparison, images))
     return folder / "report.html"
 
 

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -13,7 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from fitkit.fitting.result import Fit
+from fitkit.saving import write
 
+FILE_KINDS = ("pdf", "png")
 WIDTH = 7.0  # inches: a journal's full text width
 INK = "#1a1a1a"
 # Okabe and Ito's colours, then some of Tol's: both are told apart with any colour vision.
@@ -71,6 +74,11 @@ def rendered(figure: matplotlib.figure.Figure, kind: str, dpi: int = 300) -> byt
     with styled():
         figure.savefig(file, format=kind, dpi=dpi, metadata=undated.get(kind))
     return file.getvalue()
+
+
+def save(figure: matplotlib.figure.Figure, stem: Path) -> None:
+    for kind in FILE_KINDS:
+        write(stem.with_suffix(f".{kind}"), rendered(figure, kind))
 
 
 def colour(rank: int) -> str:

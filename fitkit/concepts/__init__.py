@@ -1,0 +1,1 @@
+"""CLASSIT as a concept learner for any table."""

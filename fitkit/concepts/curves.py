@@ -1,0 +1,181 @@
+"""Learning curves with and without attention, over many orders of a table's rows."""
+
+import logging
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fitkit.concepts.attributes import FEW_ROWS, MOST_ATTRIBUTES, Column, as_frame, position
+from fitkit.errors import InputError, counted
+from fitkit.fitting.tables import plain
+from fitkit.models.contract import Array
+from fitkit.models.hierarchy.growing import Hierarchy
+from fitkit.models.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
+from fitkit.models.streams import key_of
+from fitkit.saving import write_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STOPS = np.outer(10 ** np.arange(8), [1, 2, 3, 5, 7]).ravel()  # instances after which to test
+MOST_TRAINED, MOST_TESTED = 1000, 100  # by default
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConceptCurves:
+    """What `concept_curves` returns."""
+
+    target: Hashable
+    measure: str  # "error rate", or for a continuous target "mean absolute error"
+    _kinds: dict[Hashable, str]
+    _instances: Array
+    _errors: Array  # (orders, with attention and without, stops)
+    _inspected: Array  # (orders, stops, the other attributes)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """By instances learned: errors, and attributes inspected at test. Each `_se` is over the orders."""
+        on, off = self._errors.swapaxes(0, 1)
+        series = {
+            "error_attention": on,
+            "error_no_attention": off,
+            "difference": on - off,
+            "inspected": self._inspected.sum(axis=2),
+        }
+        table = pd.DataFrame({"instances": self._instances})
+        for name, values in series.items():
+            table[name], table[f"{name}_se"] = values.mean(axis=0), pd.DataFrame(values).sem()
+        return table
+
+    @property
+    def inspections(self) -> pd.DataFrame:
+        """How often each attribute (a column) is inspected at test, by instances learned."""
+        names = [name for name in self._kinds if name != self.target]
+        return pd.DataFrame(self._inspected.mean(axis=0), pd.Index(self._instances, name="instances"), names)
+
+    def plot(self, figure: str = "learning") -> "Figure":
+        """Either learning or inspections."""
+        from fitkit.report.concepts import draw  # only on request, so that learning does not need it
+
+        return draw(self, figure)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write both tables and both figures."""
+        from fitkit.report.style import save
+
+        write_table(Path(folder, "learning.csv"), self.curves)
+        write_table(Path(folder, "inspections.csv"), self.inspections.reset_index(allow_duplicates=True))
+        for name in ("learning", "inspections"):
+            save(self.plot(name), Path(folder, name))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fitkit concepts --json` prints."""
+        facts = {
+            "target": self.target,
+            "measure": self.measure,
+            "orders": len(self._errors),
+            "attributes": self._kinds,
+        }
+        result: dict[str, Any] = plain(
+            facts | {"curves": self.curves.to_dict("list"), "inspections": self.inspections.to_dict("list")}
+        )
+        return result
+
+    def __repr__(self) -> str:
+        return self.curves.filter(regex="(?<!_se)$").to_string(index=False, float_format="{:.3f}".format)
+
+    def _repr_html_(self) -> str:
+        return self.curves.to_html(index=False, float_format="{:.3f}".format)
+
+
+def concept_curves(
+    table: Any,
+    target: Hashable,
+    *,
+    symbolic: Sequence[Hashable] = (),
+    ignore: Sequence[str] = (),
+    train: int | None = None,
+    test: int | None = None,
+    orders: int = 100,
+    seed: int = 0,
+) -> ConceptCurves:
+    """Test `Classit` as it learns a table, with attention and without, on the same shuffles of the rows.
+
+    Each order holds out `test` rows that have the target (a third, and at most 100), and learns `train` others
+    (the rest, and at most 1,000). `symbolic` names columns whose numbers are only labels.
+    """
+    frame = as_frame(table, symbolic, ignore)
+    goal, forced = position(target, frame.columns), {position(name, frame.columns) for name in symbolic}
+    if not 2 <= frame.shape[1] <= MOST_ATTRIBUTES:
+        raise InputError(f"The table needs from 2 to {MOST_ATTRIBUTES:,} columns, not {frame.shape[1]:,}.")
+    columns = [
+        Column(name, declared=i in forced).meeting(cells.to_numpy())
+        for i, (name, cells) in enumerate(frame.items())
+    ]
+    for column in columns:
+        if len(column.values) == len(frame) >= FEW_ROWS:
+            logging.getLogger("fitkit").warning(
+                f"{column.name} differs on every row. If it is an id, --ignore it."
+            )
+    # Until they are divided by their acuity, continuous values stay in their own units.
+    values = np.column_stack([x.encode(frame[x.name].to_numpy(), 1 / (x.scale or 1)) for x in columns])
+    train, test = _sizes(values[:, goal], columns[goal], train, test)
+    if orders < 1 or seed < 0:
+        raise InputError("orders must be at least 1, and seed at least 0.")
+
+    stops, levels = np.append(STOPS[train > STOPS], train), np.array([column.levels for column in columns])
+    runs = []
+    for order in range(orders):
+        shuffled = np.random.default_rng([seed, order]).permutation(len(values))
+        held = np.flatnonzero(~np.isnan(values[shuffled, goal]))[:test]
+        rows = values[np.delete(shuffled, held)[:train]], values[shuffled[held]]
+        runs.append(
+            [_run(*rows, levels, goal, stops, on, key_of(seed, "order", order)) for on in (True, False)]
+        )
+    return ConceptCurves(
+        columns[goal].name,
+        "error rate" if levels[goal] else "mean absolute error",
+        {column.name: "continuous" if column.scale else "symbolic" for column in columns},
+        stops,
+        np.array([[errors for errors, _ in pair] for pair in runs]),
+        np.delete([pair[0][1] for pair in runs], goal, axis=2),
+    )
+
+
+def _sizes(answers: Array, target: Column, train: int | None, test: int | None) -> tuple[int, int]:
+    known = int(np.isfinite(answers).sum())
+    if known < 2:
+        raise InputError(f"{target.name} has {counted(known, 'value')}, which is too few to learn and test.")
+    test = min(max(known // 3, 1), MOST_TESTED) if test is None else test
+    train = min(len(answers) - test, MOST_TRAINED) if train is None else train
+    if not (1 <= test < known and 1 <= train <= len(answers) - test):
+        raise InputError(
+            f"Cannot train on {train:,} rows and test on {test:,}: the table has {len(answers):,}, of which "
+            f"{known:,} have {target.name}. Change --train or --test."
+        )
+    return train, test
+
+
+def _run(
+    training: Array, tests: Array, levels: Array, goal: int, stops: Array, attention: bool, key: float
+) -> tuple[Array, Array]:
+    """At each stop, the error and how often each attribute was inspected. Scales come from the training rows."""
+    sd = np.nan_to_num(pd.DataFrame(training).std(ddof=0).to_numpy())
+    varies = pd.DataFrame(training).nunique().to_numpy() > 1
+    unit = np.where(levels > 0, 1, ACUITY * np.where(varies, sd, 1))
+    hierarchy, errors, inspected = Hierarchy(levels, key), [], []
+    for part in np.split(training / unit, stops[:-1]):
+        hierarchy.sort_rows(part, Mode(True, attention, LEARNING))
+        predicted, looks = hierarchy.sort_rows(tests / unit, Mode(False, attention, TESTING), goal)
+        # Until the target has been seen there is no prediction: that is a wrong label, or an unknown distance.
+        wrong = (
+            predicted != tests[:, goal] if levels[goal] else np.abs(predicted * unit[goal] - tests[:, goal])
+        )
+        errors.append(wrong.mean())
+        inspected.append(looks.mean(axis=0))
+    return np.array(errors), np.array(inspected)
