@@ -143,6 +143,7 @@ def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
         "labels_change_within_people": "; some get different feedback on different trials",
     }
     yield "Stimuli", f"{facts['stimuli']:,}" + "".join(text for key, text in remarks.items() if facts[key])
+    yield "Blocks", f"of {counted(facts['block_trials'], 'trial')}"
     for category, stimuli in (facts["structure"] or {}).items():
         yield f"Category {category}", listed(stimuli, 16)
     if facts["redundant"]:
@@ -160,10 +161,10 @@ def concepts(result: "ConceptCurves", folder: Path) -> None:
     facts, curves, rates = result.to_dict(), result.curves, result.inspections.iloc[-1]
     last = curves.iloc[-1]
     _say(
-        f"After {counted(int(last['instances']), 'instance')}, the {result.measure} in predicting {result.target} is "
-        f"{last['error_attention']:.3f} with attention, which inspects {last['inspected']:.1f} of "
-        f"{counted(len(rates), 'attribute')}, and {last['error_no_attention']:.3f} without. "
-        f"These are means over {counted(facts['orders'], 'order')}."
+        f"After {counted(int(last['instances']), 'instance')}, the {result.measure} in predicting "
+        f"{result.target} is {last['error_attention']:.3f} with attention, which inspects "
+        f"{last['inspected']:.1f} of {counted(len(rates), 'attribute')}, and "
+        f"{last['error_no_attention']:.3f} without. These are means over {counted(facts['orders'], 'order')}."
     )
     print()
     keys = "error_attention", "error_no_attention", "difference", "difference_se"

@@ -44,6 +44,10 @@ def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
+def _rounded(sse: float) -> str:
+    return f"{sse:#.3g}" if sse < 99 else f"{sse:,.1f}"
+
+
 def finding(fits: Sequence[Fit], failed: Sequence[str]) -> str:
     """The result in a sentence or two, for fits in rising order of SSE."""
     best, data = fits[0], fits[0]._record["data"]
@@ -55,16 +59,18 @@ def finding(fits: Sequence[Fit], failed: Sequence[str]) -> str:
     }
 
     def named(some: Sequence[Fit]) -> str:
-        return joined([f"{fit.model} ({fit.sse:#.3g})" for fit in some])
+        return joined([f"{fit.model} ({_rounded(fit.sse)})" for fit in some])
 
     if len(fits) == 1:
         sentences = [
-            f"{best.model} fits {what} with an SSE of {best.sse:#.3g}; there is no rival to rank it against."
+            f"{best.model} fits {what} with an SSE of {_rounded(best.sse)}; there is no rival to rank it "
+            "against."
         ]
     elif len(by_verdict["worse"]) == len(fits) - 1:
         sentences = [
-            f"Of {len(fits)} models, {best.model} comes closest to {what}, with an SSE of {best.sse:#.3g} "
-            f"against {fits[1].sse:#.3g} for {'the next, ' * (len(fits) > 2)}{fits[1].model}."
+            f"Of {len(fits)} models, {best.model} comes closest to {what}, with an SSE of "
+            f"{_rounded(best.sse)} against {_rounded(fits[1].sse)} for "
+            f"{'the next, ' * (len(fits) > 2)}{fits[1].model}."
         ]
     else:
         reasons = {
@@ -74,7 +80,7 @@ def finding(fits: Sequence[Fit], failed: Sequence[str]) -> str:
         clauses = [reason.format(named(by_verdict[x])) for x, reason in reasons.items() if by_verdict[x]]
         sentences = [
             f"Of {len(fits)} models, no single one is clearly closest to {what}.",
-            f"The lowest SSE is {best.sse:#.3g} for {best.model}, which {' and '.join(clauses)}.",
+            f"The lowest SSE is {_rounded(best.sse)} for {best.model}, which {' and '.join(clauses)}.",
         ]
         if worse := by_verdict["worse"]:
             sentences.append(f"It fits better than {named(worse)}.")

@@ -31,7 +31,7 @@ log = logging.getLogger("fitkit")
 
 @dataclass(frozen=True)
 class Column:
-    """Continuous if it has a scale, and else symbolic. With neither a scale nor values, it is still unknown."""
+    """Continuous if it has a scale, and else symbolic. With no values either, it is still unknown."""
 
     name: Hashable
     values: tuple[Any, ...] = ()
@@ -65,12 +65,14 @@ class Column:
         if numbers and not (self.values or self.declared or two_valued):
             if len(present) < FEW_ROWS:
                 log.warning(
-                    f"The scale of {self.name} rests on {counted(len(present), 'value')}. Declare it in `attributes`."
+                    f"The scale of {self.name} rests on {counted(len(present), 'value')}. Declare it in "
+                    "`attributes`."
                 )
             return replace(self, scale=float(self._numbers(present).std()) if len(new) > 1 else 1.0)
         if numbers and not self.declared and 0 < len(self.values) <= 2 < len(self.values) + len(new):
             log.warning(
-                f"{self.name} was taken as symbolic, but has more numbers now. If it is continuous, declare its scale."
+                f"{self.name} was taken as symbolic, but has more numbers now. If it is continuous, declare "
+                "its scale."
             )
         if len(self.values) + len(new) > MOST_VALUES:
             raise InputError(
@@ -99,7 +101,8 @@ class Column:
         numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), float)
         if (wrong := ~(np.abs(numbers) < 1e100) & pd.notna(cells)).any():
             raise InputError(
-                f"{self.name} is continuous, but has the value '{cells[wrong][0]}'. Mark a missing one as None or NaN."
+                f"{self.name} is continuous, but has the value '{cells[wrong][0]}'. Mark a missing one as "
+                "None or NaN."
             )
         return numbers
 
@@ -155,5 +158,7 @@ def _typed(table: Table, header: str, symbolic: bool) -> Array:
             )
             return numbers
         if not text.any() and not gaps.all():  # two values, perhaps spelt 1 and 1.0
-            return pd.Series(numbers).convert_dtypes().to_numpy(object, na_value=None)
+            return np.array(
+                [None if np.isnan(x) else x if x % 1 else int(x) for x in numbers.tolist()], object
+            )
     return np.where(gaps, np.array(None), labels.text())

@@ -22,7 +22,7 @@ from fitkit.saving import write_table
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-STOPS = np.outer(10 ** np.arange(8), [1, 2, 3, 5, 7]).ravel()  # instances after which to test
+STOPS = np.outer(10 ** np.arange(8), [1, 2, 3, 5, 7]).ravel()[1:]  # instances after which to test
 MOST_TRAINED, MOST_TESTED = 1000, 100  # by default
 
 
@@ -106,8 +106,8 @@ def concept_curves(
 ) -> ConceptCurves:
     """Test `Classit` as it learns a table, with attention and without, on the same shuffles of the rows.
 
-    Each order holds out `test` rows that have the target (a third, and at most 100), and learns `train` others
-    (the rest, and at most 1,000). `symbolic` names columns whose numbers are only labels.
+    Each order holds out `test` rows that have the target (a third, up to 100), and learns `train` others
+    (the rest, up to 1,000). `symbolic` names columns whose numbers are only labels.
     """
     frame = as_frame(table, symbolic, ignore)
     goal, forced = position(target, frame.columns), {position(name, frame.columns) for name in symbolic}
@@ -128,7 +128,10 @@ def concept_curves(
     if orders < 1 or seed < 0:
         raise InputError("orders must be at least 1, and seed at least 0.")
 
-    stops, levels = np.append(STOPS[train > STOPS], train), np.array([column.levels for column in columns])
+    stops, levels = (
+        np.append(STOPS[0.9 * train > STOPS], train),
+        np.array([column.levels for column in columns]),
+    )
     runs = []
     for order in range(orders):
         shuffled = np.random.default_rng([seed, order]).permutation(len(values))
@@ -164,7 +167,7 @@ def _sizes(answers: Array, target: Column, train: int | None, test: int | None) 
 def _run(
     training: Array, tests: Array, levels: Array, goal: int, stops: Array, attention: bool, key: float
 ) -> tuple[Array, Array]:
-    """At each stop, the error and how often each attribute was inspected. Scales come from the training rows."""
+    """At each stop, the error and the rates of inspection. Scales come from the training rows."""
     sd = np.nan_to_num(pd.DataFrame(training).std(ddof=0).to_numpy())
     varies = pd.DataFrame(training).nunique().to_numpy() > 1
     unit = np.where(levels > 0, 1, ACUITY * np.where(varies, sd, 1))
@@ -172,7 +175,7 @@ def _run(
     for part in np.split(training / unit, stops[:-1]):
         hierarchy.sort_rows(part, Mode(True, attention, LEARNING))
         predicted, looks = hierarchy.sort_rows(tests / unit, Mode(False, attention, TESTING), goal)
-        # Until the target has been seen there is no prediction: that is a wrong label, or an unknown distance.
+        # Until the target has been seen there is no prediction: a wrong label, or an unknown distance.
         wrong = (
             predicted != tests[:, goal] if levels[goal] else np.abs(predicted * unit[goal] - tests[:, goal])
         )

@@ -27,10 +27,10 @@ class Classit:
     """CLASSIT with attention (Gennari, 1991): learns a hierarchy of concepts, and predicts any attribute.
 
     attention: whether to inspect only as many attributes as each decision needs.
-    attributes: by name, the scale of a continuous attribute or the values of a symbolic one. For the others,
-        the first data decide: numbers with more than two values are continuous, with their SD as the scale.
+    attributes: by name, the scale of a continuous attribute or the values of a symbolic one. Otherwise the
+        first data decide: numbers with more than two values are continuous, with their SD as the scale.
     acuity: the least SD that a concept can have, as a part of the scale.
-    recognition, test_recognition: the match, from 0 to 1, at which sorting stops in learning and in predicting.
+    recognition, test_recognition: the match, from 0 to 1, that ends sorting, in learning and in predicting.
 
     Rows can be a DataFrame, a file, an array or a list of dicts. One row can be a dict, or a function that
     takes an attribute's name and returns its value; it is asked only for those that are inspected. None and

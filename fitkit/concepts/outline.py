@@ -115,6 +115,7 @@ def _traits(tree: Tree, node: int, columns: Sequence[Column], acuity: float) -> 
 def text(entries: Sequence[Entry]) -> str:
     def line(entry: Entry) -> str:
         more = f" [{entry.below} more below]" if entry.below else ""
-        return f"{'    ' * entry.depth}{counted(entry.size, 'instance')}{': ' * bool(entry.traits)}{', '.join(entry.traits)}{more}"
+        size = "    " * entry.depth + counted(entry.size, "instance")
+        return f"{size}{': ' * bool(entry.traits)}{', '.join(entry.traits)}{more}"
 
     return "\n".join(map(line, entries))

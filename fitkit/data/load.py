@@ -138,7 +138,7 @@ def _prepared(table: Table, study: Study, folder: Path) -> Table:
         stems = [Path(file).stem for file in table.files]
         names = stems if len(set(stems)) == len(stems) else table.files
         table = table.with_columns({"subject": np.array(names, dtype=object)[table.file]})
-    keep, drop = study.data.keep, study.data.drop
+    table, keep, drop = table.merged(study.data.merge), study.data.keep, study.data.drop
     if not study.data.participant_table:
         return table.filtered(keep, drop)
     # Instruction rows may have no subject, so the table's own columns filter it before the join.

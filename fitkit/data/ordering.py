@@ -1,14 +1,16 @@
-"""Who each row belongs to, the order of their trials, and the blocks that these fall into."""
+"""Who each row belongs to, and the order of their trials."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from fitkit.data.blocks import block_numbers, ordinals
 from fitkit.data.limits import check_limit
+from fitkit.data.stimuli import note_lookalikes
 from fitkit.data.study import Study
 from fitkit.data.table import Array, Labels, Table
-from fitkit.errors import counted
 
 ONLY_CONDITION = "all"
 
@@ -26,6 +28,7 @@ def read_conditions(table: Table, study: Study) -> Labels:
     header = table.role("condition", study.columns)
     conditions = table.filled(header) if header else Labels.constant(ONLY_CONDITION, len(table))
     check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
+    note_lookalikes(table, header or "", conditions.names)
     return conditions.sorted()
 
 
@@ -40,72 +43,82 @@ def read_roster(table: Table, study: Study) -> Roster:
     return Roster(learner, tuple(subjects.names[i] for i in subject), condition, tuple(conditions.names))
 
 
-def read_block_ranks(table: Table, header: str, training: Array) -> Array:
-    """Blocks as 0, 1, ...: by number, or for names in order of appearance. Test trials may have none."""
-    numbers = table.try_numbers(header)
-    if np.isnan(numbers[training]).all():
-        table.take(training).filled(header)
-        numbers = table.labels(header).codes
-    table.refuse(
-        training & np.isnan(numbers), "where other rows have a number. Correct it, or drop such rows.", header
-    )
-    known = np.unique(numbers[training])
-    check_limit("blocks", len(known), f"{table.name}, column {header}")
-    return np.where(np.isnan(numbers), len(known), np.searchsorted(known, numbers))
+def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> Iterator[list[Array]]:
+    """Trial numbers may run on, or start again in each block or session."""
+    header = table.required("trial", study.columns)
+    trial = table.numbers(header)
+    table.refuse(np.isnan(trial), f"{header} is blank. Number the trial, or drop such rows.")
+    yield [trial]
+    if table.role("block", study.columns):
+        yield [block_numbers(table, study, learner, training), trial]
+    if session := table.role("session", study.columns):
+        yield [ordinals(table, session, learner, training), trial]
+
+
+def _repeats(*keys: Array) -> Array:
+    return pd.MultiIndex.from_arrays(keys).duplicated(keep=False)
 
 
 def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Array:
     """The rows, learner after learner, in the order in which they were run."""
-    header, block = table.role("trial", study.columns), table.role("block", study.columns)
+    as_filed, header = np.argsort(learner, kind="stable"), table.role("trial", study.columns)
     if not header:
-        return np.argsort(learner, kind="stable")
-    trial = table.numbers(header)
-    table.refuse(np.isnan(trial), f"{header} is blank. Number the trial, or drop such rows.")
-    # Trial numbers may run on, start again in each block, or start again in a final test.
-    blocks = [read_block_ranks(table, block, ~test)] if block else []
-    for keys in ([trial], [*blocks, trial], [test, trial], [test, *blocks, trial]):
-        repeated = pd.MultiIndex.from_arrays([learner, *keys]).duplicated(keep=False)
-        if not repeated.any():
-            break
+        return as_filed
+    tried = []
+    for keys in _sort_keys(table, study, learner, ~test):
+        if not np.isnan(keys[0]).any() and not _repeats(learner, *keys).any():
+            return np.lexsort([*reversed(keys), learner])
+        tried.append(keys)
+
+    # Test trials are numbered apart from training, so only the file's order can say when they came.
+    stretch = np.empty(len(table), int)
+    stretch[as_filed] = np.diff(test[as_filed], prepend=False).cumsum()
+    clashes = [_repeats(learner, np.where(test, stretch, -1), *keys) for keys in tried]
+    keys, repeated = min(zip(tried, clashes, strict=True), key=lambda pair: pair[1].sum())
     table.refuse(
         repeated & (learner == learner[repeated.argmax()]),
-        "which is a duplicate trial for one subject. "
-        "Remove the copy, or tell sessions apart by condition or block.",
+        "which is a duplicate trial for one subject. Remove the copy, or if the numbers start again in each "
+        "block or session, name that column under [columns].",
         header,
     )
-    return np.lexsort([*reversed(keys), learner])
-
-
-def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulus: Array) -> Array:
-    """For rows in trial order: the block from 0, counted from each learner's first; -1 on test trials."""
-    header, size = table.role("block", study.columns), study.data.block_size
-    own = pd.Series(learner[~test])
-    if header and not size:
-        rank = pd.Series(read_block_ranks(table, header, ~test)[~test])
-        advice = "after a later block. Sort the rows, add a trial column, or look for a reused subject id."
-        table.take(~test).refuse((rank.groupby(own).diff() < 0).to_numpy(), advice, header)
-        first = rank.groupby(own).transform("min")
-        if late := own[first > 0].nunique():
-            table.notes.append(
-                f"{table.name}: a later first block counts as block 1 for {counted(late, 'learner')}."
-            )
-        blocks = (rank - first).to_numpy()
+    order = np.lexsort([*reversed(keys), test, learner])
+    if (order[~test[order]] == as_filed[~test[as_filed]]).all():
+        order, where = as_filed, "stay where they stand in the file"
     else:
-        blocks = own.groupby(own).cumcount().to_numpy() // (size or _block_size(table, own, stimulus[~test]))
-    check_limit("blocks", blocks.max() + 1, table.name, "Make them longer: [data] block_size.")
-    check_limit(
-        "learners times blocks", (blocks.max() + 1) * (learner.max() + 1), table.name, "Check both columns."
-    )
-    result = np.full(len(table), -1)
-    result[~test] = blocks
-    return result
+        where = "are put last, since the rows are not in order"
+    if (test[order] != test[as_filed]).any() or (
+        test[order][:-1] & ~test[order][1:] & (np.diff(learner[order]) == 0)
+    ).any():
+        table.notes.append(f"{table.name}: test trials are numbered apart from training, and {where}.")
+    return order
 
 
-def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:
-    """One pass through the stimuli; where they hardly repeat, a tenth of the trials."""
-    distinct, trials = pd.Series(stimulus).groupby(learner).nunique().max(), learner.value_counts().max()
-    size = int(distinct if 2 * distinct <= trials else -(-trials // 10))
-    table.notes.append(
-        f"{table.name} has no block column, so a block is {counted(size, 'trial')}: see [data] block_size."
+def interleaved(table: Table, subject: str, condition: str, counters: Sequence[str]) -> Array:
+    """The rows at which a subject goes back to an earlier condition. `counters` may put the rows in order."""
+    who, kind = table.labels(subject).codes, table.labels(condition).codes
+    keys = [table.try_numbers(header) for header in counters]
+    back = np.zeros(len(table), bool)
+    if len(np.unique(who * (kind.max() + 1) + kind)) > who.max() + 1 and not (
+        keys and _repeats(who, *keys).any()
+    ):
+        order = np.lexsort([*reversed(keys), who])
+        starts = order[np.append(True, (np.diff(who[order]) != 0) | (np.diff(kind[order]) != 0))]
+        back[starts] = pd.MultiIndex.from_arrays([who[starts], kind[starts]]).duplicated()
+    return back
+
+
+def note_interleaving(table: Table, study: Study) -> None:
+    subject, condition, block, trial = (
+        table.role(x, study.columns) for x in ("subject", "condition", "block", "trial")
     )
-    return size
+    if not (subject and condition):
+        return
+    for counters in ([trial], [block, trial]) if trial else ([],):
+        if (back := interleaved(table, subject, condition, [x for x in counters if x])).any():
+            table.note(
+                back,
+                f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
+                "a "
+                'separate task. If these are kinds of trial in one task, set [columns] condition = ""',
+            )
+            return

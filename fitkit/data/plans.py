@@ -25,6 +25,7 @@ class Items:
     listed: Dataset
     plan: Plan
     shared: bool  # the design has no conditions, so it serves for any
+    block_size: int | None = None
 
     def of(self, condition: str) -> Array:
         """The rows that belong to a condition."""
@@ -42,6 +43,13 @@ class Items:
         if not len(items):
             raise InputError(f"The design has no trial with feedback in the condition '{condition}'.")
         shuffle, runs, total = self.plan.shuffle or ((1,),), list[Array](), 0
+        if self.block_size:
+            if self.plan.shuffle or self.block_size % len(items):
+                raise InputError(
+                    f"[data] block_size must be whole passes through the design's {len(items)} stimuli, and "
+                    "cannot go with [design] shuffle. Use shuffle alone, or repeat rows in the design."
+                )
+            shuffle = ((self.block_size // len(items),),)
         for block in count():
             if block >= blocks and total >= trials:
                 break
@@ -85,7 +93,7 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
             raise InputError(f"[design] name: {unknown('design', plan.name, DESIGNS)}")
         named = read_items(read_study(DESIGNS[plan.name]), DESIGNS[plan.name].parent, notes)
         changes = plan.model_dump(exclude_none=True, exclude={"name"})
-        return Items(named.listed, named.plan.model_copy(update=changes), named.shared)
+        return Items(named.listed, named.plan.model_copy(update=changes), named.shared, study.data.block_size)
     table = read_file(str(plan.file), folder, study.data, notes)
     # A design has the conventional columns, but may share the data's header for the condition.
     condition = (
@@ -108,4 +116,4 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
         rows,
         np.arange(len(conditions.names)),
     )
-    return Items(listed, plan, shared=table.role("condition", own.columns) is None)
+    return Items(listed, plan, table.role("condition", own.columns) is None, study.data.block_size)

@@ -25,7 +25,16 @@ def by_group(
 
 
 def with_categories(table: Table, study: Study) -> Table:
-    """Supply a missing category column from two-choice responses and whether they were correct."""
+    """Turn a column of correct keys into categories, or work them out from two-choice responses."""
+    if (header := table.role("category", study.columns)) and study.responses.keys:
+        given = table.labels(header)
+        rules = list(by_group(table, study.responses.keys, study.responses.by, "[responses] keys"))
+        keys, labels = ([x for _, rule in rules for x in part(rule)] for part in (dict.keys, dict.values))
+        if given.among(keys).any() and not given.among(labels).any():
+            table.notes.append(
+                f"{table.name}: {header} holds the correct key, so [responses] keys applies to it too."
+            )
+            return table.with_columns({header: _answers(table, header, study).text()})
     response, correct = table.role("response", study.columns), table.role("correct", study.columns)
     if table.role("category", study.columns) or not (response and correct):
         return table

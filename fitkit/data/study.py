@@ -48,6 +48,7 @@ class Files(Section):
 
 
 class Data(Files):
+    merge: dict[str, Texts] = {}  # a new column: the first of these that is not blank
     test: Filter = {}
     missing: Texts = ()
     block_size: PositiveInt | None = None
@@ -59,6 +60,7 @@ class Columns(Section):
 
     subject: Text | None = None
     condition: Text | None = None
+    session: Text | None = None
     block: Text | None = None
     trial: Text | None = None
     stimulus: Text | None = None
@@ -99,6 +101,7 @@ class Responses(Section):
 class FixationColumns(Section):
     subject: Text | None = None
     condition: Text | None = None
+    session: Text | None = None
     block: Text | None = None
     trial: Text | None = None
     area: Text | None = None

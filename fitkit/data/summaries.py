@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fitkit.data.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.dataset import DECILE_COLUMNS, Behaviour, Dataset, Figures
 from fitkit.data.limits import check_limit
-from fitkit.data.ordering import read_block_ranks, read_blocks, read_conditions, read_roster
+from fitkit.data.ordering import read_conditions, read_roster
 from fitkit.data.plans import read_items
 from fitkit.data.study import Study
 from fitkit.data.table import Array, Table, read_file
@@ -37,21 +38,29 @@ def _refuse_repeats(table: Table, what: str, *keys: Array) -> None:
 
 def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     """Each count becomes trials of the design with that many errors, which are measured as any others."""
+    if study.data.block_size:
+        raise InputError(
+            f"{table.name} holds counts for whole blocks, so [data] block_size cannot apply. Remove it."
+        )
     items, roster = read_items(study, folder, table.notes), read_roster(table, study)
     everything = np.ones(len(table), bool)
-    rank = read_block_ranks(table, table.required("block", study.columns), everything)
+    rank = block_numbers(table, study, roster.learner, everything)
     _refuse_repeats(table, "subject and block", roster.learner, rank)
     order = np.lexsort([rank, roster.learner])
     table, learner = table.take(order), roster.learner[order]
     trials = table.counts(table.required("n_trials", study.columns), least=1)
     header = table.required("n_correct", study.columns)
-    correct = table.counts(header)
+    unrecorded = np.isnan(table.numbers(header, study.data.missing))
+    correct = np.zeros(len(table), int)
+    correct[~unrecorded] = table.take(~unrecorded).counts(header)
+    block = read_blocks(table, study, learner, ~everything, rank)
+    jumps = np.append(False, (np.diff(learner) == 0) & (np.diff(block) > 1))
+    table.refuse(
+        jumps | (rank[order] == rank[rank > min(skipped(rank), default=np.inf)].min(initial=np.inf)),
+        f"the block before this is missing, but a model must learn from it. Add it with a blank {header}.",
+    )
     table.refuse(correct > trials, "which is more than the block's trials.", header)
     check_limit("rows", trials.sum(), table.name, "Check the column of trial counts.")
-    if study.data.block_size:
-        raise InputError(
-            f"{table.name} holds counts for whole blocks, so [data] block_size cannot apply. Remove it."
-        )
     if rule := study.criterion:
         inside = (rule.window % trials > 0) | (rule.every % trials > 0)
         table.refuse(
@@ -62,11 +71,9 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     parts = [
         items.training(roster.conditions[c], trials=n) for c, n in zip(roster.condition, lengths, strict=True)
     ]
-    sequences = replace(
-        items.sequences(parts), block=read_blocks(table, study, learner, ~everything, rank).repeat(trials)
-    )
+    sequences = replace(items.sequences(parts), block=block.repeat(trials))
     position = np.arange(trials.sum()) - (trials.cumsum() - trials).repeat(trials)
-    wrong = (position >= correct.repeat(trials)).astype(float)
+    wrong = np.where(unrecorded.repeat(trials), np.nan, position >= correct.repeat(trials))
     viewing = read_viewing(table, study, items.listed.dimension_names, folder)
     spread = None if viewing is None else (viewing / trials[:, None]).repeat(trials, axis=0)
     return replace(
@@ -83,6 +90,10 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
 
 def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     items, conditions = read_items(study, folder, table.notes), read_conditions(table, study)
+    if not (items.plan.shuffle or study.data.block_size or study.sample.trials):
+        table.notes.append(
+            f"{table.name}: a block is taken as one pass through the stimuli. See [data] block_size."
+        )
     block = table.counts(table.required("block", study.columns), least=1) - 1
     _refuse_repeats(table, "condition and block", conditions.codes, block)
     blocks = max(

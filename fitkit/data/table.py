@@ -109,6 +109,15 @@ class Table:
             self, columns=self.columns | added, headers=self.headers | {fold(h): h for h in columns}
         )
 
+    def merged(self, rules: Mapping[str, Sequence[str]]) -> "Table":
+        """With a new column for each rule, from the first of its columns that is not blank."""
+        added = {}
+        for name, headers in rules.items():
+            added[name] = np.full(len(self), "", dtype=object)
+            for header in reversed(headers):
+                added[name] = np.where(self.labels(header).among([""]), added[name], self.cells(header))
+        return self.with_columns(added)
+
     def to_frame(self) -> pd.DataFrame:
         """Under the headers as typed. Text becomes whole numbers only where that loses nothing."""
 
@@ -238,9 +247,10 @@ class Table:
         yes, no, absent = labels.among(YES), labels.among(NO), labels.among([*MISSING, *missing])
         advice = "Use 1 and 0, or list it under [data] missing."
         self.refuse(~(yes | no | absent), f"which says neither yes nor no. {advice}", header)
-        if {"0", "-1"} <= {plain(name) for name in labels.names} - set(map(plain, missing)):
-            advice = "If it marks a trial without an answer, list it under [data] missing."
-            self.refuse(labels.among(["-1"]), f"while other rows have 0. {advice}", header)
+        for mark in ("-1", "miss"):
+            if (marked := labels.among([mark]) & ~absent).any() and (no & ~absent & ~marked).any():
+                advice = "If it marks a trial without an answer, list it under [data] missing."
+                self.refuse(marked, f"while other rows spell a wrong answer differently. {advice}", header)
         return np.where(absent, np.nan, yes)
 
     def matching(self, rule: Filter) -> list[Array]:

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fitkit.data.blocks import read_blocks
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.limits import check_limit
-from fitkit.data.ordering import read_blocks, read_roster, trial_order
+from fitkit.data.ordering import note_interleaving, read_roster, trial_order
 from fitkit.data.responses import read_responses, with_categories
 from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Study
 from fitkit.data.table import Array, Labels, Table
 from fitkit.data.viewing import read_viewing
+from fitkit.errors import InputError
 
 
 def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple[Dataset, Table, Array]:
@@ -21,6 +23,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     table, names = with_dimensions(table, study, folder)
     table = with_categories(table, study)
     roster = read_roster(table, study)
+    note_interleaving(table, study)
     category, test = read_categories(table, study)
     order = trial_order(table, study, roster.learner, test)
     table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]
@@ -54,6 +57,10 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
 
 def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     shown, table, _ = read_sequences(name, table, study, folder)
+    if np.ptp(shown.sequences.stimulus[shown.sequences.block >= 0]) == 0:
+        raise InputError(
+            f"{table.name}: every training trial has the same stimulus. Check [stimuli] dimensions."
+        )
     wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
     table.refuse(
         np.full(len(table), np.isnan(wrong[shown.sequences.block >= 0]).all()),

@@ -112,7 +112,7 @@ def _from_fixations(table: Table, study: Study, dimensions: Sequence[str], folde
 def _trial_of(looks: Table, table: Table, study: Study) -> Array:
     """The row of the trial table that each fixation belongs to, or -1."""
     on = {}
-    for role in ("subject", "trial", "block", "condition"):
+    for role in ("subject", "trial", "block", "condition", "session"):
         needed = role in ("subject", "trial")
         here = table.required(role, study.columns) if needed else table.role(role, study.columns)
         same = here if here and here in looks and getattr(study.viewing.columns, role) is None else None

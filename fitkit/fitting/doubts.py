@@ -17,7 +17,7 @@ def agreeing(problem: Problem, found: Search, sse_se: float) -> int:
     """How many starts ended as low as the best, within 2% or two Monte Carlo errors of a difference."""
     best = min((point.sse for point in found.starts), default=0)
     noise = sse_se * math.sqrt(2 * REPLICATES * cohort_size(problem) / judging_learners(problem))
-    return sum(point.sse <= best + max(AGREEMENT * best, 2 * noise) for point in found.starts)
+    return sum(point.sse <= best + max(AGREEMENT * best, 2 * noise, 1e-6) for point in found.starts)
 
 
 def near_chance(problem: Problem, score: Score) -> bool:

@@ -84,10 +84,12 @@ class Summary:
         individuals, transfer = (
             x[x["condition"] == name].drop(columns="condition") for x in (self.individuals, self.transfer)
         )
+        own = data.sequences.block[data.sequences.learner == members.argmax()]
         viewing = people.parts.get("viewing")
         return {
             "n": members.sum() if data.behaviour else _count(np.fmax.reduce(people.n[c])),
             "n_by_block": [_count(n) for n in people.n[c]],
+            "block_trials": np.bincount(own[own >= 0]).max(),
             "error": people.parts["error"][c],
             "viewing": {} if viewing is None else dict(zip(names, viewing[c].T, strict=True)),
             "met_criterion": None if people.met is None else people.met[members].sum(),

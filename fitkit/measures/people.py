@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitkit.data.dataset import DECILE_COLUMNS, Behaviour, Figures
-from fitkit.errors import InputError, counted, listed, unknown
+from fitkit.errors import InputError, unknown
 from fitkit.measures import records
+from fitkit.measures.doubts import doubts, scale_doubts
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.records import Choices, Parts, Tallies
 from fitkit.measures.schedule import Schedule, batch_size
@@ -53,7 +54,9 @@ def _from_figures(experiment: Experiment, figures: Figures) -> People:
             table[c, experiment.statistics.index(name)] = row
         parts["individuals"] = table[..., 3:]
     precision = data.study.viewing.precision or DEFAULT_PRECISION
-    return People(parts, figures.n[:, :blocks], table[..., :3], None, None, precision)
+    return People(
+        parts, figures.n[:, :blocks], table[..., :3], None, None, precision, tuple(scale_doubts(experiment))
+    )
 
 
 def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
@@ -76,7 +79,7 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
         precision = estimate_precision(*np.concatenate([x[2] for x in batches], axis=-1))
     met = tallies.window >= 0 if data.study.criterion else None
     moments = records.moments(values, data.condition)
-    return People(parts, n, moments, values, met, precision, tuple(_doubts(experiment, tallies)))
+    return People(parts, n, moments, values, met, precision, tuple(doubts(experiment, tallies, choices)))
 
 
 def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple[Tallies, Choices, Array]:
@@ -109,27 +112,3 @@ def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple
         records.choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen),
         halves,
     )
-
-
-def _doubts(experiment: Experiment, tallies: Tallies) -> list[str]:
-    data, rows = experiment.dataset, experiment.dataset.sequences
-    given, run = np.bincount(rows.learner, weights=rows.block >= 0), tallies.run.sum(axis=0)
-    short = run < experiment.most_trials[data.condition]
-    if data.study.criterion is None:
-        cases = {
-            "had fewer trials than others in their condition, and count as missing from then on. If they "
-            "stopped on reaching a criterion, declare it under [criterion] in the study file": short
-        }
-    else:
-        cases = {
-            "went on after meeting the criterion; those later trials count as correct, whatever the "
-            "response. Check [criterion] in the study file": run < given,
-            "left early without meeting the criterion, and count as missing from then on": short
-            & (tallies.window < 0),
-        }
-    return [
-        f"{counted(int(who.sum()), 'learner')} "
-        f"({listed((data.subjects[i] for i in np.flatnonzero(who)), 3)}) {what}."
-        for what, who in cases.items()
-        if who.any()
-    ]

@@ -139,7 +139,7 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 MODEL = Model(
     "classit",
     summary="A hierarchy of concepts that inspects only the dimensions that it needs",
-    citation="fitkit's own bridge from Gennari (1991), Concept Formation and Attention, which is not a model of people",
+    citation="fitkit's own bridge from Gennari (1991), who did not offer CLASSIT as a model of people",
     settings={"attention": ("on", "off")},
     parameters=lambda design, settings: PARAMETERS,
     start=start,

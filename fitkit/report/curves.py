@@ -108,5 +108,5 @@ def transfer(fits: Sequence[Fit]) -> Figure | None:
         axes.set_ylim(0, 1)
     figure.supxlabel("Test stimulus" if named else f"Proportion of choices, {people_of(fits[0])}")
     figure.supylabel("Proportion of choices" if named else "Proportion of choices, model")
-    add_legend(figure, fits, linestyle="none", marker="D", markersize=3)
+    add_legend(figure, fits, named, linestyle="none", marker="D", markersize=3)
     return figure

@@ -117,8 +117,14 @@ def panels(
     return figure, grid[: len(titles)]
 
 
-def add_legend(figure: Figure, fits: Sequence[Fit], **marks: Any) -> None:
+def add_legend(figure: Figure, fits: Sequence[Fit], people: bool = True, **marks: Any) -> None:
     handles = [Line2D([], [], **PEOPLE), *(Line2D([], [], **line(i) | marks) for i in range(len(fits)))]
     names = [people_of(fits[0]), *(short(fit.model, 34) for fit in fits)]
     columns = int(figure.get_figwidth() * 16 // (max(map(len, names)) + 7))
-    figure.legend(handles, names, loc="outside upper center", ncols=max(columns, 1), columnspacing=1.4)
+    figure.legend(
+        handles[not people :],
+        names[not people :],
+        loc="outside upper center",
+        ncols=max(columns, 1),
+        columnspacing=1.4,
+    )

@@ -104,6 +104,11 @@ def changed(row, column, value):
         (CLEAN.drop(columns="subject"), "no column 'subject'"),
         (CLEAN.drop(columns="view_dim2"), "view_dim2"),
         (CLEAN.rename(columns={"block": "Category"}), "two columns named"),
+        (
+            CLEAN.drop(columns="response").assign(correct=["hit", "wrong", "miss", "hit"] * 16),
+            "correct is 'miss'",
+        ),
+        (CLEAN.assign(dim1=0, dim2=0, dim3=0), "the same stimulus"),
         (CLEAN.head(0), "no rows"),
         (made_up_trials().assign(category=range(192)), "192 categories, and fitkit takes at most 100"),
     ],

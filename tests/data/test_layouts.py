@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from tests.examples import ALCOVE, DIMENSIONS, QUICK, VIEWS, measures, study
+from tests.examples import ALCOVE, DIMENSIONS, QUICK, VIEWS, made_up_trials, measures, study
 
 
 def code_of(table):
@@ -98,7 +98,51 @@ def trials_within_blocks(trials):
     )
 
 
+def sessions(trials):
+    restarted = {
+        "day": (trials["block"] + 1) // 2,
+        "block": (trials["block"] - 1) % 2,
+        "trial": (trials["trial"] - 1) % 16,
+    }
+    return study('[columns]\nsession = "day"', trials.assign(**restarted).sample(frac=1, random_state=0))
+
+
+def psychopy_table(trials):
+    names = {
+        "subject": "participant",
+        "block": "trials.thisRepN",
+        "trial": "trials.thisN",
+        "response": "key_resp.keys",
+    }
+    return trials.rename(columns=names)
+
+
+def psychopy(trials):
+    welcome = pd.DataFrame({"instr_resp.keys": "space", "participant": trials["subject"].unique()})
+    text = 'drop = { dim1 = "" }\n[columns]\nsubject = "participant"\nresponse = "key_resp.keys"'
+    return study(text, pd.concat([welcome, psychopy_table(trials)]))
+
+
+def jspsych(trials):
+    screens = [
+        trials[["subject", "trial"]].assign(task=name, stimulus="<p>+</p>")
+        for name in ("fixation", "feedback")
+    ]
+    shown = trials.assign(task="response", stimulus=code_of(trials)).drop(columns=DIMENSIONS)
+    return study('keep = { task = "response" }', pd.concat([*screens, shown]))
+
+
+def correct_keys(trials):
+    flipped = trials["subject"].str.endswith("2")
+    keys = {x: np.where((trials[x] == "A") ^ flipped, "f", "j") for x in ("category", "response")}
+    text = '[responses]\nby = "map"\nkeys = { 0 = { f = "A", j = "B" }, 1 = { f = "B", j = "A" } }'
+    return study(text, trials.assign(**keys, map=flipped + 0))
+
+
 GUESSABLE = [
+    sessions,
+    psychopy,
+    jspsych,
     renamed,
     a_file_each,
     other_rows,
@@ -113,7 +157,7 @@ GUESSABLE = [
 ]
 
 
-@pytest.mark.parametrize("layout", [*GUESSABLE, areas_by_person])
+@pytest.mark.parametrize("layout", [*GUESSABLE, areas_by_person, correct_keys])
 def test_a_study_file_reads_the_layout(layout, trials):
     assert fitkit.load(layout(trials)).digest == fitkit.load(trials).digest
 
@@ -208,3 +252,79 @@ def test_a_mistake_in_a_study_file_is_named(trials, text, message):
     with pytest.raises(fitkit.InputError, match=message):
         fitkit.Objective("alcove", study(text, trials))
     assert not Path("ran").exists()
+
+
+def scored(source, **more):
+    return fitkit.fit("alcove", source, set=ALCOVE, targets=["error"], learners=1, **more)
+
+
+@pytest.mark.parametrize("block", [None, "pretest"])
+def test_a_pretest_with_its_own_numbers_stays_first(trials, block):
+    pretest = trials[trials["block"] == 1].assign(category=None, block=block)
+    table = pd.concat([pretest, trials]).sort_values("subject", kind="stable")
+    assert (scored(table).transfer["p_A_model"] == 0.5).all()
+
+
+def test_named_blocks_go_by_their_numbers():
+    trials = made_up_trials(blocks=11).query("subject != 'e1' or block != 2")
+    named = trials.assign(block="Block" + trials["block"].astype(str), trial=(trials["trial"] - 1) % 8)
+    assert measures(named.sort_values(["subject", "block", "trial"])) == measures(trials)
+
+
+def test_a_condition_that_changes_between_trials_is_doubted(trials, cli):
+    table = trials.assign(condition=np.where(trials["dim3"] == 1, "rule", "exception"))
+    assert "goes back to an earlier condition" in fitkit.load(table).notes[0]
+    assert not fitkit.load(
+        trials.assign(subject=trials["subject"].str[1]).sample(frac=1, random_state=0)
+    ).notes
+    table.to_csv("data.csv", index=False)
+    cli("init data.csv")
+    assert fitkit.load("study.toml").conditions == ("all",)
+
+
+def test_curves_take_their_block_size():
+    curves = pd.DataFrame({"condition": "type1", "block": [1, 2], "error": [0.2, 0.1]})
+    design = '[design]\nname = "shepard"\n'
+    sized, shuffled = (
+        scored(study(x, curves)).sse for x in (f"block_size = 32\n{design}", f"{design}shuffle = [[4]]")
+    )
+    assert sized == shuffled != scored(study(design, curves)).sse
+    with pytest.raises(fitkit.InputError, match="whole passes"):
+        fitkit.load(study(f"block_size = 12\n{design}", curves))
+
+
+def test_a_missing_block_is_not_passed_over(trials):
+    assert "nobody has block 2" in fitkit.load(trials.query("block != 2")).notes[0]
+    counts = pd.DataFrame(
+        {
+            "subject": 1,
+            "condition": "type1",
+            "block": [1, 2, 3, 4],
+            "n_trials": 8,
+            "n_correct": [4, None, 6, 8],
+        }
+    )
+    design = '[design]\nname = "shepard"'
+    assert fitkit.summarize(study(design, counts)).to_dict()["conditions"]["type1"]["error"] == [
+        0.5,
+        None,
+        0.25,
+        0,
+    ]
+    with pytest.raises(fitkit.InputError, match="row 3: the block before this is missing"):
+        fitkit.load(study(design, counts.dropna()))
+
+
+def test_init_joins_a_psychopy_test_loop(trials, cli):
+    tests = trials[trials["block"] == 4].drop(columns=["block", "trial"])
+    table = pd.concat(
+        [
+            psychopy_table(trials),
+            tests.rename(columns={"response": "test_resp.keys", "subject": "participant"}),
+        ]
+    )
+    table.to_csv("data.csv", index=False)
+    cli("init data.csv")
+    assert measures("study.toml") == measures(
+        pd.concat([trials.drop(columns="trial"), tests.assign(category=None)])
+    )

@@ -7,7 +7,7 @@ import pytest
 import fitkit
 from fitkit.measures.viewing import COUNTS, estimate_precision, linked, observed
 from fitkit.models.streams import key_of, uniform
-from tests.examples import ALCOVE, LINK, made_up_trials, study, toy
+from tests.examples import ALCOVE, LINK, VIEWS, made_up_trials, study, toy
 
 CRITERION = "[criterion]\nwindow = 4\nevery = 2\nmax_blocks = 4"
 
@@ -151,3 +151,31 @@ def test_group_level_data_are_shuffled_as_the_design_says():
     assert (distinct.loc[:1] == 8).all()
     assert (distinct.loc[2:] < 8).mean() > 0.9
     assert (table.groupby(["subject", "block", "dim1", "dim2", "dim3"]).size() == 2).all()
+
+
+def with_tests(table):
+    return pd.concat([table, table[table["block"] == 1].assign(category=None)]).drop(columns="trial")
+
+
+def flipped(table):
+    return table.assign(
+        category=table["category"].mask(table["subject"] == "e1", table["category"].map({"A": "B", "B": "A"}))
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "warning"),
+    [
+        (lambda x: study("[criterion]\nwindow = 4", person("a", "-+-+" + "++++")), "max_blocks"),
+        (lambda x: with_tests(flipped(x)), "may cancel out"),
+        (lambda x: with_tests(x.assign(dim1=np.arange(len(x)) / 100)), "mostly noise"),
+        (lambda x: x.assign(dim1=x["dim1"] * 100 + x["dim2"] * 50), "dim1 runs from 0 to 150"),
+        (
+            lambda x: x.assign(**{name: x[name].mask(x["subject"] == "h2") for name in VIEWS}),
+            "(h2) had no viewing",
+        ),
+    ],
+)
+def test_data_that_could_mislead_get_one_warning(trials, source, warning):
+    assert not fitkit.summarize(with_tests(trials)).to_dict()["warnings"][1:]
+    assert sum(warning in x for x in fitkit.summarize(source(trials)).to_dict()["warnings"]) == 1

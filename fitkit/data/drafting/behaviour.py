@@ -23,6 +23,8 @@ def guess_keys(table: Table, roles: dict[str, str], draft: Draft) -> None:
     rows = pd.DataFrame({"key": pressed.text(), "category": category.text()})
     usable = ~pressed.among(MISSING) & ~category.among([""])
     right = table.labels(roles["correct"]).among(YES) if "correct" in roles else None
+    if not (usable if right is None else usable & right).any():
+        return
     same = pressed.index_in(category.names) == category.codes
     if same[usable if right is None else usable & right].mean() > (0 if right is None else 0.99):
         known = [name for name in pressed.names if match([name], category.names)[0] >= 0]

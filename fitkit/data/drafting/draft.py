@@ -25,6 +25,7 @@ EXAMPLES: dict[str, dict[str, tuple[Any, str]]] = {
         "window": (32, "people stopped once they reached `accuracy` over this many trials"),
         "accuracy": (1.0, ""),
         "every": (8, "checked after every so many trials"),
+        "max_blocks": (30, "the most that anyone was allowed, if more than anyone took"),
     },
     "fit": {
         "models": (["alcove", "alcove-sal"], "see `fitkit models`"),
@@ -46,7 +47,7 @@ class Draft:
 
     def set(self, section: str, key: str, value: Any, reason: str = "", *, sure: bool = True) -> None:
         self.entries.setdefault(section, {})[key] = value, reason if sure else f"CHECK: {reason}"
-        said = textwrap.shorten(f"[{section}] {_entry(key, value)}", 120, placeholder=" ...")
+        said = textwrap.shorten(f"[{section}] {_entry(key, value)}", 300, placeholder=" ...")
         (self.guesses if sure else self.doubts).append(f"{said}: {reason}" if reason else said)
 
     def suggest(self, section: str, key: str, value: Any, reason: str) -> None:

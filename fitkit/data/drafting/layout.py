@@ -1,13 +1,24 @@
 """Guesses about a table's rows and columns, and about the stimuli."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from fitkit.data.cells import YES, fold
 from fitkit.data.drafting.draft import Draft
-from fitkit.data.drafting.roles import CURVES, NAMES, constant_within, find_roles, headers_of, mentions, words
+from fitkit.data.drafting.roles import (
+    CURVES,
+    NAMES,
+    NOT_TRIALS,
+    constant_within,
+    find_roles,
+    headers_of,
+    mentions,
+    words,
+)
 from fitkit.data.drafting.sources import Group, Sources
+from fitkit.data.ordering import interleaved
 from fitkit.data.stimuli import conventional_dimensions, split_codes
 from fitkit.data.study import Columns
 from fitkit.data.table import Table
@@ -15,13 +26,11 @@ from fitkit.errors import listed
 
 Roles = dict[str, str]
 
-NOT_TRIALS = (
-    r"practi[cs]e|prac|instructions?|instr|fixation|welcome|consent|debrief\w*|break|warmup|iti|demo|preload"
-)
 TESTS = r"test|transfer|generali[sz]ation"
 MEASURED = (
     r"rt|ms|times?|timestamp|latency|duration|onset|offset|started|stopped|date|elapsed|this\w*|index|order|"
-    r"\w*view\w*|dwell|gaze|look\w*|fix\w*|aoi|pupil|feedback|phase|session|confidence|rating|points|reward"
+    r"\w*view\w*|dwell|gaze|look\w*|fix\w*|aoi|pupil|feedback|phase|session|confidence|rating|points|reward|"
+    r"list|cycle|sample|running|procedure|c?resp|acc|corr|keys"
 )
 
 
@@ -33,6 +42,7 @@ def guess_rows(sources: Sources, draft: Draft) -> tuple[Table, Roles]:
         roles = find_roles(
             table, CURVES | {role: NAMES[role] for role in ("condition", "block")} | {"n": "n"}
         )
+    table = _merge_test_loop(table, roles, draft)
     table, markers = _filter(table, roles, draft)
     if len(table.files) > 1 and "subject" not in roles:
         draft.guesses.append("There is no subject column, so each file is one subject.")
@@ -46,6 +56,12 @@ def guess_rows(sources: Sources, draft: Draft) -> tuple[Table, Roles]:
             break
     if roles.get("condition") in markers and len(table.labels(roles["condition"]).names) <= 2:
         del roles["condition"]  # it tells kinds of row apart, not groups
+    if roles.keys() >= {"subject", "condition"}:
+        going_back = interleaved(table, roles["subject"], roles["condition"], [])
+        if going_back.sum() > 3 * len(table.labels(roles["subject"]).names):
+            draft.doubts.append(
+                f"{roles.pop('condition')} changes from trial to trial, so it is not taken as the condition."
+            )
     for role, header in roles.items():
         draft.set("columns", role, header)
     for role in Columns.model_fields:
@@ -59,6 +75,21 @@ def guess_rows(sources: Sources, draft: Draft) -> tuple[Table, Roles]:
     if not roles.keys() & CURVES.keys():
         _ask_for_the_rest(table, roles, draft)
     return table, roles
+
+
+def _merge_test_loop(table: Table, roles: Roles, draft: Draft) -> Table:
+    """PsychoPy gives each loop its own columns, so a test phase's responses stand beside the training's."""
+    others = [x for x in headers_of(table) if mentions(x, TESTS) and x not in roles.values()]
+    found = find_roles(replace(table, headers={fold(x): x for x in others}), {"response": NAMES["response"]})
+    if not found or "response" not in roles:
+        return table
+    first, merge = roles["response"], {"response": [roles["response"], found["response"]]}
+    draft.set("data", "merge", merge, "training and test have a column each", sure=False)
+    draft.set("data", "test", {roles.get("trial", first): ""}, "rows outside the training loop", sure=False)
+    roles["response"] = "response"
+    if trial := roles.pop("trial", None):
+        draft.guesses.append(f"{trial} is blank at test, so the rows are taken in the file's order.")
+    return table.merged(merge)
 
 
 def _ask_for_the_rest(table: Table, roles: Roles, draft: Draft) -> None:
@@ -97,6 +128,8 @@ def _filter(table: Table, roles: Roles, draft: Draft) -> tuple[Table, set[str]]:
             flagged = mentions(header, pattern) and len(words(header)) <= 2 and len(names) <= 3
             if values := flags if flagged else [name for name in names if mentions(name, pattern)]:
                 rule[header] = values
+        if header in drop:  # such a column may mark the feedback screen too
+            drop[header] += [name for name in names if name.casefold() == "feedback"]
     table = table.filtered({}, {header: tuple(values) for header, values in drop.items()})
     shown = [
         *conventional_dimensions(table),
@@ -207,6 +240,13 @@ def guess_design(table: Table, roles: Roles, sources: Sources, draft: Draft) -> 
     listing = next((group for group in sources.others if "category" in group.table), None)
     _left_out([group for group in sources.others if group is not listing], draft)
     conditions = table.labels(roles["condition"]).names if "condition" in roles else [""]
+    if "n_correct" not in roles:
+        draft.suggest(
+            "data",
+            "block_size",
+            16,
+            "the trials in a block, if it was more than one pass through the stimuli",
+        )
     if listing:
         draft.set("design", "file", listing.files, "it lists stimuli with their categories")
         guess_stimuli(listing.table, find_roles(listing.table, NAMES), sources._replace(others=[]), draft)

@@ -13,7 +13,8 @@ NAMES = {
     "subject": "subject participant subj sub pp ppt ppn pid person sid vp worker prolificpid observer id "
     "recordingsessionlabel",
     "condition": "condition cond structure shjtype problemtype problem type group grp",
-    "block": "block blk blocks epoch",
+    "session": "session day",
+    "block": "block blk blocks epoch thisrepn",
     "trial": "trial trialtotal trl trials trialinblock",
     "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit score "
     "outcome",
@@ -32,7 +33,12 @@ LOOKS = {
     "duration": "duration dur dwell dwelltime fixationduration fixduration fixdur currentfixduration "
     "iadwelltime boxtime ms time",
 }
-ENDING = r"(id|nr|no|num|number|index|idx|name|code|ms|thisn|thisrepn)$"
+ENDING = r"(id|nr|no|num|number|index|idx|name|code|ms|thisn)$"
+
+
+NOT_TRIALS = (
+    r"practi[cs]e|prac|instructions?|instr|fixation|welcome|consent|debrief\w*|break|warmup|iti|demo|preload"
+)
 
 
 def words(header: str) -> list[str]:
@@ -56,7 +62,10 @@ def find_roles(table: Table, names: dict[str, str]) -> dict[str, str]:
             if key in table.columns and header not in roles.values()
         ]
         named = [header for name in usual.split() for header in free if name in _spellings(header)]
-        named.sort(key=lambda header: header.casefold() != role)
+        # An experiment's other screens leave columns of their own, which are mostly blank.
+        named = [header for header in named if not mentions(header, NOT_TRIALS)]
+        filled = {header: (~table.labels(header).among([""])).mean() for header in named}
+        named.sort(key=lambda x: (filled[x] < max(filled.values()) / 2, x.casefold() != role))
         if header := next((header for header in named if _suits(table, role, header)), None):
             roles[role] = header
     if "n_trials" in roles and "n_correct" not in roles:
@@ -68,6 +77,8 @@ def _suits(table: Table, role: str, header: str) -> bool:
     labels = table.labels(header)
     if role == "correct":
         return bool(labels.among([*YES, *NO, *MISSING]).mean() > 0.9 and labels.among(YES).any())
+    if role in ("session", "block") and header.casefold() != role:
+        return len(set(labels.names) - {""}) > 1
     return any(labels.names) and (role != "category" or len(labels.names) <= 100)
 
 

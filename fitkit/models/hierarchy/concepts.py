@@ -32,7 +32,7 @@ class Attribute(NamedTuple):
 
 def starts(levels: Array) -> Array:
     """Where each attribute's cells start, and then the length of a row."""
-    return HEAD + np.append(0, np.cumsum(COUNTS + np.maximum(levels, 1)))
+    return np.cumsum([HEAD, *(COUNTS + np.maximum(levels, 1))])
 
 
 @helper

@@ -57,7 +57,7 @@ class Hierarchy:
     def sort_asking(
         self, fetch: Callable[[int], float], mode: Mode, target: int, place: int
     ) -> tuple[float, Array]:
-        """The same for the instance at one place among the rows, whose values are fetched as they are wanted."""
+        """The same for the row at one place, whose values are fetched as they are wanted."""
         x, (key,) = Instance.blank(len(self.tree.levels)), self._prepare(mode, place, 1)
         x.values[:] = NOT_FETCHED
         _begin(x, target)
@@ -83,8 +83,8 @@ class Hierarchy:
 def _check_size(rows: int, width: int) -> None:
     if 8 * rows * width > MOST_BYTES:
         raise InputError(
-            f"The hierarchy would need more than {MOST_BYTES // 10**9} GB. Leave out attributes that have many "
-            "values, or lower `recognition` so that it keeps fewer concepts."
+            f"The hierarchy would need more than {MOST_BYTES // 10**9} GB. Leave out attributes that have "
+            "many values, or lower `recognition` so that it keeps fewer concepts."
         )
 
 

@@ -9,7 +9,7 @@ from fitkit.models.contract import Array
 from fitkit.models.hierarchy.concepts import CHILD, PARENT, SALIENCE, SERIAL, SIBLING, SIZE, Attribute, pool
 
 ROOT = 1
-# Row 0 is no concept. It keeps these: the last row used, a freed row, and the concepts and leaves made so far.
+# Row 0 is no concept. It keeps the last row used, a freed row, and the concepts and leaves made so far.
 USED, FREED, MADE, LEAVES = range(4)
 
 

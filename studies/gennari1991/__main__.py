@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import fitkit
-from domains import CLEAN, IRRELEVANT, NOISY, artificial, heart, voting
+from studies.gennari1991.domains import CLEAN, IRRELEVANT, NOISY, artificial, heart, voting
 
 ORDERS = 200
 
@@ -31,12 +31,14 @@ for name, (figure, title) in figures.items():
     figure.savefig(out / f"{name}.pdf")
 
 
-def report(claim: str, measured: str, holds: bool) -> None:
+def report(claim: str, measured: str, holds: object) -> None:
     print(f"| {claim} | {measured} | {'agrees' if holds else 'DIFFERS'} |")
 
 
-def errors(row: pd.Series) -> str:
-    return f"{row.error_attention:.3f} against {row.error_no_attention:.3f} (difference {row.difference:.3f} ± {row.difference_se:.3f})"
+def errors(curves: pd.DataFrame, instances: int) -> str:
+    row = curves.to_dict("index")[instances]
+    difference = "difference {difference:z.3f} ± {difference_se:.3f}".format_map(row)
+    return f"{row['error_attention']:.3f} against {row['error_no_attention']:.3f} ({difference})"
 
 
 a, v, h = (x.curves.set_index("instances") for x in (made, votes, hearts))
@@ -50,13 +52,13 @@ print(
     f"Means over {ORDERS} orders. Errors are with attention against without, ± the SE of their difference.\n"
 )
 print("| The paper says | Measured | |\n| --- | --- | --- |")
-report("Artificial: the same final error", errors(a.loc[100]), abs(a.difference[100]) <= 0.02)
+report("Artificial: the same final error", errors(a, 100), abs(a.difference[100]) <= 0.02)
 report(
     "Artificial: slower learning with attention",
-    f"after 10, {errors(a.loc[10])}",
+    f"after 10, {errors(a, 10)}",
     a.difference[10] > 3 * a.difference_se[10],
 )
-report("Artificial: equal error from about 30 instances", errors(a.loc[30]), abs(a.difference[30]) <= 0.02)
+report("Artificial: equal error from about 30 instances", errors(a, 30), abs(a.difference[30]) <= 0.02)
 report(
     "Artificial: 12 to 15 looks at first",
     f"{a.inspected[5]:.1f} after 5, {a.inspected[10]:.1f} after 10",
@@ -74,7 +76,7 @@ report(
 )
 report("Artificial: clean ones almost always", f"{clean:.0%}", clean >= 0.95)
 report("Artificial: irrelevant ones only rarely", f"{irrelevant:.0%}", irrelevant <= 0.2)
-report("Voting: no loss of accuracy", errors(v.loc[200]), abs(v.difference[200]) <= 0.02)
+report("Voting: no loss of accuracy", errors(v, 200), abs(v.difference[200]) <= 0.02)
 report(
     "Voting: about 9 looks, almost at once",
     f"{v.inspected[10]:.1f} after 10, {v.inspected[200]:.1f} after 200",
@@ -85,7 +87,7 @@ report(
     f"inspected {salvador:.0%}, {contras:.0%} and {immigration:.0%} of the time",
     min(salvador, contras) > by_vote.mean() > immigration,
 )
-report("Heart: a minor loss of accuracy", errors(h.loc[200]), 0 <= h.difference[200] <= 0.02)
+report("Heart: a minor loss of accuracy", errors(h, 200), 0 <= h.difference[200] <= 0.02)
 report("Heart: about 7 looks", f"{h.inspected[200]:.1f}", abs(h.inspected[200] - 7) <= 1.5)
 report(
     "Heart: looks spread more evenly than in voting",

@@ -1,0 +1,114 @@
+"""The blocks that trials fall into."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.cells import plain
+from fitkit.data.limits import check_limit
+from fitkit.data.study import Study
+from fitkit.data.table import Array, Table
+from fitkit.errors import counted, listed
+
+
+def ordinals(table: Table, header: str, learner: Array, training: Array) -> Array:
+    """Numbers that put blocks or sessions in order. A test trial may have NaN.
+
+    Labels such as Block2 go by their number, and other names by their first appearance for each learner.
+    """
+    numbers = table.try_numbers(header)
+    if np.isnan(numbers[training]).all():
+        names, labels = table.take(training).filled(header).names, table.labels(header)
+        forms = {re.sub(r"\d+", "#", plain(name)) for name in names}
+        if len(forms) == 1 and (form := forms.pop()).count("#") == 1:
+            alike = [re.sub(r"\d+", "#", plain(name)) == form for name in labels.names]
+            values = [
+                float(re.sub(r"\D", "", x)) if fits else np.nan
+                for x, fits in zip(labels.names, alike, strict=True)
+            ]
+            return np.array(values)[labels.codes]
+        if len(names) > 1:
+            table.notes.append(
+                f"{table.name}: {header} holds names, so it goes by the order in which each learner meets "
+                "them."
+            )
+        return _in_turn(learner, training, labels.codes, sort=False)
+    table.refuse(
+        training & np.isnan(numbers), "where other rows have a number. Correct it, or drop such rows.", header
+    )
+    return numbers
+
+
+def _in_turn(learner: Array, training: Array, keys: Array, sort: bool) -> Array:
+    """Each learner's distinct keys as 1, 2, ..., on the training trials."""
+    rows = pd.DataFrame({"learner": learner, "key": keys})[training]
+    turn = rows.groupby(["learner", "key"], sort=sort).ngroup().groupby(rows["learner"]).rank(method="dense")
+    return turn.reindex(range(len(learner))).to_numpy(float)
+
+
+def block_numbers(table: Table, study: Study, learner: Array, training: Array) -> Array:
+    """The block column's numbers, made to run on where they start again in each session."""
+    numbers = ordinals(table, table.required("block", study.columns), learner, training)
+    if header := table.role("session", study.columns):
+        session = ordinals(table, header, learner, training)
+        firsts = pd.Series(numbers[training]).groupby([learner[training], session[training]]).min()
+        if pd.MultiIndex.from_arrays([firsts.index.get_level_values(0), firsts]).has_duplicates:
+            table.notes.append(
+                f"{table.name}: blocks start again with each {header}, so they are numbered on."
+            )
+            session, numbers = (np.unique(x, return_inverse=True)[1] for x in (session, numbers))
+            return _in_turn(learner, training, session * len(table) + numbers, sort=True)
+    return numbers
+
+
+def skipped(numbers: Array) -> list[int]:
+    """Block numbers that nobody has, unless the numbers go in even steps."""
+    known = np.unique(numbers[~np.isnan(numbers)])
+    steps = np.diff(known)
+    return [int(x + steps.min()) for x in known[:-1][steps > steps.min(initial=np.inf) + 1e-9]]
+
+
+def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulus: Array) -> Array:
+    """For rows in trial order: the block from 0, counted from each learner's first; -1 on test trials."""
+    header, size = table.role("block", study.columns), study.data.block_size
+    own = pd.Series(learner[~test])
+    if header and not size:
+        numbers = block_numbers(table, study, learner, ~test)
+        if gaps := skipped(numbers):
+            table.notes.append(
+                f"{table.name}: nobody has {header} {listed(gaps, 3)}. Later blocks move up, and no model "
+                "learns from the missing trials. If people had them, add their rows with a blank response."
+            )
+        rank = pd.Series(np.unique(numbers[~test], return_inverse=True)[1])
+        check_limit("blocks", rank.max() + 1, f"{table.name}, column {header}")
+        advice = (
+            "after a later block. Sort the rows, look for a reused subject id, or if blocks start again in "
+            'each session or phase, name its column: [columns] session = "...".'
+        )
+        table.take(~test).refuse((rank.groupby(own).diff() < 0).to_numpy(), advice, header)
+        first = rank.groupby(own).transform("min")
+        if late := own[first > 0].nunique():
+            table.notes.append(
+                f"{table.name}: a later first block counts as block 1 for {counted(late, 'learner')}."
+            )
+        blocks = (rank - first).to_numpy()
+    else:
+        blocks = own.groupby(own).cumcount().to_numpy() // (size or _block_size(table, own, stimulus[~test]))
+    check_limit("blocks", blocks.max() + 1, table.name, "Make them longer: [data] block_size.")
+    check_limit(
+        "learners times blocks", (blocks.max() + 1) * (learner.max() + 1), table.name, "Check both columns."
+    )
+    result = np.full(len(table), -1)
+    result[~test] = blocks
+    return result
+
+
+def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:
+    """One pass through the stimuli; where they hardly repeat, a tenth of the trials."""
+    distinct, trials = pd.Series(stimulus).groupby(learner).nunique().max(), learner.value_counts().max()
+    size = int(distinct if 2 * distinct <= trials else -(-trials // 10))
+    table.notes.append(
+        f"{table.name} has no block column, so a block is {counted(size, 'trial')}: see [data] block_size."
+    )
+    return size
