@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -90,3 +91,10 @@ def test_the_stated_limits_are_the_real_ones():
     assert {
         name: int(n.replace(",", "")) for name, n in re.findall(r"\| ([a-z ]+) \| ([\d,]+) \|", page)
     } == LIMITS
+
+
+def test_classit(cli):
+    shutil.copytree(ROOT / "studies" / "gennari1991", "studies/gennari1991")
+    run_commands("classit.md", cli)
+    exec(blocks("classit.md", "python")[0], names := {})
+    assert (names["predicted"] == names["patients"]["diameter narrowing"][250:]).mean() > 0.7

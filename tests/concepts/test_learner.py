@@ -115,15 +115,12 @@ def test_awkward_columns_and_values():
 
 
 def test_a_deep_tree_from_sorted_input():
-    learner = fitkit.Classit(attributes={"x": 1e-9, "y": 1e-9}).fit(
-        pd.DataFrame({"x": (x := 1.15 ** np.arange(1500.0) / 1e5), "y": x})
-    )
-    depth = learner.concepts_["depth"].max()
-    assert depth > 100
-    assert learner.describe(depth).count("\n") > 1500
-    assert pickle.loads(pickle.dumps(learner)).set_params(test_recognition=0.9).predict(
-        {"x": x[3]}, "y"
-    ) == pytest.approx(x[3])
+    x = 1 / np.arange(1, 5001)
+    learner = fitkit.Classit(recognition=1, test_recognition=1).fit(pd.DataFrame({"x": x, "y": -x}))
+    concepts = learner.concepts_.drop_duplicates("concept")
+    assert concepts["depth"].max() > 25
+    assert len(learner.describe(1000).splitlines()) == len(concepts)
+    np.testing.assert_allclose(learner.predict({"x": x[:50]}, "y"), -x[:50], atol=0.02)
 
 
 @pytest.mark.parametrize(
