@@ -1,5 +1,6 @@
 """The `fitkit` command: parse, call the library, print."""
 
+import io
 import logging
 import sys
 
@@ -16,6 +17,8 @@ class _Messages(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     from fitkit.cli.commands import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be beyond the terminal's alphabet
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("fitkit"), _Messages()
     level = log.level
     log.addHandler(handler)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,8 @@ NO = frozenset(
 
 
 def fold(header: str) -> str:
-    """A header without its letter case and spaces."""
-    return "".join(header.casefold().split())
+    """A header without its letter case, spaces and underscores."""
+    return "".join(normalize("NFC", header).casefold().replace("_", " ").split())
 
 
 def as_text(value: object) -> str:
@@ -33,7 +34,7 @@ def as_text(value: object) -> str:
 def plain(label: str) -> str:
     """A label without its letter case, and a whole number without its padding: '07' and '7.0' are '7'."""
     whole = re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,]0*)?", label)
-    return whole[1] + whole[2] if whole else " ".join(label.casefold().split())
+    return whole[1] + whole[2] if whole else " ".join(normalize("NFC", label).casefold().split())
 
 
 def match(labels: Iterable[str], known: Sequence[str]) -> NDArray[np.intp]:

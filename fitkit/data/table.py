@@ -126,7 +126,7 @@ class Table:
             whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in labels.names)
             return labels.text().astype(int) if whole else cells
 
-        return pd.DataFrame({self.headers[key]: typed(cells) for key, cells in self.columns.items()})
+        return pd.DataFrame({header: typed(self.cells(header)) for header in self.headers.values()})
 
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""

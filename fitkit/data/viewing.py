@@ -55,6 +55,10 @@ def _targets(areas: dict[str, str], dimensions: Sequence[str]) -> Array:
 def _from_columns(table: Table, study: Study, dimensions: Sequence[str]) -> Array | None:
     conventional = {f"view_{name}": name for name in dimensions}
     if not study.viewing.areas and not any(header in table for header in conventional):
+        if unused := [header for key, header in table.headers.items() if key.startswith(("view", "dwell"))]:
+            table.notes.append(
+                f"{table.name}: to use {listed(unused, 3)} as viewing times, see [viewing] areas."
+            )
         return None
     times = np.zeros((len(table), len(dimensions)))
     columns: dict[str, Array] = {}
