@@ -7,7 +7,7 @@ import fitkit
 
 logging.getLogger("fitkit").setLevel(logging.ERROR)
 RUNS = [
-    *((model, "auto") for model in ("alcove", "alcove-1994", "alcove-sal", "alcove-csl", "classit")),
+    *((model, "auto") for model in ("alcove", "alcove-1994", "alcove-sal", "alcove-csl")),
     ("alcove", "vfsa"),
 ]
 
