@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fitkit.comparison.ranking import Comparison, compare
+    from fitkit.comparison.recovered import Recovery
+    from fitkit.comparison.recovery import recover
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset
@@ -26,6 +28,8 @@ __version__ = "0.1.0"
 # Imported on first use, so that `fitkit --help` answers at once.
 _HOMES = {
     "comparison.ranking": ("Comparison", "compare"),
+    "comparison.recovered": ("Recovery",),
+    "comparison.recovery": ("recover",),
     "concepts.curves": ("ConceptCurves", "concept_curves"),
     "concepts.learner": ("Classit",),
     "data.dataset": ("Dataset",),
@@ -44,8 +48,8 @@ _HOMES = {
 }
 __all__ = [
     "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
-    "Objective", "Parameter", "Summary", "VFSASampler", "compare", "concept_curves", "fit", "load", "predict",
-    "simulate", "summarize", "vfsa",
+    "Objective", "Parameter", "Recovery", "Summary", "VFSASampler", "compare", "concept_curves", "fit",
+    "load", "predict", "recover", "simulate", "summarize", "vfsa",
 ]  # fmt: skip
 
 

@@ -1,6 +1,8 @@
 """The errors that fitkit raises on purpose, and the wording that their messages share."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -19,6 +21,12 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(words[:most]) + rest
 
 
+def joined(words: Iterable[str]) -> str:
+    """'a, b and c'."""
+    *rest, last = words
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
 def counted(n: int, one: str, many: str = "") -> str:
     """A number with its noun: '1 trial', '2,000 trials'."""
     return f"{n:,} {one if n == 1 else many or one + 's'}"
@@ -29,3 +37,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     choices = list(known)
     guess = "".join(f" Did you mean '{match}'?" for match in get_close_matches(name, choices, n=1))
     return f"There is no {kind} '{name}'.{guess} Choose from: {listed(choices, 30) or 'none'}."
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without the warnings that would be repeated for every simulated data set."""
+    log = logging.getLogger("fitkit")
+    log.addFilter(silence := lambda record: False)
+    try:
+        yield
+    finally:
+        log.removeFilter(silence)

@@ -46,9 +46,7 @@ def _folder(out: Path | None, dataset: "fitkit.Dataset") -> Path:
 @app.command()
 def compare(
     source: flags.Source,
-    models: Annotated[
-        str | None, Option(metavar="A,B", help="Default: the ALCOVE family, without alcove-1994.")
-    ] = None,
+    models: flags.Models = None,
     out: flags.Folder = None,
     set_: flags.Set = None,
     bounds: flags.Bounds = None,
@@ -57,6 +55,10 @@ def compare(
     optimizer: flags.Optimizer = None,
     budget: flags.Budget = None,
     learners: flags.Learners = None,
+    cv: flags.Folds = None,
+    holdout: flags.Holdout = None,
+    bootstrap: flags.Bootstrap = None,
+    profile: flags.Profile = False,
     seed: flags.Seed = None,
     jobs: flags.Jobs = None,
     as_json: flags.Json = False,
@@ -69,7 +71,7 @@ def compare(
     comparison = fitkit.compare(
         dataset, models, set=flags.settings(set_), bounds=flags.ranges(bounds), vary=flags.names(vary),
         targets=flags.names(targets), optimizer=optimizer, budget=budget, learners=learners, seed=seed,
-        jobs=jobs, out=folder,
+        cv=cv, holdout=holdout, bootstrap=bootstrap, profile=profile or None, jobs=jobs, out=folder,
     )  # fmt: skip
     if as_json:
         _print_json(comparison.to_dict() | {"report": str(folder / "report.html")})
@@ -108,6 +110,50 @@ def fit(
         _print_json(result.to_dict())
     else:
         printing.fit(result, folder)
+
+
+@app.command()
+def recover(
+    source: flags.Source,
+    models: flags.Models = None,
+    n: Annotated[
+        str | None, Option("-n", metavar="N,N", help="People a condition. Default: as in the data, or 20.")
+    ] = None,
+    cohorts: Annotated[int, Option(metavar="N", help="To simulate from each model at each size.")] = 10,
+    at: Annotated[
+        str | None, Option(metavar="HOW", help="fitted or sampled parameters. Default: fitted, given data.")
+    ] = None,
+    truth: Annotated[
+        list[str] | None,
+        Option(metavar="[MODEL:]NAME=VALUE", help="Simulate with this value, but fit it. Repeatable."),
+    ] = None,
+    out: flags.Folder = None,
+    set_: flags.Set = None,
+    bounds: flags.Bounds = None,
+    vary: flags.Vary = None,
+    targets: flags.Targets = None,
+    optimizer: flags.Optimizer = None,
+    budget: flags.Budget = None,
+    learners: flags.Learners = None,
+    seed: flags.Seed = None,
+    jobs: flags.Jobs = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Find out whether a design can tell models and parameters apart."""
+    from fitkit.cli import printing
+
+    dataset = fitkit.load(source)
+    folder = _folder(out, dataset)
+    result = fitkit.recover(
+        dataset, models, n=flags.counts(n), cohorts=cohorts, at=at, truth=flags.truths(truth),
+        set=flags.settings(set_), bounds=flags.ranges(bounds), vary=flags.names(vary),
+        targets=flags.names(targets), optimizer=optimizer, budget=budget, learners=learners, seed=seed,
+        jobs=jobs, out=folder,
+    )  # fmt: skip
+    if as_json:
+        _print_json(result.to_dict() | {"report": str(folder / "recovery.html")})
+    else:
+        printing.recovery(result, folder)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """The flags that commands share, and how their text is read."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,6 +17,7 @@ Model = Annotated[
         metavar="NAME",
     ),
 ]
+Models = Annotated[str | None, Option(metavar="A,B", help="Default: the ALCOVE family, without alcove-1994.")]
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Fix a parameter or choose a setting. Repeatable."),
@@ -40,6 +41,14 @@ Budget = Annotated[int | None, Option(metavar="N", help="The most evaluations fo
 Learners = Annotated[
     int | None, Option(metavar="N", help="Simulated learners a condition in the search. Default: 100.")
 ]
+Folds = Annotated[int | None, Option(metavar="K", help="Cross-validate in K folds of whole subjects.")]
+Holdout = Annotated[
+    list[str] | None, Option(metavar="CONDITION", help="Predict it from a fit to the others. Repeatable.")
+]
+Bootstrap = Annotated[
+    int | None, Option(metavar="N", help="Refit to N resamples, for intervals on the parameters.")
+]
+Profile = Annotated[bool, Option("--profile", help="Show which parameters the data cannot pin down.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Processes, which never change the result. Default: one a core.")
@@ -70,6 +79,22 @@ def settings(items: list[str] | None) -> dict[str, float | str]:
             return text
 
     return {name: typed(text) for name, text in _pairs(items, "--set", "c=4").items()}
+
+
+def truths(items: list[str] | None) -> dict[str, Any]:
+    """A name may start with its model's and a colon."""
+    truth: dict[str, Any] = {}
+    for item in items or ():
+        model, _, pair = item.rpartition(":")
+        (truth.setdefault(model, {}) if model else truth).update(_pairs([pair], "--truth", "alcove:c=4"))
+    return truth
+
+
+def counts(text: str | None) -> list[int] | None:
+    try:
+        return [int(word) for word in text.split(",")] if text else None
+    except ValueError:
+        raise InputError(f"Cannot read -n {text}. Write whole numbers, as in -n 20,40.") from None
 
 
 def ranges(items: list[str] | None) -> dict[str, tuple[float, float]]:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from fitkit.errors import counted, listed
 
 if TYPE_CHECKING:
-    from fitkit import Comparison, ConceptCurves, Fit, Summary
+    from fitkit import Comparison, ConceptCurves, Fit, Recovery, Summary
     from fitkit.data.drafting.draft import Draft
 
 KINDS = {
     "figures": "Group-level figures, bundled",
     "trials": "The same studies trial by trial, downloaded on first use",
-    "design": "Designs without data, for `fitkit simulate`",
+    "design": "Designs without data, for `fitkit simulate` and `fitkit recover`",
 }
 
 
@@ -44,27 +44,44 @@ def comparison(result: "Comparison", folder: Path) -> None:
     from fitkit.report.page import decimals
 
     parts, digits, fitted = list(result.fits[0].parts), decimals(result), result.fits[0].to_dict()["weights"]
-    rows = [
-        ["model", "", "SSE", "+/-", *(x if x in fitted else f"({x})" for x in parts), "RMSD", "R2", "free"]
-    ]
+    rows = [["model", "", "SSE", "+/-", *(x if x in fitted else f"({x})" for x in parts), "R2", "free"]]
     for row in result.table.to_dict("records"):
         sums = (_number(row[key], digits) for key in ("sse", "sse_se", *(f"{x}_sse" for x in parts)))
-        rows.append(
-            [
-                row["model"],
-                row["verdict"],
-                *sums,
-                _number(row["rmsd"]),
-                _number(row["r2"]),
-                row["free_parameters"],
-            ]
-        )
+        rows.append([row["model"], row["verdict"], *sums, _number(row["r2"]), row["free_parameters"]])
+    if floor := result.noise_floor:
+        sums = (_number(floor[x], digits) for x in parts)
+        rows.append(["noise floor", "", _number(floor["total"], digits), "", *sums, "", ""])
+    if floor and len(result.fits) > 1:
+        ends = (" to ".join(_number(x, digits) for x in gap[2:4]) for gap in result._gaps[1:])
+        rows = [[*row, x] for row, x in zip(rows, ["behind by (90%)", "", *ends, ""], strict=True)]
     _say(result.finding)
     print()
     _table(rows, "<<>")
     if len(fitted) < len(parts):
         print("Parts in brackets were not fitted.")
+    for name in ("held_out", "parameter_intervals"):
+        if len(table := result._refits.get(name, ())):
+            _frame(table)
     print(f"\nReport: {folder / 'report.html'}")
+
+
+def _frame(table: Any) -> None:
+    rows = ([_cell(x) for x in row] for row in table.itertuples(index=False))
+    print()
+    _table([list(table), *rows], "".join(">" if x.kind in "iuf" else "<" for x in table.dtypes))
+
+
+def _cell(value: object) -> object:
+    return ("-" if value != value else f"{value:.3g}") if isinstance(value, float) else value
+
+
+def recovery(result: "Recovery", folder: Path) -> None:
+    _say(result.finding)
+    if len(result._models) > 1:
+        _frame(result.confusion.reset_index())
+    if len(result.parameters):
+        _frame(result.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
+    print(f"\nReport: {folder / 'recovery.html'}")
 
 
 def fit(result: "Fit", folder: Path) -> None:
@@ -108,7 +125,7 @@ def summary(result: "Summary") -> None:
         _table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
         if people := condition["individuals"]:
             print()
-            keys = "mean", "sd", "p10", "p50", "p90"
+            keys = "mean", "sd", "p10", "p50", "p90", "reliability"
             _table(
                 [["per person", *keys], *([x, *(_number(y[k]) for k in keys)] for x, y in people.items())],
                 "<>",

@@ -13,6 +13,8 @@ from fitkit.data.table import Array
 from fitkit.errors import listed
 
 DECILES = np.arange(1, 10) / 10
+OFFSETS = np.arange(-8, 5)  # of a backward curve: blocks since that of the last error
+SHIFT = "largest_shift"  # a per-person statistic that is shown, and not fitted
 DECILE_COLUMNS = [f"p{tenth}0" for tenth in range(1, 10)]
 
 
@@ -60,7 +62,8 @@ class Figures(NamedTuple):
     n: Array
     error: Array
     viewing: Array | None
-    individuals: pd.DataFrame | None  # by condition and statistic: n, mean, sd and the deciles
+    individuals: pd.DataFrame | None  # by condition and statistic: n, mean, sd, the deciles, reliability
+    backward: Array | None = None  # (conditions, offsets, 2 + dimensions): n, error and viewing shares
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -146,6 +146,7 @@ class Sample(Section):
     """What group-level curves cannot say about the people behind them."""
 
     individuals: str | None = None
+    backward: str | None = None
     participants: PositiveInt | None = None
     trials: PositiveInt | None = None
 
@@ -165,6 +166,10 @@ class Options(Section):
     budget: PositiveInt | None = None
     learners: int = Field(default=100, ge=1, le=100_000)
     seed: NonNegativeInt = 0
+    cv: int | None = None
+    holdout: Texts = ()
+    bootstrap: int | None = None
+    profile: bool = False
     jobs: PositiveInt | None = None
     out: Path | None = None
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
-from fitkit.data.dataset import DECILE_COLUMNS, Behaviour, Dataset, Figures
+from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
 from fitkit.data.plans import read_items
@@ -123,6 +123,7 @@ def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
             error=curve(1 - values if accuracy else values),
             viewing=None if times is None else curve(times / times.sum(axis=1, keepdims=True)),
             individuals=_read_individuals(study, folder, conditions.names, table.notes),
+            backward=_read_backward(study, folder, conditions.names, items.listed, table.notes),
         )
     names = tuple(conditions.names)
     return replace(
@@ -148,6 +149,27 @@ def _read_individuals(
     deciles = np.column_stack([table.numbers(header) for header in DECILE_COLUMNS])
     sound = np.diff(deciles, prepend=0, append=1).min(axis=1) >= 0
     table.refuse(~sound, "the nine deciles must all be given, in rising order, from 0 to 1.")
-    moments = {header: table.numbers(header) if header in table else np.nan for header in ("n", "mean", "sd")}
+    optional = "n", "mean", "sd", "reliability"
+    moments = {header: table.numbers(header) if header in table else np.nan for header in optional}
     index = pd.MultiIndex.from_arrays([np.array(conditions, dtype=object)[condition], statistic.text()])
     return pd.DataFrame(moments | dict(zip(DECILE_COLUMNS, deciles.T, strict=True)), index=index)
+
+
+def _read_backward(
+    study: Study, folder: Path, conditions: list[str], design: Dataset, notes: list[str]
+) -> Array | None:
+    if not study.sample.backward:
+        return None
+    table = read_file(study.sample.backward, folder, study.data, notes)
+    condition, offset = read_conditions(table, Study()).index_in(conditions), table.numbers("offset")
+    table.refuse(condition < 0, "the curves have no such condition.")
+    table.refuse(
+        ~np.isin(offset, OFFSETS), f"but must be a whole number from {OFFSETS[0]} to {OFFSETS[-1]}.", "offset"
+    )
+    headers = ["n", "error", *(f"view_{name}" for name in design.dimension_names)]
+    grid = np.full((len(conditions), len(OFFSETS), len(headers)), np.nan)
+    for i, header in enumerate(headers):
+        grid[condition, np.searchsorted(OFFSETS, offset), i] = (
+            table.numbers(header) if header in table else np.nan
+        )
+    return grid

@@ -2,20 +2,24 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from fitkit.data.load import Source, load
 from fitkit.errors import FitError, counted
 from fitkit.fitting import store
+from fitkit.fitting.cost import estimate
 from fitkit.fitting.problem import Problem, pose
 from fitkit.fitting.record import record_of
 from fitkit.fitting.result import Fit
 from fitkit.fitting.scoring import Score, score
-from fitkit.fitting.starts import Runner, search
+from fitkit.fitting.starts import Plan, Runner, search
 from fitkit.fitting.workers import solve_each
 from fitkit.models.contract import Model
 from fitkit.saving import check_folder
+
+Tell = Callable[[str], None]
 
 log = logging.getLogger("fitkit")
 
@@ -60,27 +64,49 @@ def fit(
 
 
 def fit_each(problems: Sequence[Problem]) -> list[Fit | FitError]:
-    """One model's failure does not stop the others."""
-    options = problems[0].options
-    if options.out:
-        check_folder(options.out)
+    """Several models' fits to one data set, with their warnings. One's failure does not stop the others."""
+    name = problems[0].target.experiment.dataset.name
+    results = _fits(
+        problems, log.info, lambda missing: log.info(f"Fitting {counted(len(missing), 'model')} to {name}")
+    )
+    for result in results:
+        if isinstance(result, Fit):
+            for warning in result.warnings:
+                log.warning(f"{result.model}: {warning}")
+    return results
+
+
+def fit_many(problems: Sequence[Problem], purpose: str) -> list[Fit | FitError]:
+    """Fits by the dozen: their cost is announced first, and only failures are reported."""
+
+    def announce(missing: Sequence[Problem]) -> None:
+        print(f"{purpose}: {counted(len(missing), 'fit')}, in roughly {estimate(missing)}", file=sys.stderr)
+
+    results = _fits(problems, log.debug, announce) if problems else []
+    if failures := [result for result in results if isinstance(result, FitError)]:
+        log.warning(f"{len(failures):,} of {counted(len(results), 'refit')} are left out. {failures[0]}")
+    return results
+
+
+def _fits(
+    problems: Sequence[Problem], tell: Tell, announce: Callable[[Sequence[Problem]], None]
+) -> list[Fit | FitError]:
+    if folder := problems[0].options.out:
+        check_folder(folder)
     keys = {problem: store.key_of(problem) for problem in problems}  # before a model can change its globals
     results: dict[Problem, Fit | FitError] = {}
     for problem, key in keys.items():
         if saved := store.find(problem, key):
-            log.info(f"{saved.model}: SSE {saved.sse:.4g}, from its saved fit")
+            tell(f"{saved.model}: SSE {saved.sse:.4g}, from its saved fit")
             results[problem] = saved
     if missing := [problem for problem in problems if problem not in results]:
-        log.info(f"Fitting {counted(len(missing), 'model')} to {problems[0].target.experiment.dataset.name}")
-        results |= zip(missing, solve_each(partial(_solve, keys), missing, options.jobs), strict=True)
-    for result in map(results.get, problems):
-        if isinstance(result, Fit):
-            for warning in result.warnings:
-                log.warning(f"{result.model}: {warning}")
+        announce(missing)
+        units = [Plan.of(problem).units + 1 for problem in missing]  # and one to score
+        results |= zip(missing, solve_each(partial(_solve, keys, tell), missing, units), strict=True)
     return [results[problem] for problem in problems]
 
 
-def _solve(keys: Mapping[Problem, str], problem: Problem, run: Runner) -> Fit | FitError:
+def _solve(keys: Mapping[Problem, str], tell: Tell, problem: Problem, run: Runner) -> Fit | FitError:
     found, label = search(problem, run), problem.space.label
     for point in [*found.starts, *found.others][:6]:
         values = problem.space.at(point.position)
@@ -88,7 +114,7 @@ def _solve(keys: Mapping[Problem, str], problem: Problem, run: Runner) -> Fit | 
         if isinstance(scored, Score):
             result = Fit(record_of(problem, keys[problem], values, scored, found))
             store.save(problem, result)
-            log.info(f"{label}: SSE {result.sse:.4g} after {counted(result.evaluations, 'evaluation')}")
+            tell(f"{label}: SSE {result.sse:.4g} after {counted(result.evaluations, 'evaluation')}")
             return result
         # Among the many learners of the final score, one may diverge where none did in the search.
         found.failures[scored] += 1

@@ -27,7 +27,9 @@ _REGISTRY = threading.Lock()  # cloudpickle's list of modules that travel by val
 def own_source() -> str:
     """A digest of the parts of fitkit that can change a fit."""
     files = sorted(
-        file for part in ("models", "measures", "fitting") for file in (PACKAGE / part).rglob("*.py")
+        file
+        for part in ("models", "measures", "fitting", "comparison")
+        for file in (PACKAGE / part).rglob("*.py")
     )
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 

@@ -4,7 +4,7 @@ import logging
 import traceback
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.learners import Needs, measure_learners
 from fitkit.models.agent import Agent
 from fitkit.models.contract import Array, Design, Model
-from fitkit.models.registry import DEFAULT, find_variant
+from fitkit.models.registry import DEFAULT, find_variant, split_names
 
 MOST_BYTES = 2 * 10**9  # for the trials of one cohort
 
@@ -38,6 +38,17 @@ class Problem:
         return Needs(tuple(parts), self.target.uses_viewing(parts), precision)
 
 
+def chosen_models(models: str | Sequence[str | Model] | None, options: Options) -> Sequence[str | Model]:
+    if models is None:
+        return options.models or DEFAULT
+    chosen = (
+        split_names(models) if isinstance(models, str) else [models] if isinstance(models, Model) else models
+    )
+    if not chosen:
+        raise InputError("Name at least one model. `fitkit models` lists them.")
+    return chosen
+
+
 def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
     """Check everything that can be checked before any fitting starts."""
     target = Target.of(dataset, options)
@@ -48,6 +59,22 @@ def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> l
         models, dataset, target.experiment.design, options, target.uses_viewing(target.weights)
     )
     return [Problem(target, space, options) for space in spaces]
+
+
+def posed_on(problems: Sequence[Problem], data: Dataset) -> list[Problem]:
+    """The same models and options on other data, with whichever fitted parts those allow."""
+    first = problems[0]
+    options = first.options.model_copy(
+        update={
+            "pairs": {name: pairs for name, pairs in first.options.pairs.items() if name in data.conditions},
+            "blocks": first.options.blocks and min(first.options.blocks, int(data.sequences.block.max()) + 1),
+            "targets": (),
+            "out": first.options.out and first.options.out / "refits",
+        }
+    )
+    target = Target.of(data, options.model_copy(update={"weights": {}}))
+    weights = {part: weight for part, weight in first.target.weights.items() if part in target.weights}
+    return [Problem(replace(target, weights=weights), problem.space, options) for problem in problems]
 
 
 def spaces_of(

@@ -5,7 +5,6 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from scipy.stats import wasserstein_distance
 
 from fitkit import __version__
 from fitkit.fitting.doubts import agreeing, doubts, near_chance
@@ -14,10 +13,8 @@ from fitkit.fitting.scoring import REPLICATES, Score, cohort_size, standard_erro
 from fitkit.fitting.starts import Search
 from fitkit.fitting.tables import Labels, plain
 from fitkit.measures import records
-from fitkit.models.contract import Array
 
 FORMAT = 1
-SHOWN = 150  # simulated learners kept from each condition, for scatter plots
 
 
 def record_of(
@@ -53,7 +50,7 @@ def record_of(
             "scored_learners": REPLICATES * cohort_size(problem),
             "view_precision": problem.needs(()).precision if target.uses_viewing(score.sse) else None,
             "libraries": {name: version(name) for name in ("numpy", "scipy", "numba", "optuna")},
-            "learners": _learners(problem, score),
+            "learners": {"parts": score.parts, **score.learners},
         }
     )
     return record | context_of(problem)
@@ -67,10 +64,12 @@ def context_of(problem: Problem) -> dict[str, Any]:
         {
             "about": {"summary": space.model.summary, "citation": space.model.citation},
             "ranges": {
-                p.name: {"low": p.low, "high": p.high, "meaning": p.meaning}
+                p.name: {"low": p.low, "high": p.high, "log": p.log, "meaning": p.meaning}
                 for p in space.parameters.values()
             },
-            "options": problem.options.model_dump(mode="python", exclude={"models", "jobs", "out"}),
+            "options": problem.options.model_dump(
+                mode="python", exclude={"models", "jobs", "out", "cv", "holdout", "bootstrap", "profile"}
+            ),
             "data": {
                 "name": data.name,
                 "title": study.title,
@@ -88,9 +87,10 @@ def context_of(problem: Problem) -> dict[str, Any]:
                 "parts": people.parts,
                 "n": people.n,
                 "moments": people.moments,
-                "sample": None
-                if people.values is None
-                else records.by_condition(people.values, data.condition),
+                "sample": people.individuals
+                and records.by_condition(people.individuals.statistics, data.condition),
+                "reliability": people.reliability,
+                **people.sudden._asdict(),
             },
         }
     )
@@ -111,30 +111,3 @@ def _goodness(problem: Problem, score: Score) -> dict[str, Any]:
         "rmsd": {part: np.sqrt(sse / n) if n else None for part, (sse, n, _) in sums.items()},
         "r2": {part: 1 - sse / total if total > 1e-20 else None for part, (sse, _, total) in sums.items()},
     }
-
-
-def _learners(problem: Problem, score: Score) -> dict[str, Any]:
-    if score.statistics is None:
-        return {"parts": score.parts, "moments": None, "wasserstein": None, "sample": None}
-    groups = records.by_condition(score.statistics, score.condition)
-    return {
-        "parts": score.parts,
-        "moments": records.moments(score.statistics, score.condition),
-        "wasserstein": _distances(problem, score.parts["individuals"], groups),
-        "sample": [group[:, :SHOWN].round(4) for group in groups],
-    }
-
-
-def _distances(problem: Problem, deciles: Array, groups: list[Array]) -> Array:
-    """Wasserstein distances (conditions, statistics). Where only deciles are known, their mean gap."""
-    people, condition = problem.target.people, problem.target.experiment.dataset.condition
-    if people.values is None:
-        gaps = np.abs(deciles - people.parts["individuals"])
-        return records.ratio(np.nansum(gaps, axis=-1), np.isfinite(gaps).sum(axis=-1))
-
-    def distance(*samples: Array) -> float:
-        real, simulated = (x[np.isfinite(x)] for x in samples)
-        return float(wasserstein_distance(real, simulated)) if len(real) and len(simulated) else np.nan
-
-    pairs = zip(records.by_condition(people.values, condition), groups, strict=True)
-    return np.array([list(map(distance, real, simulated)) for real, simulated in pairs])

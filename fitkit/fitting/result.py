@@ -26,14 +26,16 @@ class Measures(NamedTuple):
     """People's measures, or a model's."""
 
     parts: Parts
-    moments: Array | None  # (conditions, statistics, 3)
     sample: list[Array] | None  # for each condition, (statistics, individuals)
+    more: dict[str, Array]  # moments, the measures of sudden learning, and whichever checks were possible
 
     @classmethod
     def of(cls, saved: dict[str, Any]) -> "Measures":
         parts = {part: np.array(values, float) for part, values in saved["parts"].items()}
-        moments = saved["moments"] and np.array(saved["moments"], float)
-        return cls(parts, moments, saved["sample"] and [np.array(group, float) for group in saved["sample"]])
+        more = {
+            key: np.array(values, float) for key, values in saved.items() if key not in ("parts", "sample")
+        }
+        return cls(parts, saved["sample"] and [np.array(group, float) for group in saved["sample"]], more)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,16 +94,39 @@ class Fit:
 
     @property
     def individuals(self) -> pd.DataFrame:
-        """By condition and statistic: people's distribution, the model's, and the Wasserstein distance."""
-        people, learners = (self._labels.individuals(x.parts, x.moments) for x in self._both)
-        table = self._beside(people, learners.drop(columns="n"), ["condition", "statistic"])
-        distances, labels = self._record["learners"]["wasserstein"], self._labels
-        places = zip(
-            map(labels.conditions.index, table["condition"]),
-            map(labels.statistics.index, table["statistic"]),
-            strict=True,
-        )
-        return table.assign(wasserstein=np.array([distances[c][s] for c, s in places], float))
+        """By condition and statistic: people's distribution, the model's, and how far apart they are.
+
+        `sd_low` to `sd_high`, and the same for the mean, hold 90% of the model's cohorts of the real size.
+        `p` is the share of those whose deciles lie as far from the model's as people's do, and `p_holm`
+        corrects it for the number of rows.
+        """
+        from statsmodels.stats.multitest import multipletests  # which is slow to import
+
+        labels, (people, learners) = self._labels, self._both
+        real, simulated = (labels.individuals(x.parts, x.more["moments"]) for x in self._both)
+        table = self._beside(real, simulated.drop(columns="n"), ["condition", "statistic"])
+        table["reliability"] = labels.picked(people.more["reliability"], table)
+        table["sd_ratio"] = table["sd_model"] / table["sd"].where(table["sd"] > 1e-12)
+        if len(table):
+            table["wasserstein"] = labels.picked(learners.more["wasserstein"], table)
+        if len(table) and "p" in learners.more:
+            band = labels.picked(learners.more["band"], table)[:, :2].reshape(-1, 4)
+            table[["mean_low", "mean_high", "sd_low", "sd_high"]] = band
+            table["p"] = labels.picked(learners.more["p"], table)
+            table["p_holm"] = multipletests(table["p"], method="holm")[1]
+        return table
+
+    @property
+    def backward(self) -> pd.DataFrame:
+        """Errors and viewing shares by blocks since each individual's last error: people and the model."""
+        people, learners = (self._labels.backward(x.more["backward"]) for x in self._both)
+        return self._beside(people, learners.drop(columns="n"), ["condition", "offset"])
+
+    @property
+    def shifts(self) -> pd.DataFrame:
+        """The distribution of each individual's largest one-block shift of viewing."""
+        people, learners = (self._labels.shifts(x.more["shift"]) for x in self._both)
+        return self._beside(people, learners.drop(columns="n"), ["condition", "statistic"])
 
     @property
     def transfer(self) -> pd.DataFrame:
@@ -110,10 +135,10 @@ class Fit:
         return self._beside(people, learners, ["condition", "stimulus"])
 
     def plot(self, figure: str = "learning") -> "Figure":
-        """People against the model: learning, viewing, individuals, pairs or transfer."""
-        from fitkit.report.figures import draw  # only on request, so that fitting does not need the report
+        """People against the model, in any figure of `Comparison.plot` but the ranking and the profiles."""
+        from fitkit.report import figures, output  # only on request: fitting does not need the report
 
-        return draw([self], figure)
+        return output.draw(figures.OF_FITS, [self], figure)
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         """What `fitkit fit --json` prints, or with `full` all that a run folder keeps."""

@@ -3,17 +3,18 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import tomlkit
 
+from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, Source, load
 from fitkit.data.study import FORMAT, Columns, Options, read_study
-from fitkit.errors import InputError, listed
-from fitkit.fitting.problem import chosen_agent, failures_named
+from fitkit.errors import InputError, listed, quietly
+from fitkit.fitting.problem import Problem, chosen_agent, failures_named
 from fitkit.fitting.tables import plain
 from fitkit.measures.cohort import Batch, Cohort
 from fitkit.measures.experiment import Experiment
@@ -21,7 +22,7 @@ from fitkit.measures.learners import finite, run_batch, shown_shares
 from fitkit.measures.people import measure_people
 from fitkit.measures.viewing import DEFAULT_PRECISION, observed
 from fitkit.models.agent import Agent
-from fitkit.models.contract import Model
+from fitkit.models.contract import Array, Model
 from fitkit.saving import check_table_name, write, write_table
 
 
@@ -42,32 +43,65 @@ def simulate(
     study file beside the CSV file `out`.
     """
     dataset = load(source)
-    if not isinstance(n, int | np.integer) or n < 1:
-        raise InputError(f"n must be a whole number from 1 up, not {n}.")
     options = dataset.study.fit.overridden(set=set, vary=vary, seed=seed)
     experiment = Experiment.of(dataset, options)
-    rows = n * len(experiment.source) * len(dataset.conditions) // len(dataset.condition)
-    check_limit("rows", rows, "The simulated table", "Lower n.")
+    check_count(experiment, n)
     if out:
         _check_room(Path(out), dataset.files)
     viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith("view_") for x in options.set)
     agent, precision = chosen_agent(model, experiment, options, viewing)
-    if viewing and not precision:
-        stated = dataset.study.viewing.precision or DEFAULT_PRECISION
-        precision = measure_people(experiment).precision if dataset.has_people else stated
-
-    cohort, tables, done = Cohort.of(experiment, n, options.seed, "simulate", exactly=True), [], 0
-    with failures_named(agent):
-        for batch in cohort.batches():
-            tables.append(_trials(batch, agent, precision if viewing else None, done))
-            done += batch.real
-    table = pd.concat(tables, ignore_index=True)
-    study = _study(experiment, agent, options, precision if viewing else None)
-    table.attrs[STUDY_ATTRIBUTE] = study
+    cohort = Cohort.of(experiment, n, options.seed, "simulate", exactly=True)
+    table = _table(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
     if out:
         write_table(Path(out), table)
-        study = study | {"data": study["data"] | {"files": Path(out).name}}
+        study = table.attrs[STUDY_ATTRIBUTE] | {"data": {"files": Path(out).name}}
         write(Path(out).with_suffix(".toml"), tomlkit.dumps(study))
+    return table
+
+
+def check_count(experiment: Experiment, n: int) -> None:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"n must be a whole number from 1 up, not {n}.")
+    rows = (
+        n * len(experiment.source) * len(experiment.dataset.conditions) // len(experiment.dataset.condition)
+    )
+    check_limit("rows", rows, "The simulated table", "Lower n.")
+
+
+def usual_precision(experiment: Experiment) -> float:
+    if experiment.dataset.has_people:
+        return measure_people(experiment).precision
+    return experiment.dataset.study.viewing.precision or DEFAULT_PRECISION
+
+
+class Lab(NamedTuple):
+    """Runs an experiment on simulated participants."""
+
+    experiment: Experiment
+    options: Options
+    precision: float | None  # None without viewing times
+
+    @classmethod
+    def like(cls, problem: Problem) -> "Lab":
+        viewing = problem.target.uses_viewing(problem.target.people.parts)
+        return cls(
+            problem.target.experiment, problem.options, problem.needs(()).precision if viewing else None
+        )
+
+    def run(self, agent: Agent, sizes: int | Array, *name: object) -> Dataset:
+        cohort = Cohort.of(self.experiment, sizes, self.options.seed, *name, exactly=True)
+        with quietly():
+            return load(_table(cohort, agent, self.options, self.precision))
+
+
+def _table(cohort: Cohort, agent: Agent, options: Options, precision: float | None) -> pd.DataFrame:
+    tables, done = [], 0
+    with failures_named(agent):
+        for batch in cohort.batches():
+            tables.append(_trials(batch, agent, precision, done))
+            done += batch.real
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs[STUDY_ATTRIBUTE] = _study(cohort.experiment, agent, options, precision)
     return table
 
 

@@ -71,6 +71,9 @@ class Space:
         """The values at a point of the unit cube, which has an axis for each free parameter."""
         return self.values({p.name: p.at(x) for p, x in zip(self.free, position, strict=True)})
 
+    def pinned(self, values: Mapping[str, float], precision: float) -> "Space":
+        return replace(self, free=(), fixed=dict(values), precision=precision)
+
     def agent(self, values: Mapping[str, float]) -> Agent:
         return Agent(self.model, self.settings, values, self.varied)
 

@@ -4,7 +4,10 @@ import hashlib
 import json
 import logging
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from fitkit import __version__
 from fitkit.fitting.portable import fingerprint, own_source
@@ -54,3 +57,14 @@ def find(problem: Problem, key: str) -> Fit | None:
         pass
     logging.getLogger("fitkit").warning(f"{path} is damaged or was edited, so the model is fitted afresh.")
     return None
+
+
+def remembered(problem: Problem, kind: str, work: Callable[[], Any]) -> Any:
+    """A further result that depends only on the problem, kept as JSON in a folder of its own."""
+    if not problem.options.out:
+        return work()
+    path = _path(problem.options.out / kind, problem.space.label, key_of(problem))
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return json.loads(path.read_bytes())[kind]
+    write(path, json.dumps({"format": FORMAT, kind: (result := work())}))
+    return result

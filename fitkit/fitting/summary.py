@@ -32,8 +32,16 @@ class Summary:
 
     @property
     def individuals(self) -> pd.DataFrame:
-        """By condition and per-person statistic: the count, mean, SD and deciles."""
-        return Labels.of(self._experiment).individuals(self._people.parts, self._people.moments)
+        """By condition and per-person statistic: the count, mean, SD, deciles and split-half reliability."""
+        labels, people = Labels.of(self._experiment), self._people
+        table = labels.individuals(people.parts, people.moments)
+        table["reliability"] = labels.picked(people.reliability, table)
+        return pd.concat([table, labels.shifts(people.sudden.shift)], ignore_index=True)
+
+    @property
+    def backward(self) -> pd.DataFrame:
+        """Errors and viewing shares by blocks since each person's last error."""
+        return Labels.of(self._experiment).backward(self._people.sudden.backward)
 
     @property
     def transfer(self) -> pd.DataFrame:
@@ -92,7 +100,9 @@ class Summary:
             "block_trials": np.bincount(own[own >= 0]).max(),
             "error": people.parts["error"][c],
             "viewing": {} if viewing is None else dict(zip(names, viewing[c].T, strict=True)),
-            "met_criterion": None if people.met is None else people.met[members].sum(),
+            "met_criterion": (people.individuals.tallies.window[members] >= 0).sum()
+            if people.individuals and data.study.criterion
+            else None,
             "mean_blocks_run": people.moments[c, 1, 1] * experiment.blocks,
             "individuals": individuals.set_index("statistic").to_dict("index"),
             "transfer": transfer.to_dict("records"),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fitkit.data.dataset import DECILE_COLUMNS
+from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.records import Parts
 from fitkit.models.contract import Array
@@ -57,6 +57,25 @@ class Labels(NamedTuple):
         values = np.concatenate([moments, deciles], axis=-1).reshape(len(index), -1)
         table = pd.DataFrame(values, index, ["n", "mean", "sd", *DECILE_COLUMNS]).dropna(subset="p50")
         return table.astype({"n": "Int64"}).reset_index()
+
+    def shifts(self, shift: Array) -> pd.DataFrame:
+        """Rows for the table of individuals."""
+        return self._replace(statistics=[SHIFT]).individuals(
+            {"individuals": shift[:, None, 3:]}, shift[:, None, :3]
+        )
+
+    def backward(self, values: Array) -> pd.DataFrame:
+        index = pd.MultiIndex.from_product([self.conditions, OFFSETS], names=["condition", "offset"])
+        table = pd.DataFrame(
+            values.reshape(len(index), -1), index, ["n", "error", *(f"view_{x}" for x in self.dimensions)]
+        )
+        table = table if np.isfinite(values[..., 2:]).any() else table[["n", "error"]]
+        return table.dropna(subset="error").astype({"n": "Int64"}).reset_index()
+
+    def picked(self, values: Array, table: pd.DataFrame) -> Array:
+        """From (conditions, statistics, ...), the cells for the rows of a table of individuals."""
+        names = (self.conditions, "condition"), (self.statistics, "statistic")
+        return values[tuple(pd.Index(known).get_indexer(pd.Index(table[column])) for known, column in names)]
 
     def transfer(self, parts: Parts) -> pd.DataFrame:
         columns = [f"p_{name}" for name in self.categories]

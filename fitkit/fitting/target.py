@@ -52,6 +52,12 @@ class Target:
         """Where the people have a value."""
         return {part: np.isfinite(values) for part, values in self.people.parts.items()}
 
+    @property
+    def sizes(self) -> Array | None:
+        """The people in each condition, if that is known."""
+        roster = self.people.roster
+        return None if roster is None else np.bincount(self.experiment.dataset.condition[roster])
+
     def uses_viewing(self, parts: Collection[str]) -> bool:
         """Whether any of these parts does. The first two per-person statistics concern choices alone."""
         individuals = "individuals" in parts and self.known["individuals"][:, 2:].any()

@@ -1,14 +1,15 @@
 """Runs units of work here or in other processes, with the same results, and shows their progress."""
 
 import pickle
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from threadpoolctl import threadpool_limits
@@ -16,37 +17,46 @@ from threadpoolctl import threadpool_limits
 from fitkit.errors import FitError
 from fitkit.fitting.portable import packed
 from fitkit.fitting.problem import Problem
-from fitkit.fitting.starts import Plan, Runner, Unit
+from fitkit.fitting.starts import Runner, Unit
 
 Result = TypeVar("Result")
+FEW_UNITS = 3  # not worth starting processes for
 
 
 def solve_each(
-    solve: Callable[[Problem, Runner], Result], problems: Sequence[Problem], jobs: int | None
+    solve: Callable[[Problem, Runner], Result], problems: Sequence[Problem], units: Sequence[int]
 ) -> list[Result]:
-    """Solve every problem, giving each a runner for its units."""
-    units = [Plan.of(problem).units + 1 for problem in problems]  # and one to score
-    jobs = min(jobs or cpu_count(), sum(units)) if max(units, default=0) > 2 else 1
+    """Solve every problem, giving each a runner for its units, of which it has about so many."""
+    jobs = min(problems[0].options.jobs or cpu_count(), sum(units)) if sum(units) > FEW_UNITS else 1
     with _progress(problems, units) as ticks:
         if jobs == 1:
             return [solve(x, partial(_run_here, x, tick)) for x, tick in zip(problems, ticks, strict=True)]
-        payloads = [packed(problem, problem.space.model) for problem in problems]
-        pool = get_reusable_executor(jobs, timeout=60, env={"OPENBLAS_NUM_THREADS": "1"})
-        runners = [partial(_run_there, pool, *pair) for pair in zip(payloads, ticks, strict=True)]
+        pool = _pool(jobs)
+
+        def solve_there(problem: Problem, tick: Callable[[], None]) -> Result:
+            return solve(problem, partial(_run_there, pool, packed(problem, problem.space.model), tick))
+
         # Each thread only waits on one model's units. With few of them, fits finish and are saved in turn.
         with ThreadPoolExecutor(jobs) as threads:
-            futures = [threads.submit(solve, *pair) for pair in zip(problems, runners, strict=True)]
+            futures = [threads.submit(solve_there, *pair) for pair in zip(problems, ticks, strict=True)]
             try:
                 for future in as_completed(futures):
                     future.result()
             except BaseException as error:
                 threads.shutdown(wait=False, cancel_futures=True)
                 pool.shutdown(kill_workers=True)
+                _pool.cache_clear()
                 if isinstance(error, BrokenProcessPool):
                     advice = "If memory ran out, lower --jobs or --learners. Finished fits are kept."
                     raise FitError(f"A worker process died. {advice}") from error
                 raise
         return [future.result() for future in futures]
+
+
+@lru_cache(maxsize=1)
+def _pool(jobs: int) -> Any:
+    """Kept between calls, and apart from loky's shared pool, which joblib expects to have made itself."""
+    return ProcessPoolExecutor(jobs, timeout=60, env={"OPENBLAS_NUM_THREADS": "1"})
 
 
 def _perform(unit: Unit, problem: Problem) -> Any:
@@ -85,5 +95,8 @@ def _progress(problems: Sequence[Problem], units: Sequence[int]) -> Iterator[lis
     )
     seen = bool(problems) and (console.is_terminal or console.is_jupyter)
     with Progress(*columns, console=console, transient=True, disable=not seen, redirect_stdout=False) as bars:
-        tasks = [bars.add_task(x.space.label, total=total) for x, total in zip(problems, units, strict=True)]
-        yield [partial(bars.advance, task) for task in tasks]
+        totals = Counter[str]()
+        for problem, count in zip(problems, units, strict=True):
+            totals[problem.space.label] += count
+        tasks = {label: bars.add_task(label, total=total) for label, total in totals.items()}
+        yield [partial(bars.advance, tasks[problem.space.label]) for problem in problems]

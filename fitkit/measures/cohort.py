@@ -89,12 +89,16 @@ class Cohort:
     stream: Array
 
     @classmethod
-    def of(cls, experiment: Experiment, learners: int, *seed: object, exactly: bool = False) -> "Cohort":
+    def of(
+        cls, experiment: Experiment, learners: int | Array, *seed: object, exactly: bool = False
+    ) -> "Cohort":
         """So many a condition: unless `exactly`, rounded up so that everyone is replayed equally often."""
         data, people, streams = experiment.dataset, [], []
-        for c, name in enumerate(data.conditions):
+        for c, (name, n) in enumerate(
+            zip(data.conditions, np.resize(learners, len(data.conditions)), strict=True)
+        ):
             own = np.flatnonzero(data.condition == c)
-            people.append(np.resize(own, learners if exactly else learners + -learners % len(own)))
+            people.append(np.resize(own, n if exactly else n + -n % len(own)))
             streams.append(uniform(key_of(*seed, name), np.arange(len(people[-1]))))
         return cls(experiment, np.concatenate(people), np.concatenate(streams))
 

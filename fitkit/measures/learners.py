@@ -13,6 +13,7 @@ from fitkit.errors import FitError
 from fitkit.measures import records
 from fitkit.measures.cohort import Batch, Cohort
 from fitkit.measures.records import Choices, Parts, Tallies
+from fitkit.measures.samples import Individuals
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.viewing import linked, observed
 from fitkit.models.agent import Agent
@@ -26,6 +27,7 @@ class Needs(NamedTuple):
     parts: Collection[str]
     viewing: bool  # whether any of those parts uses viewing
     precision: float
+    individuals: bool = False  # whether they are wanted even without the part of that name
 
 
 class Run(NamedTuple):
@@ -62,20 +64,25 @@ def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Run:
 
 def measure_learners(
     cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs
-) -> tuple[Parts, Array | None]:
-    """The parts, and each learner's statistics if `individuals` is among them."""
+) -> tuple[Parts, Individuals | None]:
+    """The parts, and the individuals if they are needed."""
     experiment, condition = cohort.experiment, cohort.condition
     expected, sampled, choices = zip(*(_measure_batch(batch, agent, needs) for batch in batches), strict=True)
-    parts, values = records.curve_parts(experiment, records.joined(expected, len(condition)), condition), None
+    parts, individuals = (
+        records.curve_parts(experiment, records.joined(expected, len(condition)), condition),
+        None,
+    )
     if "transfer" in needs.parts:
         parts["transfer"] = records.transfer_part(experiment, records.joined(choices))
-    if "individuals" in needs.parts:
+    if sampled[0]:
         tallies = records.joined(sampled, len(condition))
         if tallies.shares is not None:
             tallies = tallies._replace(shares=observed(tallies.shares, needs.precision, cohort.stream))
-        values = records.statistics(experiment, tallies, condition)
-        parts["individuals"] = records.quantiles(values, condition)
-    return {part: parts[part] for part in needs.parts}, values
+        individuals = Individuals(experiment, cohort.people, tallies)
+        parts["individuals"] = records.quantiles(
+            records.statistics(experiment, tallies, condition), condition
+        )
+    return {part: parts[part] for part in needs.parts}, individuals
 
 
 def _measure_batch(
@@ -94,7 +101,7 @@ def _measure_batch(
         choices = records.choices_at_test(
             experiment, schedule, batch.learners.condition, run.reached(batch), run.p
         )
-    if "individuals" in needs.parts:
+    if needs.individuals or "individuals" in needs.parts:
         wrong, sampled = batch.luck < run.error, expected
         if unstopped:  # people's statistics end at the criterion, so these must too
             run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))

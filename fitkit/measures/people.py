@@ -1,19 +1,24 @@
 """The people's measures, from their trials or from group-level figures."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from fitkit.data.dataset import DECILE_COLUMNS, Behaviour, Figures
+from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Behaviour, Figures
 from fitkit.errors import InputError, unknown
 from fitkit.measures import records
 from fitkit.measures.doubts import doubts, scale_doubts
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.records import Choices, Parts, Tallies
+from fitkit.measures.samples import Individuals
 from fitkit.measures.schedule import Schedule, batch_size
 from fitkit.measures.stopping import find_stop
+from fitkit.measures.sudden import Sudden, sudden_learning
 from fitkit.measures.viewing import DEFAULT_PRECISION, estimate_precision
 from fitkit.models.contract import Array
+
+MOST_SIMULATED = 5000  # in a condition, however many people the figures claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +26,10 @@ class People:
     parts: Parts  # those that the data allow
     n: Array  # (conditions, blocks): the people behind each point of the error curves
     moments: Array  # (conditions, statistics, 3): count, mean and SD
-    values: Array | None  # (statistics, learners), where there are single trials
-    met: Array | None  # for each learner, whether they met the criterion
+    reliability: Array  # (conditions, statistics)
+    sudden: Sudden
+    individuals: Individuals | None  # where there are single people's data
+    roster: Array | None  # whom a cohort of the real size replays, if that size is known
     precision: float  # of viewing shares
     warnings: tuple[str, ...] = ()
 
@@ -33,7 +40,9 @@ def measure_people(experiment: Experiment) -> People:
         return _from_trials(experiment, data.behaviour)
     if data.figures:
         return _from_figures(experiment, data.figures)
-    raise InputError(f"{data.name} is a design without people's data. Use it with `fitkit simulate`.")
+    raise InputError(
+        f"{data.name} is a design without people's data. Use it with `fitkit simulate` or `fitkit recover`."
+    )
 
 
 def _from_figures(experiment: Experiment, figures: Figures) -> People:
@@ -41,21 +50,34 @@ def _from_figures(experiment: Experiment, figures: Figures) -> People:
     parts = {"error": figures.error[:, :blocks]}
     if figures.viewing is not None:
         parts["viewing"] = figures.viewing[:, :blocks]
-    table = np.full((*experiment.applies.shape, 12), np.nan)
+    table = np.full((len(data.conditions), len(experiment.statistics) + 1, 13), np.nan)
     if figures.individuals is not None:
-        rows = figures.individuals[["n", "mean", "sd", *DECILE_COLUMNS]]
+        rows, names = (
+            figures.individuals[["n", "mean", "sd", *DECILE_COLUMNS, "reliability"]],
+            [*experiment.statistics, SHIFT],
+        )
         for (condition, name), row in zip(rows.index, rows.to_numpy(), strict=True):
             c = data.conditions.index(condition)
-            known = [
-                x for x, applies in zip(experiment.statistics, experiment.applies[c], strict=True) if applies
-            ]
-            if name not in known:
+            if name not in (known := list(compress(names, [*experiment.applies[c], True]))):
                 raise InputError(f"{data.study.sample.individuals}: {unknown('statistic', name, known)}")
-            table[c, experiment.statistics.index(name)] = row
-        parts["individuals"] = table[..., 3:]
-    precision = data.study.viewing.precision or DEFAULT_PRECISION
+            table[c, names.index(name)] = row
+        parts["individuals"] = table[:, :-1, 3:12]
+    backward = figures.backward
+    if backward is None:
+        backward = np.full((len(data.conditions), len(OFFSETS), 2 + len(data.dimensions)), np.nan)
+    sizes = np.fmax.reduce(np.hstack([figures.n, table[..., 0]]), axis=1)
     return People(
-        parts, figures.n[:, :blocks], table[..., :3], None, None, precision, tuple(scale_doubts(experiment))
+        parts,
+        figures.n[:, :blocks],
+        table[:, :-1, :3],
+        table[:, :-1, 12],
+        Sudden(backward, table[:, -1, :12]),
+        individuals=None,
+        roster=np.repeat(np.arange(len(sizes)), sizes.clip(max=MOST_SIMULATED).astype(int))
+        if (sizes >= 1).all()
+        else None,
+        precision=data.study.viewing.precision or DEFAULT_PRECISION,
+        warnings=tuple(scale_doubts(experiment)),
     )
 
 
@@ -66,9 +88,8 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     tallies, choices = records.joined([x[0] for x in batches]), records.joined([x[1] for x in batches])
 
     parts = records.curve_parts(experiment, tallies, data.condition)
-    values = records.statistics(experiment, tallies, data.condition)
-    values[~experiment.applies[data.condition].T] = np.nan
-    parts["individuals"] = records.quantiles(values, data.condition)
+    individuals = Individuals(experiment, everyone, tallies, choices)
+    parts["individuals"] = records.quantiles(individuals.statistics, data.condition)
     if len(choices.item):
         parts["transfer"] = records.transfer_part(experiment, choices)
     present = np.isfinite(records.error_curves(tallies)[: experiment.fitted_blocks])
@@ -77,9 +98,14 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     precision = data.study.viewing.precision or DEFAULT_PRECISION
     if behaviour.viewing is not None and not data.study.viewing.precision:
         precision = estimate_precision(*np.concatenate([x[2] for x in batches], axis=-1))
-    met = tallies.window >= 0 if data.study.criterion else None
-    moments = records.moments(values, data.condition)
-    return People(parts, n, moments, values, met, precision, tuple(doubts(experiment, tallies, choices)))
+    described = (
+        records.moments(individuals.statistics, data.condition),
+        individuals.reliability(),
+        sudden_learning(individuals),
+    )
+    return People(
+        parts, n, *described, individuals, everyone, precision, tuple(doubts(experiment, tallies, choices))
+    )
 
 
 def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple[Tallies, Choices, Array]:
@@ -107,8 +133,5 @@ def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple
     )
     response = behaviour.response[row]
     chosen = response[:, None] == np.arange(len(data.categories))[:, None]
-    return (
-        tallies,
-        records.choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen),
-        halves,
-    )
+    choices = records.choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen)
+    return tallies, choices._replace(learner=people[choices.learner]), halves

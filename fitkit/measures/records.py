@@ -32,6 +32,7 @@ class Choices(NamedTuple):
     """One column for each test trial."""
 
     item: Array
+    learner: Array
     weight: Array  # sums to 1 over one learner's trials with one item
     chosen: Array  # (categories, trials)
 
@@ -78,15 +79,19 @@ def viewing_curves(tallies: Tallies, shares: Array) -> Array:
     return np.where(after[:, None], _mean_shares(shares, block >= tallies.window), shares)
 
 
-def statistics(experiment: Experiment, tallies: Tallies, condition: Array) -> Array:
-    """(statistics, n), as `Experiment.statistics` names them."""
+def statistics(
+    experiment: Experiment, tallies: Tallies, condition: Array, blocks: Array | bool = True
+) -> Array:
+    """(statistics, n), as `Experiment.statistics` names them. `blocks` marks the ones to use."""
     late = np.full((len(experiment.dataset.dimensions), len(condition)), np.nan)
     if tallies.shares is not None:
-        late = _mean_shares(tallies.shares, np.arange(len(tallies.run))[:, None] >= _blocks_run(tallies) // 2)
+        late = _mean_shares(
+            tallies.shares, blocks & (np.arange(len(tallies.run))[:, None] >= _blocks_run(tallies) // 2)
+        )
     ratios = [
         np.where(late[a] + late[b] == 0, 0.5, ratio(late[a], late[a] + late[b])) for a, b in experiment.pairs
     ]
-    mean_error = ratio(tallies.wrong.sum(axis=0), tallies.answered.sum(axis=0))
+    mean_error = ratio(*(x.sum(axis=0, where=blocks) for x in (tallies.wrong, tallies.answered)))
     trials_run = tallies.run.sum(axis=0) / experiment.most_trials[condition]
     return np.array([mean_error, trials_run, *late, *ratios])
 
@@ -136,7 +141,7 @@ def choices_at_test(
     keys = condition[i] * len(experiment.dataset.stimuli) + schedule.stimulus[t, i]
     item = np.searchsorted(experiment.test_items, keys)
     _, group, repeats = np.unique(item * len(condition) + i, return_inverse=True, return_counts=True)
-    return Choices(item, 1 / repeats[group], chosen[t, :, i].T)
+    return Choices(item, i, 1 / repeats[group], chosen[t, :, i].T)
 
 
 def transfer_part(experiment: Experiment, choices: Choices) -> Array:

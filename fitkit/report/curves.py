@@ -1,4 +1,4 @@
-"""Figures of group means: the ranking, learning curves, viewing curves and test choices."""
+"""Figures of group means: learning curves, viewing curves, their residuals, and test choices."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,30 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from fitkit.comparison.verdicts import PART_NAMES
 from fitkit.fitting.result import Fit
-from fitkit.report.style import INK, PEOPLE, WIDTH, Figure, add_legend, colour, line, panels, people_of, short
+from fitkit.report.style import INK, PEOPLE, Figure, add_legend, colour, line, panels, people_of, short
 
 MOST_PANELS = 36
 MOST_ITEMS = 32  # test items that are shown by name
-GREYS = ("#3b4a5a", "#8296a8", "#c3cfd9", "#d9b382")
-
-
-def ranking(fits: Sequence[Fit]) -> Figure:
-    figure = Figure(figsize=(WIDTH, 0.9 + 0.26 * len(fits)), layout="constrained")
-    axes, rows, left = figure.subplots(), range(len(fits)), np.zeros(len(fits))
-    for (part, weight), grey in zip(fits[0]._record["weights"].items(), GREYS, strict=False):
-        widths = [weight * fit.parts[part] for fit in fits]
-        axes.barh(rows, widths, 0.66, left, color=grey, label=PART_NAMES[part])
-        left = left + widths
-    axes.errorbar(
-        left, rows, xerr=[fit.sse_se for fit in fits], fmt="none", color=INK, capsize=2, linewidth=0.8
-    )
-    axes.set_yticks(rows, [short(fit.model, 34) for fit in fits])
-    axes.set(xlabel="SSE (lower is better)", ylim=(len(fits) - 0.4, -0.6))
-    axes.tick_params(axis="y", length=0)
-    figure.legend(loc="outside upper center", ncols=4)
-    return figure
 
 
 def _curve(axes: Axes, fits: Sequence[Fit], part: str, where: tuple[int | slice, ...]) -> None:
@@ -72,6 +53,29 @@ def viewing(fits: Sequence[Fit]) -> Figure | None:
     for (c, d), axes in zip(places, grid, strict=True):
         _curve(axes, fits, "viewing", (c, slice(None), d))
     return _finish(figure, grid, fits, "Share of viewing time")
+
+
+def residuals(fits: Sequence[Fit]) -> Figure:
+    """A row for each condition where there is viewing, and otherwise a panel."""
+    labels, people = fits[0]._labels, fits[0]._both[0].parts
+    dimensions = labels.dimensions[:5] if "viewing" in people else []
+    places = list(np.ndindex(len(labels.conditions), 1 + len(dimensions)))
+    places = places[: MOST_PANELS - MOST_PANELS % (1 + len(dimensions))]
+    titles = [f"{labels.conditions[c]}: {['errors', *dimensions][m]}" for c, m in places]
+    figure, grid = panels(titles, 1 + len(dimensions) if dimensions else 3, 1.2)
+    for (c, m), axes in zip(places, grid, strict=True):
+        part, where = ("viewing", np.s_[c, :, m - 1]) if m else ("error", np.s_[c, :])
+        axes.axhline(0, color=INK, linewidth=0.6)
+        for rank, fit in enumerate(fits):
+            gaps = fit._both[1].parts[part][where] - people[part][where]
+            axes.plot(
+                np.arange(len(gaps)) + 1, gaps, **line(rank), lw=1, marker="_" if len(gaps) == 1 else ""
+            )
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    figure.supxlabel("Block")
+    figure.supylabel(f"Model less {people_of(fits[0])}")
+    add_legend(figure, fits, people=False)
+    return figure
 
 
 def transfer(fits: Sequence[Fit]) -> Figure | None:

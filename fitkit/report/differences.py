@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from fitkit.fitting.result import Fit
 from fitkit.models.contract import Array
-from fitkit.report.style import INK, Figure, add_legend, colour, panels, people_of, short
+from fitkit.report.style import INK, PEOPLE, Figure, add_legend, colour, panels, people_of, short
 
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300
 
@@ -18,10 +18,28 @@ def statistic_titles(fit: Fit) -> list[str]:
     return ["Mean error", "Trials run / maximum", *(f"Late share of {name}" for name in names), *ratios]
 
 
-def _strip(axes: Axes, x: float, deciles: Array, ink: str) -> None:
+def strip(axes: Axes, x: float, deciles: Array, ink: str) -> None:
     axes.plot([x, x], deciles[[0, 8]], color=ink, linewidth=0.9)
     axes.plot([x, x], deciles[[2, 6]], color=ink, linewidth=3, solid_capstyle="butt")
     axes.plot(x, deciles[4], "o", color=ink, markerfacecolor="white", markersize=3, markeredgewidth=0.8)
+
+
+def label_groups(axes: Axes, names: Sequence[str], slots: int) -> None:
+    """Each takes so many places along the axis, of which the last is a gap."""
+    axes.set_xticks(
+        np.arange(len(names)) * slots + slots / 2 - 1, [short(x, max(50 // len(names), 8)) for x in names]
+    )
+    axes.set_xlim(-1.5, len(names) * slots - 0.5)
+    axes.tick_params(axis="x", length=0)
+
+
+def _statistic_panels(fits: Sequence[Fit], known: Array, slots: int) -> tuple[Figure, dict[int, Axes]]:
+    statistics, titles = np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS], statistic_titles(fits[0])
+    figure, grid = panels(
+        [titles[s] for s in statistics], 2 if len(known) * slots <= 36 else 1, 1.85, share=False
+    )
+    add_legend(figure, fits, linestyle="-", linewidth=3)
+    return figure, dict(zip(statistics, grid, strict=True))
 
 
 def individuals(fits: Sequence[Fit]) -> Figure | None:
@@ -29,12 +47,9 @@ def individuals(fits: Sequence[Fit]) -> Figure | None:
     if "individuals" not in people.parts:
         return None
     known = np.isfinite(people.parts["individuals"][:MOST_CONDITIONS, :, 4])
-    statistics, titles = np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS], statistic_titles(fits[0])
     slots = len(fits) + 3  # people's own values, their summary, the models, and a gap
-    figure, grid = panels(
-        [titles[s] for s in statistics], 2 if len(known) * slots <= 36 else 1, 1.85, share=False
-    )
-    for s, axes in zip(statistics, grid, strict=True):
+    figure, grid = _statistic_panels(fits, known, slots)
+    for s, axes in grid.items():
         shown = np.flatnonzero(known[:, s])
         for place, c in enumerate(shown):
             x, deciles = place * slots, people.parts["individuals"][c, s]
@@ -49,14 +64,29 @@ def individuals(fits: Sequence[Fit]) -> Figure | None:
                 markeredgewidth=0,
                 alpha=0.7,
             )
-            _strip(axes, x + 1, deciles, INK)
+            strip(axes, x + 1, deciles, INK)
             for rank, fit in enumerate(fits):
-                _strip(axes, x + 2 + rank, fit._both[1].parts["individuals"][c, s], colour(rank))
-        names = [short(conditions[c], max(50 // len(shown), 8)) for c in shown]
-        axes.set_xticks(np.arange(len(shown)) * slots + slots / 2 - 1, names)
-        axes.set_xlim(-1.5, len(shown) * slots - 0.5)
-        axes.tick_params(axis="x", length=0)
-    add_legend(figure, fits, linestyle="-", linewidth=3)
+                strip(axes, x + 2 + rank, fit._both[1].parts["individuals"][c, s], colour(rank))
+        label_groups(axes, [conditions[c] for c in shown], slots)
+    return figure
+
+
+def spread(fits: Sequence[Fit]) -> Figure | None:
+    """The SD between people, against each model's band for cohorts of the same size."""
+    people, conditions = fits[0]._both[0].more["moments"][:MOST_CONDITIONS, :, 2], fits[0]._labels.conditions
+    if "band" not in fits[0]._both[1].more or not (known := np.isfinite(people)).any():
+        return None
+    figure, grid = _statistic_panels(fits, known, slots := len(fits) + 1)
+    for s, axes in grid.items():
+        shown = np.flatnonzero(known[:, s])
+        for x, c in zip(np.arange(len(shown)) * slots, shown, strict=True):
+            axes.plot([x - 0.5, x + len(fits) - 0.5], [people[c, s]] * 2, color=INK, linewidth=0.7, zorder=20)
+            axes.plot(x - 0.5, people[c, s], **PEOPLE)
+            for rank, fit in enumerate(fits):
+                axes.plot([x + rank] * 2, fit._both[1].more["band"][c, s, 1], color=colour(rank), linewidth=3)
+        label_groups(axes, [conditions[c] for c in shown], slots)
+        axes.set_ylim(bottom=0)
+    figure.supylabel("SD between individuals")
     return figure
 
 

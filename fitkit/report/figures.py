@@ -1,33 +1,35 @@
-"""The figures by name."""
+"""A comparison's figures by name."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-from fitkit.errors import InputError, unknown
 from fitkit.fitting.result import Fit
-from fitkit.report import curves, differences
-from fitkit.report.style import Figure, styled
+from fitkit.report import curves, differences, sudden, uncertainty
+from fitkit.report.output import Figures
+from fitkit.report.style import Figure
 
-# Each gives None where the data have nothing for it to show.
-FIGURES: dict[str, Callable[[Sequence[Fit]], Figure | None]] = {
-    "ranking": curves.ranking,
+if TYPE_CHECKING:
+    from fitkit.comparison.ranking import Comparison
+
+OF_FITS: Figures[Sequence[Fit]] = {
     "learning": curves.learning,
     "viewing": curves.viewing,
     "transfer": curves.transfer,
+    "residuals": curves.residuals,
     "individuals": differences.individuals,
     "pairs": differences.pairs,
+    "spread": differences.spread,
+    "backward": sudden.backward,
+    "shifts": sudden.shifts,
 }
 
 
-def drawn(fits: Sequence[Fit], name: str) -> Figure | None:
-    with styled():
-        if figure := FIGURES[name](fits):
-            figure.draw_without_rendering()  # which makes the tick labels while the style holds
-    return figure
+def _of_its_fits(name: str) -> Callable[["Comparison"], Figure | None]:
+    return lambda comparison: OF_FITS[name](comparison.fits)
 
 
-def draw(fits: Sequence[Fit], name: str) -> Figure:
-    if name not in FIGURES:
-        raise InputError(unknown("figure", name, FIGURES))
-    if figure := drawn(fits, name):
-        return figure
-    raise InputError(f"The data have nothing to show in the figure '{name}'.")
+OF_COMPARISON: Figures["Comparison"] = {
+    "ranking": uncertainty.ranking,
+    **{name: _of_its_fits(name) for name in OF_FITS},
+    "profiles": uncertainty.profiles,
+}

@@ -5,6 +5,8 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import matplotlib
 import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullLocator
 
 from fitkit.fitting.result import Fit
 from fitkit.saving import write
@@ -115,6 +118,32 @@ def panels(
         else:
             axes.set_title(short(titles[i], 100 // columns))
     return figure, grid[: len(titles)]
+
+
+def model_rows(places: Sequence[Any], height: float, columns: int = 5) -> tuple[Figure, dict[Any, Axes]]:
+    """A panel for each (model, parameter), with each model starting a row."""
+    cells: list[Any] = []
+    for _, own in groupby(places, itemgetter(0)):
+        cells += own
+        cells += [None] * (-len(cells) % columns)
+    figure = Figure(figsize=(WIDTH, 0.6 + height * len(cells) / columns), layout="constrained")
+    grid, result = figure.add_gridspec(len(cells) // columns, columns), {}
+    for i, cell in enumerate(cells):
+        if cell:
+            result[cell] = axes = figure.add_subplot(grid[i])
+            axes.set_title(short(cell[1], 20))
+            axes.tick_params(labelsize=7)
+            if i % columns == 0:
+                axes.set_ylabel(short(cell[0], 18), fontweight="bold")
+    return figure, result
+
+
+def log_axis(axes: Axes, which: str, log: bool) -> None:
+    """With plain numbers at its ticks."""
+    if log:
+        axes.set(**{f"{which}scale": "log"})
+        axis = getattr(axes, f"{which}axis")
+        axis.set(major_locator=LogLocator(numticks=4), major_formatter="{x:g}", minor_locator=NullLocator())
 
 
 def add_legend(figure: Figure, fits: Sequence[Fit], people: bool = True, **marks: Any) -> None:

@@ -56,9 +56,8 @@ def race(name: str, table: pd.DataFrame, target: str, train: int, peer: Any) -> 
     slowest = np.mean(results["concept-formation"], axis=0)[0]
     for who, pairs in results.items():
         each, error = np.mean(pairs, axis=0)
-        print(
-            f"{name:10} {who:17} {each * 1e6:7.0f} µs an instance {slowest / each:5.0f} times as fast  error {error:.3f}"
-        )
+        speed = f"{each * 1e6:7.0f} µs an instance {slowest / each:5.0f} times as fast"
+        print(f"{name:10} {who:17} {speed}  error {error:.3f}")
 
 
 race("voting", voting(), "party", 200, CobwebTree)

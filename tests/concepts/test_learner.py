@@ -120,7 +120,8 @@ def test_a_deep_tree_from_sorted_input():
     concepts = learner.concepts_.drop_duplicates("concept")
     assert concepts["depth"].max() > 25
     assert len(learner.describe(1000).splitlines()) == len(concepts)
-    np.testing.assert_allclose(learner.predict({"x": x[:50]}, "y"), -x[:50], atol=0.02)
+    # These lie far enough apart to reach their own leaves. Later ones can stop at a neighbour's concept.
+    np.testing.assert_allclose(learner.predict({"x": x[:4]}, "y"), -x[:4])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,99 @@
+"""A comparison's result in plain words, which claim no more than its numbers support."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from fitkit.comparison.diagnostics import reweighted
+from fitkit.comparison.heldout import PEOPLE
+from fitkit.comparison.sampling import Sampling
+from fitkit.comparison.verdicts import gap
+from fitkit.errors import joined
+from fitkit.fitting.result import Fit
+
+ALPHA = 0.05
+PART_NAMES = {
+    "error": "error curves",
+    "viewing": "viewing curves",
+    "individuals": "individual differences",
+    "transfer": "test choices",
+}
+REASONS = {
+    "tie": "is tied with {} within Monte Carlo error",
+    "uncertain": "leads {} by no more than sampling error",
+    "unresolved": "has an unresolved lead over {}, smaller than the gap between starts of the search",
+}
+
+
+def finding(
+    fits: Sequence[Fit],
+    sampling: Sampling | str = "",
+    held_out: pd.DataFrame | None = None,
+    failed: Sequence[str] = (),
+) -> str:
+    """For fits in rising order of SSE."""
+    sentences = [*_ranking(fits, sampling), *_prediction(fits, held_out), *_doubts(fits)]
+    if failed:
+        sentences.append(f"{joined(failed)} could not be fitted.")
+    return " ".join(sentences)
+
+
+def _rounded(sse: float) -> str:
+    return f"{sse:#.3g}" if sse < 99 else f"{sse:,.1f}"
+
+
+def _named(fits: Sequence[Fit]) -> str:
+    return joined(f"{fit.model} ({_rounded(fit.sse)})" for fit in fits)
+
+
+def _ranking(fits: Sequence[Fit], sampling: Sampling | str) -> Iterator[str]:
+    best, data = fits[0], fits[0]._record["data"]
+    kind = "simulated learners" if data["simulated"] else "people"
+    whose = f"these {data['participants']:,} {kind}" if (data["participants"] or 0) > 1 else "these data"
+    what = f"the {joined(PART_NAMES[part] for part in best._record['weights'])} of {whose}"
+    if len(fits) == 1:
+        yield f"{best.model} fits {what} with an SSE of {_rounded(best.sse)};"
+        yield "there is no rival to rank it against."
+        return
+
+    verdicts = {fit: gap(best, fit, sampling).verdict for fit in fits}
+    groups = {x: [fit for fit in fits if verdicts[fit] == x] for x in (*REASONS, "worse")}
+    leaders = reweighted(fits).query("rank == 1 and not weights.str.endswith('alone')")
+    usurpers = leaders[leaders["model"] != best.model]
+    if len(groups["worse"]) == len(fits) - 1:
+        yield (
+            f"Of {len(fits)} models, {best.model} comes closest to {what}"
+            f"{' under the chosen weights' * bool(len(usurpers))}, with an SSE of {_rounded(best.sse)} "
+            f"against {_rounded(fits[1].sse)} for {'the next, ' * (len(fits) > 2)}{fits[1].model}."
+        )
+        if isinstance(sampling, Sampling):
+            yield "That lead is beyond sampling error."
+    else:
+        clauses = [reason.format(_named(groups[x])) for x, reason in REASONS.items() if groups[x]]
+        yield f"Of {len(fits)} models, no single one is clearly closest to {what}."
+        yield f"The lowest SSE is {_rounded(best.sse)} for {best.model}, which {' and '.join(clauses)}."
+        if groups["worse"]:
+            yield f"It fits better than {_named(groups['worse'])}."
+    if sampling and isinstance(sampling, str):
+        yield f"Another sample might rank them otherwise: sampling error is unknown, because {sampling}."
+    if len(usurpers):
+        yield f"With one part's weight doubled or halved, {joined(usurpers['model'].unique())} can lead."
+
+
+def _prediction(fits: Sequence[Fit], held_out: pd.DataFrame | None) -> Iterator[str]:
+    if held_out is not None and len(fits) > 1:
+        for row in held_out[held_out["rank"] == 1].to_dict("records"):
+            what = "held-out people" if row["held_out"] == PEOPLE else f"the held-out {row['held_out']}"
+            opening = "{} also has" if row["model"] == fits[0].model else "But {} has"
+            yield f"{opening.format(row['model'])} the lowest SSE in predicting {what}."
+
+
+def _doubts(fits: Sequence[Fit]) -> Iterator[str]:
+    best, even = fits[0], "Even " * (len(fits) > 1)
+    if best._record["near_chance"]:
+        yield f"{even}{best.model} fits the error curves little or no better than guessing."
+    elif "p_holm" in (table := best.individuals) and (missed := (table["p_holm"] < ALPHA).sum()):
+        yield f"{even}{best.model} departs from {missed} of the {len(table)} per-person distributions."
+    if cut := [fit.model for fit in fits if fit._record["cut_short"]]:
+        whom = "" if len(cut) == len(fits) else f" for {joined(cut)}"
+        yield f"The search{whom} was cut short, so this may change."

@@ -1,0 +1,62 @@
+"""Some of a Dataset's learners as a Dataset of their own, for holding out and resampling."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fitkit.data.dataset import Behaviour, Dataset, Figures, Sequences
+from fitkit.data.table import Array
+
+
+def subject_codes(data: Dataset) -> Array:
+    """For each learner."""
+    return pd.factorize(np.array(data.subjects, object))[0]
+
+
+def strata(data: Dataset) -> list[Array]:
+    """For each set of conditions, the learners (subjects, conditions) of the subjects who did just those."""
+    own: dict[int, list[int]] = {}
+    for learner, subject in enumerate(subject_codes(data).tolist()):
+        own.setdefault(subject, []).append(learner)
+    groups: dict[bytes, list[list[int]]] = {}
+    for learners in own.values():
+        groups.setdefault(data.condition[learners].tobytes(), []).append(learners)
+    return [np.array(group) for group in groups.values()]
+
+
+def resampled(data: Dataset, count: int, rng: np.random.Generator) -> Array:
+    """(count, learners): bootstrap samples of whole subjects, which keep the size of every condition."""
+    draws = [
+        group[rng.integers(len(group), size=(count, len(group)))].reshape(count, -1) for group in strata(data)
+    ]
+    return np.sort(np.hstack(draws))
+
+
+def subset(data: Dataset, learners: Array) -> Dataset:
+    """`learners` must be in rising order, and may repeat."""
+    bounds, (kept, condition) = (
+        data.sequences.bounds,
+        np.unique(data.condition[learners], return_inverse=True),
+    )
+    rows = np.concatenate([np.arange(bounds[i], bounds[i + 1]) for i in learners])
+    _, block, run, stimulus, category = (column[rows] for column in data.sequences.columns())
+    learner = np.repeat(np.arange(len(learners)), np.diff(bounds)[learners])
+    conditions = tuple(data.conditions[c] for c in kept)
+    part = replace(
+        data,
+        conditions=conditions,
+        sequences=Sequences(learner, block, np.append(0, np.diff(run) != 0).cumsum(), stimulus, category),
+        condition=condition,
+        subjects=tuple(data.subjects[i] for i in learners) if data.subjects else (),
+        origin=None,
+    )
+    if data.behaviour:
+        return replace(part, behaviour=Behaviour._make(x if x is None else x[rows] for x in data.behaviour))
+    if not data.figures:
+        return part
+    n, error, viewing, individuals, backward = data.figures
+    if individuals is not None:
+        individuals = individuals[individuals.index.get_level_values(0).isin(conditions)]
+    viewing, backward = (x if x is None else x[kept] for x in (viewing, backward))
+    return replace(part, figures=Figures(n[kept], error[kept], viewing, individuals, backward))

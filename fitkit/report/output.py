@@ -1,0 +1,96 @@
+"""What every report does: write its tables and figures as files, and itself as one page that holds all."""
+
+import base64
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jinja2
+import pandas as pd
+
+from fitkit.errors import InputError, joined, unknown
+from fitkit.report.style import FILE_KINDS, Figure, rendered, save, styled
+from fitkit.saving import write, write_table
+
+Result = TypeVar("Result")
+Figures = Mapping[str, Callable[[Result], Figure | None]]  # each gives None where it has nothing to show
+LONG = 45  # rows, beyond which a LaTeX table breaks across pages
+
+
+def _drawn(figures: Figures[Result], result: Result, name: str) -> Figure | None:
+    with styled():
+        if figure := figures[name](result):
+            figure.draw_without_rendering()  # which makes the tick labels while the style holds
+    return figure
+
+
+def draw(figures: Figures[Result], result: Result, name: str) -> Figure:
+    if name not in figures:
+        raise InputError(unknown("figure", name, figures))
+    if figure := _drawn(figures, result, name):
+        return figure
+    raise InputError(f"This result has nothing to show in the figure '{name}'.")
+
+
+def write_figures(figures: Figures[Result], result: Result, folder: Path, prefix: str = "") -> dict[str, str]:
+    """Return them as a page embeds them."""
+    images = {}
+    for name in figures:
+        stem = folder / "figures" / f"{prefix}{name}"
+        if figure := _drawn(figures, result, name):
+            figure.set_layout_engine(None)  # it is laid out already
+            images[name] = base64.b64encode(rendered(figure, "svg")).decode()
+            save(figure, stem)
+        else:  # an earlier report's would pass for this one's
+            for kind in FILE_KINDS:
+                stem.with_suffix(f".{kind}").unlink(missing_ok=True)
+    return images
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Iterable[str]) -> None:
+    """Any of the `possible` ones that an earlier report left are removed."""
+    for name in dict.fromkeys([*tables, *possible]):
+        csv, tex = (folder / "tables" / f"{name}.{kind}" for kind in ("csv", "tex"))
+        if name in tables:
+            write_table(csv, tables[name])
+            write(tex, latex(tables[name]))
+        else:
+            csv.unlink(missing_ok=True)
+            tex.unlink(missing_ok=True)
+
+
+def latex(table: pd.DataFrame) -> str:
+    """It needs the package booktabs, and a long one longtable too."""
+    cells = table.style.hide().format_index(escape="latex", axis=1)
+    # The braces keep a label that starts with [ or * from being read as part of the line break before it.
+    cells.format(_latex_cell, escape="latex", na_rep="--")
+    align = "".join("r" if table[name].dtype.kind in "iuf" else "l" for name in table)
+    with pd.option_context("styler.render.max_elements", table.size + 1):
+        kind = "longtable" if len(table) > LONG else None
+        return str(cells.to_latex(column_format=align, hrules=True, environment=kind))
+
+
+def _latex_cell(value: object) -> str:
+    if isinstance(value, float):
+        digits, _, power = f"{value:#.3g}".removesuffix(".").partition("e")
+        return f"${digits} \\times 10^{{{int(power)}}}$" if power else f"${digits}$"
+    text = str(value).replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
+    return f"{{{text}}}" if text.startswith(("[", "*")) else text
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None or pd.isna(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def write_page(path: Path, **facts: Any) -> Path:
+    """From the template of the same name."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("fitkit.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"number": number, "joined": joined, "rows": lambda table: table.to_dict("records")}
+    write(path, pages.get_template(path.name).render(**facts))
+    return path
