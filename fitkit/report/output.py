@@ -14,7 +14,7 @@ from fitkit.saving import write, write_table
 
 Result = TypeVar("Result")
 Figures = Mapping[str, Callable[[Result], Figure | None]]  # each gives None where it has nothing to show
-LONG = 45  # rows, beyond which a LaTeX table breaks across pages
+LONG, WIDE = 45, 8  # the most rows on a page of LaTeX, and columns across it
 
 
 def _drawn(figures: Figures[Result], result: Result, name: str) -> Figure | None:
@@ -60,7 +60,14 @@ def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Ite
 
 
 def latex(table: pd.DataFrame) -> str:
-    """It needs the package booktabs, and a long one longtable too."""
+    """It needs the package booktabs, and a long one longtable too. A wide one comes in pieces."""
+    first_real = [*(x.kind == "f" for x in table.dtypes), True].index(True)
+    keys, rest = list(table)[:first_real], list(table)[first_real:]
+    room = max(WIDE - len(keys), 2)
+    return "\n".join(_tabular(table[keys + rest[i : i + room]]) for i in range(0, len(rest) or 1, room))
+
+
+def _tabular(table: pd.DataFrame) -> str:
     cells = table.style.hide().format_index(escape="latex", axis=1)
     # The braces keep a label that starts with [ or * from being read as part of the line break before it.
     cells.format(_latex_cell, escape="latex", na_rep="--")

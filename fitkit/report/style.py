@@ -143,7 +143,9 @@ def log_axis(axes: Axes, which: str, log: bool) -> None:
     if log:
         axes.set(**{f"{which}scale": "log"})
         axis = getattr(axes, f"{which}axis")
-        axis.set(major_locator=LogLocator(numticks=4), major_formatter="{x:g}", minor_locator=NullLocator())
+        low, high = axis.get_view_interval()
+        ticks = LogLocator(numticks=3) if high > 100 * low else LogLocator(subs=(1, 3), numticks=9)
+        axis.set(major_locator=ticks, major_formatter="{x:g}", minor_locator=NullLocator())
 
 
 def add_legend(figure: Figure, fits: Sequence[Fit], people: bool = True, **marks: Any) -> None:

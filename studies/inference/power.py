@@ -22,9 +22,6 @@ if __name__ == "__main__":
     print(result, result.table.round(2), sep="\n\n")
     sse = result.tables["recovery_fits"].pivot(index=["true_model", "cohort"], columns="model", values="sse")
     for rival in MODELS[:2]:
-        won = sse["alcove-sal"] < sse[rival]
-        print(
-            f"Against {rival} alone, alcove-sal wins {won['alcove-sal'].mean():.0%} of its own cohorts",
-            end="",
-        )
-        print(f" and {won[rival].mean():.0%} of {rival}'s")
+        won = (sse["alcove-sal"] < sse[rival]).groupby("true_model").mean()
+        own, other = won["alcove-sal"], won[rival]
+        print(f"Against {rival} alone, alcove-sal wins {own:.0%} of its cohorts, {other:.0%} of the rival's")

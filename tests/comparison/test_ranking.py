@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.comparison.verdicts import finding, gap
+from fitkit.comparison.finding import finding
+from fitkit.comparison.verdicts import gap
 from fitkit.models.registry import MODELS
 from fitkit.models.streams import uniform
 from tests.examples import ALCOVE, QUICK, toy
@@ -42,8 +43,8 @@ def test_a_lead_smaller_than_the_gap_between_starts_is_unresolved(trials):
 
     best, near, far = made("best", 1, [1, 1.05]), made("near", 1.1, [1.1, 1.3]), made("far", 1.1, [1.1, 1.11])
     assert [gap(best, fit).verdict for fit in (near, far)] == ["unresolved", "worse"]
-    assert "unresolved lead over near" in finding([best, near, far], [])
-    assert "The search was cut short" in finding([best, far], [])
+    assert "unresolved lead over near" in finding([best, near, far])
+    assert "The search was cut short" in finding([best, far])
 
 
 def test_one_failing_model_does_not_stop_the_others(trials):

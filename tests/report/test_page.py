@@ -17,13 +17,13 @@ def test_the_report_holds_everything_and_agrees_with_the_table():
     result = fitkit.compare("rehder2005", "alcove,alcove-ria", out="run", **QUICK)
     report, table = page(), pd.read_csv("run/comparison.csv")
     assert report.p.text == result.finding
-    assert [x["src"][:5] for x in report.select("[src]")] == ["data:"] * 5
+    assert [x["src"][:5] for x in report.select("[src]")] == ["data:"] * 9
     assert all(x["href"].startswith("#") for x in report.select("[href]"))
     assert table["sse"].tolist() == pytest.approx([fit.sse for fit in result.fits])
     assert [float(x.text) for x in report.table.select("b")] == pytest.approx(
         table["sse"].tolist(), abs=0.005
     )
-    assert len(list(Path("run/figures").iterdir())) == 10
+    assert len(list(Path("run/figures").iterdir())) == 18
     assert result.plot("pairs").axes[0].get_title() == "people (deciles)"
 
     fitkit.compare("nosofsky1994", "alcove", set=ALCOVE, learners=1, out="run")
