@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from fitkit.comparison.ranking import Comparison, compare
     from fitkit.comparison.recovered import Recovery
     from fitkit.comparison.recovery import recover
+    from fitkit.comparison.subject_fits import SubjectFits
+    from fitkit.comparison.subjects import per_subject
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset
@@ -30,6 +32,8 @@ _HOMES = {
     "comparison.ranking": ("Comparison", "compare"),
     "comparison.recovered": ("Recovery",),
     "comparison.recovery": ("recover",),
+    "comparison.subject_fits": ("SubjectFits",),
+    "comparison.subjects": ("per_subject",),
     "concepts.curves": ("ConceptCurves", "concept_curves"),
     "concepts.learner": ("Classit",),
     "data.dataset": ("Dataset",),
@@ -48,8 +52,8 @@ _HOMES = {
 }
 __all__ = [
     "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
-    "Objective", "Parameter", "Recovery", "Summary", "VFSASampler", "compare", "concept_curves", "fit",
-    "load", "predict", "recover", "simulate", "summarize", "vfsa",
+    "Objective", "Parameter", "Recovery", "SubjectFits", "Summary", "VFSASampler", "compare",
+    "concept_curves", "fit", "load", "per_subject", "predict", "recover", "simulate", "summarize", "vfsa",
 ]  # fmt: skip
 
 

@@ -1,14 +1,13 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import fitkit
-from fitkit.cli import flags
+from fitkit.cli import fitting, flags, printing
 from fitkit.errors import counted
 
 app = typer.Typer(
@@ -35,125 +34,8 @@ def _options(
     pass
 
 
-def _print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
-
-
-def _folder(out: Path | None, dataset: "fitkit.Dataset") -> Path:
-    return out or dataset.study.fit.out or Path("runs", dataset.name)
-
-
-@app.command()
-def compare(
-    source: flags.Source,
-    models: flags.Models = None,
-    out: flags.Folder = None,
-    set_: flags.Set = None,
-    bounds: flags.Bounds = None,
-    vary: flags.Vary = None,
-    targets: flags.Targets = None,
-    optimizer: flags.Optimizer = None,
-    budget: flags.Budget = None,
-    learners: flags.Learners = None,
-    cv: flags.Folds = None,
-    holdout: flags.Holdout = None,
-    bootstrap: flags.Bootstrap = None,
-    profile: flags.Profile = False,
-    seed: flags.Seed = None,
-    jobs: flags.Jobs = None,
-    as_json: flags.Json = False,
-) -> None:
-    """Fit several models, rank them, and write a report."""
-    from fitkit.cli import printing
-
-    dataset = fitkit.load(source)
-    folder = _folder(out, dataset)
-    comparison = fitkit.compare(
-        dataset, models, set=flags.settings(set_), bounds=flags.ranges(bounds), vary=flags.names(vary),
-        targets=flags.names(targets), optimizer=optimizer, budget=budget, learners=learners, seed=seed,
-        cv=cv, holdout=holdout, bootstrap=bootstrap, profile=profile or None, jobs=jobs, out=folder,
-    )  # fmt: skip
-    if as_json:
-        _print_json(comparison.to_dict() | {"report": str(folder / "report.html")})
-    else:
-        printing.comparison(comparison, folder)
-    raise typer.Exit(1 if comparison.failed else 0)
-
-
-@app.command()
-def fit(
-    source: flags.Source,
-    model: flags.Model,
-    out: flags.Folder = None,
-    set_: flags.Set = None,
-    bounds: flags.Bounds = None,
-    vary: flags.Vary = None,
-    targets: flags.Targets = None,
-    optimizer: flags.Optimizer = None,
-    budget: flags.Budget = None,
-    learners: flags.Learners = None,
-    seed: flags.Seed = None,
-    jobs: flags.Jobs = None,
-    as_json: flags.Json = False,
-) -> None:
-    """Fit one model, or score it if every parameter is set."""
-    from fitkit.cli import printing
-
-    dataset = fitkit.load(source)
-    folder = _folder(out, dataset)
-    result = fitkit.fit(
-        model, dataset, set=flags.settings(set_), bounds=flags.ranges(bounds), vary=flags.names(vary),
-        targets=flags.names(targets), optimizer=optimizer, budget=budget, learners=learners, seed=seed,
-        jobs=jobs, out=folder,
-    )  # fmt: skip
-    if as_json:
-        _print_json(result.to_dict())
-    else:
-        printing.fit(result, folder)
-
-
-@app.command()
-def recover(
-    source: flags.Source,
-    models: flags.Models = None,
-    n: Annotated[
-        str | None, Option("-n", metavar="N,N", help="People a condition. Default: as in the data, or 20.")
-    ] = None,
-    cohorts: Annotated[int, Option(metavar="N", help="To simulate from each model at each size.")] = 10,
-    at: Annotated[
-        str | None, Option(metavar="HOW", help="fitted or sampled parameters. Default: fitted, given data.")
-    ] = None,
-    truth: Annotated[
-        list[str] | None,
-        Option(metavar="[MODEL:]NAME=VALUE", help="Simulate with this value, but fit it. Repeatable."),
-    ] = None,
-    out: flags.Folder = None,
-    set_: flags.Set = None,
-    bounds: flags.Bounds = None,
-    vary: flags.Vary = None,
-    targets: flags.Targets = None,
-    optimizer: flags.Optimizer = None,
-    budget: flags.Budget = None,
-    learners: flags.Learners = None,
-    seed: flags.Seed = None,
-    jobs: flags.Jobs = None,
-    as_json: flags.Json = False,
-) -> None:
-    """Find out whether a design can tell models and parameters apart."""
-    from fitkit.cli import printing
-
-    dataset = fitkit.load(source)
-    folder = _folder(out, dataset)
-    result = fitkit.recover(
-        dataset, models, n=flags.counts(n), cohorts=cohorts, at=at, truth=flags.truths(truth),
-        set=flags.settings(set_), bounds=flags.ranges(bounds), vary=flags.names(vary),
-        targets=flags.names(targets), optimizer=optimizer, budget=budget, learners=learners, seed=seed,
-        jobs=jobs, out=folder,
-    )  # fmt: skip
-    if as_json:
-        _print_json(result.to_dict() | {"report": str(folder / "recovery.html")})
-    else:
-        printing.recovery(result, folder)
+for _command in (fitting.compare, fitting.fit, fitting.recover):
+    app.command()(_command)
 
 
 @app.command()
@@ -166,7 +48,6 @@ def init(
     force: Annotated[bool, Option("--force", help="Replace the study file if it exists.")] = False,
 ) -> None:
     """Guess which column is which, and draft a study file."""
-    from fitkit.cli import printing
     from fitkit.data.drafting import draft_study
 
     printing.draft(draft_study(files, out, force))
@@ -175,11 +56,10 @@ def init(
 @app.command()
 def summarize(source: flags.Source, as_json: flags.Json = False) -> None:
     """Show what was read, and the people's measures."""
-    from fitkit.cli import printing
 
     summary = fitkit.summarize(source)
     if as_json:
-        _print_json(summary.to_dict())
+        printing.as_json(summary.to_dict())
     else:
         printing.summary(summary)
 
@@ -246,7 +126,6 @@ def concepts(
     as_json: flags.Json = False,
 ) -> None:
     """Learn a table's concepts with CLASSIT, with attention and without."""
-    from fitkit.cli import printing
 
     result = fitkit.concept_curves(
         table, predict, symbolic=flags.names(symbolic) or (), ignore=flags.names(ignore) or (), train=train,
@@ -254,7 +133,7 @@ def concepts(
     )  # fmt: skip
     result.save(folder := out or Path("runs", table.stem))
     if as_json:
-        _print_json(result.to_dict())
+        printing.as_json(result.to_dict())
     else:
         printing.concepts(result, folder)
 
@@ -262,14 +141,14 @@ def concepts(
 @app.command()
 def models(as_json: flags.Json = False) -> None:
     """List the models and their parameters."""
-    from fitkit.cli import listings, printing
+    from fitkit.cli import listings
 
-    (_print_json if as_json else printing.models)(listings.models())
+    (printing.as_json if as_json else printing.models)(listings.models())
 
 
 @app.command()
 def datasets(as_json: flags.Json = False) -> None:
     """List the bundled data sets and designs."""
-    from fitkit.cli import listings, printing
+    from fitkit.cli import listings
 
-    (_print_json if as_json else printing.datasets)(listings.datasets())
+    (printing.as_json if as_json else printing.datasets)(listings.datasets())

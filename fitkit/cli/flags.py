@@ -49,6 +49,18 @@ Bootstrap = Annotated[
     int | None, Option(metavar="N", help="Refit to N resamples, for intervals on the parameters.")
 ]
 Profile = Annotated[bool, Option("--profile", help="Show which parameters the data cannot pin down.")]
+PerSubject = Annotated[
+    bool | None,
+    Option(
+        "--per-subject/--group", help="Fit each person by maximum likelihood, or the group (the default)."
+    ),
+]
+Hierarchical = Annotated[
+    bool, Option("--hierarchical", help="With --per-subject: shrink estimates towards a fitted population.")
+]
+HeldBlocks = Annotated[
+    int | None, Option(metavar="N", help="With --per-subject: predict each person's last N blocks.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Processes, which never change the result. Default: one a core.")

@@ -1,5 +1,6 @@
 """Results as plain text."""
 
+import json
 import shlex
 import shutil
 import textwrap
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fitkit.errors import counted, listed
 
 if TYPE_CHECKING:
-    from fitkit import Comparison, ConceptCurves, Fit, Recovery, Summary
+    from fitkit import Comparison, ConceptCurves, Fit, Recovery, SubjectFits, Summary
     from fitkit.data.drafting.draft import Draft
 
 KINDS = {
@@ -18,6 +19,10 @@ KINDS = {
     "trials": "The same studies trial by trial, downloaded on first use",
     "design": "Designs without data, for `fitkit simulate` and `fitkit recover`",
 }
+
+
+def as_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
 
 
 def _say(text: str, indent: str = "") -> None:
@@ -65,14 +70,24 @@ def comparison(result: "Comparison", folder: Path) -> None:
     print(f"\nReport: {folder / 'report.html'}")
 
 
-def _frame(table: Any) -> None:
-    rows = ([_cell(x) for x in row] for row in table.itertuples(index=False))
+def _frame(table: Any, form: str = ".3g") -> None:
+    rows = ([_cell(x, form) for x in row] for row in table.itertuples(index=False))
     print()
     _table([list(table), *rows], "".join(">" if x.kind in "iuf" else "<" for x in table.dtypes))
 
 
-def _cell(value: object) -> object:
-    return ("-" if value != value else f"{value:.3g}") if isinstance(value, float) else value
+def _cell(value: object, form: str) -> object:
+    return ("-" if value != value else format(value, form)) if isinstance(value, float) else value
+
+
+def subjects(result: "SubjectFits", folder: Path) -> None:
+    _say(result.finding)
+    if len(selection := result.selection) > 1:
+        brief = selection.drop(columns=["aic", "exceedance", "protected_exceedance_aic"], errors="ignore")
+        _frame(brief.round(3), ".6g")
+    if len(result.population):
+        _frame(result.population.iloc[:, :5])
+    print(f"\nTable: {folder / 'subjects.csv'}\nReport: {folder / 'subjects.html'}")
 
 
 def recovery(result: "Recovery", folder: Path) -> None:

@@ -12,9 +12,9 @@ from fitkit.fitting import store
 from fitkit.fitting.problem import Misfit, Problem, sum_of_squares
 from fitkit.fitting.result import Fit
 from fitkit.fitting.search.descent import descend
-from fitkit.fitting.starts import Runner, judging_learners
+from fitkit.fitting.starts import judging_learners
 from fitkit.fitting.tables import plain
-from fitkit.fitting.workers import solve_each
+from fitkit.fitting.workers import Runner, solve_each
 from fitkit.models.contract import Array
 
 STEPS = np.array([0.04, 0.1, 0.2, 0.35, 0.6, 1])  # from the estimate, as parts of the range
@@ -26,9 +26,9 @@ def profiles(problems: Sequence[Problem], fits: Sequence[Fit], sampling: Samplin
     """A value is ruled out if its rise above the profile's lowest point is beyond sampling error."""
     params = {problem: fit.params for problem, fit in zip(problems, fits, strict=True)}
 
-    def solve(problem: Problem, run: Runner) -> Any:
+    def solve(problem: Problem, run: Runner[Problem]) -> Any:
         units = [partial(_profile, params[problem], axis) for axis in range(len(problem.space.free))]
-        return store.remembered(problem, "profiles", lambda: plain(run(units)))
+        return store.Shelf.of(problem, "profiles", store.key_of(problem)).get(lambda: plain(run(units)))
 
     sizes, rows = [len(problem.space.free) for problem in problems], []
     for problem, curves in zip(problems, solve_each(solve, problems, sizes), strict=True):

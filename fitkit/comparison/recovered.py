@@ -18,7 +18,6 @@ from fitkit.fitting.tables import plain
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COHORT = ["n", "true_model", "cohort"]
 FEWEST = 4  # pairs for a correlation
 
 
@@ -35,14 +34,19 @@ class Recovery:
         return [space.label for space in self._facts["spaces"]]
 
     @property
+    def _unit(self) -> str:
+        """What was fitted: a cohort, or a person."""
+        return str(self._fits.columns[2])
+
+    @property
     def confusion(self) -> pd.DataFrame:
-        """For each size and true model, the share of cohorts in which each model came first.
+        """For each size and true model, the share of cohorts (or people) in which each model came first.
 
         Models that fit exactly alike share a cohort.
         """
-        score = self._fits.iloc[:, len(COHORT) + 1]
-        first = score == score.groupby([self._fits[x] for x in COHORT]).transform("min")
-        wins = self._fits.assign(win=first).pivot(index=COHORT, columns="model", values="win") == 1
+        keys, score = ["n", "true_model", self._unit], self._fits["sse" if self._unit == "cohort" else "bic"]
+        first = score == score.groupby([self._fits[x] for x in keys]).transform("min")
+        wins = self._fits.assign(win=first).pivot(index=keys, columns="model", values="win") == 1
         shares = wins.div(wins.sum(axis=1), axis=0).groupby(["n", "true_model"]).mean()
         return shares.reindex(self._models, level=1).reindex(columns=self._models, fill_value=0.0)
 
@@ -55,12 +59,12 @@ class Recovery:
         rows, confusion = [], self.confusion
         for (n, model), shares in zip(confusion.index, confusion.to_dict("records"), strict=True):
             fits = self._fits[(self._fits["n"] == n) & (self._fits["true_model"] == model)]
-            count = fits["cohort"].nunique()
-            decided = fits["verdict"].isin(["best", "worse"]).groupby(fits["cohort"]).transform("all")
+            count = fits[self._unit].nunique()
+            decided = fits["verdict"].isin(["best", "worse"]).groupby(fits[self._unit]).transform("all")
             clear = fits["model"][decided & (fits["verdict"] == "best")] == model
             ends = proportion_confint(shares[model] * count, count, 1 - LEVEL, "wilson")
             rows.append((n, model, count, shares[model], *ends, clear.sum() / count, (~clear).sum() / count))
-        columns = ["n", "true_model", "cohorts", "first", "first_low", "first_high", "clear", "misled"]
+        columns = ["n", "true_model", "fitted", "first", "first_low", "first_high", "clear", "misled"]
         return pd.DataFrame(rows, columns=columns)
 
     @property
@@ -106,12 +110,12 @@ class Recovery:
             return (
                 f"With only {self._models[0]}, these simulations show how well its parameters are recovered."
             )
-        sentences = []
+        sentences, noun = [], "simulated cohort" if self._unit == "cohort" else "simulated learner"
         for n, rows in self.table.groupby("n"):
             rates = joined(f"{x.first:.0%} for {x.true_model}" for x in rows.itertuples())
             sentences.append(
                 f"With {n} a condition, the true model came first in {rows['first'].mean():.0%} of "
-                f"{counted(rows['cohorts'].sum(), 'simulated cohort')}: {rates}."
+                f"{counted(rows['fitted'].sum(), noun)}: {rates}."
             )
         return " ".join(sentences)
 

@@ -170,6 +170,9 @@ class Options(Section):
     holdout: Texts = ()
     bootstrap: int | None = None
     profile: bool = False
+    per_subject: bool = False
+    hierarchical: bool = False
+    holdout_blocks: PositiveInt | None = None
     jobs: PositiveInt | None = None
     out: Path | None = None
 

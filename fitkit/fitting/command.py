@@ -6,7 +6,18 @@ from collections.abc import Iterable, Sequence
 from fitkit.data.study import Options
 from fitkit.models.contract import Model
 
-PLAIN = ("optimizer", "budget", "learners", "cv", "bootstrap", "profile", "seed")
+PLAIN = (
+    "optimizer",
+    "budget",
+    "learners",
+    "cv",
+    "bootstrap",
+    "profile",
+    "per_subject",
+    "hierarchical",
+    "holdout_blocks",
+    "seed",
+)
 
 
 def command_for(

@@ -7,6 +7,7 @@ from fitkit.errors import counted, listed
 from fitkit.fitting.problem import Problem
 from fitkit.fitting.scoring import REPLICATES, Score, cohort_size
 from fitkit.fitting.starts import Search, judging_learners
+from fitkit.models.parameter import Parameter
 
 AT_BOUND = 0.01  # of the range
 AGREEMENT = 0.02  # of the best SSE
@@ -18,6 +19,10 @@ def agreeing(problem: Problem, found: Search, sse_se: float) -> int:
     best = min((point.sse for point in found.starts), default=0)
     noise = sse_se * math.sqrt(2 * REPLICATES * cohort_size(problem) / judging_learners(problem))
     return sum(point.sse <= best + max(AGREEMENT * best, 2 * noise, 1e-6) for point in found.starts)
+
+
+def at_bound(p: Parameter, value: float) -> bool:
+    return value in (p.low, p.high) or not AT_BOUND < p.position(value) < 1 - AT_BOUND
 
 
 def near_chance(problem: Problem, score: Score) -> bool:
@@ -47,7 +52,7 @@ def doubts(
     ends = [
         f"{p.name} = {values[p.name]:.3g} (range {p.low:g} to {p.high:g})"
         for p in problem.space.free
-        if values[p.name] in (p.low, p.high) or not AT_BOUND < p.position(values[p.name]) < 1 - AT_BOUND
+        if at_bound(p, values[p.name])
     ]
     if ends:
         warnings.append(

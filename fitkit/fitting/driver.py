@@ -14,8 +14,8 @@ from fitkit.fitting.problem import Problem, pose
 from fitkit.fitting.record import record_of
 from fitkit.fitting.result import Fit
 from fitkit.fitting.scoring import Score, score
-from fitkit.fitting.starts import Plan, Runner, search
-from fitkit.fitting.workers import solve_each
+from fitkit.fitting.starts import Plan, search
+from fitkit.fitting.workers import Runner, solve_each
 from fitkit.models.contract import Model
 from fitkit.saving import check_folder
 
@@ -106,7 +106,7 @@ def _fits(
     return [results[problem] for problem in problems]
 
 
-def _solve(keys: Mapping[Problem, str], tell: Tell, problem: Problem, run: Runner) -> Fit | FitError:
+def _solve(keys: Mapping[Problem, str], tell: Tell, problem: Problem, run: Runner[Problem]) -> Fit | FitError:
     found, label = search(problem, run), problem.space.label
     for point in [*found.starts, *found.others][:6]:
         values = problem.space.at(point.position)

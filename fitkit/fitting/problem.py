@@ -51,6 +51,10 @@ def chosen_models(models: str | Sequence[str | Model] | None, options: Options) 
 
 def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
     """Check everything that can be checked before any fitting starts."""
+    if options.per_subject:
+        raise InputError(
+            "The study file asks for per_subject fits. In Python, fitkit.per_subject makes them."
+        )
     target = Target.of(dataset, options)
     for warning in target.people.warnings:
         log.warning(warning)
@@ -99,6 +103,7 @@ def chosen_agent(
     model: str | Model, experiment: Experiment, options: Options, viewing: bool
 ) -> tuple[Agent, float | None]:
     """A model at the values that are set and the defaults of the rest, and the viewing precision if set."""
+    options = options.model_copy(update={"per_subject": False})
     (space,) = spaces_of([model], experiment.dataset, experiment.design, options, viewing)
     if space.free:
         defaults = listed((f"{p.name} = {p.default:g}" for p in space.free), 30)

@@ -15,6 +15,19 @@ from fitkit.fitting.tables import Labels, plain
 from fitkit.measures import records
 
 FORMAT = 1
+OF_ONE_FIT = {
+    "targets",
+    "weights",
+    "blocks",
+    "pairs",
+    "set",
+    "bounds",
+    "vary",
+    "optimizer",
+    "budget",
+    "learners",
+    "seed",
+}
 
 
 def record_of(
@@ -67,9 +80,7 @@ def context_of(problem: Problem) -> dict[str, Any]:
                 p.name: {"low": p.low, "high": p.high, "log": p.log, "meaning": p.meaning}
                 for p in space.parameters.values()
             },
-            "options": problem.options.model_dump(
-                mode="python", exclude={"models", "jobs", "out", "cv", "holdout", "bootstrap", "profile"}
-            ),
+            "options": problem.options.model_dump(include=OF_ONE_FIT),
             "data": {
                 "name": data.name,
                 "title": study.title,

@@ -51,7 +51,7 @@ def simulate(
     viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith("view_") for x in options.set)
     agent, precision = chosen_agent(model, experiment, options, viewing)
     cohort = Cohort.of(experiment, n, options.seed, "simulate", exactly=True)
-    table = _table(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
+    table = trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
     if out:
         write_table(Path(out), table)
         study = table.attrs[STUDY_ATTRIBUTE] | {"data": {"files": Path(out).name}}
@@ -91,10 +91,10 @@ class Lab(NamedTuple):
     def run(self, agent: Agent, sizes: int | Array, *name: object) -> Dataset:
         cohort = Cohort.of(self.experiment, sizes, self.options.seed, *name, exactly=True)
         with quietly():
-            return load(_table(cohort, agent, self.options, self.precision))
+            return load(trials_of(cohort, agent, self.options, self.precision))
 
 
-def _table(cohort: Cohort, agent: Agent, options: Options, precision: float | None) -> pd.DataFrame:
+def trials_of(cohort: Cohort, agent: Agent, options: Options, precision: float | None) -> pd.DataFrame:
     tables, done = [], 0
     with failures_named(agent):
         for batch in cohort.batches():

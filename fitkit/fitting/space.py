@@ -4,15 +4,30 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from fitkit.data.study import Options
 from fitkit.errors import InputError, listed, unknown
 from fitkit.measures.viewing import LINK
 from fitkit.models.agent import Agent, spread_of
-from fitkit.models.contract import Design, Model
-from fitkit.models.parameter import Parameter
+from fitkit.models.contract import Array, Design, Model
+from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.registry import Variant
 
 PRECISION = "view_precision"
+# A likelihood has these two besides.
+LAPSE = Parameter(
+    "lapse", 1e-3, 1, default=0.02, log=True, domain=(0, 1), meaning="share of random responses"
+)
+NOISE = Parameter(
+    PRECISION,
+    0.5,
+    1000,
+    default=30,
+    log=True,
+    domain=POSITIVE,
+    meaning="how closely viewing keeps to the link",
+)
 
 
 @dataclass(frozen=True)
@@ -27,8 +42,13 @@ class Space:
     precision: float | None  # of viewing, where it is set and not estimated
 
     @classmethod
-    def of(cls, variant: Variant, design: Design, options: Options, viewing: bool) -> "Space":
-        """Options that the model has no use for are passed over. `viewing` frees the link's parameters."""
+    def of(
+        cls, variant: Variant, design: Design, options: Options, viewing: bool, strict: bool = True
+    ) -> "Space":
+        """Options that the model has no use for are passed over. `viewing` frees the link's parameters.
+
+        `strict` refuses a variant that names what the model lacks.
+        """
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
         settings = {name: str(given.get(name, choices[0])) for name, choices in model.settings.items()}
@@ -36,11 +56,12 @@ class Space:
             if choice not in model.settings[name]:
                 raise InputError(f"{label}: {unknown(name, choice, model.settings[name])}")
 
-        own = list(model.parameters(design, settings))
+        own = [*model.parameters(design, settings), *[LAPSE] * options.per_subject]
         names = [*(parameter.name for parameter in (*own, *LINK)), *settings, PRECISION]
         if twice := {name for name in names if names.count(name) > 1}:
             raise InputError(f"{label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own.")
         link = [replace(parameter, fixed=not viewing) for parameter in LINK]
+        link += [NOISE] * (options.per_subject and viewing and PRECISION not in given)
         parameters = {p.name: _bounded(p, options) for p in (*own, *link)}
         varied = tuple(p for p in parameters.values() if p.name in (*options.vary, *variant.vary))
         parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, varied)}
@@ -56,7 +77,8 @@ class Space:
                 fixed[name] = parameter.default
         free = tuple(p for name, p in parameters.items() if name not in fixed and not p.fixed)
         space = cls(label, model, settings, parameters, free, fixed, varied, _precision(given))
-        check_names([space], variant.chosen, variant.vary)
+        if strict:
+            check_names([space], variant.chosen, variant.vary)
         return space
 
     def values(self, given: Mapping[str, float | str]) -> dict[str, float]:
@@ -70,6 +92,11 @@ class Space:
     def at(self, position: Iterable[float]) -> dict[str, float]:
         """The values at a point of the unit cube, which has an axis for each free parameter."""
         return self.values({p.name: p.at(x) for p, x in zip(self.free, position, strict=True)})
+
+    def at_each(self, positions: Array) -> dict[str, Array]:
+        """The same for many points at once."""
+        values = {name: np.full(len(positions), value) for name, value in self.fixed.items()}
+        return values | {p.name: p.at_each(x) for p, x in zip(self.free, positions.T, strict=True)}
 
     def pinned(self, values: Mapping[str, float], precision: float) -> "Space":
         return replace(self, free=(), fixed=dict(values), precision=precision)

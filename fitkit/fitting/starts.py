@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import qmc
@@ -19,11 +19,9 @@ from fitkit.fitting.problem import Misfit, Problem, sum_of_squares
 from fitkit.fitting.scoring import cohort_size
 from fitkit.fitting.search.descent import descend
 from fitkit.fitting.search.vfsa import anneal
+from fitkit.fitting.workers import Runner, Unit
 from fitkit.models.contract import Array
 from fitkit.models.streams import key_of
-
-Unit: TypeAlias = Callable[[Problem], Any]
-Runner: TypeAlias = Callable[[Sequence[Unit]], list[Any]]
 
 SCREENED, SCREENING_UNITS, SCREENING_LEARNERS = 32, 4, 0.25  # points for each parameter; units; of --learners
 STARTS, EVALUATIONS = 4, 150  # for the other optimizers: starts, and evaluations in each for each parameter
@@ -101,10 +99,10 @@ class Search(NamedTuple):
     failures: Counter[str]
 
 
-def search(problem: Problem, run: Runner) -> Search:
+def search(problem: Problem, run: Runner[Problem]) -> Search:
     plan, outcomes, others = Plan.of(problem), list[Outcome](), list[Point]()
 
-    def stage(units: Sequence[Unit]) -> list[Point]:
+    def stage(units: Sequence[Unit[Problem]]) -> list[Point]:
         outcomes.extend(results := run(units))
         points = [point for result in results for point in result.points if point.sse < math.inf]
         return sorted(points, key=lambda point: point.sse)
@@ -181,12 +179,16 @@ def _descend(heat: Heat, position: Array, name: tuple[int, int], problem: Proble
     return tally.judged(position, min(8 * learners, judging_learners(problem)))
 
 
-def _start(number: int, budget: int, rivals: bool, problem: Problem) -> Outcome:
-    optimizer = anneal
-    if problem.options.optimizer != "vfsa":
-        from fitkit.fitting.search import peers  # Optuna is slow to import
+def optimizer_named(name: str) -> Callable[[Callable[[Array], float], int, int, int], tuple[Array, float]]:
+    if name == "vfsa":
+        return anneal
+    from fitkit.fitting.search import peers  # Optuna is slow to import
 
-        optimizer = {"cmaes": peers.cmaes, "tpe": peers.tpe}[problem.options.optimizer]
+    return {"cmaes": peers.cmaes, "tpe": peers.tpe}[name]
+
+
+def _start(number: int, budget: int, rivals: bool, problem: Problem) -> Outcome:
+    optimizer = optimizer_named(problem.options.optimizer)
     tally = _Tally(problem)
     residuals = tally.residuals(problem.options.learners, "search", number)
     size, seed = len(problem.space.free), _seed(problem, number)

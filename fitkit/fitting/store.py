@@ -7,24 +7,29 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fitkit import __version__
 from fitkit.fitting.portable import fingerprint, own_source
 from fitkit.fitting.problem import Problem
 from fitkit.fitting.record import FORMAT, context_of
 from fitkit.fitting.result import Fit
+from fitkit.fitting.space import Space
 from fitkit.fitting.starts import Plan
+from fitkit.fitting.workers import Work
 from fitkit.saving import write
 
 
 def key_of(problem: Problem) -> str:
-    experiment, space, options = problem.target.experiment, problem.space, problem.options
+    experiment, options = problem.target.experiment, problem.options
     data = experiment.dataset.digest, experiment.fitted_blocks, experiment.pairs, problem.target.weights
+    return key_from(problem.space, data, Plan.of(problem), options.learners, options.seed)
+
+
+def key_from(space: Space, *more: object) -> str:
     model = space.label, space.settings, space.free, space.fixed, space.varied, space.precision
     code = __version__, own_source(), fingerprint(space.model)
-    searched = Plan.of(problem), options.learners, options.seed
-    return hashlib.sha256(repr((data, model, code, searched)).encode()).hexdigest()
+    return hashlib.sha256(repr((model, code, more)).encode()).hexdigest()
 
 
 def _path(folder: Path, label: str, key: str) -> Path:
@@ -59,12 +64,28 @@ def find(problem: Problem, key: str) -> Fit | None:
     return None
 
 
-def remembered(problem: Problem, kind: str, work: Callable[[], Any]) -> Any:
-    """A further result that depends only on the problem, kept as JSON in a folder of its own."""
-    if not problem.options.out:
-        return work()
-    path = _path(problem.options.out / kind, problem.space.label, key_of(problem))
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return json.loads(path.read_bytes())[kind]
-    write(path, json.dumps({"format": FORMAT, kind: (result := work())}))
-    return result
+class Shelf(NamedTuple):
+    """The place for one further result, which is kept as JSON if there is a run folder."""
+
+    path: Path | None
+
+    @classmethod
+    def of(cls, work: Work, kind: str, key: str) -> "Shelf":
+        return cls(work.options.out and _path(work.options.out / kind, work.space.label, key))
+
+    def read(self) -> Any:
+        """None if it is absent or damaged."""
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            record = json.loads(self.path.read_bytes()) if self.path else {}
+            if record.pop("checksum") == _checksum(record):
+                return record["result"]
+        return None
+
+    def keep(self, result: Any) -> Any:
+        if self.path:
+            record = {"format": FORMAT, "result": result}
+            write(self.path, json.dumps(record | {"checksum": _checksum(record)}))
+        return result
+
+    def get(self, work: Callable[[], Any]) -> Any:
+        return self.keep(work()) if (result := self.read()) is None else result

@@ -11,6 +11,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import gammaln
 
 from fitkit.models.compiling import blank, kernel
 from fitkit.models.contract import Array
@@ -36,12 +37,15 @@ LINK = (
 )
 
 
-def linked(attention: Array, params: Mapping[str, Array]) -> Array:
-    """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN."""
+def linked(attention: Array, params: Mapping[str, Array], v: Array | None = None) -> Array:
+    """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN.
+
+    `v` carries the lagging shares from one call to the next.
+    """
     blocks, dimensions, n = attention.shape
     power, lag, floor = (params.get(p.name, np.full(n, float(p.default))) for p in LINK)
     shown = blank(blocks, dimensions, n)
-    _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions), shown)
+    _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions) if v is None else v, shown)
     return shown
 
 
@@ -85,6 +89,16 @@ def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, counts: Lanes) ->
                 counts[b, i] += where((left >= 0) & (left < balls), 1.0, 0.0)
                 left -= balls
             counts[b, dimensions - 1] += where(left >= 0, 1.0, 0.0)
+
+
+def log_probability(counts: Array, shown: Array, precision: Array) -> Array:
+    """Of some blocks' counts (blocks, D), for each learner."""
+    precision = np.minimum(precision, 1e8)  # which is as good as infinite, and loses no digits that matter
+    block, dimension = np.nonzero(counts)  # a count of 0 adds nothing
+    some, balls = counts[block, dimension, None], precision * shown[block, dimension]
+    orders = len(counts) * gammaln(COUNTS + 1) - gammaln(some + 1).sum()
+    draws = len(counts) * (gammaln(precision + COUNTS) - gammaln(precision))
+    return np.asarray(orders + (gammaln(balls + some) - gammaln(balls)).sum(axis=0) - draws)
 
 
 def estimate_precision(odd: Array, even: Array) -> float:

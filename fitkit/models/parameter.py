@@ -3,6 +3,9 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fitkit.errors import InputError
 
 POSITIVE = (1e-12, math.inf)
@@ -64,10 +67,13 @@ class Parameter:
         """The value at a position from 0 to 1 along the range."""
         if not 1e-9 < position < 1 - 1e-9:
             return float(self.low if position < 0.5 else self.high)
+        return float(self.at_each(np.array([position]))[0])
+
+    def at_each(self, positions: NDArray[np.float64]) -> NDArray[np.float64]:
         low, high = self._ends()
-        value = low + float(position) * (high - low)
-        value = math.exp(value) if self.log else value
-        return float(min(max(round(value) if self.integer else value, self.low), self.high))
+        values = low + positions * (high - low)
+        values = np.exp(values) if self.log else values
+        return (values.round() if self.integer else values).clip(self.low, self.high)
 
     def position(self, value: float) -> float:
         """The inverse of `at`, for the nearest value in the range."""

@@ -135,7 +135,8 @@ def test_latex_is_escaped_and_fits_a_page():
 def test_recovery_finds_models_and_parameters(cli):
     ran = cli(
         "recover redundant --models alcove[lambda_a=0],alcove[lambda_a=0.5] -n 5,40 --cohorts 4 --budget 40"
-        " --learners 8 --set c=4 --set phi=3 --targets error,viewing --bounds lambda_w=0.02:0.3 --jobs 1 --json",
+        " --learners 8 --set c=4 --set phi=3 --targets error,viewing"
+        " --bounds lambda_w=0.02:0.3 --jobs 1 --json",
         *(f"--set={name}={value}" for name, value in LINK.items()),
     )
     assert "in roughly" in ran.err

@@ -1,0 +1,1 @@
+"""Fits to single people, by the likelihood of their own trials."""

@@ -1,0 +1,52 @@
+"""How well are single people's parameters recovered, and does shrinkage help?
+
+All data here are simulated: 60 alcove learners on XOR over two of four binary dimensions, for 16 blocks of
+16 trials, with viewing noise of precision 30. Their true values are log-uniform over TRUE, which is our
+choice of ranges in which people learn at all. The fits know nothing of that: they search the default
+ranges of all nine parameters.
+"""
+
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import fitkit
+
+TRUE = {"c": (2, 8), "phi": (0.8, 6), "lambda_a": (0.003, 0.3), "lambda_w": (0.02, 0.4)}
+LINK = {"view_power": 1, "view_lag": 0, "view_floor": 0.1, "view_precision": 30}
+
+
+def simulated(people: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The true values, and the trials."""
+    low, high = np.log(list(TRUE.values())).T
+    truth = pd.DataFrame(np.exp(np.random.default_rng(seed).uniform(low, high, (people, 4))), columns=[*TRUE])
+    stimuli = pd.DataFrame(product((0, 1), repeat=4), columns=["dim1", "dim2", "dim3", "dim4"])
+    with TemporaryDirectory() as folder:
+        stimuli.assign(category=stimuli["dim1"] ^ stimuli["dim2"]).to_csv(f"{folder}/xor.csv", index=False)
+        (study := Path(folder, "study.toml")).write_text('[design]\nfile = "xor.csv"\nblocks = 16\n')
+        design = fitkit.load(study)
+    each = (
+        fitkit.simulate("alcove", design, 1, set={**own, **LINK}, seed=people * seed + i).assign(subject=i)
+        for i, (_, own) in enumerate(truth.iterrows())
+    )
+    return truth, pd.concat(each, ignore_index=True)
+
+
+def recovered(truth: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    both = fitkit.per_subject(trials, "alcove", guessing=False, hierarchical=True).table
+    choices = fitkit.per_subject(trials, "alcove", guessing=False, targets=["error"]).table
+    estimates = {
+        "choices alone": choices[[*TRUE]],
+        "with viewing": both[[f"{name}_ml" for name in TRUE]].set_axis([*TRUE], axis=1),
+        "and shrinkage": both[[*TRUE]],
+    }
+    correlation = {name: x.corrwith(truth, method="spearman") for name, x in estimates.items()}
+    error = {name: (x / truth).map(np.log).pow(2).mean().pow(0.5) for name, x in estimates.items()}
+    return pd.concat({"rank correlation": pd.DataFrame(correlation), "RMS error of ln": pd.DataFrame(error)})
+
+
+if __name__ == "__main__":
+    print(pd.concat({f"seed {seed}": recovered(*simulated(60, seed)) for seed in range(3)}).round(2))
