@@ -17,7 +17,7 @@ from fitkit.models.registry import find_variant
 __all__ = ["CHECKS", "check_model"]
 
 TRIALS, LEARNERS = 40, 19
-DESIGN = Design(("dim1", "dim2", "dim3"), (True,) * 3, ((0, 1),) * 3, ("A", "B"), ("all",))
+DESIGN = Design(("dim1", "dim2", "dim3"), (True,) * 3, ((0, 1),) * 3, ("A", "B"), ("all",), 8)
 
 
 @dataclass(frozen=True)

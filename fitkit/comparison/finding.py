@@ -43,7 +43,8 @@ def _rounded(sse: float) -> str:
 
 
 def _named(fits: Sequence[Fit]) -> str:
-    return joined(f"{fit.model} ({_rounded(fit.sse)})" for fit in fits)
+    names = [f"{fit.model} ({_rounded(fit.sse)})" for fit in fits]
+    return joined(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} others"])
 
 
 def _ranking(fits: Sequence[Fit], sampling: Sampling | str) -> Iterator[str]:

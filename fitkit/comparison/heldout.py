@@ -10,7 +10,7 @@ import pandas as pd
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import Options
 from fitkit.data.subsets import strata, subject_codes, subset
-from fitkit.errors import FitError, InputError, unknown
+from fitkit.errors import FitError, InputError, listed, unknown
 from fitkit.fitting.driver import fit_many
 from fitkit.fitting.problem import Problem, posed_on
 from fitkit.fitting.result import Fit
@@ -63,11 +63,15 @@ def without_condition(data: Dataset, name: str) -> Split:
 
 def held_out(problems: Sequence[Problem], splits: dict[tuple[str, int], Split]) -> pd.DataFrame:
     """A row for each split and model that could be fitted and scored."""
-    data = problems[0].target.experiment.dataset
-    training = [x for fitted, _ in splits.values() for x in posed_on(problems, subset(data, fitted))]
-    testing = [
-        (name, x) for name, (_, held) in splits.items() for x in posed_on(problems, subset(data, held))
-    ]
+    data, training, testing = problems[0].target.experiment.dataset, [], []
+    for name, split in splits.items():
+        for train, test in zip(*(posed_on(problems, subset(data, x)) for x in split), strict=True):
+            if unseen := _own_parameters(test, train):
+                why = f"has parameters of its own for it: {listed(unseen, 3)}"
+                logging.getLogger("fitkit").warning(f"{test.space.label} cannot predict {name[0]}. It {why}.")
+            else:
+                training.append(train)
+                testing.append((name, test))
     trained = fit_many(training, "Refitting without the held-out data")
     # Even the viewing noise is the one estimated from the people who were fitted.
     cases = [
@@ -91,6 +95,16 @@ def held_out(problems: Sequence[Problem], splits: dict[tuple[str, int], Split]) 
     if not rows:
         raise FitError("No model could be fitted without the held-out data.")
     return pd.DataFrame(rows)
+
+
+def _own_parameters(test: Problem, train: Problem) -> list[str]:
+    """The free ones that only the held-out data could decide."""
+    space = test.space
+    needed, known = (
+        {p.name for p in space.model.parameters(x.target.experiment.design, space.settings)}
+        for x in (test, train)
+    )
+    return [p.name for p in space.free if p.name in needed - known]
 
 
 def _held_out_sse(score: Fit, target: Target) -> dict[str, float]:

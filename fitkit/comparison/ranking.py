@@ -19,9 +19,10 @@ from fitkit.comparison.sampling import Sampling, sampling_of
 from fitkit.comparison.verdicts import Gap, gap
 from fitkit.data.load import Source, load
 from fitkit.errors import FitError, unknown
+from fitkit.fitting.choice import chosen_models
 from fitkit.fitting.command import command_for
 from fitkit.fitting.driver import fit_each
-from fitkit.fitting.problem import Problem, chosen_models, pose
+from fitkit.fitting.problem import Problem, pose
 from fitkit.fitting.result import Fit
 from fitkit.fitting.tables import plain
 from fitkit.models.contract import Model
@@ -38,6 +39,7 @@ class Comparison:
 
     fits: tuple[Fit, ...]
     _failures: dict[str, str]
+    _left_out: dict[str, str]
     _command: str | None
     _sampling: Sampling | str  # or why there is none
     _refits: dict[str, pd.DataFrame]  # the tables that took further fits
@@ -122,6 +124,7 @@ class Comparison:
                 "finding": self.finding,
                 "fits": fits,
                 "failed": self.failed,
+                "left_out": self._left_out,
                 "intervals_from": None if isinstance(self._sampling, str) else self._sampling.source,
                 "noise_floor": self.noise_floor,
                 "tables": {
@@ -178,7 +181,7 @@ def compare(
         learners=learners, cv=cv, holdout=holdout, bootstrap=bootstrap, profile=profile, seed=seed,
         jobs=jobs, out=out,
     )  # fmt: skip
-    chosen = chosen_models(models, options)
+    chosen, left_out = chosen_models(models, dataset, options)
     problems = pose(chosen, dataset, options)
     splits = heldout.splits_of(dataset, options)
     if options.bootstrap is not None:
@@ -197,7 +200,7 @@ def compare(
     sampling = sampling_of(problems[0], fits[0])
     command = command_for("compare", dataset.origin, chosen, options)
     comparison = Comparison(
-        tuple(fits), failures, command, sampling, _refits(problems, fits, splits, sampling)
+        tuple(fits), failures, left_out, command, sampling, _refits(problems, fits, splits, sampling)
     )
     if options.out:
         comparison.save(options.out)

@@ -17,10 +17,11 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load
 from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, counted, quietly, unknown
+from fitkit.fitting.choice import chosen_models
 from fitkit.fitting.command import command_for
 from fitkit.fitting.cost import estimate
 from fitkit.fitting.driver import fit_each, fit_many
-from fitkit.fitting.problem import Problem, chosen_models, pose, posed_on, spaces_of
+from fitkit.fitting.problem import Problem, pose, posed_on, spaces_of
 from fitkit.fitting.result import Fit
 from fitkit.fitting.simulation import Lab, check_count, usual_precision
 from fitkit.fitting.space import Space
@@ -69,7 +70,7 @@ def recover(
         learners=learners, per_subject=per_subject, hierarchical=hierarchical, seed=seed, jobs=jobs,
         out=out,
     )  # fmt: skip
-    chosen, at = chosen_models(models, options), _checked(dataset, at, cohorts)
+    chosen, at = chosen_models(models, dataset, options).models, _checked(dataset, at, cohorts)
     asked = [] if n is None else list(dict.fromkeys(np.atleast_1d(n).tolist()))
     if options.out:
         check_folder(options.out)
@@ -115,7 +116,7 @@ def _recover_groups(
     for size in asked:
         check_count(lab.experiment, size)
     own = problems[0].target.sizes if dataset.has_people else None
-    sizes = {size: size for size in asked} or (
+    sizes: dict[int, Any] = {size: size for size in asked} or (
         {USUAL_N: USUAL_N} if own is None else {round(own.mean()): own}
     )
     given = stated_values([problem.space for problem in problems], truth)

@@ -18,21 +18,25 @@ class Selection(NamedTuple):
     risk: float  # the probability that they are
 
 
-def select(evidence: Array) -> Selection:
+def select(evidence: Array, prior: float = 1) -> Selection:
     """From log model evidences (people, models)."""
     evidence, models = evidence - evidence.max(axis=1, keepdims=True), evidence.shape[1]
-    alpha = np.ones(models)
+    alpha = np.full(models, float(prior))
     for _ in range(100_000):
         expected = special.digamma(alpha) - special.digamma(alpha.sum())
-        alpha, before = 1 + special.softmax(evidence + expected, axis=1).sum(axis=0), alpha
+        alpha, before = prior + special.softmax(evidence + expected, axis=1).sum(axis=0), alpha
         if np.abs(alpha - before).max() < 1e-10:
             break
     # The free energy of unequal frequencies, and the log evidence for equal ones.
-    distance = special.gammaln(alpha.sum()) - special.gammaln(alpha).sum() - special.gammaln(models)
-    unequal = special.logsumexp(evidence + expected, axis=1).sum() - distance - (alpha - 1) @ expected
+    distance = _log_beta(np.full(models, prior)) - _log_beta(alpha) + (alpha - prior) @ expected
+    unequal = special.logsumexp(evidence + expected, axis=1).sum() - distance
     risk = float(special.expit(special.logsumexp(evidence, axis=1, b=1 / models).sum() - unequal))
     exceedance = np.array([_exceedance(alpha[k], np.delete(alpha, k)) for k in range(models)])
     return Selection(alpha / alpha.sum(), exceedance, (1 - risk) * exceedance + risk / models, risk)
+
+
+def _log_beta(alpha: Array) -> float:
+    return float(special.gammaln(alpha).sum() - special.gammaln(alpha.sum()))
 
 
 def _exceedance(own: float, others: Array) -> float:

@@ -14,9 +14,9 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load
 from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, listed
+from fitkit.fitting.choice import chosen_models
 from fitkit.fitting.command import command_for
 from fitkit.fitting.doubts import at_bound
-from fitkit.fitting.problem import chosen_models
 from fitkit.fitting.subjects.case import Case
 from fitkit.fitting.subjects.driver import GUESSING, cases_of, fit_cases, shrink_each
 from fitkit.fitting.subjects.person import FEW_TRIALS
@@ -67,7 +67,7 @@ def per_subject(
         per_subject=True, hierarchical=hierarchical, holdout_blocks=holdout_blocks, set=set, bounds=bounds,
         targets=targets, optimizer=optimizer, budget=budget, learners=learners, seed=seed, jobs=jobs, out=out,
     )  # fmt: skip
-    result = fit_subjects(chosen_models(models, options), dataset, options, guessing)
+    result = fit_subjects(chosen_models(models, dataset, options).models, dataset, options, guessing)
     for warning in result.warnings:
         logging.getLogger("fitkit").warning(warning)
     if options.out:

@@ -12,6 +12,7 @@ import numpy as np
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, listed
+from fitkit.fitting.choice import choose_models
 from fitkit.fitting.portable import is_users_file
 from fitkit.fitting.space import Space, check_names
 from fitkit.fitting.target import Target
@@ -20,7 +21,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.learners import Needs, measure_learners
 from fitkit.models.agent import Agent
 from fitkit.models.contract import Array, Design, Model
-from fitkit.models.registry import DEFAULT, find_variant, split_names
+from fitkit.models.registry import find_variant
 
 MOST_BYTES = 2 * 10**9  # for the trials of one cohort
 
@@ -36,17 +37,6 @@ class Problem:
     def needs(self, parts: Collection[str]) -> Needs:
         precision = self.space.precision or self.target.people.precision
         return Needs(tuple(parts), self.target.uses_viewing(parts), precision)
-
-
-def chosen_models(models: str | Sequence[str | Model] | None, options: Options) -> Sequence[str | Model]:
-    if models is None:
-        return options.models or DEFAULT
-    chosen = (
-        split_names(models) if isinstance(models, str) else [models] if isinstance(models, Model) else models
-    )
-    if not chosen:
-        raise InputError("Name at least one model. `fitkit models` lists them.")
-    return chosen
 
 
 def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
@@ -94,7 +84,8 @@ def spaces_of(
     ranged = [*options.bounds, *options.vary]
     check_names(spaces, options.set.keys() - stated, set(ranged) - stated)
     if stated - {name for space in spaces for name in (*space.parameters, *space.settings)}:
-        others = [Space.of(find_variant(model), design, study, viewing) for model in study.models or DEFAULT]
+        own = choose_models(None, design, study).models
+        others = [Space.of(find_variant(model), design, study, viewing) for model in own]
         check_names([*spaces, *others], options.set, ranged)
     return spaces
 

@@ -51,11 +51,7 @@ class Space:
         """
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
-        settings = {name: str(given.get(name, choices[0])) for name, choices in model.settings.items()}
-        for name, choice in settings.items():
-            if choice not in model.settings[name]:
-                raise InputError(f"{label}: {unknown(name, choice, model.settings[name])}")
-
+        settings = settings_of(variant, options)
         own = [*model.parameters(design, settings), *[LAPSE] * options.per_subject]
         names = [*(parameter.name for parameter in (*own, *LINK)), *settings, PRECISION]
         if twice := {name for name in names if names.count(name) > 1}:
@@ -103,6 +99,15 @@ class Space:
 
     def agent(self, values: Mapping[str, float]) -> Agent:
         return Agent(self.model, self.settings, values, self.varied)
+
+
+def settings_of(variant: Variant, options: Options) -> dict[str, str]:
+    given, allowed = {**options.set, **variant.chosen}, variant.model.settings
+    settings = {name: str(given.get(name, choices[0])) for name, choices in allowed.items()}
+    for name, choice in settings.items():
+        if choice not in allowed[name]:
+            raise InputError(f"{variant.label}: {unknown(name, choice, allowed[name])}")
+    return settings
 
 
 def check_names(spaces: Sequence[Space], named: Iterable[str], ranged: Iterable[str]) -> None:

@@ -36,7 +36,8 @@ class Experiment:
         data = self.dataset
         ranges = zip(data.stimuli.min(axis=0).tolist(), data.stimuli.max(axis=0).tolist(), strict=True)
         nominal = tuple(bool(dimension.levels) for dimension in data.dimensions)
-        return Design(data.dimension_names, nominal, tuple(ranges), data.categories, data.conditions)
+        items = int(np.diff(self.taught[1]).max())
+        return Design(data.dimension_names, nominal, tuple(ranges), data.categories, data.conditions, items)
 
     @cached_property
     def statistics(self) -> tuple[str, ...]:

@@ -79,7 +79,7 @@ def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, counts: Lanes) ->
     blocks, dimensions = shown.shape
     for b in range(blocks):
         for i in range(dimensions):
-            counts[b, i] = 0.0 * key
+            counts[b, i] = 0.0
         if not any_of(shown[b, 0] >= 0):
             continue
         for drawn in range(COUNTS):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitkit.errors import InputError
-from fitkit.models.compiling import blank
+from fitkit.models.compiling import aligned, blank
 from fitkit.models.parameter import Parameter
 from fitkit.models.streams import Purpose, uniform, uniforms
 
@@ -36,6 +36,14 @@ class Design:
     ranges: tuple[tuple[float, float], ...]
     categories: tuple[str, ...]
     conditions: tuple[str, ...]
+    items: int  # the most distinct stimuli on which any learner gets feedback
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The number of values on each dimension, or 0 for a numeric one."""
+        return tuple(
+            nominal * (int(high) + 1) for nominal, (_, high) in zip(self.nominal, self.ranges, strict=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,10 @@ class Learners:
     @property
     def n(self) -> int:
         return len(self.stream)
+
+    def by_dimension(self, name: str) -> Array:
+        """(D, n): the values of a parameter that has one for each dimension, such as `name.dim1`."""
+        return aligned(np.array([self.params[f"{name}.{x}"] for x in self.design.dimensions]))
 
     def uniform(self, *shape: int) -> Array:
         """Random numbers in (0, 1) for `start`, of shape (*shape, n). Ask once for all that are needed."""

@@ -19,6 +19,7 @@ from typing import Any, TypeAlias
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 # Two registers' worth: with one, instructions wait on each other, and with more, registers run out.
@@ -35,6 +36,10 @@ class LanesType(types.Type):  # type: ignore[misc]
     def unify(self, context: Any, other: Any) -> Any:
         """Let a variable start as a plain number, as in `total = 0.0`."""
         return self if isinstance(other, types.Number | types.Boolean) else None
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        """Let a plain number be stored in an array of lanes."""
+        return Conversion.safe if isinstance(other, types.Number) else None
 
 
 @register_model(LanesType)
@@ -59,12 +64,17 @@ def _integers_to_reals(context: Any, builder: Any, source: Any, target: Any, val
     return builder.sitofp(value, context.get_value_type(REAL))
 
 
-def _define(function: Any, *forms: tuple[tuple[Any, ...], Any, Callable[..., Any]]) -> None:
-    """Define a function on lanes. A form is (argument types, result type, emitter of instructions)."""
+def _define(
+    function: Any, *forms: tuple[tuple[Any, ...], Any, Callable[..., Any]], own: bool = False
+) -> None:
+    """Define a function on lanes. A form is (argument types, result type, emitter of instructions).
+
+    A function of our `own` gives lanes even for plain numbers, which a sum is until its first term.
+    """
 
     def form_for(given: tuple[Any, ...]) -> Any:
         kinds = [kind if kind in (BITS, MASK) else REAL for kind in given if isinstance(kind, LanesType)]
-        return next((form for form in forms if kinds and set(kinds) <= set(form[0])), None)
+        return next((form for form in forms if (kinds or own) and set(kinds) <= set(form[0])), None)
 
     def result(*given: Any) -> Any:
         return (form := form_for(given)) and form[1]
@@ -78,8 +88,8 @@ def _define(function: Any, *forms: tuple[tuple[Any, ...], Any, Callable[..., Any
         casts = zip(values, signature.args, wanted, strict=True)
         return emit(builder, *(context.cast(builder, *cast) for cast in casts))
 
-    lower_builtin(function, LanesType, *[types.Any] * (arity - 1))(lower)
-    if arity == 2:
+    lower_builtin(function, types.Any if own else LanesType, *[types.Any] * (arity - 1))(lower)
+    if arity == 2 and not own:
         lower_builtin(function, types.Number, LanesType)(lower)
 
 
@@ -100,7 +110,7 @@ def _primitive(name: str, *forms: Any) -> Callable[..., Lanes]:
         raise TypeError(f"{name} works only inside a kernel")
 
     function.__name__ = function.__qualname__ = name
-    _define(function, *forms)
+    _define(function, *forms, own=True)
     return function
 
 

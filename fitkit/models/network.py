@@ -31,6 +31,7 @@ class Network(NamedTuple):
     per_exemplar: Lanes  # (J,)
     o: Lanes  # (K,)
     per_dimension: Lanes  # (D,)
+    form: int = 0  # a choice within a model's own `activate`
 
 
 def blank_state(learners: Learners) -> State:
@@ -86,11 +87,23 @@ def activate(net: Network, x: Lanes) -> None:
             for i in range(len(x)):
                 total += net.a[i] * distance(net, j, i, x)
             net.h[j] = net.present[j] * exp(-net.c * total)
-    for k in range(len(net.o)):
+    output(net.w, net.h, net.o)
+
+
+@inline
+def output(w: Lanes, h: Lanes, o: Lanes) -> None:
+    for k in range(len(o)):
         total = 0.0
-        for j in range(len(net.h)):
-            total += net.w[j, k] * net.h[j]
-        net.o[k] = total
+        for j in range(len(h)):
+            total += w[j, k] * h[j]
+        o[k] = total
+
+
+@inline
+def plain_errors(o: Lanes, label: Lanes, e: Lanes) -> None:
+    """e = t − o, for a target of 1 on the true category and 0 on the others; 0 without feedback."""
+    for k in range(len(o)):
+        e[k] = where(label >= 0, where(label == k, 1.0, 0.0) - o[k], 0.0)
 
 
 @inline

@@ -1,7 +1,8 @@
 """A model's parameter: its range, its scale and the values that make sense for it."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +63,10 @@ class Parameter:
         if self.integer and number != round(number):
             raise InputError(f"{self.name} must be a whole number, not {number:g}.")
         return number
+
+    def for_each(self, names: Iterable[str]) -> list["Parameter"]:
+        """A copy for each dimension or condition, named as `name.dim1`."""
+        return [replace(self, name=f"{self.name}.{name}") for name in names]
 
     def at(self, position: float) -> float:
         """The value at a position from 0 to 1 along the range."""

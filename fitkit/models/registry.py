@@ -8,13 +8,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fitkit.errors import InputError, unknown
-from fitkit.models import alcove, alcove_1994, alcove_csl, alcove_ria, alcove_rlr, alcove_sal, classit
+from fitkit.models import (
+    alcove,
+    alcove_1994,
+    alcove_csl,
+    alcove_ria,
+    alcove_rlr,
+    alcove_sal,
+    classit,
+    gcm,
+    gecle,
+    gecle_csl,
+    rashnl,
+    rulex,
+    sustain,
+)
 from fitkit.models.contract import Model
 
-MODELS: dict[str, Model] = {
-    module.MODEL.name: module.MODEL
-    for module in (alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl, classit)
-}
+_FAMILY = alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl
+_RIVALS = classit, sustain, rashnl, rulex, gecle, gecle_csl, gcm
+MODELS: dict[str, Model] = {module.MODEL.name: module.MODEL for module in (*_FAMILY, *_RIVALS)}
 DEFAULT = ("alcove", "alcove-rlr", "alcove-ria", "alcove-sal", "alcove-csl")
 
 

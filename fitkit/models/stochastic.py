@@ -1,4 +1,4 @@
-"""The ALCOVE network under the rule of `annealing.py`: what `alcove-sal` and `alcove-csl` share.
+"""A network of exemplars under the rule of `annealing.py`: what all the stochastic learners share.
 
     F = Σ_memory Σ_k (t_k − o_k)²      (8, 15)   with t 1 for the label and 0 otherwise
 
@@ -7,8 +7,9 @@ this after the feedback of trial t = 1, 2, ...: update SAL's weights; update the
 misfit F_A if the memory changed; then move until floor(t · moves) moves have been made.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from fitkit.models.network import (
     choose,
     network,
     normalise,
+    plain_errors,
 )
 from fitkit.models.parameter import Parameter
 from fitkit.models.streams import Purpose, draw, uniform
@@ -57,8 +59,21 @@ class Rule(NamedTuple):
     steps: Steps
 
 
+class Learner(NamedTuple):
+    net: Network
+    candidate: Network
+    rule: Rule
+    memory: Memory
+    progress: Lanes
+    phi: Lanes
+    key: Lanes
+
+
+Part: TypeAlias = Callable[..., None]  # of a network: its `attend`, or its `activate`
+
+
 @inline
-def _misfit(net: Network, memory: Memory) -> Lanes:
+def _misfit(attend: Part, activate: Part, net: Network, memory: Memory) -> Lanes:
     attend(net)
     total = 0.0
     for m in range(len(memory.label)):
@@ -95,16 +110,15 @@ def _adopt(net: Network, candidate: Network, rule: Rule, accepted: Lanes) -> Non
 
 
 @inline
-def _anneal(
-    net: Network, candidate: Network, rule: Rule, memory: Memory, progress: Lanes, key: Lanes
-) -> None:
+def _anneal(attend: Part, activate: Part, learner: Learner, key: Lanes) -> None:
+    net, candidate, rule, memory, progress, _, _ = learner
     move = 0
     goal = floor(progress[TAUGHT] * rule.moves + 1e-9)
     while any_of(progress[MADE] < goal):
         due = progress[MADE] < goal
         t, move_key = temperature(rule.t0, rule.nu, progress[MADE]), draw(key, move)
         _propose(net, candidate, rule, t, move_key)
-        misfit = _misfit(candidate, memory)
+        misfit = _misfit(attend, activate, candidate, memory)
         accepted = due & accepts(misfit + rule.zeta - progress[ACCEPTED], t, draw(move_key, 0))
         _adopt(net, candidate, rule, accepted)
         progress[ACCEPTED] = where(accepted, misfit, progress[ACCEPTED])
@@ -112,21 +126,11 @@ def _anneal(
         move += 1
 
 
-@kernel
-def _learn(
-    net: Network,
-    candidate: Network,
-    rule: Rule,
-    memory: Memory,
-    progress: Lanes,
-    phi: Lanes,
-    key: Lanes,
-    first: int,
-    x: Lanes,
-    label: Lanes,
-    p: Lanes,
-    share: Lanes,
+@inline
+def learn(
+    attend: Part, activate: Part, learner: Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share: Lanes
 ) -> None:
+    net, _, rule, memory, progress, phi, key = learner
     for t in range(len(label)):
         look_ahead(t, (x, label, p, share))
         attend(net)
@@ -137,28 +141,37 @@ def _learn(
         taught, e = label[t] >= 0, net.o
         progress[TAUGHT] += where(taught, 1.0, 0.0)
         if not rule.random_weights:
-            for k in range(len(e)):
-                e[k] = where(taught, where(label[t] == k, 1.0, 0.0) - net.o[k], 0.0)
+            plain_errors(net.o, label[t], e)
             associate(net, e, rule.lambda_w)
         changed = remember(memory, x[t], label[t], progress[TAUGHT])
         if any_of(changed):
-            progress[ACCEPTED] = where(changed, _misfit(net, memory), progress[ACCEPTED])
-        _anneal(net, candidate, rule, memory, progress, draw(key, first + t))
+            progress[ACCEPTED] = where(changed, _misfit(attend, activate, net, memory), progress[ACCEPTED])
+        _anneal(attend, activate, learner, draw(key, first + t))
+
+
+@kernel
+def _learn(learner: Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
+    learn(attend, activate, learner, first, x, label, p, share)
 
 
 def start(learners: Learners) -> State:
     return blank_state(learners) | blank_memory(learners) | {"progress": np.zeros((3, learners.n))}
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    """Weights move at random if the model has a `w_max`. A parameter that it lacks is 0."""
+def advance(
+    learners: Learners, state: State, trials: Trials, run: Callable[..., None] = _learn, form: int = 0
+) -> tuple[Array, Array]:
+    """Weights move at random if the model has a `w_max`. A parameter that it lacks is 0.
+
+    Another network than ALCOVE's gives a kernel of its own to `run`, which calls `learn`.
+    """
     params, zero, outputs = learners.params, np.zeros(learners.n), blank_outputs(learners, trials)
     values = (params.get(name, zero) for name in ("w_max", "lambda_w", "zeta", "t0", "nu", "moves"))
     rule = Rule._make(("w_max" in params, *values, steps(learners)))
-    net = network(learners, state)
+    net = network(learners, state)._replace(form=form)
     candidate = net._replace(a=aligned(net.a), w=aligned(net.w) if rule.random_weights else net.w)
     memory = Memory(state["stimulus"], state["label"], state["time"])
     key = uniform(learners.stream, Purpose.MODEL_TRIALS)
-    seen = trials.first, trials.stimulus, trials.label
-    _learn(net, candidate, rule, memory, state["progress"], params["phi"], key, *seen, *outputs)
+    learner = Learner(net, candidate, rule, memory, state["progress"], params["phi"], key)
+    run(learner, trials.first, trials.stimulus, trials.label, *outputs)
     return outputs

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fitkit.fitting.result import Fit
 from fitkit.report import curves, differences, sudden, uncertainty
 from fitkit.report.output import Figures
-from fitkit.report.style import Figure
+from fitkit.report.style import MOST_MODELS, Figure
 
 if TYPE_CHECKING:
     from fitkit.comparison.ranking import Comparison
@@ -25,7 +25,7 @@ OF_FITS: Figures[Sequence[Fit]] = {
 
 
 def _of_its_fits(name: str) -> Callable[["Comparison"], Figure | None]:
-    return lambda comparison: OF_FITS[name](comparison.fits)
+    return lambda comparison: OF_FITS[name](comparison.fits[:MOST_MODELS])
 
 
 OF_COMPARISON: Figures["Comparison"] = {

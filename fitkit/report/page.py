@@ -14,7 +14,7 @@ from fitkit.fitting.result import Fit
 from fitkit.report import curves, differences
 from fitkit.report.figures import OF_COMPARISON
 from fitkit.report.output import write_figures, write_page, write_tables
-from fitkit.report.style import colour, people_of
+from fitkit.report.style import MOST_MODELS, colour, people_of
 from fitkit.saving import write_table
 
 OPTIONAL_TABLES = (
@@ -34,6 +34,7 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
     write_table(folder / "comparison.csv", tables["ranking"])
     write_tables(tables, folder, OPTIONAL_TABLES)
     best, labels = fits[0]._record, fits[0]._labels
+    records = [fit._record | {"colour": colour(rank)} for rank, fit in enumerate(fits)]
     panels = len(labels.conditions) * (len(labels.dimensions) if "viewing" in images else 1)
     return write_page(
         folder / "report.html",
@@ -44,7 +45,9 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
         floor=comparison.noise_floor,
         sampling=sampling,
         digits=decimals(comparison),
-        fits=[fit._record | {"colour": colour(rank)} for rank, fit in enumerate(fits)],
+        left_out=comparison._left_out,
+        fits=records,
+        shown=records[:MOST_MODELS],
         best=best,
         data=best["data"],
         labels=labels,
@@ -53,8 +56,14 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
         cropped=panels > curves.MOST_PANELS
         or len(labels.conditions) > differences.MOST_CONDITIONS
         or len(labels.statistics) > differences.MOST_STATISTICS,
-        individuals=_individuals(fits),
-        parameters=_parameters(fits, tables.get("parameter_intervals")),
+        individuals=_individuals(fits[:MOST_MODELS]),
+        families=[
+            (
+                [records[fits.index(fit)] for fit in family],
+                _parameters(family, tables.get("parameter_intervals")),
+            )
+            for family in _families(fits)
+        ],
         part_names=PART_NAMES,
         constants={"tie": TIE, "alpha": ALPHA, "people": PEOPLE},
     )
@@ -71,6 +80,28 @@ def _individuals(fits: Sequence[Fit]) -> list[dict[str, Any]]:
         for i, row in enumerate(tables[0].to_dict("records"))
     ]
     return sorted(rows, key=lambda row: row["order"])  # type: ignore[arg-type]
+
+
+def _families(fits: Sequence[Fit]) -> list[list[Fit]]:
+    """Groups that have enough parameters in common to share a table."""
+
+    def own(fit: Fit) -> set[tuple[str, str]]:
+        return {
+            (x, about["meaning"]) for x, about in fit._record["ranges"].items() if not x.startswith("view_")
+        }
+
+    families: list[list[Fit]] = []
+    for fit in fits:
+        kin = [
+            x
+            for x in families
+            if len(x) < MOST_MODELS and any(2 * len(own(fit) & own(y)) >= len(own(fit)) for y in x)
+        ]
+        if kin:
+            kin[0].append(fit)
+        else:
+            families.append([fit])
+    return families
 
 
 def _parameters(

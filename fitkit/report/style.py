@@ -20,6 +20,7 @@ from fitkit.fitting.result import Fit
 from fitkit.saving import write
 
 FILE_KINDS = ("pdf", "png")
+MOST_MODELS = 6  # in one figure, or side by side in a table
 WIDTH = 7.0  # inches: a journal's full text width
 INK = "#1a1a1a"
 # Okabe and Ito's colours, then some of Tol's: both are told apart with any colour vision.
@@ -36,6 +37,8 @@ COLOURS = [
     "#44AA99",
     "#AA4499",
     "#777777",
+    "#117733",
+    "#661100",
 ]
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)), (0, (1.2, 1.2)), (0, (2.5, 2.5)))
 PEOPLE: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 2.6, "linestyle": "none", "zorder": 20}

@@ -44,7 +44,12 @@ def test_matches_catlearn(model, column, values):
 def test_matches_plain_numpy(name, design):
     (items, nominal, k), rng, n, trials = design, np.random.default_rng(1), 3, 200
     design = Design(
-        tuple("wxyz"[: len(nominal)]), nominal, ((0, 2),) * len(nominal), tuple("ABCD"[:k]), ("all",)
+        tuple("wxyz"[: len(nominal)]),
+        nominal,
+        ((0, 2),) * len(nominal),
+        tuple("ABCD"[:k]),
+        ("all",),
+        len(items),
     )
     space = Space.of(find_variant(name), design, Options(), viewing=False)
     values = space.values(
@@ -114,7 +119,7 @@ def test_divergence_is_a_failure():
 
 
 def test_attention_of_zero_gives_equal_shares():
-    design = Design(("x", "y", "z"), CUBE[1], ((0, 1),) * 3, ("A", "B"), ("all",))
+    design = Design(("x", "y", "z"), CUBE[1], ((0, 1),) * 3, ("A", "B"), ("all",), 8)
     params = {name: np.array([value]) for name, value in ALCOVE.items()}
     learners = Learners(
         design, {}, params, CUBE[0][..., None].copy(), np.ones((8, 1)), np.zeros(1, int), np.ones(1)

@@ -121,7 +121,10 @@ def score(case: Case, values: Mapping[str, float]) -> dict[str, Any]:
     if case.random and np.isfinite(loglik).all():
         totals = [task.loglik.sum(axis=(0, 1)) for task in tasks]
         errors = [standard_error([logsumexp(np.delete(x, i)) for i in range(FILTERS)]) for x in totals]
-        facts |= {"se": float(np.linalg.norm(errors)), "ess": min(x.ess.min(axis=0).mean() for x in tasks)}
+        facts |= {
+            "se": float(np.linalg.norm(errors)),
+            "ess": float(min(x.ess.min(axis=0).mean() for x in tasks)),
+        }
     return facts | {
         name: [getattr(x, name).mean(axis=-1).round(6).tolist() for x in tasks] for name in ("p", "attention")
     }

@@ -88,12 +88,14 @@ def _person(data: Dataset, design: Design, name: str, learners: list[int]) -> Pe
     spans = [slice(*data.sequences.bounds[i : i + 2]) for i in learners]
     met = np.concatenate([*(data.sequences.category[x] for x in spans), np.argsort(data.categories)])
     order = pd.unique(met[met >= 0])
+    tasks = tuple(_task(data, rows, order) for rows in spans)
     design = replace(
         design,
+        items=max(len(task.exemplars) for task in tasks),
         categories=tuple(data.categories[k] for k in order),
         conditions=tuple(data.conditions[data.condition[i]] for i in learners),
     )
-    return Person(name, design, tuple(_task(data, rows, order) for rows in spans))
+    return Person(name, design, tasks)
 
 
 def _task(data: Dataset, rows: slice, order: Array) -> Task:

@@ -1,0 +1,48 @@
+"""The GECLE-style network under completely stochastic learning, as Matsuka and Corter's section VI.A proposes.
+
+Exemplars share one diagonal field, with an entry in [0, 1] for each dimension: h_j = F(Σ_i a_i d_ji²). The
+entries and the weights move as in `alcove-csl`. No gradient is needed, so F may be a step.
+"""
+
+from dataclasses import replace
+
+from fitkit.models import alcove_csl, annealing, gecle, stochastic
+from fitkit.models.compiling import inline, kernel
+from fitkit.models.contract import Array, Learners, State, Trials
+from fitkit.models.lanes import Lanes
+from fitkit.models.network import Network, activate, attend, distance, output
+
+
+@inline
+def _activate(net: Network, x: Lanes) -> None:
+    if net.all_nominal and net.form == gecle.GAUSSIAN:  # d² is d, so this is ALCOVE's, which is quicker
+        activate(net, x)
+        return
+    for j in range(len(net.h)):
+        q = 0.0
+        for i in range(len(x)):
+            d = distance(net, j, i, x)
+            q += net.a[i] * d * d
+        net.h[j] = net.present[j] * gecle.transfer(net.form, net.c, q)[0]
+    output(net.w, net.h, net.o)
+
+
+@kernel
+def _learn(learner: stochastic.Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
+    stochastic.learn(attend, _activate, learner, first, x, label, p, share)
+
+
+def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    return stochastic.advance(
+        learners, state, trials, _learn, gecle.TRANSFERS.index(learners.settings["transfer"])
+    )
+
+
+MODEL = replace(
+    alcove_csl.MODEL,
+    name="gecle-csl",
+    summary="GECLE-style radial units, with fields and associations learned by random moves",
+    citation=f"fitkit's reading of section VI.A of {stochastic.MATSUKA_CORTER}",
+    settings={"transfer": gecle.TRANSFERS, **annealing.SETTINGS},
+    advance=advance,
+)

@@ -1,0 +1,142 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+import fitkit
+from fitkit.comparison.selection import select
+from studies.inference.subjects import simulated
+from tests.examples import ALCOVE, LINK, VIEWS, toy
+
+QUICK = {"budget": 400, "learners": 16, "jobs": 1}
+
+
+def test_selection_has_the_closed_form_where_everyone_is_certain():
+    result = select(np.array([[0, -500]] * 7 + [[-500, 0]] * 2))
+    risk = 0.5**9 / (0.5**9 + special.beta(8, 3))
+    assert result.frequency == pytest.approx([8 / 11, 3 / 11])
+    assert result.risk == pytest.approx(risk)
+    assert result.protected[0] == pytest.approx(stats.beta.sf(0.5, 8, 3) * (1 - risk) + risk / 2)
+
+
+def test_selection_agrees_with_groupbmc():
+    """The figures are those of the package groupBMC 1.0, whose prior is 1 over the number of models."""
+    result = select(np.sin(np.arange(36.0).reshape(12, 3) ** 2) * 3 + [0.9, 0, 0], prior=1 / 3)
+    assert result.frequency == pytest.approx([0.501081, 0.146047, 0.352872], abs=1e-5)
+    assert result.protected == pytest.approx([0.368046, 0.304829, 0.327125], abs=1e-5)
+
+
+def test_the_fit_is_the_maximum_and_the_criteria_follow(trials):
+    one = trials.query("subject == 'h1'")
+    fit, guess = fitkit.per_subject(one, [toy()], set={"lapse": 0.1}, targets=["error"]).table.to_dict(
+        "records"
+    )
+    grid = [
+        fitkit.per_subject(one, [toy()], set={"lapse": 0.1, "rate": rate}, targets=["error"]).table["loglik"][
+            0
+        ]
+        for rate in np.linspace(0.1, 1, 19)
+    ]
+    assert max(grid) - 1e-6 < fit["loglik"] < max(grid) + 0.02
+    assert (fit["aic"], fit["bic"]) == pytest.approx((2 - 2 * fit["loglik"], np.log(32) - 2 * fit["loglik"]))
+    assert (guess["model"], guess["bic"]) == ("guessing", pytest.approx(64 * np.log(2)))
+
+
+def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
+    trials.loc[trials["subject"] == "e1", "response"] = trials["category"]
+    trials.loc[trials["subject"] == "e2", "response"] = None
+    trials.loc[trials["subject"] == "h1", VIEWS] = np.nan
+    trials = trials.query("subject != 'e3' or trial < 4")
+    result = fitkit.per_subject(trials, "alcove,alcove-csl", out="run", **QUICK)
+    table = result.table.set_index(["model", "subject"])
+    assert table.loc["alcove", "flags"].str.split(";").str[0].tolist() == [
+        "no errors",
+        "no responses",
+        "few trials",
+        "",
+        "",
+        "",
+    ]
+    assert table.loc["alcove", "free_parameters"].tolist() == [9, 9, 9, 5, 9, 9]
+    assert result.finding.startswith("Of 4 people")
+    assert "nan" not in Path("run/subjects.html").read_text("utf-8").split("<h2 id")[1]
+
+    fewer = trials.query("condition == 'hard'").sort_values(["subject", "trial"], ascending=[False, True])
+    again = fitkit.per_subject(fewer, "alcove,alcove-csl", **QUICK | {"jobs": 2}).table.set_index(
+        ["model", "subject"]
+    )
+    pd.testing.assert_frame_equal(again, table.loc[again.index], check_exact=True, check_like=True)
+
+
+def test_one_persons_conditions_share_parameters(trials):
+    values = ALCOVE | LINK | {"lapse": 0.1, "view_precision": 9}
+    apart = fitkit.per_subject(trials, "alcove", guessing=False, set=values).table
+    joined = fitkit.per_subject(
+        trials.assign(subject=trials["subject"].str[1]), "alcove", guessing=False, set=values
+    ).table
+    assert joined["condition"].tolist() == ["easy + hard"] * 3
+    assert joined["loglik"].to_numpy() == pytest.approx(apart["loglik"].to_numpy().reshape(2, 3).sum(axis=0))
+
+
+def test_held_out_blocks_are_scored_from_a_fit_to_the_earlier_ones(trials):
+    one, options = trials.query("subject == 'h1'"), {"guessing": False, **QUICK}
+    row = fitkit.per_subject(one, "alcove", holdout_blocks=1, **options).table.iloc[0]
+    earlier = fitkit.per_subject(one.query("block < 4"), "alcove", **options).table.iloc[0]
+    whole = fitkit.per_subject(one, "alcove", set=dict(earlier["c":"view_precision"])).table.iloc[0]
+    assert row["held_out_loglik"] == pytest.approx(whole["loglik"] - earlier["loglik"])
+
+
+def test_a_degenerate_filter_is_flagged(trials):
+    values = {
+        "c": 8,
+        "phi": 30,
+        "t0": 1,
+        "nu": 0.001,
+        "w_max": 3,
+        "moves": 1,
+        "lapse": 0,
+        "view_precision": 1000,
+    } | LINK
+    result = fitkit.per_subject(trials.query("subject == 'h1'"), "alcove-csl", set=values, learners=4)
+    assert "degenerate filter" in result.table["flags"][0]
+    assert "Raise --learners" in result.warnings[0]
+
+
+def test_shrinkage_lowers_the_error_and_finds_the_population():
+    truth, trials = simulated(12, seed=0)
+    known = {"view_power": 1, "view_lag": 0, "view_floor": 0.1, "view_precision": 30, "lapse": 0}
+    result = fitkit.per_subject(trials, "alcove", guessing=False, hierarchical=True, set=known, budget=4000)
+    shrunk, plain = (np.log(result.table[[x + end for x in truth]].to_numpy() / truth) for end in ("", "_ml"))
+    assert (shrunk**2).mean(axis=None) < (plain**2).mean(axis=None)
+    medians = result.population.set_index("parameter")["median"]
+    assert np.log(medians).to_dict() == pytest.approx(np.log(truth).mean().to_dict(), abs=0.5)
+
+
+def test_the_commands(cli, trials):
+    trials.to_csv("trials.csv", index=False)
+    command = "fit trials.csv --model alcove --per-subject --budget 300 --jobs 1 --json"
+    first, again = cli(command), cli(command)
+    assert (first.json, "Making" in first.err, "Making" in again.err) == (again.json, True, False)
+    assert pd.read_csv("runs/trials/subjects.csv")["subject"].tolist() == list(trials["subject"].unique())
+    for source in ("trials.csv --at fitted", "redundant"):
+        ran = cli(
+            f"recover {source} --models alcove,alcove[lambda_a=0] --per-subject -n 2 --budget 300 --jobs 1"
+        )
+        assert (ran.status, "simulated learners" in ran.out) == (0, True), ran.err
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("rehder2005 --per-subject", "Use rehder2005-trials"),
+        ("trials.csv --hierarchical", "needs --per-subject"),
+        ("trials.csv --per-subject --cv 2", "does not go with"),
+        ("trials.csv --per-subject --holdout-blocks 4", "would leave nobody"),
+    ],
+)
+def test_refusals(cli, trials, command, message):
+    trials.to_csv("trials.csv", index=False)
+    ran = cli(f"compare {command}")
+    assert (ran.status, message in ran.err) == (2, True)
