@@ -14,6 +14,10 @@ class FitError(RuntimeError):
     """The input was sound, but the model gave no usable result."""
 
 
+# These say nothing about the parameters that were being tried, so they stop a search and do not steer it.
+FATAL = InputError, MemoryError, OSError
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     """Join items for a message: 'a, b, c and 4 more'."""
     words = [str(item) for item in items]

@@ -1,5 +1,6 @@
 """Files are written whole or not at all, and text in them stays text."""
 
+import errno
 import os
 import re
 import uuid
@@ -12,6 +13,7 @@ from fitkit.errors import InputError
 
 # A spreadsheet would run a cell that starts so. A signed number is harmless.
 FORMULA = r"'*(?:[=@\t\r]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$))"
+FULL = errno.ENOSPC, errno.EDQUOT
 
 
 def write(path: Path, content: str | bytes) -> None:
@@ -27,7 +29,8 @@ def write(path: Path, content: str | bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place with --out.") from None
+        fix = "Make room, and run it again" if error.errno in FULL else "Choose another place with --out"
+        raise InputError(f"Cannot write {path}: {error.strerror}. {fix}.") from None
 
 
 def check_folder(folder: Path) -> None:

@@ -28,6 +28,12 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, FitError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except (MemoryError, OSError) as error:
+        print(
+            f"Error: {str(error) or 'Out of memory'}. Once that is mended, the same command carries on.",
+            file=sys.stderr,
+        )
+        sys.exit(1)
     finally:
         log.removeHandler(handler)
         log.setLevel(level)

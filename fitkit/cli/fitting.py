@@ -11,7 +11,7 @@ import fitkit
 from fitkit.cli import flags, printing
 from fitkit.errors import InputError
 
-SHARED = ("optimizer", "budget", "learners", "seed", "jobs")
+SHARED = ("optimizer", "budget", "learners", "seed", "jobs", "scheduler")
 GROUP_ONLY = ("vary", "cv", "holdout", "bootstrap", "profile")
 SUBJECT_ONLY = ("hierarchical", "holdout_blocks")
 
@@ -72,6 +72,7 @@ def compare(
     holdout_blocks: flags.HeldBlocks = None,
     seed: flags.Seed = None,
     jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
     as_json: flags.Json = False,
 ) -> None:
     """Fit several models, rank them, and write a report."""
@@ -100,6 +101,7 @@ def fit(
     holdout_blocks: flags.HeldBlocks = None,
     seed: flags.Seed = None,
     jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
     as_json: flags.Json = False,
 ) -> None:
     """Fit one model, or score it if every parameter is set."""
@@ -139,6 +141,7 @@ def recover(
     hierarchical: flags.Hierarchical = False,
     seed: flags.Seed = None,
     jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
     as_json: flags.Json = False,
 ) -> None:
     """Find out whether a design can tell models and parameters apart."""

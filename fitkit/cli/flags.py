@@ -17,7 +17,9 @@ Model = Annotated[
         metavar="NAME",
     ),
 ]
-Models = Annotated[str | None, Option(metavar="A,B", help="Default: the ALCOVE family, without alcove-1994.")]
+Models = Annotated[
+    str | None, Option(metavar="A,B", help="Names, or all. Default: the ALCOVE family, without alcove-1994.")
+]
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Fix a parameter or choose a setting. Repeatable."),
@@ -64,6 +66,10 @@ HeldBlocks = Annotated[
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Processes, which never change the result. Default: one a core.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler, with the same result."),
 ]
 Folder = Annotated[
     Path | None, Option(metavar="DIR", help="The run folder. Default: runs/ and the source's name.")

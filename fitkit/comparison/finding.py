@@ -68,7 +68,12 @@ def _ranking(fits: Sequence[Fit], sampling: Sampling | str) -> Iterator[str]:
             f"against {_rounded(fits[1].sse)} for {'the next, ' * (len(fits) > 2)}{fits[1].model}."
         )
         if isinstance(sampling, Sampling):
-            yield "That lead is beyond sampling error."
+            basis = (
+                ""
+                if sampling.source == "people"
+                else f", if people differ no more than {best.model}'s learners"
+            )
+            yield f"That lead is beyond sampling error{basis}."
     else:
         clauses = [reason.format(_named(groups[x])) for x, reason in REASONS.items() if groups[x]]
         yield f"Of {len(fits)} models, no single one is clearly closest to {what}."

@@ -9,11 +9,11 @@ import pandas as pd
 
 from fitkit.comparison.sampling import Sampling
 from fitkit.fitting import store
+from fitkit.fitting.journal import journal
 from fitkit.fitting.problem import Misfit, Problem, sum_of_squares
 from fitkit.fitting.result import Fit
 from fitkit.fitting.search.descent import descend
 from fitkit.fitting.starts import judging_learners
-from fitkit.fitting.tables import plain
 from fitkit.fitting.workers import Runner, solve_each
 from fitkit.models.contract import Array
 
@@ -28,7 +28,9 @@ def profiles(problems: Sequence[Problem], fits: Sequence[Fit], sampling: Samplin
 
     def solve(problem: Problem, run: Runner[Problem]) -> Any:
         units = [partial(_profile, params[problem], axis) for axis in range(len(problem.space.free))]
-        return store.Shelf.of(problem, "profiles", store.key_of(problem)).get(lambda: plain(run(units)))
+        key = store.key_of(problem)
+        with journal(problem, store.key_from(problem.space, key, "profiles"), run) as resuming:
+            return store.Shelf.of(problem, "profiles", key).get(partial(resuming, units))
 
     sizes, rows = [len(problem.space.free) for problem in problems], []
     for problem, curves in zip(problems, solve_each(solve, problems, sizes), strict=True):

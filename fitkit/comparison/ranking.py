@@ -163,6 +163,7 @@ def compare(
     profile: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> Comparison:
     """Fit the models, by default the ALCOVE family, and rank them. With `out`, write the report there too.
@@ -179,7 +180,7 @@ def compare(
     options = dataset.study.fit.overridden(
         set=set, bounds=bounds, vary=vary, targets=targets, optimizer=optimizer, budget=budget,
         learners=learners, cv=cv, holdout=holdout, bootstrap=bootstrap, profile=profile, seed=seed,
-        jobs=jobs, out=out,
+        jobs=jobs, scheduler=scheduler, out=out,
     )  # fmt: skip
     chosen, left_out = chosen_models(models, dataset, options)
     problems = pose(chosen, dataset, options)

@@ -52,6 +52,7 @@ def recover(
     hierarchical: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> Recovery:
     """Simulate cohorts from each model, and fit every model to each. With `out`, write a report there.
@@ -68,7 +69,7 @@ def recover(
     options = dataset.study.fit.model_copy(update=REFITS).overridden(
         set=set, bounds=bounds, vary=vary, targets=targets, optimizer=optimizer, budget=budget,
         learners=learners, per_subject=per_subject, hierarchical=hierarchical, seed=seed, jobs=jobs,
-        out=out,
+        scheduler=scheduler, out=out,
     )  # fmt: skip
     chosen, at = chosen_models(models, dataset, options).models, _checked(dataset, at, cohorts)
     asked = [] if n is None else list(dict.fromkeys(np.atleast_1d(n).tolist()))

@@ -95,7 +95,7 @@ def _truths(
 def _simulated(lab: Lab, space: Space, size: int, truths: list[dict[str, float]]) -> Dataset:
     def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
         p, attention = space.model.advance(learners, state, trials)
-        return p + learners.params["lapse"] * (1 / p.shape[1] - p), attention
+        return space.with_lapses(p, 1 / p.shape[1], learners.params), attention
 
     cohort = Cohort.of(lab.experiment, size, lab.options.seed, "recover", space.label, exactly=True)
     lapsing, tables = replace(space, model=replace(space.model, advance=advance)), []

@@ -49,6 +49,7 @@ def per_subject(
     learners: int | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> SubjectFits:
     """Fit the models to each person's own trials. With `out`, write the table and the report there too.
@@ -65,7 +66,8 @@ def per_subject(
     dataset = load(source)
     options = dataset.study.fit.overridden(
         per_subject=True, hierarchical=hierarchical, holdout_blocks=holdout_blocks, set=set, bounds=bounds,
-        targets=targets, optimizer=optimizer, budget=budget, learners=learners, seed=seed, jobs=jobs, out=out,
+        targets=targets, optimizer=optimizer, budget=budget, learners=learners, seed=seed, jobs=jobs,
+        scheduler=scheduler, out=out,
     )  # fmt: skip
     result = fit_subjects(chosen_models(models, dataset, options).models, dataset, options, guessing)
     for warning in result.warnings:

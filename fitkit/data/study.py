@@ -174,6 +174,7 @@ class Options(Section):
     hierarchical: bool = False
     holdout_blocks: PositiveInt | None = None
     jobs: PositiveInt | None = None
+    scheduler: str | None = None
     out: Path | None = None
 
     def overridden(self, **given: Any) -> "Options":

@@ -10,11 +10,12 @@ from fitkit.data.load import Source, load
 from fitkit.errors import FitError, counted
 from fitkit.fitting import store
 from fitkit.fitting.cost import estimate
+from fitkit.fitting.journal import journal
 from fitkit.fitting.problem import Problem, pose
 from fitkit.fitting.record import record_of
 from fitkit.fitting.result import Fit
 from fitkit.fitting.scoring import Score, score
-from fitkit.fitting.starts import Plan, search
+from fitkit.fitting.starts import Plan, Search, search
 from fitkit.fitting.workers import Runner, solve_each
 from fitkit.models.contract import Model
 from fitkit.saving import check_folder
@@ -37,6 +38,7 @@ def fit(
     learners: int | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> Fit:
     """Fit one model. An argument that is left out comes from the study file, or takes its default.
@@ -50,12 +52,13 @@ def fit(
     learners: simulated learners for each condition in the search; 100.
     seed: fixes every random number; 0.
     jobs: processes to use, which never changes the result; one for each core.
+    scheduler: the address of a Dask scheduler, whose workers then do the work; none.
     out: a run folder, in which the fit is saved and from which it is reused; none.
     """
     dataset = load(source)
     options = dataset.study.fit.overridden(
         set=set, bounds=bounds, vary=vary, targets=targets, optimizer=optimizer, budget=budget,
-        learners=learners, seed=seed, jobs=jobs, out=out,
+        learners=learners, seed=seed, jobs=jobs, scheduler=scheduler, out=out,
     )  # fmt: skip
     (result,) = fit_each(pose([model], dataset, options))
     if isinstance(result, FitError):
@@ -107,21 +110,29 @@ def _fits(
 
 
 def _solve(keys: Mapping[Problem, str], tell: Tell, problem: Problem, run: Runner[Problem]) -> Fit | FitError:
-    found, label = search(problem, run), problem.space.label
+    try:
+        with journal(problem, keys[problem], run) as resuming:
+            result = _scored(problem, keys[problem], search(problem, resuming), run)
+            store.save(problem, result)
+    except FitError as error:
+        return error
+    tell(f"{result.model}: SSE {result.sse:.4g} after {counted(result.evaluations, 'evaluation')}")
+    return result
+
+
+def _scored(problem: Problem, key: str, found: Search, run: Runner[Problem]) -> Fit:
+    label = problem.space.label
     for point in [*found.starts, *found.others][:6]:
         values = problem.space.at(point.position)
         (scored,) = run([partial(_score, values)])
         if isinstance(scored, Score):
-            result = Fit(record_of(problem, keys[problem], values, scored, found))
-            store.save(problem, result)
-            tell(f"{label}: SSE {result.sse:.4g} after {counted(result.evaluations, 'evaluation')}")
-            return result
+            return Fit(record_of(problem, key, values, scored, found))
         # Among the many learners of the final score, one may diverge where none did in the search.
         found.failures[scored] += 1
         found = found._replace(starts=found.starts[1:])
     cause = found.failures.most_common(1)[0][0] if found.failures else "the SSE is not finite"
     what = "Every evaluation" if found.failures.total() >= found.evaluations else "Scoring the best points"
-    return FitError(f"{what} of {label} failed: {cause}. Check the model, its bounds and any fixed values.")
+    raise FitError(f"{what} of {label} failed: {cause}. Check the model, its bounds and any fixed values.")
 
 
 def _score(values: Mapping[str, float], problem: Problem) -> Score | str:

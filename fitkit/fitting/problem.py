@@ -11,7 +11,7 @@ import numpy as np
 
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import Options
-from fitkit.errors import FitError, InputError, listed
+from fitkit.errors import FATAL, FitError, InputError, listed
 from fitkit.fitting.choice import choose_models
 from fitkit.fitting.portable import is_users_file
 from fitkit.fitting.space import Space, check_names
@@ -140,7 +140,7 @@ class Misfit:
                 self.cohort, self.batches, self.problem.space.agent(values), self.needs
             )
             return self.problem.target.weighted(parts)
-        except InputError:  # a model that breaks the contract will do so every time
+        except FATAL:
             raise
         except Exception as error:
             self.failures.append(describe(error))

@@ -64,6 +64,7 @@ def record_of(
             "view_precision": problem.needs(()).precision if target.uses_viewing(score.sse) else None,
             "libraries": {name: version(name) for name in ("numpy", "scipy", "numba", "optuna")},
             "learners": {"parts": score.parts, **score.learners},
+            "history": _history(problem, found),
         }
     )
     return record | context_of(problem)
@@ -77,7 +78,13 @@ def context_of(problem: Problem) -> dict[str, Any]:
         {
             "about": {"summary": space.model.summary, "citation": space.model.citation},
             "ranges": {
-                p.name: {"low": p.low, "high": p.high, "log": p.log, "meaning": p.meaning}
+                p.name: {
+                    "low": p.low,
+                    "high": p.high,
+                    "log": p.log,
+                    "integer": p.integer,
+                    "meaning": p.meaning,
+                }
                 for p in space.parameters.values()
             },
             "options": problem.options.model_dump(include=OF_ONE_FIT),
@@ -106,6 +113,19 @@ def context_of(problem: Problem) -> dict[str, Any]:
         }
     )
     return context
+
+
+def _history(problem: Problem, found: Search) -> dict[str, Any]:
+    free = problem.space.free
+    sse, learners, *positions = np.reshape(found.history, (-1, 2 + len(free))).T
+    return {
+        "sse": [float(f"{x:.6g}") for x in sse],
+        "learners": learners.astype(int),
+        "params": {
+            p.name: [float(f"{x:.6g}") for x in p.at_each(own)]
+            for p, own in zip(free, positions, strict=True)
+        },
+    }
 
 
 def _goodness(problem: Problem, score: Score) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from fitkit.models.contract import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from optuna import Study
 
 BRIEF = (
     *("model", "params", "settings", "free", "sse", "sse_se", "parts", "parts_se", "weights", "rmsd", "r2"),
@@ -139,6 +140,16 @@ class Fit:
         from fitkit.report import figures, output  # only on request: fitting does not need the report
 
         return output.draw(figures.OF_FITS, [self], figure)
+
+    def to_optuna(self, storage: str | None = None) -> "Study":
+        """The search's evaluations as an Optuna study: in memory, or in a storage such as sqlite:///fits.db.
+
+        Early evaluations are noisier, as their attribute `learners` shows. So the study's best trial is
+        partly luck, and the estimate to report is `params`.
+        """
+        from fitkit.fitting.search.export import study_of  # Optuna is slow to import
+
+        return study_of(self._record, storage)
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         """What `fitkit fit --json` prints, or with `full` all that a run folder keeps."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitkit.errors import FitError, InputError
+from fitkit.errors import FATAL, FitError
 from fitkit.fitting.checks import describe_learners
 from fitkit.fitting.problem import Problem, describe
 from fitkit.fitting.target import Target
@@ -41,7 +41,7 @@ def score(problem: Problem, values: Mapping[str, float]) -> Score:
         cohort = Cohort.of(target.experiment, cohort_size(problem), problem.options.seed, "score", replicate)
         try:
             parts, individuals = measure_learners(cohort, cohort.batches(), agent, needs)
-        except InputError:
+        except FATAL:
             raise
         except Exception as error:
             raise FitError(describe(error)) from error

@@ -40,6 +40,7 @@ class Space:
     fixed: dict[str, float]
     varied: tuple[Parameter, ...]
     precision: float | None  # of viewing, where it is set and not estimated
+    lapsing: bool  # whether fitkit adds lapses, as it does in a likelihood unless the model has its own
 
     @classmethod
     def of(
@@ -52,7 +53,9 @@ class Space:
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
         settings = settings_of(variant, options)
-        own = [*model.parameters(design, settings), *[LAPSE] * options.per_subject]
+        own = list(model.parameters(design, settings))
+        lapsing = options.per_subject and LAPSE.name not in (p.name for p in own)
+        own += [LAPSE] * lapsing
         names = [*(parameter.name for parameter in (*own, *LINK)), *settings, PRECISION]
         if twice := {name for name in names if names.count(name) > 1}:
             raise InputError(f"{label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own.")
@@ -72,7 +75,7 @@ class Space:
             elif parameter.fixed and (name not in idle or parameter in varied):
                 fixed[name] = parameter.default
         free = tuple(p for name, p in parameters.items() if name not in fixed and not p.fixed)
-        space = cls(label, model, settings, parameters, free, fixed, varied, _precision(given))
+        space = cls(label, model, settings, parameters, free, fixed, varied, _precision(given), lapsing)
         if strict:
             check_names([space], variant.chosen, variant.vary)
         return space
@@ -93,6 +96,9 @@ class Space:
         """The same for many points at once."""
         values = {name: np.full(len(positions), value) for name, value in self.fixed.items()}
         return values | {p.name: p.at_each(x) for p, x in zip(self.free, positions.T, strict=True)}
+
+    def with_lapses(self, p: Array, chance: Array | float, params: Mapping[str, Array]) -> Array:
+        return p + params[LAPSE.name] * (chance - p) if self.lapsing else p
 
     def pinned(self, values: Mapping[str, float], precision: float) -> "Space":
         return replace(self, free=(), fixed=dict(values), precision=precision)

@@ -19,7 +19,7 @@ from fitkit.fitting.problem import Misfit, Problem, sum_of_squares
 from fitkit.fitting.scoring import cohort_size
 from fitkit.fitting.search.descent import descend
 from fitkit.fitting.search.vfsa import anneal
-from fitkit.fitting.workers import Runner, Unit
+from fitkit.fitting.workers import Run, Unit
 from fitkit.models.contract import Array
 from fitkit.models.streams import key_of
 
@@ -51,8 +51,8 @@ class Outcome(NamedTuple):
     """What a unit hands back."""
 
     points: list[Point]
-    evaluations: int
-    failures: Counter[str]
+    history: list[list[float]]  # for each evaluation: the SSE, the learners a condition, and the position
+    failures: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -95,16 +95,20 @@ class Search(NamedTuple):
     plan: Plan
     starts: list[Point]  # the last ones standing, best first
     others: list[Point]  # to fall back on
-    evaluations: int
+    history: list[list[float]]
     failures: Counter[str]
 
+    @property
+    def evaluations(self) -> int:
+        return len(self.history)
 
-def search(problem: Problem, run: Runner[Problem]) -> Search:
+
+def search(problem: Problem, run: Run[Problem]) -> Search:
     plan, outcomes, others = Plan.of(problem), list[Outcome](), list[Point]()
 
     def stage(units: Sequence[Unit[Problem]]) -> list[Point]:
-        outcomes.extend(results := run(units))
-        points = [point for result in results for point in result.points if point.sse < math.inf]
+        outcomes.extend(results := [Outcome._make(result) for result in run(units)])
+        points = [Point(sse, np.array(x)) for result in results for sse, x in result.points if sse < math.inf]
         return sorted(points, key=lambda point: point.sse)
 
     if not plan.budget:
@@ -121,8 +125,8 @@ def search(problem: Problem, run: Runner[Problem]) -> Search:
         points = stage([partial(_descend, heat, x.position, (number, i)) for i, x in enumerate(entrants)])
     if plan.screened and not plan.heats:
         points, others = points[:1], points[1:4]
-    failures = sum((outcome.failures for outcome in outcomes), Counter[str]())
-    return Search(plan, points, others, sum(outcome.evaluations for outcome in outcomes), failures)
+    failures = sum((Counter(outcome.failures) for outcome in outcomes), Counter[str]())
+    return Search(plan, points, others, [row for outcome in outcomes for row in outcome.history], failures)
 
 
 def judging_learners(problem: Problem) -> int:
@@ -130,17 +134,17 @@ def judging_learners(problem: Problem) -> int:
 
 
 class _Tally:
-    """Misfits on the unit cube, which keep one count of their evaluations and failures."""
+    """Misfits on the unit cube, which keep one account of their evaluations and failures."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.evaluations, self.failures = problem, 0, Counter[str]()
+        self.problem, self.history, self.failures = problem, list[list[float]](), Counter[str]()
 
     def residuals(self, learners: float, *purpose: object) -> Callable[[Array], Array | None]:
         misfit = Misfit(self.problem, math.ceil(learners), *purpose)
 
         def evaluate(position: Array) -> Array | None:
-            self.evaluations += 1
             result = misfit(self.problem.space.at(position))
+            self.history.append([sum_of_squares(result), math.ceil(learners), *position.round(6).tolist()])
             if result is None:
                 self.failures[misfit.failures.pop()] += 1
             return result
@@ -152,7 +156,7 @@ class _Tally:
         return self.outcome([Point(sse, position)])
 
     def outcome(self, points: list[Point]) -> Outcome:
-        return Outcome(points, self.evaluations, self.failures)
+        return Outcome(points, self.history, self.failures)
 
 
 def _seed(problem: Problem, *purpose: object) -> int:

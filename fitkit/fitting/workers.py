@@ -4,19 +4,20 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache, partial
-from typing import Any, Protocol, TypeAlias, TypeVar
+from queue import SimpleQueue
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from joblib import cpu_count
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from threadpoolctl import ThreadpoolController
 
 from fitkit.data.study import Options
-from fitkit.errors import FitError
-from fitkit.fitting.portable import packed
+from fitkit.errors import FitError, InputError
+from fitkit.fitting import pools
+from fitkit.fitting.portable import own_source, packed
 from fitkit.fitting.space import Space
 
 
@@ -33,44 +34,67 @@ class Work(Protocol):
 W = TypeVar("W", bound=Work)
 Result = TypeVar("Result")
 Unit: TypeAlias = Callable[[W], Any]
-Runner: TypeAlias = Callable[[Sequence[Unit[W]]], list[Any]]
+Run: TypeAlias = Callable[[Sequence[Unit[W]]], list[Any]]
 FEW_UNITS = 3  # not worth starting processes for
+
+
+class Runner(Generic[W]):
+    """Runs one problem's units, in a pool or else here."""
+
+    def __init__(self, problem: W, tick: Callable[[], None], pool: pools.Pool | None = None) -> None:
+        self.problem, self.tick, self.pool = problem, tick, pool
+        self.payload = pool and pool.share(packed(problem, problem.space.model))
+
+    def __call__(self, units: Sequence[Unit[W]]) -> list[Any]:
+        results: list[Any] = [None] * len(units)
+        self.each(units, results.__setitem__)
+        return results
+
+    def each(self, units: Sequence[Unit[W] | None], done: Callable[[int, Any], None]) -> None:
+        """Hand on each result at once, with its unit's index. None stands for a unit that is done already."""
+        due = {i: unit for i, unit in enumerate(units) if unit}
+        for _ in range(len(units) - len(due)):
+            self.tick()
+        here = ((i, _perform(unit, self.problem)) for i, unit in due.items())
+        for i, result in self._there(self.pool, due) if self.pool else here:
+            done(i, result)
+            self.tick()
+
+    def _there(self, pool: pools.Pool, units: dict[int, Unit[W]]) -> Iterator[tuple[int, Any]]:
+        futures = {pool.submit(_receive, x, self.payload, own_source()): i for i, x in units.items()}
+        finished, deaths = SimpleQueue[Any](), 0
+        for future in futures:
+            future.add_done_callback(finished.put)  # unlike as_completed, this hears of a cancellation
+        for _ in futures:
+            future = finished.get()
+            if isinstance(future.exception(), pool.death):
+                deaths += 1
+            else:
+                yield futures[future], future.result()
+        if deaths:
+            advice = "If memory ran out, lower --jobs or --learners"
+            raise FitError(f"{self.problem.space.label} keeps killing its worker process. {advice}.")
 
 
 def solve_each(
     solve: Callable[[W, Runner[W]], Result], problems: Sequence[W], units: Sequence[int]
 ) -> list[Result]:
     """Solve every problem, giving each a runner for its units, of which it has about so many."""
-    jobs = min(problems[0].options.jobs or cpu_count(), sum(units)) if sum(units) > FEW_UNITS else 1
-    with _progress(problems, units) as ticks:
-        if jobs == 1:
-            return [solve(x, partial(_run_here, x, tick)) for x, tick in zip(problems, ticks, strict=True)]
-        pool = _pool(jobs)
-
-        def solve_there(problem: W, tick: Callable[[], None]) -> Result:
-            return solve(problem, partial(_run_there, pool, packed(problem, problem.space.model), tick))
-
-        # Each thread only waits on one model's units. With few of them, fits finish and are saved in turn.
-        with ThreadPoolExecutor(jobs + 1) as threads:
-            futures = [threads.submit(solve_there, *pair) for pair in zip(problems, ticks, strict=True)]
-            try:
-                for future in as_completed(futures):
-                    future.result()
-            except BaseException as error:
-                threads.shutdown(wait=False, cancel_futures=True)
-                pool.shutdown(kill_workers=True)
-                _pool.cache_clear()
-                if isinstance(error, BrokenProcessPool):
-                    advice = "If memory ran out, lower --jobs or --learners. Finished fits are kept."
-                    raise FitError(f"A worker process died. {advice}") from error
-                raise
+    options = problems[0].options
+    jobs = min(options.jobs or cpu_count(), sum(units)) if sum(units) > FEW_UNITS else 1
+    with _progress(problems, units) as ticks, ExitStack() as threads_last:
+        work = list(zip(problems, ticks, strict=True))
+        if jobs == 1 and not options.scheduler:
+            return [solve(problem, Runner(problem, tick)) for problem, tick in work]
+        with pools.cluster(options.scheduler) if options.scheduler else pools.local(jobs) as pool:
+            threads = ThreadPoolExecutor(pool.at_once)  # each of which only waits on one problem's units
+            threads_last.callback(threads.shutdown, cancel_futures=True)
+            futures = [
+                threads.submit(lambda x, tick: solve(x, Runner(x, tick, pool)), *pair) for pair in work
+            ]
+            for future in as_completed(futures):
+                future.result()
         return [future.result() for future in futures]
-
-
-@lru_cache(maxsize=1)
-def _pool(jobs: int) -> Any:
-    """Kept between calls, and apart from loky's shared pool, which joblib expects to have made itself."""
-    return ProcessPoolExecutor(jobs, timeout=60, env={"OPENBLAS_NUM_THREADS": "1"})
 
 
 _unpack = lru_cache(maxsize=4)(pickle.loads)  # so that what a problem has worked out serves its next unit
@@ -86,24 +110,12 @@ def _perform(unit: Unit[W], problem: W) -> Any:
         return unit(problem)
 
 
-def _unpack_and_perform(unit: Unit[W], payload: bytes) -> Any:
+def _receive(unit: Unit[W], payload: bytes, source: str) -> Any:
+    if source != own_source():
+        raise InputError(
+            "A worker has another version of fitkit. Install the same one everywhere, and restart."
+        )
     return _perform(unit, _unpack(payload))
-
-
-def _run_here(problem: W, tick: Callable[[], None], units: Sequence[Unit[W]]) -> list[Any]:
-    results = []
-    for unit in units:
-        results.append(_perform(unit, problem))
-        tick()
-    return results
-
-
-def _run_there(pool: Any, payload: bytes, tick: Callable[[], None], units: Sequence[Unit[W]]) -> list[Any]:
-    futures = [pool.submit(_unpack_and_perform, unit, payload) for unit in units]
-    for future in as_completed(futures):
-        future.result()
-        tick()
-    return [future.result() for future in futures]
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The generalized context model as a learner: each trial with feedback leaves a trace, and attention is fixed.
+"""The generalized context model as a learner: each taught trial leaves a trace, and attention is fixed.
 
     p_k ∝ (b + Σ similarity to the traces of k)^gamma        with the similarity of `network.py`
 

@@ -1,6 +1,7 @@
 """A GECLE-style network: radial units with Mahalanobis fields, all learned by gradient descent.
 
-This is a reconstruction from Matsuka and Corter's outline. The equations are not checked against the original.
+This is a reconstruction from Matsuka and Corter's outline. The equations are not checked against the
+original.
 
     v_j = x − z_j,   q_j = v_j' S_j v_j,   h_j = F(q_j),   o = Σ_j w_j h_j,   p = softmax(phi o)
     B_j = (Σ_k e_k w_kj) F'(q_j)                       for e = t − o

@@ -1,4 +1,4 @@
-"""The GECLE-style network under completely stochastic learning, as Matsuka and Corter's section VI.A proposes.
+"""The GECLE-style network under completely stochastic learning, from Matsuka and Corter's section VI.A.
 
 Exemplars share one diagonal field, with an entry in [0, 1] for each dimension: h_j = F(Σ_i a_i d_ji²). The
 entries and the weights move as in `alcove-csl`. No gradient is needed, so F may be a step.

@@ -46,10 +46,11 @@ def blank_state(learners: Learners) -> State:
 def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
     farthest = aligned(np.where(nominal, 1.0, np.inf).repeat(learners.n).reshape(a.shape))
-    space = (blank(*x.shape) for x in (learners.present, learners.present, w[0], a))
-    return Network(
-        w, a, learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal), *space
+    h, per_exemplar, o, per_dimension = (
+        blank(*x.shape) for x in (learners.present, learners.present, w[0], a)
     )
+    fixed = learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal)
+    return Network(w, a, *fixed, h, per_exemplar, o, per_dimension)
 
 
 @inline

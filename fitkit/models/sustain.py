@@ -4,13 +4,14 @@
     H_j  = Σ_i L_i^r exp(−L_i m_ij) / Σ_i L_i^r       the winner J has the largest
     O    = H_J H_J^beta / Σ_j H_j^beta,   C_k = w_Jk O,   p = softmax(d C)
 
-If the largest C_k is wrong or tied, a cluster at the stimulus wins instead: one that is already there for this
-label, or else a new one with zero weights. Then, with t_k = max(C_k, 1) for the label and min(C_k, 0) otherwise,
+If the largest C_k is wrong or tied, a cluster at the stimulus wins instead: one that is already there for
+this label, or else a new one with zero weights. Then, with t_k = max(C_k, 1) for the label and min(C_k, 0)
+otherwise,
 
     Δpos_J = eta (x − pos_J),   ΔL_i = eta exp(−L_i m_iJ) (1 − L_i m_iJ),   Δw_Jk = eta (t_k − C_k) O
 
-Our choices: attention is L_i^r / Σ L^r; a numeric value s, scaled by its range, is coded (s, 1 − s); the oldest
-of equal clusters wins; and recruiting stops at `capacity`.
+Our choices: attention is L_i^r / Σ L^r; a numeric value s, scaled by its range, is coded (s, 1 − s); the
+oldest of equal clusters wins; and recruiting stops at `capacity`.
 """
 
 from typing import NamedTuple

@@ -155,10 +155,11 @@ def add_legend(figure: Figure, fits: Sequence[Fit], people: bool = True, **marks
     handles = [Line2D([], [], **PEOPLE), *(Line2D([], [], **line(i) | marks) for i in range(len(fits)))]
     names = [people_of(fits[0]), *(short(fit.model, 34) for fit in fits)]
     columns = int(figure.get_figwidth() * 16 // (max(map(len, names)) + 7))
+    rows = -(-len(names[not people :]) // max(columns, 1))
     figure.legend(
         handles[not people :],
         names[not people :],
         loc="outside upper center",
-        ncols=max(columns, 1),
+        ncols=-(-len(names[not people :]) // rows),
         columnspacing=1.4,
     )

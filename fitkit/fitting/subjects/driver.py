@@ -9,8 +9,9 @@ import numpy as np
 
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import Options
-from fitkit.errors import InputError, counted
+from fitkit.errors import FitError, InputError, counted
 from fitkit.fitting import store
+from fitkit.fitting.journal import journal
 from fitkit.fitting.problem import spaces_of
 from fitkit.fitting.space import Space
 from fitkit.fitting.subjects.case import Case
@@ -94,7 +95,10 @@ def fit_cases(cases: Sequence[Case]) -> list[dict[str, Any]]:
         logging.getLogger("fitkit").info(f"Making {counted(len(missing), 'fit')} to single people")
 
         def solve(case: Case, run: Runner[Case]) -> Any:
-            return shelves[case].keep(run([estimate])[0])
+            try:
+                return shelves[case].keep(run([estimate])[0])
+            except FitError as error:  # which is not kept, since the machine may be at fault
+                return {"failed": str(error)}
 
         results |= zip(missing, solve_each(solve, missing, [1] * len(missing)), strict=True)
     return [results[case] for case in cases]
@@ -103,6 +107,7 @@ def fit_cases(cases: Sequence[Case]) -> list[dict[str, Any]]:
 def shrink_each(groups: Sequence[Group]) -> list[dict[str, Any]]:
     def solve(group: Group, run: Runner[Group]) -> Any:
         key = store.key_from(group.space, list(map(_key, group.cases)))
-        return store.Shelf.of(group, "populations", key).get(partial(shrink, group, run))
+        with journal(group, key, run) as resuming:
+            return store.Shelf.of(group, "populations", key).get(partial(shrink, group, resuming))
 
     return solve_each(solve, groups, [group.units for group in groups]) if groups else []

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import qmc
 
-from fitkit.errors import InputError
+from fitkit.errors import FATAL
 from fitkit.fitting.problem import describe
 from fitkit.fitting.scoring import standard_error
 from fitkit.fitting.search.evolution import BROOD, Evolution
@@ -40,7 +40,7 @@ def estimate(case: Case) -> dict[str, Any]:
         result = {"params": values, "evaluations": evaluations, **score(case, values)}
         if blocks := case.options.holdout_blocks:
             result["held_out"] = _held_out(case, blocks)
-    except InputError:
+    except FATAL:
         raise
     except Exception as error:
         return {"failed": describe(error)}

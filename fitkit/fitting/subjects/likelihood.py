@@ -114,9 +114,11 @@ def run_filter(
         p, attention = model.advance(learners, state, trials)
         answer = task.answer[first:end]
         given, chance = np.einsum("tk,tkn->tn", answer, p), answer.mean(axis=1, keepdims=True)
-        predicted = cloud.mean(p + params["lapse"] * (1 / p.shape[1] - p)) if trace else p[:0, :, ::particles]
+        predicted = (
+            cloud.mean(space.with_lapses(p, 1 / p.shape[1], params)) if trace else p[:0, :, ::particles]
+        )
         # A trial without an answer has probability 1, but still passes on the NaN of a diverged learner.
-        choices = cloud.weigh(np.log(given + params["lapse"] * (chance - given) + (chance == 0)).sum(axis=0))
+        choices = cloud.weigh(np.log(space.with_lapses(given, chance, params) + (chance == 0)).sum(axis=0))
         looks = np.zeros_like(choices)
         if viewing:
             looks = cloud.weigh(gaze.loglik(attention, first, params, params.get(PRECISION, space.precision)))

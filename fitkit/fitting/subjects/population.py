@@ -18,7 +18,7 @@ from scipy.special import ndtr, ndtri
 from fitkit.data.study import Options
 from fitkit.fitting.space import Space
 from fitkit.fitting.subjects.case import Case
-from fitkit.fitting.workers import Runner
+from fitkit.fitting.workers import Run
 from fitkit.models.contract import Array
 
 ROUNDS, KEPT = 30, 10  # of EM, and the last of them, which are averaged
@@ -47,7 +47,7 @@ class Group:
         return ROUNDS * -(-len(self.cases) // TOGETHER)
 
 
-def shrink(group: Group, run: Runner[Group]) -> dict[str, Any]:
+def shrink(group: Group, run: Run[Group]) -> dict[str, Any]:
     """The population's `mean` and `sd` of z by parameter, and each person's posterior means as `params`."""
     names = [[p.name for p in case.space.free] for case in group.cases]
     prior = pd.DataFrame({"mean": 0.0, "sd": 1.0}, index=list(dict.fromkeys(chain(*names))))  # which is flat
