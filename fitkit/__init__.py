@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset
-    from fitkit.data.load import load
+    from fitkit.data.load import design, load
     from fitkit.errors import FitError, InputError
     from fitkit.fitting.driver import fit
     from fitkit.fitting.objective import Objective
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fitkit.fitting.search.vfsa import vfsa
     from fitkit.fitting.simulation import simulate
     from fitkit.fitting.summary import Summary, summarize
+    from fitkit.fitting.tracing import trace
     from fitkit.models.contract import Model
     from fitkit.models.parameter import Parameter
 
@@ -37,7 +38,7 @@ _HOMES = {
     "concepts.curves": ("ConceptCurves", "concept_curves"),
     "concepts.learner": ("Classit",),
     "data.dataset": ("Dataset",),
-    "data.load": ("load",),
+    "data.load": ("design", "load"),
     "errors": ("FitError", "InputError"),
     "fitting.driver": ("fit",),
     "fitting.objective": ("Objective",),
@@ -47,13 +48,15 @@ _HOMES = {
     "fitting.simulation": ("simulate",),
     "fitting.summary": ("Summary", "summarize"),
     "fitting.search.vfsa": ("vfsa",),
+    "fitting.tracing": ("trace",),
     "models.contract": ("Model",),
     "models.parameter": ("Parameter",),
 }
 __all__ = [
     "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
     "Objective", "Parameter", "Recovery", "SubjectFits", "Summary", "VFSASampler", "compare",
-    "concept_curves", "fit", "load", "per_subject", "predict", "recover", "simulate", "summarize", "vfsa",
+    "concept_curves", "design", "fit", "load", "per_subject", "predict", "recover", "simulate", "summarize",
+    "trace", "vfsa",
 ]  # fmt: skip
 
 

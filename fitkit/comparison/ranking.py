@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from joblib import cpu_count
 
 from fitkit.comparison import diagnostics, heldout
 from fitkit.comparison.finding import finding
@@ -43,6 +44,7 @@ class Comparison:
     _command: str | None
     _sampling: Sampling | str  # or why there is none
     _refits: dict[str, pd.DataFrame]  # the tables that took further fits
+    _jobs: int  # for drawing
 
     @cached_property
     def _gaps(self) -> list[Gap]:
@@ -114,7 +116,7 @@ class Comparison:
         """Write the report, its tables and its figures. Return the report's path."""
         from fitkit.report.page import write_report
 
-        return write_report(self, Path(folder))
+        return write_report(self, Path(folder), self._jobs)
 
     def to_dict(self) -> dict[str, Any]:
         """What `fitkit compare --json` prints."""
@@ -201,7 +203,13 @@ def compare(
     sampling = sampling_of(problems[0], fits[0])
     command = command_for("compare", dataset.origin, chosen, options)
     comparison = Comparison(
-        tuple(fits), failures, left_out, command, sampling, _refits(problems, fits, splits, sampling)
+        tuple(fits),
+        failures,
+        left_out,
+        command,
+        sampling,
+        _refits(problems, fits, splits, sampling),
+        options.jobs or cpu_count(),
     )
     if options.out:
         comparison.save(options.out)

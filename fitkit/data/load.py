@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -12,8 +13,9 @@ import pandas as pd
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
+from fitkit.data.plans import items_in, read_items
 from fitkit.data.published import published_trials
-from fitkit.data.study import Data, Sample, Study, read_study
+from fitkit.data.study import Data, Plan, Sample, Stimuli, Study, read_study
 from fitkit.data.summaries import read_counts, read_curves, read_design
 from fitkit.data.table import Array, Table, read_file, read_table
 from fitkit.data.trials import read_sequences, read_trials
@@ -36,12 +38,33 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
     notes: list[str] = []
     name, table, rules, folder = _open(source, study, notes)
     if table is None:
-        dataset = read_design(name, rules, folder, notes)
+        dataset = read_design(name, rules, read_items(rules, folder, notes))
     else:
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind_of(table, rules)]
         dataset = reader(name, table, rules, folder)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_told(notes))
+
+
+def design(
+    stimuli: str | os.PathLike[str] | pd.DataFrame, blocks: int, *, nominal: Sequence[str] = ()
+) -> Dataset:
+    """An experiment without data, in which each block is one shuffled pass through the stimuli.
+
+    stimuli: a design's name, or a table with `dim1`, `dim2`, ..., `category` and perhaps `condition`.
+    nominal: a table's dimensions whose numbers are only labels.
+    """
+    if not isinstance(blocks, int | np.integer) or blocks < 1:
+        raise InputError(f"blocks must be a whole number from 1 up, not {blocks}.")
+    notes, study = list[str](), Study(stimuli=Stimuli.model_validate({"nominal": nominal}))
+    if isinstance(stimuli, pd.DataFrame):
+        name, table = "design", _from_frame(stimuli, "The DataFrame", notes)
+        items = items_in(table, Plan(name=name, blocks=blocks), study, Path())
+    else:
+        name, named = Path(stimuli).stem, stimuli in DESIGNS or not Path(stimuli).suffix
+        plan = Plan.model_validate({"name" if named else "file": os.fspath(stimuli), "blocks": blocks})
+        items = read_items(study.model_copy(update={"design": plan}), Path(), notes)
+    return replace(read_design(name, study, items), notes=_told(notes))
 
 
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:

@@ -14,7 +14,7 @@ from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions
 from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Plan, Study, read_study
-from fitkit.data.table import Array, read_file
+from fitkit.data.table import Array, Table, read_file
 from fitkit.errors import InputError, unknown
 
 
@@ -94,7 +94,11 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
         named = read_items(read_study(DESIGNS[plan.name]), DESIGNS[plan.name].parent, notes)
         changes = plan.model_dump(exclude_none=True, exclude={"name"})
         return Items(named.listed, named.plan.model_copy(update=changes), named.shared, study.data.block_size)
-    table = read_file(str(plan.file), folder, study.data, notes)
+    return items_in(read_file(str(plan.file), folder, study.data, notes), plan, study, folder)
+
+
+def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
+    notes = table.notes
     # A design has the conventional columns, but may share the data's header for the condition.
     condition = (
         study.columns.condition if study.columns.condition and study.columns.condition in table else None

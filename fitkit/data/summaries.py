@@ -10,16 +10,15 @@ from fitkit.data.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
-from fitkit.data.plans import read_items
+from fitkit.data.plans import Items, read_items
 from fitkit.data.study import Study
 from fitkit.data.table import Array, Table, read_file
 from fitkit.data.viewing import read_viewing
 from fitkit.errors import InputError
 
 
-def read_design(name: str, study: Study, folder: Path, notes: list[str]) -> Dataset:
+def read_design(name: str, study: Study, items: Items) -> Dataset:
     """A design alone, to simulate from."""
-    items = read_items(study, folder, notes)
     if items.plan.blocks is None:
         raise InputError("A design without data needs its length: [design] blocks = 16.")
     return replace(

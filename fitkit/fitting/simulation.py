@@ -59,12 +59,12 @@ def simulate(
     return table
 
 
-def check_count(experiment: Experiment, n: int) -> None:
+def check_count(experiment: Experiment, n: int, by_block: bool = False) -> None:
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"n must be a whole number from 1 up, not {n}.")
-    rows = (
-        n * len(experiment.source) * len(experiment.dataset.conditions) // len(experiment.dataset.condition)
-    )
+    data = experiment.dataset
+    each = experiment.blocks if by_block else len(experiment.source) / len(data.condition)
+    rows = int(n * each * len(data.conditions))
     check_limit("rows", rows, "The simulated table", "Lower n.")
 
 

@@ -28,8 +28,5 @@ def _of_its_fits(name: str) -> Callable[["Comparison"], Figure | None]:
     return lambda comparison: OF_FITS[name](comparison.fits[:MOST_MODELS])
 
 
-OF_COMPARISON: Figures["Comparison"] = {
-    "ranking": uncertainty.ranking,
-    **{name: _of_its_fits(name) for name in OF_FITS},
-    "profiles": uncertainty.profiles,
-}
+OF_RANKING: Figures["Comparison"] = {"ranking": uncertainty.ranking, "profiles": uncertainty.profiles}
+OF_COMPARISON: Figures["Comparison"] = {**OF_RANKING, **{name: _of_its_fits(name) for name in OF_FITS}}

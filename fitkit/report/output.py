@@ -9,7 +9,8 @@ import jinja2
 import pandas as pd
 
 from fitkit.errors import InputError, joined, unknown
-from fitkit.report.style import FILE_KINDS, Figure, rendered, save, styled
+from fitkit.fitting import pools
+from fitkit.report.style import FILE_KINDS, Figure, rendered, styled
 from fitkit.saving import write, write_table
 
 Result = TypeVar("Result")
@@ -32,19 +33,32 @@ def draw(figures: Figures[Result], result: Result, name: str) -> Figure:
     raise InputError(f"This result has nothing to show in the figure '{name}'.")
 
 
-def write_figures(figures: Figures[Result], result: Result, folder: Path, prefix: str = "") -> dict[str, str]:
+def write_figures(
+    figures: Figures[Result], result: Result, folder: Path, prefix: str = "", jobs: int = 1
+) -> dict[str, str]:
     """Return them as a page embeds them."""
-    images = {}
-    for name in figures:
-        stem = folder / "figures" / f"{prefix}{name}"
-        if figure := _drawn(figures, result, name):
-            figure.set_layout_engine(None)  # it is laid out already
-            images[name] = base64.b64encode(rendered(figure, "svg")).decode()
-            save(figure, stem)
-        else:  # an earlier report's would pass for this one's
-            for kind in FILE_KINDS:
-                stem.with_suffix(f".{kind}").unlink(missing_ok=True)
-    return images
+    if jobs == 1:
+        files = [_files(figures, result, name) for name in figures]
+    else:
+        with pools.local(jobs) as pool:
+            files = [x.result() for x in [pool.submit(_files, figures, result, name) for name in figures]]
+    for name, own in zip(figures, files, strict=True):
+        for kind in FILE_KINDS:
+            path = folder / "figures" / f"{prefix}{name}.{kind}"
+            if own:
+                write(path, own[kind])
+            else:  # an earlier report's would pass for this one's
+                path.unlink(missing_ok=True)
+    return {
+        name: base64.b64encode(own["svg"]).decode() for name, own in zip(figures, files, strict=True) if own
+    }
+
+
+def _files(figures: Figures[Result], result: Result, name: str) -> dict[str, bytes]:
+    if not (figure := _drawn(figures, result, name)):
+        return {}
+    figure.set_layout_engine(None)  # it is laid out already
+    return {kind: rendered(figure, kind) for kind in ("svg", *FILE_KINDS)}
 
 
 def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from fitkit.comparison.ranking import Comparison
 from fitkit.comparison.verdicts import TIE
 from fitkit.fitting.result import Fit
 from fitkit.report import curves, differences
-from fitkit.report.figures import OF_COMPARISON
+from fitkit.report.figures import OF_FITS, OF_RANKING
 from fitkit.report.output import write_figures, write_page, write_tables
 from fitkit.report.style import MOST_MODELS, colour, people_of
 from fitkit.saving import write_table
@@ -28,9 +28,10 @@ def decimals(comparison: Comparison) -> int:
     return 2 + sum(comparison.fits[0].sse < limit for limit in (10, 0.1, 0.01))
 
 
-def write_report(comparison: Comparison, folder: Path) -> Path:
+def write_report(comparison: Comparison, folder: Path, jobs: int) -> Path:
     fits, tables, sampling = comparison.fits, comparison.tables, comparison._sampling
-    images = write_figures(OF_COMPARISON, comparison, folder)
+    images = write_figures(OF_FITS, fits[:MOST_MODELS], folder, jobs=jobs)
+    images |= write_figures(OF_RANKING, comparison, folder)
     write_table(folder / "comparison.csv", tables["ranking"])
     write_tables(tables, folder, OPTIONAL_TABLES)
     best, labels = fits[0]._record, fits[0]._labels

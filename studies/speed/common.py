@@ -1,0 +1,39 @@
+"""The trials of nosofsky1994 as plain arrays, for the versions that fitkit is timed against."""
+
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import fitkit
+
+LEARNERS, BLOCKS = 100, 16
+
+conditions = fitkit.summarize("nosofsky1994").to_dict()["conditions"].values()
+people = np.array([condition["error"] for condition in conditions])
+stimuli = (np.arange(8)[:, None] >> np.array([2, 1, 0])) & 1
+distances = np.abs(stimuli[:, None] - stimuli).astype(float)
+labels = np.array([[f"{s:03b}" in c["structure"]["1"] for s in range(8)] for c in conditions], int)
+
+random, n = np.random.default_rng(0), LEARNERS * len(labels)
+runs = [np.arange(8), np.arange(8), *[np.arange(16) % 8] * (BLOCKS - 1)]
+shown = np.hstack([random.permuted(np.tile(run, (n, 1)), axis=1) for run in runs]).T
+taught = np.eye(2, dtype=bool)[labels.repeat(LEARNERS, axis=0)[np.arange(n), shown]]
+
+
+def score(errors: list[NDArray[Any]] | NDArray[Any]) -> float:
+    curves = np.reshape(errors, (BLOCKS, -1, len(labels), LEARNERS)).mean(axis=(1, 3)).T
+    return float(((curves - people) ** 2).sum())
+
+
+def race(calls: dict[str, Callable[[], float]], turns: int = 9) -> None:
+    """Print each one's SSE and time, against the last one's. They take turns, so a busy spell slows all."""
+    scores = {name: call() for name, call in calls.items()}
+    laps = [[timeit.repeat(call, number=1, repeat=turns) for call in calls.values()] for _ in range(turns)]
+    times = np.median(laps, axis=(0, 2))
+    for (name, sse), seconds in zip(scores.items(), times, strict=True):
+        print(
+            f"{name:22} SSE {sse:.4f} {seconds / shown.size * 1e9:6.0f} ns a trial {seconds / times[-1]:6.1f} times"
+        )
