@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +21,13 @@ from fitkit.fitting.target import Target
 from fitkit.measures.cohort import Cohort
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.learners import Needs, measure_learners
+from fitkit.measures.schedule import batch_size
 from fitkit.models.agent import Agent
 from fitkit.models.contract import Array, Design, Model
 from fitkit.models.registry import find_variant
 
-MOST_BYTES = 2 * 10**9  # for the trials of one cohort
+MOST_BYTES = 2 * 10**9  # for one cohort's tallies
+KEPT_BYTES = 3 * 10**8  # of its trials; the rest are made afresh for every evaluation
 
 log = logging.getLogger("fitkit")
 
@@ -48,7 +52,7 @@ def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> l
     target = Target.of(dataset, options)
     for warning in target.people.warnings:
         log.warning(warning)
-    check_size(Cohort.of(target.experiment, options.learners), "--learners")
+    check_size(Cohort.of(target.experiment, options.learners))
     spaces = spaces_of(
         models, dataset, target.experiment.design, options, target.uses_viewing(target.weights)
     )
@@ -112,13 +116,12 @@ def failures_named(agent: Agent) -> Iterator[None]:
         raise FitError(f"{agent.model.name} failed at these parameters: {describe(error)}.") from error
 
 
-def check_size(cohort: Cohort, option: str) -> None:
-    experiment = cohort.experiment
-    trials = len(cohort.people) * int(np.diff(experiment.sequences.bounds).max())
-    if trials * 8 * (2 * len(experiment.dataset.dimensions) + 5) > MOST_BYTES:
+def check_size(cohort: Cohort) -> None:
+    experiment, learners = cohort.experiment, len(cohort.people)
+    if learners * experiment.blocks * 32 * (len(experiment.dataset.dimensions) + 4) > MOST_BYTES:
         raise InputError(
-            f"{len(cohort.people):,} simulated learners would have {trials:,} trials, which need more than "
-            f"{MOST_BYTES // 10**9} GB. Lower {option}, or take fewer people or conditions at a time."
+            f"{learners:,} simulated learners over {experiment.blocks:,} blocks need more than "
+            f"{MOST_BYTES // 10**9} GB. Lower --learners, or take fewer people or conditions at a time."
         )
 
 
@@ -130,15 +133,16 @@ class Misfit:
         self.problem, self.needs = problem, problem.needs(problem.target.weights)
         self.cohort = Cohort.of(experiment, learners, problem.options.seed, *purpose)
         curves_only = set(self.needs.parts) <= {"error", "viewing"}
-        self.batches = list(self.cohort.batches(experiment.fitted_blocks if curves_only else None))
+        self.batches = partial(self.cohort.batches, experiment.fitted_blocks if curves_only else None)
+        cells = np.diff(experiment.sequences.bounds).max() * (len(experiment.dataset.dimensions) + 5)
+        self.kept = list(islice(self.batches(), KEPT_BYTES // int(8 * cells * batch_size(experiment))))
         self.failures: list[str] = []
 
     def __call__(self, values: Mapping[str, float]) -> Array | None:
         """None where the evaluation fails."""
         try:
-            parts, _ = measure_learners(
-                self.cohort, self.batches, self.problem.space.agent(values), self.needs
-            )
+            batches = chain(self.kept, self.batches(len(self.kept)))
+            parts, _ = measure_learners(self.cohort, batches, self.problem.space.agent(values), self.needs)
             return self.problem.target.weighted(parts)
         except FATAL:
             raise

@@ -107,9 +107,9 @@ class Cohort:
         condition: Array = self.experiment.dataset.condition[self.people]
         return condition
 
-    def batches(self, blocks: int | None = None) -> Iterator[Batch]:
+    def batches(self, blocks: int | None = None, skip: int = 0) -> Iterator[Batch]:
         """The last is padded with repeats to whole vectors, which spares the kernels a copy."""
         size, n = batch_size(self.experiment), len(self.people)
-        for first in range(0, n, size):
+        for first in range(skip * size, n, size):
             own = np.minimum(np.arange(first, min(first + size, n + -n % WIDTH)), n - 1)
             yield Batch.of(self.experiment, self.people[own], self.stream[own], blocks, n - first)

@@ -2,13 +2,11 @@
 
 All data here are simulated: 60 alcove learners on XOR over two of four binary dimensions, for 16 blocks of
 16 trials, with viewing noise of precision 30. Their true values are log-uniform over TRUE, which is our
-choice of ranges in which people learn at all. The fits know nothing of that: they search the default
-ranges of all nine parameters.
+choice of ranges in which people learn at all. The fits know nothing of that, and search the default ranges:
+of all nine parameters, or of the model's four with the viewing link and the lapse rate known.
 """
 
 from itertools import product
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -24,10 +22,7 @@ def simulated(people: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     low, high = np.log(list(TRUE.values())).T
     truth = pd.DataFrame(np.exp(np.random.default_rng(seed).uniform(low, high, (people, 4))), columns=[*TRUE])
     stimuli = pd.DataFrame(product((0, 1), repeat=4), columns=["dim1", "dim2", "dim3", "dim4"])
-    with TemporaryDirectory() as folder:
-        stimuli.assign(category=stimuli["dim1"] ^ stimuli["dim2"]).to_csv(f"{folder}/xor.csv", index=False)
-        (study := Path(folder, "study.toml")).write_text('[design]\nfile = "xor.csv"\nblocks = 16\n')
-        design = fitkit.load(study)
+    design = fitkit.design(stimuli.assign(category=stimuli["dim1"] ^ stimuli["dim2"]), blocks=16)
     each = (
         fitkit.simulate("alcove", design, 1, set={**own, **LINK}, seed=people * seed + i).assign(subject=i)
         for i, (_, own) in enumerate(truth.iterrows())
@@ -35,9 +30,9 @@ def simulated(people: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     return truth, pd.concat(each, ignore_index=True)
 
 
-def recovered(truth: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    both = fitkit.per_subject(trials, "alcove", guessing=False, hierarchical=True).table
-    choices = fitkit.per_subject(trials, "alcove", guessing=False, targets=["error"]).table
+def recovered(truth: pd.DataFrame, trials: pd.DataFrame, known: dict[str, float]) -> pd.DataFrame:
+    both = fitkit.per_subject(trials, "alcove", guessing=False, hierarchical=True, set=known).table
+    choices = fitkit.per_subject(trials, "alcove", guessing=False, targets=["error"], set=known).table
     estimates = {
         "choices alone": choices[[*TRUE]],
         "with viewing": both[[f"{name}_ml" for name in TRUE]].set_axis([*TRUE], axis=1),
@@ -49,4 +44,12 @@ def recovered(truth: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    print(pd.concat({f"seed {seed}": recovered(*simulated(60, seed)) for seed in range(3)}).round(2))
+    cohorts = [simulated(60, seed) for seed in range(3)]
+    for name, known in (("All nine free", {}), ("Link and lapse known", LINK | {"lapse": 0})):
+        each = pd.concat({seed: recovered(*cohort, known) for seed, cohort in enumerate(cohorts)})
+        print(
+            name,
+            each.groupby(level=[1, 2], sort=False).agg(["mean", "min"]).round(2).to_string(),
+            sep="\n",
+            flush=True,
+        )

@@ -34,6 +34,5 @@ def race(calls: dict[str, Callable[[], float]], turns: int = 9) -> None:
     laps = [[timeit.repeat(call, number=1, repeat=turns) for call in calls.values()] for _ in range(turns)]
     times = np.median(laps, axis=(0, 2))
     for (name, sse), seconds in zip(scores.items(), times, strict=True):
-        print(
-            f"{name:22} SSE {sse:.4f} {seconds / shown.size * 1e9:6.0f} ns a trial {seconds / times[-1]:6.1f} times"
-        )
+        each = seconds / shown.size * 1e9
+        print(f"{name:22} SSE {sse:.4f} {each:6.0f} ns a trial {seconds / times[-1]:6.1f} times")

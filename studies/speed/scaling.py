@@ -28,7 +28,7 @@ for model in ("alcove", "alcove-sal"):
     }
     print(model, *(f"  10 × {name}: {x / usual:.1f} × the time" for name, x in more.items()))
 
-for learners in (1_000, 10_000, 50_000):
+for learners in (100, 1_000, 10_000, 50_000):
     tracemalloc.start()
     fitkit.Objective("alcove", "nosofsky1994", learners=learners)({})
     print(f"{learners:,} learners a condition: {tracemalloc.get_traced_memory()[1] / 1e6:,.0f} MB")
@@ -41,6 +41,4 @@ for dimensions in (3, 30):
     trials = fitkit.simulate("alcove", fitkit.design(stimuli.assign(category=stimuli["dim1"] > 0.5), 4), 16)
     evaluate = partial(fitkit.Objective("alcove", trials, learners=160, targets=["error"]), {})
     each = min(timeit.repeat(evaluate, number=1, repeat=5)) / (160 * 400 * 100 * dimensions)
-    print(
-        f"100 continuous stimuli on {dimensions} dimensions: {each * 1e9:.2f} ns a trial, exemplar and dimension"
-    )
+    print(f"{dimensions} continuous dimensions: {each * 1e9:.2f} ns a trial, exemplar and dimension")
