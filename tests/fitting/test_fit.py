@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import fitkit
+from fitkit.fitting import problem
 from fitkit.models.registry import MODELS
 from tests.examples import ALCOVE, LINK, QUICK, study, toy
 
@@ -171,3 +172,14 @@ def test_the_objective_repeats_itself_and_takes_a_dict_or_a_vector():
     assert one(ALCOVE) == one(list(ALCOVE.values())) == pytest.approx(0.142, abs=0.003)
     assert one(ALCOVE) != other(ALCOVE)
     assert len(one.residuals(ALCOVE)) == 6 * 16
+
+
+def test_learners_that_do_not_fit_in_memory_are_the_same_learners(monkeypatch):
+    def objective():
+        return fitkit.Objective("alcove-ria", "rehder2005", learners=1500)
+
+    kept = objective()
+    monkeypatch.setattr(problem, "KEPT_BYTES", 10**8 // 4)
+    partly = objective()
+    assert 0 < len(partly._misfit.kept) < len(list(partly._misfit.batches())) == len(kept._misfit.kept)
+    assert partly({}) == partly({}) == kept({})

@@ -98,3 +98,31 @@ def test_inputs_are_not_overwritten(trials):
         with pytest.raises(fitkit.InputError, match="Choose another name"):
             write()
     assert measures(source) == measures(trials)
+
+
+def test_a_trace_is_the_block_means_of_what_its_simulated_learners_predict():
+    trials = fitkit.simulate("alcove", design := fitkit.design("redundant", 3), 5, set=ALCOVE, seed=4)
+    rows = fitkit.predict("alcove", trials, set=ALCOVE)
+    rows["error"] = [1 - row[f"p_{row['category']}"] for row in rows.to_dict("records")]
+    traced = fitkit.trace("alcove", design, 5, set=ALCOVE, seed=4).set_index(
+        ["subject", "condition", "block"]
+    )
+    expected = rows.groupby(traced.index.names)[list(traced)].mean()
+    pd.testing.assert_frame_equal(traced, expected, check_index_type=False)
+
+
+def test_a_design_is_the_same_by_name_file_or_table():
+    path = Path(fitkit.__file__).parent / "data" / "designs" / "redundant" / "design.csv"
+    nominal = [f"dim{i}" for i in range(1, 5)]
+    named, filed, framed, numeric = (
+        fitkit.trace("alcove", fitkit.design(stimuli, 2, nominal=labels), 3)
+        for stimuli, labels in (("redundant", ()), (path, nominal), (pd.read_csv(path), nominal), (path, ()))
+    )
+    assert named.equals(filed) and named.equals(framed) and not named.equals(numeric)
+    for stimuli, blocks, cause in (
+        ("sheppard", 2, "shepard"),
+        ("shepard", 0, "whole"),
+        ("shepard", 9999, "2,000"),
+    ):
+        with pytest.raises(fitkit.InputError, match=cause):
+            fitkit.design(stimuli, blocks)

@@ -66,3 +66,10 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
     fitkit.compare(fitkit.simulate(guess, "five-four", 4), [guess], set=LINK, learners=1, out="run")
     assert "These data are simulated" in page().text
     assert Path("run/figures/transfer.png").exists()
+
+
+def test_figures_drawn_in_parallel_are_the_same(trials):
+    for jobs in (1, 2):
+        fitkit.compare(trials, "alcove", **QUICK | {"jobs": jobs, "out": f"run{jobs}"})
+    one, two = ({x.name: x.read_bytes() for x in Path(run).glob("figures/*")} for run in ("run1", "run2"))
+    assert one == two and len(one) > 10
