@@ -24,9 +24,9 @@ def run_commands(page, cli):
         assert ran.status == 0, ran.err
 
 
-def test_using(cli):
-    run_commands("using.md", cli)
-    exec("\n".join(blocks("using.md", "python")), names := {})
+def test_reference(cli):
+    run_commands("reference.md", cli)
+    exec("\n".join(blocks("reference.md", "python")), names := {})
     assert names["scored"].sse < 0.5
 
 

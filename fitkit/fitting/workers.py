@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache, partial
+from importlib.util import find_spec
 from queue import SimpleQueue
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
@@ -127,7 +128,7 @@ def _progress(problems: Sequence[W], units: Sequence[int]) -> Iterator[list[Call
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    seen = bool(problems) and (console.is_terminal or console.is_jupyter)
+    seen = find_spec("ipywidgets") if console.is_jupyter else console.is_terminal  # rich needs them there
     with Progress(*columns, console=console, transient=True, disable=not seen, redirect_stdout=False) as bars:
         totals = Counter[str]()
         for problem, count in zip(problems, units, strict=True):

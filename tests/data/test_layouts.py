@@ -182,6 +182,15 @@ def test_init_says_what_it_could_not_guess_and_keeps_an_existing_file(trials, cl
     assert Path("study.toml").read_text() == draft
 
 
+def test_init_knows_a_category_by_its_values_unless_two_columns_have_them(trials, cli):
+    table = trials.rename(columns={"category": "habitat"})
+    table.to_csv("data.csv", index=False)
+    cli("init data.csv")
+    assert measures("study.toml") == measures(trials)
+    table.assign(side=table["habitat"].to_numpy()[::-1]).to_csv("data.csv", index=False)
+    assert "[columns] category: no column's name says so" in cli("init data.csv --force").out
+
+
 def test_init_finds_a_criterion(cli):
     fitkit.simulate("alcove", "rehder2005", 6, set=ALCOVE | {"phi": 4}).to_csv("data.csv", index=False)
     cli("init data.csv")

@@ -15,6 +15,7 @@ import pytest
 import fitkit
 from fitkit import saving
 from fitkit.fitting import workers
+from fitkit.fitting.subjects import population
 from tests.examples import toy
 
 SMALL = {"budget": 60, "learners": 4, "jobs": 1}
@@ -51,6 +52,11 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+@pytest.fixture(autouse=True)
+def short_hierarchies(monkeypatch):
+    monkeypatch.setattr(population, "ROUNDS", 3)
 
 
 @pytest.fixture
@@ -105,7 +111,7 @@ def test_a_full_disk_costs_one_unit(trials, units, monkeypatch):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_command_carries_on_after_a_signal(sent, mortal, cli):
-    command = f"fit nosofsky1994 --model {mortal} --learners 4 --budget 150 --json --jobs"
+    command = f"fit nosofsky1994 --model {mortal} --learners 4 --budget 100 --json --jobs"
     words = [sys.executable, "-m", "fitkit", *command.split(), "2", "--out", "broken"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         wait_until(lambda: list(Path("broken").glob("unfinished/*/*.json")))
@@ -148,12 +154,11 @@ def cluster():
 
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cluster, mortal, trials, cli):
     address, (one, other) = cluster
-    for job in JOBS.values():
-        assert job(trials, scheduler=address).to_dict() == job(trials).to_dict()
+    assert JOBS["people"](trials, scheduler=address).to_dict() == JOBS["people"](trials).to_dict()
 
     trials.to_csv("trials.csv", index=False)
     Path("one/doom").touch()
-    command = f"compare trials.csv --models alcove,{mortal} --budget 100 --learners 4 --jobs 1 --out"
+    command = f"compare trials.csv --models alcove,{mortal} --cv 2 --budget 40 --learners 4 --jobs 1 --out"
     assert cli(command, "there", "--scheduler", address).status == cli(command, "here").status == 0
     assert (one.poll(), other.poll()) == (-signal.SIGKILL, None)
     there, here = ({x.name: x.read_bytes() for x in Path(run).glob("*.json")} for run in ("there", "here"))

@@ -36,7 +36,8 @@ def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
     simulated, fit = fitkit.summarize(table), fitkit.fit("alcove", "rehder2005", set=values)
     for column in ("error", "view_dim1"):
         np.testing.assert_allclose(simulated.curves[column], fit.curves[f"{column}_model"], atol=0.03)
-    np.testing.assert_allclose(simulated.individuals["mean"], fit.individuals["mean_model"], atol=0.02)
+    fitted = simulated.individuals.query("statistic != 'largest_shift'")
+    np.testing.assert_allclose(fitted["mean"], fit.individuals["mean_model"], atol=0.02)
     np.testing.assert_allclose(simulated.individuals["sd"], fit.individuals["sd_model"], atol=0.02)
 
 

@@ -72,6 +72,8 @@ def guess_rows(sources: Sources, draft: Draft) -> tuple[Table, Roles]:
         )
         if role in table and role not in roles and not flag:
             draft.set("columns", role, "", f"the column of that name does not seem to hold the {role}")
+    if "response" in roles and not roles.keys() & {"category", "stimulus", "correct"}:
+        _category_by_values(table, roles, draft)
     if not roles.keys() & CURVES.keys():
         _ask_for_the_rest(table, roles, draft)
     return table, roles
@@ -90,6 +92,16 @@ def _merge_test_loop(table: Table, roles: Roles, draft: Draft) -> Table:
     if trial := roles.pop("trial", None):
         draft.guesses.append(f"{trial} is blank at test, so the rows are taken in the file's order.")
     return table.merged(merge)
+
+
+def _category_by_values(table: Table, roles: Roles, draft: Draft) -> None:
+    def values(header: str) -> set[str]:
+        return set(table.labels(header).names) - {""}
+
+    others = [x for x in headers_of(table) if x not in (*roles.values(), *conventional_dimensions(table))]
+    if len(alike := [x for x in others if values(x) == values(roles["response"])]) == 1:
+        roles["category"] = alike[0]
+        draft.set("columns", "category", alike[0], "it alone has the same values as the response", sure=False)
 
 
 def _ask_for_the_rest(table: Table, roles: Roles, draft: Draft) -> None:
