@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -113,7 +114,10 @@ def quantiles(values: Array, condition: Array, levels: Array = DECILES) -> Array
     quantile = np.nanquantile if np.isnan(values).any() else np.quantile  # the second is much quicker
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a statistic that nobody has
         groups = by_condition(values, condition)
-        return np.array([quantile(x, levels, axis=1, method="median_unbiased").T for x in groups])
+        # Groups of one size take one call, whose overhead would otherwise be a tenth of an evaluation.
+        stacks = [np.stack(list(alike)) for _, alike in groupby(groups, np.shape)]
+        each = [quantile(x, levels, axis=-1, method="median_unbiased") for x in stacks]
+    return np.moveaxis(np.concatenate(each, axis=1), 0, -1)
 
 
 def moments(values: Array, condition: Array) -> Array:
