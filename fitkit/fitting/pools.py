@@ -18,6 +18,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from fitkit.errors import InputError
 
 TRIES = 3
+IDLE = 60  # seconds after which a worker leaves, so that none long outlives a killed run
 PATIENCE = 10  # seconds to wait for a scheduler
 MOST_AT_ONCE = 256  # problems on a cluster, whose workers may come and go
 
@@ -41,11 +42,13 @@ class _Process:
     @staticmethod
     def _started() -> Any:
         deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        return ProcessPoolExecutor(1, timeout=60, env={"OPENBLAS_NUM_THREADS": "1"}, **deaf)
+        return ProcessPoolExecutor(1, timeout=IDLE, env={"OPENBLAS_NUM_THREADS": "1"}, **deaf)
 
     def call(self, *task: Any, tries: int = TRIES) -> Any:
         try:
-            return self.pool.submit(*task).result()
+            future = self.pool.submit(*task)
+            self.pool.submit(int)  # loky starts to watch a renewed process only at the next submission
+            return future.result()
         except BrokenProcessPool:
             self.pool = self._started()
             if tries == 1:

@@ -6,15 +6,17 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import optuna
+import psutil
 import pytest
 
 import fitkit
 from fitkit import saving
-from fitkit.fitting import workers
+from fitkit.fitting import pools, workers
 from fitkit.fitting.subjects import population
 from tests.examples import toy
 
@@ -127,6 +129,19 @@ def test_a_dead_worker_costs_only_its_unit(mortal, trials, caplog):
     Path("doom").touch()
     assert fitkit.fit(mortal, trials, **SMALL | {"jobs": 2}).to_dict() == alone
     assert caplog.text.count("A worker died") == 1
+
+
+def test_a_death_is_noticed_in_a_worker_that_was_renewed_after_idling(monkeypatch):
+    monkeypatch.setattr(pools, "IDLE", 0.1)
+    process, threads = pools._Process(), ThreadPoolExecutor(1)
+    pool = process.pool
+    first = process.call(os.getpid)
+    wait_until(lambda: not psutil.pid_exists(first))
+    time.sleep(0.2)  # for the pool's own thread to settle
+    try:
+        assert isinstance(threads.submit(process.call, os._exit, 1, tries=1).exception(20), BrokenExecutor)
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 @pytest.fixture
