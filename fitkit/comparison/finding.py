@@ -61,6 +61,8 @@ def _ranking(fits: Sequence[Fit], sampling: Sampling | str) -> Iterator[str]:
     groups = {x: [fit for fit in fits if verdicts[fit] == x] for x in (*REASONS, "worse")}
     leaders = reweighted(fits).query("rank == 1 and not weights.str.endswith('alone')")
     usurpers = leaders[leaders["model"] != best.model]
+    assumed = isinstance(sampling, Sampling) and sampling.source != "people"
+    basis = f", if people differ no more than {best.model}'s learners" * assumed
     if len(groups["worse"]) == len(fits) - 1:
         yield (
             f"Of {len(fits)} models, {best.model} comes closest to {what}"
@@ -68,18 +70,13 @@ def _ranking(fits: Sequence[Fit], sampling: Sampling | str) -> Iterator[str]:
             f"against {_rounded(fits[1].sse)} for {'the next, ' * (len(fits) > 2)}{fits[1].model}."
         )
         if isinstance(sampling, Sampling):
-            basis = (
-                ""
-                if sampling.source == "people"
-                else f", if people differ no more than {best.model}'s learners"
-            )
             yield f"That lead is beyond sampling error{basis}."
     else:
         clauses = [reason.format(_named(groups[x])) for x, reason in REASONS.items() if groups[x]]
         yield f"Of {len(fits)} models, no single one is clearly closest to {what}."
         yield f"The lowest SSE is {_rounded(best.sse)} for {best.model}, which {' and '.join(clauses)}."
         if groups["worse"]:
-            yield f"It fits better than {_named(groups['worse'])}."
+            yield f"It fits better than {_named(groups['worse'])}{basis}."
     if sampling and isinstance(sampling, str):
         yield f"Another sample might rank them otherwise: sampling error is unknown, because {sampling}."
     if len(usurpers):

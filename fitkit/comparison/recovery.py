@@ -170,12 +170,14 @@ def _set_up(models: Sequence[str | Model], dataset: Dataset, options: Options) -
 
 
 def _ranked(fits: dict[Problem, Fit]) -> Iterator[dict[str, Any]]:
-    """With the verdicts that `compare` would give."""
+    """With the verdicts that `compare` would give, but with no win taken as clear for want of an interval."""
     if fits:
         problem, best = min(fits.items(), key=lambda pair: pair[1].sse)
         sampling = sampling_of(problem, best) if len(fits) > 1 else ""
         for fit in fits.values():
-            yield {"model": fit.model, "sse": fit.sse, "verdict": gap(best, fit, sampling).verdict}
+            verdict = gap(best, fit, sampling).verdict
+            untested = verdict == "worse" and isinstance(sampling, str)
+            yield {"model": fit.model, "sse": fit.sse, "verdict": "uncertain" if untested else verdict}
 
 
 def _recovered(space: Space, truth: dict[str, float], fits: list[Fit]) -> list[dict[str, Any]]:

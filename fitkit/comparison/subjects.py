@@ -26,7 +26,7 @@ from fitkit.models.contract import Model
 FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood
 EXPLAINED = {
     "no responses": "They are not fitted.",
-    "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the summaries.",
+    "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the comparison.",
     "no errors": "Their estimates say little.",
     "failed": "They are left out of the comparison.",
     "degenerate filter": "Their likelihoods are rough, and too low on average. Raise --learners.",

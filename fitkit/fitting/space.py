@@ -54,7 +54,7 @@ class Space:
         given: dict[str, float | str] = {**options.set, **variant.chosen}
         settings = settings_of(variant, options)
         own = list(model.parameters(design, settings))
-        lapsing = options.per_subject and LAPSE.name not in (p.name for p in own)
+        lapsing = options.per_subject and model.lapse not in (p.name for p in own)
         own += [LAPSE] * lapsing
         names = [*(parameter.name for parameter in (*own, *LINK)), *settings, PRECISION]
         if twice := {name for name in names if names.count(name) > 1}:

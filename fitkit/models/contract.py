@@ -88,7 +88,8 @@ class Model:
     `start(learners)` makes their state. `advance(learners, state, trials)` updates that state in place
     and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
     trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
-    the default first.
+    the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
+    a likelihood then adds no lapse rate of its own.
     """
 
     name: str
@@ -99,6 +100,7 @@ class Model:
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     summary: str = ""
     citation: str = ""
+    lapse: str = "lapse"
 
     @classmethod
     def from_step(

@@ -268,4 +268,5 @@ MODEL = Model(
     parameters=parameters,
     start=start,
     advance=advance,
+    lapse="rerr",
 )

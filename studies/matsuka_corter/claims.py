@@ -97,7 +97,7 @@ def individual_differences(traces: pd.DataFrame) -> Iterator[Claim]:
         (gaps.mean().abs() < 3 * gaps.sem())[both].all(),
     )
     yield Claim(
-        "2: gradient learners always use both equally",
+        "IV.C.1: a gradient learner attends to collinear dimensions alike",
         f"from random starts (`alcove-ria`), SD of the gap {gaps.std()['alcove-ria']:.2f}",
         gaps.std()["alcove-ria"] < 1e-9,
     )

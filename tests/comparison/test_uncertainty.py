@@ -148,3 +148,18 @@ def test_recovery_finds_models_and_parameters(cli):
 def test_joblib_still_works_after_a_parallel_fit(trials):
     fitkit.fit(toy(), trials, **QUICK | {"jobs": 2})
     assert Parallel(2)(delayed(abs)(x) for x in (-1, -2)) == [1, 2]
+
+
+def test_too_few_people_for_an_interval_give_no_clear_win(trials):
+    models = [toy(), toy("chance", lambda learners, p: 0 * p + 0.5)]
+    table = fitkit.recover(trials, models, n=2, cohorts=1, at="sampled", truth={"rate": 0.9}, **QUICK).table
+    assert (table["first"][0], table["clear"].sum(), table["misled"].sum()) == (1, 0, 0)
+
+
+def test_a_partial_win_over_group_figures_says_what_it_assumes():
+    models = ["alcove[c=6]", "alcove[c=6.0]", "alcove[c=0.2]"]
+    result = fitkit.compare(
+        "nosofsky1994", models, set={"phi": 2, "lambda_a": 0.9, "lambda_w": 0.07}, **QUICK
+    )
+    assert "no single one" in result.finding
+    assert "if people differ no more than" in result.finding

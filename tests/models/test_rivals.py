@@ -101,7 +101,7 @@ def test_gecle_reduces_to_alcove(trials):
         fitkit.predict("gecle[teacher=humble]", trials, set=same),
         fitkit.predict("alcove", trials, set=ALCOVE),
     )
-    pd.testing.assert_frame_equal(gecle, alcove, atol=1e-9)
+    pd.testing.assert_frame_equal(gecle, alcove, rtol=0, atol=1e-9)
 
 
 def test_gecle_csl_is_alcove_csl_on_nominal_stimuli_and_learns_with_a_step():
@@ -133,6 +133,13 @@ def test_a_condition_with_its_own_parameters_is_not_predicted(trials, caplog):
     result = fitkit.compare(trials, "gcm,gcm[attention=shared]", holdout="hard", **QUICK)
     assert list(result.tables["held_out"]["model"]) == ["gcm[attention=shared]"]
     assert "gcm cannot predict condition hard" in caplog.text
+
+
+def test_a_model_with_random_answers_of_its_own_gets_no_second_lapse_rate(trials):
+    one = trials.query("subject == 'h1'")
+    table = fitkit.per_subject(one, "rulex,classit", guessing=False, targets=["error"], **QUICK).table
+    assert table[["rerr", "lapse"]].notna().to_numpy().tolist() == [[True, False], [False, True]]
+    assert table["free_parameters"][0] == 8
 
 
 def test_every_model_is_fitted_and_reported(trials):

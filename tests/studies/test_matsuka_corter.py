@@ -5,7 +5,10 @@ import pytest
 
 from studies.matsuka_corter import claims, simulations
 
-FAILING = {"1: gradient descent is gradual as such", "2: gradient learners always use both equally"}
+FAILING = {
+    "1: gradient descent is gradual as such",
+    "IV.C.1: a gradient learner attends to collinear dimensions alike",
+}
 BORDERLINE = "1: attention and accuracy change together in CSL"  # its r lies about our line of .3
 
 
