@@ -133,7 +133,8 @@ class SubjectFits:
             return (
                 f"{name} was fitted to each of {people}; the log likelihoods sum to {first['loglik']:,.1f}."
             )
-        counts = joined(f"{x['model']} for {x['best_by_bic']:g}" for x in rows if x["best_by_bic"])
+        winners = sorted((x for x in rows if x["best_by_bic"]), key=lambda x: -x["best_by_bic"])
+        counts = joined(f"{x['model']} for {x['best_by_bic']:g}" for x in winners)
         verdict, who = (
             (f"{name} is probably", "it") if chance >= CONVINCING else ("No model is clearly", name)
         )
