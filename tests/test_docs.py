@@ -35,7 +35,7 @@ def test_own_model(cli):
     assert len(model.splitlines()) <= 30
     Path("prototype.py").write_text(model)
     run_commands("own-model.md", cli)
-    exec(model + more, {})
+    exec(model + more, {"__name__": "__main__"})
     assert set(pd.read_csv("runs/rehder2005/comparison.csv")["model"]) == {"alcove", "prototype"}
 
 

@@ -114,7 +114,9 @@ def test_a_full_disk_costs_one_unit(trials, units, monkeypatch):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_command_carries_on_after_a_signal(sent, mortal, cli):
     command = f"fit nosofsky1994 --model {mortal} --learners 4 --budget 100 --json --jobs"
-    words = [sys.executable, "-m", "fitkit", *command.split(), "2", "--out", "broken"]
+    # Started from a background job, as the tests may be, a process would ignore Ctrl-C.
+    start = "import signal, fitkit.cli; signal.signal(2, signal.default_int_handler); fitkit.cli.main()"
+    words = [sys.executable, "-c", start, *command.split(), "2", "--out", "broken"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         wait_until(lambda: list(Path("broken").glob("unfinished/*/*.json")))
         os.killpg(process.pid, sent)

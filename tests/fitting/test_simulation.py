@@ -38,7 +38,7 @@ def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
         np.testing.assert_allclose(simulated.curves[column], fit.curves[f"{column}_model"], atol=0.03)
     fitted = simulated.individuals.query("statistic != 'largest_shift'")
     np.testing.assert_allclose(fitted["mean"], fit.individuals["mean_model"], atol=0.02)
-    np.testing.assert_allclose(simulated.individuals["sd"], fit.individuals["sd_model"], atol=0.02)
+    np.testing.assert_allclose(fitted["sd"], fit.individuals["sd_model"], atol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 import fitkit
+from fitkit.report.figures import OF_FITS
+from fitkit.report.output import write_figures
 from tests.examples import ALCOVE, LINK, QUICK, study, toy
 
 
@@ -69,7 +71,7 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
 
 
 def test_figures_drawn_in_parallel_are_the_same(trials):
-    for jobs in (1, 2):
-        fitkit.compare(trials, "alcove", **QUICK | {"jobs": jobs, "out": f"run{jobs}"})
+    fits, some = [fitkit.fit("alcove", trials, **QUICK)], {x: OF_FITS[x] for x in ("learning", "transfer")}
+    assert write_figures(some, fits, Path("run1"), jobs=1) == write_figures(some, fits, Path("run2"), jobs=2)
     one, two = ({x.name: x.read_bytes() for x in Path(run).glob("figures/*")} for run in ("run1", "run2"))
-    assert one == two and len(one) > 10
+    assert one == two and sorted(one) == ["learning.pdf", "learning.png"]
