@@ -14,6 +14,13 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def figure_files_only_where_tested(request, monkeypatch):
+    """Elsewhere figures are still drawn into the page, but not twice more as PDF and PNG."""
+    if request.path.parent.name != "report":
+        monkeypatch.setattr("fitkit.report.output.FILE_KINDS", ())
+
+
 @pytest.fixture
 def trials():
     return made_up_trials()
