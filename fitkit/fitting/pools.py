@@ -5,6 +5,7 @@ Either way, a task whose worker dies is given to another, and no other task is d
 
 import logging
 import signal
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -81,6 +82,7 @@ def local(jobs: int) -> Iterator[Pool]:
     except BaseException:
         threads.shutdown(wait=False, cancel_futures=True)
         _processes.cache_clear()
+        time.sleep(0.2)  # loky prints a traceback if it is stopped before it has queued a submission
         for process in processes:
             process.pool.shutdown(kill_workers=True)
         raise
