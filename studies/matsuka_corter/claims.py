@@ -85,11 +85,11 @@ def individual_differences(traces: pd.DataFrame) -> Iterator[Claim]:
         f"largest SD of dim1 in a block: {listed(spread, '.3f')}",
         spread["alcove-rlr"] > 3 * spread["alcove"],
     )
-    slopes = learners.groupby("model").apply(lambda x: x["dim1"].corr(x["dim2"]))
+    r = learners.groupby("model").apply(lambda x: x["dim1"].corr(x["dim2"]))
     yield Claim(
         "2: SAL and CSL spread along the other diagonal",
-        f"SD of the gap: {listed(gaps.std()[both])}; r: {listed(slopes[both])}",
-        (gaps.std()[both] > 0.2).all() and (slopes[both] < -0.7).all(),
+        f"SD of the gap: {listed(gaps.std()[both])}; r: {listed(r[both])}",
+        (gaps.std()[both] > 0.2).all() and (r[both] < -0.7).all(),
     )
     yield Claim(
         "2: their means stay about equal",

@@ -26,10 +26,11 @@ def draw_attention(axes: Axes, blocks: pd.DataFrame) -> None:
 
 def single_learners(traces: pd.DataFrame) -> Figure:
     figure = sheet("Type I: the learner with the median largest jump", 7, 5.5)
-    grid, jumps = figure.subplots(3, 3, sharex="col", sharey="row"), largest_jumps(traces)
+    grid = figure.subplots(3, 3, sharex="col", sharey="row")
     for model, (accuracy, shares, change) in zip(("alcove", *STOCHASTIC), grid.T, strict=True):
-        ranked = jumps[model].sort_values().index
-        own = traces[traces.index.isin([(model, ranked[len(ranked) // 2])])].set_index("block")
+        learners = traces.loc[[model]]
+        ranked = largest_jumps(learners).sort_values().index
+        own = learners[learners.index.isin([ranked[len(ranked) // 2]])].set_index("block")
         accuracy.plot(1 - own["error"], color="black")
         draw_attention(shares, own)
         change.plot(own["attention_dim1"].diff())
@@ -43,10 +44,8 @@ def single_learners(traces: pd.DataFrame) -> Figure:
 
 
 def jump_sizes(traces: pd.DataFrame, people: pd.Series) -> Figure:
-    figure, jumps = (
-        sheet("Type I: the largest one-block jump, in people's viewing and in attention", 7, 3),
-        largest_jumps(traces),
-    )
+    figure = sheet("Type I: the largest one-block jump, in people's viewing and in attention", 7, 3)
+    jumps = largest_jumps(traces)
     panels = {"Gradient descent": {"slow": "alcove", "fitted": "fitted alcove"}}
     panels |= {x: {"vfsa": x} | {step: f"{x}, {step}" for step in STEPS} for x in STOCHASTIC}
     for (title, lines), axes in zip(panels.items(), figure.subplots(1, 3, sharey=True), strict=True):

@@ -86,9 +86,8 @@ def many_dimensions(seed: int) -> pd.Series:
         for model in ("alcove", *STOCHASTIC):
             fixed = {"moves": 1.0} if model in STOCHASTIC else {}
             values = fixed | _fastest(model, tuning, fixed, seed)
-            errors[dimensions, model] = fitkit.trace(model, test, 200, set=values, seed=seed + 1)[
-                "error"
-            ].mean()
+            scored = fitkit.trace(model, test, 200, set=values, seed=seed + 1)
+            errors[dimensions, model] = scored["error"].mean()
     return pd.Series(errors)
 
 
