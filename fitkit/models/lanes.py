@@ -16,14 +16,13 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
-# Two registers' worth: with one, instructions wait on each other, and with more, registers run out.
-WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+WIDTH = 8  # with fewer, instructions wait on each other, and with more, registers run out
 
 Lanes: TypeAlias = Any  # a value per learner, or an array of such values
 
@@ -84,6 +83,8 @@ def _define(
     type_callable(function)(lambda context: typers[arity])
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # A helper must not unroll its loops before it is inlined, where their lengths become known.
+        builder.function.attributes.add("optsize")
         wanted, _, emit = form_for(signature.args)
         casts = zip(values, signature.args, wanted, strict=True)
         return emit(builder, *(context.cast(builder, *cast) for cast in casts))
