@@ -1,5 +1,7 @@
 """The `fitkit` command: parse, call the library, print."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -17,6 +19,7 @@ class _Messages(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     from fitkit.cli.commands import app
 
+    atexit.register(gc.freeze)  # or Python spends a second on collecting garbage as it leaves
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be beyond the terminal's alphabet
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("fitkit"), _Messages()

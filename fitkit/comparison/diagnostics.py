@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from statsmodels.tsa.stattools import acf
 
 from fitkit.fitting.result import Fit
+from fitkit.models.contract import Array
 
 SHORTEST = 5  # blocks for an autocorrelation
 
@@ -26,11 +26,15 @@ def residuals(fits: Sequence[Fit]) -> pd.DataFrame:
 def autocorrelation(table: pd.DataFrame) -> pd.DataFrame:
     """At a lag of one block, for each curve of residuals that is long enough and varies."""
     rows = [
-        (*curve, acf(values.to_numpy(), nlags=1, fft=False)[1])
+        (*curve, _lag_one(values.to_numpy() - values.mean()))
         for curve, values in table.groupby(["model", "condition", "measure"], sort=False)["residual"]
         if len(values) >= SHORTEST and np.ptp(values) > 1e-9
     ]
     return pd.DataFrame(rows, columns=["model", "condition", "measure", "autocorrelation"])
+
+
+def _lag_one(deviations: Array) -> float:
+    return float(deviations[1:] @ deviations[:-1] / (deviations @ deviations))
 
 
 def reweighted(fits: Sequence[Fit]) -> pd.DataFrame:

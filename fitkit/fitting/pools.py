@@ -3,6 +3,8 @@
 Either way, a task whose worker dies is given to another, and no other task is disturbed.
 """
 
+import atexit
+import gc
 import logging
 import signal
 import time
@@ -34,6 +36,11 @@ class Pool(NamedTuple):
     death: type[Exception]  # what a task raises after killing worker upon worker
 
 
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process
+    atexit.register(gc.freeze)  # which lets it leave at once
+
+
 class _Process:
     """A pool of one, because a death breaks a whole pool."""
 
@@ -42,8 +49,7 @@ class _Process:
 
     @staticmethod
     def _started() -> Any:
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        return ProcessPoolExecutor(1, timeout=IDLE, env={"OPENBLAS_NUM_THREADS": "1"}, **deaf)
+        return ProcessPoolExecutor(1, timeout=IDLE, env={"OPENBLAS_NUM_THREADS": "1"}, initializer=_prepare)
 
     def call(self, *task: Any, tries: int = TRIES) -> Any:
         try:

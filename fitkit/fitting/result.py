@@ -101,8 +101,6 @@ class Fit:
         `p` is the share of those whose deciles lie as far from the model's as people's do, and `p_holm`
         corrects it for the number of rows.
         """
-        from statsmodels.stats.multitest import multipletests  # which is slow to import
-
         labels, (people, learners) = self._labels, self._both
         real, simulated = (labels.individuals(x.parts, x.more["moments"]) for x in self._both)
         table = self._beside(real, simulated.drop(columns="n"), ["condition", "statistic"])
@@ -114,7 +112,7 @@ class Fit:
             band = labels.picked(learners.more["band"], table)[:, :2].reshape(-1, 4)
             table[["mean_low", "mean_high", "sd_low", "sd_high"]] = band
             table["p"] = labels.picked(learners.more["p"], table)
-            table["p_holm"] = multipletests(table["p"], method="holm")[1]
+            table["p_holm"] = _holm(table["p"])
         return table
 
     @property
@@ -177,3 +175,8 @@ class Fit:
         table = self.parameters.to_html(index=False, float_format="{:.4g}".format)
         warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.warnings)
         return f"<p><b>{escape(self._headline())}</b></p>{table}<ul>{warnings}</ul>"
+
+
+def _holm(p: "pd.Series[float]") -> "pd.Series[float]":
+    """statsmodels' version collects garbage on every call, which takes a tenth of a second."""
+    return (p.sort_values() * np.arange(len(p), 0, -1)).cummax().clip(upper=1)

@@ -42,7 +42,7 @@ class Batch:
             schedule = Schedule._make(x[:needed] for x in schedule)
 
         def features(stimuli: Array) -> Array:
-            return aligned(data.stimuli[stimuli].transpose(0, 2, 1))
+            return aligned(data.stimuli.T.take(stimuli, axis=1).swapaxes(0, 1))
 
         taught, bounds = experiment.taught
         slots = ragged(bounds, people)

@@ -54,13 +54,13 @@ def ragged(bounds: Array, which: Array) -> Array:
 
 
 def batch_size(experiment: Experiment) -> int:
-    """How many learners to handle at once: few enough to stay near the processor's cache.
+    """How many learners to handle at once: enough to hide the cost of a call, within about 16 MB.
 
     It is an odd multiple of the vector width, so that successive rows do not compete for cache lines.
     """
     data = experiment.dataset
     cells = np.diff(experiment.sequences.bounds).max() * (len(data.dimensions) + len(data.categories))
-    return WIDTH * (min(int(2**21 // cells), 208) // WIDTH | 1)
+    return WIDTH * (min(int(2**21 // cells), 680) // WIDTH | 1)
 
 
 @compiled

@@ -7,6 +7,8 @@ import pytest
 from bs4 import BeautifulSoup
 from joblib import Parallel, delayed
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.tsa.stattools import acf
 
 import fitkit
 from fitkit.comparison.heldout import folds
@@ -163,3 +165,13 @@ def test_a_partial_win_over_group_figures_says_what_it_assumes():
     )
     assert "no single one" in result.finding
     assert "if people differ no more than" in result.finding
+
+
+def test_holm_and_autocorrelation_match_statsmodels():
+    result = fitkit.compare("rehder2005", "alcove-ria", **QUICK)
+    rows, tables = result.fits[0].individuals, result.tables
+    assert rows["p_holm"].nunique() > 2
+    assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+    lags = tables["autocorrelation"].set_index(["condition", "measure"])["autocorrelation"]
+    curves = tables["residuals"].groupby(["condition", "measure"])["residual"]
+    assert len(lags) and lags.to_dict() == pytest.approx({x: acf(curves.get_group(x))[1] for x in lags.index})
