@@ -3,6 +3,7 @@
 import logging
 import timeit
 import tracemalloc
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,20 +14,18 @@ import fitkit
 logging.disable()
 
 
-def seconds(model: str, people: int = 100, blocks: int = 20, learners: int = 100) -> float:
+def evaluation(model: str, people: int = 100, blocks: int = 20, learners: int = 100) -> Callable[[], float]:
     trials = fitkit.simulate("alcove", fitkit.design("shepard", blocks), people)
-    evaluate = partial(fitkit.Objective(model, trials, learners=learners), {})
-    return min(timeit.repeat(evaluate, number=1, repeat=9))
+    return partial(fitkit.Objective(model, trials, learners=learners), {})
 
 
 for model in ("alcove", "alcove-sal"):
-    usual = seconds(model)
-    more = {
-        "learners": seconds(model, learners=1000),
-        "trials": seconds(model, blocks=200),
-        "people": seconds(model, 1000),
-    }
-    print(model, *(f"  10 × {name}: {x / usual:.1f} × the time" for name, x in more.items()))
+    usual = evaluation(model)
+    for name, size in {"learners": 1000, "blocks": 200, "people": 1000}.items():
+        larger = evaluation(model, **{name: size})
+        # They take turns of about equal length, so a busy spell slows both.
+        ratios = [timeit.timeit(larger, number=1) / timeit.timeit(usual, number=10) * 10 for _ in range(25)]
+        print(f"{model}, 10 × the {name}: {np.median(ratios):.1f} × the time")
 
 for learners in (100, 1_000, 10_000, 50_000):
     tracemalloc.start()
