@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitkit.data.study import Options
+from fitkit.arrays import Array
 from fitkit.fitting.space import Space
-from fitkit.models.contract import Array, Design, Learners, Model, State, Trials
+from fitkit.models.contract import Design, Learners, Model, State, Trials
 from fitkit.models.registry import find_variant
+from fitkit.options import Options
 
 __all__ = ["CHECKS", "check_model"]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.fitting.result import Fit
-from fitkit.models.contract import Array
 
 SHORTEST = 5  # blocks for an autocorrelation
 

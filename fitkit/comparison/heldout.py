@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
-from fitkit.data.study import Options
 from fitkit.data.subsets import strata, subject_codes, subset
 from fitkit.errors import FitError, InputError, listed, unknown
 from fitkit.fitting.driver import fit_many
 from fitkit.fitting.problem import Problem, posed_on
 from fitkit.fitting.result import Fit
 from fitkit.fitting.target import Target
-from fitkit.models.contract import Array
+from fitkit.options import Options
 
 Split = tuple[Array, Array]  # the learners to fit, and those to predict
 PEOPLE = "people"  # what cross-validation holds out

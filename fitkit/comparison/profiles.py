@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.comparison.sampling import Sampling
 from fitkit.fitting import store
 from fitkit.fitting.journal import journal
@@ -15,7 +16,6 @@ from fitkit.fitting.result import Fit
 from fitkit.fitting.search.descent import descend
 from fitkit.fitting.starts import judging_learners
 from fitkit.fitting.workers import Runner, solve_each
-from fitkit.models.contract import Array
 
 STEPS = np.array([0.04, 0.1, 0.2, 0.35, 0.6, 1])  # from the estimate, as parts of the range
 RADII, ROUNDS, LEARNERS = (0.25, 0.05), 8, 0.5  # of each descent

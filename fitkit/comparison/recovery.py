@@ -15,7 +15,6 @@ from fitkit.comparison.truths import Truth, sampled, stated_values
 from fitkit.comparison.verdicts import gap
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load
-from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, counted, quietly, unknown
 from fitkit.fitting.choice import chosen_models
 from fitkit.fitting.command import command_for
@@ -27,6 +26,7 @@ from fitkit.fitting.simulation import Lab, check_count, usual_precision
 from fitkit.fitting.space import Space
 from fitkit.measures.experiment import Experiment
 from fitkit.models.contract import Model
+from fitkit.options import Options
 from fitkit.saving import check_folder
 
 REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}

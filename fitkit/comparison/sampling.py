@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from fitkit.arrays import Array
 from fitkit.data.subsets import resampled, strata
 from fitkit.fitting.problem import Problem
 from fitkit.fitting.result import Fit
@@ -20,7 +21,6 @@ from fitkit.fitting.target import Target
 from fitkit.measures.cohort import Cohort
 from fitkit.measures.learners import measure_learners
 from fitkit.measures.records import Parts
-from fitkit.models.contract import Array
 
 SAMPLES = 1000
 MOST_CELLS = 2 * 10**7  # beyond this there are fewer samples

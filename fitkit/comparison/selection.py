@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import integrate, special
 
-from fitkit.models.contract import Array
+from fitkit.arrays import Array
 
 
 class Selection(NamedTuple):

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.comparison.subjects import fit_subjects, parameter_column
 from fitkit.comparison.truths import Truth, sampled, stated_values
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
-from fitkit.data.study import Options
 from fitkit.errors import FitError, counted, quietly
 from fitkit.fitting.cost import estimate_cases
 from fitkit.fitting.problem import spaces_of
@@ -20,7 +20,8 @@ from fitkit.fitting.space import PRECISION, Space
 from fitkit.fitting.subjects.driver import cases_of, uses_viewing
 from fitkit.measures.cohort import Cohort
 from fitkit.measures.experiment import Experiment
-from fitkit.models.contract import Array, Learners, Model, State, Trials
+from fitkit.models.contract import Learners, Model, State, Trials
+from fitkit.options import Options
 
 CLEAR = 6  # a lead in BIC
 Rows = list[dict[str, Any]]

@@ -12,7 +12,6 @@ from scipy.special import ndtr, ndtri
 from fitkit.comparison.subject_fits import SubjectFits
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load
-from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, listed
 from fitkit.fitting.choice import chosen_models
 from fitkit.fitting.command import command_for
@@ -22,6 +21,7 @@ from fitkit.fitting.subjects.driver import GUESSING, cases_of, fit_cases, shrink
 from fitkit.fitting.subjects.person import FEW_TRIALS
 from fitkit.fitting.subjects.population import FEWEST_PEOPLE, Group
 from fitkit.models.contract import Model
+from fitkit.options import Options
 
 FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood
 EXPLAINED = {

@@ -11,7 +11,7 @@ from fitkit.fitting.simulation import Lab
 from fitkit.fitting.space import Space, check_names
 from fitkit.measures.cohort import Cohort
 from fitkit.measures.learners import Needs, measure_learners
-from fitkit.models.streams import key_of, uniforms
+from fitkit.simd.streams import random_key, uniforms
 
 Truth = Mapping[str, float | str | Mapping[str, float | str]]
 DRAWS, LEARNED = 40, 0.6  # to find parameters that end below this part of a guesser's errors
@@ -38,7 +38,7 @@ def sampled(lab: Lab, space: Space, stated: dict[str, float], number: int) -> di
     name = lab.options.seed, "truth", space.label, number
     cohort, errors = Cohort.of(lab.experiment, 16, *name, exactly=True), []
     batches, guessing = list(cohort.batches()), 1 - 1 / len(lab.experiment.dataset.categories)
-    for position in uniforms(np.array([key_of(*name)]), DRAWS, len(space.free))[..., 0]:
+    for position in uniforms(np.array([random_key(*name)]), DRAWS, len(space.free))[..., 0]:
         agent = space.agent(values := space.at(position) | stated)
         with suppress(FitError), failures_named(agent):
             curves = measure_learners(cohort, batches, agent, Needs(["error"], False, np.inf))[0]["error"]

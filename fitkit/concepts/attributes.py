@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.concepts import UNHEARD_OF
 from fitkit.data.cells import MISSING, fold, match
 from fitkit.data.study import Files
 from fitkit.data.table import Table, read_table
 from fitkit.errors import InputError, counted, listed, unknown
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.concepts import UNHEARD_OF
 
 Declared: TypeAlias = Mapping[Any, float | Iterable[Any]]
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.concepts.attributes import FEW_ROWS, MOST_ATTRIBUTES, Column, as_frame, position
+from fitkit.concepts.hierarchy.growing import Hierarchy
+from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
 from fitkit.errors import InputError, counted
 from fitkit.fitting.tables import plain
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.growing import Hierarchy
-from fitkit.models.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
-from fitkit.models.streams import key_of
 from fitkit.saving import write_table
+from fitkit.simd.streams import random_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -138,7 +138,7 @@ def concept_curves(
         held = np.flatnonzero(~np.isnan(values[shuffled, goal]))[:test]
         rows = values[np.delete(shuffled, held)[:train]], values[shuffled[held]]
         runs.append(
-            [_run(*rows, levels, goal, stops, on, key_of(seed, "order", order)) for on in (True, False)]
+            [_run(*rows, levels, goal, stops, on, random_key(seed, "order", order)) for on in (True, False)]
         )
     return ConceptCurves(
         columns[goal].name,

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.concepts import outline
 from fitkit.concepts.attributes import MOST_ATTRIBUTES, Column, Declared, as_frame, position
+from fitkit.concepts.hierarchy.growing import NO_TARGET, Hierarchy
+from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
 from fitkit.errors import InputError, unknown
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.growing import NO_TARGET, Hierarchy
-from fitkit.models.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
-from fitkit.models.streams import key_of
+from fitkit.simd.streams import random_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -184,7 +184,7 @@ class Classit:
 
     def _adopt(self, columns: list[Column]) -> Hierarchy:
         levels = np.array([column.levels for column in columns])
-        hierarchy = self._hierarchy or Hierarchy(levels, key_of(self.seed, "concepts"))
+        hierarchy = self._hierarchy or Hierarchy(levels, random_key(self.seed, "concepts"))
         hierarchy.relevel(levels)
         self._columns, self._hierarchy = columns, hierarchy
         return hierarchy

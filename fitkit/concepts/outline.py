@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.concepts.attributes import Column
-from fitkit.errors import InputError, counted
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.concepts import (
+from fitkit.concepts.hierarchy.concepts import (
     CHILD,
     COUNTS,
     MEAN,
@@ -21,7 +20,8 @@ from fitkit.models.hierarchy.concepts import (
     SIZE,
     SQUARES,
 )
-from fitkit.models.hierarchy.tree import ROOT, Tree
+from fitkit.concepts.hierarchy.tree import ROOT, Tree
+from fitkit.errors import InputError, counted
 
 TRAITS = 3  # shown for each concept
 

@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.cells import plain
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Table
+from fitkit.data.table import Table
 from fitkit.errors import counted, listed
 
 

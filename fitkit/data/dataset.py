@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.study import Study
-from fitkit.data.table import Array
 from fitkit.errors import listed
 
 DECILES = np.arange(1, 10) / 10

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
@@ -17,7 +18,7 @@ from fitkit.data.plans import items_in, read_items
 from fitkit.data.published import published_trials
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study, read_study
 from fitkit.data.summaries import read_counts, read_curves, read_design
-from fitkit.data.table import Array, Table, read_file, read_table
+from fitkit.data.table import Table, read_file, read_table
 from fitkit.data.trials import read_sequences, read_trials
 from fitkit.errors import InputError, unknown
 

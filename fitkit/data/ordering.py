@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, ordinals
 from fitkit.data.limits import check_limit
 from fitkit.data.stimuli import note_lookalikes
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Labels, Table
+from fitkit.data.table import Labels, Table
 
 ONLY_CONDITION = "all"
 

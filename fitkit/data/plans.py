@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.catalogue import DESIGNS
 from fitkit.data.cells import fold
 from fitkit.data.dataset import Dataset, Sequences
@@ -14,7 +15,7 @@ from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions
 from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Plan, Study, read_study
-from fitkit.data.table import Array, Table, read_file
+from fitkit.data.table import Table, read_file
 from fitkit.errors import InputError, unknown
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, match
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Labels, Table
+from fitkit.data.table import Labels, Table
 from fitkit.errors import InputError, listed, unknown
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
+from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, as_text, fold, plain
 from fitkit.data.dataset import Dimension
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Labels, Table, read_file
+from fitkit.data.table import Labels, Table, read_file
 from fitkit.errors import InputError, listed, unknown
 
 

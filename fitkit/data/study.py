@@ -2,38 +2,24 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
-    NonNegativeInt,
     PositiveInt,
     ValidationError,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from fitkit.data.files import read_text
-from fitkit.errors import InputError, unknown
+from fitkit.errors import InputError
+from fitkit.options import Options
+from fitkit.sections import Section, Text, Texts, explained
 
 FORMAT = 1
 
-Part = Literal["error", "viewing", "individuals", "transfer"]
-Optimizer = Literal["auto", "vfsa", "cmaes", "tpe"]
-PARTS: tuple[Part, ...] = get_args(Part)
-
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
-OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
-Texts = Annotated[tuple[Text, ...], OneOrMore]
 Filter = dict[str, Texts]  # column: values
 Passes = Annotated[tuple[Annotated[int, Field(ge=1, le=1000)], ...], Field(min_length=1)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Files(Section):
@@ -151,48 +137,6 @@ class Sample(Section):
     trials: PositiveInt | None = None
 
 
-class Options(Section):
-    """What to fit and how. Flags and function arguments override these."""
-
-    models: Texts = ()
-    targets: Annotated[tuple[Part, ...], OneOrMore] = ()
-    weights: dict[Part, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
-    blocks: PositiveInt | None = None
-    pairs: dict[str, tuple[tuple[Text, Text], ...]] = {}
-    set: dict[str, float | str] = {}
-    bounds: dict[str, tuple[float, float]] = {}
-    vary: Texts = ()
-    optimizer: Optimizer = "auto"
-    budget: PositiveInt | None = None
-    learners: int = Field(default=100, ge=1, le=100_000)
-    seed: NonNegativeInt = 0
-    cv: int | None = None
-    holdout: Texts = ()
-    bootstrap: int | None = None
-    profile: bool = False
-    per_subject: bool = False
-    hierarchical: bool = False
-    holdout_blocks: PositiveInt | None = None
-    jobs: PositiveInt | None = None
-    scheduler: str | None = None
-    out: Path | None = None
-
-    def overridden(self, **given: Any) -> "Options":
-        """These options, with those that are not None replaced; `set` and `bounds` merge by name."""
-        values = self.model_dump() | {name: value for name, value in given.items() if value is not None}
-        for name, rival in (("set", "bounds"), ("bounds", "set")):
-            kept = {
-                key: value
-                for key, value in getattr(self, name).items()
-                if key not in (given.get(rival) or {})
-            }
-            values[name] = kept | dict(given.get(name) or {})
-        try:
-            return Options.model_validate(values)
-        except ValidationError as error:
-            raise InputError(_explain(error.errors()[0], Options)) from None
-
-
 class Study(Section):
     format: Literal[1] = 1
     title: str = ""
@@ -221,19 +165,8 @@ def read_study(path: Path) -> Study:
         study = Study.model_validate(fields)
     except ValidationError as error:
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise InputError(f"{path}: {_explain(first, Study)}") from None
+        raise InputError(f"{path}: {explained(first, Study)}") from None
     # Model files and the run folder, like the data, are found from the study file's own folder.
     models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
     out = study.fit.out and path.parent / study.fit.out.expanduser()
     return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})
-
-
-def _explain(problem: ErrorDetails, section: Any) -> str:
-    path = [step for step in problem["loc"] if isinstance(step, str) and "[" not in step]
-    if problem["type"] == "extra_forbidden":
-        for step in path[:-1]:
-            kind = section.model_fields[step].annotation
-            section = (get_args(kind) or (kind,))[0]
-        return unknown(f"[{'.'.join(path[:-1])}] key".removeprefix("[] "), path[-1], section.model_fields)
-    given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r})"
-    return f"{'.'.join(path)}: {problem['msg'].removeprefix('Value error, ')}{given}."

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Behaviour, Dataset, Figures, Sequences
-from fitkit.data.table import Array
 
 
 def subject_codes(data: Dataset) -> Array:

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
 from fitkit.data.plans import Items, read_items
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Table, read_file
+from fitkit.data.table import Table, read_file
 from fitkit.data.viewing import read_viewing
 from fitkit.errors import InputError
 

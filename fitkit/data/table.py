@@ -9,16 +9,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from natsort import natsorted
-from numpy.typing import NDArray
 
+from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, match, parse_numbers, plain
 from fitkit.data.files import find_files, read_grid
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Files, Filter
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.saving import unguarded
-
-Array = NDArray[Any]
 
 
 class Labels(NamedTuple):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.blocks import read_blocks
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.limits import check_limit
@@ -13,7 +14,7 @@ from fitkit.data.ordering import note_interleaving, read_roster, trial_order
 from fitkit.data.responses import read_responses, with_categories
 from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Labels, Table
+from fitkit.data.table import Labels, Table
 from fitkit.data.viewing import read_viewing
 from fitkit.errors import InputError
 

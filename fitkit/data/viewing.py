@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, fold, match
 from fitkit.data.responses import by_group
 from fitkit.data.study import Study
-from fitkit.data.table import Array, Table, read_table
+from fitkit.data.table import Table, read_table
 from fitkit.errors import InputError, counted, listed, unknown
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import wasserstein_distance
 
+from fitkit.arrays import Array
 from fitkit.fitting.problem import Problem
 from fitkit.measures import records
 from fitkit.measures.samples import Individuals
 from fitkit.measures.sudden import sudden_learning
-from fitkit.models.contract import Array
 
 COHORTS, FOR_EACH_TEST = 2000, 40
 BAND = 0.05, 0.95

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fitkit.data.dataset import Dataset
-from fitkit.data.study import Options
 from fitkit.errors import InputError
 from fitkit.fitting.space import settings_of
 from fitkit.measures.experiment import Experiment
 from fitkit.models.contract import Design, Model
 from fitkit.models.registry import DEFAULT, MODELS, find_variant, split_names
+from fitkit.options import Options
 
 Named = str | Model | Sequence[str | Model] | None
 

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterable, Sequence
 
-from fitkit.data.study import Options
 from fitkit.models.contract import Model
+from fitkit.options import Options
 
 PLAIN = (
     "optimizer",

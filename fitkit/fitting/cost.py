@@ -6,13 +6,13 @@ from functools import partial
 
 from joblib import cpu_count
 
-from fitkit.data.study import Options
 from fitkit.fitting.problem import Misfit, Problem
 from fitkit.fitting.scoring import REPLICATES, cohort_size
 from fitkit.fitting.search.evolution import BROOD
 from fitkit.fitting.starts import SCREENING_LEARNERS, Plan
 from fitkit.fitting.subjects.case import Case
 from fitkit.fitting.subjects.estimate import heats_of
+from fitkit.options import Options
 
 SETTING_UP = 4  # what it costs to make and run a fresh cohort, in evaluations of it
 OVERHEAD = 2  # searches favour slow parameters, and small cohorts waste time

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.load import Source, load
 from fitkit.errors import InputError, listed
 from fitkit.fitting.problem import Misfit, pose, sum_of_squares
-from fitkit.models.contract import Array, Model
+from fitkit.models.contract import Model
 from fitkit.models.parameter import Parameter
 
 

@@ -28,7 +28,7 @@ def own_source() -> str:
     """A digest of the parts of fitkit that can change a fit."""
     files = sorted(
         file
-        for part in ("models", "measures", "fitting", "comparison")
+        for part in ("simd", "concepts", "models", "measures", "fitting", "comparison")
         for file in (PACKAGE / part).rglob("*.py")
     )
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.load import Source, load_rows
-from fitkit.data.study import Options
 from fitkit.fitting.problem import chosen_agent, failures_named
 from fitkit.measures.cohort import Cohort
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.learners import finite
 from fitkit.models.agent import Agent
-from fitkit.models.contract import Array, Model
-from fitkit.models.streams import key_of, uniform
+from fitkit.models.contract import Model
+from fitkit.options import Options
 from fitkit.saving import check_table_name, write_table
+from fitkit.simd.streams import random_key, uniform
 
 GROUP = 16  # copies of each learner that run at a time
 
@@ -59,7 +60,9 @@ def _mean_outputs(experiment: Experiment, agent: Agent, options: Options) -> Arr
     """(categories + dimensions, rows of the sequences)."""
     data, rows = experiment.dataset, len(experiment.source)
     names = zip(data.condition, data.subjects, strict=True)
-    keys = np.array([key_of(options.seed, "predict", data.conditions[c], subject) for c, subject in names])
+    keys = np.array(
+        [random_key(options.seed, "predict", data.conditions[c], subject) for c, subject in names]
+    )
 
     def summed(first: int, last: int) -> Array:
         people, streams = (

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
-from fitkit.data.study import Options
 from fitkit.errors import FATAL, FitError, InputError, listed
 from fitkit.fitting.choice import choose_models
 from fitkit.fitting.portable import is_users_file
@@ -23,8 +23,9 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.learners import Needs, measure_learners
 from fitkit.measures.schedule import batch_size
 from fitkit.models.agent import Agent
-from fitkit.models.contract import Array, Design, Model
+from fitkit.models.contract import Design, Model
 from fitkit.models.registry import find_variant
+from fitkit.options import Options
 
 MOST_BYTES = 2 * 10**9  # for one cohort's tallies
 KEPT_BYTES = 3 * 10**8  # of its trials; the rest are made afresh for every evaluation

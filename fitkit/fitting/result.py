@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.fitting.tables import Labels
 from fitkit.measures.records import Parts
-from fitkit.models.contract import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

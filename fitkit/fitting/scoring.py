@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import FATAL, FitError
 from fitkit.fitting.checks import describe_learners
 from fitkit.fitting.problem import Problem, describe
@@ -13,7 +14,6 @@ from fitkit.measures.cohort import Cohort
 from fitkit.measures.learners import measure_learners
 from fitkit.measures.records import Parts
 from fitkit.measures.samples import Individuals
-from fitkit.models.contract import Array
 
 REPLICATES = 20  # independent cohorts, whose scatter gives the Monte Carlo error
 POOL_CELLS = 10**7  # of individuals' tallies, beyond which later cohorts' are not kept

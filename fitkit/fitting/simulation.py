@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, Source, load
-from fitkit.data.study import FORMAT, Columns, Options, read_study
+from fitkit.data.study import FORMAT, Columns, read_study
 from fitkit.errors import InputError, listed, quietly
 from fitkit.fitting.problem import Problem, chosen_agent, failures_named
 from fitkit.fitting.tables import plain
@@ -22,7 +23,8 @@ from fitkit.measures.learners import finite, run_batch, shown_shares
 from fitkit.measures.people import measure_people
 from fitkit.measures.viewing import DEFAULT_PRECISION, observed
 from fitkit.models.agent import Agent
-from fitkit.models.contract import Array, Model
+from fitkit.models.contract import Model
+from fitkit.options import Options
 from fitkit.saving import check_table_name, write, write_table
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitkit.data.study import Options
+from fitkit.arrays import Array
 from fitkit.errors import InputError, listed, unknown
 from fitkit.measures.viewing import LINK
 from fitkit.models.agent import Agent, spread_of
-from fitkit.models.contract import Array, Design, Model
+from fitkit.models.contract import Design, Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.registry import Variant
+from fitkit.options import Options
 
 PRECISION = "view_precision"
 # A likelihood has these two besides.

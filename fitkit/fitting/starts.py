@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import qmc
 
+from fitkit.arrays import Array
 from fitkit.fitting.problem import Misfit, Problem, sum_of_squares
 from fitkit.fitting.scoring import cohort_size
 from fitkit.fitting.search.descent import descend
 from fitkit.fitting.search.vfsa import anneal
 from fitkit.fitting.workers import Run, Unit
-from fitkit.models.contract import Array
-from fitkit.models.streams import key_of
+from fitkit.simd.streams import random_key
 
 SCREENED, SCREENING_UNITS, SCREENING_LEARNERS = 32, 4, 0.25  # points for each parameter; units; of --learners
 STARTS, EVALUATIONS = 4, 150  # for the other optimizers: starts, and evaluations in each for each parameter
@@ -160,7 +160,7 @@ class _Tally:
 
 
 def _seed(problem: Problem, *purpose: object) -> int:
-    return int(key_of(problem.options.seed, *purpose) * 2**31)
+    return int(random_key(problem.options.seed, *purpose) * 2**31)
 
 
 def _spread(problem: Problem, count: int) -> Array:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.records import Parts
-from fitkit.models.contract import Array
 
 
 class Labels(NamedTuple):

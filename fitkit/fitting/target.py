@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
-from fitkit.data.study import Options
-from fitkit.errors import FitError, InputError, listed
+from fitkit.errors import FitError, InputError, listed, unknown
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import People, measure_people
 from fitkit.measures.records import Parts
-from fitkit.models.contract import Array
+from fitkit.options import Options
 
 NEEDED = {
     "viewing": "viewing times",
@@ -31,6 +31,8 @@ class Target:
     def of(cls, dataset: Dataset, options: Options) -> "Target":
         experiment = Experiment.of(dataset, options)
         people = measure_people(experiment)
+        for part in {*options.targets, *options.weights} - {"error", *NEEDED}:
+            raise InputError(unknown("part", part, ["error", *NEEDED]))
         for part in options.targets:
             if part not in people.parts:
                 raise InputError(

@@ -15,11 +15,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from threadpoolctl import ThreadpoolController
 
-from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError
 from fitkit.fitting import pools
 from fitkit.fitting.portable import own_source, packed
 from fitkit.fitting.space import Space
+from fitkit.options import Options
 
 
 class Work(Protocol):

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule, batch_size, ragged
 from fitkit.models.agent import Agent
-from fitkit.models.compiling import aligned
-from fitkit.models.contract import Array, Learners, Trials, check_outputs
-from fitkit.models.lanes import WIDTH
-from fitkit.models.streams import Purpose, key_of, uniform, uniforms
+from fitkit.models.contract import Learners, Trials, check_outputs
+from fitkit.simd.compiling import aligned
+from fitkit.simd.lanes import WIDTH
+from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class Cohort:
         ):
             own = np.flatnonzero(data.condition == c)
             people.append(np.resize(own, n if exactly else n + -n % len(own)))
-            streams.append(uniform(key_of(*seed, name), np.arange(len(people[-1]))))
+            streams.append(uniform(random_key(*seed, name), np.arange(len(people[-1]))))
         return cls(experiment, np.concatenate(people), np.concatenate(streams))
 
     @property

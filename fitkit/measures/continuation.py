@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.data.limits import check_limit
 from fitkit.errors import InputError
-from fitkit.models.contract import Array
 
 
 def continued(dataset: Dataset) -> tuple[Sequences, Array]:

@@ -7,11 +7,12 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Sequences
-from fitkit.data.study import Options
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
-from fitkit.models.contract import Array, Design
+from fitkit.models.contract import Design
+from fitkit.options import Options
 
 
 @dataclass(frozen=True, eq=False)

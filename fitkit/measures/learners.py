@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import FitError
 from fitkit.measures import records
 from fitkit.measures.cohort import Batch, Cohort
@@ -17,8 +18,7 @@ from fitkit.measures.samples import Individuals
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.viewing import linked, observed
 from fitkit.models.agent import Agent
-from fitkit.models.compiling import compiled
-from fitkit.models.contract import Array
+from fitkit.simd.compiling import compiled
 
 
 class Needs(NamedTuple):

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Behaviour, Figures
 from fitkit.errors import InputError, unknown
 from fitkit.measures import records
@@ -16,7 +17,6 @@ from fitkit.measures.schedule import Schedule, batch_size
 from fitkit.measures.stopping import find_stop
 from fitkit.measures.sudden import Sudden, sudden_learning
 from fitkit.measures.viewing import DEFAULT_PRECISION, estimate_precision
-from fitkit.models.contract import Array
 
 MOST_SIMULATED = 5000  # in a condition, however many people the figures claim
 

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import DECILES
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule
-from fitkit.models.contract import Array
 
 # error (conditions, blocks); viewing (conditions, blocks, dimensions);
 # individuals (conditions, statistics, deciles); transfer (test items, categories). NaN marks a gap.

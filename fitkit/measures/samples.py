@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse, stats
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import DECILES
 from fitkit.measures import records
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.records import Choices, Parts, Tallies
-from fitkit.models.contract import Array
 
 CELLS = 2**22  # handled at a time
 FEWEST = 4  # people for a correlation

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.measures.experiment import Experiment
-from fitkit.models.compiling import compiled
-from fitkit.models.contract import Array
-from fitkit.models.lanes import WIDTH
+from fitkit.simd.compiling import compiled
+from fitkit.simd.lanes import WIDTH
 
 
 class Schedule(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.study import Criterion
-from fitkit.models.compiling import compiled
-from fitkit.models.contract import Array
+from fitkit.simd.compiling import compiled
 
 
 class Stop(NamedTuple):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import OFFSETS
 from fitkit.measures import records
 from fitkit.measures.samples import Individuals
-from fitkit.models.contract import Array
 
 FEWEST = 3  # individuals behind a point of a backward curve
 

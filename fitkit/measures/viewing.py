@@ -13,12 +13,12 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import gammaln
 
-from fitkit.models.compiling import blank, kernel
-from fitkit.models.contract import Array
-from fitkit.models.elementary import exp, log
-from fitkit.models.lanes import Lanes, any_of, maximum, where
+from fitkit.arrays import Array
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.models.streams import Purpose, draw, uniform
+from fitkit.simd.compiling import blank, kernel
+from fitkit.simd.elementary import exp, log
+from fitkit.simd.lanes import Lanes, any_of, maximum, where
+from fitkit.simd.streams import Purpose, draw, uniform
 
 COUNTS = 50
 DEFAULT_PRECISION = 30.0

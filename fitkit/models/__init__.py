@@ -1,0 +1,1 @@
+"""One file for each theory, and the contract that they all keep."""

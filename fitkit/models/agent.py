@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fitkit.models.contract import Array, Model, Settings
+from fitkit.arrays import Array
+from fitkit.models.contract import Model, Settings
 from fitkit.models.parameter import Parameter
-from fitkit.models.streams import Purpose, key_of, uniform
+from fitkit.simd.streams import Purpose, random_key, uniform
 
 
 def spread_of(parameter: Parameter) -> Parameter:
@@ -35,7 +36,7 @@ class Agent:
         """Every parameter's value for each learner."""
         params = {name: np.full(len(stream), float(value)) for name, value in self.values.items()}
         for parameter in self.varied:
-            u = uniform(uniform(stream, Purpose.VARYING), int(key_of(parameter.name) * 2**53))
+            u = uniform(uniform(stream, Purpose.VARYING), int(random_key(parameter.name) * 2**53))
             centre, spread = self.values[parameter.name], self.values[f"{parameter.name}_spread"]
             params[parameter.name] = _scattered(parameter, centre, spread, u)
         return params

@@ -6,9 +6,8 @@
 Both (5) and (6) use the values from before the update.
 """
 
-from fitkit.models.compiling import inline, kernel
-from fitkit.models.contract import Array, Learners, Model, State, Trials, blank_outputs
-from fitkit.models.lanes import Lanes, maximum, minimum, where
+from fitkit.arrays import Array
+from fitkit.models.contract import Learners, Model, State, Trials, blank_outputs
 from fitkit.models.network import (
     Network,
     activate,
@@ -21,7 +20,9 @@ from fitkit.models.network import (
     normalise,
 )
 from fitkit.models.parameter import Parameter
-from fitkit.models.views import look_ahead
+from fitkit.simd.compiling import inline, kernel
+from fitkit.simd.lanes import Lanes, maximum, minimum, where
+from fitkit.simd.layouts import look_ahead
 
 C = Parameter(
     "c", 0.1, 20, default=4, log=True, meaning="specificity: how fast similarity falls with distance"

@@ -5,10 +5,9 @@ t_k = min(0, o_k)                      for a wrong category
 a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 """
 
+from fitkit.arrays import Array
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, C, attention_step, humble_errors
-from fitkit.models.compiling import inline, kernel
-from fitkit.models.contract import Array, Learners, Model, State, Trials, blank_outputs
-from fitkit.models.lanes import Lanes, maximum, where
+from fitkit.models.contract import Learners, Model, State, Trials, blank_outputs
 from fitkit.models.network import (
     Network,
     activate,
@@ -20,7 +19,9 @@ from fitkit.models.network import (
     unless_diverged,
 )
 from fitkit.models.parameter import Parameter
-from fitkit.models.views import look_ahead
+from fitkit.simd.compiling import inline, kernel
+from fitkit.simd.lanes import Lanes, maximum, where
+from fitkit.simd.layouts import look_ahead
 
 B = Parameter("b", 1e-4, 1, default=0.011, log=True, meaning="background noise in choices")
 

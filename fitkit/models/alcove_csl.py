@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from fitkit.models import annealing, stochastic
-from fitkit.models.compiling import aligned
 from fitkit.models.contract import Learners, Model, State
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
+from fitkit.simd.compiling import aligned
 
 W_MAX = Parameter(
     "w_max", 0.1, 3, default=0.8, log=True, domain=POSITIVE, meaning="largest association weight"

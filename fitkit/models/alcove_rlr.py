@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from fitkit.arrays import Array
 from fitkit.models import alcove
-from fitkit.models.contract import Array, Learners, State, Trials
+from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.network import blank_state
 from fitkit.models.stochastic import MATSUKA_CORTER
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import aligned, inline
 from fitkit.models.contract import Learners, State
-from fitkit.models.elementary import clip, exp, log
-from fitkit.models.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, where
-from fitkit.models.streams import draw
+from fitkit.simd.compiling import aligned, inline
+from fitkit.simd.elementary import clip, exp, log
+from fitkit.simd.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, where
+from fitkit.simd.streams import draw
 
 CAPACITY = 64
 SETTINGS = {"step": ("vfsa", "cauchy", "gaussian", "uniform"), "edge": ("redraw", "clip")}

@@ -13,15 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import compiled, helper
-from fitkit.models.contract import Array, Design, Learners, Model, State, Trials
-from fitkit.models.hierarchy.attention import HIDDEN, INSPECTED, UNSEEN, Instance, inspect
-from fitkit.models.hierarchy.concepts import CHILD, SIZE, count, starts
-from fitkit.models.hierarchy.sorting import ACUITY, LEARNING, Mode, begin, predictor, sort
-from fitkit.models.hierarchy.tree import ROOT, Tree, attribute, link, rows_for, widened
-from fitkit.models.hierarchy.utility import Level
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.attention import HIDDEN, INSPECTED, UNSEEN, Instance, inspect
+from fitkit.concepts.hierarchy.concepts import CHILD, SIZE, count, starts
+from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, Mode, begin, predictor, sort
+from fitkit.concepts.hierarchy.tree import ROOT, Tree, attribute, link, rows_for, widened
+from fitkit.concepts.hierarchy.utility import Level
+from fitkit.models.contract import Design, Learners, Model, State, Trials
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.models.streams import Purpose, draw_one, uniform
+from fitkit.simd.compiling import compiled, helper
+from fitkit.simd.streams import Purpose, draw_one, uniform
 
 PARAMETERS = (
     Parameter("gamma", 0.5, 8, default=1.7, log=True, meaning="decisiveness of choices"),

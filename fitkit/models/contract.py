@@ -5,20 +5,19 @@ Axes are named T for trials, D for dimensions, K for categories, J for exemplars
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fitkit.arrays import Array
 from fitkit.errors import InputError
-from fitkit.models.compiling import aligned, blank
 from fitkit.models.parameter import Parameter
-from fitkit.models.streams import Purpose, uniform, uniforms
+from fitkit.simd.compiling import aligned, blank
+from fitkit.simd.streams import Purpose, uniform, uniforms
 
 if TYPE_CHECKING:
     from fitkit.models.stepping import Step
 
-Array: TypeAlias = NDArray[Any]
 State: TypeAlias = dict[str, Array]
 Settings: TypeAlias = Mapping[str, str]
 

@@ -1,7 +1,7 @@
 """The nearest symmetric matrix without negative eigenvalues, on lanes, by Jacobi's rotations."""
 
-from fitkit.models.compiling import inline
-from fitkit.models.lanes import Lanes, any_of, minimum, sqrt, where
+from fitkit.simd.compiling import inline
+from fitkit.simd.lanes import Lanes, any_of, minimum, sqrt, where
 
 SWEEPS, NEGLIGIBLE = 30, 1e-13
 

@@ -8,12 +8,13 @@ D − 1 parameters: each dimension in turn takes its `split` of what the earlier
 
 import numpy as np
 
-from fitkit.models.compiling import aligned, kernel
-from fitkit.models.contract import Array, Design, Learners, Model, Settings, State, Trials, blank_outputs
-from fitkit.models.elementary import log
-from fitkit.models.lanes import Lanes, maximum, where
+from fitkit.arrays import Array
+from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials, blank_outputs
 from fitkit.models.network import Network, activate, attend, blank_state, choose, network, normalise
 from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.simd.compiling import aligned, kernel
+from fitkit.simd.elementary import log
+from fitkit.simd.lanes import Lanes, maximum, where
 
 
 def _split_names(design: Design, settings: Settings) -> list[list[str]]:

@@ -15,15 +15,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import InputError
 from fitkit.models.alcove import humble_errors
-from fitkit.models.compiling import aligned, blank, inline, kernel
-from fitkit.models.contract import Array, Design, Learners, Model, Settings, State, Trials
+from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials
 from fitkit.models.eigen import clip_eigenvalues
-from fitkit.models.elementary import exp
-from fitkit.models.lanes import Lanes, maximum, sqrt, where
 from fitkit.models.network import choose, normalise, output, plain_errors
 from fitkit.models.parameter import Parameter
+from fitkit.simd.compiling import aligned, blank, inline, kernel
+from fitkit.simd.elementary import exp
+from fitkit.simd.lanes import Lanes, maximum, sqrt, where
 
 TRANSFERS = ("gaussian", "exponential", "cauchy", "step")
 GAUSSIAN, EXPONENTIAL, CAUCHY, STEP = range(4)

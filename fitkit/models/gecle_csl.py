@@ -6,11 +6,12 @@ entries and the weights move as in `alcove-csl`. No gradient is needed, so F may
 
 from dataclasses import replace
 
+from fitkit.arrays import Array
 from fitkit.models import alcove_csl, annealing, gecle, stochastic
-from fitkit.models.compiling import inline, kernel
-from fitkit.models.contract import Array, Learners, State, Trials
-from fitkit.models.lanes import Lanes
+from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.network import Network, activate, attend, distance, output
+from fitkit.simd.compiling import inline, kernel
+from fitkit.simd.lanes import Lanes
 
 
 @inline

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import aligned, blank, inline
 from fitkit.models.contract import Learners, State
-from fitkit.models.elementary import exp
-from fitkit.models.lanes import Lanes, maximum, minimum, where
+from fitkit.simd.compiling import aligned, blank, inline
+from fitkit.simd.elementary import exp
+from fitkit.simd.lanes import Lanes, maximum, minimum, where
 
 DIVERGED = 1e6
 

@@ -13,11 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.models.alcove import attention_step
-from fitkit.models.compiling import aligned, blank, inline, kernel
-from fitkit.models.contract import Array, Design, Learners, Model, Settings, State, Trials, blank_outputs
-from fitkit.models.elementary import exp, log
-from fitkit.models.lanes import Lanes, maximum, where
+from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials, blank_outputs
 from fitkit.models.network import (
     Network,
     activate,
@@ -30,6 +28,9 @@ from fitkit.models.network import (
     plain_errors,
 )
 from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.simd.compiling import aligned, blank, inline, kernel
+from fitkit.simd.elementary import exp, log
+from fitkit.simd.lanes import Lanes, maximum, where
 
 SHIFTS = 10
 SALIENCE = Parameter("s", 0.1, 10, default=1, log=True, fixed=True, meaning="salience of a dimension")

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import InputError, listed
-from fitkit.models.compiling import compiled, helper
-from fitkit.models.contract import Array, Design, Learners, Model, Settings, State, Trials, blank_outputs
+from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials, blank_outputs
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.models.streams import Purpose, draw_one, uniform
+from fitkit.simd.compiling import compiled, helper
+from fitkit.simd.streams import Purpose, draw_one, uniform
 
 PERFECT, IMPERFECT, PAIR, EXCEPTIONS = range(4)
 STAGE, SECOND_STAGE, FIRST, SECOND, AGE, RIGHT, ANSWERED, HELD = range(8)  # the rows of `status`

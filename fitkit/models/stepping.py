@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import InputError
-from fitkit.models.contract import Array, Learners, State, Trials, blank_outputs, check_outputs
-from fitkit.models.streams import Purpose, uniform, uniforms
+from fitkit.models.contract import Learners, State, Trials, blank_outputs, check_outputs
+from fitkit.simd.streams import Purpose, uniform, uniforms
 
 AUDITED = (0, 3)  # the trials on which a step is run twice, to see that it does not answer from the feedback
 

@@ -13,11 +13,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.models import alcove
 from fitkit.models.annealing import Memory, Steps, accepts, blank_memory, moved, remember, steps, temperature
-from fitkit.models.compiling import aligned, inline, kernel
-from fitkit.models.contract import Array, Learners, State, Trials, blank_outputs
-from fitkit.models.lanes import Lanes, any_of, floor, where
+from fitkit.models.contract import Learners, State, Trials, blank_outputs
 from fitkit.models.network import (
     Network,
     activate,
@@ -30,8 +29,10 @@ from fitkit.models.network import (
     plain_errors,
 )
 from fitkit.models.parameter import Parameter
-from fitkit.models.streams import Purpose, draw, uniform
-from fitkit.models.views import look_ahead
+from fitkit.simd.compiling import aligned, inline, kernel
+from fitkit.simd.lanes import Lanes, any_of, floor, where
+from fitkit.simd.layouts import look_ahead
+from fitkit.simd.streams import Purpose, draw, uniform
 
 MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
 

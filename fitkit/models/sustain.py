@@ -18,13 +18,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.models.alcove import humble_errors
-from fitkit.models.compiling import aligned, blank, inline, kernel
-from fitkit.models.contract import Array, Learners, Model, State, Trials, blank_outputs
-from fitkit.models.elementary import exp, log
-from fitkit.models.lanes import Lanes, any_of, maximum, where
+from fitkit.models.contract import Learners, Model, State, Trials, blank_outputs
 from fitkit.models.network import choose, normalise
 from fitkit.models.parameter import Parameter
+from fitkit.simd.compiling import aligned, blank, inline, kernel
+from fitkit.simd.elementary import exp, log
+from fitkit.simd.lanes import Lanes, any_of, maximum, where
 
 EQUAL = 1e-12
 PARAMETERS = (

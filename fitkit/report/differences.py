@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from fitkit.arrays import Array
 from fitkit.fitting.result import Fit
-from fitkit.models.contract import Array
 from fitkit.report.style import INK, PEOPLE, Figure, add_legend, colour, panels, people_of, short
 
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300

@@ -7,7 +7,7 @@ import fitkit
 from fitkit.comparison.finding import finding
 from fitkit.comparison.verdicts import gap
 from fitkit.models.registry import MODELS
-from fitkit.models.streams import uniform
+from fitkit.simd.streams import uniform
 from tests.examples import ALCOVE, QUICK, toy
 
 SAL = {"c": 7.31, "phi": 5.7, "lambda_w": 0.153, "t0": 0.0964, "nu": 0.118, "zeta": 0.214, "moves": 0.757}

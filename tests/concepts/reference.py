@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from fitkit.models.streams import uniform
+from fitkit.simd.streams import uniform
 
 TIED = 1e-10
 

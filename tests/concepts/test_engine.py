@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.models.compiling import compiled
-from fitkit.models.hierarchy.concepts import CHILD, SIBLING, SIZE
-from fitkit.models.hierarchy.growing import Hierarchy
-from fitkit.models.hierarchy.sorting import Mode
-from fitkit.models.hierarchy.tree import ROOT, list_children
-from fitkit.models.hierarchy.utility import NEW, Level, survey, utility
-from fitkit.models.streams import Purpose, key_of, uniform
+from fitkit.concepts.hierarchy.concepts import CHILD, SIBLING, SIZE
+from fitkit.concepts.hierarchy.growing import Hierarchy
+from fitkit.concepts.hierarchy.sorting import Mode
+from fitkit.concepts.hierarchy.tree import ROOT, list_children
+from fitkit.concepts.hierarchy.utility import NEW, Level, survey, utility
+from fitkit.simd.compiling import compiled
+from fitkit.simd.streams import Purpose, random_key, uniform
 from tests.concepts.reference import Reference, values
 from tests.examples import DIMENSIONS, made_up_trials
 
@@ -113,7 +113,7 @@ def as_dict(row):
 @pytest.mark.parametrize("attention", [True, False])
 @pytest.mark.parametrize("levels", [[2, 3, 2, 4, 2], [0, 3, 0, 0, 2]], ids=["symbolic", "mixed"])
 def test_learning_and_predicting_match_the_reference(levels, attention):
-    rng, key = np.random.default_rng(3), key_of(1)
+    rng, key = np.random.default_rng(3), random_key(1)
     kind = rng.integers(4, size=(75, 1))
     symbols = np.where(rng.random((75, 5)) < 0.7, kind, rng.integers(12, size=(75, 5))) % np.maximum(
         levels, 1
@@ -149,7 +149,7 @@ def test_the_model_of_people_matches_the_reference():
     params = {"gamma": 2.5, "lapse": 0.1, "label_weight": 0.7, "recognition": 0.85}
     table = fitkit.predict("classit", trials, set=params, learners=1)
     labels, plain = list(pd.unique(trials["category"].dropna())), Reference([2] * 4, [1, 1, 1, 0.7])
-    key = uniform(uniform(key_of(0, "predict", "hard", "h1"), 0), Purpose.MODEL_TRIALS)
+    key = uniform(uniform(random_key(0, "predict", "hard", "h1"), 0), Purpose.MODEL_TRIALS)
     for t, row in enumerate(table.to_dict("records")):
         x, looked, unseen = {i: row[name] for i, name in enumerate(DIMENSIONS)}, [], [0, 1, 2]
         seen = values(plain.sort(x, uniform(key, 2 * t), looked, unseen, 0.85, False)[-1].members, 3)

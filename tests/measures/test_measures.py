@@ -6,7 +6,7 @@ import pytest
 
 import fitkit
 from fitkit.measures.viewing import COUNTS, estimate_precision, linked, observed
-from fitkit.models.streams import key_of, uniform
+from fitkit.simd.streams import random_key, uniform
 from tests.examples import ALCOVE, LINK, VIEWS, made_up_trials, study, toy
 
 CRITERION = "[criterion]\nwindow = 4\nevery = 2\nmax_blocks = 4"
@@ -134,7 +134,7 @@ def test_the_link_follows_its_equations():
 
 def test_the_precision_is_recovered_from_half_blocks():
     shown = np.broadcast_to(np.array([0.6, 0.3, 0.1])[:, None], (8, 3, 4000))
-    block = observed(shown, 40, uniform(key_of(0), np.arange(4000)))
+    block = observed(shown, 40, uniform(random_key(0), np.arange(4000)))
     np.testing.assert_allclose(block.mean(axis=(0, 2)), [0.6, 0.3, 0.1], atol=0.003)
     halves = shown[:4] + np.sqrt(2) * (
         block.reshape(2, 4, 3, -1) - shown[:4]

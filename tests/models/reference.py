@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, softmax
 from scipy.stats import gamma
 
-from fitkit.models.streams import Purpose, uniform
+from fitkit.simd.streams import Purpose, uniform
 
 
 def distances(exemplars, x, nominal):

@@ -4,10 +4,10 @@ from scipy import stats
 
 from fitkit.models.agent import Agent
 from fitkit.models.annealing import SETTINGS, Steps, moved
-from fitkit.models.compiling import kernel
-from fitkit.models.elementary import exp, log
 from fitkit.models.parameter import Parameter
-from fitkit.models.streams import draw, key_of, uniform
+from fitkit.simd.compiling import kernel
+from fitkit.simd.elementary import exp, log
+from fitkit.simd.streams import draw, random_key, uniform
 
 
 @kernel
@@ -29,7 +29,7 @@ def test_exp_log_and_random_numbers_match_numpy():
 
 
 def test_random_numbers_are_uniform_and_independent():
-    keys = uniform(key_of(0), np.arange(20_000))
+    keys = uniform(random_key(0), np.arange(20_000))
     draws = np.array([keys, uniform(keys, 0), uniform(keys, 1), np.roll(keys, 1)])
     assert min(stats.kstest(row, "uniform").pvalue for row in draws) > 0.001
     assert np.abs(np.corrcoef(draws) - np.eye(4)).max() < 0.03
@@ -47,14 +47,14 @@ CDFS = {
 @pytest.mark.parametrize("kind", SETTINGS["step"])
 def test_steps_have_their_distributions(kind, redraw):
     out, cdf = np.empty((1, 20_000)), CDFS[kind]
-    step(uniform(key_of(kind), np.arange(20_000)), Steps(SETTINGS["step"].index(kind), redraw), out)
+    step(uniform(random_key(kind), np.arange(20_000)), Steps(SETTINGS["step"].index(kind), redraw), out)
     inside = out[(out > 0) & (out < 1)] - 0.2
     assert (out == 0).mean() == pytest.approx(0 if redraw else cdf(-0.2), abs=0.01)
     assert stats.kstest(inside, lambda y: (cdf(y) - cdf(-0.2)) / (cdf(0.8) - cdf(-0.2))).pvalue > 0.001
 
 
 def test_a_varied_parameter_is_normal_on_its_own_scale_and_stays_in_bounds():
-    c, streams = Parameter("c", 0.1, 20, log=True), uniform(key_of(0), np.arange(20_000))
+    c, streams = Parameter("c", 0.1, 20, log=True), uniform(random_key(0), np.arange(20_000))
     narrow, wide = (Agent(None, {}, {"c": 2, "c_spread": x}, (c,)).params(streams)["c"] for x in (0.3, 3))
     assert stats.kstest(np.log(narrow), stats.norm(np.log(2), 0.3).cdf).pvalue > 0.001
     assert 0.1 < wide.min() < 0.11

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.study import Options
 from fitkit.fitting.space import Space
 from fitkit.models.contract import Design, Learners, Trials
 from fitkit.models.registry import MODELS, find_variant
+from fitkit.options import Options
 from tests.examples import ALCOVE, DIMENSIONS, QUICK, study
 from tests.models import rivals
 

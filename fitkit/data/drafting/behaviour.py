@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, YES, match
 from fitkit.data.dataset import Dataset
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.roles import LOOKS, NAMES, constant_within, find_roles, headers_of, mentions, words
 from fitkit.data.drafting.sources import Group, Sources
-from fitkit.data.table import Array, Table
+from fitkit.data.table import Table
 from fitkit.errors import counted, listed
 
 VIEWING = r"view|viewing|dwell|gaze|look|looking|looktime|dwelltime|fixdur|aoi|roi"

@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from fitkit.models.contract import Array
+from fitkit.arrays import Array
 
 Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluation fails
 

@@ -5,7 +5,7 @@ Optuna's sampler takes longer to propose one point than a compiled model takes t
 
 import numpy as np
 
-from fitkit.models.contract import Array
+from fitkit.arrays import Array
 
 BROOD = 24
 WEIGHTS = np.log((BROOD + 1) / 2) - np.log(np.arange(1, BROOD // 2 + 1))

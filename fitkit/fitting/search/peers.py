@@ -9,7 +9,7 @@ from optuna.distributions import BaseDistribution, FloatDistribution
 from optuna.samplers import BaseSampler, CmaEsSampler, TPESampler
 from optuna.trial import TrialState
 
-from fitkit.models.contract import Array
+from fitkit.arrays import Array
 
 Cost = Callable[[Array], float]
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.errors import FitError, InputError
-from fitkit.models.contract import Array
 
 COLDEST = 1e-7
 RANDOM_POINTS = 5

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fitkit.data.study import Options
+from fitkit.arrays import Array
 from fitkit.fitting.space import Space
 from fitkit.fitting.subjects.likelihood import Filtered, learners_of, run_filter, slices_of
 from fitkit.fitting.subjects.person import Person
-from fitkit.models.contract import Array
-from fitkit.models.lanes import WIDTH
-from fitkit.models.streams import key_of, uniform
+from fitkit.options import Options
+from fitkit.simd.lanes import WIDTH
+from fitkit.simd.streams import random_key, uniform
 
 MOST_LEARNERS, MOST_BYTES = 2000, 2**26  # in one call of a model, and in their state
 
@@ -26,7 +26,7 @@ class Case:
     viewing: bool  # whether it enters the likelihood
 
     def key(self, *purpose: object) -> float:
-        return key_of(self.options.seed, self.person.name, *purpose)
+        return random_key(self.options.seed, self.person.name, *purpose)
 
     def rng(self, *purpose: object) -> np.random.Generator:
         return np.random.default_rng(int(self.key(*purpose) * 2**53))
@@ -46,7 +46,7 @@ class Case:
         particles, design, results = streams.shape[1], self.person.design, []
         params = {name: value.repeat(particles) for name, value in values.items()}
         for c, task in enumerate(self.person.tasks):
-            stream = uniform(streams.ravel(), int(key_of(design.conditions[c]) * 2**53))
+            stream = uniform(streams.ravel(), int(random_key(design.conditions[c]) * 2**53))
             learners = learners_of(self.space, design, c, task, params, stream)
             own = ends[c] if ends else self._ends[particles > 1][c]
             results.append(run_filter(self.space, learners, task, particles, own, self.viewing, trace))

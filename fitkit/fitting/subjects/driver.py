@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
-from fitkit.data.study import Options
 from fitkit.errors import FitError, InputError, counted
 from fitkit.fitting import store
 from fitkit.fitting.journal import journal
@@ -21,8 +21,9 @@ from fitkit.fitting.subjects.population import Group, shrink
 from fitkit.fitting.workers import Runner, solve_each
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.viewing import LINK
-from fitkit.models.contract import Array, Learners, Model, State, Trials
+from fitkit.models.contract import Learners, Model, State, Trials
 from fitkit.models.registry import Variant, find_variant
+from fitkit.options import Options
 from fitkit.saving import check_folder
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import qmc
 
+from fitkit.arrays import Array
 from fitkit.errors import FATAL
 from fitkit.fitting.problem import describe
 from fitkit.fitting.scoring import standard_error
@@ -15,8 +16,7 @@ from fitkit.fitting.search.evolution import BROOD, Evolution
 from fitkit.fitting.starts import optimizer_named
 from fitkit.fitting.subjects.case import Case
 from fitkit.fitting.subjects.likelihood import Filtered, slices_of
-from fitkit.models.contract import Array
-from fitkit.models.streams import uniform
+from fitkit.simd.streams import uniform
 
 SCREENED, STEP = 512, 0.15
 FILTERS, MORE_PARTICLES = 10, 10  # independent filters in a score, and their size as a multiple of --learners

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.fitting.space import PRECISION, Space
 from fitkit.fitting.subjects.person import Task
 from fitkit.measures.viewing import linked, log_probability
-from fitkit.models.compiling import blank
-from fitkit.models.contract import Array, Design, Learners, Trials
-from fitkit.models.streams import uniform
+from fitkit.models.contract import Design, Learners, Trials
+from fitkit.simd.compiling import blank
+from fitkit.simd.streams import uniform
 
 SLICE, LONG_SLICE = 8, 512  # the most trials between chances to resample, and for a single particle
 

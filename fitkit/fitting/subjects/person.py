@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
 from fitkit.measures.viewing import COUNTS
-from fitkit.models.contract import Array, Design
+from fitkit.models.contract import Design
 
 FEW_TRIALS = 16
 

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from fitkit.data.study import Options
+from fitkit.arrays import Array
 from fitkit.fitting.space import Space
 from fitkit.fitting.subjects.case import Case
 from fitkit.fitting.workers import Run
-from fitkit.models.contract import Array
+from fitkit.options import Options
 
 ROUNDS, KEPT = 30, 10  # of EM, and the last of them, which are averaged
 CHAINS, SWEEPS = {False: 64, True: 16}, {False: 10, True: 8}  # by whether the likelihood is noisy

@@ -8,7 +8,7 @@ from scipy.stats import dirichlet_multinomial
 import fitkit
 from fitkit.fitting.subjects.driver import cases_of
 from fitkit.fitting.subjects.likelihood import Particles
-from fitkit.models.streams import uniform
+from fitkit.simd.streams import uniform
 from tests.examples import ALCOVE, VIEWS
 
 NOISE = {"lapse": 0.1, "view_power": 2, "view_lag": 0.5, "view_floor": 0.2, "view_precision": 7}

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import helper
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.concepts import CHILD, PARENT, SALIENCE, SERIAL, SIBLING, SIZE, Attribute, pool
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.concepts import CHILD, PARENT, SALIENCE, SERIAL, SIBLING, SIZE, Attribute, pool
+from fitkit.simd.compiling import helper
 
 ROOT = 1
 # Row 0 is no concept. It keeps the last row used, a freed row, and the concepts and leaves made so far.

@@ -14,9 +14,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from fitkit.models.lanes import WIDTH
-from fitkit.models.views import layout_of, on_group
+from fitkit.simd.lanes import WIDTH
+from fitkit.simd.layouts import layout_of, on_group
 
+NUMERIC = "simd", "concepts/hierarchy", "models", "measures", "simulation"  # where compiled code lives
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -29,7 +30,7 @@ np.empty(30 << 20, np.uint8)
 def numeric_source() -> str:
     """A digest of the models, the measures and their helpers."""
     package = Path(__file__).parents[1]
-    files = sorted([*package.glob("models/**/*.py"), *package.glob("measures/*.py")])
+    files = sorted(x for name in NUMERIC for x in (package / name).rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 

@@ -11,9 +11,9 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fitkit.models.compiling import helper, inline
-from fitkit.models.elementary import ONE
-from fitkit.models.lanes import Lanes, from_bits, to_bits
+from fitkit.simd.compiling import helper, inline
+from fitkit.simd.elementary import ONE
+from fitkit.simd.lanes import Lanes, from_bits, to_bits
 
 STRIDE, MIX_1, MIX_2 = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
 BELOW_ONE = 1 - 2.0**-53  # taken from a number in [1, 2), it leaves one strictly between 0 and 1
@@ -30,7 +30,7 @@ class Purpose(IntEnum):
     VARYING = 5
 
 
-def key_of(*names: object) -> float:
+def random_key(*names: object) -> float:
     """The key for a seed and any labels."""
     digest = hashlib.sha256("\0".join(map(str, names)).encode()).digest()
     return int.from_bytes(digest[:8]) / 2**64

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import helper
-from fitkit.models.contract import Array
+from fitkit.arrays import Array
+from fitkit.simd.compiling import helper
 
 # A row starts with these. The links are row numbers, and 0 is none.
 SIZE, PARENT, CHILD, SIBLING, SERIAL, HEAD = range(6)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import helper
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.concepts import SALIENCE, mass, seen, surprising, typical
-from fitkit.models.hierarchy.tree import Tree, attribute
-from fitkit.models.hierarchy.utility import NEW, TIED, Level, own, scale, shared, utility
-from fitkit.models.streams import draw_one
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.concepts import SALIENCE, mass, seen, surprising, typical
+from fitkit.concepts.hierarchy.tree import Tree, attribute
+from fitkit.concepts.hierarchy.utility import NEW, TIED, Level, own, scale, shared, utility
+from fitkit.simd.compiling import helper
+from fitkit.simd.streams import draw_one
 
 FLOOR = 0.1
 HIDDEN, UNSEEN, INSPECTED = range(3)

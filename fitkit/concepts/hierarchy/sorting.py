@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import helper
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.attention import (
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.attention import (
     UNSEEN,
     Instance,
     could_change,
@@ -15,8 +14,8 @@ from fitkit.models.hierarchy.attention import (
     next_look,
     update_salience,
 )
-from fitkit.models.hierarchy.concepts import CHILD, PARENT, SIZE, add, likeness, seen
-from fitkit.models.hierarchy.tree import (
+from fitkit.concepts.hierarchy.concepts import CHILD, PARENT, SIZE, add, likeness, seen
+from fitkit.concepts.hierarchy.tree import (
     ROOT,
     USED,
     Tree,
@@ -28,7 +27,7 @@ from fitkit.models.hierarchy.tree import (
     new_leaf,
     split,
 )
-from fitkit.models.hierarchy.utility import (
+from fitkit.concepts.hierarchy.utility import (
     NEW,
     TIED,
     Level,
@@ -39,6 +38,7 @@ from fitkit.models.hierarchy.utility import (
     take_in,
     utility,
 )
+from fitkit.simd.compiling import helper
 
 DONE = -1
 ACUITY = 1 / 3  # of an attribute's scale

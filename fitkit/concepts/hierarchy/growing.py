@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.attention import HIDDEN, INSPECTED, NOT_FETCHED, Instance
+from fitkit.concepts.hierarchy.concepts import HEAD, seen, starts, typical
+from fitkit.concepts.hierarchy.sorting import DONE, Mode, begin, predictor, sort
+from fitkit.concepts.hierarchy.tree import LEAVES, Tree, attribute, rows_for, widened
+from fitkit.concepts.hierarchy.utility import Level
 from fitkit.errors import InputError
-from fitkit.models.compiling import compiled
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.attention import HIDDEN, INSPECTED, NOT_FETCHED, Instance
-from fitkit.models.hierarchy.concepts import HEAD, seen, starts, typical
-from fitkit.models.hierarchy.sorting import DONE, Mode, begin, predictor, sort
-from fitkit.models.hierarchy.tree import LEAVES, Tree, attribute, rows_for, widened
-from fitkit.models.hierarchy.utility import Level
-from fitkit.models.streams import uniform
+from fitkit.simd.compiling import compiled
+from fitkit.simd.streams import uniform
 
 CHUNK = 2048  # rows between checks that there is room
 MOST_BYTES = 2 * 10**9

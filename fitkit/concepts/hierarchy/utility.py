@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.compiling import helper
-from fitkit.models.contract import Array
-from fitkit.models.hierarchy.concepts import HEAD, SERIAL, Attribute, mass, mass_with, pool, seen
-from fitkit.models.hierarchy.tree import Tree, attribute
-from fitkit.models.streams import draw_one
+from fitkit.arrays import Array
+from fitkit.concepts.hierarchy.concepts import HEAD, SERIAL, Attribute, mass, mass_with, pool, seen
+from fitkit.concepts.hierarchy.tree import Tree, attribute
+from fitkit.simd.compiling import helper
+from fitkit.simd.streams import draw_one
 
 TIED = 1e-10
 NEW = 0  # as a place: a new class

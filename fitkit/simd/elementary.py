@@ -2,8 +2,8 @@
 
 import math
 
-from fitkit.models.compiling import inline
-from fitkit.models.lanes import Lanes, from_bits, maximum, minimum, to_bits
+from fitkit.simd.compiling import inline
+from fitkit.simd.lanes import Lanes, from_bits, maximum, minimum, to_bits
 
 LN2 = math.log(2)
 ROUND = 1.5 * 2**52  # adding this leaves the nearest integer in the low bits

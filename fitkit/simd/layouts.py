@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fitkit.models.lanes import LanesType
+from fitkit.simd.lanes import LanesType
 
 AHEAD = 5  # trials
 LONGEST_FIXED = 16  # a longer axis gains little, and its length tends to differ between calls

@@ -1,0 +1,140 @@
+"""What to fit and how. Each option is declared here and nowhere else.
+
+The study file's `[fit]`, the flags and the arguments in Python all fill this one object. An option with a
+`Flag` becomes both a flag of the commands that it names and an argument of the functions of those names.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+
+from fitkit.errors import InputError
+from fitkit.sections import Section, Text, Texts, explained
+
+FITTING = "fit compare per_subject recover"
+SCORING = f"{FITTING} Objective"
+RUNNING = f"{SCORING} simulate trace predict"
+
+
+@dataclass(frozen=True)
+class Flag:
+    placeholder: str  # what stands for its value in the help; empty for a switch
+    help: str
+    verbs: str = FITTING  # the public functions that take it
+    route: Literal["group", "subjects", "either"] = "either"  # the kind of fit that it applies to
+    in_command: bool = True  # whether it can change a result, and so belongs in the command that repeats one
+
+
+class Options(Section):
+    models: Texts = ()
+    weights: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
+    blocks: PositiveInt | None = None
+    pairs: dict[str, tuple[tuple[Text, Text], ...]] = {}
+
+    targets: Annotated[
+        Texts,
+        Flag(
+            "PARTS",
+            "What to fit, such as error,viewing. Default: every part that the data allow.",
+            SCORING,
+        ),
+    ] = ()
+    set: Annotated[
+        dict[str, float | str],
+        Flag("NAME=VALUE", "Fix a parameter or choose a setting.", RUNNING),
+    ] = {}
+    bounds: Annotated[
+        dict[str, tuple[float, float]],
+        Flag("NAME=LOW:HIGH", "Search this range for a parameter.", SCORING),
+    ] = {}
+    vary: Annotated[
+        Texts,
+        Flag(
+            "NAME",
+            "Let a parameter differ between people, by NAME_spread.",
+            RUNNING.replace("per_subject", ""),
+            "group",
+        ),
+    ] = ()
+    holdout: Annotated[
+        Texts, Flag("CONDITION", "Predict this condition from a fit to the others.", "compare", "group")
+    ] = ()
+    optimizer: Annotated[
+        Literal["auto", "vfsa", "cmaes", "tpe"], Flag("NAME", "auto (the default), vfsa, cmaes or tpe.")
+    ] = "auto"
+    budget: Annotated[
+        PositiveInt | None, Flag("N", "The most evaluations in one fit, to a group or to a person.")
+    ] = None
+    learners: Annotated[
+        int,
+        Field(ge=1, le=100_000),
+        Flag(
+            "N", "Simulated learners a condition or person in a search. Default: 100.", f"{FITTING} Objective"
+        ),
+    ] = 100
+    cv: Annotated[
+        int | None, Flag("K", "Cross-validate in K folds of whole subjects.", "compare", "group")
+    ] = None
+    bootstrap: Annotated[
+        int | None, Flag("N", "Refit to N resamples, for intervals on the parameters.", "compare", "group")
+    ] = None
+    profile: Annotated[
+        bool, Flag("", "Show which parameters the data cannot pin down.", "compare", "group")
+    ] = False
+    per_subject: Annotated[
+        bool, Flag("", "Fit each person by maximum likelihood, in place of the group.", "recover")
+    ] = False
+    hierarchical: Annotated[
+        bool,
+        Flag(
+            "",
+            "Shrink estimates towards a fitted population.",
+            "per_subject recover",
+            "subjects",
+        ),
+    ] = False
+    holdout_blocks: Annotated[
+        PositiveInt | None,
+        Flag("N", "Predict each person's last N blocks from the earlier ones.", "per_subject", "subjects"),
+    ] = None
+    seed: Annotated[
+        NonNegativeInt,
+        Flag("N", "Fixes every random number. Default: 0.", RUNNING),
+    ] = 0
+    jobs: Annotated[
+        PositiveInt | None,
+        Flag("N", "Processes, which never change the result. Default: one a core.", in_command=False),
+    ] = None
+    scheduler: Annotated[
+        str | None,
+        Flag("ADDRESS", "Run on the workers of this Dask scheduler, with the same result.", in_command=False),
+    ] = None
+    out: Annotated[
+        Path | None, Flag("DIR", "The run folder, where work is saved and found again.", in_command=False)
+    ] = None
+
+    def overridden(self, **given: Any) -> "Options":
+        """These options, with those that are not None replaced; `set` and `bounds` merge by name."""
+        values = self.model_dump() | {name: value for name, value in given.items() if value is not None}
+        for name, rival in (("set", "bounds"), ("bounds", "set")):
+            kept = {key: x for key, x in getattr(self, name).items() if key not in (given.get(rival) or {})}
+            values[name] = kept | dict(given.get(name) or {})
+        try:
+            return Options.model_validate(values)
+        except ValidationError as error:
+            raise InputError(explained(error.errors()[0], Options)) from None
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with changes that fitkit itself makes, which need no checking."""
+        return self.model_copy(update=changes)
+
+
+FLAGS = {
+    name: x for name, field in Options.model_fields.items() for x in field.metadata if isinstance(x, Flag)
+}
+
+
+def flags_of(*verbs: str) -> dict[str, Flag]:
+    return {name: flag for name, flag in FLAGS.items() if any(x in flag.verbs.split() for x in verbs)}
