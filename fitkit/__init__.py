@@ -3,60 +3,64 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fitkit.version import VERSION
+
 if TYPE_CHECKING:
-    from fitkit.comparison.ranking import Comparison, compare
-    from fitkit.comparison.recovered import Recovery
-    from fitkit.comparison.recovery import recover
-    from fitkit.comparison.subject_fits import SubjectFits
-    from fitkit.comparison.subjects import per_subject
+    from fitkit.api import compare, fit, open_run, per_subject, predict, recover, simulate, summarize, trace
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset
     from fitkit.data.load import design, load
     from fitkit.errors import FitError, InputError
-    from fitkit.fitting.driver import fit
-    from fitkit.fitting.objective import Objective
-    from fitkit.fitting.prediction import predict
-    from fitkit.fitting.result import Fit
-    from fitkit.fitting.search.sampler import VFSASampler
-    from fitkit.fitting.search.vfsa import vfsa
-    from fitkit.fitting.simulation import simulate
-    from fitkit.fitting.summary import Summary, summarize
-    from fitkit.fitting.tracing import trace
-    from fitkit.models.contract import Model
+    from fitkit.models.model import Model
     from fitkit.models.parameter import Parameter
+    from fitkit.objective import Objective
+    from fitkit.optimize.sampler import VFSASampler
+    from fitkit.optimize.vfsa import vfsa
+    from fitkit.results.comparison import Comparison
+    from fitkit.results.fit import Fit
+    from fitkit.results.recovery import Recovery
+    from fitkit.results.run import Run
+    from fitkit.results.subjects import SubjectFits
+    from fitkit.results.summary import Summary
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Imported on first use, so that `fitkit --help` answers at once.
 _HOMES = {
-    "comparison.ranking": ("Comparison", "compare"),
-    "comparison.recovered": ("Recovery",),
-    "comparison.recovery": ("recover",),
-    "comparison.subject_fits": ("SubjectFits",),
-    "comparison.subjects": ("per_subject",),
+    "api": (
+        "compare",
+        "fit",
+        "open_run",
+        "per_subject",
+        "predict",
+        "recover",
+        "simulate",
+        "summarize",
+        "trace",
+    ),
     "concepts.curves": ("ConceptCurves", "concept_curves"),
     "concepts.learner": ("Classit",),
     "data.dataset": ("Dataset",),
     "data.load": ("design", "load"),
     "errors": ("FitError", "InputError"),
-    "fitting.driver": ("fit",),
-    "fitting.objective": ("Objective",),
-    "fitting.result": ("Fit",),
-    "fitting.search.sampler": ("VFSASampler",),
-    "fitting.prediction": ("predict",),
-    "fitting.simulation": ("simulate",),
-    "fitting.summary": ("Summary", "summarize"),
-    "fitting.search.vfsa": ("vfsa",),
-    "fitting.tracing": ("trace",),
-    "models.contract": ("Model",),
+    "models.model": ("Model",),
     "models.parameter": ("Parameter",),
+    "objective": ("Objective",),
+    "optimize.sampler": ("VFSASampler",),
+    "optimize.vfsa": ("vfsa",),
+    "results.comparison": ("Comparison",),
+    "results.fit": ("Fit",),
+    "results.recovery": ("Recovery",),
+    "results.run": ("Run",),
+    "results.subjects": ("SubjectFits",),
+    "results.summary": ("Summary",),
 }
 __all__ = [
     "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
-    "Objective", "Parameter", "Recovery", "SubjectFits", "Summary", "VFSASampler", "compare",
-    "concept_curves", "design", "fit", "load", "per_subject", "predict", "recover", "simulate", "summarize",
-    "trace", "vfsa",
+    "Objective", "Parameter", "Recovery", "Run", "SubjectFits", "Summary", "VFSASampler", "compare",
+    "concept_curves", "design", "fit", "load", "open_run", "per_subject", "predict", "recover", "simulate",
+    "summarize", "trace", "vfsa",
 ]  # fmt: skip
 
 

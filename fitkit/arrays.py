@@ -1,5 +1,6 @@
-"""The type of an array, and a division that leaves gaps."""
+"""The type of an array, and the arithmetic on arrays that several layers share."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,3 +13,8 @@ def ratio(a: Array, b: Array) -> Array:
     """a / b, and NaN where b is 0."""
     result: Array = a / np.where(b == 0, np.nan, b)
     return result
+
+
+def jackknife_error(left_out: Sequence[float] | Array) -> float:
+    """The standard error of a statistic, from its values with each replicate left out in turn."""
+    return float(np.sqrt((len(left_out) - 1) * np.var(left_out)))

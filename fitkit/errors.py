@@ -4,6 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -25,8 +28,8 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(words[:most]) + rest
 
 
-def joined(words: Iterable[str]) -> str:
-    """'a, b and c'."""
+def in_words(words: Iterable[str]) -> str:
+    """Join all the words for a sentence: 'a, b and c'."""
     *rest, last = words
     return f"{', '.join(rest)} and {last}" if rest else last
 
@@ -45,10 +48,20 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Without the warnings that would be repeated for every simulated data set."""
+    """Silence warnings, which would otherwise be repeated for every simulated data set."""
     log = logging.getLogger("fitkit")
     log.addFilter(silence := lambda record: False)
     try:
         yield
     finally:
         log.removeFilter(silence)
+
+
+def successes(results: Iterable[T | FitError]) -> list[T]:
+    """The results, or else the first failure among them."""
+    kept = []
+    for result in results:
+        if isinstance(result, FitError):
+            raise result
+        kept.append(result)
+    return kept

@@ -4,18 +4,26 @@ The study file's `[fit]`, the flags and the arguments in Python all fill this on
 `Flag` becomes both a flag of the commands that it names and an argument of the functions of those names.
 """
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar, cast
 
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
 
-from fitkit.errors import InputError
+from fitkit.errors import InputError, unknown
 from fitkit.sections import Section, Text, Texts, explained
 
+F = TypeVar("F", bound=Callable[..., Any])
 FITTING = "fit compare per_subject recover"
 SCORING = f"{FITTING} Objective"
 RUNNING = f"{SCORING} simulate trace predict"
+NOT_OF_SEARCH = {
+    *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
+    *("holdout", "cv", "bootstrap", "profile", "hierarchical", "jobs", "scheduler", "out"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,11 +51,11 @@ class Options(Section):
     ] = ()
     set: Annotated[
         dict[str, float | str],
-        Flag("NAME=VALUE", "Fix a parameter or choose a setting.", RUNNING),
+        Flag("NAME=VALUE", "Values to fix parameters at, and choices of settings.", RUNNING),
     ] = {}
     bounds: Annotated[
         dict[str, tuple[float, float]],
-        Flag("NAME=LOW:HIGH", "Search this range for a parameter.", SCORING),
+        Flag("NAME=LOW:HIGH", "Ranges (low, high) to search, in place of the model's.", SCORING),
     ] = {}
     vary: Annotated[
         Texts,
@@ -126,6 +134,11 @@ class Options(Section):
         except ValidationError as error:
             raise InputError(explained(error.errors()[0], Options)) from None
 
+    @property
+    def of_search(self) -> dict[str, Any]:
+        """The options that can steer a search. The rest shape the problem itself, or say what else to do."""
+        return self.model_dump(exclude=NOT_OF_SEARCH)
+
     def but(self, **changes: Any) -> Self:
         """A copy with changes that fitkit itself makes, which need no checking."""
         return self.model_copy(update=changes)
@@ -138,3 +151,27 @@ FLAGS = {
 
 def flags_of(*verbs: str) -> dict[str, Flag]:
     return {name: flag for name, flag in FLAGS.items() if any(x in flag.verbs.split() for x in verbs)}
+
+
+def takes_options(function: F) -> F:
+    """Make a public function's `**given` stand for its options, in its signature and its help."""
+    name = function.__qualname__.partition(".")[0]
+    flags, signature = flags_of(name), inspect.signature(function)
+    own = [x for x in signature.parameters.values() if x.kind is not x.VAR_KEYWORD]
+    signature = signature.replace(
+        parameters=[
+            *own,
+            *(inspect.Parameter(x, inspect.Parameter.KEYWORD_ONLY, default=None) for x in flags),
+        ]
+    )
+
+    @wraps(function)
+    def checked(*arguments: Any, **given: Any) -> Any:
+        for key in given.keys() - signature.parameters.keys():
+            raise TypeError(f"{name}(): {unknown('argument', key, signature.parameters)}")
+        return function(*arguments, **given)
+
+    heading = "An option that is left out comes from the study file, or takes its default."
+    lines = [inspect.getdoc(function), "", heading, *(f"{x}: {flag.help}" for x, flag in flags.items())]
+    checked.__doc__, vars(checked)["__signature__"] = "\n".join(map(str, lines)), signature
+    return cast(F, checked)

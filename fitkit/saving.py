@@ -1,12 +1,15 @@
 """Files are written whole or not at all, and text in them stays text."""
 
 import errno
+import math
 import os
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fitkit.errors import InputError
@@ -71,3 +74,17 @@ def check_table_name(path: Path, inputs: Iterable[str]) -> None:
         raise InputError(
             f"{path} is one of the input files, and would be lost. Choose another name with --out."
         )
+
+
+def jsonable(value: Any) -> Any:
+    """Nested values as strict JSON can hold them: NaN becomes null, and infinity the text 'inf'."""
+    if isinstance(value, np.ndarray | np.generic):
+        finite = value.dtype.kind in "biuf" and np.isfinite(value).all()
+        return value.tolist() if finite else jsonable(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: jsonable(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(member) for member in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return None if value is pd.NA else value

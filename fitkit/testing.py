@@ -11,7 +11,8 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.fitting.space import Space
-from fitkit.models.contract import Design, Learners, Model, State, Trials
+from fitkit.models.contract import Design, Learners, State, Trials
+from fitkit.models.model import Model
 from fitkit.models.registry import find_variant
 from fitkit.options import Options
 

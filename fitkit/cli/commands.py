@@ -1,14 +1,14 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-import fitkit
 from fitkit.cli import fitting, flags, printing
 from fitkit.errors import counted
+from fitkit.version import VERSION
 
 app = typer.Typer(
     help="Fit and compare models of category learning on people's choices and viewing times.",
@@ -23,7 +23,7 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"fitkit {fitkit.__version__}")
+        print(f"fitkit {VERSION}")
         raise typer.Exit
 
 
@@ -34,7 +34,7 @@ def _options(
     pass
 
 
-for _command in (fitting.compare, fitting.fit, fitting.recover):
+for _command in (fitting.compare, fitting.fit, fitting.recover, fitting.report):
     app.command()(_command)
 
 
@@ -56,8 +56,9 @@ def init(
 @app.command()
 def summarize(source: flags.Source, as_json: flags.Json = False) -> None:
     """Show what was read, and the people's measures."""
+    import fitkit.api as api
 
-    summary = fitkit.summarize(source)
+    summary = api.summarize(source)
     if as_json:
         printing.as_json(summary.to_dict())
     else:
@@ -65,41 +66,38 @@ def summarize(source: flags.Source, as_json: flags.Json = False) -> None:
 
 
 @app.command()
+@flags.with_options("predict")
 def predict(
     table: Annotated[
         str, Argument(help="A table with the dimensions and `category`, or its study file.", metavar="TABLE")
     ],
     model: flags.Model,
     out: flags.File,
-    set_: flags.Set = None,
-    vary: flags.Vary = None,
     learners: Annotated[
         int, Option(metavar="N", help="Learners to average over, if the model has randomness.")
     ] = 1000,
-    seed: flags.Seed = None,
+    **given: Any,
 ) -> None:
     """Add a model's choice probabilities and attention to each row of a table."""
-    chosen = flags.settings(set_)
-    rows = fitkit.predict(
-        model, table, set=chosen, vary=flags.names(vary), learners=learners, seed=seed, out=out
-    )
+    import fitkit.api as api
+
+    rows = api.predict(model, table, learners=learners, out=out, **given)
     print(f"Wrote {counted(len(rows), 'row')} to {out}")
 
 
 @app.command()
+@flags.with_options("simulate")
 def simulate(
     source: flags.Source,
     model: flags.Model,
     out: flags.File,
     n: Annotated[int, Option("-n", metavar="N", help="Learners a condition.")] = 20,
-    set_: flags.Set = None,
-    vary: flags.Vary = None,
-    seed: flags.Seed = None,
+    **given: Any,
 ) -> None:
     """Run a model as new participants, and write their trials."""
-    rows = fitkit.simulate(
-        model, source, n, set=flags.settings(set_), vary=flags.names(vary), seed=seed, out=out
-    )
+    import fitkit.api as api
+
+    rows = api.simulate(model, source, n, out=out, **given)
     print(f"Wrote {counted(len(rows), 'simulated trial')} to {out}")
     print(f"To fit them, use their study file as the source: {out.with_suffix('.toml')}")
 
@@ -126,8 +124,9 @@ def concepts(
     as_json: flags.Json = False,
 ) -> None:
     """Learn a table's concepts with CLASSIT, with attention and without."""
+    from fitkit.concepts.curves import concept_curves
 
-    result = fitkit.concept_curves(
+    result = concept_curves(
         table, predict, symbolic=flags.names(symbolic) or (), ignore=flags.names(ignore) or (), train=train,
         test=test, orders=orders, seed=seed or 0,
     )  # fmt: skip

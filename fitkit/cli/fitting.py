@@ -1,118 +1,78 @@
-"""The commands that fit models. Their flags are named like the library's arguments, and passed on by name."""
+"""The commands that fit models, and the one that reports on their runs again."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
-import fitkit
 from fitkit.cli import flags, printing
 from fitkit.errors import InputError
+from fitkit.options import FLAGS
 
-SHARED = ("optimizer", "budget", "learners", "seed", "jobs", "scheduler")
-GROUP_ONLY = ("vary", "cv", "holdout", "bootstrap", "profile")
-SUBJECT_ONLY = ("hierarchical", "holdout_blocks")
+if TYPE_CHECKING:
+    from fitkit.data.dataset import Dataset
 
 
-def _read(given: dict[str, Any]) -> tuple["fitkit.Dataset", bool, dict[str, Any]]:
-    """The data, whether each person is to be fitted, and the arguments for that kind of fit."""
-    dataset = fitkit.load(given["source"])
-    single = dataset.study.fit.per_subject if given["per_subject"] is None else given["per_subject"]
-    given = {name: None if x is False else x for name, x in given.items()} | {
-        "vary": flags.names(given["vary"])
-    }
-    own, foreign = (SUBJECT_ONLY, GROUP_ONLY) if single else (GROUP_ONLY, SUBJECT_ONLY)
-    for name in foreign:
-        if given.get(name) is not None:
+def _read(
+    source: str, per_subject: bool | None, out: Path | None, given: dict[str, Any]
+) -> tuple["Dataset", bool, Path]:
+    """The data, whether each person is to be fitted, and the run folder."""
+    from fitkit.data.load import load
+
+    dataset = load(source)
+    options = dataset.study.fit
+    single = options.per_subject if per_subject is None else per_subject
+    for name in given:
+        if FLAGS[name].route == ("group" if single else "subjects"):
             raise InputError(
                 f"--{name.replace('_', '-')} {'does not go with' if single else 'needs'} --per-subject."
             )
-    if not single:  # whatever the study file says
-        options = dataset.study.fit.model_copy(update={"per_subject": False})
-        dataset = replace(dataset, study=dataset.study.model_copy(update={"fit": options}))
-    return (
-        dataset,
-        single,
-        {name: given[name] for name in (*SHARED, *own) if name in given}
-        | {
-            "set": flags.settings(given["set_"]),
-            "bounds": flags.ranges(given["bounds"]),
-            "targets": flags.names(given["targets"]),
-            "out": given["out"] or dataset.study.fit.out or Path("runs", dataset.name),
-        },
-    )
+    study = dataset.study.model_copy(update={"fit": options.but(per_subject=single)})
+    return replace(dataset, study=study), single, out or options.out or Path("runs", dataset.name)
 
 
-def _show(result: Any, folder: Path, page: str | None, as_json: bool, as_text: Any) -> None:
-    if as_json:
-        printing.as_json(result.to_dict() | ({"report": str(folder / page)} if page else {}))
-    else:
-        as_text(result, folder)
-
-
+@flags.with_options("compare", "per_subject")
 def compare(
     source: flags.Source,
     models: flags.Models = None,
-    out: flags.Folder = None,
-    set_: flags.Set = None,
-    bounds: flags.Bounds = None,
-    vary: flags.Vary = None,
-    targets: flags.Targets = None,
-    optimizer: flags.Optimizer = None,
-    budget: flags.Budget = None,
-    learners: flags.Learners = None,
-    cv: flags.Folds = None,
-    holdout: flags.Holdout = None,
-    bootstrap: flags.Bootstrap = None,
-    profile: flags.Profile = False,
     per_subject: flags.PerSubject = None,
-    hierarchical: flags.Hierarchical = False,
-    holdout_blocks: flags.HeldBlocks = None,
-    seed: flags.Seed = None,
-    jobs: flags.Jobs = None,
-    scheduler: flags.Scheduler = None,
+    out: flags.Folder = None,
     as_json: flags.Json = False,
+    **given: Any,
 ) -> None:
     """Fit several models, rank them, and write a report."""
-    dataset, single, arguments = _read(locals())
-    if single:
-        fits = fitkit.per_subject(dataset, models, **arguments)
-        return _show(fits, arguments["out"], "subjects.html", as_json, printing.subjects)
-    comparison = fitkit.compare(dataset, models, **arguments)
-    _show(comparison, arguments["out"], "report.html", as_json, printing.comparison)
-    raise typer.Exit(1 if comparison.failed else 0)
+    import fitkit.api as api
+    from fitkit.results.comparison import Comparison
+
+    dataset, single, out = _read(source, per_subject, out, given)
+    result = (api.per_subject if single else api.compare)(dataset, models, out=out, **given)
+    printing.result(result, out, as_json)
+    raise typer.Exit(1 if isinstance(result, Comparison) and result.failed else 0)
 
 
+@flags.with_options("fit", "per_subject")
 def fit(
     source: flags.Source,
     model: flags.Model,
-    out: flags.Folder = None,
-    set_: flags.Set = None,
-    bounds: flags.Bounds = None,
-    vary: flags.Vary = None,
-    targets: flags.Targets = None,
-    optimizer: flags.Optimizer = None,
-    budget: flags.Budget = None,
-    learners: flags.Learners = None,
     per_subject: flags.PerSubject = None,
-    hierarchical: flags.Hierarchical = False,
-    holdout_blocks: flags.HeldBlocks = None,
-    seed: flags.Seed = None,
-    jobs: flags.Jobs = None,
-    scheduler: flags.Scheduler = None,
+    out: flags.Folder = None,
     as_json: flags.Json = False,
+    **given: Any,
 ) -> None:
     """Fit one model, or score it if every parameter is set."""
-    dataset, single, arguments = _read(locals())
+    import fitkit.api as api
+
+    dataset, single, out = _read(source, per_subject, out, given)
     if single:
-        fits = fitkit.per_subject(dataset, [model], guessing=False, **arguments)
-        _show(fits, arguments["out"], "subjects.html", as_json, printing.subjects)
+        printing.result(api.per_subject(dataset, [model], guessing=False, out=out, **given), out, as_json)
     else:
-        _show(fitkit.fit(model, dataset, **arguments), arguments["out"], None, as_json, printing.fit)
+        printing.result(api.fit(model, dataset, out=out, **given), out, as_json)
 
 
+@flags.with_options("recover")
 def recover(
     source: flags.Source,
     models: flags.Models = None,
@@ -129,23 +89,27 @@ def recover(
         list[str] | None,
         Option(metavar="[MODEL:]NAME=VALUE", help="Simulate with this value, but fit it. Repeatable."),
     ] = None,
-    out: flags.Folder = None,
-    set_: flags.Set = None,
-    bounds: flags.Bounds = None,
-    vary: flags.Vary = None,
-    targets: flags.Targets = None,
-    optimizer: flags.Optimizer = None,
-    budget: flags.Budget = None,
-    learners: flags.Learners = None,
     per_subject: flags.PerSubject = None,
-    hierarchical: flags.Hierarchical = False,
-    seed: flags.Seed = None,
-    jobs: flags.Jobs = None,
-    scheduler: flags.Scheduler = None,
+    out: flags.Folder = None,
     as_json: flags.Json = False,
+    **given: Any,
 ) -> None:
     """Find out whether a design can tell models and parameters apart."""
-    dataset, single, arguments = _read(locals())
-    arguments |= {"n": flags.counts(n), "cohorts": cohorts, "at": at, "truth": flags.truths(truth)}
-    result = fitkit.recover(dataset, models, per_subject=single, **arguments)
-    _show(result, arguments["out"], "recovery.html", as_json, printing.recovery)
+    import fitkit.api as api
+
+    dataset, _, out = _read(source, per_subject, out, given)
+    given |= {"n": flags.counts(n), "cohorts": cohorts, "at": at, "truth": flags.true_values(truth)}
+    printing.result(api.recover(dataset, models, out=out, **given), out, as_json)
+
+
+def report(
+    folder: Annotated[Path, Argument(help="A folder that a fitting command wrote to.", metavar="DIR")],
+    as_json: flags.Json = False,
+) -> None:
+    """Write a finished run's reports again, and print its result. It needs no data, and fits nothing."""
+    import fitkit.api as api
+
+    result, pages = api.report_again(folder)
+    for page in pages[:-1]:
+        print(f"Also written, from an earlier run: {page}", file=sys.stderr)
+    printing.result(result, folder, as_json)

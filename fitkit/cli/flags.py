@@ -1,11 +1,15 @@
 """The flags that commands share, and how their text is read."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from fitkit.errors import InputError
+from fitkit.options import Flag, Options, flags_of
 
 Source = Annotated[
     str, Argument(help="A name from `fitkit datasets`, a study file, or a table of trials.", metavar="SOURCE")
@@ -20,57 +24,13 @@ Model = Annotated[
 Models = Annotated[
     str | None, Option(metavar="A,B", help="Names, or all. Default: the ALCOVE family, without alcove-1994.")
 ]
-Set = Annotated[
-    list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="Fix a parameter or choose a setting. Repeatable."),
-]
-Bounds = Annotated[
-    list[str] | None, Option(metavar="NAME=LOW:HIGH", help="Search this range for a parameter. Repeatable.")
-]
-Vary = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="Let a parameter differ between people, by NAME_spread. Repeatable."),
-]
-Targets = Annotated[
-    str | None,
-    Option(
-        metavar="PARTS",
-        help="What to fit, of error,viewing,individuals,transfer. Default: all that the data allow.",
-    ),
-]
-Optimizer = Annotated[str | None, Option(metavar="NAME", help="auto (the default), vfsa, cmaes or tpe.")]
-Budget = Annotated[int | None, Option(metavar="N", help="The most evaluations for each model.")]
-Learners = Annotated[
-    int | None, Option(metavar="N", help="Simulated learners a condition in the search. Default: 100.")
-]
-Folds = Annotated[int | None, Option(metavar="K", help="Cross-validate in K folds of whole subjects.")]
-Holdout = Annotated[
-    list[str] | None, Option(metavar="CONDITION", help="Predict it from a fit to the others. Repeatable.")
-]
-Bootstrap = Annotated[
-    int | None, Option(metavar="N", help="Refit to N resamples, for intervals on the parameters.")
-]
-Profile = Annotated[bool, Option("--profile", help="Show which parameters the data cannot pin down.")]
 PerSubject = Annotated[
     bool | None,
     Option(
         "--per-subject/--group", help="Fit each person by maximum likelihood, or the group (the default)."
     ),
 ]
-Hierarchical = Annotated[
-    bool, Option("--hierarchical", help="With --per-subject: shrink estimates towards a fitted population.")
-]
-HeldBlocks = Annotated[
-    int | None, Option(metavar="N", help="With --per-subject: predict each person's last N blocks.")
-]
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
-Jobs = Annotated[
-    int | None, Option(metavar="N", help="Processes, which never change the result. Default: one a core.")
-]
-Scheduler = Annotated[
-    str | None,
-    Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler, with the same result."),
-]
 Folder = Annotated[
     Path | None, Option(metavar="DIR", help="The run folder. Default: runs/ and the source's name.")
 ]
@@ -99,7 +59,7 @@ def settings(items: list[str] | None) -> dict[str, float | str]:
     return {name: typed(text) for name, text in _pairs(items, "--set", "c=4").items()}
 
 
-def truths(items: list[str] | None) -> dict[str, Any]:
+def true_values(items: list[str] | None) -> dict[str, Any]:
     """A name may start with its model's and a colon."""
     truth: dict[str, Any] = {}
     for item in items or ():
@@ -131,3 +91,48 @@ def ranges(items: list[str] | None) -> dict[str, tuple[float, float]]:
 def names(lists: str | list[str] | None) -> list[str] | None:
     text = ",".join(lists) if isinstance(lists, list) else lists
     return [name.strip() for name in text.split(",") if name.strip()] if text else None
+
+
+READERS: dict[str, Callable[[Any], Any]] = {
+    "set": settings,
+    "bounds": ranges,
+    "vary": names,
+    "targets": names,
+}
+
+
+def with_options(*verbs: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each option of these verbs. Those that are used reach it as `**given`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = [x for x in signature(command).parameters.values() if x.kind is not x.VAR_KEYWORD]
+        options = {name: flag for name, flag in flags_of(*verbs).items() if name not in (x.name for x in own)}
+
+        @wraps(command)
+        def run(**values: Any) -> None:
+            used = {name: x for name in options if (x := values.pop(name)) not in (None, False)}
+            command(
+                **values, **{name: READERS[name](x) if name in READERS else x for name, x in used.items()}
+            )
+
+        added = [_parameter(name, flag) for name, flag in options.items()]
+        vars(run)["__signature__"], run.__annotations__ = (
+            Signature([*own, *added]),
+            {x.name: x.annotation for x in [*own, *added]},
+        )
+        return run
+
+    return decorate
+
+
+def _parameter(name: str, flag: Flag) -> Parameter:
+    repeatable = isinstance(Options.model_fields[name].default, dict | tuple)
+    kind = bool if not flag.placeholder else list[str] | None if repeatable else str | None
+    text = "With --per-subject. " * (flag.route == "subjects") + flag.help + " Repeatable." * repeatable
+    option = Option(f"--{name.replace('_', '-')}", metavar=flag.placeholder or None, help=text)
+    return Parameter(
+        name,
+        Parameter.KEYWORD_ONLY,
+        default=None if flag.placeholder else False,
+        annotation=Annotated[kind, option],
+    )

@@ -4,15 +4,20 @@ import json
 import shlex
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fitkit.errors import counted, listed
 
 if TYPE_CHECKING:
-    from fitkit import Comparison, ConceptCurves, Fit, Recovery, SubjectFits, Summary
+    from fitkit.concepts.curves import ConceptCurves
     from fitkit.data.drafting.draft import Draft
+    from fitkit.results.comparison import Comparison
+    from fitkit.results.fit import Fit
+    from fitkit.results.recovery import Recovery
+    from fitkit.results.subjects import SubjectFits
+    from fitkit.results.summary import Summary
 
 KINDS = {
     "figures": "Group-level figures, bundled",
@@ -45,19 +50,39 @@ def _number(value: float | None, digits: int = 3) -> str:
     return "-" if value is None or value != value else f"{value:.{digits}f}"
 
 
-def comparison(result: "Comparison", folder: Path) -> None:
-    from fitkit.report.page import decimals
+def result(found: "Comparison | SubjectFits | Recovery | Fit", folder: Path, in_json: bool) -> None:
+    kinds: dict[str, tuple[Callable[..., None], str]] = {
+        "Comparison": (comparison, "report.html"),
+        "SubjectFits": (subjects, "subjects.html"),
+        "Recovery": (recovery, "recovery.html"),
+        "Fit": (fit, ""),
+    }
+    as_text, page = kinds[type(found).__name__]
+    if in_json:
+        as_json(found.to_dict() | ({"report": str(folder / page)} if page else {}))
+    else:
+        as_text(found, folder)
 
-    parts, digits, fitted = list(result.fits[0].parts), decimals(result), result.fits[0].to_dict()["weights"]
+
+def comparison(result: "Comparison", folder: Path) -> None:
+    from fitkit.comparison.finding import decimals
+
+    parts, digits, fitted = (
+        list(result.fits[0].parts),
+        decimals(result.fits[0].sse),
+        result.fits[0].to_dict()["weights"],
+    )
     rows = [["model", "", "SSE", "+/-", *(x if x in fitted else f"({x})" for x in parts), "R2", "free"]]
-    for row in result.table.to_dict("records"):
+    tables = result.tables
+    for row in tables["ranking"].to_dict("records"):
         sums = (_number(row[key], digits) for key in ("sse", "sse_se", *(f"{x}_sse" for x in parts)))
         rows.append([row["model"], row["verdict"], *sums, _number(row["r2"]), row["free_parameters"]])
     if floor := result.noise_floor:
         sums = (_number(floor[x], digits) for x in parts)
         rows.append(["noise floor", "", _number(floor["total"], digits), "", *sums, "", ""])
     if floor and len(result.fits) > 1:
-        ends = (" to ".join(_number(x, digits) for x in gap[2:4]) for gap in result._gaps[1:])
+        gaps = tables["ranking"][["difference_low", "difference_high"]].to_numpy()[1:]
+        ends = (" to ".join(_number(x, digits) for x in gap) for gap in gaps)
         rows = [[*row, x] for row, x in zip(rows, ["behind by (90%)", "", *ends, ""], strict=True)]
     _say(result.finding)
     print()
@@ -65,7 +90,7 @@ def comparison(result: "Comparison", folder: Path) -> None:
     if len(fitted) < len(parts):
         print("Parts in brackets were not fitted.")
     for name in ("held_out", "parameter_intervals"):
-        if len(table := result._refits.get(name, ())):
+        if len(table := tables.get(name, ())):
             _frame(table)
     print(f"\nReport: {folder / 'report.html'}")
 
@@ -92,7 +117,7 @@ def subjects(result: "SubjectFits", folder: Path) -> None:
 
 def recovery(result: "Recovery", folder: Path) -> None:
     _say(result.finding)
-    if len(result._models) > 1:
+    if len(result.confusion.columns) > 1:
         _frame(result.confusion.reset_index())
     if len(result.parameters):
         _frame(result.parameters.round({"correlation": 2, "bias": 2, "error": 2}))

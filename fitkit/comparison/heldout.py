@@ -11,18 +11,19 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.subsets import strata, subject_codes, subset
 from fitkit.errors import FitError, InputError, listed, unknown
-from fitkit.fitting.driver import fit_many
-from fitkit.fitting.problem import Problem, posed_on
-from fitkit.fitting.result import Fit
-from fitkit.fitting.target import Target
+from fitkit.fitting.group.fit import refit
+from fitkit.fitting.group.observations import Observations
+from fitkit.fitting.group.problem import Problem, posed_on
 from fitkit.options import Options
+from fitkit.records.fit import FitRecord
+from fitkit.records.results import PEOPLE
+from fitkit.runs.workers import Workers
 
 Split = tuple[Array, Array]  # the learners to fit, and those to predict
-PEOPLE = "people"  # what cross-validation holds out
 
 
 def splits_of(data: Dataset, options: Options) -> dict[tuple[str, int], Split]:
-    """By what is held out, and the fold."""
+    """The splits that the options ask for, by what is held out and the number of the fold."""
     splits = {(f"condition {name}", 1): without_condition(data, name) for name in options.holdout}
     if options.cv is None:
         return splits
@@ -30,7 +31,7 @@ def splits_of(data: Dataset, options: Options) -> dict[tuple[str, int], Split]:
 
 
 def folds(data: Dataset, k: int, seed: int) -> list[Split]:
-    """Of whole subjects, dealt out within each set of conditions. They depend on no one's behaviour."""
+    """Deal out whole subjects within each set of conditions, without regard to anyone's behaviour."""
     if not data.behaviour:
         raise InputError(
             f"--cv needs single people's data, and {data.name} has group-level figures. Use its trials, or "
@@ -61,9 +62,11 @@ def without_condition(data: Dataset, name: str) -> Split:
     return np.flatnonzero(~held if related.all() else ~related), np.flatnonzero(held)
 
 
-def held_out(problems: Sequence[Problem], splits: dict[tuple[str, int], Split]) -> pd.DataFrame:
+def held_out(
+    problems: Sequence[Problem], splits: dict[tuple[str, int], Split], workers: Workers
+) -> pd.DataFrame:
     """A row for each split and model that could be fitted and scored."""
-    data, training, testing = problems[0].target.experiment.dataset, [], []
+    data, training, testing = problems[0].observed.experiment.dataset, [], []
     for name, split in splits.items():
         for train, test in zip(*(posed_on(problems, subset(data, x)) for x in split), strict=True):
             if unseen := _own_parameters(test, train):
@@ -72,25 +75,25 @@ def held_out(problems: Sequence[Problem], splits: dict[tuple[str, int], Split]) 
             else:
                 training.append(train)
                 testing.append((name, test))
-    trained = fit_many(training, "Refitting without the held-out data")
+    trained = refit(training, workers, "Refitting without the held-out data")
     # Even the viewing noise is the one estimated from the people who were fitted.
-    cases = [
-        (name, fit, replace(test, space=test.space.pinned(fit.params, train.needs(()).precision)))
+    predictions = [
+        (name, fit, replace(test, space=test.space.pinned(fit.params, train.precision)))
         for train, fit, (name, test) in zip(training, trained, testing, strict=True)
-        if isinstance(fit, Fit)
+        if isinstance(fit, FitRecord)
     ]
-    scores = fit_many([test for *_, test in cases], "Predicting the held-out data")
+    scores = refit([test for *_, test in predictions], workers, "Predicting the held-out data")
     rows = [
         {
             "held_out": name[0],
             "fold": name[1],
             "model": fit.model,
             "fitted_sse": fit.sse,
-            **_held_out_sse(score, test.target),
+            **_held_out_sse(score, test.observed),
             **fit.params,
         }
-        for (name, fit, test), score in zip(cases, scores, strict=True)
-        if isinstance(score, Fit)
+        for (name, fit, test), score in zip(predictions, scores, strict=True)
+        if isinstance(score, FitRecord)
     ]
     if not rows:
         raise FitError("No model could be fitted without the held-out data.")
@@ -98,21 +101,23 @@ def held_out(problems: Sequence[Problem], splits: dict[tuple[str, int], Split]) 
 
 
 def _own_parameters(test: Problem, train: Problem) -> list[str]:
-    """The free ones that only the held-out data could decide."""
+    """The free parameters that only the held-out data could decide."""
     space = test.space
     needed, known = (
-        {p.name for p in space.model.parameters(x.target.experiment.design, space.settings)}
+        {p.name for p in space.model.parameters(x.observed.experiment.design, space.settings)}
         for x in (test, train)
     )
     return [p.name for p in space.free if p.name in needed - known]
 
 
-def _held_out_sse(score: Fit, target: Target) -> dict[str, float]:
+def _held_out_sse(score: FitRecord, observed: Observations) -> dict[str, float]:
     """A few people's deciles lie too close together, so the model's are those expected of as few."""
-    parts = score.parts
-    if (expected := score._both[1].more.get("expected")) is not None:
-        parts["individuals"] = float(np.nansum((expected[..., 2:] - target.people.parts["individuals"]) ** 2))
-    total = sum(weight * parts[part] for part, weight in target.weights.items())
+    parts = dict(score.parts)
+    if (expected := score.learners.expected) is not None:
+        parts["individuals"] = float(
+            np.nansum((expected[..., 2:] - observed.people.parts["individuals"]) ** 2)
+        )
+    total = sum(weight * parts[part] for part, weight in observed.weights.items())
     return {"sse": total} | {f"{part}_sse": sse for part, sse in parts.items()}
 
 

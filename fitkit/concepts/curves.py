@@ -15,8 +15,7 @@ from fitkit.concepts.attributes import FEW_ROWS, MOST_ATTRIBUTES, Column, as_fra
 from fitkit.concepts.hierarchy.growing import Hierarchy
 from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
 from fitkit.errors import InputError, counted
-from fitkit.fitting.tables import plain
-from fitkit.saving import write_table
+from fitkit.saving import jsonable, write_table
 from fitkit.simd.streams import random_key
 
 if TYPE_CHECKING:
@@ -60,13 +59,14 @@ class ConceptCurves:
 
     def plot(self, figure: str = "learning") -> "Figure":
         """Either learning or inspections."""
-        from fitkit.report.concepts import draw  # only on request, so that learning does not need it
+        from fitkit.concepts.figures import FIGURES, Curves  # matplotlib is slow to import
+        from fitkit.style import draw
 
-        return draw(self, figure)
+        return draw(FIGURES, Curves(self.target, self.measure, self.curves, self.inspections), figure)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write both tables and both figures."""
-        from fitkit.report.style import save
+        from fitkit.style import save
 
         write_table(Path(folder, "learning.csv"), self.curves)
         write_table(Path(folder, "inspections.csv"), self.inspections.reset_index(allow_duplicates=True))
@@ -81,7 +81,7 @@ class ConceptCurves:
             "orders": len(self._errors),
             "attributes": self._kinds,
         }
-        result: dict[str, Any] = plain(
+        result: dict[str, Any] = jsonable(
             facts | {"curves": self.curves.to_dict("list"), "inspections": self.inspections.to_dict("list")}
         )
         return result

@@ -109,7 +109,7 @@ class Classit:
 
     def plot(self, depth: int = 2) -> "Figure":
         """The same as a figure."""
-        from fitkit.report.concepts import hierarchy  # only on request, so that learning does not need it
+        from fitkit.concepts.figures import hierarchy  # matplotlib is slow to import
 
         return hierarchy(outline.top(self._learned().tree, self._columns, self._acuity, depth))
 

@@ -8,15 +8,20 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.errors import InputError, listed, unknown
-from fitkit.measures.viewing import LINK
-from fitkit.models.agent import Agent, spread_of
-from fitkit.models.contract import Design, Model
+from fitkit.models.contract import Design
+from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.registry import Variant
 from fitkit.options import Options
+from fitkit.runs.cache import digest
+from fitkit.runs.model_code import fingerprint
+from fitkit.runs.own_code import shared_code
+from fitkit.simulation.agent import Agent, spread_of
+from fitkit.simulation.viewing import LINK
 
+AT_BOUND = 0.01  # of the range
 PRECISION = "view_precision"
-# A likelihood has these two besides.
+# A likelihood for one person has these two parameters besides the model's.
 LAPSE = Parameter(
     "lapse", 1e-3, 1, default=0.02, log=True, domain=(0, 1), meaning="share of random responses"
 )
@@ -81,6 +86,13 @@ class Space:
             check_names([space], variant.chosen, variant.vary)
         return space
 
+    @property
+    def identity(self) -> str:
+        """A digest of all about the model that can change a fit, and of none of its wording."""
+        ranges = [[replace(p, meaning="") for p in some] for some in (self.free, self.varied)]
+        chosen = self.label, self.settings, self.fixed, self.precision, self.lapsing
+        return digest(ranges, chosen, shared_code(), fingerprint(self.model))
+
     def values(self, given: Mapping[str, float | str]) -> dict[str, float]:
         """A value for every parameter in use: the one given, or the fixed one, or the default."""
         for name in given.keys() - self.parameters.keys():
@@ -102,6 +114,7 @@ class Space:
         return p + params[LAPSE.name] * (chance - p) if self.lapsing else p
 
     def pinned(self, values: Mapping[str, float], precision: float) -> "Space":
+        """The same model with nothing left free."""
         return replace(self, free=(), fixed=dict(values), precision=precision)
 
     def agent(self, values: Mapping[str, float]) -> Agent:
@@ -148,3 +161,7 @@ def _precision(given: Mapping[str, float | str]) -> float | None:
             f"{PRECISION} must be a number above 0, or inf for no noise, not '{given[PRECISION]}'."
         )
     return precision
+
+
+def at_bound(p: Parameter, value: float) -> bool:
+    return value in (p.low, p.high) or not AT_BOUND < p.position(value) < 1 - AT_BOUND

@@ -1,0 +1,1 @@
+"""Behaviour in, numbers out. People and simulated learners are measured by the same code."""

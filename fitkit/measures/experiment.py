@@ -11,6 +11,7 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
+from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
 from fitkit.models.contract import Design
 from fitkit.options import Options
 
@@ -19,18 +20,18 @@ from fitkit.options import Options
 class Experiment:
     dataset: Dataset
     sequences: Sequences  # continued to the longest that the criterion allows
-    source: Array  # each row's place in the dataset's own sequences; -1 for one that was added
+    given_row: Array  # each row's place in the dataset's own sequences; -1 for one that was added
     blocks: int
     fitted_blocks: int  # the curves end here
     pairs: dict[tuple[int, int], list[int]]  # pairs of dimensions, each with the conditions that compare it
 
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "Experiment":
-        sequences, source = continued(dataset)
+        sequences, given_row = continued(dataset)
         blocks = int(sequences.block.max()) + 1
         if (options.blocks or 0) > blocks:
             raise InputError(f"[fit] blocks is {options.blocks}, but the data have only {blocks}.")
-        return cls(dataset, sequences, source, blocks, options.blocks or blocks, _pairs(dataset, options))
+        return cls(dataset, sequences, given_row, blocks, options.blocks or blocks, _pairs(dataset, options))
 
     @cached_property
     def design(self) -> Design:
@@ -41,20 +42,15 @@ class Experiment:
         return Design(data.dimension_names, nominal, tuple(ranges), data.categories, data.conditions, items)
 
     @cached_property
-    def statistics(self) -> tuple[str, ...]:
-        """The names of the per-person statistics, in the order that `records.py` computes them."""
-        names = self.dataset.dimension_names
-        lates = [f"late_{name}" for name in names]
-        return ("mean_error", "trials_run", *lates, *(ratio_name(names, *pair) for pair in self.pairs))
+    def statistics(self) -> dict[str, Statistic]:
+        return statistics_for(self.dataset.dimension_names, self.pairs, bool(self.dataset.study.criterion))
 
     @cached_property
     def applies(self) -> Array:
-        """For each condition and statistic, whether it is measured."""
-        applies = np.ones((len(self.dataset.conditions), len(self.statistics)), bool)
-        applies[:, 1] = self.dataset.study.criterion is not None
-        for column, conditions in enumerate(self.pairs.values(), len(self.statistics) - len(self.pairs)):
-            applies[:, column] = np.isin(np.arange(len(applies)), conditions)
-        return applies
+        """(conditions, statistics): whether each is measured."""
+        every = np.arange(len(self.dataset.conditions))
+        where = (every if x.conditions is None else x.conditions for x in self.statistics.values())
+        return np.column_stack([np.isin(every, conditions) for conditions in where])
 
     @cached_property
     def most_trials(self) -> Array:
@@ -64,7 +60,7 @@ class Experiment:
 
     @cached_property
     def taught(self) -> tuple[Array, Array]:
-        """The distinct stimuli on which each learner gets feedback, and where each learner's start."""
+        """The distinct stimuli on which each learner gets feedback, and where each learner's list starts."""
         rows, stimuli = self.sequences, len(self.dataset.stimuli)
         learner, stimulus = np.divmod(
             np.unique((rows.learner * stimuli + rows.stimulus)[rows.block >= 0]), stimuli
@@ -76,10 +72,6 @@ class Experiment:
         """Each (condition, stimulus) that is tested, as condition × the number of stimuli + stimulus."""
         rows, data = self.sequences, self.dataset
         return np.unique((data.condition[rows.learner] * len(data.stimuli) + rows.stimulus)[rows.block < 0])
-
-
-def ratio_name(names: tuple[str, ...], a: int, b: int) -> str:
-    return f"ratio_{names[a]}_{names[b]}"
 
 
 def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:
@@ -104,6 +96,7 @@ def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:
 
 
 def _pairs(dataset: Dataset, options: Options) -> dict[tuple[int, int], list[int]]:
+    """Those that the study names, those that its figures report, and the redundant ones."""
     names, pairs = dataset.dimension_names, dict[tuple[int, int], list[int]]()
     for condition, named in options.pairs.items():
         if condition not in dataset.conditions:
@@ -117,7 +110,7 @@ def _pairs(dataset: Dataset, options: Options) -> dict[tuple[int, int], list[int
             own += [
                 p
                 for p in permutations(range(len(names)), 2)
-                if (condition, ratio_name(names, *p)) in figures.index
+                if (condition, ratio_name(names[p[0]], names[p[1]])) in figures.index
             ]
         own += [pair for pair in redundant_pairs(dataset, c) if pair[::-1] not in own]
         for pair in dict.fromkeys(own):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.arrays import Array
+from fitkit.arrays import Array, ratio
 from fitkit.data.dataset import OFFSETS
-from fitkit.measures import records
-from fitkit.measures.samples import Individuals
+from fitkit.measures import groups
+from fitkit.measures.individuals import Individuals
 
 FEWEST = 3  # individuals behind a point of a backward curve
 
@@ -25,7 +25,7 @@ def sudden_learning(individuals: Individuals) -> Sudden:
     learned = tallies.wrong.any(axis=0) & (
         (tallies.answered > 0) & (np.arange(blocks)[:, None] > last_error)
     ).any(axis=0)
-    curves = records.ratio(tallies.wrong, tallies.answered)[:, None]
+    curves = ratio(tallies.wrong, tallies.answered)[:, None]
     shares = (
         np.full((blocks, len(individuals.experiment.dataset.dimensions), n), np.nan)
         if tallies.shares is None
@@ -36,12 +36,10 @@ def sudden_learning(individuals: Individuals) -> Sudden:
         np.concatenate([curves, shares], axis=1), block.clip(0, blocks - 1)[:, None], axis=0
     )
     aligned = np.where((learned & (block >= 0) & (block < blocks))[:, None], aligned, np.nan)
-    counts = np.array([np.isfinite(x).sum(axis=-1) for x in records.by_condition(aligned, condition)])
-    means = np.where(counts >= FEWEST, records.condition_means(aligned, condition), np.nan)
+    counts = np.array([np.isfinite(x).sum(axis=-1) for x in groups.by_condition(aligned, condition)])
+    means = np.where(counts >= FEWEST, groups.condition_means(aligned, condition), np.nan)
 
     # A shift is the share of viewing that moves from some dimensions to others.
     shift = np.fmax.reduce(np.abs(np.diff(shares, axis=0)).sum(axis=1) / 2, axis=0, initial=np.nan)[None]
-    summary = np.concatenate(
-        [records.moments(shift, condition), records.quantiles(shift, condition)], axis=-1
-    )
+    summary = np.concatenate([groups.moments(shift, condition), groups.deciles(shift, condition)], axis=-1)
     return Sudden(np.concatenate([counts[..., :1], means], axis=-1), summary[:, 0])

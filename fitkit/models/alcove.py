@@ -7,7 +7,8 @@ Both (5) and (6) use the values from before the update.
 """
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Learners, Model, State, Trials, blank_outputs
+from fitkit.models.contract import Learners, State, Trials, blank_outputs
+from fitkit.models.model import Model
 from fitkit.models.network import (
     Network,
     activate,

@@ -7,7 +7,8 @@ a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 
 from fitkit.arrays import Array
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, C, attention_step, humble_errors
-from fitkit.models.contract import Learners, Model, State, Trials, blank_outputs
+from fitkit.models.contract import Learners, State, Trials, blank_outputs
+from fitkit.models.model import Model
 from fitkit.models.network import (
     Network,
     activate,

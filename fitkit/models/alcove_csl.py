@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from fitkit.models import annealing, stochastic
-from fitkit.models.contract import Learners, Model, State
+from fitkit.models.contract import Learners, State
+from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 from fitkit.simd.compiling import aligned

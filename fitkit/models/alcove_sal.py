@@ -8,7 +8,7 @@ look like progress; the threshold zeta guards against that.
 from dataclasses import replace
 
 from fitkit.models import alcove, annealing, stochastic
-from fitkit.models.contract import Model
+from fitkit.models.model import Model
 from fitkit.models.parameter import Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 

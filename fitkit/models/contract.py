@@ -1,22 +1,18 @@
-"""What a model is, and what it is given. Every array has the learner axis last.
+"""What a model is given, and what it must give back. Every array has the learner axis last.
 
 Axes are named T for trials, D for dimensions, K for categories, J for exemplars and n for learners.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.errors import InputError
-from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import aligned, blank
 from fitkit.simd.streams import Purpose, uniform, uniforms
-
-if TYPE_CHECKING:
-    from fitkit.models.stepping import Step
 
 State: TypeAlias = dict[str, Array]
 Settings: TypeAlias = Mapping[str, str]
@@ -77,62 +73,6 @@ class Trials:
     stimulus: Array  # (T, D, n)
     label: Array  # (T, n): the category given as feedback, or -1 where there is none
     first: int = 0  # the number of trials before this slice
-
-
-@dataclass(frozen=True)
-class Model:
-    """A learning model.
-
-    `parameters(design, settings)` lists its parameters, or raises InputError to refuse the design.
-    `start(learners)` makes their state. `advance(learners, state, trials)` updates that state in place
-    and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
-    trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
-    the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
-    a likelihood then adds no lapse rate of its own.
-    """
-
-    name: str
-    _: KW_ONLY
-    parameters: Callable[[Design, Settings], Sequence[Parameter]]
-    start: Callable[[Learners], State]
-    advance: Callable[[Learners, State, Trials], tuple[Array, Array]]
-    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    summary: str = ""
-    citation: str = ""
-    lapse: str = "lapse"
-
-    @classmethod
-    def from_step(
-        cls,
-        name: str,
-        parameters: Sequence[Parameter] | Callable[[Design], Sequence[Parameter]],
-        start: Callable[[Learners], State],
-        step: "Step",
-        *,
-        summary: str = "",
-        citation: str = "",
-    ) -> "Model":
-        """A model from a function that runs one trial for all learners at once.
-
-        `start(learners)` returns the state, a dict of arrays. `step(learners, state, trial)` works out
-        choice probabilities (K, n) and attention (D, n), then learns by changing the state, and returns
-        the two. fitkit rescales attention to shares, and undoes learning on trials without feedback. In
-        both functions, each call of `learners.uniform` gives new random numbers.
-        """
-        from fitkit.models.stepping import Stepper  # which builds on this file
-
-        stepper = Stepper(name, start, step)
-        return cls(
-            name,
-            parameters=lambda design, settings: parameters(design) if callable(parameters) else parameters,
-            start=stepper.start,
-            advance=stepper.advance,
-            summary=summary,
-            citation=citation,
-        )
-
-    def __repr__(self) -> str:
-        return f"<Model {self.name}>"
 
 
 def check_outputs(name: str, p: Array, attention: Array) -> None:

@@ -9,7 +9,8 @@ D − 1 parameters: each dimension in turn takes its `split` of what the earlier
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials, blank_outputs
+from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.models.model import Model
 from fitkit.models.network import Network, activate, attend, blank_state, choose, network, normalise
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import aligned, kernel

@@ -18,8 +18,9 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.errors import InputError
 from fitkit.models.alcove import humble_errors
-from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials
+from fitkit.models.contract import Design, Learners, Settings, State, Trials
 from fitkit.models.eigen import clip_eigenvalues
+from fitkit.models.model import Model
 from fitkit.models.network import choose, normalise, output, plain_errors
 from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import aligned, blank, inline, kernel

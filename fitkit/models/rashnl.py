@@ -15,7 +15,8 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.models.alcove import attention_step
-from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials, blank_outputs
+from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.models.model import Model
 from fitkit.models.network import (
     Network,
     activate,

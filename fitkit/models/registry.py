@@ -23,7 +23,7 @@ from fitkit.models import (
     rulex,
     sustain,
 )
-from fitkit.models.contract import Model
+from fitkit.models.model import Model
 
 _FAMILY = alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl
 _RIVALS = classit, sustain, rashnl, rulex, gecle, gecle_csl, gcm

@@ -14,7 +14,8 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.errors import InputError, listed
-from fitkit.models.contract import Design, Learners, Model, Settings, State, Trials, blank_outputs
+from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
 from fitkit.simd.streams import Purpose, draw_one, uniform

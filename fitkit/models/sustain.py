@@ -20,7 +20,8 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.models.alcove import humble_errors
-from fitkit.models.contract import Learners, Model, State, Trials, blank_outputs
+from fitkit.models.contract import Learners, State, Trials, blank_outputs
+from fitkit.models.model import Model
 from fitkit.models.network import choose, normalise
 from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import aligned, blank, inline, kernel

@@ -1,31 +1,28 @@
 """Figures of how individuals differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from fitkit.arrays import Array
-from fitkit.fitting.result import Fit
-from fitkit.report.style import INK, PEOPLE, Figure, add_legend, colour, panels, people_of, short
+from fitkit.measures.statistics import late_name
+from fitkit.records.fit import FitRecord
+from fitkit.report.legend import add_legend, people_of
+from fitkit.style import INK, PEOPLE, Figure, colour, panels, short
 
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300
-
-
-def statistic_titles(fit: Fit) -> list[str]:
-    names = fit._labels.dimensions
-    ratios = (f"{names[a]} / ({names[a]} + {names[b]}), late" for a, b, _ in fit._record["labels"]["pairs"])
-    return ["Mean error", "Trials run / maximum", *(f"Late share of {name}" for name in names), *ratios]
+MEDIAN = 4  # its place among the deciles
 
 
 def strip(axes: Axes, x: float, deciles: Array, ink: str) -> None:
     axes.plot([x, x], deciles[[0, 8]], color=ink, linewidth=0.9)
     axes.plot([x, x], deciles[[2, 6]], color=ink, linewidth=3, solid_capstyle="butt")
-    axes.plot(x, deciles[4], "o", color=ink, markerfacecolor="white", markersize=3, markeredgewidth=0.8)
+    axes.plot(x, deciles[MEDIAN], "o", color=ink, markerfacecolor="white", markersize=3, markeredgewidth=0.8)
 
 
 def label_groups(axes: Axes, names: Sequence[str], slots: int) -> None:
-    """Each takes so many places along the axis, of which the last is a gap."""
+    """Name the groups along the axis. Each takes `slots` places, of which the last is a gap."""
     axes.set_xticks(
         np.arange(len(names)) * slots + slots / 2 - 1, [short(x, max(50 // len(names), 8)) for x in names]
     )
@@ -33,8 +30,11 @@ def label_groups(axes: Axes, names: Sequence[str], slots: int) -> None:
     axes.tick_params(axis="x", length=0)
 
 
-def _statistic_panels(fits: Sequence[Fit], known: Array, slots: int) -> tuple[Figure, dict[int, Axes]]:
-    statistics, titles = np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS], statistic_titles(fits[0])
+def _statistic_panels(fits: Sequence[FitRecord], known: Array, slots: int) -> tuple[Figure, dict[int, Axes]]:
+    statistics, titles = (
+        np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS],
+        list(fits[0].labels.titles.values()),
+    )
     figure, grid = panels(
         [titles[s] for s in statistics], 2 if len(known) * slots <= 36 else 1, 1.85, share=False
     )
@@ -42,11 +42,11 @@ def _statistic_panels(fits: Sequence[Fit], known: Array, slots: int) -> tuple[Fi
     return figure, dict(zip(statistics, grid, strict=True))
 
 
-def individuals(fits: Sequence[Fit]) -> Figure | None:
-    people, conditions = fits[0]._both[0], fits[0]._labels.conditions
+def individuals(fits: Sequence[FitRecord]) -> Figure | None:
+    people, conditions = fits[0].people, fits[0].labels.conditions
     if "individuals" not in people.parts:
         return None
-    known = np.isfinite(people.parts["individuals"][:MOST_CONDITIONS, :, 4])
+    known = np.isfinite(people.parts["individuals"][:MOST_CONDITIONS, :, MEDIAN])
     slots = len(fits) + 3  # people's own values, their summary, the models, and a gap
     figure, grid = _statistic_panels(fits, known, slots)
     for s, axes in grid.items():
@@ -66,15 +66,16 @@ def individuals(fits: Sequence[Fit]) -> Figure | None:
             )
             strip(axes, x + 1, deciles, INK)
             for rank, fit in enumerate(fits):
-                strip(axes, x + 2 + rank, fit._both[1].parts["individuals"][c, s], colour(rank))
+                strip(axes, x + 2 + rank, fit.learners.parts["individuals"][c, s], colour(rank))
         label_groups(axes, [conditions[c] for c in shown], slots)
     return figure
 
 
-def spread(fits: Sequence[Fit]) -> Figure | None:
+def spread(fits: Sequence[FitRecord]) -> Figure | None:
     """The SD between people, against each model's band for cohorts of the same size."""
-    people, conditions = fits[0]._both[0].more["moments"][:MOST_CONDITIONS, :, 2], fits[0]._labels.conditions
-    if "band" not in fits[0]._both[1].more or not (known := np.isfinite(people)).any():
+    people, conditions = fits[0].people.moments[:MOST_CONDITIONS, :, 2], fits[0].labels.conditions
+    bands = [fit.learners.band for fit in fits if fit.learners.band is not None]
+    if not bands or not (known := np.isfinite(people)).any():
         return None
     figure, grid = _statistic_panels(fits, known, slots := len(fits) + 1)
     for s, axes in grid.items():
@@ -82,26 +83,30 @@ def spread(fits: Sequence[Fit]) -> Figure | None:
         for x, c in zip(np.arange(len(shown)) * slots, shown, strict=True):
             axes.plot([x - 0.5, x + len(fits) - 0.5], [people[c, s]] * 2, color=INK, linewidth=0.7, zorder=20)
             axes.plot(x - 0.5, people[c, s], **PEOPLE)
-            for rank, fit in enumerate(fits):
-                axes.plot([x + rank] * 2, fit._both[1].more["band"][c, s, 1], color=colour(rank), linewidth=3)
+            for rank, band in enumerate(bands):
+                axes.plot([x + rank] * 2, band[c, s, 1], color=colour(rank), linewidth=3)
         label_groups(axes, [conditions[c] for c in shown], slots)
         axes.set_ylim(bottom=0)
     figure.supylabel("SD between individuals")
     return figure
 
 
-def _chosen_pairs(fit: Fit) -> list[tuple[int, int, int]]:
-    """Each a condition and two dimensions: the study's pairs, or else the two that people viewed most."""
-    deciles, dimensions = fit._both[0].parts["individuals"], len(fit._labels.dimensions)
-    late = deciles[:, 2 : 2 + dimensions, 4]
-    chosen = [(c, a, b) for a, b, conditions in fit._record["labels"]["pairs"] for c in conditions]
-    if not chosen and dimensions > 1:
+def _late(fit: FitRecord, dimensions: Iterable[int]) -> list[int]:
+    """Where these dimensions' late shares are among the statistics."""
+    return [fit.labels.statistics.index(late_name(fit.labels.dimensions[i])) for i in dimensions]
+
+
+def _chosen_pairs(fit: FitRecord) -> list[tuple[int, int, int]]:
+    """Conditions with two dimensions each: the study's pairs, or else the two that people viewed most."""
+    late = fit.people.parts["individuals"][:, _late(fit, range(len(fit.labels.dimensions))), MEDIAN]
+    chosen = [(c, a, b) for a, b, conditions in fit.labels.pairs for c in conditions]
+    if not chosen and late.shape[1] > 1:
         chosen = [(c, min(top), max(top)) for c, top in enumerate(np.argsort(-late)[:, :2].tolist())]
     return [(c, a, b) for c, a, b in chosen if np.isfinite(late[c, [a, b]]).all()][:MOST_PAIRS]
 
 
-def pairs(fits: Sequence[Fit]) -> Figure | None:
-    people, labels = fits[0]._both[0], fits[0]._labels
+def pairs(fits: Sequence[FitRecord]) -> Figure | None:
+    people, labels = fits[0].people, fits[0].labels
     if "individuals" not in people.parts or not (chosen := _chosen_pairs(fits[0])):
         return None
     whose = people_of(fits[0]) + (" (deciles)" if people.sample is None else "")
@@ -114,15 +119,15 @@ def pairs(fits: Sequence[Fit]) -> Figure | None:
         if rank >= len(fits):
             axes.set_visible(False)
             continue
-        sample = (people if rank < 0 else fits[rank]._both[1]).sample
+        sample = (people if rank < 0 else fits[rank].learners).sample
         axes.plot([0, 1, np.nan, 0, 0.5], [1, 0, np.nan, 0, 0.5], color="#c3cfd9", linewidth=0.6)
         if sample is None:
-            across, up = people.parts["individuals"][c, [2 + a, 2 + b]]
+            across, up = people.parts["individuals"][c, _late(fits[0], (a, b))]
             axes.plot(
                 across,
-                np.full(9, up[4]),
+                np.full(9, up[MEDIAN]),
                 "|-",
-                np.full(9, across[4]),
+                np.full(9, across[MEDIAN]),
                 up,
                 "_-",
                 color=INK,
@@ -132,7 +137,7 @@ def pairs(fits: Sequence[Fit]) -> Figure | None:
         else:
             ink, alpha = (INK, 0.8) if rank < 0 else (colour(rank), 0.5)
             axes.plot(
-                *sample[c][[2 + a, 2 + b], :MOST_DOTS],
+                *sample[c][_late(fits[0], (a, b)), :MOST_DOTS],
                 "o",
                 color=ink,
                 alpha=alpha,

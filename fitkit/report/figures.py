@@ -1,32 +1,30 @@
 """A comparison's figures by name."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
-from fitkit.fitting.result import Fit
+from fitkit.records.fit import FitRecord
+from fitkit.records.results import ComparisonRecord
 from fitkit.report import curves, differences, sudden, uncertainty
-from fitkit.report.output import Figures
-from fitkit.report.style import MOST_MODELS, Figure
+from fitkit.style import MOST_MODELS, Figure, Figures
 
-if TYPE_CHECKING:
-    from fitkit.comparison.ranking import Comparison
-
-OF_FITS: Figures[Sequence[Fit]] = {
-    "learning": curves.learning,
-    "viewing": curves.viewing,
-    "transfer": curves.transfer,
-    "residuals": curves.residuals,
-    "individuals": differences.individuals,
-    "pairs": differences.pairs,
-    "spread": differences.spread,
-    "backward": sudden.backward,
-    "shifts": sudden.shifts,
+OF_FITS: Figures[Sequence[FitRecord]] = {
+    figure.__name__: figure
+    for figure in (
+        *(curves.learning, curves.viewing, curves.transfer, curves.residuals),
+        *(differences.individuals, differences.pairs, differences.spread, sudden.backward, sudden.shifts),
+    )
 }
 
 
-def _of_its_fits(name: str) -> Callable[["Comparison"], Figure | None]:
-    return lambda comparison: OF_FITS[name](comparison.fits[:MOST_MODELS])
+def _of_best(
+    figure: Callable[[Sequence[FitRecord]], Figure | None], comparison: ComparisonRecord
+) -> Figure | None:
+    return figure(comparison.fits[:MOST_MODELS])
 
 
-OF_RANKING: Figures["Comparison"] = {"ranking": uncertainty.ranking, "profiles": uncertainty.profiles}
-OF_COMPARISON: Figures["Comparison"] = {**OF_RANKING, **{name: _of_its_fits(name) for name in OF_FITS}}
+FIGURES: Figures[ComparisonRecord] = {
+    "ranking": uncertainty.ranking,
+    "profiles": uncertainty.profiles,
+    **{name: partial(_of_best, figure) for name, figure in OF_FITS.items()},
+}

@@ -1,43 +1,28 @@
 """What every report does: write its tables and figures as files, and itself as one page that holds all."""
 
 import base64
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import jinja2
 import pandas as pd
+from joblib import cpu_count
 
-from fitkit.errors import InputError, joined, unknown
-from fitkit.fitting import pools
-from fitkit.report.style import FILE_KINDS, Figure, rendered, styled
+from fitkit.errors import in_words
+from fitkit.measures.parts import PARTS
+from fitkit.runs import pools
 from fitkit.saving import write, write_table
+from fitkit.style import FILE_KINDS, Figures, Subject, drawn, rendered
 
-Result = TypeVar("Result")
-Figures = Mapping[str, Callable[[Result], Figure | None]]  # each gives None where it has nothing to show
 LONG, WIDE = 45, 8  # the most rows on a page of LaTeX, and columns across it
 
 
-def _drawn(figures: Figures[Result], result: Result, name: str) -> Figure | None:
-    with styled():
-        if figure := figures[name](result):
-            figure.draw_without_rendering()  # which makes the tick labels while the style holds
-    return figure
-
-
-def draw(figures: Figures[Result], result: Result, name: str) -> Figure:
-    if name not in figures:
-        raise InputError(unknown("figure", name, figures))
-    if figure := _drawn(figures, result, name):
-        return figure
-    raise InputError(f"This result has nothing to show in the figure '{name}'.")
-
-
 def write_figures(
-    figures: Figures[Result], result: Result, folder: Path, prefix: str = "", jobs: int = 1
+    figures: Figures[Subject], result: Subject, folder: Path, prefix: str = "", jobs: int | None = 1
 ) -> dict[str, str]:
-    """Return them as a page embeds them."""
-    if jobs == 1:
+    """Write the figures' files, and return each as the SVG that a page embeds."""
+    if (jobs := jobs or cpu_count()) == 1:
         files = [_files(figures, result, name) for name in figures]
     else:
         with pools.local(jobs) as pool:
@@ -54,15 +39,15 @@ def write_figures(
     }
 
 
-def _files(figures: Figures[Result], result: Result, name: str) -> dict[str, bytes]:
-    if not (figure := _drawn(figures, result, name)):
+def _files(figures: Figures[Subject], result: Subject, name: str) -> dict[str, bytes]:
+    if not (figure := drawn(figures, result, name)):
         return {}
     figure.set_layout_engine(None)  # it is laid out already
     return {kind: rendered(figure, kind) for kind in ("svg", *FILE_KINDS)}
 
 
 def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Iterable[str]) -> None:
-    """Any of the `possible` ones that an earlier report left are removed."""
+    """Write the tables, and remove any other of the `possible` ones that an earlier report left."""
     for name in dict.fromkeys([*tables, *possible]):
         csv, tex = (folder / "tables" / f"{name}.{kind}" for kind in ("csv", "tex"))
         if name in tables:
@@ -74,7 +59,7 @@ def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Ite
 
 
 def latex(table: pd.DataFrame) -> str:
-    """It needs the package booktabs, and a long one longtable too. A wide one comes in pieces."""
+    """A table for the package booktabs, and for longtable if it is long. A wide one comes in pieces."""
     first_real = [*(x.kind == "f" for x in table.dtypes), True].index(True)
     keys, rest = list(table)[:first_real], list(table)[first_real:]
     room = max(WIDE - len(keys), 2)
@@ -104,7 +89,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def write_page(path: Path, **facts: Any) -> Path:
-    """From the template of the same name."""
+    """Fill the template that has the page's name."""
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("fitkit.report"),
         autoescape=True,
@@ -112,6 +97,7 @@ def write_page(path: Path, **facts: Any) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"number": number, "joined": joined, "rows": lambda table: table.to_dict("records")}
+    pages.filters |= {"number": number, "in_words": in_words, "rows": lambda table: table.to_dict("records")}
+    pages.globals["part_names"] = {name: part.title for name, part in PARTS.items()}
     write(path, pages.get_template(path.name).render(**facts))
     return path

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fitkit import __version__
-from fitkit.comparison.finding import PART_NAMES
-from fitkit.comparison.recovered import Recovery
-from fitkit.report.output import Figures, write_figures, write_page, write_tables
-from fitkit.report.style import INK, Figure, colour, log_axis, model_rows, panels, short
+from fitkit.comparison.confusion import Confusion
+from fitkit.records.fit import Range
+from fitkit.records.results import RecoveryRecord
+from fitkit.report.output import write_figures, write_page, write_tables
+from fitkit.style import INK, Figure, Figures, colour, log_axis, model_rows, panels, short
 
 
-def confusion(recovery: Recovery) -> Figure:
-    tables, names = dict(list(recovery.confusion.groupby("n"))), recovery._models
+def confusion(recovery: RecoveryRecord) -> Figure:
+    tables, names = dict(list(Confusion(recovery).shares.groupby("n"))), recovery.models
     titles, side = [f"{n!s} a condition" for n in tables], 0.9 + 0.38 * len(names)
     figure, grid = panels(titles, max(int(6.5 // side), 1), side)
     for table, axes in zip(tables.values(), grid, strict=True):
@@ -31,14 +31,15 @@ def confusion(recovery: Recovery) -> Figure:
     return figure
 
 
-def parameters(recovery: Recovery) -> Figure | None:
-    if recovery._values.empty:
+def parameters(recovery: RecoveryRecord) -> Figure | None:
+    if (values := recovery.values).empty:
         return None
-    values, spaces = recovery._values, {space.label: space for space in recovery._facts["spaces"]}
     groups = dict(list(values.groupby(["true_model", "parameter"], sort=False)))
     figure, grid = model_rows(list(groups), 1.3)
     for (model, name), axes in grid.items():
-        parameter, group = spaces[model].parameters[name], groups[model, name]
+        group = groups[model, name]
+        seen = group[["true", "recovered"]].to_numpy()
+        parameter = recovery.ranges[model][name] if recovery.ranges else Range.spanning(seen)
         ends = min(parameter.low, group["true"].min()), max(parameter.high, group["true"].max())
         axes.plot(ends, ends, color="#c3cfd9", linewidth=0.8)
         for rank, (_, some) in enumerate(group.groupby("n")):
@@ -53,16 +54,11 @@ def parameters(recovery: Recovery) -> Figure | None:
     return figure
 
 
-FIGURES: Figures[Recovery] = {"confusion": confusion, "parameters": parameters}
+FIGURES: Figures[RecoveryRecord] = {"confusion": confusion, "parameters": parameters}
 
 
-def write_report(recovery: Recovery, folder: Path) -> Path:
-    write_tables(recovery.tables, folder, ["recovery_parameters", "recovery_values"])
-    return write_page(
-        folder / "recovery.html",
-        images=write_figures(FIGURES, recovery, folder, "recovery_"),
-        result=recovery,
-        part_names=PART_NAMES,
-        version=__version__,
-        **recovery._facts,
-    )
+def write_report(recovery: RecoveryRecord, folder: Path, jobs: int | None) -> Path:
+    result = Confusion(recovery)
+    write_tables(result.tables, folder, ["recovery_parameters", "recovery_values"])
+    images = write_figures(FIGURES, recovery, folder, "recovery_", jobs)
+    return write_page(folder / "recovery.html", **dict(recovery), images=images, result=result)

@@ -8,34 +8,41 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from fitkit import __version__
-from fitkit.comparison.subject_fits import SubjectFits
-from fitkit.comparison.subjects import parameter_column
-from fitkit.fitting.subjects.case import Case
-from fitkit.fitting.subjects.driver import GUESSING
-from fitkit.fitting.subjects.person import FEW_TRIALS
-from fitkit.report.output import Figures, write_figures, write_page, write_tables
-from fitkit.report.style import INK, WIDTH, Figure, colour, log_axis, model_rows, short
+from fitkit.comparison.across_people import AcrossPeople
+from fitkit.fitting.subjects.participant import FEW_TRIALS
+from fitkit.models.parameter import Parameter
+from fitkit.records.fit import Range
+from fitkit.records.results import SubjectsRecord, parameter_column
+from fitkit.report.output import write_figures, write_page, write_tables
 from fitkit.saving import write_table
+from fitkit.style import INK, WIDTH, Figure, Figures, colour, log_axis, model_rows, short
 
 ACROSS, MOST_PANELS, MOST_POINTS = 6, 240, 250
 GREY = "#c3cfd9"
 
 
-def _cases(fits: SubjectFits) -> dict[str, list[Case]]:
-    """Those that the summaries cover, by model and without the baseline."""
-    cases: dict[str, list[Case]] = {}
-    for case, result in fits._facts["results"].items():
-        if "params" in result and case.space.model is not GUESSING and case.person.answers >= FEW_TRIALS:
-            cases.setdefault(case.space.label, []).append(case)
-    return cases
+def _usable(fits: SubjectsRecord) -> pd.DataFrame:
+    """The rows that the figures cover, which leave out the baseline."""
+    rows = fits.table.dropna(subset="loglik")
+    return rows[(rows["answers"] >= FEW_TRIALS) & rows["model"].isin(fits.trials["model"])]
 
 
-def selection(fits: SubjectFits) -> Figure | None:
-    table = fits.selection
+def _ranges(fits: SubjectsRecord, model: str, rows: pd.DataFrame) -> dict[str, Range]:
+    """Of a model's free parameters. Where they were not recorded, those are the estimates that vary."""
+    if fits.ranges is not None:
+        return fits.ranges[model]
+    estimates = rows.filter(regex="^(?!.*_ml$|held_out_)").loc[:, "bic":"at_bound"].iloc[:, 1:-1]
+    return {
+        str(name): Range.spanning(x.dropna().to_numpy()) for name, x in estimates.items() if x.nunique() > 1
+    }
+
+
+def selection(fits: SubjectsRecord) -> Figure | None:
+    across = AcrossPeople(fits)
+    table = across.selection
     if len(table) < 2 or "frequency" not in table:
         return None
-    bic, rows = fits._wide("bic")[table["model"]], np.arange(len(table))
+    bic, rows = across.wide("bic")[table["model"]], np.arange(len(table))
     figure = Figure(figsize=(WIDTH, 0.8 + 0.3 * len(table)), layout="constrained")
     counts, gaps = figure.subplots(1, 2, sharey=True, width_ratios=[2, 3])
     counts.barh(rows, table["best_by_bic"], 0.66, color="#3b4a5a")
@@ -54,15 +61,16 @@ def selection(fits: SubjectFits) -> Figure | None:
     return figure
 
 
-def parameters(fits: SubjectFits) -> Figure | None:
+def parameters(fits: SubjectsRecord) -> Figure | None:
+    models = {str(model): rows for model, rows in _usable(fits).groupby("model", sort=False)}
     free = {
-        (model, p.name): p for model, own in _cases(fits).items() for case in own for p in case.space.free
+        (model, name): x for model, rows in models.items() for name, x in _ranges(fits, model, rows).items()
     }
     if not free:
         return None
     figure, grid = model_rows(list(free), 1.0)
     for (model, name), axes in grid.items():
-        rows, parameter = fits._table.query("model == @model and answers >= @FEW_TRIALS"), free[model, name]
+        rows, parameter = models[model], Parameter(name, **free[model, name].model_dump())
         own = parameter_column(name)
         for column, style in ((f"{name}_ml", {"color": GREY}), (own, {"color": colour(1), "alpha": 0.75})):
             if column in rows:
@@ -73,39 +81,35 @@ def parameters(fits: SubjectFits) -> Figure | None:
     return figure
 
 
-def people(fits: SubjectFits) -> Figure | None:
+def people(fits: SubjectsRecord) -> Figure | None:
     """All panels are drawn on one pair of axes, which is many times quicker than a pair for each."""
-    cases = {(x.person.name, model): x for model, own in _cases(fits).items() for x in own}
-    rows = fits._table[
-        [key in cases for key in zip(fits._table["subject"], fits._table["model"], strict=True)]
-    ]
-    best = rows.loc[rows.groupby("subject", sort=False)["bic"].idxmin()].head(MOST_PANELS)
+    rows = _usable(fits)
+    best = rows.loc[rows.groupby("subject", sort=False)["bic"].idxmin(), ["subject", "model"]].head(
+        MOST_PANELS
+    )
     if best.empty:
         return None
-    trials = pd.concat(fits._trials(cases[key]) for key in zip(best["subject"], best["model"], strict=True))
-    panels = list(trials.dropna(subset="block").groupby(["condition", "subject", "model"], sort=False))[
-        :MOST_PANELS
-    ]
-    data, depth = fits._facts["data"], -(-len(panels) // ACROSS)
-    panels.sort(key=lambda panel: data.conditions.index(panel[0][0]))
+    trials = best.merge(fits.trials).dropna(subset="block")
+    panels = list(trials.groupby(["condition", "subject", "model"], sort=False))[:MOST_PANELS]
+    conditions, depth = list(fits.trials["condition"].unique()), -(-len(panels) // ACROSS)
+    dimensions = tuple(x.removeprefix("attention_") for x in trials.filter(regex="^attention_").columns)
+    panels.sort(key=lambda panel: conditions.index(panel[0][0]))
     figure = Figure(figsize=(WIDTH, 0.5 + 0.95 * depth), layout="constrained")
     axes = figure.add_subplot(xlim=(-0.02, ACROSS), ylim=(-depth, 0))
     axes.set_axis_off()
     marks: dict[tuple[str, str], list[Any]] = {}
     for place, ((condition, subject, model), own) in enumerate(panels):
         left, top = place % ACROSS, -(place // ACROSS)
-        for key, points in _marks(own.reset_index(drop=True), data.dimension_names).items():
+        for key, points in _marks(own.reset_index(drop=True), dimensions).items():
             marks.setdefault(key, []).append(points * [0.9, 0.62] + [left, top - 0.94])
-        title = (
-            f"{str(subject)[:14]}, {str(condition)[:14]}" if len(data.conditions) > 1 else str(subject)[:26]
-        )
+        title = f"{str(subject)[:14]}, {str(condition)[:14]}" if len(conditions) > 1 else str(subject)[:26]
         axes.text(left, top - 0.28, f"{title}\n{str(model)[:16]}, {len(own)} trials", size=5.8, va="bottom")
     for (kind, ink), pieces in marks.items():
         if kind == "line":
             axes.add_collection(LineCollection(pieces, colors=ink, linewidths=0.8))
         else:
             axes.plot(*np.concatenate(pieces).T, kind, color=ink, ms=1.7, mew=0.5 * (kind == "|"))
-    names = [short(name, 16) for name in data.dimension_names[:12]]
+    names = [short(name, 16) for name in dimensions[:12]]
     handles = [Line2D([], [], color=colour(i), marker="o", ms=2.5) for i in range(len(names))]
     errors = [Line2D([], [], color=INK, marker="|", ms=4, ls=""), Line2D([], [], color="#8296a8")]
     figure.legend(
@@ -133,26 +137,26 @@ def _marks(trials: pd.DataFrame, dimensions: tuple[str, ...]) -> dict[tuple[str,
     return marks
 
 
-FIGURES: Figures[SubjectFits] = {"selection": selection, "parameters": parameters, "people": people}
+FIGURES: Figures[SubjectsRecord] = {"selection": selection, "parameters": parameters, "people": people}
 
 
-def write_report(fits: SubjectFits, folder: Path) -> Path:
+def write_report(fits: SubjectsRecord, folder: Path, jobs: int | None) -> Path:
+    across = AcrossPeople(fits)
     write_table(folder / "subjects.csv", fits.table)
     write_table(folder / "subjects_trials.csv", fits.trials)
     tables = {
         "subjects": fits.table,
-        "subjects_selection": fits.selection,
+        "subjects_selection": across.selection,
         "subjects_population": fits.population,
     }
     write_tables({name: table for name, table in tables.items() if len(table)}, folder, tables)
     return write_page(
         folder / "subjects.html",
-        images=write_figures(FIGURES, fits, folder, "subjects_"),
-        result=fits,
-        filters=fits._table.dropna(subset="ess").groupby("model", sort=False),
-        viewing=any(case.viewing for case in fits._facts["results"]),
-        models={case.space.label: case.space.model for case in fits._facts["results"]},
+        **dict(fits),
+        images=write_figures(FIGURES, fits, folder, "subjects_", jobs),
+        result=across,
+        filters=fits.table.dropna(subset="ess").groupby("model", sort=False),
+        has_viewing=fits.trials.columns.str.startswith("view_").any(),
+        fitted_viewing=fits.table["viewed_blocks"].any(),
         most_panels=MOST_PANELS,
-        version=__version__,
-        **fits._facts,
     )

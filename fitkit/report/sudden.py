@@ -6,15 +6,16 @@ import numpy as np
 from matplotlib.ticker import MultipleLocator
 
 from fitkit.data.dataset import OFFSETS
-from fitkit.fitting.result import Fit
+from fitkit.records.fit import FitRecord
 from fitkit.report.differences import MOST_CONDITIONS, label_groups, strip
-from fitkit.report.style import INK, PEOPLE, Figure, add_legend, colour, line, panels
+from fitkit.report.legend import add_legend
+from fitkit.style import INK, PEOPLE, Figure, colour, line, panels
 
 MOST_ROWS, MOST_COLUMNS = 8, 6
 
 
-def backward(fits: Sequence[Fit]) -> Figure | None:
-    people, labels = fits[0]._both[0].more["backward"][..., 1:], fits[0]._labels
+def backward(fits: Sequence[FitRecord]) -> Figure | None:
+    people, labels = fits[0].people.backward[..., 1:], fits[0].labels
     known = np.isfinite(people)
     conditions = np.flatnonzero(known.any(axis=(1, 2)))[:MOST_ROWS]
     measures = np.flatnonzero(known.any(axis=(0, 1)))[:MOST_COLUMNS]
@@ -27,7 +28,7 @@ def backward(fits: Sequence[Fit]) -> Figure | None:
         axes.axvline(0, color="#c3cfd9", linewidth=0.6)
         axes.plot(OFFSETS, people[c, :, m], **PEOPLE, clip_on=False)
         for rank, fit in enumerate(fits):
-            values = fit._both[1].more["backward"][c, :, 1 + m]
+            values = fit.learners.backward[c, :, 1 + m]
             axes.plot(OFFSETS, np.where(known[c, :, m], values, np.nan), **line(rank))
         axes.xaxis.set_major_locator(MultipleLocator(4))
     grid[0].set_ylim(bottom=0)
@@ -37,16 +38,16 @@ def backward(fits: Sequence[Fit]) -> Figure | None:
     return figure
 
 
-def shifts(fits: Sequence[Fit]) -> Figure | None:
-    people, slots = fits[0]._both[0].more["shift"][:MOST_CONDITIONS, 3:], len(fits) + 2
+def shifts(fits: Sequence[FitRecord]) -> Figure | None:
+    people, slots = fits[0].people.shift[:MOST_CONDITIONS, 3:], len(fits) + 2
     if not len(shown := np.flatnonzero(np.isfinite(people[:, 4]))):
         return None
     figure, (axes,) = panels([""], 1, 1.7, share=False)
     for place, c in enumerate(shown):
         strip(axes, place * slots, people[c], INK)
         for rank, fit in enumerate(fits):
-            strip(axes, place * slots + 1 + rank, fit._both[1].more["shift"][c, 3:], colour(rank))
-    label_groups(axes, [fits[0]._labels.conditions[c] for c in shown], slots)
+            strip(axes, place * slots + 1 + rank, fit.learners.shift[c, 3:], colour(rank))
+    label_groups(axes, [fits[0].labels.conditions[c] for c in shown], slots)
     axes.set(ylabel="Largest shift of viewing", ylim=(0, None))
     add_legend(figure, fits, linestyle="-", linewidth=3)
     return figure

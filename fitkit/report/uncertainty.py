@@ -1,24 +1,27 @@
 """Figures of how sure a comparison is: of its ranking, and of its parameters."""
 
+from itertools import cycle
+
 import numpy as np
 from matplotlib.axes import Axes
 
-from fitkit.comparison.finding import PART_NAMES
-from fitkit.comparison.ranking import Comparison
-from fitkit.report.style import INK, WIDTH, Figure, colour, log_axis, model_rows, short
+from fitkit.comparison.tables import ranking_table
+from fitkit.measures.parts import PARTS
+from fitkit.records.results import ComparisonRecord
+from fitkit.style import INK, WIDTH, Figure, colour, log_axis, model_rows, short
 
 GREYS = ("#3b4a5a", "#8296a8", "#c3cfd9", "#d9b382")
 
 
-def ranking(comparison: Comparison) -> Figure:
-    fits, table, floor = comparison.fits, comparison.table, comparison.noise_floor
+def ranking(comparison: ComparisonRecord) -> Figure:
+    fits, table, floor = comparison.fits, ranking_table(comparison), comparison.floor
     figure = Figure(figsize=(WIDTH, 0.9 + 0.26 * len(fits)), layout="constrained")
     shown = 1 + bool(floor and len(fits) > 1)
     axes, *beside = figure.subplots(1, shown, sharey=True, squeeze=False, width_ratios=[3, 2][:shown])[0]
     rows, left = np.arange(len(fits)), np.zeros(len(fits))
-    for (part, weight), grey in zip(fits[0]._record["weights"].items(), GREYS, strict=False):
+    for (part, weight), grey in zip(fits[0].weights.items(), cycle(GREYS)):
         widths = [weight * fit.parts[part] for fit in fits]
-        axes.barh(rows, widths, 0.66, left, color=grey, label=PART_NAMES[part])
+        axes.barh(rows, widths, 0.66, left, color=grey, label=PARTS[part].title)
         left = left + widths
     axes.errorbar(left, rows, xerr=table["sse_se"], fmt="none", color=INK, capsize=2, linewidth=0.8)
     if floor:
@@ -37,22 +40,22 @@ def ranking(comparison: Comparison) -> Figure:
     return figure
 
 
-def profiles(comparison: Comparison) -> Figure | None:
-    table = comparison._refits.get("profiles")
+def profiles(comparison: ComparisonRecord) -> Figure | None:
+    table = comparison.refits.get("profiles")
     if table is None or table.empty:
         return None
     curves = dict(list(table.groupby(["model", "parameter"], sort=False)))
     figure, grid = model_rows(list(curves), 1.15)
     for (model, name), axes in grid.items():
-        points, fit = curves[model, name], comparison[model]
-        ink = colour(comparison.fits.index(fit))
+        rank = [fit.model for fit in comparison.fits].index(model)
+        points, fit, ink = curves[model, name], comparison.fits[rank], colour(rank)
         axes.axvline(fit.params[name], color=INK, linewidth=0.5, linestyle=":")
         axes.plot(points["value"], points["rise"], color=ink, linewidth=1)
         _dots(axes, points.loc[points["ruled_out"], ["value", "rise"]].to_numpy(), ink, ink)
         _dots(axes, points.loc[~points["ruled_out"], ["value", "rise"]].to_numpy(), ink, "white")
-        top = max(fit.sse, (comparison.noise_floor or {}).get("total", 0), 1e-6)
+        top = max(fit.sse, (comparison.floor or {}).get("total", 0), 1e-6)
         axes.set_ylim(-0.06 * top, top)
-        log_axis(axes, "x", fit._record["ranges"][name]["log"])
+        log_axis(axes, "x", fit.ranges[name].log)
     figure.supylabel("Rise in SSE, with the other parameters refitted")
     return figure
 

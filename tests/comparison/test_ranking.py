@@ -5,6 +5,7 @@ import pytest
 
 import fitkit
 from fitkit.comparison.finding import finding
+from fitkit.comparison.ranking import ranked
 from fitkit.comparison.verdicts import gap
 from fitkit.models.registry import MODELS
 from fitkit.simd.streams import uniform
@@ -36,15 +37,17 @@ def test_a_clear_winner_is_named():
 
 
 def test_a_lead_smaller_than_the_gap_between_starts_is_unresolved(trials):
-    record = fitkit.fit(toy(), trials, **QUICK).to_dict(full=True)
+    record = fitkit.fit(toy(), trials, **QUICK)._record
 
     def made(name, sse, starts):
-        return fitkit.Fit(record | {"model": name, "sse": sse, "starts": starts, "jackknife": np.zeros(20)})
+        return record.model_copy(
+            update={"model": name, "sse": sse, "starts": starts, "jackknife": np.zeros(20)}
+        )
 
     best, near, far = made("best", 1, [1, 1.05]), made("near", 1.1, [1.1, 1.3]), made("far", 1.1, [1.1, 1.11])
     assert [gap(best, fit).verdict for fit in (near, far)] == ["unresolved", "worse"]
-    assert "unresolved lead over near" in finding([best, near, far])
-    assert "The search was cut short" in finding([best, far])
+    assert "unresolved lead over near" in finding(ranked([best, near, far], ""))
+    assert "The search was cut short" in finding(ranked([best, far], ""))
 
 
 def test_one_failing_model_does_not_stop_the_others(trials):

@@ -9,7 +9,7 @@ import pytest
 
 import fitkit
 from fitkit import testing
-from fitkit.fitting.portable import fingerprint
+from fitkit.runs.model_code import fingerprint
 from tests.examples import QUICK, toy
 
 SOURCE = """

@@ -71,7 +71,10 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
 
 
 def test_figures_drawn_in_parallel_are_the_same(trials):
-    fits, some = [fitkit.fit("alcove", trials, **QUICK)], {x: OF_FITS[x] for x in ("learning", "transfer")}
+    fits, some = (
+        [fitkit.fit("alcove", trials, **QUICK)._record],
+        {x: OF_FITS[x] for x in ("learning", "transfer")},
+    )
     assert write_figures(some, fits, Path("run1"), jobs=1) == write_figures(some, fits, Path("run2"), jobs=2)
     one, two = ({x.name: x.read_bytes() for x in Path(run).glob("figures/*")} for run in ("run1", "run2"))
     assert one == two and sorted(one) == ["learning.pdf", "learning.png"]

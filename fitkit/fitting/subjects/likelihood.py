@@ -16,11 +16,11 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.fitting.space import PRECISION, Space
-from fitkit.fitting.subjects.person import Task
-from fitkit.measures.viewing import linked, log_probability
+from fitkit.fitting.subjects.participant import Task
 from fitkit.models.contract import Design, Learners, Trials
 from fitkit.simd.compiling import blank
 from fitkit.simd.streams import uniform
+from fitkit.simulation.viewing import linked, log_probability
 
 SLICE, LONG_SLICE = 8, 512  # the most trials between chances to resample, and for a single particle
 
@@ -59,7 +59,7 @@ class Particles:
         return np.asarray((each * self.weights).sum(axis=-1))
 
     def resample(self, u: float) -> Array | None:
-        """Systematically, where under half are effective. Whom each particle is to copy, if any changes."""
+        """Resample where under half are effective. Return each particle's parent, or None if none changes."""
         size = self.weights.shape[1]
         if not (due := self.ess < size / 2).any():
             return None
@@ -144,7 +144,7 @@ class _Gaze:
         self.lagged, self.open = np.full((dimensions, n), 1 / dimensions), np.zeros((dimensions, n))
 
     def loglik(self, attention: Array, first: int, params: Mapping[str, Array], precision: object) -> Array:
-        """Of the blocks that end in this slice."""
+        """The log likelihood of the viewing in the blocks that end in this slice."""
         own, later = np.split(self.block[first:], [len(attention)])
         if not len(blocks := np.unique(own[own >= 0])):
             return np.zeros(attention.shape[-1])

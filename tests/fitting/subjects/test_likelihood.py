@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import dirichlet_multinomial
 
 import fitkit
-from fitkit.fitting.subjects.driver import cases_of
+from fitkit.fitting.subjects.fit import pose_for_each
 from fitkit.fitting.subjects.likelihood import Particles
 from fitkit.simd.streams import uniform
 from tests.examples import ALCOVE, VIEWS
@@ -16,7 +16,7 @@ NOISE = {"lapse": 0.1, "view_power": 2, "view_lag": 0.5, "view_floor": 0.2, "vie
 
 def case_of(model, trials, values):
     data = fitkit.load(trials)
-    return cases_of([model], data, data.study.fit.overridden(per_subject=True, set=values))[
+    return pose_for_each([model], data, data.study.fit.overridden(per_subject=True, set=values))[
         getattr(model, "name", model)
     ][0]
 

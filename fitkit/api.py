@@ -1,0 +1,237 @@
+"""The public verbs. This is the only place that wires the layers together."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from fitkit.comparison.ranking import compare_models
+from fitkit.comparison.recovery import Route, recover_by
+from fitkit.comparison.recovery_routes import Groups, SinglePeople
+from fitkit.comparison.subjects import compare_subjects
+from fitkit.comparison.true_values import Truth
+from fitkit.data.dataset import Dataset
+from fitkit.data.load import Source, load, load_rows
+from fitkit.errors import InputError, successes, unknown
+from fitkit.fitting.group.fit import fit_each
+from fitkit.fitting.group.problem import pose
+from fitkit.fitting.model_list import Named, chosen_agent, chosen_models
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.people import measure_people
+from fitkit.models.model import Model
+from fitkit.options import Options, takes_options
+from fitkit.results.comparison import Comparison
+from fitkit.results.fit import Fit
+from fitkit.results.recovery import Recovery
+from fitkit.results.result import write_pages
+from fitkit.results.run import Run, latest_runs
+from fitkit.results.subjects import SubjectFits
+from fitkit.results.summary import Summary
+from fitkit.runs.command import command_for
+from fitkit.runs.history import entries, save_run
+from fitkit.runs.workers import Workers
+from fitkit.saving import check_table_name, write_table
+from fitkit.simulation.cohort import Cohort
+from fitkit.simulation.prediction import predictions
+from fitkit.simulation.tracing import traced
+from fitkit.simulation.trials import check_count, check_room, trials_of, usual_precision, write_trials
+
+File = str | os.PathLike[str]
+RESULTS: dict[str, Any] = {"comparison": Comparison, "subjects": SubjectFits, "recovery": Recovery}
+NO_REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}
+USUAL_COHORTS, MOST_COHORTS = 10, 10_000
+
+log = logging.getLogger("fitkit")
+
+
+def _opened(source: Source, given: dict[str, Any]) -> tuple[Dataset, Options]:
+    dataset = load(source)
+    return dataset, dataset.study.fit.overridden(**given)
+
+
+def _finished(kind: str, record: Any, workers: Workers, **more: object) -> Any:
+    result = RESULTS[kind](record.model_copy(update=more), workers.cache.used, workers.jobs)
+    if workers.cache.folder:
+        result.save(workers.cache.folder)
+    return result
+
+
+def summarize(source: Source) -> Summary:
+    """Read a source and measure its people."""
+    experiment = Experiment.of(*_opened(source, {}))
+    people = measure_people(experiment)
+    for warning in people.warnings:
+        log.warning(warning)
+    return Summary(experiment, people)
+
+
+@takes_options
+def fit(model: str | Model, source: Source, **given: Any) -> Fit:
+    """Fit one model. With every parameter `set`, this just scores it."""
+    dataset, options = _opened(source, given)
+    (record,) = successes(fit_each(pose([model], dataset, options), Workers(options)))
+    if options.out:
+        save_run(options.out, record)
+    return Fit(record)
+
+
+@takes_options
+def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
+    """Fit the models, by default the ALCOVE family, and rank them. With `out`, write the report there too.
+
+    Each of `set`, `bounds` and `vary` applies to every model that has the name. To single one out, name a
+    variant such as `alcove[c=4]`.
+    """
+    dataset, options = _opened(source, given)
+    chosen, left_out = chosen_models(models, dataset, options)
+    record = compare_models(pose(chosen, dataset, options), workers := Workers(options))
+    command = command_for("compare", dataset.origin, chosen, options)
+    return cast(Comparison, _finished("comparison", record, workers, left_out=left_out, command=command))
+
+
+@takes_options
+def per_subject(source: Source, models: Named = None, *, guessing: bool = True, **given: Any) -> SubjectFits:
+    """Fit the models to each person's own trials. With `out`, write the table and the report there too.
+
+    `guessing` adds a baseline that chooses and looks evenly. `targets=["error"]` fits the choices alone.
+    For a model with hidden randomness, `learners` is the number of particles in the search.
+    """
+    dataset, options = _opened(source, given | {"per_subject": True})
+    chosen, workers = chosen_models(models, dataset, options).models, Workers(options)
+    record = compare_subjects(chosen, dataset, options, workers, guessing)
+    for warning in record.warnings:
+        log.warning(warning)
+    command = command_for("compare", dataset.origin, chosen, options)
+    return cast(SubjectFits, _finished("subjects", record, workers, command=command))
+
+
+@takes_options
+def recover(
+    source: Source,
+    models: Named = None,
+    *,
+    n: int | Sequence[int] | None = None,
+    cohorts: int | None = None,
+    at: str | None = None,
+    truth: Truth | None = None,
+    **given: Any,
+) -> Recovery:
+    """Simulate cohorts from each model, and fit every model to each. With `out`, write a report there.
+
+    n: people in each condition, or several such sizes; the data's own, or 20 for a design.
+    cohorts: how many to simulate from each model at each size; 10.
+    at: "fitted" or "sampled" parameters; fitted where there are data.
+    truth: values to simulate with, which the fits must find: {"c": 3}, or {"alcove": {"c": 3}}.
+    """
+    dataset, options = _opened(source, given)
+    options = options.but(**NO_REFITS)
+    chosen, at = chosen_models(models, dataset, options).models, _checked(dataset, options, at, cohorts)
+    sizes = [] if n is None else list(dict.fromkeys(np.atleast_1d(n).tolist()))
+    setting = chosen, dataset, options, (workers := Workers(options)), sizes, at == "fitted"
+    route: Route = (
+        SinglePeople(*setting) if options.per_subject else Groups(*setting, cohorts or USUAL_COHORTS)
+    )
+    record = recover_by(route, dataset.name, at, truth or {})
+    flags = [("n", ",".join(map(str, sizes))), ("cohorts", cohorts), ("at", at)]
+    flags += [
+        ("truth", f"{label}:{name}={x}") for label, own in record.stated.items() for name, x in own.items()
+    ]
+    command = command_for("recover", dataset.origin, chosen, options, flags)
+    return cast(Recovery, _finished("recovery", record, workers, command=command))
+
+
+def _checked(dataset: Dataset, options: Options, at: str | None, cohorts: int | None) -> str:
+    """Where a recovery's true values come from, once its arguments are known to be sound."""
+    if cohorts is not None and not (isinstance(cohorts, int) and 1 <= cohorts <= MOST_COHORTS):
+        raise InputError(f"--cohorts must be a whole number from 1 to {MOST_COHORTS:,}, not {cohorts}.")
+    if cohorts and options.per_subject:
+        raise InputError(
+            "--cohorts does not go with --per-subject, which fits each person. Raise -n instead."
+        )
+    if at not in (None, "fitted", "sampled"):
+        raise InputError(f"--at: {unknown('choice', str(at), ['fitted', 'sampled'])}")
+    if at == "fitted" and not dataset.has_people:
+        raise InputError(f"{dataset.name} has no data to fit. Use --at sampled, with --truth for any values.")
+    return at or ("fitted" if dataset.has_people else "sampled")
+
+
+def open_run(folder: File) -> Run:
+    """The results in a run folder. This needs neither the data nor the models, and changes nothing."""
+    return Run(**{kind: RESULTS[kind](record) for kind, record in latest_runs(Path(folder)).items()})
+
+
+def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Recovery, list[Path]]:
+    """Write every report in a run folder again. Return the latest result, and the pages with its own last."""
+    runs, recorded = latest_runs(folder), {entry.kind for entry in entries(folder)}
+    for kind in (
+        runs.keys() - recorded
+    ):  # the first release kept some facts only in the page that is now replaced
+        save_run(folder, runs[kind], number=0)
+    pages = [write_pages(kind, record, folder) for kind, record in runs.items()]
+    kind, record = runs.popitem()
+    return RESULTS[kind](record), pages
+
+
+@takes_options
+def simulate(
+    model: str | Model, source: Source, n: int = 20, *, out: File | None = None, **given: Any
+) -> pd.DataFrame:
+    """Trials of `n` simulated learners in each condition of a source, as a table that loads as data.
+
+    A parameter that is not `set` takes its default. Every trial of a block shows that block's viewing
+    shares. What a table cannot hold, such as the criterion, goes in the DataFrame's `attrs`, and in a
+    study file beside the CSV file `out`.
+    """
+    dataset, options = _opened(source, given)
+    check_count(experiment := Experiment.of(dataset, options), n)
+    if out:
+        check_room(Path(out), dataset.files)
+    viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith("view_") for x in options.set)
+    agent, precision = chosen_agent(model, experiment, options, viewing)
+    cohort = Cohort.of(experiment, n, options.seed, "simulate", exactly=True)
+    table = trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
+    if out:
+        write_trials(Path(out), table)
+    return table
+
+
+@takes_options
+def trace(model: str | Model, source: Source, n: int = 20, **given: Any) -> pd.DataFrame:
+    """A row for each simulated learner and block: its probability of an `error`, and its attention shares.
+
+    They are the learners that `simulate` gives for the same arguments, but no criterion stops them.
+    """
+    dataset, options = _opened(source, given)
+    check_count(experiment := Experiment.of(dataset, options), n, by_block=True)
+    agent, _ = chosen_agent(model, experiment, options, viewing=False)
+    return traced(Cohort.of(experiment, n, options.seed, "simulate", exactly=True), agent)
+
+
+@takes_options
+def predict(
+    model: str | Model, table: Source, *, learners: int = 1000, out: File | None = None, **given: Any
+) -> pd.DataFrame:
+    """The table with `p_<category>` and `attention_<dimension>` added, from before each row's feedback.
+
+    A parameter that is not `set` takes its default. For a model with randomness, the result is the mean
+    over this many simulated `learners` for each person. `out` names a CSV file to write it to.
+    """
+    dataset, rows, order = load_rows(table)
+    options = dataset.study.fit.overridden(learners=learners, **given)
+    if out:
+        check_table_name(Path(out), rows.files)
+    experiment = Experiment.of(dataset, Options())
+    agent, _ = chosen_agent(model, experiment, options, viewing=False)
+    added = {
+        name: values[np.argsort(order)] for name, values in predictions(experiment, agent, options).items()
+    }
+    result = (table.iloc[rows.row - 1] if isinstance(table, pd.DataFrame) else rows.to_frame()).assign(
+        **added
+    )
+    if out:
+        write_table(Path(out), result)
+    return result

@@ -1,0 +1,80 @@
+"""Which model suits people, from the table of their fits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from fitkit.comparison.selection import Selection, select
+from fitkit.errors import counted, in_words
+from fitkit.fitting.subjects.participant import FEW_TRIALS
+from fitkit.records.results import SubjectsRecord
+
+CONVINCING = 0.95  # a protected exceedance probability
+
+
+@dataclass(frozen=True, eq=False)
+class AcrossPeople:
+    record: SubjectsRecord
+
+    def wide(self, column: str) -> pd.DataFrame:
+        """People by models, for those with enough trials whom every model could fit.
+
+        A model that failed for most people is left out in place of them.
+        """
+        rows = self.record.table[self.record.table["answers"] >= FEW_TRIALS]
+        fitted = rows["loglik"].notna().groupby(rows["model"], sort=False).mean()
+        wide = rows.pivot(index="subject", columns="model", values=column)
+        return wide[fitted.index[fitted > 0.5]].dropna()
+
+    @cached_property
+    def selections(self) -> dict[str, Selection]:
+        tables = {name: self.wide(name) for name in ("bic", "aic")}
+        return {name: select(-table.to_numpy() / 2) for name, table in tables.items() if table.size}
+
+    @property
+    def selection(self) -> pd.DataFrame:
+        def wins(scores: pd.DataFrame) -> "pd.Series[float]":
+            first = scores.le(scores.min(axis=1) + 1e-9, axis=0)
+            return first.div(first.sum(axis=1), axis=0).sum()
+
+        table = pd.DataFrame({name: self.wide(name).sum() for name in ("loglik", "aic", "bic")})
+        table = table.assign(**{f"best_by_{name}": wins(self.wide(name)) for name in ("aic", "bic")})
+        if "held_out_loglik" in self.record.table:
+            held = self.wide("held_out_loglik")
+            table = table.assign(held_out_loglik=held.sum(), best_held_out=wins(-held))
+        if chosen := self.selections.get("bic"):
+            table = table.assign(
+                frequency=chosen.frequency,
+                exceedance=chosen.exceedance,
+                protected_exceedance=chosen.protected,
+                protected_exceedance_aic=self.selections["aic"].protected,
+            ).sort_values("frequency", ascending=False, kind="stable")
+        return table.reset_index()
+
+    @property
+    def finding(self) -> str:
+        """The result in plain words."""
+        table, count = self.selection, len(self.wide("bic"))
+        kinds = ("simulated learner", "") if self.record.data.simulated else ("person", "people")
+        people = counted(count, *kinds)
+        if not self.selections:
+            return "Nobody could be fitted by all of the models, so they are not compared."
+        first, *rest = rows = table.to_dict("records")
+        name, chance = first["model"], first["protected_exceedance"]
+        if not rest:
+            return (
+                f"{name} was fitted to each of {people}; the log likelihoods sum to {first['loglik']:,.1f}."
+            )
+        winners = sorted((x for x in rows if x["best_by_bic"]), key=lambda x: -x["best_by_bic"])
+        counts = in_words(f"{x['model']} for {x['best_by_bic']:g}" for x in winners)
+        verdict, who = (
+            (f"{name} is probably", "it") if chance >= CONVINCING else ("No model is clearly", name)
+        )
+        odds = "above .99" if chance > 0.99 else f"of .{int(100 * chance):02}"
+        by_aic = max(rows, key=lambda row: row["protected_exceedance_aic"])["model"]
+        return (
+            f"Of {people}, the best model by BIC is {counts}. {verdict} the most common of these in the "
+            f"population: {who} has a protected exceedance probability {odds}."
+            f"{f' By AIC, {by_aic} leads instead.' if by_aic != name else ''}"
+        )

@@ -1,0 +1,1 @@
+"""Fits to a group, by least squares on its measures."""

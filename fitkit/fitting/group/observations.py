@@ -1,0 +1,82 @@
+"""What a model is asked to match: the people's measures, and how much each part counts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Dataset
+from fitkit.errors import FitError, InputError, listed, unknown
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.parts import PARTS
+from fitkit.measures.parts.part import Measures
+from fitkit.measures.people import People, measure_people
+from fitkit.options import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    experiment: Experiment
+    people: People
+    weights: dict[str, float]  # of the fitted parts
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: Options) -> "Observations":
+        experiment = Experiment.of(dataset, options)
+        people = measure_people(experiment)
+        for part in (*options.targets, *options.weights):
+            if part not in PARTS:
+                raise InputError(unknown("part", part, PARTS))
+            if part in options.targets and part not in people.parts:
+                raise InputError(
+                    f"The target {part} needs {PARTS[part].needs}, which {dataset.name} lacks. "
+                    f"Choose from: {listed(people.parts)}."
+                )
+        asked = {
+            x: options.weights.get(x, 1.0) for x in people.parts if x in (options.targets or people.parts)
+        }
+        fitted = {part: weight for part, weight in asked.items() if weight}
+        if not fitted:
+            raise InputError("Every target has weight 0, so there is nothing to fit. See [fit] weights.")
+        return cls(experiment, people, fitted)
+
+    @cached_property
+    def known(self) -> Measures:
+        """Where the people have a value."""
+        return {part: np.isfinite(values) for part, values in self.people.parts.items()}
+
+    @property
+    def sizes(self) -> Array | None:
+        """The people in each condition, if that is known."""
+        roster = self.people.roster
+        return None if roster is None else np.bincount(self.experiment.dataset.condition[roster])
+
+    def uses_viewing(self, parts: Collection[str]) -> bool:
+        return any(PARTS[part].uses_viewing(self.experiment, self.known[part]) for part in parts)
+
+    def residuals(self, parts: Measures) -> Measures:
+        """The model's values less the people's, as a vector for each part."""
+        residuals = {
+            part: (values - self.people.parts[part])[self.known[part]] for part, values in parts.items()
+        }
+        for part, vector in residuals.items():
+            if not np.isfinite(vector).all():
+                raise FitError(f"the learners gave no value for some of the part '{part}'")
+        return residuals
+
+    def sse(self, parts: Measures) -> dict[str, float]:
+        """Each part's, unweighted."""
+        return {part: float(np.square(vector).sum()) for part, vector in self.residuals(parts).items()}
+
+    def weighted(self, parts: Measures) -> Array:
+        """One vector, whose sum of squares is the SSE."""
+        residuals = self.residuals({part: parts[part] for part in self.weights})
+        return np.concatenate([np.sqrt(self.weights[part]) * vector for part, vector in residuals.items()])
+
+    @property
+    def chance(self) -> float:
+        """The SSE of the error curves for a learner who guesses."""
+        guessing = 1 - 1 / len(self.experiment.dataset.categories)
+        return float(np.nansum((self.people.parts["error"] - guessing) ** 2))

@@ -1,0 +1,93 @@
+"""From a search and a score to the record of a fit."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from fitkit.arrays import jackknife_error
+from fitkit.fitting.group.cautions import agreeing, fit_cautions, near_chance
+from fitkit.fitting.group.problem import Problem
+from fitkit.fitting.group.scoring import REPLICATES, Score, cohort_size
+from fitkit.fitting.group.search import Search
+from fitkit.measures.names import AxisNames
+from fitkit.options import Options
+from fitkit.records.fit import OF_ONE_FIT, AboutData, AboutModel, FitRecord, History, MeasuredPeople, Range
+from fitkit.version import VERSION
+
+
+def record_of(
+    problem: Problem, key: str, values: Mapping[str, float], score: Score, found: Search
+) -> FitRecord:
+    observed, space = problem.observed, problem.space
+    jackknife = np.sum([weight * score.jackknife[part] for part, weight in observed.weights.items()], axis=0)
+    sse_se, free = jackknife_error(jackknife), {parameter.name for parameter in space.free}
+    return FitRecord(
+        version=VERSION,
+        hash=key,
+        seed=problem.options.seed,
+        model=space.label,
+        params=dict(values),
+        settings=space.settings,
+        free=[name for name in values if name in free],
+        sse=sum(weight * score.sse[part] for part, weight in observed.weights.items()),
+        sse_se=sse_se,
+        parts=score.sse,
+        parts_se={part: jackknife_error(left_out) for part, left_out in score.jackknife.items()},
+        weights=observed.weights,
+        **_goodness(problem, score),
+        evaluations=found.evaluations,
+        starts=[point.sse for point in found.starts if found.plan.budget],
+        starts_agreeing=agreeing(problem, found, sse_se) if found.plan.budget else 0,
+        warnings=fit_cautions(problem, values, score, found, sse_se),
+        near_chance=near_chance(problem, score),
+        cut_short=found.plan.cut_short,
+        jackknife=jackknife,
+        scored_learners=REPLICATES * cohort_size(problem),
+        view_precision=problem.lab.precision,
+        libraries={name: version(name) for name in ("numpy", "scipy", "numba", "optuna")},
+        learners=score.learners,
+        history=_history(problem, found),
+        **context_of(problem),
+    )
+
+
+def context_of(problem: Problem) -> dict[str, Any]:
+    """The fields that follow from the problem alone. A change in their wording needs no new fit."""
+    experiment, people, space = problem.observed.experiment, problem.observed.people, problem.space
+    return {
+        "about": AboutModel(summary=space.model.summary, citation=space.model.citation),
+        "ranges": {name: Range.of(parameter) for name, parameter in space.parameters.items()},
+        "options": Options(**problem.options.model_dump(include=OF_ONE_FIT)),
+        "data": AboutData.of(experiment.dataset, people.warnings),
+        "labels": AxisNames.of(experiment),
+        "people": MeasuredPeople.of(people),
+    }
+
+
+def _history(problem: Problem, found: Search) -> History:
+    free = problem.space.free
+    sse, learners, *positions = np.reshape(found.history, (-1, 2 + len(free))).T
+    params = {
+        p.name: [float(f"{x:.6g}") for x in p.at_each(own)] for p, own in zip(free, positions, strict=True)
+    }
+    return History(
+        sse=[float(f"{x:.6g}") for x in sse], learners=learners.astype(int).tolist(), params=params
+    )
+
+
+def _goodness(problem: Problem, score: Score) -> dict[str, Any]:
+    """RMSD and R² by part, and over the fitted parts with their weights. Each part has its own mean."""
+    observed = problem.observed
+    cells = {part: observed.people.parts[part][observed.known[part]] for part in score.sse}
+    sums = {
+        part: np.array([score.sse[part], len(x), len(x) * x.var() if len(x) else 0])
+        for part, x in cells.items()
+    }
+    sums["all"] = np.sum([weight * sums[part] for part, weight in observed.weights.items()], axis=0)
+    return {
+        "points": {part: len(x) for part, x in cells.items()},
+        "rmsd": {part: np.sqrt(sse / n) if n else None for part, (sse, n, _) in sums.items()},
+        "r2": {part: 1 - sse / total if total > 1e-20 else None for part, (sse, _, total) in sums.items()},
+    }

@@ -1,0 +1,83 @@
+"""Which models a run takes, and with what options."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fitkit.data.dataset import Dataset
+from fitkit.errors import InputError, listed
+from fitkit.fitting.space import Space, check_names, settings_of
+from fitkit.measures.experiment import Experiment
+from fitkit.models.contract import Design
+from fitkit.models.model import Model
+from fitkit.models.registry import DEFAULT, MODELS, find_variant, split_names
+from fitkit.options import Options
+from fitkit.simulation.agent import Agent
+
+Named = str | Model | Sequence[str | Model] | None
+
+log = logging.getLogger("fitkit")
+
+
+class ModelList(NamedTuple):
+    models: list[str | Model]
+    left_out: dict[str, str]  # those of `all` that do not suit the design, each with the reason
+
+
+def choose_models(named: Named, design: Design, options: Options) -> ModelList:
+    if named is None:
+        named = options.models or DEFAULT
+    listed = split_names(named) if isinstance(named, str) else [named] if isinstance(named, Model) else named
+    if not listed:
+        raise InputError("Name at least one model. `fitkit models` lists them.")
+    others = [x for x in listed if not (isinstance(x, str) and x.lower() == "all")]
+    if len(others) == len(listed):
+        return ModelList(others, {})
+    left_out = {}
+    for name, model in MODELS.items():
+        settings = settings_of(find_variant(name), options)
+        try:
+            model.parameters(design, settings)
+        except InputError as refusal:
+            left_out[name] = str(refusal)
+    suited = [name for name in MODELS if name not in left_out and name not in others]
+    return ModelList([*suited, *others], left_out)
+
+
+def chosen_models(named: Named, dataset: Dataset, options: Options) -> ModelList:
+    """The same, with a warning for each model that is left out."""
+    chosen = choose_models(named, Experiment.of(dataset, options).design, options)
+    for name, reason in chosen.left_out.items():
+        log.warning(f"{name} is left out: {reason}")
+    return chosen
+
+
+def spaces_of(
+    models: Sequence[str | Model], dataset: Dataset, design: Design, options: Options, viewing: bool
+) -> list[Space]:
+    spaces = [Space.of(find_variant(model), design, options, viewing) for model in models]
+    labels = [space.label for space in spaces]
+    if twice := {label for label in labels if labels.count(label) > 1}:
+        raise InputError(f"Two of the models are named {listed(sorted(twice))}. Rename one, or leave it out.")
+    # What the study file says about its own models is no mistake when another model is run.
+    study = dataset.study.fit
+    stated = {*study.set, *study.bounds, *study.vary}
+    ranged = [*options.bounds, *options.vary]
+    check_names(spaces, options.set.keys() - stated, set(ranged) - stated)
+    if stated - {name for space in spaces for name in (*space.parameters, *space.settings)}:
+        own = choose_models(None, design, study).models
+        others = [Space.of(find_variant(model), design, study, viewing) for model in own]
+        check_names([*spaces, *others], options.set, ranged)
+    return spaces
+
+
+def chosen_agent(
+    model: str | Model, experiment: Experiment, options: Options, viewing: bool
+) -> tuple[Agent, float | None]:
+    """A model at the values that are set and the defaults of the rest, and the viewing precision if set."""
+    options = options.but(per_subject=False)
+    (space,) = spaces_of([model], experiment.dataset, experiment.design, options, viewing)
+    if space.free:
+        defaults = listed((f"{p.name} = {p.default:g}" for p in space.free), 30)
+        log.warning(f"{space.label}: not set, so at their defaults: {defaults}.")
+    return space.agent(space.values({})), space.precision

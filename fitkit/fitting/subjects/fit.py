@@ -1,0 +1,89 @@
+"""From data and models to every person's fits."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Dataset
+from fitkit.errors import FitError, InputError, counted
+from fitkit.fitting.model_list import spaces_of
+from fitkit.fitting.space import Space
+from fitkit.fitting.subjects.participant import participants_of
+from fitkit.fitting.subjects.problem import PersonProblem
+from fitkit.fitting.subjects.search import PersonFit, fit_person
+from fitkit.measures.experiment import Experiment
+from fitkit.models.contract import Learners, State, Trials
+from fitkit.models.model import Model
+from fitkit.models.registry import Variant, find_variant
+from fitkit.options import Options
+from fitkit.runs.workers import Job, Workers
+from fitkit.simulation.viewing import LINK
+
+
+def _guess(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    (t, d, n), k = trials.stimulus.shape, len(learners.design.categories)
+    return np.full((t, k, n), 1 / k), np.full((t, d, n), 1 / d)
+
+
+GUESSING = Model(
+    "guessing",
+    summary="Even choices and even viewing",
+    parameters=lambda design, settings: (),
+    start=lambda learners: {},
+    advance=_guess,
+)
+
+
+def pose_for_each(
+    models: Sequence[str | Model], data: Dataset, options: Options, guessing: bool = False
+) -> dict[str, list[PersonProblem]]:
+    """By model, with a problem for each person. All that can be checked before fitting is checked here."""
+    design = Experiment.of(data, options).design
+    persons, viewing = participants_of(data, design), uses_viewing(data, options)
+    spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
+    if any(space.varied for space in spaces):
+        raise InputError("--vary is for group fits. With --per-subject, everyone has their own parameters.")
+    if guessing:
+        if GUESSING.name in (space.label for space in spaces):
+            raise InputError(f"The name {GUESSING.name} is the baseline's. Rename your model.")
+        idle = {"lapse": "0"} | {p.name: str(p.default) for p in LINK}
+        variants.append(Variant(GUESSING, GUESSING.name, idle, ()))
+    problems: dict[str, list[PersonProblem]] = {variant.label: [] for variant in variants}
+    for person in persons:
+        seen = viewing and person.viewed_blocks > 0
+        # What was said of conditions or of viewing need not apply to everyone, and has been checked above.
+        own = options if seen else options.but(bounds=_without_link(options.bounds))
+        for variant in variants:
+            space = Space.of(variant, person.design, own, seen, strict=False)
+            problems[variant.label].append(PersonProblem(person, space, options, seen))
+    return problems
+
+
+def _without_link(bounds: dict[str, Any]) -> dict[str, Any]:
+    return {name: ends for name, ends in bounds.items() if name not in (p.name for p in LINK)}
+
+
+def uses_viewing(data: Dataset, options: Options) -> bool:
+    if options.targets and "error" not in options.targets:
+        raise InputError("--per-subject always fits the choices. Use --targets error, or error,viewing.")
+    possible = data.has_viewing or not data.has_people  # a bare design can be simulated with viewing
+    if "viewing" in options.targets and not possible:
+        raise InputError(f"The target viewing needs viewing times, which {data.name} lacks.")
+    return possible and "viewing" in (options.targets or ["viewing"]) and options.weights.get("viewing") != 0
+
+
+def fit_people(
+    problems: Sequence[PersonProblem], workers: Workers
+) -> dict[PersonProblem, PersonFit | FitError]:
+    """The fits of those who gave any answers."""
+
+    def announce(due: list[Job[PersonProblem]], saved: list[PersonFit]) -> None:
+        if due:
+            logging.getLogger("fitkit").info(f"Making {counted(len(due), 'fit')} to single people")
+
+    jobs = [Job(x, x.space.model, x.space.label, x.key, 1, "subjects") for x in problems if x.person.answers]
+    fits = workers.complete(jobs, lambda job, run: run.last(fit_person), PersonFit, announce)
+    return {job.problem: fit for job, fit in zip(jobs, fits, strict=True)}

@@ -1,0 +1,119 @@
+"""One person's trials, coded in a way that does not depend on who else took part."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Dataset
+from fitkit.errors import InputError
+from fitkit.measures.precision import COUNTS
+from fitkit.models.contract import Design
+
+FEW_TRIALS = 16
+
+
+class Task(NamedTuple):
+    """What one person met and did in one condition."""
+
+    exemplars: Array  # (J, D)
+    stimulus: Array  # (T, D)
+    category: Array  # (T,), -1 where a test trial has none
+    block: Array  # (T,), -1 on a test trial
+    answer: Array  # (T, K): 1 for each response that the record allows, and all 0 without one
+    shares: Array  # (blocks, D) of viewing, NaN where missing
+
+    @property
+    def answered(self) -> Array:
+        return np.asarray(self.answer.any(axis=1))
+
+    @property
+    def correct(self) -> Array:
+        """1, 0, or NaN without an answer or without a right one."""
+        right = self.answer[np.arange(len(self.answer)), self.category]
+        return np.where(self.answered & (self.category >= 0), right, np.nan)
+
+    @property
+    def counts(self) -> Array:
+        """The shares as whole numbers that sum to COUNTS: the largest remainders round up."""
+        exact = (self.shares * COUNTS).round(9)  # so that the unit of time cannot break a tie
+        whole = np.floor(exact)
+        place = np.argsort(np.argsort((whole - exact).round(9), axis=1, kind="stable"), axis=1)
+        return np.asarray(whole + (place < COUNTS - whole.sum(axis=1, keepdims=True)))
+
+    def before_last(self, blocks: int) -> int:
+        """The number of trials before the last so many blocks; all, if those would leave none."""
+        run = np.unique(self.block[self.block >= 0])
+        return int(np.argmax(self.block == run[-blocks])) if 0 < blocks < len(run) else len(self.block)
+
+    def first(self, trials: int) -> "Task":
+        own = {name: getattr(self, name)[:trials] for name in ("stimulus", "category", "block", "answer")}
+        return self._replace(**own, shares=self.shares[: own["block"].max() + 1])
+
+
+class Participant(NamedTuple):
+    name: str
+    design: Design  # with their own conditions, and the categories in the order that they met them
+    tasks: tuple[Task, ...]  # one for each of those conditions
+
+    @property
+    def answers(self) -> int:
+        return sum(int(task.answered.sum()) for task in self.tasks)
+
+    @property
+    def viewed_blocks(self) -> int:
+        return sum(int(np.isfinite(task.shares[:, 0]).sum()) for task in self.tasks)
+
+    @property
+    def flags(self) -> list[str]:
+        if not self.answers:
+            return ["no responses"]
+        perfect = not any((task.correct == 0).any() for task in self.tasks)
+        return ["few trials"] * (self.answers < FEW_TRIALS) + ["no errors"] * perfect
+
+
+def participants_of(data: Dataset, design: Design) -> list[Participant]:
+    if not data.behaviour or len(np.unique(data.sequences.run)) < len(data.sequences.run):
+        hint = f" Use {data.name}-trials." * (data.origin in ("rehder2005", "nosofsky1994"))
+        raise InputError(f"--per-subject needs each person's trials in order, which {data.name} lacks.{hint}")
+    own: dict[str, list[int]] = {}
+    for learner, name in enumerate(data.subjects):
+        own.setdefault(name, []).append(learner)
+    return [_participant(data, design, name, learners) for name, learners in own.items()]
+
+
+def _participant(data: Dataset, design: Design, name: str, learners: list[int]) -> Participant:
+    learners = sorted(learners, key=lambda i: data.conditions[data.condition[i]])
+    spans = [slice(*data.sequences.bounds[i : i + 2]) for i in learners]
+    met = np.concatenate([*(data.sequences.category[x] for x in spans), np.argsort(data.categories)])
+    order = pd.unique(met[met >= 0])
+    tasks = tuple(_task(data, rows, order) for rows in spans)
+    design = replace(
+        design,
+        items=max(len(task.exemplars) for task in tasks),
+        categories=tuple(data.categories[k] for k in order),
+        conditions=tuple(data.conditions[data.condition[i]] for i in learners),
+    )
+    return Participant(name, design, tasks)
+
+
+def _task(data: Dataset, rows: slice, order: Array) -> Task:
+    assert data.behaviour
+    _, block, _, stimulus, category = (column[rows] for column in data.sequences.columns())
+    wrong, response = data.behaviour.wrong[rows, None], data.behaviour.response[rows, None]
+    # Where only "wrong" was recorded, any other category may have been the answer.
+    answer = np.where(response >= 0, order == response, (order != category[:, None]) == wrong)
+    times = np.zeros((block.max() + 1, len(data.dimensions)))
+    if data.behaviour.viewing is not None:
+        np.add.at(times, block[block >= 0], np.nan_to_num(data.behaviour.viewing[rows][block >= 0]))
+    total = times.sum(axis=1, keepdims=True)
+    return Task(
+        data.stimuli[pd.unique(stimulus[block >= 0])],
+        data.stimuli[stimulus],
+        np.append(np.argsort(order), -1)[category],
+        block,
+        answer.astype(float),
+        times / np.where(total > 0, total, np.nan),
+    )

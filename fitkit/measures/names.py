@@ -1,0 +1,47 @@
+"""The names along the axes of the measures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.statistics import statistics_for
+
+
+@dataclass(frozen=True)
+class AxisNames:
+    conditions: list[str]
+    dimensions: list[str]
+    categories: list[str]
+    statistics: list[str]
+    test_items: list[tuple[str, str]]  # each a condition and a stimulus
+    pairs: list[tuple[int, int, list[int]]]  # two dimensions, and the conditions that compare them
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "AxisNames":
+        data = experiment.dataset
+        condition, stimulus = np.divmod(experiment.test_items, len(data.stimuli))
+        items = [
+            (data.conditions[c], text) for c, text in zip(condition, data.describe(stimulus), strict=True)
+        ]
+        pairs = [(a, b, conditions) for (a, b), conditions in experiment.pairs.items()]
+        return cls(
+            [*data.conditions],
+            [*data.dimension_names],
+            [*data.categories],
+            [*experiment.statistics],
+            items,
+            pairs,
+        )
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Each statistic in words."""
+        statistics = statistics_for(self.dimensions, {(a, b): where for a, b, where in self.pairs})
+        return {name: statistic.title for name, statistic in statistics.items()}
+
+    def by_condition(self, name: str, values: Sequence[str | int]) -> pd.MultiIndex:
+        """An index with a row for each condition and value."""
+        return pd.MultiIndex.from_product([self.conditions, values], names=["condition", name])

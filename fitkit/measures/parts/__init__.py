@@ -1,0 +1,8 @@
+"""The parts of a misfit, one to a file. A part that is listed here is measured, fitted and tabulated."""
+
+from fitkit.measures.parts.distributions import Distributions
+from fitkit.measures.parts.error import ErrorCurves
+from fitkit.measures.parts.transfer import Transfer
+from fitkit.measures.parts.viewing import ViewingCurves
+
+PARTS = {part.name: part for part in (ErrorCurves(), ViewingCurves(), Distributions(), Transfer())}

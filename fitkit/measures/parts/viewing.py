@@ -1,0 +1,37 @@
+"""Viewing curves: each dimension's share of viewing time, by condition and block."""
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Figures
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.individuals import Individuals
+from fitkit.measures.names import AxisNames
+from fitkit.measures.parts.part import Part
+from fitkit.measures.tallies import blocks_run, mean_shares
+
+
+class ViewingCurves(Part):
+    name, title, needs, table = "viewing", "viewing curves", "viewing times", "curves"
+    by_block = True
+
+    def each(self, individuals: Individuals) -> Array | None:
+        """After the criterion, shares stay at their mean over its window."""
+        tallies = individuals.tallies
+        if (shares := tallies.shares) is None:
+            return None
+        block = np.arange(len(shares))[:, None]
+        after = (tallies.window >= 0) & (block >= blocks_run(tallies))
+        curves = np.where(after[:, None], mean_shares(shares, block >= tallies.window), shares)
+        return curves[: individuals.experiment.fitted_blocks]
+
+    def published(self, experiment: Experiment, figures: Figures) -> Array | None:
+        return None if figures.viewing is None else figures.viewing[:, : experiment.fitted_blocks]
+
+    def uses_viewing(self, experiment: Experiment, known: Array) -> bool:
+        return True
+
+    def rows(self, names: AxisNames, values: Array) -> pd.DataFrame:
+        index = names.by_condition("block", range(1, values.shape[1] + 1))
+        return pd.DataFrame(values.reshape(len(index), -1), index, [f"view_{x}" for x in names.dimensions])

@@ -1,0 +1,60 @@
+"""The statistics that describe one person, by name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.arrays import Array, ratio
+
+TRIALS_RUN = "trials_run"
+Pairs = Mapping[
+    tuple[int, int], Sequence[int]
+]  # pairs of dimensions, each with the conditions that compare it
+
+
+class Totals(NamedTuple):
+    """What the statistics are made from, with a value for each individual."""
+
+    wrong: Array
+    answered: Array
+    run: Array
+    most: Array  # the trials that they could have run
+    late: Array  # (dimensions, individuals): mean viewing shares in the second half of their own blocks
+
+
+class Statistic(NamedTuple):
+    title: str
+    value: Callable[[Totals], Array]
+    of_viewing: bool = False
+    conditions: Sequence[int] | None = None  # where it is measured, if not everywhere
+
+
+def late_name(dimension: str) -> str:
+    return f"late_{dimension}"
+
+
+def ratio_name(one: str, other: str) -> str:
+    return f"ratio_{one}_{other}"
+
+
+def statistics_for(dimensions: Sequence[str], pairs: Pairs, stopping: bool = True) -> dict[str, Statistic]:
+    def late(i: int) -> Statistic:
+        return Statistic(f"Late share of {dimensions[i]}", lambda x: x.late[i], True)
+
+    def balance(a: int, b: int) -> Statistic:
+        def value(x: Totals) -> Array:
+            return np.where((both := x.late[a] + x.late[b]) == 0, 0.5, ratio(x.late[a], both))
+
+        return Statistic(
+            f"{dimensions[a]} / ({dimensions[a]} + {dimensions[b]}), late", value, True, pairs[a, b]
+        )
+
+    return {
+        "mean_error": Statistic("Mean error", lambda x: ratio(x.wrong, x.answered)),
+        TRIALS_RUN: Statistic(
+            "Trials run / maximum", lambda x: x.run / x.most, False, None if stopping else ()
+        ),
+        **{late_name(name): late(i) for i, name in enumerate(dimensions)},
+        **{ratio_name(dimensions[a], dimensions[b]): balance(a, b) for a, b in pairs},
+    }

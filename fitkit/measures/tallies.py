@@ -1,0 +1,66 @@
+"""Behaviour in the one form that people and simulated learners share: tallies by block, and test choices."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from fitkit.arrays import Array, ratio
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.schedule import Schedule
+
+Columns = TypeVar("Columns", "Tallies", "Choices")
+
+
+class Tallies(NamedTuple):
+    """What learners did in each block, over the trials that they really ran. The learner axis is last."""
+
+    wrong: Array
+    answered: Array
+    run: Array
+    planned: Array  # trials in the block, run or not
+    window: Array  # the block in which the criterion's window began; -1 if it was not met
+    shares: Array | None  # (blocks, dimensions, n); NaN where nothing was viewed
+
+
+class Choices(NamedTuple):
+    """One column for each test trial."""
+
+    item: Array
+    learner: Array
+    weight: Array  # sums to 1 over one learner's trials with one item
+    chosen: Array  # (categories, trials)
+
+
+def side_by_side(batches: Sequence[Columns], n: int | None = None) -> Columns:
+    """Join batches along the learner axis, and keep the first n."""
+    columns = zip(*batches, strict=True)
+    return type(batches[0])._make(
+        None if x[0] is None else np.concatenate(x, axis=-1)[..., :n] for x in columns
+    )
+
+
+def shares_of(times: Array) -> Array:
+    return ratio(times, times.sum(axis=1, keepdims=True))
+
+
+def mean_shares(shares: Array, blocks: Array) -> Array:
+    """Each learner's mean (dimensions, n) over the marked blocks that have shares."""
+    counted = (blocks & ~np.isnan(shares[:, 0]))[:, None]
+    return ratio(np.where(counted, shares, 0).sum(axis=0), counted.sum(axis=0))
+
+
+def blocks_run(tallies: Tallies) -> Array:
+    last: Array = len(tallies.run) - (tallies.run[::-1] > 0).argmax(axis=0)
+    return last
+
+
+def choices_at_test(
+    experiment: Experiment, schedule: Schedule, condition: Array, counted: Array, chosen: Array
+) -> Choices:
+    """The test trials that `counted` (T, n) marks, from choices or their probabilities (T, categories, n)."""
+    t, i = np.nonzero(schedule.is_test & counted)
+    keys = condition[i] * len(experiment.dataset.stimuli) + schedule.stimulus[t, i]
+    item = np.searchsorted(experiment.test_items, keys)
+    _, group, repeats = np.unique(item * len(condition) + i, return_inverse=True, return_counts=True)
+    return Choices(item, i, 1 / repeats[group], chosen[t, :, i].T)

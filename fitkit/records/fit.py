@@ -1,0 +1,144 @@
+"""All that is kept of a fit to a group. It is enough to draw a report without the data or the model."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import PlainSerializer
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Dataset
+from fitkit.data.study import Criterion
+from fitkit.measures.groups import by_condition
+from fitkit.measures.names import AxisNames
+from fitkit.measures.people import People
+from fitkit.models.parameter import Parameter
+from fitkit.options import Options
+from fitkit.records.record import Numbers, Record
+
+OF_ONE_FIT = {
+    *("targets", "weights", "blocks", "pairs", "set", "bounds", "vary"),
+    *("optimizer", "budget", "learners", "seed"),
+}
+
+
+class Range(Record):
+    """Where a parameter was searched for."""
+
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+    meaning: str = ""
+
+    @classmethod
+    def of(cls, parameter: Parameter) -> "Range":
+        return cls.model_validate(parameter, from_attributes=True)
+
+    @classmethod
+    def spanning(cls, values: Array) -> "Range":
+        """What to draw where the range was not recorded: all the values, with a margin if they are equal."""
+        low, high = float(values.min()), float(values.max())
+        margin = (low == high) * (abs(low) / 10 or 0.1)
+        return cls(low=low - margin, high=high + margin, log=0 < 30 * low < high)
+
+
+class AboutModel(Record):
+    summary: str
+    citation: str
+
+
+class AboutData(Record):
+    name: str
+    title: str = ""
+    credit: str = ""
+    simulated: bool = False
+    digest: str = ""
+    participants: int | None = None
+    trials: int | None = None
+    criterion: Criterion | None = None
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":
+        return cls(
+            name=data.name, digest=data.digest, participants=data.participants, trials=data.trials,
+            warnings=[*data.notes, *warnings],
+            **data.study.model_dump(include={"title", "credit", "simulated", "criterion"}),
+        )  # fmt: skip
+
+
+class Measured(Record):
+    """What is measured alike in people and in learners."""
+
+    parts: dict[str, Numbers]
+    moments: Numbers  # (conditions, statistics, 3): count, mean and SD
+    sample: list[Numbers] | None  # for each condition, (statistics, individuals)
+    backward: Numbers  # as in `Sudden`
+    shift: Numbers
+
+
+class MeasuredPeople(Measured):
+    n: Numbers  # (conditions, blocks)
+    reliability: Numbers  # (conditions, statistics)
+
+    @classmethod
+    def of(cls, people: People) -> "MeasuredPeople":
+        sample = people.individuals and by_condition(
+            people.individuals.statistics, people.individuals.condition
+        )
+        return cls.model_validate(vars(people) | people.sudden._asdict() | {"sample": sample})
+
+
+class MeasuredLearners(Measured):
+    """The rest need the people's deciles, and all but the first need the number of people too."""
+
+    wasserstein: Numbers | None = None  # (conditions, statistics)
+    cohorts: int | None = None  # of the real size, that were simulated for the three below
+    band: Numbers | None = None  # (conditions, statistics, 11, 2): 90% of their means, SDs and deciles
+    expected: Numbers | None = None  # (conditions, statistics, 11): the means of those
+    p: Numbers | None = None  # (conditions, statistics)
+
+
+class History(Record):
+    """Every evaluation of the search."""
+
+    sse: list[float]
+    learners: list[int]
+    params: dict[str, list[float]]
+
+
+class FitRecord(Record):
+    format: int = 1
+    version: str
+    hash: str
+    seed: int
+    model: str
+    params: dict[str, float]
+    settings: dict[str, str]
+    free: list[str]
+    sse: float
+    sse_se: float
+    parts: dict[str, float]  # each one's SSE, unweighted
+    parts_se: dict[str, float]
+    weights: dict[str, float]  # of the fitted parts
+    points: dict[str, int]
+    rmsd: dict[str, float | None]  # by part, and for `all` the fitted ones
+    r2: dict[str, float | None]
+    evaluations: int
+    starts: list[float]  # the SSEs at which the final starts ended, lowest first
+    starts_agreeing: int
+    warnings: list[str]
+    near_chance: bool
+    cut_short: bool
+    jackknife: Numbers  # the SSE with each scored cohort left out in turn
+    scored_learners: int
+    view_precision: float | None
+    libraries: dict[str, str]
+    learners: MeasuredLearners
+    history: History
+    about: AboutModel
+    ranges: dict[str, Range]
+    options: Annotated[Options, PlainSerializer(lambda options: options.model_dump(include=OF_ONE_FIT))]
+    data: AboutData
+    labels: AxisNames
+    people: MeasuredPeople

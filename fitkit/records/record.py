@@ -1,0 +1,34 @@
+"""What all records share: they cannot be changed, and they pass through strict JSON without loss."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+
+from fitkit.arrays import Array
+from fitkit.saving import jsonable
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(jsonable(self.model_dump()))
+
+
+def _from_columns(saved: Any) -> Any:
+    if isinstance(saved, pd.DataFrame):
+        return saved
+    return pd.DataFrame({name: pd.Series(values, dtype=kind) for name, kind, values in saved})
+
+
+def _as_columns(table: pd.DataFrame) -> list[Any]:
+    """Each column's name, type and values. The type of text is left to the version of pandas."""
+    return [(name, str(x.dtype) if x.dtype.kind in "biuf" else None, x.tolist()) for name, x in table.items()]
+
+
+Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
+Numbers = Annotated[Array, BeforeValidator(lambda values: np.array(values, float))]
+Table = Annotated[pd.DataFrame, BeforeValidator(_from_columns), PlainSerializer(_as_columns)]

@@ -1,0 +1,84 @@
+"""A fit's measures as tidy tables, with the people's columns beside the model's."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import OFFSETS, SHIFT
+from fitkit.measures.names import AxisNames
+from fitkit.measures.parts import PARTS
+from fitkit.measures.parts.part import Measures
+from fitkit.records.fit import FitRecord, Measured
+
+
+def part_table(name: str, names: AxisNames, parts: Measures) -> pd.DataFrame:
+    """The columns of all the parts that share a table."""
+    tables = [PARTS[part].rows(names, values) for part, values in parts.items() if PARTS[part].table == name]
+    return pd.concat(tables, axis=1) if tables else pd.DataFrame()
+
+
+def measured_table(name: str, names: AxisNames, measured: Measured) -> pd.DataFrame:
+    """One of the tables of people, or of learners. Its index says which cell a row is."""
+    if name == "backward":
+        index, views = names.by_condition("offset", OFFSETS.tolist()), [f"view_{x}" for x in names.dimensions]
+        table = pd.DataFrame(measured.backward.reshape(len(index), -1), index, ["n", "error", *views])
+        table = table if table[views].notna().any(axis=None) else table.drop(columns=views)
+        return table.dropna(subset="error").astype({"n": "Int64"})
+    if name == "shifts":
+        return _distributions(
+            replace(names, statistics=[SHIFT]), measured.shift[:, :3], measured.shift[:, 3:]
+        )
+    if name == "individuals":
+        none = np.full((*measured.moments.shape[:2], 9), np.nan)
+        return _distributions(names, measured.moments, measured.parts.get(name, none))
+    if name == "transfer" and name not in measured.parts:  # the columns, without rows
+        return PARTS[name].rows(replace(names, test_items=[]), np.empty((0, len(names.categories))))
+    return part_table(name, names, measured.parts)
+
+
+def _distributions(names: AxisNames, moments: Array, deciles: Array) -> pd.DataFrame:
+    table = PARTS["individuals"].rows(names, deciles)
+    summary = pd.DataFrame(moments.reshape(-1, 3), table.index, ["n", "mean", "sd"])
+    return summary.join(table).dropna(subset="p50").astype({"n": "Int64"})
+
+
+def by_statistic(names: AxisNames, values: Array, columns: list[str]) -> pd.DataFrame:
+    """Values (conditions, statistics, ...) as columns to join to the table of individuals."""
+    index = names.by_condition("statistic", names.statistics)
+    return pd.DataFrame(values.reshape(len(index), -1), index, columns)
+
+
+def table_names(fit: FitRecord) -> list[str]:
+    return list(dict.fromkeys([*(PARTS[part].table for part in fit.parts), "backward", "shifts"]))
+
+
+def fit_table(name: str, fit: FitRecord) -> pd.DataFrame:
+    people, learners = (measured_table(name, fit.labels, x) for x in (fit.people, fit.learners))
+    table = people.join(learners.drop(columns="n", errors="ignore"), rsuffix="_model")
+    return (_with_checks(table, fit) if name == "individuals" else table).reset_index()
+
+
+def _with_checks(table: pd.DataFrame, fit: FitRecord) -> pd.DataFrame:
+    names, learners = fit.labels, fit.learners
+    table = table.join(by_statistic(names, fit.people.reliability, ["reliability"]))
+    table["sd_ratio"] = table["sd_model"] / table["sd"].where(table["sd"] > 1e-12)
+    if learners.wasserstein is not None:
+        table = table.join(by_statistic(names, learners.wasserstein, ["wasserstein"]))
+    if learners.band is not None and learners.p is not None:
+        table = table.join(
+            by_statistic(names, learners.band[:, :, :2], ["mean_low", "mean_high", "sd_low", "sd_high"])
+        )
+        table = table.join(by_statistic(names, learners.p, ["p"]))
+        # Holm's correction. statsmodels' own collects garbage on every call, which takes a tenth of a second.
+        table["p_holm"] = (table["p"].sort_values() * np.arange(len(table), 0, -1)).cummax().clip(upper=1)
+    return table
+
+
+def parameter_table(fit: FitRecord) -> pd.DataFrame:
+    rows = [
+        (name, value, name in fit.free, (x := fit.ranges[name]).low, x.high, x.meaning)
+        for name, value in fit.params.items()
+    ]
+    return pd.DataFrame(rows, columns=["parameter", "value", "free", "low", "high", "meaning"])

@@ -1,0 +1,61 @@
+"""What the results of whole runs share: a record, a report to write, and a brief form to show."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from html import escape
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import pandas as pd
+
+from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
+from fitkit.runs.history import save_run
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+R = TypeVar("R", ComparisonRecord, SubjectsRecord, RecoveryRecord)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Generic[R]):
+    _record: R
+    _files: Collection[str] = ()  # the saved work that went into it
+    _jobs: int | None = None  # for drawing
+    _kind: ClassVar[str]  # which names its module in `report`
+
+    @property
+    def finding(self) -> str:
+        raise NotImplementedError
+
+    def _brief(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the report, its tables and figures, and what `open_run` needs. Return the report's path."""
+        save_run(Path(folder), self._record, self._files)
+        return write_pages(self._kind, self._record, Path(folder), self._jobs)
+
+    def _plot(self, figure: str) -> "Figure":
+        from fitkit.style import draw
+
+        return draw(_report(self._kind).FIGURES, self._record, figure)
+
+    def __repr__(self) -> str:
+        return f"{self.finding}\n{self._brief().to_string(index=False, float_format='{:.4g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        return (
+            f"<p>{escape(self.finding)}</p>{self._brief().to_html(index=False, float_format='{:.4g}'.format)}"
+        )
+
+
+def _report(kind: str) -> Any:
+    """It is imported on request, because matplotlib is slow to load."""
+    return import_module(f"fitkit.report.{kind}")
+
+
+def write_pages(kind: str, record: object, folder: Path, jobs: int | None = None) -> Path:
+    return Path(_report(kind).write_report(record, folder, jobs))

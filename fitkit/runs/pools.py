@@ -1,0 +1,115 @@
+"""Other processes to run things in: on this machine, or on a Dask cluster.
+
+Either way, a task whose worker dies is given to another, and no other task is disturbed.
+"""
+
+import atexit
+import gc
+import logging
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from fitkit.errors import InputError
+
+TRIES = 3
+IDLE = 60  # seconds after which a worker leaves, so that none long outlives a killed run
+PATIENCE = 10  # seconds to wait for a scheduler
+MOST_AT_ONCE = 256  # problems on a cluster, whose workers may come and go
+
+# loky renews a process that has idled or grown, which loses nothing.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
+
+class Pool(NamedTuple):
+    submit: Callable[..., Future[Any]]
+    share: Callable[[bytes], object]  # an argument that many tasks will take
+    at_once: int  # how many problems it takes to keep the workers busy
+    death: type[Exception]  # what a task raises after killing worker upon worker
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process
+    atexit.register(gc.freeze)  # or it would spend a second on collecting garbage as it leaves
+
+
+class _Process:
+    """A pool with one process, because the death of any process breaks its whole pool."""
+
+    def __init__(self) -> None:
+        self.pool = self._started()
+
+    @staticmethod
+    def _started() -> Any:
+        return ProcessPoolExecutor(1, timeout=IDLE, env={"OPENBLAS_NUM_THREADS": "1"}, initializer=_prepare)
+
+    def call(self, *task: Any, tries: int = TRIES) -> Any:
+        try:
+            future = self.pool.submit(*task)
+            self.pool.submit(int)  # loky starts to watch a renewed process only at the next submission
+            return future.result()
+        except BrokenProcessPool:
+            self.pool = self._started()
+            if tries == 1:
+                raise
+        logging.getLogger("fitkit").warning("A worker died, so its unit of work is being done again.")
+        return self.call(*task, tries=tries - 1)
+
+
+@lru_cache(maxsize=1)
+def _processes(jobs: int) -> list[_Process]:
+    """The processes are kept between calls, so that they need not import and compile again."""
+    return [_Process() for _ in range(jobs)]
+
+
+@contextmanager
+def local(jobs: int) -> Iterator[Pool]:
+    idle, threads = SimpleQueue[_Process](), ThreadPoolExecutor(jobs)
+    for process in (processes := _processes(jobs)):
+        idle.put(process)
+
+    def call(*task: Any) -> Any:
+        process = idle.get()
+        try:
+            return process.call(*task)
+        finally:
+            idle.put(process)
+
+    try:  # With few problems at once, they finish and are reported in turn.
+        yield Pool(lambda *task: threads.submit(call, *task), bytes, jobs + 1, BrokenProcessPool)
+    except BaseException:
+        threads.shutdown(wait=False, cancel_futures=True)
+        _processes.cache_clear()
+        time.sleep(0.2)  # loky prints a traceback if it is stopped before it has queued a submission
+        for process in processes:
+            process.pool.shutdown(kill_workers=True)
+        raise
+    threads.shutdown()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install fitkit with its extra `cluster`.") from None
+    try:
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+    try:
+        if not client.nthreads():
+            logging.getLogger("fitkit").warning(f"The scheduler at {address} has no workers yet. Waiting.")
+        submit = client.get_executor(pure=False).submit
+        # As a task's result, unlike scattered data, a shared value outlives the worker that held it.
+        yield Pool(submit, lambda value: client.submit(bytes, value), MOST_AT_ONCE, KilledWorker)
+    finally:
+        client.close()

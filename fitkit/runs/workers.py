@@ -1,0 +1,158 @@
+"""Does jobs: each is looked up in the cache, or else worked out in units and saved.
+
+Units run here or in other processes, with the same results. Each is saved as it ends, so that a broken run
+carries on to exactly the result of an unbroken one.
+"""
+
+import pickle
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import count
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from fitkit.errors import FitError, InputError
+from fitkit.models.model import Model
+from fitkit.options import Options
+from fitkit.runs import pools
+from fitkit.runs.cache import Cache, R, file_name
+from fitkit.runs.model_code import packed
+from fitkit.runs.own_code import all_code
+from fitkit.runs.progress import progress_bars
+from fitkit.saving import check_folder
+
+P = TypeVar("P")
+T = TypeVar("T")
+FEW_UNITS = 3  # are not worth starting processes for
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Generic[P]):
+    problem: P  # what each of its units is given
+    model: Model
+    label: str
+    key: str  # a digest of everything that its result depends on
+    units: int  # roughly how many it has, for the progress bar
+    folder: str = ""  # within the run folder
+
+    @property
+    def file(self) -> str:
+        return f"{self.folder}/{file_name(self.label, self.key)}".lstrip("/")
+
+
+class Dispatcher(Generic[P]):
+    """Runs one job's units, in a pool or else here."""
+
+    def __init__(self, job: Job[P], steps: Cache, tick: Callable[[], None], pool: pools.Pool | None) -> None:
+        self.job, self.steps, self.tick, self.pool, self.numbers = job, steps, tick, pool, count()
+        self.payload = pool and pool.share(packed(job.problem, job.model))
+
+    def all(self, units: Sequence[Callable[[P], R]], kind: type[R]) -> list[R]:
+        """Skip the units that a broken run finished. They are known by the order in which they are asked for."""
+        names = [f"{next(self.numbers)}.json" for _ in units]
+        results = {i: saved for i, name in enumerate(names) if (saved := self.steps.find(name, kind))}
+        for _ in results:
+            self.tick()
+        for i, result in self._run({i: unit for i, unit in enumerate(units) if i not in results}):
+            results[i] = self.steps.keep(names[i], result)
+            self.tick()
+        return [results[i] for i in range(len(units))]
+
+    def last(self, unit: Callable[[P], T]) -> T:
+        """A unit that needs no file of its own, because the job's result is saved straight after it."""
+        ((_, result),) = self._run({0: unit})
+        self.tick()
+        return result
+
+    def _run(self, units: dict[int, Callable[[P], T]]) -> Iterator[tuple[int, T]]:
+        if not self.pool:
+            yield from ((i, _perform(unit, self.job.problem)) for i, unit in units.items())
+            return
+        futures = {self.pool.submit(_receive, x, self.payload, all_code()): i for i, x in units.items()}
+        finished, deaths = SimpleQueue[Any](), 0
+        for future in futures:
+            future.add_done_callback(finished.put)  # unlike as_completed, this hears of a cancellation
+        for _ in futures:
+            future = finished.get()
+            if isinstance(future.exception(), self.pool.death):
+                deaths += 1
+            else:
+                yield futures[future], future.result()
+        if deaths:
+            advice = "If memory ran out, lower --jobs or --learners"
+            raise FitError(f"{self.job.label} keeps killing its worker process. {advice}.")
+
+
+class Workers:
+    """Where one run's work is done and kept."""
+
+    def __init__(self, options: Options) -> None:
+        self.cache, self.jobs, self.scheduler = Cache(options.out), options.jobs or cpu_count(), options.scheduler
+        if options.out:
+            check_folder(options.out)
+
+    def complete(
+        self,
+        jobs: Sequence[Job[P]],
+        solve: Callable[[Job[P], Dispatcher[P]], R],
+        kind: type[R],
+        announce: Callable[[list[Job[P]], list[R]], None] = lambda due, saved: None,
+    ) -> list[R | FitError]:
+        """`announce` hears first what is due and what was saved. One job's failure does not stop the others."""
+        saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
+        announce(due := [job for job in jobs if job not in saved], list(saved.values()))
+
+        def finish(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
+            steps = self.cache.folder and self.cache.folder / "unfinished" / file_name(job.label, job.key)[:-5]
+            try:
+                record = self.cache.keep(job.file, solve(job, Dispatcher(job, Cache(steps), tick, pool)))
+            except FitError as error:  # which is not saved, since the machine may be at fault
+                self.cache.used.discard(job.file)
+                return error
+            if steps:
+                shutil.rmtree(steps, ignore_errors=True)
+            return record
+
+        done = dict(zip(due, self._each(finish, due), strict=True)) if due else {}
+        return [saved[job] if job in saved else done[job] for job in jobs]
+
+    def _each(self, finish: Callable[..., T], jobs: Sequence[Job[P]]) -> list[T]:
+        units = sum(job.units for job in jobs)
+        processes = min(self.jobs, units) if units > FEW_UNITS else 1
+        with progress_bars([(job.label, job.units) for job in jobs]) as ticks, ExitStack() as closed_last:
+            work = list(zip(jobs, ticks, strict=True))
+            if processes == 1 and not self.scheduler:
+                return [finish(job, tick, None) for job, tick in work]
+            with pools.cluster(self.scheduler) if self.scheduler else pools.local(processes) as pool:
+                threads = ThreadPoolExecutor(pool.at_once)  # each only waits for one job's units
+                closed_last.callback(threads.shutdown, cancel_futures=True)
+                futures = [threads.submit(finish, job, tick, pool) for job, tick in work]
+                for future in as_completed(futures):  # so that the first error stops the rest at once
+                    future.result()
+            return [future.result() for future in futures]
+
+
+_unpack = lru_cache(maxsize=4)(pickle.loads)  # so that what a problem has worked out serves its next unit
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
+
+
+def _perform(unit: Callable[[P], T], problem: P) -> T:
+    with _libraries().limit(limits=1):  # sums split between threads would vary with their number
+        return unit(problem)
+
+
+def _receive(unit: Callable[[Any], T], payload: bytes, code: str) -> T:
+    if code != all_code():
+        raise InputError("A worker has another version of fitkit. Install the same one everywhere, and restart.")
+    return _perform(unit, _unpack(payload))

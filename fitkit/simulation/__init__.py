@@ -1,0 +1,1 @@
+"""A model and schedules in, behaviour out."""

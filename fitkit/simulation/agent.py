@@ -1,0 +1,54 @@
+"""A model with everything chosen, ready to run as any number of learners."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from fitkit.arrays import Array
+from fitkit.models.contract import Settings
+from fitkit.models.model import Model
+from fitkit.models.parameter import Parameter
+from fitkit.simd.streams import Purpose, random_key, uniform
+
+
+def spread_of(parameter: Parameter) -> Parameter:
+    """The parameter that says how much another differs between people."""
+    width = np.log(parameter.high / parameter.low) if parameter.log else parameter.high - parameter.low
+    return Parameter(
+        f"{parameter.name}_spread",
+        width / 200,
+        width / 2,
+        default=width / 10,
+        log=True,
+        meaning=f"SD of {'ln ' if parameter.log else ''}{parameter.name} between people",
+    )
+
+
+@dataclass(frozen=True)
+class Agent:
+    model: Model
+    settings: Settings
+    values: Mapping[str, float]
+    varied: tuple[Parameter, ...] = ()
+
+    def params(self, stream: Array) -> dict[str, Array]:
+        """Every parameter's value for each learner."""
+        params = {name: np.full(len(stream), float(value)) for name, value in self.values.items()}
+        for parameter in self.varied:
+            u = uniform(uniform(stream, Purpose.VARYING), int(random_key(parameter.name) * 2**53))
+            centre, spread = self.values[parameter.name], self.values[f"{parameter.name}_spread"]
+            params[parameter.name] = _scattered(parameter, centre, spread, u)
+        return params
+
+
+def _scattered(parameter: Parameter, centre: float, spread: float, u: Array) -> Array:
+    """Normal on the parameter's own scale, and cut to its bounds, widened if need be to hold the centre."""
+    if spread == 0 or (parameter.log and centre <= 0):
+        return np.full(len(u), float(centre))
+    ends = np.array([min(parameter.low, centre), max(parameter.high, centre)])
+    below, above = ndtr((np.log(ends / centre) if parameter.log else ends - centre) / spread)
+    shift = spread * ndtri(below + u * (above - below))
+    values: Array = np.clip(centre * np.exp(shift) if parameter.log else centre + shift, *ends)
+    return values.round() if parameter.integer else values

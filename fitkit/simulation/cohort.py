@@ -1,0 +1,116 @@
+"""Simulated learners' trials: each replays one person's sequence, shuffled wherever its order is unknown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.errors import InputError
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.schedule import Schedule, batch_size, ragged
+from fitkit.models.contract import Learners, Trials, check_outputs
+from fitkit.simd.compiling import aligned
+from fitkit.simd.lanes import WIDTH
+from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
+from fitkit.simulation.agent import Agent
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Learners who are run together. Everything here is the same for every model."""
+
+    experiment: Experiment
+    schedule: Schedule
+    learners: Learners  # without settings or parameters
+    trials: Trials
+    real: int  # any further learners are padding
+
+    @classmethod
+    def of(
+        cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int
+    ) -> "Batch":
+        """Learners who replay these people, for so many blocks or to the end."""
+        data, schedule = experiment.dataset, Schedule.of(experiment, people)
+        run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
+        run = run - run[0]
+        order = np.argsort(run + uniforms(uniform(stream, Purpose.ORDER), len(run)) / 2, axis=0)
+        stimulus, category = (np.take_along_axis(x, order, axis=0) for x in schedule[2:])
+        schedule = schedule._replace(stimulus=stimulus, category=category)
+        if blocks:
+            needed = np.flatnonzero(((schedule.block >= 0) & (schedule.block < blocks)).any(axis=1))[-1] + 1
+            schedule = Schedule._make(x[:needed] for x in schedule)
+
+        def features(stimuli: Array) -> Array:
+            return aligned(data.stimuli.T.take(stimuli, axis=1).swapaxes(0, 1))
+
+        taught, bounds = experiment.taught
+        slots = ragged(bounds, people)
+        exemplars, present = features(taught[slots]), aligned(slots >= 0)
+        learners = Learners(experiment.design, {}, {}, exemplars, present, data.condition[people], stream)
+        label = np.where(schedule.block < 0, -1, schedule.category)
+        return cls(
+            experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people))
+        )
+
+    @cached_property
+    def luck(self) -> Array:
+        """The numbers (T, n) that turn probabilities into responses."""
+        return uniforms(uniform(self.learners.stream, Purpose.RESPONSES), len(self.schedule.row))
+
+    @cached_property
+    def planned(self) -> Array:
+        return self.schedule.counts(self.schedule.whole, self.experiment.blocks)
+
+    def run(self, agent: Agent, end: Array | None = None) -> tuple[Array, Array]:
+        """Choice probabilities and attention shares, with no feedback from row `end` on."""
+        learners = replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
+        trials = self.trials
+        if end is not None:
+            trials = replace(
+                trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)
+            )
+        model = agent.model
+        p, attention = model.advance(learners, model.start(learners), trials)
+        t, _, n = trials.stimulus.shape
+        wanted = [(t, len(learners.design.categories), n), trials.stimulus.shape]
+        if (shapes := [np.shape(p), np.shape(attention)]) != wanted:
+            raise InputError(f"{model.name}: advance must return arrays of shapes {wanted}, not {shapes}.")
+        check_outputs(model.name, p[t // 2, None, :, :8], attention[t // 2, None, :, :8])  # a quick sample
+        return p, attention
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Simulated learners, with those of a condition adjacent."""
+
+    experiment: Experiment
+    people: Array  # the person whose sequence each learner replays
+    stream: Array
+
+    @classmethod
+    def of(
+        cls, experiment: Experiment, learners: int | Array, *seed: object, exactly: bool = False
+    ) -> "Cohort":
+        """`learners` in each condition. Unless `exactly`, it rises until all are replayed equally often."""
+        data, people, streams = experiment.dataset, [], []
+        for c, (name, n) in enumerate(
+            zip(data.conditions, np.resize(learners, len(data.conditions)), strict=True)
+        ):
+            own = np.flatnonzero(data.condition == c)
+            people.append(np.resize(own, n if exactly else n + -n % len(own)))
+            streams.append(uniform(random_key(*seed, name), np.arange(len(people[-1]))))
+        return cls(experiment, np.concatenate(people), np.concatenate(streams))
+
+    @property
+    def condition(self) -> Array:
+        condition: Array = self.experiment.dataset.condition[self.people]
+        return condition
+
+    def batches(self, blocks: int | None = None, skip: int = 0) -> Iterator[Batch]:
+        """The last batch is padded with repeats to fill its vectors, which spares the kernels a copy."""
+        size, n = batch_size(self.experiment), len(self.people)
+        for first in range(skip * size, n, size):
+            own = np.minimum(np.arange(first, min(first + size, n + -n % WIDTH)), n - 1)
+            yield Batch.of(self.experiment, self.people[own], self.stream[own], blocks, n - first)

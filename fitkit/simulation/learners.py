@@ -1,0 +1,132 @@
+"""Simulated learners' measures.
+
+Their curves average probabilities. Their stopping and their per-person statistics use sampled responses
+and noisy viewing, because people's do.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.errors import FitError
+from fitkit.measures.individuals import Individuals
+from fitkit.measures.parts.part import Measures, Part
+from fitkit.measures.stopping import Stop, find_stop
+from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
+from fitkit.simd.compiling import compiled
+from fitkit.simulation.agent import Agent
+from fitkit.simulation.cohort import Batch, Cohort
+from fitkit.simulation.viewing import linked, observed
+
+
+class Needs(NamedTuple):
+    """What is to be measured, so that nothing else is computed."""
+
+    parts: Sequence[Part]
+    viewing: bool  # whether any of those parts uses viewing
+    precision: float
+    individuals: bool = False  # whether their noisy responses are wanted, even if no part uses them
+
+
+class Outputs(NamedTuple):
+    """A batch's behaviour, trial by trial."""
+
+    p: Array
+    attention: Array
+    error: Array  # the probability of an error
+    stop: Stop
+
+    def reached(self, batch: Batch) -> Array:
+        """The rows (T, n) that each learner meets: those before its stop, and a final test."""
+        final_test = ~np.logical_or.accumulate(batch.schedule.block[::-1] >= 0)[::-1]
+        reached: Array = (batch.schedule.row >= 0) & (
+            final_test | (np.arange(len(self.p))[:, None] < self.stop.end)
+        )
+        reached[:, batch.real :] = False
+        return reached
+
+
+def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Outputs:
+    """Run learners until the criterion stops them, or without `stopping` to the end."""
+    schedule, criterion = batch.schedule, batch.experiment.dataset.study.criterion
+    p, attention = batch.run(agent)
+    error = _error_probability(np.ascontiguousarray(p, float), schedule.category)
+    stop = Stop(schedule.whole, np.full(len(schedule.whole), -1))
+    if criterion and stopping:
+        stop = find_stop(criterion, schedule.block, batch.luck < error, schedule.whole)
+        if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
+            p, attention = batch.run(agent, stop.end)
+            error = _error_probability(np.ascontiguousarray(p, float), schedule.category)
+    return Outputs(p, attention, error, stop)
+
+
+def measure_learners(
+    cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs
+) -> tuple[Measures, Individuals]:
+    """The parts, and the individuals: with their noisy responses, if anything needs those."""
+    experiment, n = cohort.experiment, len(cohort.people)
+    expected, sampled, choices = zip(*(_measure_batch(batch, agent, needs) for batch in batches), strict=True)
+    smooth = noisy = Individuals(
+        experiment, cohort.people, side_by_side(expected, n), choices[0] and side_by_side(choices)
+    )
+    if sampled[0]:
+        tallies = side_by_side(sampled, n)
+        if tallies.shares is not None:
+            tallies = tallies._replace(shares=observed(tallies.shares, needs.precision, cohort.stream))
+        noisy = Individuals(experiment, cohort.people, tallies)
+    measured = {part.name: part.measure(noisy if part.from_responses else smooth) for part in needs.parts}
+    return {name: values for name, values in measured.items() if values is not None}, noisy
+
+
+def _measure_batch(
+    batch: Batch, agent: Agent, needs: Needs
+) -> tuple[Tallies, Tallies | None, Choices | None]:
+    """Tallies of expected errors, tallies of sampled ones, and the test trials."""
+    experiment, schedule = batch.experiment, batch.schedule
+    criterion = experiment.dataset.study.criterion
+    unstopped = criterion is not None and not criterion.stop_learners
+    run = run_batch(batch, agent, stopping=not unstopped)
+    expected, sampled, choices = _tally(batch, run, agent, needs.viewing), None, None
+    if any(part.from_tests for part in needs.parts):
+        choices = choices_at_test(experiment, schedule, batch.learners.condition, run.reached(batch), run.p)
+    if needs.individuals or any(part.from_responses for part in needs.parts):
+        wrong, sampled = batch.luck < run.error, expected
+        if unstopped:  # people's statistics end at the criterion, so these must too
+            run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))
+            sampled = _tally(batch, run, agent, needs.viewing)
+        sampled = sampled._replace(wrong=schedule.sums(wrong, run.stop.end, experiment.blocks))
+    return expected, sampled, choices
+
+
+def shown_shares(batch: Batch, run: Outputs, agent: Agent) -> Array:
+    """Viewing shares (blocks, dimensions, n), before noise."""
+    attention = finite(batch.schedule.sums(run.attention, run.stop.end, batch.experiment.blocks))
+    return linked(attention, agent.params(batch.learners.stream))
+
+
+def _tally(batch: Batch, run: Outputs, agent: Agent, viewing: bool) -> Tallies:
+    schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
+    wrong = finite(schedule.sums(run.error, end, blocks))
+    trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
+    return Tallies(
+        wrong, trials, trials, batch.planned, window, shown_shares(batch, run, agent) if viewing else None
+    )
+
+
+def finite(values: Array) -> Array:
+    """Refuse NaN here, because the measures would take it for a gap in the data."""
+    if not np.isfinite(values).all():
+        raise FitError("a learner diverged, or gave a result that is not a finite number")
+    return values
+
+
+@compiled
+def _error_probability(p: Array, category: Array) -> Array:
+    error = np.empty(category.shape)
+    for t in range(len(p)):
+        for k in range(p.shape[1]):
+            for i in range(p.shape[2]):
+                error[t, i] = 1 - p[t, k, i] if k == 0 or category[t, i] == k else error[t, i]
+    return error

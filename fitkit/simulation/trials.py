@@ -1,0 +1,143 @@
+"""A model at given parameters, run as new participants."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import tomlkit
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Dataset
+from fitkit.data.limits import check_limit
+from fitkit.data.load import STUDY_ATTRIBUTE, load
+from fitkit.data.study import FORMAT, Columns, read_study
+from fitkit.errors import InputError, listed, quietly
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.people import measure_people
+from fitkit.measures.precision import DEFAULT_PRECISION
+from fitkit.options import Options
+from fitkit.saving import check_table_name, jsonable, write, write_table
+from fitkit.simulation.agent import Agent
+from fitkit.simulation.cohort import Batch, Cohort
+from fitkit.simulation.failures import failures_named
+from fitkit.simulation.learners import finite, run_batch, shown_shares
+from fitkit.simulation.viewing import observed
+
+
+def check_room(out: Path, inputs: Sequence[str]) -> None:
+    """Refuse a name whose table, or the study file beside it, would replace something of the user's."""
+    check_table_name(out, inputs)
+    beside = out.with_suffix(".toml")
+    if beside.exists() and not read_study(beside).simulated:
+        raise InputError(f"The study file for {out} would replace {beside}. Choose another name with --out.")
+
+
+def write_trials(out: Path, table: pd.DataFrame) -> None:
+    write_table(out, table)
+    write(
+        out.with_suffix(".toml"), tomlkit.dumps(table.attrs[STUDY_ATTRIBUTE] | {"data": {"files": out.name}})
+    )
+
+
+def check_count(experiment: Experiment, n: int, by_block: bool = False) -> None:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"n must be a whole number from 1 up, not {n}.")
+    data = experiment.dataset
+    each = experiment.blocks if by_block else len(experiment.given_row) / len(data.condition)
+    rows = int(n * each * len(data.conditions))
+    check_limit("rows", rows, "The simulated table", "Lower n.")
+
+
+def usual_precision(experiment: Experiment) -> float:
+    if experiment.dataset.has_people:
+        return measure_people(experiment).precision
+    return experiment.dataset.study.viewing.precision or DEFAULT_PRECISION
+
+
+class Lab(NamedTuple):
+    """Runs an experiment on simulated participants."""
+
+    experiment: Experiment
+    options: Options
+    precision: float | None  # None without viewing times
+
+    def run(self, agent: Agent, sizes: int | Array, *name: object) -> Dataset:
+        cohort = Cohort.of(self.experiment, sizes, self.options.seed, *name, exactly=True)
+        with quietly():
+            return load(trials_of(cohort, agent, self.options, self.precision))
+
+
+def trials_of(cohort: Cohort, agent: Agent, options: Options, precision: float | None) -> pd.DataFrame:
+    tables, done = [], 0
+    with failures_named(agent):
+        for batch in cohort.batches():
+            tables.append(_trials(batch, agent, precision, done))
+            done += batch.real
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs[STUDY_ATTRIBUTE] = _study(cohort.experiment, agent, options, precision)
+    return table
+
+
+def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) -> pd.DataFrame:
+    experiment, schedule = batch.experiment, batch.schedule
+    data, criterion = experiment.dataset, experiment.dataset.study.criterion
+    unstopped = criterion is not None and not criterion.stop_learners
+    run = run_batch(batch, agent, stopping=not unstopped)
+    reached = run.reached(batch) & ((schedule.block < experiment.fitted_blocks) | (not unstopped))
+    i, t = np.nonzero(reached.T)
+    block, category, labels = schedule.block[t, i], schedule.category[t, i], np.array([*data.categories, ""])
+
+    # The right answer takes the top of the unit interval, so that `luck < error` means an error here too.
+    p, k = finite(run.p[t, :, i]), len(data.categories)
+    turns = (category[:, None] + 1 + np.arange(k)) % k
+    passed = np.take_along_axis(p, turns, axis=1).cumsum(axis=1)[:, :-1] <= batch.luck[t, i, None]
+    columns = {
+        "subject": np.strings.add("sim", (before + i + 1).astype(str)),
+        "condition": np.array(data.conditions)[batch.learners.condition[i]],
+        "block": pd.Series(block + 1, dtype="Int64").mask(block < 0) if (block < 0).any() else block + 1,
+        "trial": reached.cumsum(axis=0)[t, i],
+    }
+    if clash := {name.casefold() for name in data.dimension_names} & {*Columns.model_fields}:
+        raise InputError(f"A dimension named {listed(sorted(clash))} would be misread in a table. Rename it.")
+    for d, (name, levels) in enumerate(data.dimensions):
+        stimuli = schedule.stimulus[t, i]
+        columns[name] = data.values(d, stimuli) if levels else data.stimuli[stimuli, d]
+    columns |= {"category": labels[category], "response": labels[(category + 1 + passed.sum(axis=1)) % k]}
+    if len(experiment.test_items):
+        columns["feedback"] = (block >= 0).astype(int)
+    if precision:
+        shares = observed(shown_shares(batch, run, agent), precision, batch.learners.stream)[block, :, i]
+        shares[block < 0] = np.nan
+        columns |= {
+            f"view_{name}": column for name, column in zip(data.dimension_names, shares.T, strict=True)
+        }
+    return pd.DataFrame(columns)
+
+
+def _study(experiment: Experiment, agent: Agent, options: Options, precision: float | None) -> dict[str, Any]:
+    data, criterion = experiment.dataset, experiment.dataset.study.criterion
+    values = ", ".join(f"{name} = {value}" for name, value in {**agent.values, **agent.settings}.items())
+    study: dict[str, Any] = {
+        "format": FORMAT,
+        "title": f"Simulated learners: {agent.model.name} on the design of {data.name}",
+        "credit": f"Simulated by fitkit with seed {options.seed}, at {values}.",
+        "simulated": True,
+        "data": {},
+        "stimuli": {
+            "dimensions": list(data.dimension_names),
+            "nominal": [x for x, levels in data.dimensions if len(levels) > 2],
+        },
+    }
+    if precision:
+        study["viewing"] = {"precision": float(precision)}
+    if criterion and criterion.stop_learners:
+        study["criterion"] = criterion.model_dump(exclude={"stop_learners"}) | {
+            "max_blocks": experiment.blocks
+        }
+    if fitting := options.model_dump(
+        include={"targets", "weights", "blocks", "pairs"}, exclude_defaults=True
+    ):
+        study["fit"] = jsonable(fitting)
+    return study

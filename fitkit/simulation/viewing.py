@@ -1,0 +1,100 @@
+"""From attention to viewing shares. The link and the noise are fitkit's own, and the same for every model.
+
+    s = a^view_power, rescaled to sum 1            for a block's mean attention shares a
+    v ← v + (s − v) / (1 + view_lag)               starting from equal shares
+    shown = (1 − view_floor) v + view_floor / D
+
+A block's observed shares are COUNTS draws from a Dirichlet-multinomial around the shown ones.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import gammaln
+
+from fitkit.arrays import Array
+from fitkit.measures.precision import COUNTS
+from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.simd.compiling import blank, kernel
+from fitkit.simd.elementary import exp, log
+from fitkit.simd.lanes import Lanes, any_of, maximum, where
+from fitkit.simd.streams import Purpose, draw, uniform
+
+LINK = (
+    Parameter(
+        "view_power",
+        0.3,
+        8,
+        default=1,
+        log=True,
+        domain=POSITIVE,
+        meaning="how sharply viewing follows attention",
+    ),
+    Parameter("view_lag", 0, 10, default=0, meaning="blocks by which viewing lags behind attention"),
+    Parameter("view_floor", 0.01, 0.9, default=0.01, domain=(0, 1), meaning="share of viewing spread evenly"),
+)
+
+
+def linked(attention: Array, params: Mapping[str, Array], v: Array | None = None) -> Array:
+    """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN.
+
+    `v` carries the lagging shares from one call to the next.
+    """
+    blocks, dimensions, n = attention.shape
+    power, lag, floor = (params.get(p.name, np.full(n, float(p.default))) for p in LINK)
+    shown = blank(blocks, dimensions, n)
+    _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions) if v is None else v, shown)
+    return shown
+
+
+@kernel
+def _link(a: Lanes, power: Lanes, lag: Lanes, floor: Lanes, v: Lanes, shown: Lanes) -> None:
+    blocks, dimensions = a.shape
+    for b in range(blocks):
+        top, total = a[b, 0], 0.0
+        for i in range(dimensions):
+            top = maximum(top, a[b, i])
+        for i in range(dimensions):
+            shown[b, i] = where(a[b, i] > 1e-300, exp(power * log(a[b, i] / top)), 0.0)
+            total += shown[b, i]
+        for i in range(dimensions):
+            v[i] = where(top > 0, v[i] + (shown[b, i] / total - v[i]) / (1.0 + lag), v[i])
+            shown[b, i] = where(top > 0, (1.0 - floor) * v[i] + floor / dimensions, np.nan)
+
+
+def observed(shown: Array, precision: float, stream: Array) -> Array:
+    """The shown shares with noise."""
+    if precision == math.inf:
+        return shown
+    counts = blank(*shown.shape)
+    _draw_from_urn(np.ascontiguousarray(shown), float(precision), uniform(stream, Purpose.VIEWING), counts)
+    return np.where(np.isnan(shown), np.nan, counts / COUNTS)
+
+
+@kernel
+def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, counts: Lanes) -> None:
+    """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial."""
+    blocks, dimensions = shown.shape
+    for b in range(blocks):
+        for i in range(dimensions):
+            counts[b, i] = 0.0
+        if not any_of(shown[b, 0] >= 0):
+            continue
+        for drawn in range(COUNTS):
+            left = draw(key, b * COUNTS + drawn) * (precision + drawn)
+            for i in range(dimensions - 1):
+                balls = precision * shown[b, i] + counts[b, i]
+                counts[b, i] += where((left >= 0) & (left < balls), 1.0, 0.0)
+                left -= balls
+            counts[b, dimensions - 1] += where(left >= 0, 1.0, 0.0)
+
+
+def log_probability(counts: Array, shown: Array, precision: Array) -> Array:
+    """The log probability of some blocks' counts (blocks, D), for each learner."""
+    precision = np.minimum(precision, 1e8)  # which is as good as infinite, and loses no digits that matter
+    block, dimension = np.nonzero(counts)  # a count of 0 adds nothing
+    some, balls = counts[block, dimension, None], precision * shown[block, dimension]
+    orders = len(counts) * gammaln(COUNTS + 1) - gammaln(some + 1).sum()
+    draws = len(counts) * (gammaln(precision + COUNTS) - gammaln(precision))
+    return np.asarray(orders + (gammaln(balls + some) - gammaln(balls)).sum(axis=0) - draws)
