@@ -24,6 +24,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.model import Model
 from fitkit.options import Options, takes_options
+from fitkit.records.results import ComparisonRecord, SubjectsRecord
 from fitkit.results.comparison import Comparison
 from fitkit.results.fit import Fit
 from fitkit.results.recovery import Recovery
@@ -171,9 +172,17 @@ def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Recovery, lis
         runs.keys() - recorded
     ):  # the first release kept some facts only in the page that is now replaced
         save_run(folder, runs[kind], number=0)
+    for warning in _warnings(list(runs.values())[-1]):
+        log.warning(warning)
     pages = [write_pages(kind, record, folder) for kind, record in runs.items()]
     kind, record = runs.popitem()
     return RESULTS[kind](record), pages
+
+
+def _warnings(record: object) -> list[str]:
+    if isinstance(record, ComparisonRecord):
+        return [*(f"{fit.model}: {x}" for fit in record.fits for x in fit.warnings), *record.failed.values()]
+    return record.warnings if isinstance(record, SubjectsRecord) else []
 
 
 @takes_options

@@ -15,12 +15,16 @@ ROOT = Path(__file__).parents[1]
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    assert found, f"{page} has no {language} examples to run"
+    return found
 
 
 def run_commands(page, cli):
     for line in "".join(blocks(page, "sh")).splitlines():
-        ran = cli("", *shlex.split(line)[1:])
+        program, *words = shlex.split(line, comments=True)
+        assert program == "fitkit"
+        ran = cli("", *words)
         assert ran.status == 0, ran.err
 
 

@@ -116,10 +116,8 @@ def with_options(*verbs: str) -> Callable[[Callable[..., None]], Callable[..., N
             )
 
         added = [_parameter(name, flag) for name, flag in options.items()]
-        vars(run)["__signature__"], run.__annotations__ = (
-            Signature([*own, *added]),
-            {x.name: x.annotation for x in [*own, *added]},
-        )
+        vars(run)["__signature__"] = Signature([*own, *added])
+        run.__annotations__ = {x.name: x.annotation for x in [*own, *added]}
         return run
 
     return decorate

@@ -85,11 +85,9 @@ def _accuracy(values: pd.DataFrame, spaces: Sequence[Space]) -> pd.DataFrame:
     rows, parameters = [], {space.label: space.parameters for space in spaces}
     groups = values.groupby(["n", "true_model", "parameter"], sort=False) if len(values) else ()
     for (n, model, name), group in groups:
-        true, recovered, position = (
-            group["true"],
-            group["recovered"],
-            parameters[str(model)][str(name)].position,
-        )
+        true = group["true"]
+        recovered = group["recovered"]
+        position = parameters[str(model)][str(name)].position
         miss, varied = recovered.map(position) - true.map(position), min(true.nunique(), recovered.nunique())
         r = spearmanr(true, recovered).statistic if varied > 1 and len(group) >= FEWEST else np.nan
         rows.append(

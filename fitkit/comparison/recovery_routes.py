@@ -42,9 +42,8 @@ def _lab(
 ) -> tuple[Lab, list[Space]]:
     experiment = Experiment.of(data, options)
     spaces = spaces_of(models, data, experiment.design, options, viewing)
-    return Lab(
-        experiment, options, (spaces[0].precision or usual_precision(experiment)) if viewing else None
-    ), spaces
+    precision = (spaces[0].precision or usual_precision(experiment)) if viewing else None
+    return Lab(experiment, options, precision), spaces
 
 
 class Groups:
@@ -60,9 +59,8 @@ class Groups:
         else:  # a pilot shows what every cohort's problems will be like
             self.lab, (space, *_) = _lab(models, data, options, viewing=True)
             with quietly():
-                self.problems = pose(
-                    models, self.lab.run(space.agent(space.values({})), USUAL_N, "pilot"), options
-                )
+                pilot = self.lab.run(space.agent(space.values({})), USUAL_N, "pilot")
+                self.problems = pose(models, pilot, options)
         self.counts = None if sizes or not data.has_people else self.problems[0].observed.sizes
         self.sizes = sizes or [USUAL_N if self.counts is None else round(self.counts.mean())]
         self.spaces, self.parts = [x.space for x in self.problems], list(self.problems[0].observed.weights)
@@ -77,20 +75,15 @@ class Groups:
         return {fit.model: fit.params for fit in successes(fit_each(self.problems, self.workers))}
 
     def contests(self, space: Space, size: int, stated: dict[str, float]) -> Contests:
-        counts, true_values, posed = size if self.counts is None else self.counts, [], []
-        for i in range(self.cohorts):
-            true = (
-                space.values(self._real[space.label] | stated)
-                if self.fitted
-                else sampled(self.lab, space, stated, i)
-            )
-            true_values.append(true)
-            with quietly():
-                posed.append(
-                    posed_on(
-                        self.problems, self.lab.run(space.agent(true), counts, "recover", space.label, i)
-                    )
-                )
+        if self.fitted:
+            true_values = [space.values(self._real[space.label] | stated)] * self.cohorts
+        else:
+            true_values = [sampled(self.lab, space, stated, i) for i in range(self.cohorts)]
+        counts, posed = size if self.counts is None else self.counts, []
+        with quietly():
+            for i, true in enumerate(true_values):
+                cohort = self.lab.run(space.agent(true), counts, "recover", space.label, i)
+                posed.append(posed_on(self.problems, cohort))
         results = iter(refit([x for own in posed for x in own], self.workers, f"{space.label}, n = {size}"))
         for true, own in zip(true_values, posed, strict=True):
             yield true, list(_ranked({x: fit for x in own if isinstance(fit := next(results), FitRecord)}))
@@ -116,10 +109,8 @@ class SinglePeople:
     ) -> None:  # fmt: skip
         self.lab, self.spaces = _lab(models, data, options, viewing := uses_viewing(data, options))
         self.sizes = sizes or [len(data.subjects) // len(data.conditions) or USUAL_N]
-        self.parts, self.precision = (
-            ["error", "viewing"][: 1 + viewing],
-            None if fitted else self.lab.precision,
-        )
+        self.parts = ["error", "viewing"][: 1 + viewing]
+        self.precision = None if fitted else self.lab.precision
         self.models, self.data, self.workers, self.fitted = models, data, workers, fitted
 
     def cost(self) -> tuple[int, str]:
@@ -141,10 +132,8 @@ class SinglePeople:
         true_values = _true_values(self.lab, space, size, stated, self._real)
         table = self._table(_simulated(self.lab, space, size, true_values)).dropna(subset="bic")
         for i, true in enumerate(true_values):
-            fits, contenders = (
-                table[table["subject"] == f"sim{i + 1}"].sort_values("bic").to_dict("records"),
-                [],
-            )
+            fits = table[table["subject"] == f"sim{i + 1}"].sort_values("bic").to_dict("records")
+            contenders = []
             for fit in fits:
                 near: Verdict = "best" if fit is fits[0] else "uncertain"
                 verdict: Verdict = "worse" if fit["bic"] > fits[0]["bic"] + CLEAR else near

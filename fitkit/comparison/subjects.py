@@ -90,10 +90,8 @@ def _hierarchy(
     shrunk, rows = dict[PersonProblem, dict[str, float]](), []
     for people, found in zip(models, shrink_each(models, workers), strict=True):
         shrunk |= {problem: params for (problem, _), params in zip(people, found.params, strict=True)}
-        parameters, label = (
-            {p.name: p for problem, _ in people for p in problem.space.free},
-            people[0][0].space.label,
-        )
+        parameters = {p.name: p for problem, _ in people for p in problem.space.free}
+        label = people[0][0].space.label
         for name, (mean, sd) in found.population.items():
             median, p10, p90 = parameters[name].at_each(ndtr(mean + sd * ndtri([0.5, 0.1, 0.9])))
             ends = {"median": median, "p10": p10, "p90": p90}

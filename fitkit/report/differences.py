@@ -31,10 +31,8 @@ def label_groups(axes: Axes, names: Sequence[str], slots: int) -> None:
 
 
 def _statistic_panels(fits: Sequence[FitRecord], known: Array, slots: int) -> tuple[Figure, dict[int, Axes]]:
-    statistics, titles = (
-        np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS],
-        list(fits[0].labels.titles.values()),
-    )
+    statistics = np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS]
+    titles = list(fits[0].labels.titles.values())
     figure, grid = panels(
         [titles[s] for s in statistics], 2 if len(known) * slots <= 36 else 1, 1.85, share=False
     )

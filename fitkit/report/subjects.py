@@ -121,10 +121,8 @@ def people(fits: SubjectsRecord) -> Figure | None:
 def _marks(trials: pd.DataFrame, dimensions: tuple[str, ...]) -> dict[tuple[str, str], Any]:
     """One panel's points in the unit square, by their kind and colour."""
     trials = trials.assign(x=(trials.index + 0.5) / len(trials), error=1 - trials["p_correct"])
-    blocks, some = (
-        trials.groupby("block").mean(numeric_only=True),
-        trials.iloc[:: len(trials) // MOST_POINTS + 1],
-    )
+    blocks = trials.groupby("block").mean(numeric_only=True)
+    some = trials.iloc[:: len(trials) // MOST_POINTS + 1]
     marks = {
         ("line", GREY): np.array([[0, 1], [0, 0], [1, 0]]),
         ("line", "#8296a8"): blocks[["x", "error"]].to_numpy(),

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fitkit.models.agent import Agent
 from fitkit.models.annealing import SETTINGS, Steps, moved
 from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.streams import draw, random_key, uniform
+from fitkit.simulation.agent import Agent
 
 
 @kernel

@@ -1,5 +1,6 @@
 import pickle
 
+import cmaes
 import numpy as np
 import optuna
 import pytest
@@ -8,6 +9,7 @@ from scipy import stats
 
 import fitkit
 from fitkit.optimize.descent import descend
+from fitkit.optimize.evolution import GENERATION, Evolution
 from fitkit.optimize.vfsa import COLDEST, Annealer, Proposal
 
 
@@ -98,3 +100,32 @@ def test_sampler_optimises_in_either_direction_and_survives_pickling(sign):
     for each in (study, copy):
         each.optimize(lambda trial: sign * bowl(trial), 200)
     assert study.best_params == copy.best_params == {"x": pytest.approx(5, rel=0.02), "n": 12}
+
+
+def test_each_run_of_evolution_solves_a_tilted_valley_as_fast_as_the_cmaes_package():
+    turn = np.linalg.qr(np.random.default_rng(0).standard_normal((5, 5)))[0]
+
+    def valley(points):
+        return np.square((points - 0.4) @ turn) @ np.geomspace(1, 1e4, 5)
+
+    def theirs(seed):
+        search = cmaes.CMA(np.full(5, 0.6), 0.15, population_size=GENERATION, seed=seed)
+        while valley(search.mean) > 1e-9:
+            search.tell([(x, valley(x)) for x in (search.ask() for _ in range(GENERATION))])
+        return search.generation
+
+    ours = Evolution(np.full((4, 5), 0.6), 0.15, np.random.default_rng(0))
+    assert (valley(ours.centre) > 1).all()
+    for _ in range(round(1.5 * max(map(theirs, range(3))))):
+        ours.tell(valley(ours.ask()))
+    assert (valley(ours.centre) < 1e-9).all()
+
+
+def test_evolution_keeps_to_the_cube_and_drops_its_worst_runs():
+    search = Evolution(np.array([[0.1, 0.5], [0.9, 0.5]]), 0.05, np.random.default_rng(0))
+    for _ in range(30):
+        points = search.ask()
+        assert ((points >= 0) & (points <= 1)).all()
+        search.tell(-np.abs(points[..., 0] - 0.4) + (points[..., 1] - 0.5) ** 2)
+    search.keep(1)
+    assert search.centre.tolist() == [pytest.approx([1, 0.5], abs=0.02)]

@@ -1,4 +1,5 @@
 import base64
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +35,7 @@ def test_the_report_holds_everything_and_agrees_with_the_table():
 
 def test_the_command_in_the_report_repeats_the_run(trials, cli):
     first = fitkit.compare(
-        study("", trials),
+        Path(study("", trials)).rename("Ann's study $1.toml"),
         "alcove[c=2]",
         set={"phi": 3},
         bounds={"lambda_a": (0.1, 0.5)},
@@ -42,8 +43,10 @@ def test_the_command_in_the_report_repeats_the_run(trials, cli):
         out="run",
         **QUICK,
     )
-    command = page().pre.text.replace("'", "").removeprefix("fitkit ")
-    assert cli(command, "--jobs", 1, "--json").json["fits"] == first.to_dict()["fits"]
+    shown = subprocess.check_output(
+        page().pre.text.replace("fitkit", "printf '%s\\n'", 1), shell=True, text=True
+    )
+    assert cli("", *shown.splitlines(), "--jobs", 1, "--json").json["fits"] == first.to_dict()["fits"]
 
 
 def test_users_text_stays_text(trials):

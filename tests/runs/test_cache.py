@@ -1,13 +1,17 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import fitkit
 from fitkit import saving
-from tests.examples import QUICK
+from fitkit.models.registry import MODELS
+from fitkit.runs import own_code
+from fitkit.runs.model_code import fingerprint
+from tests.examples import QUICK, toy
 
 
 def saved(folder):
@@ -110,3 +114,40 @@ def test_a_failed_write_keeps_the_old_file(monkeypatch):
     with pytest.raises(fitkit.InputError, match="No space left"):
         saving.write(Path("kept.txt"), "new")
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"kept.txt": "old"}
+
+
+def test_fitkits_own_code_counts_but_not_its_wording_or_line_ends():
+    source = (own_code.PACKAGE / "models" / "alcove.py").read_text("utf-8")
+
+    def digest(name, old, new):
+        assert old in source
+        Path(name).write_bytes(source.replace(old, new).encode())
+        return own_code._file_digest(Path(name).resolve())
+
+    same = [("\n", "\r\n"), ("@kernel\n", "# Why.\n@kernel\n"), ("Equation (6).", "Six."), ("decisiveness", "zeal")]
+    assert len({digest(f"{i}.py", *edit) for i, edit in enumerate([("", ""), *same])}) == 1
+    assert digest("edited.py", "-lambda_a", "lambda_a") != digest("0.py", "", "")
+
+
+def test_a_theory_depends_on_what_it_imports_and_on_no_other(monkeypatch):
+    def digests():
+        own_code.theory_code.cache_clear()
+        return [fingerprint(MODELS[name]) for name in ("alcove", "alcove-sal")]
+
+    before, real = digests(), own_code._file_digest
+    with monkeypatch.context() as patch:
+        patch.setattr(own_code, "_file_digest", lambda file: real(file) + b"!" * (file.name == "annealing.py"))
+        edited = digests()
+    assert (edited[0] == before[0], edited[1] == before[1], digests() == before) == (True, False, True)
+
+
+def test_a_models_wording_can_change_without_a_new_fit(trials, caplog):
+    def fitted(summary):
+        rate = fitkit.Parameter("rate", 0.01, 1, meaning=summary)
+        model = replace(toy(), summary=summary, parameters=lambda design, settings: [rate])
+        return fitkit.fit(model, trials, out="run", **QUICK)
+
+    fitted("first")
+    with caplog.at_level("INFO"):
+        assert fitted("second").parameters["meaning"][0] == "second"
+    assert "from its saved fit" in caplog.text

@@ -179,10 +179,8 @@ def _screen(positions: Array, problem: Problem) -> Outcome:
 
 def _descend(stage: Stage, position: Array, name: tuple[int, int], problem: Problem) -> Outcome:
     evaluations, learners = _Evaluations(problem), stage.learners * problem.options.learners
-    residuals, rng = (
-        evaluations.residuals(learners, "search", *name),
-        np.random.default_rng(_seed(problem, *name)),
-    )
+    residuals = evaluations.residuals(learners, "search", *name)
+    rng = np.random.default_rng(_seed(problem, *name))
     position = descend(residuals, position, stage.radii, stage.rounds, rng)
     return evaluations.judged(position, min(8 * learners, judging_learners(problem)))
 

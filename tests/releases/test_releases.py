@@ -1,0 +1,135 @@
+"""What a release offered still works, and what it wrote still opens. `record.py` made the files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+import fitkit
+from tests.releases.record import OTHERS, RUNS, interface
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
+PAGES = {
+    "group": "report.html",
+    "figures": "report.html",
+    "subjects": "subjects.html",
+    "recovery": "recovery.html",
+    "subject-recovery": "recovery.html",
+}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    shutil.unpack_archive(request.param / "files.zip")
+    return request.param
+
+
+@pytest.fixture
+def without_data(release):
+    for path in Path().glob("*.*"):
+        path.unlink()
+
+
+def printed(name):
+    return json.loads(Path("printed", f"{name}.json").read_text("utf-8"))
+
+
+def leaves(value, path=()):
+    """Every value in some JSON, by its path. An empty list or dict has none."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    members = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, member in members for key, leaf in leaves(member, (*path, name)).items()}
+
+
+def keys(value):
+    return {tuple(step for step in path if isinstance(step, str)) for path in leaves(value)}
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_there_are_releases_to_check():
+    assert RELEASES
+
+
+def test_no_name_argument_or_flag_is_lost(release):
+    promised = (release / "interface.txt").read_text("utf-8").splitlines()
+    assert len(promised) > 500
+    assert sorted(set(promised) - set(interface())) == []
+
+
+@pytest.mark.parametrize("name", ["pilot", "curves", "drafted"])
+def test_a_study_file_gives_the_same_data(release, cli, name):
+    old, new = leaves(printed(name)), leaves(cli(f"{OTHERS.get(name, 'summarize drafted.toml')} --json").json)
+    assert {path: new.get(path, "lost") for path in old} == pytest.approx(old)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["models", "datasets", "concepts", "fit", "group", "subjects", "recovery"])
+def test_no_json_key_is_lost(release, cli, name):
+    ran = cli(f"{RUNS[name]} --out new --json" if name in RUNS else f"{OTHERS[name]} --json")
+    assert keys(printed(name)) - keys(json.loads(ran.out)) == set()
+
+
+def test_no_key_of_a_saved_fit_is_lost(release):
+    (path,) = Path("fit").glob("*.json")
+    saved = json.loads(path.read_bytes())
+    del saved["checksum"]
+    opened = fitkit.open_run("fit").comparison.fits[0].to_dict(full=True)
+    assert leaves(saved).items() <= leaves(opened).items()
+    assert fitkit.Fit(saved).sse == printed("fit")["sse"]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
+    before, run = files(name), fitkit.open_run(name)
+    (result,) = filter(None, [run.comparison, run.subjects, run.recovery])
+    assert (
+        leaves(printed(name)).items()
+        <= leaves(result.to_dict() | {"report": f"{name}/{PAGES[name]}"}).items()
+    )
+    for table, values in getattr(result, "tables", {}).items():
+        if (path := Path(name, "tables", f"{table}.csv")).exists():
+            saved = pd.read_csv(path)
+            pd.testing.assert_frame_equal(values[saved.columns], saved, check_dtype=False, check_names=False)
+    assert files(name) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["group", "subjects", "recovery"])
+def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_data, cli, name):
+    def facts():
+        page = BeautifulSoup(Path(name, PAGES[name]).read_bytes(), "html.parser")
+        return page.pre.text, page.h1.text, len(page.select("img")), [x.text for x in page.select("li")]
+
+    before, paths = facts(), set(files(name))
+    assert cli(f"report {name}").out == Path("printed", f"{name}.txt").read_text("utf-8")
+    assert facts() == before
+    assert paths <= set(files(name))
+    Path(name, PAGES[name]).unlink()
+    assert leaves(printed(name)).items() <= leaves(cli(f"report {name} --json").json).items()
+
+
+def test_the_fits_of_other_runs_are_passed_over(without_data, caplog):
+    for path in Path("figures").glob("*.json"):
+        shutil.copy(path, "group")
+    assert [fit.sse for fit in fitkit.open_run("group").comparison.fits] == [
+        x["sse"] for x in printed("group")["fits"]
+    ]
+    assert "several runs" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("group", "alcove-*.json"), ("group", "comparison.csv"), ("subjects", "subjects.csv")]
+)
+def test_a_damaged_file_is_named(without_data, cli, name, file):
+    (path,) = Path(name).glob(file)
+    path.write_bytes(path.read_bytes()[:-40])
+    before, ran = files(name), cli(f"report {name}")
+    assert (ran.status, path.name in ran.err, "damaged" in ran.err) == (2, True, True)
+    assert files(name) == before
