@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from fitkit.comparison.ranking import compare_models
+from fitkit.comparison.ranking import compare_models, ranked
 from fitkit.comparison.recovery import Route, recover_by
 from fitkit.comparison.recovery_routes import Groups, SinglePeople
 from fitkit.comparison.subjects import compare_subjects
@@ -74,9 +74,11 @@ def summarize(source: Source) -> Summary:
 def fit(model: str | Model, source: Source, **given: Any) -> Fit:
     """Fit one model. With every parameter `set`, this just scores it."""
     dataset, options = _opened(source, given)
-    (record,) = successes(fit_each(pose([model], dataset, options), Workers(options)))
+    problems, workers = pose([model], dataset, options), Workers(options)
+    fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
+    (record,) = ranked(fitted, workers)[0].fits
     if options.out:
-        save_run(options.out, record)
+        save_run(options.out, record, workers.cache.used)
     return Fit(record)
 
 

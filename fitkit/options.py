@@ -4,6 +4,7 @@ The study file's `[fit]`, the flags and the arguments in Python all fill this on
 `Flag` becomes both a flag of the commands that it names and an argument of the functions of those names.
 """
 
+import hashlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 FITTING = "fit compare per_subject recover"
 SCORING = f"{FITTING} Objective"
 RUNNING = f"{SCORING} simulate trace predict"
+BLIND_SEEDS = 2**200
 NOT_OF_SEARCH = {
     *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
     *("holdout", "cv", "bootstrap", "profile", "hierarchical", "jobs", "scheduler", "out"),
@@ -138,6 +140,18 @@ class Options(Section):
     def of_search(self) -> dict[str, Any]:
         """The options that can steer a search. The rest shape the problem itself, or say what else to do."""
         return self.model_dump(exclude=NOT_OF_SEARCH)
+
+    def blind(self, *name: object) -> Self:
+        """For a search that must share no random number or starting point with one that had these options.
+
+        Its seed lies beyond any that a user would give, which also tells it not to try the model's defaults.
+        """
+        text = repr((self.seed, *name)).encode()
+        return self.but(seed=BLIND_SEEDS + int.from_bytes(hashlib.sha256(text).digest()[:6]))
+
+    @property
+    def is_blind(self) -> bool:
+        return self.seed >= BLIND_SEEDS
 
     def but(self, **changes: Any) -> Self:
         """A copy with changes that fitkit itself makes, which need no checking."""

@@ -13,6 +13,7 @@ for file in sorted(Path(__file__).parent.glob("*/study.toml")):
     summary.curves.to_csv(file.with_name("curves.csv"), index=False, float_format="%.12g")
     summary.individuals.to_csv(file.with_name("individuals.csv"), index=False, float_format="%.12g")
     summary.backward.to_csv(file.with_name("backward.csv"), index=False, float_format="%.12g")
+    summary.sampling.to_csv(file.with_name("sampling.csv"), index=False, float_format="%g")
     rows = [
         [name, *stimulus, category]
         for name, condition in facts["conditions"].items()

@@ -67,27 +67,47 @@ def result(found: "Comparison | SubjectFits | Recovery | Fit", folder: Path, in_
 def comparison(result: "Comparison", folder: Path) -> None:
     from fitkit.comparison.finding import decimals
 
-    parts, digits, fitted = (
-        list(result.fits[0].parts),
-        decimals(result.fits[0].sse),
-        result.fits[0].to_dict()["weights"],
-    )
-    rows = [["model", "", "SSE", "+/-", *(x if x in fitted else f"({x})" for x in parts), "R2", "free"]]
-    tables = result.tables
-    for row in tables["ranking"].to_dict("records"):
-        sums = (_number(row[key], digits) for key in ("sse", "sse_se", *(f"{x}_sse" for x in parts)))
-        rows.append([row["model"], row["verdict"], *sums, _number(row["r2"]), row["free_parameters"]])
-    if floor := result.noise_floor:
-        sums = (_number(floor[x], digits) for x in parts)
-        rows.append(["noise floor", "", _number(floor["total"], digits), "", *sums, "", ""])
-    if floor and len(result.fits) > 1:
-        gaps = tables["ranking"][["difference_low", "difference_high"]].to_numpy()[1:]
-        ends = (" to ".join(_number(x, digits) for x in gap) for gap in gaps)
-        rows = [[*row, x] for row, x in zip(rows, ["behind by (90%)", "", *ends, ""], strict=True)]
+    tables, floor, best = result.tables, result.noise_floor, result.fits[0]
+    ranking, fitted, digits = tables["ranking"], best.to_dict()["weights"], decimals(best.sse)
+
+    def numbers(column: str) -> list[str]:
+        return [_number(x, digits) for x in ranking[column]]
+
+    ends = [
+        f"{low} to {high}" * (low != "-") for low, high in zip(numbers("low"), numbers("high"), strict=True)
+    ]
+    adequate = [{True: "yes", False: "no"}.get(x, "") for x in ranking["adequate"]]
+    columns: dict[str, Iterable[object]] = {
+        "model": ranking["model"],
+        "": ranking["verdict"],
+        "SSE": numbers("sse"),
+    }
+    columns |= {
+        "price": numbers("penalty"),
+        "expected": numbers("expected_sse"),
+        "behind by (90%)": ends,
+        "adequate": adequate,
+    }
     _say(result.finding)
     print()
-    _table(rows, "<<>")
-    if len(fitted) < len(parts):
+    _table(
+        zip(*([name, *cells] for name, cells in columns.items() if set(cells) - {"", "-"}), strict=True),
+        "<<>",
+    )
+
+    print()
+    rows = [
+        ["SSE by part", *(x if x in fitted else f"({x})" for x in best.parts), "all", "+/-", "R2", "free"]
+    ]
+    sums = [numbers(x) for x in (*(f"{part}_sse" for part in best.parts), "sse", "sse_se")]
+    rows += map(
+        list,
+        zip(ranking["model"], *sums, map(_number, ranking["r2"]), ranking["free_parameters"], strict=True),
+    )
+    if floor:
+        rows.append(["noise floor", *(_number(floor[x], digits) for x in (*best.parts, "total")), "", "", ""])
+    _table(rows, "<>")
+    if len(fitted) < len(best.parts):
         print("Parts in brackets were not fitted.")
     for name in ("held_out", "parameter_intervals"):
         if len(table := tables.get(name, ())):
@@ -124,6 +144,16 @@ def recovery(result: "Recovery", folder: Path) -> None:
     print(f"\nReport: {folder / 'recovery.html'}")
 
 
+def _interval(row: Any) -> str:
+    if not row.free:
+        return "fixed"
+    return (
+        f"90%: {row.interval_low:.3g} to {row.interval_high:.3g}"
+        if row.interval_low == row.interval_low
+        else "not determined"
+    )
+
+
 def fit(result: "Fit", folder: Path) -> None:
     facts = result.to_dict()
     parts = (
@@ -137,7 +167,10 @@ def fit(result: "Fit", folder: Path) -> None:
         print(f"{counted(result.evaluations, 'evaluation')}; {agreement}")
     print()
     rows = result.parameters.itertuples()
-    _table(((x.parameter, f"{x.value:.4g}", "" if x.free else "fixed", x.meaning) for x in rows), "<><", "  ")
+    _table(((x.parameter, f"{x.value:.4g}", _interval(x), x.meaning) for x in rows), "<><", "  ")
+    for name, others in facts["trades"].items():
+        if others and not result.intervals[name]:
+            print(f"  {name} trades with {listed(others)}")
     print(f"\nSaved in {folder}")
 
 

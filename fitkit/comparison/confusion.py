@@ -17,7 +17,7 @@ class Confusion:
     def shares(self) -> pd.DataFrame:
         """Models that fit exactly alike share a cohort."""
         fits, models = self.record.fits, self.record.models
-        keys, score = ["n", "true_model", self.record.unit], fits["sse" if "sse" in fits else "bic"]
+        keys, score = ["n", "true_model", self.record.unit], fits.iloc[:, -2]
         first = score == score.groupby([fits[x] for x in keys]).transform("min")
         wins = fits.assign(win=first).pivot(index=keys, columns="model", values="win") == 1
         shares = wins.div(wins.sum(axis=1), axis=0).groupby(["n", "true_model"]).mean()

@@ -4,28 +4,29 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from fitkit.comparison.tables import reweighted
+from fitkit.comparison.tables import reweighted, robustness
 from fitkit.errors import in_words
 from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
-from fitkit.records.results import PEOPLE, ComparisonRecord, SamplingError
+from fitkit.records.results import PEOPLE, ComparisonRecord
 from fitkit.records.tables import fit_table
 
 ALPHA = 0.05
 REASONS = {
     "tie": "is tied with {} within Monte Carlo error",
     "uncertain": "leads {} by no more than sampling error",
-    "unresolved": "has an unresolved lead over {}, smaller than the gap between starts of the search",
+    "unresolved": "has an unresolved lead over {}, which a longer search might close",
 }
 
 
 def finding(comparison: ComparisonRecord) -> str:
-    fits = comparison.fits
+    fits = comparison.best_first
     sentences = [
         *_ranking(comparison),
+        *_survival(comparison),
         *_prediction(fits, comparison.refits.get("held_out")),
-        *_cautions(fits),
     ]
+    sentences += [*_adequacy(comparison), *_cautions(fits, bool(comparison.standings))]
     if comparison.failed:
         sentences.append(f"{in_words(comparison.failed)} could not be fitted.")
     return " ".join(sentences)
@@ -40,46 +41,86 @@ def _rounded(sse: float) -> str:
     return f"{sse:#.3g}" if sse < 99 else f"{sse:,.1f}"
 
 
-def _named(fits: Sequence[FitRecord]) -> str:
-    names = [f"{fit.model} ({_rounded(fit.sse)})" for fit in fits]
+def _some(names: Sequence[str]) -> str:
     return in_words(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} others"])
 
 
+def _named(fits: Sequence[FitRecord]) -> str:
+    return _some([f"{fit.model} ({_rounded(fit.expected_sse)})" for fit in fits])
+
+
 def _ranking(comparison: ComparisonRecord) -> Iterator[str]:
-    fits, sampling = comparison.fits, comparison.sampling
-    best, data = fits[0], fits[0].data
+    fits, sampling, priced = comparison.best_first, comparison.sampling, bool(comparison.standings)
+    best, data, source = fits[0], fits[0].data, "" if isinstance(sampling, str) else sampling.source
     kind = "simulated learners" if data.simulated else "people"
     whose = f"these {data.participants:,} {kind}" if (data.participants or 0) > 1 else "these data"
     what = f"the {in_words(PARTS[part].title for part in best.weights)} of {whose}"
+    score, lowest = "expected SSE" if priced else "SSE", _rounded(best.expected_sse)
+    groups = {
+        x: [fit for fit, row in zip(fits, comparison.ranking, strict=True) if row.verdict == x]
+        for x in (*REASONS, "worse")
+    }
+    basis = f", if people differ no more than {best.model}'s learners" * (source == "model")
     if len(fits) == 1:
         yield f"{best.model} fits {what} with an SSE of {_rounded(best.sse)};"
         yield "there is no rival to rank it against."
-        return
-
-    verdicts = {fit.model: gap.verdict for fit, gap in zip(fits, comparison.gaps, strict=True)}
-    groups = {x: [fit for fit in fits if verdicts[fit.model] == x] for x in (*REASONS, "worse")}
-    leaders = reweighted(fits).query("rank == 1 and not weights.str.endswith('alone')")
-    usurpers = leaders[leaders["model"] != best.model]
-    assumed = isinstance(sampling, SamplingError) and sampling.source != "people"
-    basis = f", if people differ no more than {best.model}'s learners" * assumed
-    if len(groups["worse"]) == len(fits) - 1:
-        yield (
-            f"Of {len(fits)} models, {best.model} comes closest to {what}"
-            f"{' under the chosen weights' * bool(len(usurpers))}, with an SSE of {_rounded(best.sse)} "
-            f"against {_rounded(fits[1].sse)} for {'the next, ' * (len(fits) > 2)}{fits[1].model}."
-        )
-        if isinstance(sampling, SamplingError):
-            yield f"That lead is beyond sampling error{basis}."
+    elif why := comparison.no_intervals:
+        yield f"Of {len(fits)} models, {best.model} has the lowest {score} on {what}:"
+        yield f"{lowest}, against {_rounded(fits[1].expected_sse)} for {fits[1].model}."
+        yield f"Another sample might rank them otherwise: sampling error is unknown, because {why}."
+    elif len(groups["worse"]) == len(fits) - 1:
+        yield f"Of {len(fits)} models, {best.model} comes closest to {what}, with an {score} of {lowest}"
+        yield f"against {_rounded(fits[1].expected_sse)} for {'the next, ' * (len(fits) > 2)}{fits[1].model}."
+        yield f"That lead is beyond sampling error{basis}."
     else:
         clauses = [reason.format(_named(groups[x])) for x, reason in REASONS.items() if groups[x]]
         yield f"Of {len(fits)} models, no single one is clearly closest to {what}."
-        yield f"The lowest SSE is {_rounded(best.sse)} for {best.model}, which {' and '.join(clauses)}."
+        yield f"The lowest {score} is {lowest} for {best.model}, which {' and '.join(clauses)}."
         if groups["worse"]:
             yield f"It fits better than {_named(groups['worse'])}{basis}."
-    if sampling and isinstance(sampling, str):
-        yield f"Another sample might rank them otherwise: sampling error is unknown, because {sampling}."
-    if len(usurpers):
-        yield f"With one part's weight doubled or halved, {in_words(usurpers['model'].unique())} can lead."
+    if priced and len(fits) > 1:
+        rival = f"; by SSE alone, {comparison.fits[0].model} would lead" * (best is not comparison.fits[0])
+        yield f"Expected SSE is the misfit plus the price of a model's flexibility{rival}."
+    if source == "approximation" and not comparison.no_intervals:
+        yield "Sampling error is approximate, because the data are a table of means."
+
+
+def _survival(comparison: ComparisonRecord) -> Iterator[str]:
+    best, table = comparison.ranking[0].model, robustness(comparison)
+    if table.empty:  # there is no price, so the plain SSE is reweighted
+        leaders = reweighted(comparison.fits).query("rank == 1 and not weights.str.endswith('alone')")[
+            "model"
+        ]
+        if others := [x for x in leaders.unique() if x != best]:
+            yield f"With one part's weight doubled or halved, {in_words(others)} can lead."
+    elif len(comparison.fits) > 1:
+        leaders = table[table["rank"] == 1].iloc[1:]
+        upsets = [f"{x.model} leads {x.change}" for x in leaders.itertuples() if x.model != best]
+        ways = {
+            "with ": "any part's weight is doubled or halved",
+            "without ": "any one condition is left out",
+        }
+        tried = [way for start, way in ways.items() if leaders["change"].str.startswith(start).any()]
+        if upsets:
+            yield f"The winner can change: {_some(upsets)}."
+        elif tried:
+            yield f"{best} stays first if {', or if '.join(tried)}."
+
+
+def _adequacy(comparison: ComparisonRecord) -> Iterator[str]:
+    best, ranking = comparison.ranking[0], comparison.ranking
+    if adequate := [row.model for row in ranking if row.adequate]:
+        verb = "is" if len(adequate) == 1 else "are"
+        only = "Only " * (len(adequate) < len(ranking))
+        yield f"{only}{_some(adequate)} {verb} within sampling error of the data."
+    if best.adequate is False:
+        cells = comparison.refits["misfit"]
+        misses = cells[cells["beyond"] & (cells["model"] == best.model)].groupby("part", sort=False)
+        where = [f"the {PARTS[str(part)].title} of {_some(list(own['condition']))}" for part, own in misses]
+        opening = f"{best.model} is not within sampling error of the data"
+        if len(ranking) > 1 and not adequate:
+            opening = "No model is within sampling error of the data, so even the best is not a good fit"
+        yield opening + (f": it misses {'; '.join(where)}." if where else ".")
 
 
 def _prediction(fits: Sequence[FitRecord], held_out: pd.DataFrame | None) -> Iterator[str]:
@@ -90,14 +131,18 @@ def _prediction(fits: Sequence[FitRecord], held_out: pd.DataFrame | None) -> Ite
             yield f"{opening.format(row['model'])} the lowest SSE in predicting {what}."
 
 
-def _cautions(fits: Sequence[FitRecord]) -> Iterator[str]:
+def _cautions(fits: Sequence[FitRecord], judged: bool) -> Iterator[str]:
     best, even = fits[0], "Even " * (len(fits) > 1)
     if best.near_chance:
         yield f"{even}{best.model} fits the error curves little or no better than guessing."
-    elif "p_holm" in (table := fit_table("individuals", best)) and (
-        missed := (table["p_holm"] < ALPHA).sum()
+    elif (
+        not judged
+        and "p_holm" in (table := fit_table("individuals", best))
+        and (missed := (table["p_holm"] < ALPHA).sum())
     ):
         yield f"{even}{best.model} departs from {missed} of the {len(table)} per-person distributions."
     if cut := [fit.model for fit in fits if fit.cut_short]:
         whom = "" if len(cut) == len(fits) else f" for {in_words(cut)}"
         yield f"The search{whom} was cut short, so this may change."
+    elif unsure := [fit.model for fit in fits if fit.search_doubt]:
+        yield f"The search for {in_words(unsure)} ended without agreement, which the intervals allow for."

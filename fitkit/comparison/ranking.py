@@ -1,15 +1,18 @@
 """Fit several models to the same data, and rank them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from fitkit.comparison import heldout
+from fitkit.comparison.adequacy import misfit_table
 from fitkit.comparison.bootstrap import check_refits, parameter_intervals
+from fitkit.comparison.linear import linear_refits
 from fitkit.comparison.sampling import Sampling, sampling_of
-from fitkit.comparison.verdicts import gap
+from fitkit.comparison.tables import stacked
+from fitkit.comparison.verdicts import gap, standings
 from fitkit.errors import FitError
 from fitkit.fitting.group.fit import fit_each
 from fitkit.fitting.group.problem import Problem, sum_of_squares
@@ -33,25 +36,41 @@ def compare_models(problems: Sequence[Problem], workers: Workers) -> ComparisonR
     for failure in failed.values():
         logging.getLogger("fitkit").warning(failure)
 
+    comparison, sampling = ranked(fitted, workers)
     problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
-    fits, refits = [fitted[problem] for problem in problems], dict[str, pd.DataFrame]()
-    sampling = sampling_of(problems[0], fits[0])
+    fits, refits = [fitted[problem] for problem in problems], dict(comparison.refits)
     if splits:
         each = heldout.held_out(problems, splits, workers)
         refits |= {"held_out": heldout.summarised(each), "held_out_fits": each}
     if options.bootstrap:
-        refits["parameter_intervals"] = parameter_intervals(problems, fits, options.bootstrap, workers)
+        refits["parameter_intervals"] = parameter_intervals(problems, fits, sampling, workers)
     if options.profile:
         refits["profiles"] = _profiles(problems, fits, sampling, workers)
-    return ranked(fits, sampling).model_copy(update={"failed": failed, "refits": refits})
+    return comparison.model_copy(update={"failed": failed, "refits": refits})
 
 
-def ranked(fits: Sequence[FitRecord], sampling: Sampling | str) -> ComparisonRecord:
-    fits = sorted(fits, key=lambda fit: fit.sse)
-    gaps = [gap(fits[0], fit, sampling) for fit in fits]
-    return ComparisonRecord(
-        fits=fits, gaps=gaps, sampling=sampling if isinstance(sampling, str) else sampling.record
+def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[ComparisonRecord, Sampling | str]:
+    """Fits to one set of data, priced and ranked; and the sampling error, or the reason that it is
+    unknown."""
+    problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
+    fits, sampling = [fitted[problem] for problem in problems], sampling_of(problems[0].observed)
+    if isinstance(sampling, str):
+        return ranked_by_sse(fits, sampling), sampling
+    refits = linear_refits(problems, fits, sampling, workers)
+    record = ComparisonRecord(
+        fits=[x.priced for x in refits],
+        gaps=[gap(fits[0], fit, sampling) for fit in fits],
+        standings=standings(refits),
+        sampling=sampling.record,
+        refits={"misfit": stacked({x.fit.model: misfit_table(x) for x in refits})},
     )
+    return record, sampling
+
+
+def ranked_by_sse(fits: Sequence[FitRecord], why: str) -> ComparisonRecord:
+    """For fits whose sampling error is unknown, and for the reason given."""
+    fits = sorted((fit.model_copy(update={"penalty": None}) for fit in fits), key=lambda fit: fit.sse)
+    return ComparisonRecord(fits=fits, gaps=[gap(fits[0], fit) for fit in fits], sampling=why)
 
 
 def _profiles(

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+import scipy
 
 from fitkit.comparison.true_values import Truth, stated_values
 from fitkit.errors import FitError, counted
@@ -24,7 +24,7 @@ class Contender(NamedTuple):
     """One model's fit to one simulated cohort or person."""
 
     model: str
-    score: float
+    scores: dict[str, float]  # of which the last decides
     verdict: Verdict
     params: dict[str, float]
 
@@ -33,7 +33,6 @@ class Route(Protocol):
     """What differs between recovering fits to groups and fits to single people."""
 
     unit: str  # what is fitted
-    score: str  # what the fits are ranked by
     lab: Lab
     spaces: list[Space]
     sizes: list[int]
@@ -58,9 +57,7 @@ def recover_by(route: Route, source: str, at: str, truth: Truth) -> RecoveryReco
         for size in route.sizes:
             for number, (true, contenders) in enumerate(route.contests(space, size, stated[space.label]), 1):
                 where = {"n": size, "true_model": space.label, route.unit: number}
-                fits += [
-                    where | {"model": x.model, route.score: x.score, "verdict": x.verdict} for x in contenders
-                ]
+                fits += [where | {"model": x.model, **x.scores, "verdict": x.verdict} for x in contenders]
                 found = next((x.params for x in contenders if x.model == space.label), {})
                 names = [p.name for p in space.free if p.name in found]
                 values += [where | {"parameter": x, "true": true[x], "recovered": found[x]} for x in names]
@@ -89,7 +86,11 @@ def _accuracy(values: pd.DataFrame, spaces: Sequence[Space]) -> pd.DataFrame:
         recovered = group["recovered"]
         position = parameters[str(model)][str(name)].position
         miss, varied = recovered.map(position) - true.map(position), min(true.nunique(), recovered.nunique())
-        r = spearmanr(true, recovered).statistic if varied > 1 and len(group) >= FEWEST else np.nan
+        r = (
+            scipy.stats.spearmanr(true, recovered).statistic
+            if varied > 1 and len(group) >= FEWEST
+            else np.nan
+        )
         rows.append(
             (
                 n,

@@ -8,17 +8,16 @@ from typing import Any
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.comparison.ranking import ranked
 from fitkit.comparison.recovery import USUAL_N, Contender
-from fitkit.comparison.sampling import sampling_of
 from fitkit.comparison.subjects import compare_subjects
 from fitkit.comparison.true_values import sampled
-from fitkit.comparison.verdicts import gap
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
 from fitkit.errors import FitError, quietly, successes
 from fitkit.fitting.group.cost import time_for_groups
 from fitkit.fitting.group.fit import fit_each, refit
-from fitkit.fitting.group.problem import Problem, pose, posed_on
+from fitkit.fitting.group.problem import pose, posed_on
 from fitkit.fitting.model_list import spaces_of
 from fitkit.fitting.space import PRECISION, Space
 from fitkit.fitting.subjects.fit import pose_for_each, uses_viewing
@@ -28,7 +27,7 @@ from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.model import Model
 from fitkit.options import Options
 from fitkit.records.fit import FitRecord
-from fitkit.records.results import Verdict, parameter_column
+from fitkit.records.results import ComparisonRecord, Verdict, parameter_column
 from fitkit.runs.workers import Workers
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.trials import Lab, trials_of, usual_precision
@@ -47,7 +46,7 @@ def _lab(
 
 
 class Groups:
-    unit, score = "cohort", "sse"
+    unit = "cohort"
 
     def __init__(
         self, models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers,
@@ -83,25 +82,22 @@ class Groups:
         with quietly():
             for i, true in enumerate(true_values):
                 cohort = self.lab.run(space.agent(true), counts, "recover", space.label, i)
-                posed.append(posed_on(self.problems, cohort))
+                options = self.lab.options.blind(space.label, i)
+                posed.append(posed_on([replace(x, options=options) for x in self.problems], cohort))
         results = iter(refit([x for own in posed for x in own], self.workers, f"{space.label}, n = {size}"))
         for true, own in zip(true_values, posed, strict=True):
-            yield true, list(_ranked({x: fit for x in own if isinstance(fit := next(results), FitRecord)}))
+            fits = {x: fit for x in own if isinstance(fit := next(results), FitRecord)}
+            yield true, list(_contenders(ranked(fits, self.workers)[0])) if fits else []
 
 
-def _ranked(fits: dict[Problem, FitRecord]) -> Iterator[Contender]:
-    """With the verdicts that `compare` would give, but with no win taken as clear for want of an interval."""
-    if fits:
-        problem, best = min(fits.items(), key=lambda pair: pair[1].sse)
-        sampling = sampling_of(problem, best) if len(fits) > 1 else ""
-        for fit in fits.values():
-            verdict = gap(best, fit, sampling).verdict
-            untested = verdict == "worse" and isinstance(sampling, str)
-            yield Contender(fit.model, fit.sse, "uncertain" if untested else verdict, fit.params)
+def _contenders(comparison: ComparisonRecord) -> Iterator[Contender]:
+    for fit, standing in zip(comparison.best_first, comparison.ranking, strict=True):
+        scores = {"sse": fit.sse, "expected_sse": fit.expected_sse}
+        yield Contender(fit.model, scores, standing.verdict, fit.params)
 
 
 class SinglePeople:
-    unit, score = "person", "bic"
+    unit = "person"
 
     def __init__(
         self, models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers,
@@ -121,23 +117,26 @@ class SinglePeople:
         people = sum(self.sizes) * len(self.spaces) * conditions + len(set(self.data.subjects)) * self.fitted
         return people * len(self.spaces), time_for_people([own[0] for own in pilot.values()], people)
 
-    def _table(self, data: Dataset) -> pd.DataFrame:
-        return compare_subjects(self.models, data, self.lab.options, self.workers, guessing=False).table
+    def _table(self, data: Dataset, options: Options) -> pd.DataFrame:
+        return compare_subjects(self.models, data, options, self.workers, guessing=False).table
 
     @cached_property
     def _real(self) -> pd.DataFrame | None:
-        return self._table(self.data) if self.fitted else None
+        return self._table(self.data, self.lab.options) if self.fitted else None
 
     def contests(self, space: Space, size: int, stated: dict[str, float]) -> Contests:
         true_values = _true_values(self.lab, space, size, stated, self._real)
-        table = self._table(_simulated(self.lab, space, size, true_values)).dropna(subset="bic")
+        data = _simulated(self.lab, space, size, true_values)
+        table = self._table(data, self.lab.options.blind(space.label)).dropna(subset="bic")
         for i, true in enumerate(true_values):
             fits = table[table["subject"] == f"sim{i + 1}"].sort_values("bic").to_dict("records")
             contenders = []
             for fit in fits:
                 near: Verdict = "best" if fit is fits[0] else "uncertain"
                 verdict: Verdict = "worse" if fit["bic"] > fits[0]["bic"] + CLEAR else near
-                contenders.append(Contender(fit["model"], fit["bic"], verdict, _estimates(space, fit)))
+                contenders.append(
+                    Contender(fit["model"], {"bic": fit["bic"]}, verdict, _estimates(space, fit))
+                )
             yield true, contenders
 
 

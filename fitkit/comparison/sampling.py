@@ -1,94 +1,82 @@
-"""How much the measures, and so the differences between models, would vary in another sample of people.
-
-With the parameters held fixed, the difference between two models' SSEs is linear in the people's measures y:
-
-    ‖a − y‖² − ‖b − y‖² = ‖a‖² − ‖b‖² − 2 (a − b)·y
-
-So the scatter of y gives its standard error. An SSE itself gets none: it is quadratic in y, and resampling
-adds the noise a second time.
-"""
+"""The people's sampling error, as the SSE sees it: with the parts' weights folded in."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
 
 import numpy as np
-from scipy import stats
+import pandas as pd
+from scipy.special import stdtrit
 
 from fitkit.arrays import Array
-from fitkit.data.subsets import resampled, strata
 from fitkit.fitting.group.observations import Observations
-from fitkit.fitting.group.problem import Problem
-from fitkit.measures.individuals import Individuals
-from fitkit.measures.parts import PARTS
-from fitkit.measures.parts.part import Measures
-from fitkit.records.fit import FitRecord
+from fitkit.measures.sampling.deviations import Deviations, deviations_of
 from fitkit.records.results import SamplingError
-from fitkit.simulation.cohort import Cohort
-from fitkit.simulation.learners import measure_learners
 
-SAMPLES = 1000
-MOST_CELLS = 2 * 10**7  # beyond this there are fewer samples
 LEVEL = 0.9
-FEWEST_FREE = 3  # degrees of freedom
+ENDS = 0.5 - LEVEL / 2, 0.5 + LEVEL / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    source: Literal["people", "model"]
-    deviations: Measures  # (samples, known cells): each sample's measures less their mean
     observed: Observations
-    freedom: float
+    deviations: Deviations
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The part, condition and weight of each fitted value. Its index is the place among all the
+        values."""
+        cells = self.deviations.cells
+        return cells.assign(weight=cells["part"].map(self.observed.weights)).dropna(subset="weight")
+
+    @cached_property
+    def noise(self) -> Array:
+        """(samples, fitted values): how other samples of people would differ from their mean."""
+        return np.asarray(
+            self.deviations.values[:, self.cells.index] * np.sqrt(self.cells["weight"].to_numpy())
+        )
 
     @property
     def record(self) -> SamplingError:
-        parts = {part: float(np.square(x).sum(axis=1).mean()) for part, x in self.deviations.items()}
-        floor = parts | {"total": sum(weight * parts[part] for part, weight in self.observed.weights.items())}
-        return SamplingError(source=self.source, samples=len(self.deviations["error"]), floor=floor)
+        squares = pd.Series(np.square(self.deviations.values).mean(axis=0))
+        totals = np.square(self.noise).sum(axis=1)
+        floor = {str(x): own.sum() for x, own in squares.groupby(self.deviations.cells["part"], sort=False)}
+        low, high = np.quantile(totals, ENDS)
+        return SamplingError(
+            source=self.deviations.source,
+            samples=len(totals),
+            floor=floor | {"total": totals.mean()},
+            floor_range=(low, high),
+            too_few=self.deviations.too_few,
+        )
+
+    def critical(self, direction: Array) -> float:
+        """The standard errors in half an interval for a weighted sum of the values, or NaN if there can be
+        none.
+
+        Its degrees of freedom are Satterthwaite's, so a small condition widens it as far as that condition
+        matters.
+        """
+        if self.deviations.too_few:
+            return np.nan
+        names = self.cells["condition"].to_numpy()
+        shares = [
+            ((self.noise[:, names == x] @ direction[names == x]).var(), n)
+            for x, n in self.deviations.freedom.items()
+        ]
+        spread = sum(variance**2 / n for variance, n in shares)
+        return float(
+            stdtrit(sum(variance for variance, _ in shares) ** 2 / spread if spread else np.inf, ENDS[1])
+        )
 
     def margin(self, gap: Array, monte_carlo: float = 0) -> float:
-        """Half the interval for the difference in SSE of models whose weighted measures differ by `gap`."""
-        weights = self.observed.weights
-        noise = np.hstack([np.sqrt(weight) * self.deviations[part] for part, weight in weights.items()])
-        se = np.hypot(2 * np.einsum("sc,c->s", noise, gap).std(), monte_carlo)
-        return float(stats.t.ppf(0.5 + LEVEL / 2, self.freedom) * se)
+        """Half the interval for the difference in SSE between fixed predictions a and b, with gap = a − b.
 
-    def between(self, one: FitRecord, other: FitRecord, monte_carlo: float) -> float:
-        first, second = (self.observed.weighted(fit.learners.parts) for fit in (one, other))
-        return self.margin(first - second, monte_carlo)
+        That difference is ‖a‖² − ‖b‖² − 2 (a − b)·y, which is linear in the people's measures y.
+        """
+        return float(self.critical(gap) * np.hypot(2 * (self.noise @ gap).std(), monte_carlo))
 
 
-def sampling_of(problem: Problem, best: FitRecord) -> Sampling | str:
-    """The sampling error, or the reason that it cannot be estimated."""
-    observed, rng = problem.observed, np.random.default_rng([problem.options.seed, 2])
-    people, data = observed.people, observed.experiment.dataset
-    count = int(np.clip(MOST_CELLS // sum(known.size for known in observed.known.values()), 100, SAMPLES))
-    if people.individuals:
-        sizes = np.array([len(group) for group in strata(data)])
-        freedom = int((sizes - 1).sum())
-        if freedom < max(FEWEST_FREE, sizes.sum() / 2):
-            return "there are too few people who did the same conditions"
-        samples = resampled(data, count, rng)
-        # A bootstrap within groups understates the variance by this factor.
-        return Sampling(
-            "people",
-            _deviations(observed, people.individuals, samples, sizes.sum() / freedom),
-            observed,
-            freedom,
-        )
-    if people.roster is None:
-        return "the curves do not say how many people they average; add a column n"
-    learners = int(np.clip(10 * np.bincount(people.roster).max(), 1000, 5000))
-    cohort = Cohort.of(observed.experiment, learners, problem.options.seed, "score", 0)
-    needs = problem.needs(people.parts, individuals=True)
-    _, pool = measure_learners(cohort, cohort.batches(), problem.space.agent(best.params), needs)
-    samples = pool.replaying(people.roster, count, rng)
-    return Sampling("model", _deviations(observed, pool, samples, 1), observed, np.inf)
-
-
-def _deviations(observed: Observations, pool: Individuals, samples: Array, inflation: float) -> Measures:
-    """A cell that a sample lacks counts as not deviating."""
-    deviations = {}
-    for part, known in observed.known.items():
-        cells = np.ma.masked_invalid(PARTS[part].resample(pool, samples)[:, known])
-        deviations[part] = np.sqrt(inflation) * (cells - cells.mean(axis=0)).filled(0)
-    return deviations
+def sampling_of(observed: Observations) -> Sampling | str:
+    """The sampling error, or the reason that it is unknown."""
+    deviations = deviations_of(observed.experiment, observed.people)
+    return deviations if isinstance(deviations, str) else Sampling(observed, deviations)

@@ -6,7 +6,8 @@ Each person uses one of the models, drawn with frequencies that have a flat Diri
 from typing import NamedTuple
 
 import numpy as np
-from scipy import integrate, special
+import scipy
+from scipy import special
 
 from fitkit.arrays import Array
 
@@ -41,4 +42,6 @@ def _log_beta(alpha: Array) -> float:
 
 def _exceedance(own: float, others: Array) -> float:
     """A Dirichlet is a set of gamma variates over their sum, so this is the chance of the largest variate."""
-    return integrate.quad(lambda u: special.gammainc(others, special.gammaincinv(own, u)).prod(), 0, 1)[0]
+    return scipy.integrate.quad(lambda u: special.gammainc(others, special.gammaincinv(own, u)).prod(), 0, 1)[
+        0
+    ]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import ComparisonRecord
 from fitkit.records.tables import fit_table, parameter_table, table_names
@@ -14,9 +15,11 @@ SHORTEST = 5  # blocks for an autocorrelation
 
 
 def ranking_table(comparison: ComparisonRecord) -> pd.DataFrame:
-    rows = []
-    for rank, (fit, gap) in enumerate(zip(comparison.fits, comparison.gaps, strict=True), 1):
-        row = {"rank": rank, "model": fit.model, "sse": fit.sse, "sse_se": fit.sse_se, **gap.model_dump()}
+    """The `difference` columns concern the plain SSE, and `low` and `high` the score that ranks."""
+    rows, gaps = [], {fit.model: gap for fit, gap in zip(comparison.fits, comparison.gaps, strict=True)}
+    for rank, (fit, standing) in enumerate(zip(comparison.best_first, comparison.ranking, strict=True), 1):
+        row = {"rank": rank, "model": fit.model, "sse": fit.sse, "sse_se": fit.sse_se}
+        row |= gaps[fit.model].model_dump() | standing.model_dump()
         row |= {"free_parameters": len(fit.free), "rmsd": fit.rmsd["all"], "r2": fit.r2["all"]}
         for part, sse in fit.parts.items():
             row |= {f"{part}_sse": sse, f"{part}_sse_se": fit.parts_se[part], f"{part}_rmsd": fit.rmsd[part]}
@@ -27,11 +30,12 @@ def ranking_table(comparison: ComparisonRecord) -> pd.DataFrame:
 
 def comparison_tables(comparison: ComparisonRecord) -> dict[str, pd.DataFrame]:
     """Every table that has rows."""
-    fits = comparison.fits
+    fits = comparison.best_first
     tables = {
         "ranking": ranking_table(comparison),
         "noise_floor": pd.DataFrame((comparison.floor or {}).items(), columns=["part", "sse"]),
         "weights": reweighted(fits),
+        "robustness": robustness(comparison),
         "residuals": (gaps := residuals(fits)),
         "autocorrelation": autocorrelation(gaps),
         "parameters": stacked({fit.model: parameter_table(fit) for fit in fits}),
@@ -83,6 +87,29 @@ def reweighted(fits: Sequence[FitRecord]) -> pd.DataFrame:
         order = sorted(scores, key=scores.__getitem__)
         rows += [(name, model, sse, order.index(model) + 1) for model, sse in scores.items()]
     return pd.DataFrame(rows, columns=["weights", "model", "sse", "rank"])
+
+
+def robustness(comparison: ComparisonRecord) -> pd.DataFrame:
+    """Each model's expected SSE with a part's weight changed or a condition left out, at the same
+    parameters."""
+    if (cells := comparison.refits.get("misfit")) is None:
+        return pd.DataFrame()
+    changes = {"as fitted": pd.Series(1.0, cells.index)}
+    if len(parts := cells["part"].unique()) > 1:
+        for change, factor in (("doubled", 2), ("halved", 0.5)):
+            changes |= {
+                f"with the {PARTS[x].title} {change}": 1 + (factor - 1) * (cells["part"] == x) for x in parts
+            }
+    if len(conditions := cells["condition"].unique()) > 1:
+        changes |= {f"without {x}": 1.0 * (cells["condition"] != x) for x in conditions}
+    rows: list[tuple[object, ...]] = []
+    models = [standing.model for standing in comparison.ranking]
+    for change, factors in changes.items():
+        scores = ((cells["sse"] + cells["penalty"]) * factors).groupby(cells["model"]).sum()[models]
+        rows += zip(
+            [change] * len(models), models, scores, scores.rank(method="first").astype(int), strict=True
+        )
+    return pd.DataFrame(rows, columns=["change", "model", "expected_sse", "rank"])
 
 
 def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

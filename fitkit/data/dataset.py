@@ -84,6 +84,7 @@ class Dataset:
     origin: str | None = None  # the name or path that `load` was given
     files: tuple[str, ...] = ()  # that the rows came from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
+    sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
 
     @property
     def dimension_names(self) -> tuple[str, ...]:

@@ -133,6 +133,7 @@ class Sample(Section):
 
     individuals: str | None = None
     backward: str | None = None
+    sampling: str | None = None
     participants: PositiveInt | None = None
     trials: PositiveInt | None = None
 

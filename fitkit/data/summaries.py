@@ -12,6 +12,7 @@ from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Fig
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
 from fitkit.data.plans import Items, read_items
+from fitkit.data.sampling import read_covariance, read_spreads
 from fitkit.data.study import Study
 from fitkit.data.table import Table, read_file
 from fitkit.data.viewing import read_viewing
@@ -125,6 +126,13 @@ def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
             individuals=_read_individuals(study, folder, conditions.names, table.notes),
             backward=_read_backward(study, folder, conditions.names, items.listed, table.notes),
         )
+    if study.sample.sampling:
+        sampling: pd.DataFrame | None = read_covariance(
+            read_file(study.sample.sampling, folder, study.data, table.notes)
+        )
+    else:
+        rows, n = [conditions.text(), (block + 1).astype(str)], figures.n[conditions.codes, block]
+        sampling = read_spreads(table, rows, n, header, items.listed.dimension_names, times)
     names = tuple(conditions.names)
     return replace(
         items.listed,
@@ -134,6 +142,7 @@ def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         sequences=sequences,
         condition=np.arange(len(names)),
         figures=figures,
+        sampling=sampling,
     )
 
 

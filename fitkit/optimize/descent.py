@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from scipy.optimize import lsq_linear
+import scipy
 
 from fitkit.arrays import Array
 
@@ -71,7 +71,7 @@ def _step(here: Array, jacobian: Array, centre: Array, metric: Array) -> Array:
     damping = DAMPING * (here @ here) + 1e-12
     while True:
         system = np.vstack([r, np.sqrt(damping) * metric]), np.append(-q.T @ here, np.zeros(len(centre)))
-        step: Array = lsq_linear(*system, bounds=(-centre, 1 - centre), method="bvls").x
+        step: Array = scipy.optimize.lsq_linear(*system, bounds=(-centre, 1 - centre), method="bvls").x
         if np.linalg.norm(metric @ step) <= REACH:
             return step
         damping *= 2

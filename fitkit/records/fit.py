@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import PlainSerializer
+from pydantic import Field, PlainSerializer
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
@@ -142,3 +142,13 @@ class FitRecord(Record):
     data: AboutData
     labels: AxisNames
     people: MeasuredPeople
+    agreeing_params: list[dict[str, float]] = Field(default=[])  # where the starts that agree ended
+    search_doubt: float = 0  # how much lower the SSE might be, if the search ended without agreement
+    # The rest need the people's sampling error.
+    penalty: float | None = None  # the price of its flexibility
+    intervals: dict[str, tuple[float, float] | None] = Field(default={})  # None where not determined
+    trades: dict[str, list[str]] = Field(default={})  # the parameters whose estimates go with each one's
+
+    @property
+    def expected_sse(self) -> float:
+        return self.sse + (self.penalty or 0)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import OFFSETS, SHIFT
+from fitkit.errors import listed
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.measures.parts.part import Measures
@@ -81,4 +82,16 @@ def parameter_table(fit: FitRecord) -> pd.DataFrame:
         (name, value, name in fit.free, (x := fit.ranges[name]).low, x.high, x.meaning)
         for name, value in fit.params.items()
     ]
-    return pd.DataFrame(rows, columns=["parameter", "value", "free", "low", "high", "meaning"])
+    table = pd.DataFrame(rows, columns=["parameter", "value", "free", "low", "high", "meaning"])
+    ends = [fit.intervals.get(name) or (np.nan, np.nan) for name in fit.params]
+    table[["interval_low", "interval_high"]] = np.reshape(ends, (-1, 2))
+    return table.assign(trades_with=["; ".join(fit.trades.get(name, ())) for name in fit.params])
+
+
+def interval_in_words(fit: FitRecord, name: str) -> str:
+    """Empty for a parameter that was fixed, or whose sampling error is unknown."""
+    if name not in fit.intervals:
+        return ""
+    if ends := fit.intervals[name]:
+        return "{:.3g} to {:.3g}".format(*ends)
+    return "not determined" + (f"; trades with {listed(others, 3)}" if (others := fit.trades[name]) else "")

@@ -11,29 +11,32 @@ from fitkit.comparison.tables import comparison_tables
 from fitkit.comparison.verdicts import TIE
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import PEOPLE, ComparisonRecord
-from fitkit.records.tables import fit_table
+from fitkit.records.tables import fit_table, interval_in_words
 from fitkit.report import curves, differences
-from fitkit.report.figures import FIGURES
+from fitkit.report.figures import FIGURES, OF_FITS
 from fitkit.report.legend import people_of
 from fitkit.report.output import write_figures, write_page, write_tables
+from fitkit.runs.cache import checksum
 from fitkit.saving import write_table
 from fitkit.style import MOST_MODELS, colour
 
 OPTIONAL_TABLES = (
     *("noise_floor", "autocorrelation", "parameters", "individuals", "backward", "shifts", "transfer"),
-    *("held_out", "held_out_fits", "parameter_intervals", "profiles"),
+    *("misfit", "robustness", "held_out", "held_out_fits", "parameter_intervals", "profiles"),
 )
 
 
 def write_report(comparison: ComparisonRecord, folder: Path, jobs: int | None) -> Path:
-    fits, tables = comparison.fits, comparison_tables(comparison)
-    images, names = write_figures(FIGURES, comparison, folder, jobs=jobs), fits[0].labels
+    fits, tables = comparison.best_first, comparison_tables(comparison)
+    shows = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in fits[:MOST_MODELS]))
+    images, names = write_figures(FIGURES, comparison, folder, jobs=jobs, shows=shows), fits[0].labels
     write_table(folder / "comparison.csv", tables["ranking"])
     write_tables(tables, folder, OPTIONAL_TABLES)
     panels = len(names.conditions) * (len(names.dimensions) if "viewing" in images else 1)
     return write_page(
         folder / "report.html",
-        **dict(comparison),
+        **dict(comparison) | {"fits": fits},
+        no_intervals=comparison.no_intervals,
         finding=finding(comparison),
         tables=tables,
         floor=comparison.floor,
@@ -91,7 +94,11 @@ def _parameters(
     ends = {(x.model, x.parameter): f"{x.low:.3g} to {x.high:.3g}" for x in each}
     for fit in fits:
         for name, value in fit.params.items():
-            cell = f"{value:.3g}", name in fit.free, ends.get((fit.model, name), "")
+            cell = (
+                f"{value:.3g}",
+                name in fit.free,
+                ends.get((fit.model, name)) or interval_in_words(fit, name),
+            )
             rows.setdefault((name, fit.ranges[name].meaning), {})[fit.model] = cell
         for name, choice in fit.settings.items():
             rows.setdefault((name, "a setting"), {})[fit.model] = choice, False, ""

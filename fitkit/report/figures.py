@@ -20,7 +20,7 @@ OF_FITS: Figures[Sequence[FitRecord]] = {
 def _of_best(
     figure: Callable[[Sequence[FitRecord]], Figure | None], comparison: ComparisonRecord
 ) -> Figure | None:
-    return figure(comparison.fits[:MOST_MODELS])
+    return figure(comparison.best_first[:MOST_MODELS])
 
 
 FIGURES: Figures[ComparisonRecord] = {

@@ -12,6 +12,9 @@ from joblib import cpu_count
 from fitkit.errors import in_words
 from fitkit.measures.parts import PARTS
 from fitkit.runs import pools
+from fitkit.runs.cache import R, checksum, digest
+from fitkit.runs.drawn import Drawn
+from fitkit.runs.own_code import all_code
 from fitkit.saving import write, write_table
 from fitkit.style import FILE_KINDS, Figures, Subject, drawn, rendered
 
@@ -19,23 +22,39 @@ LONG, WIDE = 45, 8  # the most rows on a page of LaTeX, and columns across it
 
 
 def write_figures(
-    figures: Figures[Subject], result: Subject, folder: Path, prefix: str = "", jobs: int | None = 1
+    figures: Figures[R],
+    result: R,
+    folder: Path,
+    prefix: str = "",
+    jobs: int | None = 1,
+    shows: Mapping[str, object] | None = None,
 ) -> dict[str, str]:
-    """Write the figures' files, and return each as the SVG that a page embeds."""
-    if (jobs := jobs or cpu_count()) == 1:
-        files = [_files(figures, result, name) for name in figures]
+    """Write the figures' files, and return each as the SVG that a page embeds.
+
+    A figure is drawn again only if the result has changed, or the part of it that `shows` gives for that
+    figure.
+    """
+    keys = dict.fromkeys(figures, checksum(result.as_json())) | dict(shows or {})
+    stamps = {
+        name: Drawn(folder, prefix + name, digest(keys[name], all_code(), FILE_KINDS)) for name in figures
+    }
+    due = [name for name, stamp in stamps.items() if not stamp.is_current]
+    if (jobs := jobs or cpu_count()) == 1 or not due:
+        files = [_files(figures, result, name) for name in due]
     else:
         with pools.local(jobs) as pool:
-            files = [x.result() for x in [pool.submit(_files, figures, result, name) for name in figures]]
-    for name, own in zip(figures, files, strict=True):
-        for kind in FILE_KINDS:
-            path = folder / "figures" / f"{prefix}{name}.{kind}"
+            files = [x.result() for x in [pool.submit(_files, figures, result, name) for name in due]]
+    for name, own in zip(due, files, strict=True):
+        paths = {kind: f"figures/{prefix}{name}.{kind}" for kind in ("svg", *FILE_KINDS)}
+        for kind, path in paths.items():
             if own:
-                write(path, own[kind])
+                write(folder / path, own[kind])
             else:  # an earlier report's would pass for this one's
-                path.unlink(missing_ok=True)
+                (folder / path).unlink(missing_ok=True)
+        stamps[name].remember(paths.values())
+    images = {name: folder / "figures" / f"{prefix}{name}.svg" for name in figures}
     return {
-        name: base64.b64encode(own["svg"]).decode() for name, own in zip(figures, files, strict=True) if own
+        name: base64.b64encode(path.read_bytes()).decode() for name, path in images.items() if path.exists()
     }
 
 

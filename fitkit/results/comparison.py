@@ -16,16 +16,26 @@ from fitkit.saving import jsonable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-IN_JSON = ("weights", "autocorrelation", "individuals", "held_out", "parameter_intervals", "profiles")
+IN_JSON = (
+    "weights",
+    "robustness",
+    "misfit",
+    "autocorrelation",
+    "individuals",
+    "held_out",
+    "parameter_intervals",
+    "profiles",
+)
 
 
 class Comparison(Result[ComparisonRecord]):
-    """Fits to the same data, best first. Index it by a model's name to get that fit."""
+    """Models' fits to the same data, and their ranking. Index it by a model's name to get that fit."""
 
     _kind = "comparison"
 
     @cached_property
     def fits(self) -> tuple[Fit, ...]:
+        """In rising order of SSE. `table` has the ranking, which allows for flexibility too."""
         return tuple(map(Fit, self._record.fits))
 
     @property
@@ -40,7 +50,7 @@ class Comparison(Result[ComparisonRecord]):
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each model, as in `comparison.csv`."""
+        """A row for each model, best first, as in `comparison.csv`."""
         return ranking_table(self._record)
 
     @property
@@ -72,13 +82,15 @@ class Comparison(Result[ComparisonRecord]):
             "fits": [
                 fit.to_dict() | gap.model_dump() for fit, gap in zip(self.fits, record.gaps, strict=True)
             ],
+            "ranking": [standing.model_dump() for standing in record.ranking],
             "failed": record.failed,
             "left_out": record.left_out,
             "intervals_from": None if isinstance(record.sampling, str) else record.sampling.source,
             "noise_floor": record.floor,
+            "noise_floor_range": None if isinstance(record.sampling, str) else record.sampling.floor_range,
             "tables": {name: x.to_dict("records") for name, x in self.tables.items() if name in IN_JSON},
         }
         return dict(jsonable(facts))
 
     def _brief(self) -> pd.DataFrame:
-        return self.table[["model", "sse", "sse_se", "verdict", "free_parameters", "rmsd", "r2"]]
+        return self.table[["model", "sse", "sse_se", "penalty", "expected_sse", "verdict", "adequate", "r2"]]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 BRIEF = (
     *("model", "params", "settings", "free", "sse", "sse_se", "parts", "parts_se", "weights", "rmsd", "r2"),
-    *("evaluations", "starts", "starts_agreeing", "view_precision", "seed", "warnings"),
+    *("evaluations", "starts", "starts_agreeing", "view_precision", "seed", "warnings", "trades"),
 )
 
 
@@ -55,6 +55,12 @@ class Fit:
         return dict(self._record.parts)
 
     @property
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        """Each free parameter's 90% interval over samples of people, or None if the data do not determine
+        it."""
+        return {name: self._record.intervals.get(name) for name in self._record.free}
+
+    @property
     def evaluations(self) -> int:
         return self._record.evaluations
 
@@ -64,7 +70,8 @@ class Fit:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """A row for each parameter: its value, whether it was free, its bounds and its meaning."""
+        """A row for each parameter: its value, whether it was free, its bounds, its meaning and its
+        interval."""
         return parameter_table(self._record)
 
     @property
@@ -116,9 +123,8 @@ class Fit:
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         """What `fitkit fit --json` prints, or with `full` all that a run folder keeps."""
-        return (
-            self._record.as_json() if full else {key: jsonable(getattr(self._record, key)) for key in BRIEF}
-        )
+        brief = {key: getattr(self._record, key) for key in BRIEF} | {"intervals": self.intervals}
+        return self._record.as_json() if full else dict(jsonable(brief))
 
     def _headline(self) -> str:
         return f"{self.model} on {self._record.data.name}: SSE {self.sse:.4g} ± {self.sse_se:.2g}"

@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import pandas as pd
 
 from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
+from fitkit.runs.cache import checksum, digest
+from fitkit.runs.drawn import Drawn
 from fitkit.runs.history import save_run
+from fitkit.runs.own_code import all_code
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+PAGES = {"comparison": "report.html", "subjects": "subjects.html", "recovery": "recovery.html"}
 R = TypeVar("R", ComparisonRecord, SubjectsRecord, RecoveryRecord)
 
 
@@ -36,7 +40,17 @@ class Result(Generic[R]):
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, its tables and figures, and what `open_run` needs. Return the report's path."""
         save_run(Path(folder), self._record, self._files)
-        return write_pages(self._kind, self._record, Path(folder), self._jobs)
+        page = Path(folder, PAGES[self._kind])
+        drawn = Drawn(Path(folder), self._kind, digest(checksum(self._record.as_json()), all_code()))
+        if not drawn.is_current:
+            write_pages(self._kind, self._record, Path(folder), self._jobs)
+            files = [
+                x
+                for pattern in (page.name, "*.csv", "tables/*", "figures/*")
+                for x in page.parent.glob(pattern)
+            ]
+            drawn.remember(x.relative_to(folder).as_posix() for x in files)
+        return page
 
     def _plot(self, figure: str) -> "Figure":
         from fitkit.style import draw

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from fitkit.comparison.ranking import ranked
+from fitkit.comparison.ranking import ranked_by_sse
 from fitkit.errors import InputError, in_words
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import ComparisonRecord, SubjectsRecord
@@ -48,7 +48,7 @@ def latest_runs(folder: Path) -> dict[str, history.Result]:
     }
     results = {kind: run for kind, run in runs.items() if not isinstance(run, FitRecord)}
     if not results:
-        results["comparison"] = ranked(_loose_fits(folder, latest.get("fit")), NOT_COMPARED)
+        results["comparison"] = ranked_by_sse(_loose_fits(folder, latest.get("fit")), NOT_COMPARED)
     for kind, result in results.items():
         if sum(entry.kind == kind for entry in entries) > 1 or _has_other_fits(folder, result):
             log.warning(f"{folder} holds the fits of several runs. This is the latest: {_described(result)}.")

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fitkit.data.dataset import Dataset
+from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment, redundant_pairs
 from fitkit.measures.names import AxisNames
 from fitkit.measures.people import People
+from fitkit.measures.sampling.deviations import deviations_of
 from fitkit.measures.statistics import TRIALS_RUN
 from fitkit.records.fit import MeasuredPeople
 from fitkit.records.tables import by_statistic, measured_table
@@ -50,6 +52,19 @@ class Summary:
     def transfer(self) -> pd.DataFrame:
         """By condition and test stimulus: the proportion of choices of each category."""
         return self._table("transfer").reset_index()
+
+    @property
+    def sampling(self) -> pd.DataFrame:
+        """The covariance of all these figures from sample to sample, for `[sample] sampling` in a study file.
+
+        With it, the figures alone give nearly the intervals that the trials give.
+        """
+        deviations = deviations_of(self._experiment, self._people)
+        if isinstance(deviations, str) or deviations.source != "people":
+            raise InputError(
+                "The covariance needs single people's data, from at least three in each condition."
+            )
+        return deviations.as_table()
 
     def to_dict(self) -> dict[str, Any]:
         """What `fitkit summarize --json` prints."""

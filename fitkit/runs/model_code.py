@@ -40,7 +40,8 @@ def _names(code: CodeType) -> list[str]:
 
 
 def _steps(code: CodeType) -> list[tuple[str, object]]:
-    """The instructions with their values. A docstring is a constant that none of them loads, so it drops out."""
+    """The instructions with their values. A docstring is a constant that none of them loads, so it drops
+    out."""
     steps = [(step.opname, step.argval) for step in dis.get_instructions(code)]
     return [(name, sorted(map(repr, x)) if isinstance(x, frozenset) else x) for name, x in steps]
 

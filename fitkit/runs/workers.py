@@ -55,7 +55,8 @@ class Dispatcher(Generic[P]):
         self.payload = pool and pool.share(packed(job.problem, job.model))
 
     def all(self, units: Sequence[Callable[[P], R]], kind: type[R]) -> list[R]:
-        """Skip the units that a broken run finished. They are known by the order in which they are asked for."""
+        """Skip the units that a broken run finished. They are known by the order in which they are asked
+        for."""
         names = [f"{next(self.numbers)}.json" for _ in units]
         results = {i: saved for i, name in enumerate(names) if (saved := self.steps.find(name, kind))}
         for _ in results:
@@ -105,7 +106,8 @@ class Workers:
         kind: type[R],
         announce: Callable[[list[Job[P]], list[R]], None] = lambda due, saved: None,
     ) -> list[R | FitError]:
-        """`announce` hears first what is due and what was saved. One job's failure does not stop the others."""
+        """`announce` hears first what is due and what was saved. One job's failure does not stop the
+        others."""
         saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
         announce(due := [job for job in jobs if job not in saved], list(saved.values()))
 

@@ -5,7 +5,7 @@ import pytest
 
 import fitkit
 from fitkit.comparison.finding import finding
-from fitkit.comparison.ranking import ranked
+from fitkit.comparison.ranking import ranked_by_sse
 from fitkit.comparison.verdicts import gap
 from fitkit.models.registry import MODELS
 from fitkit.simd.streams import uniform
@@ -46,8 +46,8 @@ def test_a_lead_smaller_than_the_gap_between_starts_is_unresolved(trials):
 
     best, near, far = made("best", 1, [1, 1.05]), made("near", 1.1, [1.1, 1.3]), made("far", 1.1, [1.1, 1.11])
     assert [gap(best, fit).verdict for fit in (near, far)] == ["unresolved", "worse"]
-    assert "unresolved lead over near" in finding(ranked([best, near, far], ""))
-    assert "The search was cut short" in finding(ranked([best, far], ""))
+    assert "unresolved lead over near" in finding(ranked_by_sse([best, near, far], ""))
+    assert "The search was cut short" in finding(ranked_by_sse([best, far], ""))
 
 
 def test_one_failing_model_does_not_stop_the_others(trials):

@@ -1,7 +1,7 @@
 """What a model is asked to match: the people's measures, and how much each part counts."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +52,14 @@ class Observations:
         """The people in each condition, if that is known."""
         roster = self.people.roster
         return None if roster is None else np.bincount(self.experiment.dataset.condition[roster])
+
+    def shifted(self, deviations: Array) -> "Observations":
+        """As another sample might have given them. `deviations` has one for each value that the people
+        have."""
+        parts, done = {part: values.copy() for part, values in self.people.parts.items()}, 0
+        for part, known in self.known.items():
+            parts[part][known] += deviations[done : (done := done + known.sum())]
+        return replace(self, people=replace(self.people, parts=parts))
 
     def uses_viewing(self, parts: Collection[str]) -> bool:
         return any(PARTS[part].uses_viewing(self.experiment, self.known[part]) for part in parts)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import wasserstein_distance
+import scipy
 
 from fitkit.arrays import Array
 from fitkit.fitting.group.problem import Problem
@@ -63,7 +63,11 @@ def _distances(problem: Problem, deciles: Array, groups: list[Array]) -> Array:
 
     def distance(*samples: Array) -> float:
         real, simulated = (x[np.isfinite(x)] for x in samples)
-        return float(wasserstein_distance(real, simulated)) if len(real) and len(simulated) else np.nan
+        return (
+            float(scipy.stats.wasserstein_distance(real, simulated))
+            if len(real) and len(simulated)
+            else np.nan
+        )
 
     pairs = zip(
         by_condition(people.individuals.statistics, people.individuals.condition), groups, strict=True

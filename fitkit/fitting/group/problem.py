@@ -52,7 +52,12 @@ class Problem:
         """A digest of all that can change the fit."""
         experiment = self.observed.experiment
         data = experiment.dataset.digest, experiment.fitted_blocks, experiment.pairs, self.observed.weights
-        return digest(self.space.identity, data, self.options.of_search)
+        return digest(
+            self.space.identity,
+            data,
+            [x.tobytes() for x in self.observed.people.parts.values()],
+            self.options.of_search,
+        )
 
     def needs(self, parts: Collection[str], individuals: bool = False) -> Needs:
         return Needs(
@@ -85,7 +90,8 @@ def posed_on(problems: Sequence[Problem], data: Dataset) -> list[Problem]:
     )
     observed = Observations.of(data, options.but(weights={}))
     weights = {part: weight for part, weight in first.observed.weights.items() if part in observed.weights}
-    return [Problem(replace(observed, weights=weights), problem.space, options) for problem in problems]
+    observed = replace(observed, weights=weights)
+    return [Problem(observed, problem.space, options) for problem in problems]
 
 
 def check_size(cohort: Cohort) -> None:

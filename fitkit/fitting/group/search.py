@@ -13,7 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from fitkit.arrays import Array
 from fitkit.fitting.group.problem import Misfit, Problem, sum_of_squares
@@ -167,7 +167,7 @@ def _seed(problem: Problem, *purpose: object) -> int:
 def _spread(problem: Problem, count: int) -> Array:
     """The model's defaults, then Sobol points."""
     free = problem.space.free
-    sobol = qmc.Sobol(len(free), rng=_seed(problem, "screen")).random_base2(count.bit_length())
+    sobol = scipy.stats.qmc.Sobol(len(free), rng=_seed(problem, "screen")).random_base2(count.bit_length())
     return np.vstack([[parameter.position(parameter.default) for parameter in free], sobol])[:count]
 
 

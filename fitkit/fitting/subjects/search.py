@@ -7,8 +7,8 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from scipy.special import logsumexp
-from scipy.stats import qmc
 
 from fitkit.arrays import Array, jackknife_error
 from fitkit.errors import FATAL, FitError
@@ -91,8 +91,9 @@ def _search(problem: PersonProblem) -> tuple[dict[str, float], int]:
     def costs(points: Array, particles: float) -> Array:
         return -problem.loglik(points, particles * options.learners, "search", next(calls))
 
-    points = qmc.Sobol(size, rng=rng).random_base2((screened - 1).bit_length())[:screened]
-    points[0] = [p.position(p.default) for p in problem.space.free]
+    points = scipy.stats.qmc.Sobol(size, seed=rng).random_base2((screened - 1).bit_length())[:screened]
+    if not options.is_blind:
+        points[0] = [p.position(p.default) for p in problem.space.free]
     points = points[np.argsort(costs(points, stages[0].particles), kind="stable")]
     evolution, finalists = Evolution(points[: stages[0].runs], STEP, rng), [points[:1]]
     for stage in stages:

@@ -1,0 +1,103 @@
+"""Sampling error for a table that gives only means, and perhaps their SDs. The approximation is fitkit's own.
+
+Errors. People differ mostly in when they learn. If each guessed, with error c, until learning at a stroke,
+then blocks with mean errors p ≥ q would have the covariance q (c − p), that of a Brownian bridge. Real people
+have SUDDEN times that, and besides differ by chance over the m trials of a block:
+
+    between = SUDDEN p (c − p)          variance = between + (p (1 − p) − between) / m
+
+Viewing. A share s has the variance VIEWING s (1 − s), and keeps PERSISTENCE of its deviation from block to
+block.
+Deciles. Each varies as a sample quantile does, and those of errors and of trials run go with the error
+curves.
+
+Where the table has an SD or a standard error, that replaces the variance, and only the correlations are
+assumed. `studies/inference/approximation.py` tunes the constants on people's trials.
+"""
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import DECILES
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.people import People
+
+SUDDEN, VIEWING, PERSISTENCE = 0.6, 0.145, 0.96
+STEPS = 200  # along a bridge
+
+
+def approximate(
+    experiment: Experiment, people: People, sizes: Array, se: Array, count: int, rng: np.random.Generator
+) -> Array:
+    """Deviations (count, values that the people have). `se` is NaN where the table does not state it."""
+    n = np.where(people.n > 0, people.n, sizes[:, None])
+    learning, pieces, done = _bridges(rng, count, len(sizes)), [], 0
+    for part, values in people.parts.items():
+        known, stated = np.isfinite(values), np.full(values.shape, np.nan)
+        stated[known], done = se[done : done + known.sum()], done + known.sum()
+        if part == "error":
+            deviations = _errors(experiment, np.nan_to_num(values), n, stated, learning, rng)
+        elif part == "viewing":
+            deviations = _viewing(np.nan_to_num(values), n, stated, count, rng)
+        elif part == "individuals":
+            deviations = _deciles(experiment, np.nan_to_num(values), sizes, learning, rng)
+        else:  # no value from 0 to 1 can vary more than this
+            deviations = rng.standard_normal((count, *values.shape)) * np.sqrt(
+                values * (1 - values) / sizes.min()
+            )
+        pieces.append(deviations[:, known])
+    return np.hstack(pieces)
+
+
+def _bridges(rng: np.random.Generator, *shape: int) -> Array:
+    """Brownian bridges, at STEPS + 1 points from 0 to 1 along the last axis."""
+    steps = rng.standard_normal((*shape, STEPS)) / np.sqrt(STEPS)
+    walks: Array = (steps - steps.mean(axis=-1, keepdims=True)).cumsum(axis=-1)
+    return np.insert(walks, 0, 0, axis=-1)
+
+
+def _trials_a_block(experiment: Experiment) -> Array:
+    """(conditions, blocks), from the first sequence of each condition."""
+    rows, firsts = experiment.sequences, np.unique(experiment.dataset.condition, return_index=True)[1]
+    blocks = (rows.block[slice(*rows.bounds[i : i + 2])] for i in firsts)
+    return np.array(
+        [np.bincount(x[x >= 0], minlength=experiment.blocks)[: experiment.fitted_blocks] for x in blocks]
+    ).clip(1)
+
+
+def _errors(
+    experiment: Experiment, p: Array, n: Array, se: Array, learning: Array, rng: np.random.Generator
+) -> Array:
+    guessing, m = 1 - 1 / len(experiment.dataset.categories), _trials_a_block(experiment)
+    unlearned = (p / guessing).clip(1 / STEPS, 0.95)  # even at chance, people differ a little
+    between = SUDDEN * guessing * p * (1 - unlearned)
+    chance = (p * (1 - p) - between) / m / n
+    variance = np.where(np.isnan(se), between / n + chance, se**2)
+    chance = np.where(np.isinf(n), 0.3 * variance, np.minimum(chance, variance))  # without n, a usual share
+    place = np.rint(unlearned * STEPS).astype(int)
+    shared = np.take_along_axis(learning, place[None], axis=-1) / np.sqrt(place / STEPS * (1 - place / STEPS))
+    return np.asarray(
+        shared * np.sqrt(variance - chance) + rng.standard_normal(shared.shape) * np.sqrt(chance)
+    )
+
+
+def _viewing(shares: Array, n: Array, se: Array, count: int, rng: np.random.Generator) -> Array:
+    noise = rng.standard_normal((count, *shares.shape))
+    for b in range(1, shares.shape[1]):
+        noise[:, :, b] = PERSISTENCE * noise[:, :, b - 1] + np.sqrt(1 - PERSISTENCE**2) * noise[:, :, b]
+    noise *= np.sqrt(shares)
+    noise -= shares * noise.sum(axis=-1, keepdims=True)  # what one dimension gains, the others lose
+    sd = np.sqrt(shares * (1 - shares)).clip(1e-9)
+    return np.asarray(noise * np.where(np.isnan(se), np.sqrt(VIEWING / n[..., None]), se / sd))
+
+
+def _deciles(
+    experiment: Experiment, deciles: Array, sizes: Array, learning: Array, rng: np.random.Generator
+) -> Array:
+    at = np.rint((1 - DECILES) * STEPS).astype(int)
+    each = [
+        _bridges(rng, *learning.shape[:2])[..., at] if x.of_viewing else learning[..., at]
+        for x in experiment.statistics.values()
+    ]
+    slope = np.gradient(deciles, DECILES, axis=-1)
+    return np.asarray(np.stack(each, axis=2) * slope / np.sqrt(sizes[:, None, None]))
