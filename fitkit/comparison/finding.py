@@ -88,10 +88,8 @@ def _ranking(comparison: ComparisonRecord) -> Iterator[str]:
 def _survival(comparison: ComparisonRecord) -> Iterator[str]:
     best, table = comparison.ranking[0].model, robustness(comparison)
     if table.empty:  # there is no price, so the plain SSE is reweighted
-        leaders = reweighted(comparison.fits).query("rank == 1 and not weights.str.endswith('alone')")[
-            "model"
-        ]
-        if others := [x for x in leaders.unique() if x != best]:
+        leaders = reweighted(comparison.fits).query("rank == 1 and not weights.str.endswith('alone')")
+        if others := [x for x in leaders["model"].unique() if x != best]:
             yield f"With one part's weight doubled or halved, {in_words(others)} can lead."
     elif len(comparison.fits) > 1:
         leaders = table[table["rank"] == 1].iloc[1:]

@@ -66,6 +66,8 @@ class Space:
         if twice := {name for name in names if names.count(name) > 1}:
             raise InputError(f"{label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own.")
         link = [replace(parameter, fixed=not viewing) for parameter in LINK]
+        if options.per_subject:  # with no floor, one glance at an ignored dimension would be impossible
+            link = [replace(p, low=p.default) if p.name == "view_floor" else p for p in link]
         link += [NOISE] * (options.per_subject and viewing and PRECISION not in given)
         parameters = {p.name: _bounded(p, options) for p in (*own, *link)}
         varied = tuple(p for p in parameters.values() if p.name in (*options.vary, *variant.vary))

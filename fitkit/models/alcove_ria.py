@@ -6,6 +6,7 @@ individual differences proves little. This is the fair rival to the stochastic l
 
 from dataclasses import replace
 
+import numpy as np
 from scipy.special import gammaincinv
 
 from fitkit.models import alcove
@@ -13,15 +14,17 @@ from fitkit.models.contract import Learners, State
 from fitkit.models.network import blank_state
 from fitkit.models.parameter import Parameter
 
+EVEN = 1e9  # the evenness at which attention starts exactly equal, as in `alcove`
 EVENNESS = Parameter(
-    "evenness", 0.2, 200, default=5, log=True, domain=(0.05, 1e9), meaning="evenness of initial attention"
+    "evenness", 0.2, 200, default=5, log=True, domain=(0.05, EVEN), meaning="evenness of initial attention"
 )
 
 
 def start(learners: Learners) -> State:
     # Gamma variates by inversion, so that a learner's draw moves smoothly with the parameter.
     gamma = gammaincinv(learners.params["evenness"], learners.uniform(len(learners.design.dimensions)))
-    return blank_state(learners) | {"a": gamma / sum(gamma)}
+    state = blank_state(learners)
+    return state | {"a": np.where(learners.params["evenness"] < EVEN, gamma / sum(gamma), state["a"])}
 
 
 MODEL = replace(
@@ -31,4 +34,5 @@ MODEL = replace(
     citation=f"fitkit's own variant of {alcove.MODEL.citation}",
     parameters=lambda design, settings: (*alcove.MODEL.parameters(design, settings), EVENNESS),
     start=start,
+    contains={"alcove": {"evenness": EVEN}},
 )

@@ -18,7 +18,8 @@ class Model:
     and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
     trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
     the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
-    a likelihood then adds no lapse rate of its own.
+    a likelihood then adds no lapse rate of its own. `contains` names the models that it becomes at certain
+    values, so that a comparison can start it from their fits.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Model:
     summary: str = ""
     citation: str = ""
     lapse: str = "lapse"
+    contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod
     def from_step(

@@ -41,7 +41,7 @@ PHI = replace(alcove.PHI, low=0.5, default=6)
 T0 = Parameter(
     "t0", 1e-5, 3, default=0.1, log=True, domain=(0, 100), meaning="initial temperature of the moves"
 )
-NU = Parameter("nu", 1e-4, 0.5, default=0.02, log=True, meaning="rate of cooling, per move")
+NU = Parameter("nu", 1e-4, 10, default=0.02, log=True, meaning="rate of cooling, per move")
 MOVES = Parameter("moves", 0.02, 4, default=1, log=True, domain=(0, 1000), meaning="moves tried per trial")
 
 TAUGHT, MADE, ACCEPTED = range(3)  # the rows of `progress`: trials with feedback, moves, and F_A

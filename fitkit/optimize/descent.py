@@ -16,20 +16,30 @@ from fitkit.arrays import Array
 
 Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluation fails
 
-MEMORY, FADING = 8, 0.7  # rounds in a regression, and the weight that each passes on to the one before
+MEMORY, FADING = 8, 0.75  # rounds in a regression, and the weight that each passes on to the one before
 RISE = 0.7  # times the radius: the part of the SSE by which a ring's points should be worse than its centre
 NARROWEST = 0.1  # of the radius
 DAMPING = 5e-4  # the least, as a part of the SSE
+AVERAGED = 0.3  # the share of the last centres whose mean is the result, which averages out their jitter
 REACH = 2.0  # the longest step, in radii of the ring
 
 
 def descend(
-    residuals: Residuals, centre: Array, radii: tuple[float, float], rounds: int, rng: np.random.Generator
+    residuals: Residuals,
+    centre: Array,
+    radii: tuple[float, float],
+    rounds: int,
+    rng: np.random.Generator,
+    renew: Callable[[], None] = lambda: None,
 ) -> Array:
-    """The last centre, after rings of len(centre) + 1 points that shrink between the two radii."""
-    size = len(centre)
+    """Descend through rings of len(centre) + 1 points that shrink between the two radii.
+
+    `renew` is called before each round, and may change the random numbers behind `residuals`.
+    """
+    size, path = len(centre), [centre]
     shape, rings = np.eye(size), list[tuple[Array, Array]]()
     for radius in np.geomspace(*radii, rounds):
+        renew()
         points = np.clip(centre + radius * _simplex(size, rng) @ shape, 0, 1)
         results = [(x, r) for x in points if (r := residuals(x)) is not None]
         if len(results) < len(points):  # back away from where the model fails
@@ -37,14 +47,14 @@ def descend(
         if results:
             positions, values = zip(*results, strict=True)
             rings = [*rings[1 - MEMORY :], (np.array(positions), np.array(values))]
-        if sum(len(x) for x, _ in rings) <= size:
-            continue
-        here, jacobian = _regress(rings, centre, radius)
-        curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
-        widths = np.maximum((1 + radius * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
-        shape = (axes * widths).T
-        centre = np.clip(centre + _step(here, jacobian, centre, (axes / widths).T / radius), 0, 1)
-    return centre
+        if sum(len(x) - 1 for x, _ in rings) >= size:
+            here, jacobian = _regress(rings, centre)
+            curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
+            widths = np.maximum((1 + radius * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
+            shape = (axes * widths).T
+            centre = np.clip(centre + _step(here, jacobian, centre, (axes / widths).T / radius), 0, 1)
+        path.append(centre)
+    return np.asarray(np.mean(path[-max(round(AVERAGED * rounds), 1) :], axis=0))
 
 
 def _simplex(size: int, rng: np.random.Generator) -> Array:
@@ -55,14 +65,22 @@ def _simplex(size: int, rng: np.random.Generator) -> Array:
     return unit
 
 
-def _regress(rings: list[tuple[Array, Array]], centre: Array, radius: float) -> tuple[Array, Array]:
-    """The residuals at the centre, and their Jacobian."""
-    points, values = (np.concatenate(column) for column in zip(*rings, strict=True))
-    age = np.repeat(np.arange(len(rings))[::-1], [len(x) for x, _ in rings])
-    weight = np.sqrt(FADING**age / np.maximum(np.square(values).sum(axis=1), 1e-12))[:, None]
-    terms = np.column_stack([np.ones(len(points)), (points - centre) / radius])
-    solution = np.linalg.lstsq(weight * terms, weight * values, rcond=1e-3)[0]
-    return solution[0], solution[1:].T / radius
+def _regress(rings: list[tuple[Array, Array]], centre: Array) -> tuple[Array, Array]:
+    """The residuals at the centre, and their Jacobian.
+
+    Slopes come from differences within rings, since only the points of one ring share their random numbers.
+    """
+    moves, changes, means, trust = [], [], [], []
+    for age, (points, values) in enumerate(reversed(rings)):
+        weight = FADING**age / np.maximum(np.square(values).sum(axis=1), 1e-12)
+        means.append([np.average(x, axis=0, weights=weight) for x in (points, values)])
+        moves.append(np.sqrt(weight)[:, None] * (points - means[-1][0]))
+        changes.append(np.sqrt(weight)[:, None] * (values - means[-1][1]))
+        trust.append(FADING**age * weight.sum())
+    jacobian = np.linalg.lstsq(np.vstack(moves), np.vstack(changes), rcond=1e-3)[0].T
+    return np.average(
+        [value + jacobian @ (centre - point) for point, value in means], axis=0, weights=trust
+    ), jacobian
 
 
 def _step(here: Array, jacobian: Array, centre: Array, metric: Array) -> Array:

@@ -105,6 +105,7 @@ class Workers:
         solve: Callable[[Job[P], Dispatcher[P]], R],
         kind: type[R],
         announce: Callable[[list[Job[P]], list[R]], None] = lambda due, saved: None,
+        on_saving: Callable[[R], None] = lambda record: None,
     ) -> list[R | FitError]:
         """`announce` hears first what is due and what was saved. One job's failure does not stop the
         others."""
@@ -120,6 +121,7 @@ class Workers:
                 return error
             if steps:
                 shutil.rmtree(steps, ignore_errors=True)
+            on_saving(record)
             return record
 
         done = dict(zip(due, self._each(finish, due), strict=True)) if due else {}

@@ -32,7 +32,7 @@ LINK = (
         meaning="how sharply viewing follows attention",
     ),
     Parameter("view_lag", 0, 10, default=0, meaning="blocks by which viewing lags behind attention"),
-    Parameter("view_floor", 0.01, 0.9, default=0.01, domain=(0, 1), meaning="share of viewing spread evenly"),
+    Parameter("view_floor", 0, 0.9, default=0.01, domain=(0, 1), meaning="share of viewing spread evenly"),
 )
 
 

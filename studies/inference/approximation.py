@@ -32,7 +32,8 @@ def sizes(data: fitkit.Dataset) -> pd.Series:
     values, cells = pd.DataFrame(found.values.T), found.cells
     levels = values.groupby([cells["part"], cells["condition"], cells["measure"]]).mean().var(axis=1)
     both = {"floor": values.var(axis=1).groupby(cells["part"]).sum(), "level": levels.groupby("part").sum()}
-    return pd.concat(both).swaplevel().sort_index().drop("individuals", errors="ignore")
+    by_part: pd.Series[float] = pd.concat(both).swaplevel().sort_index()
+    return by_part.drop("individuals", errors="ignore")
 
 
 def as_table(data: fitkit.Dataset) -> fitkit.Dataset:

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -96,7 +97,9 @@ def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
     for table, values in getattr(result, "tables", {}).items():
         if (path := Path(name, "tables", f"{table}.csv")).exists():
             saved = pd.read_csv(path)
-            pd.testing.assert_frame_equal(values[saved.columns], saved, check_dtype=False, check_names=False)
+            pd.testing.assert_frame_equal(
+                values[saved.columns].replace("", np.nan), saved, check_dtype=False, check_names=False
+            )
     assert files(name) == before
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from fitkit.fitting.group.problem import Misfit, Problem
 from fitkit.fitting.group.scoring import REPLICATES, cohort_size
-from fitkit.fitting.group.search import SCREENING_LEARNERS, SearchPlan
+from fitkit.fitting.group.search import FEWEST_LEARNERS, SearchPlan
 from fitkit.runs.progress import duration
 
 SETTING_UP = 4  # what it costs to make and run a fresh cohort, in evaluations of it
@@ -25,8 +25,6 @@ def time_for_groups(problems: Sequence[Problem]) -> str:
 def _evaluations(problem: Problem) -> float:
     """The cost of a fit, counted in evaluations of a cohort of --learners."""
     plan, size = SearchPlan.of(problem), len(problem.space.free)
-    racing = SCREENING_LEARNERS * plan.screened + sum(
-        stage.cost(size) * stage.learners for stage in plan.stages
-    )
+    racing = FEWEST_LEARNERS * plan.screened + sum(stage.cost(size) * stage.learners for stage in plan.stages)
     scoring = SETTING_UP * REPLICATES * cohort_size(problem) / problem.options.learners
     return OVERHEAD * (plan.budget if plan.starts else racing) + scoring

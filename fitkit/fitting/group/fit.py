@@ -2,16 +2,22 @@
 
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from fitkit.errors import FitError, counted
 from fitkit.fitting.group.cost import time_for_groups
+from fitkit.fitting.group.nesting import contains, embedded
+from fitkit.fitting.group.observations import Observations
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.record import context_of, record_of
 from fitkit.fitting.group.scoring import Score, score
-from fitkit.fitting.group.search import SearchPlan, search
+from fitkit.fitting.group.search import Search, SearchPlan, search
 from fitkit.records.fit import FitRecord
+from fitkit.runs.cache import digest
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 TRIED = 6  # of the best points are scored, until one does not fail
@@ -30,7 +36,10 @@ def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | 
                 f"Fitting {counted(len(due), 'model')} to {problems[0].observed.experiment.dataset.name}"
             )
 
-    fits = _fits(problems, workers, "", announce)
+    def tell(fit: FitRecord) -> None:
+        log.info(f"{fit.model}: SSE {fit.sse:.4g} after {counted(fit.evaluations, 'evaluation')}")
+
+    fits = _fits(problems, workers, "", announce, tell)
     for fit in fits:
         if isinstance(fit, FitRecord):
             for warning in fit.warnings:
@@ -52,28 +61,65 @@ def refit(problems: Sequence[Problem], workers: Workers, purpose: str) -> list[F
     return fits
 
 
+class Smaller(NamedTuple):
+    """The fit of a model that another contains."""
+
+    sse: float
+    values: dict[str, float]  # as the larger model's
+
+
 def _fits(
-    problems: Sequence[Problem], workers: Workers, folder: str, announce: Callable[..., None]
+    problems: Sequence[Problem], workers: Workers, folder: str, *telling: Callable[..., None]
 ) -> list[FitRecord | FitError]:
-    jobs = [Job(x, x.space.model, x.space.label, x.key, SearchPlan.of(x).units + 1, folder) for x in problems]
+    """A model waits for those that it contains, to start from their fits."""
+    alike: dict[Observations, list[Problem]] = {}
+    for problem in problems:
+        alike.setdefault(problem.observed, []).append(problem)
+    within = {x: [other for other in alike[x.observed] if contains(x, other)] for x in problems}
+    fits: dict[Problem, FitRecord | FitError] = {}
+
+    def smaller(problem: Problem) -> list[Smaller]:
+        fitted = [(x, fit) for x in within[problem] if isinstance(fit := fits[x], FitRecord)]
+        each = [
+            (fit.sse, embedded(problem, x, fit.params))
+            for x, fit in sorted(fitted, key=lambda pair: pair[1].sse)
+        ]
+        return [Smaller(sse, values) for sse, values in each if values]
+
+    while ready := {x: smaller(x) for x in problems if x not in fits and all(y in fits for y in within[x])}:
+        jobs = [
+            Job(x, x.space.model, x.space.label, digest(x.key, own), SearchPlan.of(x).units + 1, folder)
+            for x, own in ready.items()
+        ]
+        fits |= zip(ready, workers.complete(jobs, partial(_fit, ready), FitRecord, *telling), strict=True)
     return [
-        fit.model_copy(update=context_of(problem)) if isinstance(fit, FitRecord) else fit
-        for problem, fit in zip(problems, workers.complete(jobs, _fit, FitRecord, announce), strict=True)
+        fit.model_copy(update=context_of(x)) if isinstance(fit := fits[x], FitRecord) else fit
+        for x in problems
     ]
 
 
-def _fit(job: Job[Problem], run: Dispatcher[Problem]) -> FitRecord:
-    found = search(job.problem, run)
+def _fit(smaller: Mapping[Problem, list[Smaller]], job: Job[Problem], run: Dispatcher[Problem]) -> FitRecord:
+    problem = job.problem
+    found = search(
+        problem,
+        run,
+        [np.array([p.position(x.values[p.name]) for p in problem.space.free]) for x in smaller[problem]],
+    )
+    fit = _scored(job, run, found)
+    for sse, values in smaller[problem][:1]:
+        if sse < fit.sse and isinstance(scored := run.last(partial(score, values)), Score):
+            fit = min(fit, record_of(problem, job.key, values, scored, found), key=lambda fit: fit.sse)
+    return fit
+
+
+def _scored(job: Job[Problem], run: Dispatcher[Problem], found: Search) -> FitRecord:
     for point in [*found.starts, *found.others][:TRIED]:
         values = job.problem.space.at(point.position)
         if isinstance(scored := run.last(partial(score, values)), Score):
-            fit = record_of(job.problem, job.key, values, scored, found)
-            if not job.folder:
-                log.info(f"{fit.model}: SSE {fit.sse:.4g} after {counted(fit.evaluations, 'evaluation')}")
-            return fit
+            return record_of(job.problem, job.key, values, scored, found)
         # Among the many learners of the final score, one may diverge where none did in the search.
         found.failures[scored] += 1
-        found = found._replace(starts=found.starts[1:])
+        del found.starts[:1]
     cause = found.failures.most_common(1)[0][0] if found.failures else "the SSE is not finite"
     what = "Every evaluation" if found.failures.total() >= found.evaluations else "Scoring the best points"
     raise FitError(

@@ -8,7 +8,7 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.errors import successes
 from fitkit.fitting.group.problem import Misfit, Problem, sum_of_squares
-from fitkit.fitting.group.search import judging_learners
+from fitkit.fitting.group.scoring import cohort_size
 from fitkit.optimize.descent import descend
 from fitkit.records.fit import FitRecord
 from fitkit.records.record import Numbers, Record
@@ -47,7 +47,7 @@ def _profile(params: dict[str, float], axis: int, problem: Problem) -> Profile:
     """Walk out from the estimate on each side, starting each descent where the last one ended."""
     space, rng = problem.space, np.random.default_rng([problem.options.seed, 5, axis])
     searching = Misfit(problem, max(int(LEARNERS * problem.options.learners), 1), "profile")
-    judging = Misfit(problem, judging_learners(problem), "judge")
+    judging = Misfit(problem, 4 * cohort_size(problem), "judge")
     estimate, points = np.array([p.position(params[p.name]) for p in space.free]), {}
 
     def residuals(misfit: Misfit, held: float, others: Array) -> Array | None:

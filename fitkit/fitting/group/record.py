@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitkit.arrays import jackknife_error
-from fitkit.fitting.group.cautions import agreeing, fit_cautions, near_chance
+from fitkit.fitting.group.cautions import fit_cautions, near_chance
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import REPLICATES, Score, cohort_size
 from fitkit.fitting.group.search import Search
@@ -39,8 +39,10 @@ def record_of(
         **_goodness(problem, score),
         evaluations=found.evaluations,
         starts=[point.sse for point in found.starts if found.plan.budget],
-        starts_agreeing=agreeing(problem, found, sse_se) if found.plan.budget else 0,
-        warnings=fit_cautions(problem, values, score, found, sse_se),
+        starts_agreeing=len(found.agreeing),
+        agreeing_params=[space.at(point.position) for point in found.agreeing],
+        search_doubt=found.doubt,
+        warnings=fit_cautions(problem, values, score, found),
         near_chance=near_chance(problem, score),
         cut_short=found.plan.cut_short,
         jackknife=jackknife,

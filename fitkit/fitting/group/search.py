@@ -1,14 +1,14 @@
-"""The search for one model's parameters, as units of work that can run anywhere and in any order.
+"""The search for one model's parameters.
 
-`auto` is a race. It screens Sobol points with few learners, descends from the best ten, and gives ever
-more learners to ever fewer of them. The other optimizers make a few independent starts. Starts are always
-judged on a cohort that they share, and that none of them has searched on.
+`auto` is a race. It screens Sobol points with few learners, descends from the best, and gives more learners
+to ever fewer of them. If the last two do not agree, it holds further races, which add new starts and carry on
+from the best so far, until two that began apart do agree. The other optimizers make a few independent starts.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -16,72 +16,65 @@ import numpy as np
 import scipy
 
 from fitkit.arrays import Array
-from fitkit.fitting.group.problem import Misfit, Problem, sum_of_squares
+from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import cohort_size
-from fitkit.optimize.descent import descend
-from fitkit.optimize.named import optimizer_named
-from fitkit.records.record import Numbers, Record
+from fitkit.fitting.group.starts import Judges, Outcome, Point, descend_from, optimize, screen, seed_for
 from fitkit.runs.workers import Dispatcher
-from fitkit.simd.streams import random_key
 
-SCREENED, SCREENING_UNITS, SCREENING_LEARNERS = 32, 4, 0.25  # points for each parameter; units; of --learners
+SCREENED, SCREENING_UNITS = 32, 4  # points for each parameter, and the units that share them
+FEWEST_LEARNERS = 0.25  # as a multiple of --learners
 STARTS, EVALUATIONS = 4, 150  # for the other optimizers: starts, and evaluations in each for each parameter
+FURTHER_RACES = 3  # at most, unless --budget allows more
 
 
 class Stage(NamedTuple):
-    """One stage of the race, in which some starts each descend for some rounds."""
+    """One stage of a race, in which some starts each descend for some rounds."""
 
     starts: int
     rounds: int
-    learners: float  # as a multiple of --learners
     radii: tuple[float, float]
+    learners: float  # at most, as a multiple of --learners
+    noise: float  # fewer learners will do if their noise is within this share of the SSE
+    judges: tuple[int, int]  # the cohorts that judge its results, and their size as a multiple of its own
 
     def cost(self, size: int) -> int:
         return self.starts * (self.rounds * (size + 1) + 1)
 
 
-RACE = (Stage(10, 12, 0.25, (0.65, 0.4)), Stage(4, 18, 0.64, (0.4, 0.16)), Stage(3, 10, 1.5, (0.16, 0.025)))
-
-
-class Point(NamedTuple):
-    sse: float
-    position: Numbers
-
-
-class Outcome(Record):
-    """What a unit hands back."""
-
-    points: list[Point]
-    history: list[list[float]]  # for each evaluation: the SSE, the learners a condition, and the position
-    failures: dict[str, int]
+RACE = (
+    Stage(8, 10, (0.65, 0.4), FEWEST_LEARNERS, 1, (2, 4)),
+    Stage(4, 12, (0.4, 0.15), 0.64, 0.1, (4, 3)),
+    Stage(2, 16, (0.15, 0.04), 2, 0.02, (8, 2)),
+)
+FURTHER = tuple(stage._replace(starts=starts) for stage, starts in zip(RACE, (6, 2, 3), strict=True))
 
 
 @dataclass(frozen=True)
 class SearchPlan:
-    optimizer: str
-    budget: int
-    usual_budget: int
+    budget: int  # the most evaluations
+    usual_budget: int  # those that a search needs before it can be trusted
     screened: int = 0
     stages: tuple[Stage, ...] = ()
-    starts: int = 0
+    starts: int = 0  # of another optimizer than `auto`
 
     @classmethod
     def of(cls, problem: Problem) -> "SearchPlan":
         size, options = len(problem.space.free), problem.options
         if not size:
-            return cls(options.optimizer, 0, 0)
+            return cls(0, 0)
         if options.optimizer != "auto":
             budget = options.budget or STARTS * EVALUATIONS * size
             starts = min(max(budget // (EVALUATIONS * size // 2), 1), STARTS)
-            return cls(options.optimizer, budget, STARTS * EVALUATIONS * size, starts=starts)
-        usual = SCREENED * size + sum(stage.cost(size) for stage in RACE)
-        budget = options.budget or usual
-        stages = []
-        for stage in RACE:  # another budget changes both how many starts there are and how far each goes
+            return cls(budget, STARTS * EVALUATIONS * size, starts=starts)
+        usual = SCREENED * size + _cost(RACE, size)
+        budget, stages = options.budget or usual + FURTHER_RACES * _cost(FURTHER, size), []
+        if budget >= usual:
+            return cls(budget, usual, SCREENED * size, RACE)
+        for stage in RACE:  # a small budget cuts both how many starts there are and how far each goes
             starts = max(round(stage.starts * math.sqrt(budget / usual)), 1)
             rounds = (stage.cost(size) * budget // (usual * starts) - 1) // (size + 1)
             stages += [stage._replace(starts=starts, rounds=rounds)] if rounds > 1 else []
-        return cls("auto", budget, usual, budget - sum(stage.cost(size) for stage in stages), tuple(stages))
+        return cls(budget, usual, budget - _cost(stages, size), tuple(stages))
 
     @property
     def cut_short(self) -> bool:
@@ -92,107 +85,115 @@ class SearchPlan:
         return self.starts + min(self.screened, SCREENING_UNITS) + sum(stage.starts for stage in self.stages)
 
 
-class Search(NamedTuple):
+def _cost(stages: Sequence[Stage], size: int) -> int:
+    return sum(stage.cost(size) for stage in stages)
+
+
+@dataclass
+class Search:
+    problem: Problem
+    run: Dispatcher[Problem]
     plan: SearchPlan
-    starts: list[Point]  # the last ones standing, best first
-    others: list[Point]  # to fall back on
-    history: list[list[float]]
-    failures: Counter[str]
+    starts: list[Point] = field(default_factory=list)  # those that reached the end, best first
+    others: list[Point] = field(default_factory=list)  # to fall back on
+    history: list[list[float]] = field(default_factory=list)
+    failures: Counter[str] = field(default_factory=Counter)
 
     @property
     def evaluations(self) -> int:
         return len(self.history)
 
+    @property
+    def agreeing(self) -> list[Point]:
+        return [point for point in self.starts if self.plan.budget and point.agrees_with(self.starts[0])]
 
-def search(problem: Problem, run: Dispatcher[Problem]) -> Search:
-    plan, outcomes, others = SearchPlan.of(problem), list[Outcome](), list[Point]()
+    @property
+    def doubt(self) -> float:
+        """How much lower the SSE might be: as much as the best start's lead, if no other agrees with it."""
+        return self.starts[1].sse - self.starts[0].sse if len(self.starts) > 1 == len(self.agreeing) else 0
 
-    def best_of(units: Sequence[Callable[[Problem], Outcome]]) -> list[Point]:
-        outcomes.extend(results := run.all(units, Outcome))
-        points = [point for result in results for point in result.points if point.sse < math.inf]
-        return sorted(points, key=lambda point: point.sse)
+    def _best_of(self, units: Sequence[Callable[[Problem], Outcome]]) -> list[Point]:
+        outcomes = self.run.all(units, Outcome)
+        for outcome in outcomes:
+            self.history += outcome.history
+            self.failures.update(outcome.failures)
+        return _in_order([point for outcome in outcomes for point in outcome.points])
 
-    if not plan.budget:
-        points = [Point(math.nan, np.empty(0))]
-    elif plan.starts:
-        shares = np.array_split(np.arange(plan.budget), plan.starts)
-        points = best_of([partial(_start, i, len(share), plan.starts > 1) for i, share in enumerate(shares)])
+    def _learners(self, multiple: float) -> int:
+        return math.ceil(multiple * self.problem.options.learners)
+
+    def independent_starts(self) -> None:
+        judges = Judges(4, cohort_size(self.problem)) if self.plan.starts > 1 else None
+        shares = np.array_split(np.arange(self.plan.budget), self.plan.starts)
+        self.starts = self._best_of([partial(optimize, i, len(x), judges) for i, x in enumerate(shares)])
+
+    def race(self, hints: Sequence[Array]) -> None:
+        plan, size = self.plan, len(self.problem.space.free)
+        shares = np.array_split(self._scattered(hints), min(plan.screened, SCREENING_UNITS))
+        screened = self._best_of([partial(screen, x, self._learners(FEWEST_LEARNERS)) for x in shares])
+        screened.sort(key=lambda point: not any((point.position == x).all() for x in hints))
+        waiting = [point.model_copy(update={"origin": i}) for i, point in enumerate(screened)]
+        if not plan.stages:
+            self.starts, self.others = _in_order(waiting)[:1], _in_order(waiting)[1:4]
+            return
+        last = self._qualified(waiting, plan.stages)
+        final = self._effort(
+            plan.stages[-1], last
+        )  # kept throughout, so that all finalists have the same judges
+        self.starts = self._descents(last, plan.stages[-1], *final)
+        del waiting[: plan.stages[0].starts]
+        while len(self.agreeing) < 2 and waiting and self.evaluations + _cost(FURTHER, size) <= plan.budget:
+            entrants = [*self.starts[:2], *self._qualified(waiting, FURTHER)[:1]]
+            ends = _in_order([*self.starts, *self._descents(entrants, FURTHER[-1], *final)])
+            self.starts = _in_order(list({point.origin: point for point in reversed(ends)}.values()))
+            del waiting[: FURTHER[0].starts]
+
+    def _scattered(self, hints: Sequence[Array]) -> Array:
+        """The hints and the model's defaults, then Sobol points."""
+        free, count = self.problem.space.free, self.plan.screened
+        defaults = [[p.position(p.default) for p in free]] * (not self.problem.options.is_blind)
+        sobol = scipy.stats.qmc.Sobol(len(free), seed=seed_for(self.problem, "screen"))
+        return np.vstack([*hints, *defaults, sobol.random_base2(count.bit_length())])[:count]
+
+    def _qualified(self, points: list[Point], stages: Sequence[Stage]) -> list[Point]:
+        """What comes through all but the last stage. On an easy surface, the first settles it."""
+        for number, stage in enumerate(stages[:-1]):
+            entrants = points[: stage.starts]
+            if (
+                number
+                and not self.plan.cut_short
+                and len(entrants) > 3
+                and entrants[-1].sse <= 1.01 * entrants[0].sse
+            ):
+                break
+            points = self._descents(entrants, stage, *self._effort(stage, entrants))
+        return points[: stages[-1].starts]
+
+    def _effort(self, stage: Stage, entrants: Sequence[Point]) -> tuple[int, Judges]:
+        """As few learners as the best start's noise allows."""
+        needed = entrants[0].noise / (stage.noise * entrants[0].sse + 1e-12) if entrants else 0
+        learners = math.ceil(
+            min(max(needed, self._learners(FEWEST_LEARNERS)), self._learners(stage.learners))
+        )
+        return learners, Judges(stage.judges[0], stage.judges[1] * learners)
+
+    def _descents(self, entrants: list[Point], stage: Stage, learners: int, judges: Judges) -> list[Point]:
+        self.others = _in_order(entrants) + self.others
+        settings = stage.radii, stage.rounds, learners, judges, self.evaluations
+        return self._best_of([partial(descend_from, point, *settings) for point in entrants])
+
+
+def _in_order(points: Sequence[Point]) -> list[Point]:
+    return sorted((point for point in points if point.sse < math.inf), key=lambda point: point.sse)
+
+
+def search(problem: Problem, run: Dispatcher[Problem], hints: Sequence[Array] = ()) -> Search:
+    """`hints` are points that are worth starting from, whatever the screening makes of them."""
+    found = Search(problem, run, SearchPlan.of(problem))
+    if not found.plan.budget:
+        found.starts = [Point(position=np.empty(0), sse=math.nan)]
+    elif found.plan.starts:
+        found.independent_starts()
     else:
-        shares = np.array_split(_spread(problem, plan.screened), min(plan.screened, SCREENING_UNITS))
-        points = best_of([partial(_screen, share) for share in shares])
-    for number, stage in enumerate(plan.stages):
-        entrants = points[: stage.starts]
-        others = entrants + others
-        points = best_of([partial(_descend, stage, x.position, (number, i)) for i, x in enumerate(entrants)])
-    if plan.screened and not plan.stages:
-        points, others = points[:1], points[1:4]
-    failures = sum((Counter(outcome.failures) for outcome in outcomes), Counter[str]())
-    return Search(plan, points, others, [row for outcome in outcomes for row in outcome.history], failures)
-
-
-def judging_learners(problem: Problem) -> int:
-    return 4 * cohort_size(problem)
-
-
-class _Evaluations:
-    """Misfits on the unit cube, which keep one account of their evaluations and failures."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.history, self.failures = problem, list[list[float]](), Counter[str]()
-
-    def residuals(self, learners: float, *purpose: object) -> Callable[[Array], Array | None]:
-        misfit = Misfit(self.problem, math.ceil(learners), *purpose)
-
-        def evaluate(position: Array) -> Array | None:
-            result = misfit(self.problem.space.at(position))
-            self.history.append([sum_of_squares(result), math.ceil(learners), *position.round(6).tolist()])
-            if result is None:
-                self.failures[misfit.failures.pop()] += 1
-            return result
-
-        return evaluate
-
-    def judged(self, position: Array, learners: float) -> Outcome:
-        sse = sum_of_squares(self.residuals(learners, "judge")(position))
-        return self.outcome([Point(sse, position)])
-
-    def outcome(self, points: list[Point]) -> Outcome:
-        return Outcome(points=points, history=self.history, failures=self.failures)
-
-
-def _seed(problem: Problem, *purpose: object) -> int:
-    return int(random_key(problem.options.seed, *purpose) * 2**31)
-
-
-def _spread(problem: Problem, count: int) -> Array:
-    """The model's defaults, then Sobol points."""
-    free = problem.space.free
-    sobol = scipy.stats.qmc.Sobol(len(free), rng=_seed(problem, "screen")).random_base2(count.bit_length())
-    return np.vstack([[parameter.position(parameter.default) for parameter in free], sobol])[:count]
-
-
-def _screen(positions: Array, problem: Problem) -> Outcome:
-    evaluations = _Evaluations(problem)
-    residuals = evaluations.residuals(SCREENING_LEARNERS * problem.options.learners, "search")
-    return evaluations.outcome([Point(sum_of_squares(residuals(x)), x) for x in positions])
-
-
-def _descend(stage: Stage, position: Array, name: tuple[int, int], problem: Problem) -> Outcome:
-    evaluations, learners = _Evaluations(problem), stage.learners * problem.options.learners
-    residuals = evaluations.residuals(learners, "search", *name)
-    rng = np.random.default_rng(_seed(problem, *name))
-    position = descend(residuals, position, stage.radii, stage.rounds, rng)
-    return evaluations.judged(position, min(8 * learners, judging_learners(problem)))
-
-
-def _start(number: int, budget: int, rivals: bool, problem: Problem) -> Outcome:
-    optimizer = optimizer_named(problem.options.optimizer)
-    evaluations = _Evaluations(problem)
-    residuals = evaluations.residuals(problem.options.learners, "search", number)
-    size, seed = len(problem.space.free), _seed(problem, number)
-    position, sse = optimizer(lambda x: sum_of_squares(residuals(x)), size, budget - rivals, seed)
-    return (
-        evaluations.judged(position, judging_learners(problem))
-        if rivals
-        else evaluations.outcome([Point(sse, position)])
-    )
+        found.race(hints)
+    return found
