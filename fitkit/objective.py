@@ -8,11 +8,13 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.load import Source, load
-from fitkit.errors import InputError, listed
+from fitkit.errors import InputError, listed, unknown
 from fitkit.fitting.group.problem import Misfit, pose, sum_of_squares
 from fitkit.models.model import Model
 from fitkit.models.parameter import Parameter
 from fitkit.options import takes_options
+
+PRECISIONS = "double", "single"
 
 
 class Objective:
@@ -21,15 +23,20 @@ class Objective:
     Call it with a dict, in which a parameter that is left out takes its default, or with a sequence of
     values in the order of `parameters`. Every call simulates the same `learners` a condition with the same
     random numbers, so equal parameters give equal results. A failed evaluation gives infinity.
+
+    `precision="single"` is about twice as fast for most compiled models, and is what fitkit's own search
+    uses. The random numbers are the same, but the rounding is too coarse for small finite differences.
     """
 
     @takes_options
-    def __init__(self, model: str | Model, source: Source, **given: Any) -> None:
+    def __init__(self, model: str | Model, source: Source, *, precision: str = "double", **given: Any) -> None:
         """Set a model against a source."""
+        if precision not in PRECISIONS:
+            raise InputError(unknown("precision", str(precision), PRECISIONS))
         dataset = load(source)
         options = dataset.study.fit.overridden(**given)
         (self._problem,) = pose([model], dataset, options)
-        self._misfit = Misfit(self._problem, options.learners, "search")
+        self._misfit = Misfit(self._problem, options.learners, "search", single=precision == "single")
         self._warned = False
 
     @property

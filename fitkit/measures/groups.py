@@ -1,33 +1,67 @@
 """Summaries over the individuals in each condition. The individuals' axis is last, in order of condition."""
 
 import warnings
-from itertools import groupby
+from itertools import pairwise
 
 import numpy as np
 
-from fitkit.arrays import Array, ratio
+from fitkit.arrays import Array
 from fitkit.data.dataset import DECILES
+from fitkit.simd.compiling import compiled, real_type
 
 
 def by_condition(values: Array, condition: Array) -> list[Array]:
-    return np.split(values, np.flatnonzero(np.diff(condition)) + 1, axis=-1)
+    return [values[..., first:end] for first, end in pairwise(_bounds(condition).tolist())]
+
+
+def _bounds(condition: Array) -> Array:
+    """Where each condition starts, and where the last one ends."""
+    return np.concatenate([[0], np.flatnonzero(condition[1:] != condition[:-1]) + 1, [len(condition)]])
 
 
 def condition_means(values: Array, condition: Array) -> Array:
     """Means over the individuals who have a value, with the condition axis first."""
-    starts, known = np.flatnonzero(np.diff(condition, prepend=-1)), ~np.isnan(values)
-    sums = (np.add.reduceat(x, starts, axis=-1, dtype=float) for x in (np.where(known, values, 0), known))
-    return np.moveaxis(ratio(*sums), -1, 0)
+    rows = np.ascontiguousarray(values, real_type(values)).reshape(-1, len(condition))
+    means = _means(rows, _bounds(condition))
+    return means.reshape(len(means), *values.shape[:-1])
+
+
+@compiled
+def _means(values: Array, bounds: Array) -> Array:
+    means = np.empty((len(bounds) - 1, len(values)))
+    for c in range(len(means)):
+        for row in range(len(values)):
+            total, count = 0.0, 0
+            for value in values[row, bounds[c] : bounds[c + 1]]:
+                total += 0.0 if np.isnan(value) else value
+                count += not np.isnan(value)
+            means[c, row] = total / count
+    return means
 
 
 def deciles(values: Array, condition: Array) -> Array:
-    """(conditions, statistics, 9). NumPy's default method would shrink a small sample's tails."""
-    quantile = np.nanquantile if np.isnan(values).any() else np.quantile  # the second is much quicker
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a statistic that nobody has
-        # Groups of one size take one call, whose overhead would otherwise be a tenth of an evaluation.
-        stacks = [np.stack(list(alike)) for _, alike in groupby(by_condition(values, condition), np.shape)]
-        each = [quantile(x, DECILES, axis=-1, method="median_unbiased") for x in stacks]
-    return np.moveaxis(np.concatenate(each, axis=1), 0, -1)
+    """(conditions, statistics, 9), over the individuals who have a value.
+
+    They are NumPy's "median_unbiased" quantiles, because its default would shrink a small sample's tails.
+    np.nanquantile itself would take longer than a small simulation.
+    """
+    groups = by_condition(values.astype(float, copy=False), condition)
+    return np.array([_quantiles(np.ascontiguousarray(np.sort(group)), DECILES) for group in groups])
+
+
+@compiled
+def _quantiles(ordered: Array, levels: Array) -> Array:
+    """Each row is in rising order, with any NaN last."""
+    quantiles = np.empty((len(ordered), len(levels)))
+    for row in range(len(ordered)):
+        last = ordered.shape[1] - 1
+        while last > 0 and np.isnan(ordered[row, last]):
+            last -= 1
+        for q in range(len(levels)):
+            place = min(max(levels[q] * (last + 4 / 3) - 2 / 3, 0.0), last)
+            below, above = ordered[row, int(place)], ordered[row, min(int(place) + 1, last)]
+            quantiles[row, q] = below + (place - int(place)) * (above - below)
+    return quantiles
 
 
 def moments(values: Array, condition: Array) -> Array:

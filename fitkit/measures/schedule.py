@@ -6,8 +6,8 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.measures.experiment import Experiment
-from fitkit.simd.compiling import compiled
-from fitkit.simd.lanes import WIDTH
+from fitkit.simd.compiling import blank, compiled, real_type
+from fitkit.simd.lanes import SINGLE_WIDTH
 
 
 class Schedule(NamedTuple):
@@ -38,12 +38,14 @@ class Schedule(NamedTuple):
 
     def sums(self, values: Array, end: Array, blocks: int) -> Array:
         """Values (T, ..., n) summed within blocks over each learner's first `end` rows: (blocks, ..., n)."""
-        t, n = self.block.shape
-        sums = _block_sums(np.ascontiguousarray(values, float).reshape(t, -1, n), self.block, end, blocks)
-        return sums.reshape(blocks, *values.shape[1:])
+        (t, n), dtype = self.block.shape, real_type(values)
+        sums = blank(blocks, *values.shape[1:], dtype=dtype)
+        columns = np.ascontiguousarray(values, bool if values.dtype == bool else dtype).reshape(t, -1, n)
+        _block_sums(columns, self.block, end.astype(np.int32), sums.reshape(blocks, -1, n))
+        return sums
 
     def counts(self, end: Array, blocks: int) -> Array:
-        return self.sums(np.ones(self.block.shape), end, blocks)
+        return self.sums(np.ones(self.block.shape, bool), end, blocks)
 
 
 def ragged(bounds: Array, which: Array) -> Array:
@@ -60,24 +62,23 @@ def batch_size(experiment: Experiment) -> int:
     """
     data = experiment.dataset
     cells = np.diff(experiment.sequences.bounds).max() * (len(data.dimensions) + len(data.categories))
-    return WIDTH * (min(int(2**21 // cells), 680) // WIDTH | 1)
+    return SINGLE_WIDTH * (min(int(2**21 // cells), 680) // SINGLE_WIDTH | 1)
 
 
 @compiled
-def _block_sums(values: Array, block: Array, end: Array, blocks: int) -> Array:
-    trials, columns, n = values.shape
-    sums = np.zeros((blocks, columns, n))
-    for t in range(trials):
-        b, together = block[t, 0], True
+def _block_sums(values: Array, block: Array, end: Array, sums: Array) -> None:
+    (_, columns, n), zero = values.shape, sums.dtype.type(0)
+    sums[:] = 0
+    for t in range(end.max()):
+        b, apart = block[t, 0], np.int32(0)
         for i in range(n):
-            together &= block[t, i] == b
+            apart = np.int32(apart | (block[t, i] ^ b))
         for v in range(columns):
-            if together and b >= 0:  # the usual case, which vectorises
-                into, row = sums[b, v], values[t, v]
+            if not apart and b >= 0:  # all are in one block, which is the usual case and vectorises
                 for i in range(n):
-                    into[i] += row[i] if t < end[i] else 0.0
+                    value = sums.dtype.type(values[t, v, i])
+                    sums[b, v, i] += value if np.int32(t) < end[i] else zero
             else:
                 for i in range(n):
                     if block[t, i] >= 0 and t < end[i]:
                         sums[block[t, i], v, i] += values[t, v, i]
-    return sums

@@ -8,6 +8,7 @@ import numpy as np
 from fitkit.arrays import Array, ratio
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule
+from fitkit.simd.compiling import compiled
 
 Columns = TypeVar("Columns", "Tallies", "Choices")
 
@@ -46,8 +47,24 @@ def shares_of(times: Array) -> Array:
 
 def mean_shares(shares: Array, blocks: Array) -> Array:
     """Each learner's mean (dimensions, n) over the marked blocks that have shares."""
-    counted = (blocks & ~np.isnan(shares[:, 0]))[:, None]
-    return ratio(np.where(counted, shares, 0).sum(axis=0), counted.sum(axis=0))
+    return _marked_means(np.ascontiguousarray(shares), np.ascontiguousarray(blocks))
+
+
+@compiled
+def _marked_means(shares: Array, marked: Array) -> Array:
+    blocks, dimensions, n = shares.shape
+    totals, counts = np.zeros((dimensions, n)), np.zeros((dimensions, n))
+    for b in range(blocks):
+        for d in range(dimensions):
+            for i in range(n):
+                share = shares[b, d, i]
+                counted = marked[b, i] & (share == share)
+                totals[d, i] += share if counted else 0.0
+                counts[d, i] += counted
+    for d in range(dimensions):
+        for i in range(n):
+            totals[d, i] /= counts[d, i]
+    return totals
 
 
 def blocks_run(tallies: Tallies) -> Array:

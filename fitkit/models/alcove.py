@@ -90,4 +90,5 @@ MODEL = Model(
     parameters=lambda design, settings: (C, PHI, LAMBDA_A, LAMBDA_W),
     start=blank_state,
     advance=advance,
+    single=True,
 )

@@ -73,4 +73,5 @@ MODEL = Model(
     parameters=lambda design, settings: (C, B, LAMBDA_A, LAMBDA_W),
     start=blank_state,
     advance=advance,
+    single=True,
 )

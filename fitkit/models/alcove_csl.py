@@ -13,7 +13,6 @@ from fitkit.models.contract import Learners, State
 from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
-from fitkit.simd.compiling import aligned
 
 W_MAX = Parameter(
     "w_max", 0.1, 3, default=0.8, log=True, domain=POSITIVE, meaning="largest association weight"
@@ -23,7 +22,8 @@ W_MAX = Parameter(
 def start(learners: Learners) -> State:
     state = stochastic.start(learners)
     reach = np.minimum(0.05, learners.params["w_max"])
-    return state | {"w": aligned(reach * (2 * learners.uniform(*state["w"].shape[:-1]) - 1))}
+    state["w"][...] = reach * (2 * learners.uniform(*state["w"].shape[:-1]) - 1)
+    return state
 
 
 MODEL = Model(
@@ -34,4 +34,5 @@ MODEL = Model(
     parameters=lambda design, settings: (C, PHI, replace(T0, default=0.02), NU, W_MAX, MOVES),
     start=start,
     advance=stochastic.advance,
+    single=True,
 )

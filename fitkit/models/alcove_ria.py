@@ -21,7 +21,7 @@ EVENNESS = Parameter(
 def start(learners: Learners) -> State:
     # Gamma variates by inversion, so that a learner's draw moves smoothly with the parameter.
     gamma = gammaincinv(learners.params["evenness"], learners.uniform(len(learners.design.dimensions)))
-    return blank_state(learners) | {"a": gamma / sum(gamma)}
+    return blank_state(learners) | {"a": learners.full((len(gamma),), gamma / sum(gamma))}
 
 
 MODEL = replace(

@@ -23,4 +23,5 @@ MODEL = Model(
     parameters=lambda design, settings: (C, PHI, LAMBDA_W, T0, NU, ZETA, MOVES),
     start=stochastic.start,
     advance=stochastic.advance,
+    single=True,
 )

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.models.contract import Learners, State
-from fitkit.simd.compiling import aligned, inline
+from fitkit.simd.compiling import inline
 from fitkit.simd.elementary import clip, exp, log
 from fitkit.simd.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, where
 from fitkit.simd.streams import draw
@@ -37,12 +37,12 @@ class Steps(NamedTuple):
 
 
 def blank_memory(learners: Learners) -> State:
-    exemplars, dimensions, n = learners.exemplars.shape
+    exemplars, dimensions, _ = learners.exemplars.shape
     slots = min(exemplars, CAPACITY)
     return {
-        "stimulus": aligned(np.full((slots, dimensions, n), np.nan)),
-        "label": aligned(np.full((slots, n), -1.0)),
-        "time": aligned(np.zeros((slots, n))),
+        "stimulus": learners.full((slots, dimensions), np.nan),
+        "label": learners.full((slots,), -1),
+        "time": learners.full((slots,), 0),
     }
 
 

@@ -23,7 +23,7 @@ from fitkit.models.contract import Design, Learners, State, Trials
 from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
-from fitkit.simd.streams import Purpose, draw_one, uniform
+from fitkit.simd.streams import Purpose, draw, uniform
 
 PARAMETERS = (
     Parameter("gamma", 0.5, 8, default=1.7, log=True, meaning="decisiveness of choices"),
@@ -68,7 +68,7 @@ def _trial(tree: Tree, level: Level, x: Instance, who: Person, trial: int, p: Ar
     label = len(share)
     begin(x)
     x.status[label] = HIDDEN
-    sort(tree, level, x, who.classifying, draw_one(who.key, 2 * trial))
+    sort(tree, level, x, who.classifying, draw(who.key, 2 * trial))
     _respond(tree, x.node[0], who, p)
     looks = 0
     for i in range(label):
@@ -80,7 +80,7 @@ def _trial(tree: Tree, level: Level, x: Instance, who: Person, trial: int, p: Ar
     if x.values[label] >= 0:
         inspect(x, label)
         x.node[0] = ROOT
-        sort(tree, level, x, Mode(True, True, LEARNING), draw_one(who.key, 2 * trial + 1))
+        sort(tree, level, x, Mode(True, True, LEARNING), draw(who.key, 2 * trial + 1))
 
 
 @compiled

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.errors import InputError
-from fitkit.simd.compiling import aligned, blank
+from fitkit.simd.compiling import blank, real_type
 from fitkit.simd.streams import Purpose, uniform, uniforms
 
 State: TypeAlias = dict[str, Array]
@@ -57,9 +57,25 @@ class Learners:
     def n(self) -> int:
         return len(self.stream)
 
+    def blank(self, *shape: int) -> Array:
+        """An empty array (*shape, n), in the precision that these learners run in."""
+        return blank(*shape, self.n, dtype=real_type(self.exemplars))
+
+    def full(self, shape: tuple[int, ...], value: Array | float) -> Array:
+        """The same, filled with a value or with an array that broadcasts to it."""
+        array = self.blank(*shape)
+        array[...] = value
+        return array
+
+    def only(self, which: Array) -> "Learners":
+        """The learners at these places."""
+        arrays = (taken(x, which) for x in (self.exemplars, self.present, self.condition, self.stream))
+        params = {name: values[which] for name, values in self.params.items()}
+        return Learners(self.design, self.settings, params, *arrays)
+
     def by_dimension(self, name: str) -> Array:
         """(D, n): the values of a parameter that has one for each dimension, such as `name.dim1`."""
-        return aligned(np.array([self.params[f"{name}.{x}"] for x in self.design.dimensions]))
+        return np.array([self.params[f"{name}.{x}"] for x in self.design.dimensions])
 
     def uniform(self, *shape: int) -> Array:
         """Random numbers in (0, 1) for `start`, of shape (*shape, n). Ask once for all that are needed."""
@@ -75,6 +91,12 @@ class Trials:
     first: int = 0  # the number of trials before this slice
 
 
+def taken(array: Array, which: Array) -> Array:
+    """A copy with only the learners at these places."""
+    room = None if array.dtype.hasobject else blank(*array.shape[:-1], len(which), dtype=array.dtype)
+    return array.take(which, axis=-1, out=room, mode="clip")  # the default mode would copy twice
+
+
 def check_outputs(name: str, p: Array, attention: Array) -> None:
     """Both must be shares along their second axis. NaN passes, and fails the evaluation later."""
     for what, values in (("choice probabilities", p), ("attention shares", attention)):
@@ -86,5 +108,5 @@ def check_outputs(name: str, p: Array, attention: Array) -> None:
 
 def blank_outputs(learners: Learners, trials: Trials) -> tuple[Array, Array]:
     """Room for the results of `advance`."""
-    (t, d, n), k = trials.stimulus.shape, len(learners.design.categories)
-    return blank(t, k, n), blank(t, d, n)
+    t, d, _ = trials.stimulus.shape
+    return learners.blank(t, len(learners.design.categories)), learners.blank(t, d)

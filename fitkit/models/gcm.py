@@ -13,7 +13,7 @@ from fitkit.models.contract import Design, Learners, Settings, State, Trials, bl
 from fitkit.models.model import Model
 from fitkit.models.network import Network, activate, attend, blank_state, choose, network, normalise
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.simd.compiling import aligned, kernel
+from fitkit.simd.compiling import kernel
 from fitkit.simd.elementary import log
 from fitkit.simd.lanes import Lanes, maximum, where
 
@@ -50,8 +50,8 @@ def start(learners: Learners) -> State:
     for c, names in enumerate(_split_names(learners.design, learners.settings)):
         for i, name in enumerate(names):
             np.copyto(split[i], learners.params[name], where=learners.condition == c)
-    left = np.cumulative_prod(1 - split[:-1], axis=0, include_initial=True)
-    return blank_state(learners) | {"a": aligned(split * left)}
+    left = np.cumprod([np.ones(learners.n), *(1 - split[:-1])], axis=0)
+    return blank_state(learners) | {"a": learners.full((len(split),), split * left)}
 
 
 @kernel
@@ -86,4 +86,5 @@ MODEL = Model(
     parameters=parameters,
     start=start,
     advance=advance,
+    single=True,
 )

@@ -229,6 +229,7 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
     return p, share
 
 
+# It runs only in double precision: attention is a ratio of activations that can be far too small for single.
 MODEL = Model(
     "gecle",
     summary="GECLE-style radial units with learned Mahalanobis fields (a reconstruction)",

@@ -18,7 +18,8 @@ class Model:
     and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
     trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
     the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
-    a likelihood then adds no lapse rate of its own.
+    a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
+    a search then gives it its stimuli and exemplars as float32.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Model:
     summary: str = ""
     citation: str = ""
     lapse: str = "lapse"
+    single: bool = False
 
     @classmethod
     def from_step(

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.models.contract import Learners, State
-from fitkit.simd.compiling import aligned, blank, inline
+from fitkit.simd.compiling import inline
 from fitkit.simd.elementary import exp
 from fitkit.simd.lanes import Lanes, maximum, minimum, where
 
 DIVERGED = 1e6
+HUGE = 1e300  # which single precision takes as infinity
 
 
 class Network(NamedTuple):
@@ -36,19 +37,17 @@ class Network(NamedTuple):
 
 def blank_state(learners: Learners) -> State:
     """No associations, and attention 1/D on each dimension."""
-    exemplars, dimensions, n = learners.exemplars.shape
+    exemplars, dimensions, _ = learners.exemplars.shape
     return {
-        "w": aligned(np.zeros((exemplars, len(learners.design.categories), n))),
-        "a": aligned(np.full((dimensions, n), 1 / dimensions)),
+        "w": learners.full((exemplars, len(learners.design.categories)), 0),
+        "a": learners.full((dimensions,), 1 / dimensions),
     }
 
 
 def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
-    farthest = aligned(np.where(nominal, 1.0, np.inf).repeat(learners.n).reshape(a.shape))
-    h, per_exemplar, o, per_dimension = (
-        blank(*x.shape) for x in (learners.present, learners.present, w[0], a)
-    )
+    farthest = learners.full((len(a),), np.array([[1 if x else np.inf] for x in nominal]))
+    h, per_exemplar, o, per_dimension = map(learners.blank, (len(w), len(w), w.shape[1], len(a)))
     fixed = learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal)
     return Network(w, a, *fixed, h, per_exemplar, o, per_dimension)
 
@@ -115,7 +114,7 @@ def normalise(values: Lanes, shares: Lanes) -> None:
         total += values[i]
     scale = 1.0 / total
     for i in range(len(values)):
-        shares[i] = where(total < 1e-300, 1.0 / len(values), values[i] * scale)
+        shares[i] = where(scale >= HUGE, 1.0 / len(values), values[i] * scale)
 
 
 @inline

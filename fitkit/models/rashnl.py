@@ -11,8 +11,6 @@ The choice and the reported attention come before the shifts.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from fitkit.arrays import Array
 from fitkit.models.alcove import attention_step
 from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
@@ -29,7 +27,7 @@ from fitkit.models.network import (
     plain_errors,
 )
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.simd.compiling import aligned, blank, inline, kernel
+from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.lanes import Lanes, maximum, where
 
@@ -125,11 +123,11 @@ def _learn(net: Network, gains: Gains, rates: Rates, x: Lanes, label: Lanes, p: 
 
 def start(learners: Learners) -> State:
     state = blank_state(learners)
-    return {"w": state["w"], "b": aligned(0 * state["a"]), "taught": np.zeros((1, learners.n))}
+    return {"w": state["w"], "b": learners.full((len(state["a"]),), 0), "taught": learners.full((1,), 0)}
 
 
 def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    a, *space = (blank(*state["b"].shape) for _ in range(5))
+    a, *space = (learners.blank(len(state["b"])) for _ in range(5))
     gains = Gains(state["b"], learners.by_dimension("s"), state["taught"], *space)
     rates, outputs = Rates._make(learners.params[x] for x in Rates._fields), blank_outputs(learners, trials)
     _learn(network(learners, state | {"a": a}), gains, rates, trials.stimulus, trials.label, *outputs)
@@ -143,4 +141,5 @@ MODEL = Model(
     parameters=parameters,
     start=start,
     advance=advance,
+    single=True,
 )

@@ -18,7 +18,7 @@ from fitkit.models.contract import Design, Learners, Settings, State, Trials, bl
 from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
-from fitkit.simd.streams import Purpose, draw_one, uniform
+from fitkit.simd.streams import Purpose, draw, uniform
 
 PERFECT, IMPERFECT, PAIR, EXCEPTIONS = range(4)
 STAGE, SECOND_STAGE, FIRST, SECOND, AGE, RIGHT, ANSWERED, HELD = range(8)  # the rows of `status`
@@ -89,7 +89,7 @@ def _draw_hypothesis(mind: Mind, n: int, u: float) -> None:
                 if not mind.tried[i, m, n]:
                     weight = mind.salience[i, n] * (mind.salience[m, n] if pair else 1.0)
                     total += weight
-                    if draw_one(u, i * dimensions + m) * total < weight:
+                    if draw(u, i * dimensions + m) * total < weight:
                         status[FIRST, n], status[SECOND, n] = i, m if pair else NONE
         if total:
             mind.tried[status[FIRST, n], max(status[FIRST, n], status[SECOND, n]), n] = True
@@ -174,7 +174,7 @@ def _test_hypothesis(mind: Mind, n: int, x: Array, label: int, answer: int, u: f
     status[AGE, n] += 1
     status[RIGHT, n] += answer == label
     status[ANSWERED, n] += answer != NONE
-    if stage == PERFECT or draw_one(u, 0) < mind.pstor[n] ** (2 if stage == PAIR else 1):
+    if stage == PERFECT or draw(u, 0) < mind.pstor[n] ** (2 if stage == PAIR else 1):
         _store(mind, n, x, label)
     accuracy, due = status[RIGHT, n] / max(status[ANSWERED, n], 1), status[AGE, n] >= mind.uwind[n]
     if stage == PERFECT:
@@ -183,7 +183,7 @@ def _test_hypothesis(mind: Mind, n: int, x: Array, label: int, answer: int, u: f
         failed = status[AGE, n] >= min(mind.lwind[n], mind.uwind[n]) and accuracy < mind.lcrit[n]
         failed |= due and accuracy < (mind.ccrit[n] if stage == PAIR else mind.scrit[n])
     if failed:
-        _draw_hypothesis(mind, n, draw_one(u, 1))
+        _draw_hypothesis(mind, n, draw(u, 1))
     elif due:
         status[STAGE, n] = EXCEPTIONS
 
@@ -201,9 +201,9 @@ def _revise_exceptions(mind: Mind, n: int, x: Array, label: int, answer: int, u:
     if not covered and held < len(exceptions):
         taken, exceptions[held, -1, n] = 0, label
         for i in range(len(x)):
-            take = _in_rule(mind, n, i) or draw_one(u, 1 + i) < mind.pstor[n]
+            take = _in_rule(mind, n, i) or draw(u, 1 + i) < mind.pstor[n]
             taken, exceptions[held, i, n] = taken + take, x[i] if take else NONE
-        held += taken > 0 and draw_one(u, 0) < mind.pstor[n] ** taken * mind.capac[n] ** held
+        held += taken > 0 and draw(u, 0) < mind.pstor[n] ** taken * mind.capac[n] ** held
     mind.status[HELD, n] = held
 
 
@@ -224,7 +224,7 @@ def _learn_each(
 ) -> None:
     for t in range(len(label)):
         for n in range(len(key)):
-            x, y, u = stimulus[t, :, n], label[t, n], draw_one(key[n], first + t)
+            x, y, u = stimulus[t, :, n], label[t, n], draw(key[n], first + t)
             answer = _rule_answer(mind, n, x)
             _respond(mind, n, x, answer, p[t, :, n], share[t, :, n])
             if y >= 0 and mind.status[STAGE, n] == EXCEPTIONS:

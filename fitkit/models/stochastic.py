@@ -30,7 +30,7 @@ from fitkit.models.network import (
 )
 from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import aligned, inline, kernel
-from fitkit.simd.lanes import Lanes, any_of, floor, where
+from fitkit.simd.lanes import Lanes, any_of, where, whole_product
 from fitkit.simd.layouts import look_ahead
 from fitkit.simd.streams import Purpose, draw, uniform
 
@@ -114,7 +114,7 @@ def _adopt(net: Network, candidate: Network, rule: Rule, accepted: Lanes) -> Non
 def _anneal(attend: Part, activate: Part, learner: Learner, key: Lanes) -> None:
     net, candidate, rule, memory, progress, _, _ = learner
     move = 0
-    goal = floor(progress[TAUGHT] * rule.moves + 1e-9)
+    goal = whole_product(progress[TAUGHT], rule.moves)
     while any_of(progress[MADE] < goal):
         due = progress[MADE] < goal
         t, move_key = temperature(rule.t0, rule.nu, progress[MADE]), draw(key, move)
@@ -156,7 +156,7 @@ def _learn(learner: Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share
 
 
 def start(learners: Learners) -> State:
-    return blank_state(learners) | blank_memory(learners) | {"progress": np.zeros((3, learners.n))}
+    return blank_state(learners) | blank_memory(learners) | {"progress": learners.full((3,), 0)}
 
 
 def advance(

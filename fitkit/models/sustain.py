@@ -28,7 +28,7 @@ from fitkit.simd.compiling import aligned, blank, inline, kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 
-EQUAL = 1e-12
+EQUAL = 1e-12  # single precision cannot tell ties from near ties, so this model runs only in double
 PARAMETERS = (
     Parameter("r", 0.1, 20, default=9.01245, log=True, meaning="focus of attention on the sharpest tunings"),
     Parameter("beta", 0.1, 10, default=1.252233, log=True, meaning="competition between clusters"),

@@ -12,9 +12,9 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from fitkit.simd.lanes import WIDTH
+from fitkit.simd.lanes import SINGLE_WIDTH, WIDTH
 from fitkit.simd.layouts import layout_of, on_group
 
 NUMERIC = "simd", "concepts/hierarchy", "models", "measures", "simulation"  # where compiled code lives
@@ -56,22 +56,27 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], dispatcher)
 
 
-def blank(*shape: int) -> NDArray[np.float64]:
+def real_type(values: NDArray[Any]) -> type[np.floating[Any]]:
+    """The precision to carry on in: single for values that are in single precision, and double for all else."""
+    return np.float32 if values.dtype == np.float32 else np.float64
+
+
+def blank(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """An empty array that starts on a cache line. Kernels take any array, but run a third faster on these."""
-    room = np.empty(math.prod(shape) + 8)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64 // 8  # quicker than room.ctypes
-    return room[start : start + len(room) - 8].reshape(shape)
+    room = np.empty(math.prod(shape) + 64, dtype)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64  # quicker than room.ctypes
+    return np.ndarray(shape, dtype, room, start)
 
 
-def aligned(values: NDArray[Any]) -> NDArray[np.float64]:
-    """A copy that starts on a cache line."""
-    copy = blank(*values.shape)
+def aligned(values: NDArray[Any], dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """A copy as real numbers that starts on a cache line."""
+    copy = blank(*values.shape, dtype=dtype or real_type(values))
     copy[...] = values
     return copy
 
 
 def _each_group(n: int, arguments: tuple[Any, ...]) -> None:
-    for first in range(0, n - WIDTH + 1, WIDTH):
+    for first in range(0, n - width + 1, width):  # type: ignore[name-defined]  # noqa: F821
         body(arguments, first)  # type: ignore[name-defined]  # noqa: F821
 
 
@@ -79,14 +84,14 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
     """Compile a function of one learner into a function of any number; `lanes.py` explains how.
 
     Arguments are numbers, arrays with the learner axis last, and named tuples of those. Results are
-    written into arrays of two or more axes.
+    written into arrays of two or more axes. It runs in single precision if any of the arrays is float32.
     """
     body = inline(function)
 
     @cache
-    def compiled_for(layout: tuple[Any, ...]) -> Callable[..., None]:
+    def compiled_for(layout: tuple[Any, ...], width: int) -> Callable[..., None]:
         # The body goes in as a global because Numba cannot cache a closure over a compiled function.
-        loop = FunctionType(_each_group.__code__, {**globals(), "body": on_group(body, layout)})
+        loop = FunctionType(_each_group.__code__, {"body": on_group(body, layout, width), "width": width, **globals()})
         digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
         loop.__qualname__ = f"{function.__module__}.{function.__name__}_{digest}"
         return compiled(loop)
@@ -94,14 +99,15 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
     @wraps(function)
     def call(*arguments: Any) -> None:
         layout, arrays = layout_of(arguments)
-        n, run = arrays[0].shape[-1], compiled_for(layout)
+        width = SINGLE_WIDTH if any(array.dtype.char == "f" for array in arrays) else WIDTH
+        n, run = arrays[0].shape[-1], compiled_for(layout, width)
         if any(array.shape[-1] != n or not array.flags.c_contiguous for array in arrays):
             raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
         run(n, arguments)
-        if rest := n % WIDTH:  # the last few learners run in a copy, padded with repeats
-            last = np.minimum(np.arange(n - rest, n - rest + WIDTH), n - 1)
+        if rest := n % width:  # the last few learners run in a copy, padded with repeats
+            last = np.minimum(np.arange(n - rest, n - rest + width), n - 1)
             copies = {id(array): array.take(last, axis=-1) for array in arrays}
-            run(WIDTH, _replaced(arguments, copies))
+            run(width, _replaced(arguments, copies))
             for array in arrays:
                 array[..., -rest:] = copies[id(array)][..., :rest]
 

@@ -1,4 +1,4 @@
-"""How a kernel sees its arguments: WIDTH learners of each, with the design's shape built in.
+"""How a kernel sees its arguments: one group of learners of each, with the design's shape built in.
 
 A kernel is compiled for each layout that it meets. Short axes and settings are then constants, so loops
 unroll and dead branches vanish, and small arrays are worked on in local copies that can live in registers.
@@ -54,31 +54,31 @@ def _shape(shape: tuple[int, ...], bare: bool, identity: int) -> Shape | None:
     return Shape(tuple(axes), identity) if axes else None
 
 
-def _in_lanes(kind: Any) -> Any:
+def _in_lanes(kind: Any, width: int) -> Any:
     if isinstance(kind, types.BaseTuple):
-        return types.BaseTuple.from_types([_in_lanes(k) for k in kind], getattr(kind, "instance_class", None))
+        return types.BaseTuple.from_types([_in_lanes(k, width) for k in kind], getattr(kind, "instance_class", None))
     if not isinstance(kind, types.Array):
         return kind
-    lanes = LanesType(kind.dtype)
+    lanes = LanesType(kind.dtype, width)
     return lanes if kind.ndim == 1 else types.Array(lanes, kind.ndim - 1, "A", aligned=False)
 
 
 class _Group:
-    """Emits the instructions that view learners `first` to `first + WIDTH`."""
+    """Emits the instructions that view learners `first` to `first + width`."""
 
-    def __init__(self, context: Any, builder: Any, first: Any) -> None:
-        self.context, self.builder, self.first = context, builder, first
+    def __init__(self, context: Any, builder: Any, first: Any, width: int) -> None:
+        self.context, self.builder, self.first, self.width = context, builder, first, width
         self.copies: dict[int, list[tuple[Any, Any]]] = {}  # each cell's local and lasting address
 
     def view(self, kind: Any, value: Any, layout: Any) -> Any:
         context, builder = self.context, self.builder
         if isinstance(kind, types.BaseTuple):
             members = zip(kind, cgutils.unpack_tuple(builder, value), layout, strict=True)
-            return context.make_tuple(builder, _in_lanes(kind), [self.view(*member) for member in members])
+            return context.make_tuple(builder, _in_lanes(kind, self.width), [self.view(*member) for member in members])
         if not isinstance(kind, types.Array):
             return value if layout is None else context.get_constant(kind, layout)
         array = context.make_array(kind)(context, builder, value)
-        vector = context.get_value_type(LanesType(kind.dtype))
+        vector = context.get_value_type(LanesType(kind.dtype, self.width))
         data = builder.bitcast(builder.gep(array.data, [self.first]), vector.as_pointer())
         if kind.ndim == 1:
             return builder.load(data, align=1)
@@ -89,7 +89,7 @@ class _Group:
         if None not in layout.axes:
             data, size = self._copied(layout, data, strides[-1]), context.get_abi_sizeof(vector)
             strides = [cgutils.intp_t(size * math.prod(layout.axes[i + 1 :])) for i in range(len(shape))]
-        view = context.make_array(_in_lanes(kind))(context, builder)
+        view = context.make_array(_in_lanes(kind, self.width))(context, builder)
         # The caller keeps the array alive, so the view owns nothing and needs no reference counting.
         context.populate_array(
             view, data=data, shape=shape, strides=strides, itemsize=array.itemsize, meminfo=None
@@ -114,14 +114,14 @@ class _Group:
                 self.builder.store(self.builder.load(here), there, align=1)
 
 
-def on_group(body: Any, layout: tuple[Any, ...]) -> Any:
+def on_group(body: Any, layout: tuple[Any, ...], width: int) -> Any:
     """A function `(arguments, first)` for compiled code, which calls `body` on one group of learners."""
 
     def typed(typing: Any, arguments: Any, first: Any) -> Any:
-        inner = typing.resolve_function_type(types.Dispatcher(body), tuple(_in_lanes(arguments)), {})
+        inner = typing.resolve_function_type(types.Dispatcher(body), tuple(_in_lanes(arguments, width)), {})
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            group = _Group(context, builder, values[1])
+            group = _Group(context, builder, values[1], width)
             views = cgutils.unpack_tuple(builder, group.view(arguments, values[0], layout))
             compiled = body.get_compile_result(inner)
             context.add_linking_libs([compiled.library])

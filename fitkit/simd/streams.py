@@ -6,16 +6,18 @@ work nor how it is divided.
 """
 
 import hashlib
+import math
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fitkit.simd.compiling import helper, inline
+from fitkit.simd.compiling import compiled
 from fitkit.simd.elementary import ONE
-from fitkit.simd.lanes import Lanes, from_bits, to_bits
+from fitkit.simd.lanes import COUNTER, DOUBLE, Form, constant_like, primitive
 
-STRIDE, MIX_1, MIX_2 = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
+STRIDE, MIX_1, MIX_2 = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 BELOW_ONE = 1 - 2.0**-53  # taken from a number in [1, 2), it leaves one strictly between 0 and 1
 
 
@@ -36,34 +38,38 @@ def random_key(*names: object) -> float:
     return int.from_bytes(digest[:8]) / 2**64
 
 
+def _split_mix(builder: Any, key: Any, counter: Any) -> Any:
+    def mixed(z: Any, shift: int) -> Any:
+        return builder.xor(z, builder.lshr(z, constant_like(z, shift)))
+
+    steps = builder.mul(builder.add(counter, constant_like(counter, 1)), constant_like(counter, STRIDE))
+    z = builder.add(builder.bitcast(key, counter.type), steps)
+    z = builder.mul(mixed(z, 30), constant_like(z, MIX_1))
+    z = builder.mul(mixed(z, 27), constant_like(z, MIX_2))
+    z = builder.or_(builder.lshr(mixed(z, 31), constant_like(z, 12)), constant_like(z, ONE))
+    return builder.fsub(builder.bitcast(z, key.type), constant_like(key, BELOW_ONE))
+
+
+# draw(key, counter) is a number in (0, 1), in compiled code. It is in double precision in any kernel, so
+# that both precisions get the same numbers, and so that it can serve as a key in its turn.
+draw = primitive("draw", Form((DOUBLE, COUNTER), DOUBLE, _split_mix))
+
+
 def uniform(key: ArrayLike, counter: ArrayLike) -> NDArray[np.float64]:
     """Numbers in (0, 1), one for each key and counter, which broadcast."""
-    steps = (np.atleast_1d(counter).astype(np.uint64) + 1) * STRIDE
-    z = np.asarray(key, np.float64).view(np.uint64) + steps
-    z = (z ^ (z >> 30)) * MIX_1
-    z = (z ^ (z >> 27)) * MIX_2
-    result: NDArray[np.float64] = ((z ^ (z >> 31)) >> 12 | ONE).view(np.float64) - BELOW_ONE
-    return result
+    shape = np.broadcast(key, counter).shape or (1,)
+    keys, counters = np.empty(shape), np.empty(shape, np.uint64)
+    keys[...], counters[...] = key, counter
+    _draw_in_place(keys.reshape(-1), counters.reshape(-1))
+    return keys
 
 
 def uniforms(key: NDArray[np.float64], *shape: int) -> NDArray[np.float64]:
     """An array of this shape for each key, with the keys' axis last."""
-    return uniform(key, np.arange(np.prod(shape, dtype=int)).reshape(*shape, 1))
+    return uniform(key, np.arange(math.prod(shape)).reshape(*shape, 1))
 
 
-@inline
-def draw(key: Lanes, counter: int) -> Lanes:
-    """`uniform`, inside a kernel."""
-    z = to_bits(key) + np.uint64(counter + 1) * STRIDE
-    z = (z ^ (z >> 30)) * MIX_1
-    z = (z ^ (z >> 27)) * MIX_2
-    return from_bits((z ^ (z >> 31)) >> 12 | ONE) - BELOW_ONE
-
-
-@helper
-def draw_one(key: float, counter: int) -> float:
-    """`uniform`, in compiled code that runs one learner at a time."""
-    z = np.float64(key).view(np.uint64) + np.uint64(counter + 1) * STRIDE
-    z = (z ^ (z >> np.uint64(30))) * MIX_1
-    z = (z ^ (z >> np.uint64(27))) * MIX_2
-    return float((z ^ (z >> np.uint64(31))) >> np.uint64(12)) * 2.0**-52 + 2.0**-53
+@compiled
+def _draw_in_place(keys: NDArray[np.float64], counters: NDArray[np.uint64]) -> None:
+    for i in range(len(keys)):
+        keys[i] = draw(keys[i], counters[i])

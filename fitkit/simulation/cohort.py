@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
 from fitkit.errors import InputError
@@ -12,9 +13,11 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule, batch_size, ragged
 from fitkit.models.contract import Learners, Trials, check_outputs
 from fitkit.simd.compiling import aligned
-from fitkit.simd.lanes import WIDTH
+from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
 from fitkit.simulation.agent import Agent
+
+FINEST = 1e-6  # the smallest relative difference that single precision is trusted to keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class Batch:
 
     @classmethod
     def of(
-        cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int
+        cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int, dtype: DTypeLike
     ) -> "Batch":
         """Learners who replay these people, for so many blocks or to the end."""
         data, schedule = experiment.dataset, Schedule.of(experiment, people)
@@ -43,11 +46,11 @@ class Batch:
             schedule = Schedule._make(x[:needed] for x in schedule)
 
         def features(stimuli: Array) -> Array:
-            return aligned(data.stimuli.T.take(stimuli, axis=1).swapaxes(0, 1))
+            return aligned(data.stimuli.T.take(stimuli, axis=1).swapaxes(0, 1), dtype)
 
         taught, bounds = experiment.taught
         slots = ragged(bounds, people)
-        exemplars, present = features(taught[slots]), aligned(slots >= 0)
+        exemplars, present = features(taught[slots]), aligned(slots >= 0, dtype)
         learners = Learners(experiment.design, {}, {}, exemplars, present, data.condition[people], stream)
         label = np.where(schedule.block < 0, -1, schedule.category)
         return cls(
@@ -57,7 +60,8 @@ class Batch:
     @cached_property
     def luck(self) -> Array:
         """The numbers (T, n) that turn probabilities into responses."""
-        return uniforms(uniform(self.learners.stream, Purpose.RESPONSES), len(self.schedule.row))
+        luck = uniforms(uniform(self.learners.stream, Purpose.RESPONSES), len(self.schedule.row))
+        return luck.astype(self.trials.stimulus.dtype, copy=False)
 
     @cached_property
     def planned(self) -> Array:
@@ -88,6 +92,7 @@ class Cohort:
     experiment: Experiment
     people: Array  # the person whose sequence each learner replays
     stream: Array
+    dtype: DTypeLike = np.float64  # the precision that they run in
 
     @classmethod
     def of(
@@ -108,9 +113,16 @@ class Cohort:
         condition: Array = self.experiment.dataset.condition[self.people]
         return condition
 
+    def in_single_precision(self) -> "Cohort":
+        """The same learners, left in double precision if single would blur the differences between stimuli."""
+        for values in map(np.unique, self.experiment.dataset.stimuli.T):
+            if len(values) > 1 and np.diff(values).min() < FINEST * np.abs(values).max():
+                return self
+        return replace(self, dtype=np.float32)
+
     def batches(self, blocks: int | None = None, skip: int = 0) -> Iterator[Batch]:
         """The last batch is padded with repeats to fill its vectors, which spares the kernels a copy."""
         size, n = batch_size(self.experiment), len(self.people)
         for first in range(skip * size, n, size):
-            own = np.minimum(np.arange(first, min(first + size, n + -n % WIDTH)), n - 1)
-            yield Batch.of(self.experiment, self.people[own], self.stream[own], blocks, n - first)
+            own = np.minimum(np.arange(first, min(first + size, n + -n % SINGLE_WIDTH)), n - 1)
+            yield Batch.of(self.experiment, self.people[own], self.stream[own], blocks, n - first, self.dtype)

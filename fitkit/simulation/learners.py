@@ -15,7 +15,7 @@ from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
-from fitkit.simd.compiling import compiled
+from fitkit.simd.compiling import compiled, real_type
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.viewing import linked, observed
@@ -52,13 +52,13 @@ def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Outputs:
     """Run learners until the criterion stops them, or without `stopping` to the end."""
     schedule, criterion = batch.schedule, batch.experiment.dataset.study.criterion
     p, attention = batch.run(agent)
-    error = _error_probability(np.ascontiguousarray(p, float), schedule.category)
+    error = _error_probability(np.ascontiguousarray(p, real_type(p)), schedule.category)
     stop = Stop(schedule.whole, np.full(len(schedule.whole), -1))
     if criterion and stopping:
         stop = find_stop(criterion, schedule.block, batch.luck < error, schedule.whole)
         if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
             p, attention = batch.run(agent, stop.end)
-            error = _error_probability(np.ascontiguousarray(p, float), schedule.category)
+            error = _error_probability(np.ascontiguousarray(p, real_type(p)), schedule.category)
     return Outputs(p, attention, error, stop)
 
 
@@ -72,10 +72,7 @@ def measure_learners(
         experiment, cohort.people, side_by_side(expected, n), choices[0] and side_by_side(choices)
     )
     if sampled[0]:
-        tallies = side_by_side(sampled, n)
-        if tallies.shares is not None:
-            tallies = tallies._replace(shares=observed(tallies.shares, needs.precision, cohort.stream))
-        noisy = Individuals(experiment, cohort.people, tallies)
+        noisy = Individuals(experiment, cohort.people, side_by_side(sampled, n))
     measured = {part.name: part.measure(noisy if part.from_responses else smooth) for part in needs.parts}
     return {name: values for name, values in measured.items() if values is not None}, noisy
 
@@ -97,6 +94,8 @@ def _measure_batch(
             run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))
             sampled = _tally(batch, run, agent, needs.viewing)
         sampled = sampled._replace(wrong=schedule.sums(wrong, run.stop.end, experiment.blocks))
+        if sampled.shares is not None:
+            sampled = sampled._replace(shares=observed(sampled.shares, needs.precision, batch.learners.stream))
     return expected, sampled, choices
 
 
@@ -124,9 +123,12 @@ def finite(values: Array) -> Array:
 
 @compiled
 def _error_probability(p: Array, category: Array) -> Array:
-    error = np.empty(category.shape)
+    error, one = np.empty(category.shape, p.dtype), p.dtype.type(1)
     for t in range(len(p)):
-        for k in range(p.shape[1]):
+        for i in range(p.shape[2]):
+            error[t, i] = one - p[t, 0, i]
+        for k in range(1, p.shape[1]):
             for i in range(p.shape[2]):
-                error[t, i] = 1 - p[t, k, i] if k == 0 or category[t, i] == k else error[t, i]
+                other, so_far = one - p[t, k, i], error[t, i]
+                error[t, i] = other if category[t, i] == np.int32(k) else so_far
     return error

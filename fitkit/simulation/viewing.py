@@ -16,7 +16,7 @@ from scipy.special import gammaln
 from fitkit.arrays import Array
 from fitkit.measures.precision import COUNTS
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.simd.compiling import blank, kernel
+from fitkit.simd.compiling import blank, kernel, real_type
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 from fitkit.simd.streams import Purpose, draw, uniform
@@ -42,8 +42,8 @@ def linked(attention: Array, params: Mapping[str, Array], v: Array | None = None
     `v` carries the lagging shares from one call to the next.
     """
     blocks, dimensions, n = attention.shape
-    power, lag, floor = (params.get(p.name, np.full(n, float(p.default))) for p in LINK)
-    shown = blank(blocks, dimensions, n)
+    power, lag, floor = (params[p.name] if p.name in params else np.full(n, float(p.default)) for p in LINK)
+    shown = blank(blocks, dimensions, n, dtype=real_type(attention))
     _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions) if v is None else v, shown)
     return shown
 
@@ -67,27 +67,31 @@ def observed(shown: Array, precision: float, stream: Array) -> Array:
     """The shown shares with noise."""
     if precision == math.inf:
         return shown
-    counts = blank(*shown.shape)
-    _draw_from_urn(np.ascontiguousarray(shown), float(precision), uniform(stream, Purpose.VIEWING), counts)
-    return np.where(np.isnan(shown), np.nan, counts / COUNTS)
+    seen, counts = (blank(*x, dtype=real_type(shown)) for x in (shown.shape, shown.shape[1:]))
+    key = uniform(stream, Purpose.VIEWING)
+    _draw_from_urn(np.ascontiguousarray(shown), float(precision), key, (counts,), seen)
+    return seen
 
 
 @kernel
-def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, counts: Lanes) -> None:
-    """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial."""
-    blocks, dimensions = shown.shape
+def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, space: tuple[Lanes], seen: Lanes) -> None:
+    """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial.
+
+    The counts come in a tuple so that their length is built in, and they can stay in registers.
+    """
+    (blocks, dimensions), (counts,) = shown.shape, space
     for b in range(blocks):
         for i in range(dimensions):
-            counts[b, i] = 0.0
-        if not any_of(shown[b, 0] >= 0):
-            continue
-        for drawn in range(COUNTS):
+            counts[i] = 0.0
+        for drawn in range(COUNTS if any_of(shown[b, 0] >= 0) else 0):
             left = draw(key, b * COUNTS + drawn) * (precision + drawn)
             for i in range(dimensions - 1):
-                balls = precision * shown[b, i] + counts[b, i]
-                counts[b, i] += where((left >= 0) & (left < balls), 1.0, 0.0)
+                balls = precision * shown[b, i] + counts[i]
+                counts[i] += where((left >= 0) & (left < balls), 1.0, 0.0)
                 left -= balls
-            counts[b, dimensions - 1] += where(left >= 0, 1.0, 0.0)
+            counts[dimensions - 1] += where(left >= 0, 1.0, 0.0)
+        for i in range(dimensions):
+            seen[b, i] = where(shown[b, i] >= 0, counts[i] / COUNTS, np.nan)
 
 
 def log_probability(counts: Array, shown: Array, precision: Array) -> Array:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fitkit.models.agent import Agent
+from fitkit.simulation.agent import Agent
 from fitkit.models.annealing import SETTINGS, Steps, moved
 from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import kernel
@@ -26,6 +26,20 @@ def test_exp_log_and_random_numbers_match_numpy():
     np.testing.assert_allclose(out[0], np.exp(x), rtol=2e-13)
     np.testing.assert_allclose(out[1], x, rtol=1e-13, atol=1e-13)
     np.testing.assert_array_equal(out[2], uniform(x, 5))
+
+
+def test_single_precision_has_its_own_exp_and_log_and_the_same_random_numbers():
+    x, out = np.linspace(-79, 79, 1001).astype(np.float32).astype(float), np.empty((3, 1001), np.float32)
+    functions(x, out)
+    np.testing.assert_allclose(out[0], np.exp(x), rtol=5e-6)
+    np.testing.assert_allclose(out[1], x, rtol=5e-7, atol=5e-7)
+    np.testing.assert_array_equal(out[2], uniform(x, 5).astype(np.float32))
+
+
+def test_random_numbers_are_split_mix():
+    """These are the first two numbers that Vigna's splitmix64.c gives from a state of 0."""
+    expected = [(bits >> 12) / 2**52 + 2**-53 for bits in (0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4)]
+    assert uniform(0.0, [0, 1]).tolist() == expected
 
 
 def test_random_numbers_are_uniform_and_independent():

@@ -17,7 +17,7 @@ from fitkit.concepts.hierarchy.concepts import SALIENCE, mass, seen, surprising,
 from fitkit.concepts.hierarchy.tree import Tree, attribute
 from fitkit.concepts.hierarchy.utility import NEW, TIED, Level, own, scale, shared, utility
 from fitkit.simd.compiling import helper
-from fitkit.simd.streams import draw_one
+from fitkit.simd.streams import draw
 
 FLOOR = 0.1
 HIDDEN, UNSEEN, INSPECTED = range(3)
@@ -62,7 +62,7 @@ def next_look(tree: Tree, node: int, x: Instance, key: float) -> int:
             top = max(top, tree.rows[node, tree.start[i] + SALIENCE])
             total += _salience(tree, node, i)
     left, last = left_to_see(x), -1
-    u = draw_one(key, left - 1) * (total / top + FLOOR * left)
+    u = draw(key, left - 1) * (total / top + FLOOR * left)
     for i in range(len(x.status)):
         if x.status[i] == UNSEEN and u >= 0:
             u, last = u - (_salience(tree, node, i) / top + FLOOR), i

@@ -15,7 +15,7 @@ from fitkit.arrays import Array
 from fitkit.concepts.hierarchy.concepts import HEAD, SERIAL, Attribute, mass, mass_with, pool, seen
 from fitkit.concepts.hierarchy.tree import Tree, attribute
 from fitkit.simd.compiling import helper
-from fitkit.simd.streams import draw_one
+from fitkit.simd.streams import draw
 
 TIED = 1e-10
 NEW = 0  # as a place: a new class
@@ -112,7 +112,7 @@ def best_child(tree: Tree, level: Level, classes: int, weight: float, key: float
 
 @helper
 def _luck(tree: Tree, node: int, key: float) -> float:
-    return draw_one(key, len(tree.levels) + int(tree.rows[node, SERIAL]))
+    return draw(key, len(tree.levels) + int(tree.rows[node, SERIAL]))
 
 
 @helper

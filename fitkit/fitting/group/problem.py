@@ -98,12 +98,18 @@ def check_size(cohort: Cohort) -> None:
 
 
 class Misfit:
-    """Residuals as a function of the parameters. The learners' random numbers are the same on every call."""
+    """Residuals as a function of the parameters. The learners' random numbers are the same on every call.
 
-    def __init__(self, problem: Problem, learners: int, *purpose: object) -> None:
+    With `single`, they run in single precision if the model and the stimuli allow it. That is faster, and
+    gives the same residuals but for rounding.
+    """
+
+    def __init__(self, problem: Problem, learners: int, *purpose: object, single: bool = False) -> None:
         experiment = problem.observed.experiment
         self.problem, self.needs = problem, problem.needs(problem.observed.weights)
         self.cohort = Cohort.of(experiment, learners, problem.options.seed, *purpose)
+        if single and problem.space.model.single:
+            self.cohort = self.cohort.in_single_precision()
         curves_only = all(part.by_block for part in self.needs.parts)
         self.batches = partial(self.cohort.batches, experiment.fitted_blocks if curves_only else None)
         cells = np.diff(experiment.sequences.bounds).max() * (len(experiment.dataset.dimensions) + 5)

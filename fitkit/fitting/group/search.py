@@ -141,7 +141,7 @@ class _Evaluations:
         self.problem, self.history, self.failures = problem, list[list[float]](), Counter[str]()
 
     def residuals(self, learners: float, *purpose: object) -> Callable[[Array], Array | None]:
-        misfit = Misfit(self.problem, math.ceil(learners), *purpose)
+        misfit = Misfit(self.problem, math.ceil(learners), *purpose, single=True)
 
         def evaluate(position: Array) -> Array | None:
             result = misfit(self.problem.space.at(position))
