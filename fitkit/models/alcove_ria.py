@@ -23,8 +23,8 @@ EVENNESS = Parameter(
 def start(learners: Learners) -> State:
     # Gamma variates by inversion, so that a learner's draw moves smoothly with the parameter.
     gamma = gammaincinv(learners.params["evenness"], learners.uniform(len(learners.design.dimensions)))
-    state = blank_state(learners)
-    return state | {"a": np.where(learners.params["evenness"] < EVEN, gamma / sum(gamma), state["a"])}
+    shares = np.where(learners.params["evenness"] < EVEN, gamma / sum(gamma), 1 / len(gamma))
+    return blank_state(learners) | {"a": learners.full((len(gamma),), shares)}
 
 
 MODEL = replace(

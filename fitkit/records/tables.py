@@ -57,7 +57,7 @@ def table_names(fit: FitRecord) -> list[str]:
 
 def fit_table(name: str, fit: FitRecord) -> pd.DataFrame:
     people, learners = (measured_table(name, fit.labels, x) for x in (fit.people, fit.learners))
-    table = people.join(learners.drop(columns="n", errors="ignore"), rsuffix="_model")
+    table = people.join(learners.drop(columns="n", errors="ignore").add_suffix("_model"))
     return (_with_checks(table, fit) if name == "individuals" else table).reset_index()
 
 
