@@ -1,17 +1,14 @@
 """The behaviour of some individuals, real or simulated, and their per-person statistics."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
 
 from fitkit.arrays import Array
-from fitkit.data.dataset import DECILES
 from fitkit.measures.experiment import Experiment
-from fitkit.measures.groups import by_condition
+from fitkit.measures.groups import by_condition, deciles, moments
 from fitkit.measures.statistics import TRIALS_RUN, Totals
 from fitkit.measures.tallies import Choices, Tallies, blocks_run, mean_shares, side_by_side
 
@@ -81,16 +78,12 @@ class Individuals:
             samples, min(samples.size * len(self.statistics) // CELLS + 1, len(samples))
         ):
             values = self.statistics[:, some].swapaxes(0, 1)
-            values = values if missing is None else np.where(missing, np.nan, values)
-            pieces.append(np.stack([_summary(group) for group in by_condition(values, condition)], axis=1))
+            rows = (values if missing is None else np.where(missing, np.nan, values)).reshape(
+                -1, len(condition)
+            )
+            summary = np.concatenate([moments(rows, condition)[..., 1:], deciles(rows, condition)], axis=-1)
+            pieces.append(summary.reshape(len(summary), *values.shape[:2], -1).swapaxes(0, 1))
         return np.concatenate(pieces)
-
-
-def _summary(values: Array) -> Array:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a statistic that nobody has
-        moments = np.stack([np.nanmean(values, axis=-1), np.nanstd(values, axis=-1, ddof=1)], axis=-1)
-        deciles = stats.quantile(values, DECILES, method="median_unbiased", axis=-1, nan_policy="omit")
-    return np.concatenate([moments, deciles], axis=-1)
 
 
 def _split_half(one: Array, other: Array) -> float:

@@ -32,7 +32,9 @@ def checksum(fields: dict[str, Any]) -> str:
 def write_record(path: Path, record: Record) -> None:
     """Each field gets a line, so that the file can be read by eye."""
     fields = {"format": FORMAT} | record.as_json()
-    lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in (fields | {"checksum": checksum(fields)}).items())
+    lines = (
+        f"{json.dumps(k)}: {json.dumps(v)}" for k, v in (fields | {"checksum": checksum(fields)}).items()
+    )
     write(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from fitkit.models.model import Model
 from fitkit.options import FLAGS, Options
 
+
 def command_for(
     verb: str,
     source: str | None,

@@ -8,10 +8,8 @@ import hashlib
 import io
 import pickle
 import sys
-import sysconfig
 import threading
 import uuid
-from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any

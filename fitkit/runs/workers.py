@@ -95,7 +95,9 @@ class Workers:
     """Where one run's work is done and kept."""
 
     def __init__(self, options: Options) -> None:
-        self.cache, self.jobs, self.scheduler = Cache(options.out), options.jobs or cpu_count(), options.scheduler
+        self.cache = Cache(options.out)
+        self.jobs = options.jobs or cpu_count()
+        self.scheduler = options.scheduler
         if options.out:
             check_folder(options.out)
 
@@ -113,7 +115,9 @@ class Workers:
         announce(due := [job for job in jobs if job not in saved], list(saved.values()))
 
         def finish(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
-            steps = self.cache.folder and self.cache.folder / "unfinished" / file_name(job.label, job.key)[:-5]
+            steps = (
+                self.cache.folder and self.cache.folder / "unfinished" / file_name(job.label, job.key)[:-5]
+            )
             try:
                 record = self.cache.keep(job.file, solve(job, Dispatcher(job, Cache(steps), tick, pool)))
             except FitError as error:  # which is not saved, since the machine may be at fault
@@ -158,5 +162,7 @@ def _perform(unit: Callable[[P], T], problem: P) -> T:
 
 def _receive(unit: Callable[[Any], T], payload: bytes, code: str) -> T:
     if code != all_code():
-        raise InputError("A worker has another version of fitkit. Install the same one everywhere, and restart.")
+        raise InputError(
+            "A worker has another version of fitkit. Install the same one everywhere, and restart."
+        )
     return _perform(unit, _unpack(payload))

@@ -124,7 +124,12 @@ def test_fitkits_own_code_counts_but_not_its_wording_or_line_ends():
         Path(name).write_bytes(source.replace(old, new).encode())
         return own_code._file_digest(Path(name).resolve())
 
-    same = [("\n", "\r\n"), ("@kernel\n", "# Why.\n@kernel\n"), ("Equation (6).", "Six."), ("decisiveness", "zeal")]
+    same = [
+        ("\n", "\r\n"),
+        ("@kernel\n", "# Why.\n@kernel\n"),
+        ("Equation (6).", "Six."),
+        ("decisiveness", "zeal"),
+    ]
     assert len({digest(f"{i}.py", *edit) for i, edit in enumerate([("", ""), *same])}) == 1
     assert digest("edited.py", "-lambda_a", "lambda_a") != digest("0.py", "", "")
 
@@ -136,7 +141,9 @@ def test_a_theory_depends_on_what_it_imports_and_on_no_other(monkeypatch):
 
     before, real = digests(), own_code._file_digest
     with monkeypatch.context() as patch:
-        patch.setattr(own_code, "_file_digest", lambda file: real(file) + b"!" * (file.name == "annealing.py"))
+        patch.setattr(
+            own_code, "_file_digest", lambda file: real(file) + b"!" * (file.name == "annealing.py")
+        )
         edited = digests()
     assert (edited[0] == before[0], edited[1] == before[1], digests() == before) == (True, False, True)
 

@@ -16,8 +16,8 @@ import pytest
 
 import fitkit
 from fitkit import saving
-from fitkit.runs import pools, workers
 from fitkit.fitting.subjects import shrinkage
+from fitkit.runs import pools, workers
 from tests.examples import toy
 
 SMALL = {"budget": 60, "learners": 4, "jobs": 1}

@@ -1,0 +1,1 @@
+"""The run folder, the cache in it, and the workers that fill the cache."""
