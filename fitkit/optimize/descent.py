@@ -16,11 +16,11 @@ from fitkit.arrays import Array
 
 Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluation fails
 
-MEMORY, FADING = 8, 0.75  # rounds in a regression, and the weight that each passes on to the one before
-RISE = 0.7  # times the radius: the part of the SSE by which a ring's points should be worse than its centre
-NARROWEST = 0.1  # of the radius
+MEMORY = 0.2  # of the rounds, but at least three: the age at which a ring's weight has faded to about a third
+RISE = 0.5  # times the radius: the part of the SSE by which a ring's points should be worse than its centre
+NARROWEST = 0.05  # of the radius
 DAMPING = 5e-4  # the least, as a part of the SSE
-AVERAGED = 0.3  # the share of the last centres whose mean is the result, which averages out their jitter
+AVERAGED = 0.4  # the share of the last centres whose mean is the result, which averages out their jitter
 REACH = 2.0  # the longest step, in radii of the ring
 
 
@@ -36,7 +36,7 @@ def descend(
 
     `renew` is called before each round, and may change the random numbers behind `residuals`.
     """
-    size, path = len(centre), [centre]
+    size, path, memory = len(centre), [centre], max(round(MEMORY * rounds), 3)
     shape, rings = np.eye(size), list[tuple[Array, Array]]()
     for radius in np.geomspace(*radii, rounds):
         renew()
@@ -46,9 +46,9 @@ def descend(
             centre = np.mean([x for x, _ in results], axis=0) if results else centre
         if results:
             positions, values = zip(*results, strict=True)
-            rings = [*rings[1 - MEMORY :], (np.array(positions), np.array(values))]
+            rings = [*rings[1 - 3 * memory :], (np.array(positions), np.array(values))]
         if sum(len(x) - 1 for x, _ in rings) >= size:
-            here, jacobian = _regress(rings, centre)
+            here, jacobian = _regress(rings, centre, 1 - 1 / memory)
             curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
             widths = np.maximum((1 + radius * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
             shape = (axes * widths).T
@@ -65,18 +65,18 @@ def _simplex(size: int, rng: np.random.Generator) -> Array:
     return unit
 
 
-def _regress(rings: list[tuple[Array, Array]], centre: Array) -> tuple[Array, Array]:
+def _regress(rings: list[tuple[Array, Array]], centre: Array, fading: float) -> tuple[Array, Array]:
     """The residuals at the centre, and their Jacobian.
 
     Slopes come from differences within rings, since only the points of one ring share their random numbers.
     """
     moves, changes, means, trust = [], [], [], []
     for age, (points, values) in enumerate(reversed(rings)):
-        weight = FADING**age / np.maximum(np.square(values).sum(axis=1), 1e-12)
+        weight = fading**age / np.maximum(np.square(values).sum(axis=1), 1e-12)
         means.append([np.average(x, axis=0, weights=weight) for x in (points, values)])
         moves.append(np.sqrt(weight)[:, None] * (points - means[-1][0]))
         changes.append(np.sqrt(weight)[:, None] * (values - means[-1][1]))
-        trust.append(FADING**age * weight.sum())
+        trust.append(fading**age * weight.sum())
     jacobian = np.linalg.lstsq(np.vstack(moves), np.vstack(changes), rcond=1e-3)[0].T
     return np.average(
         [value + jacobian @ (centre - point) for point, value in means], axis=0, weights=trust

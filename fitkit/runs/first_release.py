@@ -20,6 +20,10 @@ from fitkit.saving import unguarded
 
 TEXT = "model", "true_model", "parameter", "held_out", "subject", "condition", "at_bound", "flags"
 REFITS = "held_out", "held_out_fits", "parameter_intervals", "profiles"
+# How the warnings about single people's fits begin. The page lists those about the data along with them.
+OF_FITTING = (
+    r"(No responses|Few trials|No errors): |\S+: (failed|degenerate)|Fits failed|The budget|A criterion"
+)
 PART_TITLES = {
     "error": "error curves",
     "viewing": "viewing",
@@ -113,19 +117,18 @@ def _comparison(folder: Path) -> ComparisonRecord:
 def _subjects(folder: Path) -> SubjectsRecord:
     page, table = _Page(folder / "subjects.html"), _table(folder / "subjects.csv")
     notes = dict(x.text.split(": ", 1) for x in page.html.select("ul.note li"))
-    own = r"(No responses|Few trials|No errors): |\S+: (failed|degenerate filter) for |Fits failed|The budget|A criterion makes"
     name = page.find(r"^Each person: (.*?) \1: fits to each") or folder.name
     return SubjectsRecord(
         data=AboutData(
             name=name,
             credit=notes.get("Data", ""),
             simulated=bool(page.html.select("p.simulated")),
-            warnings=[x for x in page.warnings if not re.match(own, x)],
+            warnings=[x for x in page.warnings if not re.match(OF_FITTING, x)],
         ),
         table=table.assign(at_bound=table["at_bound"].where(table["loglik"].notna())),
         trials=_table(folder / "subjects_trials.csv").astype({"block": "Int64"}),
         population=_table(folder / "tables" / "subjects_population.csv"),
-        warnings=[x for x in page.warnings if re.match(own, x)],
+        warnings=[x for x in page.warnings if re.match(OF_FITTING, x)],
         citations={model: notes.get(model, "") for model in table["model"].unique()},
         ranges=None,
         seed=int(seed) if (seed := page.find(r"\(seed (\d+)\)")) else None,

@@ -17,7 +17,9 @@ def time_for_groups(problems: Sequence[Problem]) -> str:
     each: dict[str, float] = {}
     for problem in problems:
         if problem.space.label not in each:
-            evaluate = partial(Misfit(problem, problem.options.learners), problem.space.values({}))
+            evaluate = partial(
+                Misfit(problem, problem.options.learners, single=True), problem.space.values({})
+            )
             each[problem.space.label] = min(timeit.repeat(evaluate, number=1, repeat=3))  # one may compile
     return duration(sum(each[x.space.label] * _evaluations(x) for x in problems), problems[0].options.jobs)
 

@@ -46,7 +46,7 @@ def profile_each(problems: Sequence[Problem], fits: Sequence[FitRecord], workers
 def _profile(params: dict[str, float], axis: int, problem: Problem) -> Profile:
     """Walk out from the estimate on each side, starting each descent where the last one ended."""
     space, rng = problem.space, np.random.default_rng([problem.options.seed, 5, axis])
-    searching = Misfit(problem, max(int(LEARNERS * problem.options.learners), 1), "profile")
+    searching = Misfit(problem, max(int(LEARNERS * problem.options.learners), 1), "profile", single=True)
     judging = Misfit(problem, 4 * cohort_size(problem), "judge")
     estimate, points = np.array([p.position(params[p.name]) for p in space.free]), {}
 

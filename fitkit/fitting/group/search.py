@@ -18,12 +18,25 @@ import scipy
 from fitkit.arrays import Array
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import cohort_size
-from fitkit.fitting.group.starts import Judges, Outcome, Point, descend_from, optimize, screen, seed_for
+from fitkit.fitting.group.starts import (
+    Effort,
+    Judges,
+    Outcome,
+    Point,
+    descend_from,
+    optimize,
+    screen,
+    seed_for,
+)
 from fitkit.runs.workers import Dispatcher
 
 SCREENED, SCREENING_UNITS = 32, 4  # points for each parameter, and the units that share them
 FEWEST_LEARNERS = 0.25  # as a multiple of --learners
 STARTS, EVALUATIONS = 4, 150  # for the other optimizers: starts, and evaluations in each for each parameter
+RING, NARROWEST_RING = (
+    0.3,
+    0.015,
+)  # a last radius: times the root of the noise's share of the SSE, and at least
 FURTHER_RACES = 3  # at most, unless --budget allows more
 
 
@@ -32,7 +45,7 @@ class Stage(NamedTuple):
 
     starts: int
     rounds: int
-    radii: tuple[float, float]
+    radii: tuple[float, float]  # of the first ring and, at most, of the last
     learners: float  # at most, as a multiple of --learners
     noise: float  # fewer learners will do if their noise is within this share of the SSE
     judges: tuple[int, int]  # the cohorts that judge its results, and their size as a multiple of its own
@@ -43,8 +56,8 @@ class Stage(NamedTuple):
 
 RACE = (
     Stage(8, 10, (0.65, 0.4), FEWEST_LEARNERS, 1, (2, 4)),
-    Stage(4, 12, (0.4, 0.15), 0.64, 0.1, (4, 3)),
-    Stage(2, 16, (0.15, 0.04), 2, 0.02, (8, 2)),
+    Stage(4, 28, (0.4, 0.18), 0.5, 0.03, (4, 6)),
+    Stage(2, 16, (0.25, 0.08), 2, 0.01, (8, 2)),
 )
 FURTHER = tuple(stage._replace(starts=starts) for stage, starts in zip(RACE, (6, 2, 3), strict=True))
 
@@ -140,11 +153,11 @@ class Search:
         final = self._effort(
             plan.stages[-1], last
         )  # kept throughout, so that all finalists have the same judges
-        self.starts = self._descents(last, plan.stages[-1], *final)
+        self.starts = self._descents(last, final)
         del waiting[: plan.stages[0].starts]
         while len(self.agreeing) < 2 and waiting and self.evaluations + _cost(FURTHER, size) <= plan.budget:
             entrants = [*self.starts[:2], *self._qualified(waiting, FURTHER)[:1]]
-            ends = _in_order([*self.starts, *self._descents(entrants, FURTHER[-1], *final)])
+            ends = _in_order([*self.starts, *self._descents(entrants, final)])
             self.starts = _in_order(list({point.origin: point for point in reversed(ends)}.values()))
             del waiting[: FURTHER[0].starts]
 
@@ -166,21 +179,22 @@ class Search:
                 and entrants[-1].sse <= 1.01 * entrants[0].sse
             ):
                 break
-            points = self._descents(entrants, stage, *self._effort(stage, entrants))
+            points = self._descents(entrants, self._effort(stage, entrants))
         return points[: stages[-1].starts]
 
-    def _effort(self, stage: Stage, entrants: Sequence[Point]) -> tuple[int, Judges]:
-        """As few learners as the best start's noise allows."""
-        needed = entrants[0].noise / (stage.noise * entrants[0].sse + 1e-12) if entrants else 0
-        learners = math.ceil(
-            min(max(needed, self._learners(FEWEST_LEARNERS)), self._learners(stage.learners))
+    def _effort(self, stage: Stage, entrants: Sequence[Point]) -> Effort:
+        """As few learners, and as narrow a last ring, as the best start's noise allows."""
+        noise = entrants[0].noise / (entrants[0].sse + 1e-12) if entrants else 0
+        learners = min(
+            max(math.ceil(min(noise / stage.noise, 1e9)), self._learners(FEWEST_LEARNERS)),
+            self._learners(stage.learners),
         )
-        return learners, Judges(stage.judges[0], stage.judges[1] * learners)
+        radii = stage.radii[0], min(max(RING * math.sqrt(noise / learners), NARROWEST_RING), stage.radii[1])
+        return Effort(radii, stage.rounds, learners, Judges(stage.judges[0], stage.judges[1] * learners))
 
-    def _descents(self, entrants: list[Point], stage: Stage, learners: int, judges: Judges) -> list[Point]:
+    def _descents(self, entrants: list[Point], effort: Effort) -> list[Point]:
         self.others = _in_order(entrants) + self.others
-        settings = stage.radii, stage.rounds, learners, judges, self.evaluations
-        return self._best_of([partial(descend_from, point, *settings) for point in entrants])
+        return self._best_of([partial(descend_from, point, effort, self.evaluations) for point in entrants])
 
 
 def _in_order(points: Sequence[Point]) -> list[Point]:

@@ -42,7 +42,7 @@ def slopes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: W
 def _slopes(params: Mapping[str, float], sse: float, problem: Problem) -> Slopes:
     """By central differences on common random numbers. Where the model fails on one side, from the other."""
     free, observed = problem.space.free, problem.observed
-    misfits = [Misfit(problem, cohort_size(problem), "slopes", i) for i in range(2 * bool(free))]
+    misfits = [Misfit(problem, cohort_size(problem), "slopes", i, single=True) for i in range(2 * bool(free))]
     slopes = np.zeros((2, sum(observed.known[part].sum() for part in observed.weights), len(free)))
 
     def measured(name: str, value: float) -> tuple[float, Array] | None:

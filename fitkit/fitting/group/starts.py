@@ -45,6 +45,15 @@ class Judges(NamedTuple):
     learners: int
 
 
+class Effort(NamedTuple):
+    """What one descent is given."""
+
+    radii: tuple[float, float]
+    rounds: int
+    learners: int
+    judges: Judges
+
+
 class _Evaluations:
     """Misfits on the unit cube, with one account of their evaluations and failures."""
 
@@ -103,19 +112,11 @@ def screen(positions: Array, learners: int, problem: Problem) -> Outcome:
     )
 
 
-def descend_from(
-    start: Point,
-    radii: tuple[float, float],
-    rounds: int,
-    learners: int,
-    judges: Judges,
-    step: int,
-    problem: Problem,
-) -> Outcome:
-    evaluations = _Evaluations(problem, learners, step, start.origin)
+def descend_from(start: Point, effort: Effort, step: int, problem: Problem) -> Outcome:
+    evaluations = _Evaluations(problem, effort.learners, step, start.origin)
     rng = np.random.default_rng(seed_for(problem, step, start.origin))
-    position = descend(evaluations.residuals, start.position, radii, rounds, rng, evaluations.renew)
-    return evaluations.judged(position, start.origin, judges)
+    end = descend(evaluations.residuals, start.position, effort.radii, effort.rounds, rng, evaluations.renew)
+    return evaluations.judged(end, start.origin, effort.judges)
 
 
 def optimize(number: int, budget: int, judges: Judges | None, problem: Problem) -> Outcome:
