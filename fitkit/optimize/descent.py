@@ -16,11 +16,10 @@ from fitkit.arrays import Array
 
 Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluation fails
 
-MEMORY = 0.2  # of the rounds, but at least three: the age at which a ring's weight has faded to about a third
 RISE = 0.5  # times the radius: the part of the SSE by which a ring's points should be worse than its centre
 NARROWEST = 0.05  # of the radius
 DAMPING = 5e-4  # the least, as a part of the SSE
-AVERAGED = 0.4  # the share of the last centres whose mean is the result, which averages out their jitter
+SHARED_LUCK = 0.4  # the part of a ring's mean that is put down to its random numbers
 REACH = 2.0  # the longest step, in radii of the ring
 
 
@@ -31,12 +30,15 @@ def descend(
     rounds: int,
     rng: np.random.Generator,
     renew: Callable[[], None] = lambda: None,
+    memory: int = 3,
 ) -> Array:
     """Descend through rings of len(centre) + 1 points that shrink between the two radii.
 
-    `renew` is called before each round, and may change the random numbers behind `residuals`.
+    `renew` is called before each round, and may change the random numbers behind `residuals`. A ring's
+    weight fades to about a third in `memory` rounds. A long memory averages out more noise, and a short one
+    follows a curved valley better. The result is the mean of the last centres, which evens out their jitter.
     """
-    size, path, memory = len(centre), [centre], max(round(MEMORY * rounds), 3)
+    size, path = len(centre), [centre]
     shape, rings = np.eye(size), list[tuple[Array, Array]]()
     for radius in np.geomspace(*radii, rounds):
         renew()
@@ -48,13 +50,13 @@ def descend(
             positions, values = zip(*results, strict=True)
             rings = [*rings[1 - 3 * memory :], (np.array(positions), np.array(values))]
         if sum(len(x) - 1 for x, _ in rings) >= size:
-            here, jacobian = _regress(rings, centre, 1 - 1 / memory)
+            here, jacobian = _regress(rings, centre, radius, 1 - 1 / memory)
             curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
             widths = np.maximum((1 + radius * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
             shape = (axes * widths).T
             centre = np.clip(centre + _step(here, jacobian, centre, (axes / widths).T / radius), 0, 1)
         path.append(centre)
-    return np.asarray(np.mean(path[-max(round(AVERAGED * rounds), 1) :], axis=0))
+    return np.asarray(np.mean(path[-max(min(2 * memory - 1, rounds // 3), 1) :], axis=0))
 
 
 def _simplex(size: int, rng: np.random.Generator) -> Array:
@@ -65,22 +67,25 @@ def _simplex(size: int, rng: np.random.Generator) -> Array:
     return unit
 
 
-def _regress(rings: list[tuple[Array, Array]], centre: Array, fading: float) -> tuple[Array, Array]:
+def _regress(
+    rings: list[tuple[Array, Array]], centre: Array, radius: float, fading: float
+) -> tuple[Array, Array]:
     """The residuals at the centre, and their Jacobian.
 
-    Slopes come from differences within rings, since only the points of one ring share their random numbers.
+    The points of a ring share their random numbers, and so their luck. As in a regression with random
+    effects, part of each ring's mean is taken out, so that differences within rings count for more than those
+    between.
     """
-    moves, changes, means, trust = [], [], [], []
+    rows = []
     for age, (points, values) in enumerate(reversed(rings)):
         weight = fading**age / np.maximum(np.square(values).sum(axis=1), 1e-12)
-        means.append([np.average(x, axis=0, weights=weight) for x in (points, values)])
-        moves.append(np.sqrt(weight)[:, None] * (points - means[-1][0]))
-        changes.append(np.sqrt(weight)[:, None] * (values - means[-1][1]))
-        trust.append(fading**age * weight.sum())
-    jacobian = np.linalg.lstsq(np.vstack(moves), np.vstack(changes), rcond=1e-3)[0].T
-    return np.average(
-        [value + jacobian @ (centre - point) for point, value in means], axis=0, weights=trust
-    ), jacobian
+        table = np.column_stack([np.ones(len(points)), (points - centre) / radius, values])
+        rows.append(
+            np.sqrt(weight)[:, None] * (table - SHARED_LUCK * np.average(table, axis=0, weights=weight))
+        )
+    terms, values = np.hsplit(np.vstack(rows), [len(centre) + 1])
+    solution = np.linalg.lstsq(terms, values, rcond=1e-3)[0]
+    return solution[0], solution[1:].T / radius
 
 
 def _step(here: Array, jacobian: Array, centre: Array, metric: Array) -> Array:

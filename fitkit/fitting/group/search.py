@@ -37,6 +37,7 @@ RING, NARROWEST_RING = (
     0.3,
     0.015,
 )  # a last radius: times the root of the noise's share of the SSE, and at least
+MEMORY = 20  # rounds, times that share
 FURTHER_RACES = 3  # at most, unless --budget allows more
 
 
@@ -183,14 +184,17 @@ class Search:
         return points[: stages[-1].starts]
 
     def _effort(self, stage: Stage, entrants: Sequence[Point]) -> Effort:
-        """As few learners, and as narrow a last ring, as the best start's noise allows."""
+        """As few learners, as narrow a last ring and as short a memory as the best start's noise allows."""
         noise = entrants[0].noise / (entrants[0].sse + 1e-12) if entrants else 0
         learners = min(
             max(math.ceil(min(noise / stage.noise, 1e9)), self._learners(FEWEST_LEARNERS)),
             self._learners(stage.learners),
         )
         radii = stage.radii[0], min(max(RING * math.sqrt(noise / learners), NARROWEST_RING), stage.radii[1])
-        return Effort(radii, stage.rounds, learners, Judges(stage.judges[0], stage.judges[1] * learners))
+        memory = round(min(max(MEMORY * noise / learners, 3), max(stage.rounds / 5, 3)))
+        return Effort(
+            radii, stage.rounds, memory, learners, Judges(stage.judges[0], stage.judges[1] * learners)
+        )
 
     def _descents(self, entrants: list[Point], effort: Effort) -> list[Point]:
         self.others = _in_order(entrants) + self.others

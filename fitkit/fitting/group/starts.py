@@ -13,7 +13,7 @@ from fitkit.optimize.named import optimizer_named
 from fitkit.records.record import Numbers, Record
 from fitkit.simd.streams import random_key
 
-AGREEMENT = 0.02  # of the best SSE
+AGREEMENT = 0.01  # of the best SSE
 
 
 class Point(Record):
@@ -26,7 +26,7 @@ class Point(Record):
     noise: float = math.inf  # what chance adds to the SSE of a cohort, times its learners a condition
 
     def agrees_with(self, best: "Point") -> bool:
-        """Whether it is as low as the best, within 2% or two Monte Carlo errors of their difference."""
+        """Whether it is as low as the best, within 1% or two Monte Carlo errors of their difference."""
         error = jackknife_error(self.jackknife - best.jackknife)
         return self.sse <= best.sse + max(AGREEMENT * best.sse, 2 * error, 1e-6)
 
@@ -50,6 +50,7 @@ class Effort(NamedTuple):
 
     radii: tuple[float, float]
     rounds: int
+    memory: int
     learners: int
     judges: Judges
 
@@ -115,7 +116,15 @@ def screen(positions: Array, learners: int, problem: Problem) -> Outcome:
 def descend_from(start: Point, effort: Effort, step: int, problem: Problem) -> Outcome:
     evaluations = _Evaluations(problem, effort.learners, step, start.origin)
     rng = np.random.default_rng(seed_for(problem, step, start.origin))
-    end = descend(evaluations.residuals, start.position, effort.radii, effort.rounds, rng, evaluations.renew)
+    end = descend(
+        evaluations.residuals,
+        start.position,
+        effort.radii,
+        effort.rounds,
+        rng,
+        evaluations.renew,
+        effort.memory,
+    )
     return evaluations.judged(end, start.origin, effort.judges)
 
 
