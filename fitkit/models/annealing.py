@@ -66,8 +66,10 @@ def remember(memory: Memory, x: Lanes, label: Lanes, now: Lanes) -> Lanes:
         changed = changed | (here & (memory.label[m] != label))
         memory.label[m] = where(here, label, memory.label[m])
         memory.time[m] = where(here, now, memory.time[m])
-        for i in range(len(x)):
-            memory.stimulus[m, i] = where(here, x[i], memory.stimulus[m, i])
+    if any_of(oldest >= 0):  # the stimulus is new to some learner
+        for m in range(len(memory.time)):
+            for i in range(len(x)):
+                memory.stimulus[m, i] = where((slot == m) & (label >= 0), x[i], memory.stimulus[m, i])
     return changed & (label >= 0)
 
 
@@ -112,6 +114,6 @@ def moved(value: Lanes, low: Lanes, high: Lanes, t: Lanes, u: Lanes, steps: Step
 
 
 @inline
-def accepts(x: Lanes, t: Lanes, u: Lanes) -> Lanes:
-    """Equations (9) and (14)."""
-    return (x <= 0) | (u * (1.0 + exp(x / t)) < 1.0)
+def tolerance(t: Lanes, u: Lanes) -> Lanes:
+    """The largest x that (9) and (14) accept, given the random number u that decides."""
+    return maximum(t * log((1.0 - u) / u), 0.0)

@@ -79,7 +79,7 @@ def activate(net: Network, x: Lanes) -> None:
         for i in range(len(x)):
             value, factor = x[i], net.per_dimension[i]
             for j in range(len(net.h)):
-                net.h[j] = where(net.exemplars[j, i] == value, so_far[j], so_far[j] * factor)
+                net.h[j] = where(net.exemplars[j, i] != value, so_far[j] * factor, so_far[j])
             so_far = net.h
     else:
         for j in range(len(net.h)):

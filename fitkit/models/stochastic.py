@@ -15,7 +15,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.models import alcove
-from fitkit.models.annealing import Memory, Steps, accepts, blank_memory, moved, remember, steps, temperature
+from fitkit.models.annealing import Memory, Steps, blank_memory, moved, remember, steps, temperature, tolerance
 from fitkit.models.contract import Learners, State, Trials, blank_outputs
 from fitkit.models.network import (
     Network,
@@ -118,11 +118,13 @@ def _anneal(attend: Part, activate: Part, learner: Learner, key: Lanes) -> None:
     while any_of(progress[MADE] < goal):
         due = progress[MADE] < goal
         t, move_key = temperature(rule.t0, rule.nu, progress[MADE]), draw(key, move)
-        _propose(net, candidate, rule, t, move_key)
-        misfit = _misfit(attend, activate, candidate, memory)
-        accepted = due & accepts(misfit + rule.zeta - progress[ACCEPTED], t, draw(move_key, 0))
-        _adopt(net, candidate, rule, accepted)
-        progress[ACCEPTED] = where(accepted, misfit, progress[ACCEPTED])
+        allowed = tolerance(t, draw(move_key, 0))
+        if any_of(due & (rule.zeta - progress[ACCEPTED] <= allowed)):  # or even a misfit of 0 would be rejected
+            _propose(net, candidate, rule, t, move_key)
+            misfit = _misfit(attend, activate, candidate, memory)
+            accepted = due & (misfit + rule.zeta - progress[ACCEPTED] <= allowed)
+            _adopt(net, candidate, rule, accepted)
+            progress[ACCEPTED] = where(accepted, misfit, progress[ACCEPTED])
         progress[MADE] += where(due, 1.0, 0.0)
         move += 1
 

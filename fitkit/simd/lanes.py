@@ -79,6 +79,15 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         scalar = manager.lookup(lanes.scalar).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(scalar, lanes.width))
 
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        _keep_loops(builder)
+        return value
+
+
+def _keep_loops(builder: Any) -> None:
+    """Stop a function on lanes from unrolling its loops before it is inlined, where their lengths are known."""
+    builder.function.attributes.add("optsize")
+
 
 @lower_cast(types.Boolean, LanesType)
 @lower_cast(types.Number, LanesType)
@@ -124,8 +133,8 @@ def _define(function: Any, *forms: Form, own: bool = False) -> None:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         form, width = resolve(*signature.args)
         assert form
-        if width > 1:  # a helper must not unroll its loops before it is inlined, where their lengths are known
-            builder.function.attributes.add("optsize")
+        if width > 1:
+            _keep_loops(builder)
         casts = zip(values, signature.args, (kind.at(width) for kind in form.takes), strict=True)
         return form.emit(builder, *(context.cast(builder, *cast) for cast in casts))
 

@@ -7,6 +7,8 @@ This file speaks to the compiler. Nothing in it is about learning.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,9 +18,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fitkit.simd.lanes import LanesType
+from fitkit.simd.lanes import SINGLE_WIDTH, LanesType
 
 AHEAD = 5  # trials
+FLUSH_TO_ZERO = 1 << 15  # in the control register MXCSR
 LONGEST_FIXED = 16  # a longer axis gains little, and its length tends to differ between calls
 
 
@@ -114,6 +117,29 @@ class _Group:
                 self.builder.store(self.builder.load(here), there, align=1)
 
 
+@contextmanager
+def _without_subnormals(builder: Any, width: int) -> Iterator[None]:
+    """In single precision, have an x86 processor round results under 1e-38 to 0.
+
+    Products of small similarities often fall there, and would halve a kernel's speed. ARM has no such cost.
+    """
+    if width != SINGLE_WIDTH or not builder.module.triple.startswith("x86_64"):
+        yield
+        return
+
+    def control(instruction: str, cell: Any) -> None:
+        signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.x86.sse.{instruction}")
+        builder.call(function, [builder.bitcast(cell, cgutils.voidptr_t)])
+
+    usual, changed = (cgutils.alloca_once(builder, cgutils.int32_t) for _ in range(2))
+    control("stmxcsr", usual)
+    builder.store(builder.or_(builder.load(usual), cgutils.int32_t(FLUSH_TO_ZERO)), changed)
+    control("ldmxcsr", changed)
+    yield
+    control("ldmxcsr", usual)
+
+
 def on_group(body: Any, layout: tuple[Any, ...], width: int) -> Any:
     """A function `(arguments, first)` for compiled code, which calls `body` on one group of learners."""
 
@@ -125,7 +151,10 @@ def on_group(body: Any, layout: tuple[Any, ...], width: int) -> Any:
             views = cgutils.unpack_tuple(builder, group.view(arguments, values[0], layout))
             compiled = body.get_compile_result(inner)
             context.add_linking_libs([compiled.library])
-            context.call_internal(builder, compiled.fndesc, inner, views)
+            with _without_subnormals(builder, width):
+                status, _ = context.call_internal_no_propagate(builder, compiled.fndesc, inner, views)
+            with builder.if_then(status.is_error, likely=False):
+                context.call_conv.return_status_propagate(builder, status)
             group.write_back()
             return context.get_dummy_value()
 
