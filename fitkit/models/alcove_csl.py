@@ -35,4 +35,5 @@ MODEL = Model(
     start=start,
     advance=stochastic.advance,
     single=True,
+    costly=True,
 )

@@ -146,4 +146,5 @@ MODEL = Model(
     parameters=lambda design, settings: PARAMETERS,
     start=start,
     advance=advance,
+    costly=True,
 )

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.errors import InputError
-from fitkit.simd.compiling import blank, real_type
+from fitkit.simd.compiling import blank, compiled, real_type
 from fitkit.simd.streams import Purpose, uniform, uniforms
 
 State: TypeAlias = dict[str, Array]
@@ -91,10 +91,20 @@ class Trials:
     first: int = 0  # the number of trials before this slice
 
 
-def taken(array: Array, which: Array) -> Array:
+def taken(array: Array, which: Array, into: Array | None = None) -> Array:
     """A copy with only the learners at these places."""
-    room = None if array.dtype.hasobject else blank(*array.shape[:-1], len(which), dtype=array.dtype)
-    return array.take(which, axis=-1, out=room, mode="clip")  # the default mode would copy twice
+    if array.dtype.char not in "fdi" or not array.flags.c_contiguous:
+        return np.take(array, which, axis=-1, out=into)
+    into = blank(*array.shape[:-1], len(which), dtype=array.dtype) if into is None else into
+    _gather(array.reshape(-1, array.shape[-1]), which.astype(np.uint32), into.reshape(-1, len(which)))
+    return into
+
+
+@compiled
+def _gather(rows: Array, which: Array, into: Array) -> None:
+    for row in range(len(rows)):
+        for i in range(len(which)):
+            into[row, i] = rows[row, which[i]]
 
 
 def check_outputs(name: str, p: Array, attention: Array) -> None:

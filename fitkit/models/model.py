@@ -19,7 +19,8 @@ class Model:
     trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
     the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
     a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
-    a search then gives it its stimuli and exemplars as float32.
+    a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
+    copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Model:
     citation: str = ""
     lapse: str = "lapse"
     single: bool = False
+    costly: bool = False
 
     @classmethod
     def from_step(
@@ -59,6 +61,7 @@ class Model:
             advance=stepper.advance,
             summary=summary,
             citation=citation,
+            costly=True,
         )
 
     def __repr__(self) -> str:

@@ -141,5 +141,6 @@ MODEL = Model(
     parameters=parameters,
     start=start,
     advance=advance,
+    costly=True,
     single=True,
 )

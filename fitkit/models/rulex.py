@@ -270,5 +270,6 @@ MODEL = Model(
     parameters=parameters,
     start=start,
     advance=advance,
+    costly=True,
     lapse="rerr",
 )

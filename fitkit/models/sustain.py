@@ -194,4 +194,5 @@ MODEL = Model(
     parameters=lambda design, settings: PARAMETERS,
     start=start,
     advance=advance,
+    costly=True,
 )

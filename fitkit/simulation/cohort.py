@@ -67,15 +67,16 @@ class Batch:
     def planned(self) -> Array:
         return self.schedule.counts(self.schedule.whole, self.experiment.blocks)
 
+    def learners_as(self, agent: Agent) -> Learners:
+        return replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
+
     def run(self, agent: Agent, end: Array | None = None) -> tuple[Array, Array]:
         """Choice probabilities and attention shares, with no feedback from row `end` on."""
-        learners = replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
-        trials = self.trials
+        learners, trials, model = self.learners_as(agent), self.trials, agent.model
         if end is not None:
             trials = replace(
                 trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)
             )
-        model = agent.model
         p, attention = model.advance(learners, model.start(learners), trials)
         t, _, n = trials.stimulus.shape
         wanted = [(t, len(learners.design.categories), n), trials.stimulus.shape]

@@ -10,15 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.data.study import Criterion
 from fitkit.errors import FitError
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
+from fitkit.models.contract import Trials, blank_outputs, taken
 from fitkit.simd.compiling import compiled, real_type
+from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.viewing import linked, observed
+
+SLICE_TRIALS = 20_000  # over all learners
 
 
 class Needs(NamedTuple):
@@ -51,15 +56,60 @@ class Outputs(NamedTuple):
 def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Outputs:
     """Run learners until the criterion stops them, or without `stopping` to the end."""
     schedule, criterion = batch.schedule, batch.experiment.dataset.study.criterion
-    p, attention = batch.run(agent)
-    error = _error_probability(np.ascontiguousarray(p, real_type(p)), schedule.category)
     stop = Stop(schedule.whole, np.full(len(schedule.whole), -1))
-    if criterion and stopping:
-        stop = find_stop(criterion, schedule.block, batch.luck < error, schedule.whole)
-        if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
-            p, attention = batch.run(agent, stop.end)
-            error = _error_probability(np.ascontiguousarray(p, real_type(p)), schedule.category)
+    if not (criterion and stopping):
+        return _outputs(batch, *batch.run(agent), stop)
+    if agent.model.costly and _slice_end(0, batch.learners.n, criterion) < len(schedule.row):
+        run = _run_in_slices(batch, agent, criterion)
+    else:
+        run = _outputs(batch, *batch.run(agent), stop)
+        run = run._replace(stop=find_stop(criterion, schedule.block, batch.luck < run.error, stop.end))
+    if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
+        return _outputs(batch, *batch.run(agent, run.stop.end), run.stop)
+    return run
+
+
+def _outputs(batch: Batch, p: Array, attention: Array, stop: Stop) -> Outputs:
+    error = np.empty(batch.schedule.category.shape, real_type(p))
+    _error_probability(np.ascontiguousarray(p, error.dtype), batch.schedule.category, error)
     return Outputs(p, attention, error, stop)
+
+
+def _slice_end(first: int, learners: int, criterion: Criterion) -> int:
+    """Slices are long enough to repay their cost, and end where the criterion is checked."""
+    end = first + max(criterion.window, SLICE_TRIALS // learners)
+    return end + -end % criterion.every
+
+
+def _run_in_slices(batch: Batch, agent: Agent, criterion: Criterion) -> Outputs:
+    """After each slice, go on with only the learners who have not met the criterion.
+
+    The rows after a learner's stop hold nothing of meaning.
+    """
+    model, schedule, (rows, n) = agent.model, batch.schedule, batch.schedule.row.shape
+    learners = batch.learners_as(agent)
+    state, (p, attention) = model.start(learners), blank_outputs(learners, batch.trials)
+    error, wrong = np.empty((rows, n), p.dtype), np.empty((rows, n), bool)
+    end, window = schedule.whole, np.full(n, -1)
+    running, place, first = np.arange(n), np.arange(n), 0  # who is in each lane, and each learner's lane
+    while True:
+        own = slice(first, last := min(_slice_end(first, len(running), criterion), rows))
+        trials = Trials(taken(batch.trials.stimulus[own], running), taken(batch.trials.label[own], running), first)
+        for whole, packed in zip((p, attention), model.advance(learners, state, trials), strict=True):
+            taken(packed, place, whole[own])
+        _error_probability(p[own], schedule.category[own], error[own])
+        np.less(batch.luck[own], error[own], out=wrong[own])
+
+        found = find_stop(criterion, schedule.block, wrong, np.where(window < 0, last, 0))
+        end, window = np.where(found.window < 0, end, found.end), np.maximum(window, found.window)
+        going, first = np.flatnonzero(window < 0), last
+        if last == rows or not len(going):
+            return Outputs(p, attention, error, Stop(end, window))
+        if all(np.shape(array)[-1:] == (learners.n,) for array in state.values()):
+            running = np.resize(going, len(going) + -len(going) % SINGLE_WIDTH)  # repeats fill the last vector
+            lanes, place = place[running], np.zeros(n, int)
+            place[going] = np.arange(len(going))
+            learners, state = learners.only(lanes), {name: taken(array, lanes) for name, array in state.items()}
 
 
 def measure_learners(
@@ -122,8 +172,8 @@ def finite(values: Array) -> Array:
 
 
 @compiled
-def _error_probability(p: Array, category: Array) -> Array:
-    error, one = np.empty(category.shape, p.dtype), p.dtype.type(1)
+def _error_probability(p: Array, category: Array, error: Array) -> None:
+    one = p.dtype.type(1)
     for t in range(len(p)):
         for i in range(p.shape[2]):
             error[t, i] = one - p[t, 0, i]
@@ -131,4 +181,3 @@ def _error_probability(p: Array, category: Array) -> Array:
             for i in range(p.shape[2]):
                 other, so_far = one - p[t, k, i], error[t, i]
                 error[t, i] = other if category[t, i] == np.int32(k) else so_far
-    return error

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.models.registry import MODELS, find_variant
 from tests.examples import ALCOVE, DIMENSIONS, LINK, measures, study, toy
 
 
@@ -127,3 +129,18 @@ def test_a_design_is_the_same_by_name_file_or_table():
     ):
         with pytest.raises(fitkit.InputError, match=cause):
             fitkit.design(stimuli, blocks)
+
+
+@pytest.mark.parametrize("model", [*(name for name, model in MODELS.items() if model.costly), toy()])
+def test_dropping_learners_who_have_stopped_changes_nothing(model, monkeypatch):
+    def advance(learners, state, trials):
+        ran.append(trials.label.size)
+        return whole.advance(learners, state, trials)
+
+    def residuals(model):
+        return fitkit.Objective(model, "rehder2005", learners=16, precision="single").residuals({})
+
+    monkeypatch.setattr("fitkit.simulation.learners.SLICE_TRIALS", 1)
+    ran, whole = [], replace(find_variant(model).model, costly=False)
+    np.testing.assert_array_equal(residuals(replace(whole, advance=advance, costly=True)), residuals(whole))
+    assert sum(ran) < 4 * 16 * 224
