@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from fitkit.comparison.ranking import compare_models
+from fitkit.comparison.ranking import compare_models, ranked
 from fitkit.comparison.recovery import Route, recover_by
 from fitkit.comparison.recovery_routes import Groups, SinglePeople
 from fitkit.comparison.subjects import compare_subjects
@@ -24,6 +24,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.model import Model
 from fitkit.options import Options, takes_options
+from fitkit.records.results import ComparisonRecord, SubjectsRecord
 from fitkit.results.comparison import Comparison
 from fitkit.results.fit import Fit
 from fitkit.results.recovery import Recovery
@@ -73,9 +74,11 @@ def summarize(source: Source) -> Summary:
 def fit(model: str | Model, source: Source, **given: Any) -> Fit:
     """Fit one model. With every parameter `set`, this just scores it."""
     dataset, options = _opened(source, given)
-    (record,) = successes(fit_each(pose([model], dataset, options), Workers(options)))
+    problems, workers = pose([model], dataset, options), Workers(options)
+    fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
+    (record,) = ranked(fitted, workers)[0].fits
     if options.out:
-        save_run(options.out, record)
+        save_run(options.out, record, workers.cache.used)
     return Fit(record)
 
 
@@ -171,9 +174,17 @@ def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Recovery, lis
         runs.keys() - recorded
     ):  # the first release kept some facts only in the page that is now replaced
         save_run(folder, runs[kind], number=0)
+    for warning in _warnings(list(runs.values())[-1]):
+        log.warning(warning)
     pages = [write_pages(kind, record, folder) for kind, record in runs.items()]
     kind, record = runs.popitem()
     return RESULTS[kind](record), pages
+
+
+def _warnings(record: object) -> list[str]:
+    if isinstance(record, ComparisonRecord):
+        return [*(f"{fit.model}: {x}" for fit in record.fits for x in fit.warnings), *record.failed.values()]
+    return record.warnings if isinstance(record, SubjectsRecord) else []
 
 
 @takes_options

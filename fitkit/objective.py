@@ -29,7 +29,9 @@ class Objective:
     """
 
     @takes_options
-    def __init__(self, model: str | Model, source: Source, *, precision: str = "double", **given: Any) -> None:
+    def __init__(
+        self, model: str | Model, source: Source, *, precision: str = "double", **given: Any
+    ) -> None:
         """Set a model against a source."""
         if precision not in PRECISIONS:
             raise InputError(unknown("precision", str(precision), PRECISIONS))

@@ -21,6 +21,8 @@ class Model:
     a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
     a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
     copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
+    `contains` names the models that it becomes at certain values, so that a comparison can start it from
+    their fits.
     """
 
     name: str
@@ -34,6 +36,7 @@ class Model:
     lapse: str = "lapse"
     single: bool = False
     costly: bool = False
+    contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod
     def from_step(

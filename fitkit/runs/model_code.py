@@ -8,10 +8,8 @@ import hashlib
 import io
 import pickle
 import sys
-import sysconfig
 import threading
 import uuid
-from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -40,7 +38,8 @@ def _names(code: CodeType) -> list[str]:
 
 
 def _steps(code: CodeType) -> list[tuple[str, object]]:
-    """The instructions with their values. A docstring is a constant that none of them loads, so it drops out."""
+    """The instructions with their values. A docstring is a constant that none of them loads, so it drops
+    out."""
     steps = [(step.opname, step.argval) for step in dis.get_instructions(code)]
     return [(name, sorted(map(repr, x)) if isinstance(x, frozenset) else x) for name, x in steps]
 

@@ -55,7 +55,8 @@ class Dispatcher(Generic[P]):
         self.payload = pool and pool.share(packed(job.problem, job.model))
 
     def all(self, units: Sequence[Callable[[P], R]], kind: type[R]) -> list[R]:
-        """Skip the units that a broken run finished. They are known by the order in which they are asked for."""
+        """Skip the units that a broken run finished. They are known by the order in which they are asked
+        for."""
         names = [f"{next(self.numbers)}.json" for _ in units]
         results = {i: saved for i, name in enumerate(names) if (saved := self.steps.find(name, kind))}
         for _ in results:
@@ -94,7 +95,9 @@ class Workers:
     """Where one run's work is done and kept."""
 
     def __init__(self, options: Options) -> None:
-        self.cache, self.jobs, self.scheduler = Cache(options.out), options.jobs or cpu_count(), options.scheduler
+        self.cache = Cache(options.out)
+        self.jobs = options.jobs or cpu_count()
+        self.scheduler = options.scheduler
         if options.out:
             check_folder(options.out)
 
@@ -104,13 +107,17 @@ class Workers:
         solve: Callable[[Job[P], Dispatcher[P]], R],
         kind: type[R],
         announce: Callable[[list[Job[P]], list[R]], None] = lambda due, saved: None,
+        on_saving: Callable[[R], None] = lambda record: None,
     ) -> list[R | FitError]:
-        """`announce` hears first what is due and what was saved. One job's failure does not stop the others."""
+        """`announce` hears first what is due and what was saved. One job's failure does not stop the
+        others."""
         saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
         announce(due := [job for job in jobs if job not in saved], list(saved.values()))
 
         def finish(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
-            steps = self.cache.folder and self.cache.folder / "unfinished" / file_name(job.label, job.key)[:-5]
+            steps = (
+                self.cache.folder and self.cache.folder / "unfinished" / file_name(job.label, job.key)[:-5]
+            )
             try:
                 record = self.cache.keep(job.file, solve(job, Dispatcher(job, Cache(steps), tick, pool)))
             except FitError as error:  # which is not saved, since the machine may be at fault
@@ -118,6 +125,7 @@ class Workers:
                 return error
             if steps:
                 shutil.rmtree(steps, ignore_errors=True)
+            on_saving(record)
             return record
 
         done = dict(zip(due, self._each(finish, due), strict=True)) if due else {}
@@ -154,5 +162,7 @@ def _perform(unit: Callable[[P], T], problem: P) -> T:
 
 def _receive(unit: Callable[[Any], T], payload: bytes, code: str) -> T:
     if code != all_code():
-        raise InputError("A worker has another version of fitkit. Install the same one everywhere, and restart.")
+        raise InputError(
+            "A worker has another version of fitkit. Install the same one everywhere, and restart."
+        )
     return _perform(unit, _unpack(payload))

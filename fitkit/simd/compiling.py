@@ -57,7 +57,8 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def real_type(values: NDArray[Any]) -> type[np.floating[Any]]:
-    """The precision to carry on in: single for values that are in single precision, and double for all else."""
+    """The precision to carry on in: single for values that are in single precision, and double for all
+    else."""
     return np.float32 if values.dtype == np.float32 else np.float64
 
 
@@ -91,7 +92,9 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
     @cache
     def compiled_for(layout: tuple[Any, ...], width: int) -> Callable[..., None]:
         # The body goes in as a global because Numba cannot cache a closure over a compiled function.
-        loop = FunctionType(_each_group.__code__, {"body": on_group(body, layout, width), "width": width, **globals()})
+        loop = FunctionType(
+            _each_group.__code__, {"body": on_group(body, layout, width), "width": width, **globals()}
+        )
         digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
         loop.__qualname__ = f"{function.__module__}.{function.__name__}_{digest}"
         return compiled(loop)

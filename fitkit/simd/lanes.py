@@ -115,7 +115,8 @@ class Form(NamedTuple):
 
 
 def _define(function: Any, *forms: Form, own: bool = False) -> None:
-    """Define a function on lanes. One of our `own` must also take plain numbers, unlike Python's operators."""
+    """Define a function on lanes. One of our `own` must also take plain numbers, unlike Python's
+    operators."""
 
     def resolve(*given: Any) -> tuple[Form | None, int]:
         width = max(x.width if isinstance(x, LanesType) else 1 for x in given)

@@ -59,7 +59,9 @@ def _shape(shape: tuple[int, ...], bare: bool, identity: int) -> Shape | None:
 
 def _in_lanes(kind: Any, width: int) -> Any:
     if isinstance(kind, types.BaseTuple):
-        return types.BaseTuple.from_types([_in_lanes(k, width) for k in kind], getattr(kind, "instance_class", None))
+        return types.BaseTuple.from_types(
+            [_in_lanes(k, width) for k in kind], getattr(kind, "instance_class", None)
+        )
     if not isinstance(kind, types.Array):
         return kind
     lanes = LanesType(kind.dtype, width)
@@ -77,7 +79,9 @@ class _Group:
         context, builder = self.context, self.builder
         if isinstance(kind, types.BaseTuple):
             members = zip(kind, cgutils.unpack_tuple(builder, value), layout, strict=True)
-            return context.make_tuple(builder, _in_lanes(kind, self.width), [self.view(*member) for member in members])
+            return context.make_tuple(
+                builder, _in_lanes(kind, self.width), [self.view(*member) for member in members]
+            )
         if not isinstance(kind, types.Array):
             return value if layout is None else context.get_constant(kind, layout)
         array = context.make_array(kind)(context, builder, value)

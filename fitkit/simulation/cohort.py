@@ -32,7 +32,13 @@ class Batch:
 
     @classmethod
     def of(
-        cls, experiment: Experiment, people: Array, stream: Array, blocks: int | None, real: int, dtype: DTypeLike
+        cls,
+        experiment: Experiment,
+        people: Array,
+        stream: Array,
+        blocks: int | None,
+        real: int,
+        dtype: DTypeLike,
     ) -> "Batch":
         """Learners who replay these people, for so many blocks or to the end."""
         data, schedule = experiment.dataset, Schedule.of(experiment, people)
@@ -115,7 +121,8 @@ class Cohort:
         return condition
 
     def in_single_precision(self) -> "Cohort":
-        """The same learners, left in double precision if single would blur the differences between stimuli."""
+        """The same learners, left in double precision if single would blur the differences between
+        stimuli."""
         for values in map(np.unique, self.experiment.dataset.stimuli.T):
             if len(values) > 1 and np.diff(values).min() < FINEST * np.abs(values).max():
                 return self

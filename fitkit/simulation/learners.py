@@ -145,7 +145,9 @@ def _measure_batch(
             sampled = _tally(batch, run, agent, needs.viewing)
         sampled = sampled._replace(wrong=schedule.sums(wrong, run.stop.end, experiment.blocks))
         if sampled.shares is not None:
-            sampled = sampled._replace(shares=observed(sampled.shares, needs.precision, batch.learners.stream))
+            sampled = sampled._replace(
+                shares=observed(sampled.shares, needs.precision, batch.learners.stream)
+            )
     return expected, sampled, choices
 
 

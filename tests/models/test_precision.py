@@ -54,7 +54,10 @@ def test_they_agree_at_the_ends_of_every_range(model):
         ("alcove-sal", COLD),
         ("alcove-csl", COLD),
         ("alcove-csl", {"t0": 100, "nu": 0, "phi": 1000}),
-        ("alcove-csl", {"moves": 0.7}),  # whose multiples fall just short of whole numbers in single precision
+        (
+            "alcove-csl",
+            {"moves": 0.7},
+        ),  # whose multiples fall just short of whole numbers in single precision
         ("alcove-sal", {"moves": 0.02}),
     ],
 )
