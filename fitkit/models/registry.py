@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import sys
 import traceback
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +22,7 @@ from fitkit.models import (
     rulex,
     sustain,
 )
+from fitkit.models.local_modules import LocalModules
 from fitkit.models.model import Model
 
 _FAMILY = alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl
@@ -72,11 +72,11 @@ def _named(name: str) -> Model:
 def _from_file(path: Path, name: str | None) -> Model:
     if not path.is_file():
         raise InputError(f"There is no model file {path}.")
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # so that it can import the files beside it
+    modules = LocalModules.beside(path)
     try:
-        # run_path leaves no module behind, so the functions travel to other processes by value.
-        defined = runpy.run_path(str(path))
+        with modules.in_place():
+            # run_path leaves no module behind, so the functions travel to other processes by value.
+            defined = runpy.run_path(str(path))
     except Exception as error:
         lines = [
             step.lineno for step in traceback.extract_tb(error.__traceback__) if step.filename == str(path)
@@ -85,7 +85,7 @@ def _from_file(path: Path, name: str | None) -> Model:
         raise InputError(f"{where}: {type(error).__name__}: {error}") from error
     models = {key: value for key, value in defined.items() if isinstance(value, Model)}
     if not name and len(models) == 1:
-        return next(iter(models.values()))
+        return modules.around(*models.values())
     if name not in models:
         raise InputError(f"{path}: {unknown('fitkit.Model named', name or '', models)}")
-    return models[name]
+    return modules.around(models[name])

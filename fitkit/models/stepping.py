@@ -42,6 +42,20 @@ class _Drawing(Learners):
         return uniforms(uniform(self.key, next(self.calls)), *shape)
 
 
+def started(name: str, begin: Callable[[Learners], State], learners: Learners) -> State:
+    """The state from a user's `start`, once it is checked."""
+    state = begin(_Drawing.of(learners, uniform(learners.stream, Purpose.MODEL_START)))
+    if not isinstance(state, dict):
+        raise InputError(f"{name}: start must return a dict of arrays, not a {type(state).__name__}.")
+    for key, value in state.items():
+        if np.shape(value)[-1:] != (learners.n,):
+            raise InputError(
+                f"{name}: state['{key}'] has shape {np.shape(value)}, but its last axis must hold "
+                f"the learners.n = {learners.n} learners."
+            )
+    return state
+
+
 @dataclass(frozen=True)
 class Stepper:
     name: str
@@ -49,18 +63,7 @@ class Stepper:
     step: Step
 
     def start(self, learners: Learners) -> State:
-        state = self.begin(_Drawing.of(learners, uniform(learners.stream, Purpose.MODEL_START)))
-        if not isinstance(state, dict):
-            raise InputError(
-                f"{self.name}: start must return a dict of arrays, not a {type(state).__name__}."
-            )
-        for key, value in state.items():
-            if np.shape(value)[-1:] != (learners.n,):
-                raise InputError(
-                    f"{self.name}: state['{key}'] has shape {np.shape(value)}, but its last axis must hold "
-                    f"the learners.n = {learners.n} learners."
-                )
-        return _copy(state)
+        return _copy(started(self.name, self.begin, learners))
 
     def advance(self, learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
         p, attention = blank_outputs(learners, trials)

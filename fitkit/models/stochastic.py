@@ -15,7 +15,16 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.models import alcove
-from fitkit.models.annealing import Memory, Steps, blank_memory, moved, remember, steps, temperature, tolerance
+from fitkit.models.annealing import (
+    Memory,
+    Steps,
+    blank_memory,
+    moved,
+    remember,
+    steps,
+    temperature,
+    tolerance,
+)
 from fitkit.models.contract import Learners, State, Trials, blank_outputs
 from fitkit.models.network import (
     Network,
@@ -119,7 +128,9 @@ def _anneal(attend: Part, activate: Part, learner: Learner, key: Lanes) -> None:
         due = progress[MADE] < goal
         t, move_key = temperature(rule.t0, rule.nu, progress[MADE]), draw(key, move)
         allowed = tolerance(t, draw(move_key, 0))
-        if any_of(due & (rule.zeta - progress[ACCEPTED] <= allowed)):  # or even a misfit of 0 would be rejected
+        if any_of(
+            due & (rule.zeta - progress[ACCEPTED] <= allowed)
+        ):  # or even a misfit of 0 would be rejected
             _propose(net, candidate, rule, t, move_key)
             misfit = _misfit(attend, activate, candidate, memory)
             accepted = due & (misfit + rule.zeta - progress[ACCEPTED] <= allowed)

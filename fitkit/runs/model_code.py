@@ -8,40 +8,54 @@ import hashlib
 import io
 import pickle
 import sys
-import threading
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+from numba.extending import is_jitted
 
 from fitkit.errors import InputError
+from fitkit.models.local_modules import IN_USE, Among, LocalModules, is_installed, is_users_file
 from fitkit.models.model import Model
 from fitkit.runs.own_code import theory_code
-from fitkit.simulation.failures import PACKAGE, is_users_file
+from fitkit.simd.user_code import names_in
 
-_REGISTRY = threading.Lock()  # cloudpickle's list of modules that travel by value is global
+CACHED = type(lru_cache(int))  # a function under functools.lru_cache or functools.cache
+
+
+def _is_users_module(module: ModuleType) -> bool:
+    """Whether it is a script, a notebook or a local file, and not installed."""
+    places = [file] if (file := vars(module).get("__file__")) else vars(module).get("__path__", ())
+    return module.__name__ == "__main__" or any(is_users_file(Path(place)) for place in places)
 
 
 def _is_users(name: str | None) -> bool:
-    """Whether a module is a script, a notebook or a local file, and not installed."""
     module = sys.modules.get(name or "")
-    return (
-        module is None or name == "__main__" or is_users_file(Path(vars(module).get("__file__") or PACKAGE))
-    )
-
-
-def _names(code: CodeType) -> list[str]:
-    inner = (name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part))
-    return [*code.co_names, *inner]
+    return module is None or _is_users_module(module)
 
 
 def _steps(code: CodeType) -> list[tuple[str, object]]:
-    """The instructions with their values. A docstring is a constant that none of them loads, so it drops
-    out."""
+    """The instructions with their values. No instruction loads a docstring, so it is left out."""
     steps = [(step.opname, step.argval) for step in dis.get_instructions(code)]
     return [(name, sorted(map(repr, x)) if isinstance(x, frozenset) else x) for name, x in steps]
+
+
+def _imports(code: CodeType) -> Iterator[tuple[str, tuple[str, ...], int]]:
+    """What some code imports as it runs: each module, the names taken from it, and its leading dots."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield step.argval, names.argval or (), level.argval
+        elif step.opname == "LOAD_CONST" and names.argval in ("import_module", "__import__"):
+            yield str(step.argval), (), 0
+    for part in code.co_consts:
+        if isinstance(part, CodeType):
+            yield from _imports(part)
 
 
 class _Describer(pickle.Pickler):
@@ -49,7 +63,8 @@ class _Describer(pickle.Pickler):
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
-        self.modules: set[str] = set()
+        self.modules: set[str] = set()  # the user's own that it met
+        self.imported: set[str] = set()  # the top-level ones among those that functions import as they run
 
     def reducer_override(self, thing: Any) -> Any:
         facts = self._facts(thing)
@@ -64,10 +79,13 @@ class _Describer(pickle.Pickler):
             return [(name, value) for name, value in vars(thing).items() if not name.startswith("__")]
         if isinstance(thing, FunctionType) and (self._follow(thing.__module__) or "<" in thing.__qualname__):
             used = {
-                name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__
+                name: thing.__globals__[name]
+                for name in names_in(thing.__code__)
+                if name in thing.__globals__
             }
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-            return thing.__code__, used, cells, thing.__defaults__, thing.__kwdefaults__
+            defaults = thing.__defaults__, thing.__kwdefaults__
+            return thing.__code__, used, cells, defaults, self._imported_by(thing)
         if isinstance(thing, FunctionType) and thing.__module__.startswith("fitkit.models."):
             return thing.__qualname__, theory_code(thing.__module__)
         if isinstance(thing, type) and self._follow(thing.__module__):
@@ -79,7 +97,20 @@ class _Describer(pickle.Pickler):
             return (thing.fget,)
         if isinstance(thing, staticmethod | classmethod):
             return (thing.__func__,)
-        return (thing.py_func,) if type(thing).__module__.startswith("numba.core.registry") else None
+        if isinstance(thing, CACHED):
+            return (thing.__wrapped__,)
+        return (thing.py_func,) if is_jitted(thing) else None
+
+    def _imported_by(self, function: FunctionType) -> list[ModuleType]:
+        """Load the user's modules that a function would import when it is called."""
+        found = []
+        for name, taken, level in _imports(function.__code__):
+            if level or not is_installed(name.partition(".")[0]):
+                with suppress(Exception):  # the function will meet the same error, and may expect it
+                    found.append(module := __import__(name, function.__globals__, None, taken, level))
+                    if _is_users_module(module):
+                        self.imported.add(module.__name__.partition(".")[0])
+        return found
 
     def _follow(self, module: str | None) -> bool:
         if users := _is_users(module):
@@ -87,32 +118,73 @@ class _Describer(pickle.Pickler):
         return users
 
 
-def _describe(thing: object) -> tuple[str, set[str]]:
+def _describe(*functions: Callable[..., Any]) -> tuple[str, _Describer]:
     file = io.BytesIO()
     describer = _Describer(file)
-    try:
-        describer.dump(thing)
-    except Exception:  # it holds something that cannot be compared, so it never counts as unchanged
-        return uuid.uuid4().hex, describer.modules
-    return hashlib.sha256(file.getvalue()).hexdigest(), describer.modules
+    with ExitStack() as stack:
+        for modules in {x.modules for x in functions if isinstance(x, Among)}:
+            stack.enter_context(modules.in_place())
+        try:
+            describer.dump([x.function if isinstance(x, Among) else x for x in functions])
+        except Exception:  # it holds something that cannot be compared, so it never counts as unchanged
+            return uuid.uuid4().hex, describer
+    return hashlib.sha256(file.getvalue()).hexdigest(), describer
 
 
 def fingerprint(model: Model) -> str:
     """A digest of how a model learns: its functions, and all the values and local code that they use."""
-    return _describe((model.start, model.advance))[0]
+    return _describe(model.start, model.advance)[0] + " single" * model.single
 
 
-def packed(thing: object, model: object) -> bytes:
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:
+    return lru_cache(**parameters)(function)
+
+
+def _among(modules: LocalModules, fields: dict[str, Any]) -> Model:
+    return modules.around(Model(**fields))
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Also sends by value what cloudpickle would send by name: local modules, and cached functions."""
+
+    def __init__(self, file: io.BytesIO, model: Model, imported: LocalModules | None) -> None:
+        super().__init__(file)
+        self.model, self.imported = model, imported
+
+    def reducer_override(self, thing: Any) -> Any:
+        if thing is self.model and self.imported:
+            return _among, (self.imported, vars(thing))
+        if isinstance(thing, ModuleType) and thing.__name__ != "__main__" and _is_users_module(thing):
+            held = {x: value for x, value in vars(thing).items() if x not in ("__builtins__", "__loader__")}
+            return ModuleType, (thing.__name__,), held | {"__spec__": None}
+        if isinstance(thing, CACHED) and _is_users(thing.__module__):
+            return _cached, (thing.__wrapped__, thing.cache_parameters())
+        return super().reducer_override(thing)
+
+
+@contextmanager
+def _by_value(module: ModuleType) -> Iterator[None]:
+    """Have cloudpickle send a module's functions and classes whole, and then leave its list as it was."""
+    with ExitStack() as afterwards:
+        with suppress(ValueError):  # which says that the user has not registered it
+            cloudpickle.unregister_pickle_by_value(module)
+            afterwards.callback(cloudpickle.register_pickle_by_value, module)
+        cloudpickle.register_pickle_by_value(module)
+        afterwards.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
+
+
+def packed(thing: object, model: Model) -> bytes:
     """A pickle that carries the model's local modules along. A worker's own copies could be stale."""
-    names = _describe(model)[1] & sys.modules.keys() - {"__main__"}
-    with _REGISTRY:
-        modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value()]
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
+    file = io.BytesIO()
+    with IN_USE, ExitStack() as stack:  # the lock also guards cloudpickle's list, which all threads share
+        found = _describe(model.parameters, model.start, model.advance)[1]
+        for name in found.modules & sys.modules.keys() - {"__main__"}:
+            stack.enter_context(_by_value(sys.modules[name]))
+        names = found.imported - (model.start.modules.names if isinstance(model.start, Among) else set())
+        loaded = {name: x for name, x in list(sys.modules.items()) if name.partition(".")[0] in names}
         try:
-            return bytes(cloudpickle.dumps(thing))
+            _Packer(file, model, LocalModules(None, frozenset(names), loaded) if names else None).dump(thing)
         except Exception as error:
             raise InputError(f"A model cannot be sent to other processes ({error}). Use --jobs 1.") from None
-        finally:
-            for module in modules:
-                cloudpickle.unregister_pickle_by_value(module)
+    return file.getvalue()

@@ -7,7 +7,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from fitkit.simulation.failures import PACKAGE
+from fitkit.models.local_modules import PACKAGE
 
 # Reading is not among these, because a fit's key covers the data as they were read. Nor are the theories,
 # because it covers the one that is fitted.
@@ -20,7 +20,13 @@ SHARED = (
     "optimize/*.py",
     "fitting/**/*.py",
 )
-CONTRACT = "models/contract.py", "models/model.py", "models/parameter.py", "models/stepping.py"
+CONTRACT = (
+    "models/contract.py",
+    "models/model.py",
+    "models/parameter.py",
+    "models/stepping.py",
+    "models/kernel_steps.py",
+)
 WORDING = "summary", "citation", "meaning"  # keyword arguments that only describe
 
 

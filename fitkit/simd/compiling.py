@@ -14,15 +14,19 @@ import numba
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from fitkit.simd.caching import CodeCache
 from fitkit.simd.lanes import SINGLE_WIDTH, WIDTH
 from fitkit.simd.layouts import layout_of, on_group
 
 NUMERIC = "simd", "concepts/hierarchy", "models", "measures", "simulation"  # where compiled code lives
+# Only compiled code calls a helper, so it is not worth the time to compile its entries from Python and C.
+INLINED = {"forceinline": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# glibc keeps freed memory for reuse up to twice the largest block that it has freed so far (see mallopt).
-# This block is never touched, and spares every evaluation hundreds of page faults.
+# glibc returns freed memory to the system unless it is under twice the largest block freed so far (see
+# mallopt). Freeing one large block here makes it keep our arrays' memory, which spares every evaluation
+# hundreds of page faults. The block is never touched, so it costs nothing on any system.
 np.empty(30 << 20, np.uint8)
 
 
@@ -36,29 +40,27 @@ def numeric_source() -> str:
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a helper into the kernels that call it."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Callable[P, R], numba.njit(function, forceinline=True, error_model="numpy", **options))
+    return cast(Callable[P, R], numba.njit(function, **INLINED))
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function of plain numbers and arrays that allocates nothing, and so counts no references."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(Callable[P, R], numba.njit(function, error_model="numpy", **options))
+    return cast(Callable[P, R], numba.njit(function, _nrt=False, **INLINED))
 
 
-def compiled(function: Callable[P, R]) -> Callable[P, R]:
+def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
     """Compile a function on first use, and cache it on disk where some folder is writable."""
     # Numba's cache watches only the function's own file. The digest makes it watch the helpers too.
     function.__qualname__ += "_" + numeric_source()
-    dispatcher = numba.njit(function, error_model="numpy")
-    with suppress(RuntimeError):
-        dispatcher.enable_caching()
+    dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
+    if on_disk:
+        with suppress(RuntimeError):
+            dispatcher._cache = CodeCache(function)
     return cast(Callable[P, R], dispatcher)
 
 
 def real_type(values: NDArray[Any]) -> type[np.floating[Any]]:
-    """The precision to carry on in: single for values that are in single precision, and double for all
-    else."""
+    """The precision to carry on in: single for float32 values, and double for all others."""
     return np.float32 if values.dtype == np.float32 else np.float64
 
 
@@ -81,7 +83,7 @@ def _each_group(n: int, arguments: tuple[Any, ...]) -> None:
         body(arguments, first)  # type: ignore[name-defined]  # noqa: F821
 
 
-def kernel(function: Callable[P, None]) -> Callable[P, None]:
+def kernel(function: Callable[P, None], on_disk: bool = True) -> Callable[P, None]:
     """Compile a function of one learner into a function of any number; `lanes.py` explains how.
 
     Arguments are numbers, arrays with the learner axis last, and named tuples of those. Results are
@@ -97,7 +99,7 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
         )
         digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
         loop.__qualname__ = f"{function.__module__}.{function.__name__}_{digest}"
-        return compiled(loop)
+        return compiled(loop, on_disk)
 
     @wraps(function)
     def call(*arguments: Any) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from numba.extending import overload
 
 from fitkit.simd.compiling import inline
@@ -90,4 +91,4 @@ def _by_precision(plain: Callable[[float], float], double: Function, single: Fun
     return function
 
 
-exp, log = _by_precision(math.exp, _exp, _single_exp), _by_precision(math.log, _log, _single_log)
+exp, log = _by_precision(np.exp, _exp, _single_exp), _by_precision(np.log, _log, _single_log)

@@ -20,6 +20,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -145,11 +146,13 @@ def _define(function: Any, *forms: Form, own: bool = False) -> None:
         lower_builtin(function, types.Boolean, LanesType)(lower)
 
 
-def primitive(name: str, form: Form) -> Callable[..., Lanes]:
+def primitive(name: str, form: Form, in_python: Callable[..., Any] | None = None) -> Callable[..., Lanes]:
     """A new function for compiled code, from the instructions that it stands for."""
 
     def function(*arguments: Lanes) -> Lanes:
-        raise TypeError(f"{name} works only inside a kernel")
+        if in_python is None:
+            raise TypeError(f"{name} works only inside a kernel")
+        return in_python(*arguments)
 
     function.__name__ = function.__qualname__ = name
     _define(function, form, own=True)
@@ -226,9 +229,12 @@ _define(operator.neg, Form((REAL,), REAL, lambda b, x: b.fneg(x)))
 _define(operator.invert, Form((MASK,), MASK, lambda b, x: b.not_(x)))
 _define(abs, _llvm("fabs"))
 
-sqrt, sin, cos = (primitive(name, _llvm(name)) for name in ("sqrt", "sin", "cos"))
-where = primitive("where", Form((MASK, REAL, REAL), REAL, lambda b, mask, x, y: b.select(mask, x, y)))
-maximum, minimum = primitive("maximum", _second_if("<")), primitive("minimum", _second_if(">"))
+sqrt, sin, cos = (primitive(name, _llvm(name), getattr(np, name)) for name in ("sqrt", "sin", "cos"))
+where = primitive(
+    "where", Form((MASK, REAL, REAL), REAL, lambda b, mask, x, y: b.select(mask, x, y)), np.where
+)
+maximum = primitive("maximum", _second_if("<"), np.maximum)
+minimum = primitive("minimum", _second_if(">"), np.minimum)
 any_of = primitive("any_of", Form((MASK,), None, _any))
 to_bits = primitive("to_bits", Form((REAL,), BITS, _to_bits))
 from_bits = primitive("from_bits", Form((BITS,), REAL, _from_bits))

@@ -50,11 +50,6 @@ def _split_mix(builder: Any, key: Any, counter: Any) -> Any:
     return builder.fsub(builder.bitcast(z, key.type), constant_like(key, BELOW_ONE))
 
 
-# draw(key, counter) is a number in (0, 1), in compiled code. It is in double precision in any kernel, so
-# that both precisions get the same numbers, and so that it can serve as a key in its turn.
-draw = primitive("draw", Form((DOUBLE, COUNTER), DOUBLE, _split_mix))
-
-
 def uniform(key: ArrayLike, counter: ArrayLike) -> NDArray[np.float64]:
     """Numbers in (0, 1), one for each key and counter, which broadcast."""
     shape = np.broadcast(key, counter).shape or (1,)
@@ -67,6 +62,11 @@ def uniform(key: ArrayLike, counter: ArrayLike) -> NDArray[np.float64]:
 def uniforms(key: NDArray[np.float64], *shape: int) -> NDArray[np.float64]:
     """An array of this shape for each key, with the keys' axis last."""
     return uniform(key, np.arange(math.prod(shape)).reshape(*shape, 1))
+
+
+# `uniform` for one key and counter, in compiled code. It is in double precision in any kernel, so that both
+# precisions get the same numbers, and so that its result can serve as a key in its turn.
+draw = primitive("draw", Form((DOUBLE, COUNTER), DOUBLE, _split_mix), uniform)
 
 
 @compiled

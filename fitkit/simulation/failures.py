@@ -1,20 +1,13 @@
 """What to say when a model's code fails."""
 
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from fitkit.errors import FitError, InputError
+from fitkit.models.local_modules import is_users_file
 from fitkit.simulation.agent import Agent
-
-PACKAGE = Path(__file__).parents[1]
-
-
-def is_users_file(file: Path) -> bool:
-    installed = file.is_relative_to(sysconfig.get_path("stdlib")) or file.is_relative_to(PACKAGE)
-    return not installed and not {"site-packages", "dist-packages"} & set(file.parts)
 
 
 def describe(error: Exception) -> str:

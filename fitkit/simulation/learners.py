@@ -94,7 +94,9 @@ def _run_in_slices(batch: Batch, agent: Agent, criterion: Criterion) -> Outputs:
     running, place, first = np.arange(n), np.arange(n), 0  # who is in each lane, and each learner's lane
     while True:
         own = slice(first, last := min(_slice_end(first, len(running), criterion), rows))
-        trials = Trials(taken(batch.trials.stimulus[own], running), taken(batch.trials.label[own], running), first)
+        trials = Trials(
+            taken(batch.trials.stimulus[own], running), taken(batch.trials.label[own], running), first
+        )
         for whole, packed in zip((p, attention), model.advance(learners, state, trials), strict=True):
             taken(packed, place, whole[own])
         _error_probability(p[own], schedule.category[own], error[own])
@@ -106,10 +108,15 @@ def _run_in_slices(batch: Batch, agent: Agent, criterion: Criterion) -> Outputs:
         if last == rows or not len(going):
             return Outputs(p, attention, error, Stop(end, window))
         if all(np.shape(array)[-1:] == (learners.n,) for array in state.values()):
-            running = np.resize(going, len(going) + -len(going) % SINGLE_WIDTH)  # repeats fill the last vector
+            running = np.resize(
+                going, len(going) + -len(going) % SINGLE_WIDTH
+            )  # repeats fill the last vector
             lanes, place = place[running], np.zeros(n, int)
             place[going] = np.arange(len(going))
-            learners, state = learners.only(lanes), {name: taken(array, lanes) for name, array in state.items()}
+            learners, state = (
+                learners.only(lanes),
+                {name: taken(array, lanes) for name, array in state.items()},
+            )
 
 
 def measure_learners(

@@ -35,4 +35,4 @@ def race(calls: dict[str, Callable[[], float]], turns: int = 9) -> None:
     times = np.median(laps, axis=(0, 2))
     for (name, sse), seconds in zip(scores.items(), times, strict=True):
         each = seconds / shown.size * 1e9
-        print(f"{name:22} SSE {sse:.4f} {each:6.0f} ns a trial {seconds / times[-1]:6.1f} times")
+        print(f"{name:22} SSE {sse:.4f} {each:6.1f} ns a trial {seconds / times[-1]:6.2f} times")

@@ -13,5 +13,9 @@ NEAR_BEST = {
     "alcove": {"c": 5.8219, "phi": 1.9539, "lambda_a": 0.9856, "lambda_w": 0.0754},
 }
 race(
-    {x: partial(fitkit.Objective(x, "nosofsky1994", learners=LEARNERS), at) for x, at in NEAR_BEST.items()}, 5
+    {
+        x: partial(fitkit.Objective(x, "nosofsky1994", learners=LEARNERS, precision="single"), at)
+        for x, at in NEAR_BEST.items()
+    },
+    5,
 )

@@ -43,11 +43,12 @@ def tuned(c: float, phi: float, lambda_a: float, lambda_w: float) -> float:
     return score(errors)
 
 
-objective = fitkit.Objective("alcove", "nosofsky1994", learners=LEARNERS)
+objective = partial(fitkit.Objective, "alcove", "nosofsky1994", learners=LEARNERS)
 race(
     {
         "plain NumPy": partial(plain, **PARAMS),
         "tuned NumPy": partial(tuned, **PARAMS),
-        "fitkit": partial(objective, PARAMS),
+        "fitkit, double": partial(objective(), PARAMS),
+        "fitkit, as searched": partial(objective(precision="single"), PARAMS),
     }
 )

@@ -79,5 +79,5 @@ def singly(values: dict[str, float]) -> float:
 
 by_learner = np.ascontiguousarray(shown.T), np.ascontiguousarray(taught[..., 1].T, int)
 for model, values in (("alcove-sal", SAL), ("alcove-csl", CSL)):
-    objective = fitkit.Objective(model, "nosofsky1994", learners=LEARNERS)
+    objective = fitkit.Objective(model, "nosofsky1994", learners=LEARNERS, precision="single")
     race({"one at a time": partial(singly, values), model: partial(objective, values)}, turns=4)

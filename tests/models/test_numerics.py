@@ -1,10 +1,13 @@
+from pathlib import Path
+
+import numba
 import numpy as np
 import pytest
 from scipy import stats
 
 from fitkit.models.annealing import SETTINGS, Steps, moved
 from fitkit.models.parameter import Parameter
-from fitkit.simd.compiling import kernel
+from fitkit.simd.compiling import compiled, kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.streams import draw, random_key, uniform
 from fitkit.simulation.agent import Agent
@@ -34,6 +37,26 @@ def test_single_precision_has_its_own_exp_and_log_and_the_same_random_numbers():
     np.testing.assert_allclose(out[0], np.exp(x), rtol=5e-6)
     np.testing.assert_allclose(out[1], x, rtol=5e-7, atol=5e-7)
     np.testing.assert_array_equal(out[2], uniform(x, 5).astype(np.float32))
+
+
+def overwritten(content):
+    middle = len(content) // 3
+    return content[:middle] + bytes(x ^ 1 for x in content[middle : middle + 8]) + content[middle + 8 :]
+
+
+@pytest.mark.parametrize("damage", [lambda x: b"", lambda x: x[: len(x) // 2], overwritten])
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_file_is_compiled_again_and_replaced(files, damage, monkeypatch):
+    def hits():
+        twice = compiled(lambda x: 2 * x)
+        assert twice(21) == 42
+        return twice.stats.cache_hits.total()
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(Path.cwd()))
+    assert hits() == 0
+    (file,) = Path().rglob(files)
+    file.write_bytes(damage(file.read_bytes()))
+    assert [hits(), hits()] == [0, 1]
 
 
 def test_random_numbers_are_split_mix():

@@ -1,4 +1,6 @@
 import importlib
+import pickle
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,7 +11,8 @@ import pytest
 
 import fitkit
 from fitkit import testing
-from fitkit.runs.model_code import fingerprint
+from fitkit.models.registry import find_variant
+from fitkit.runs.model_code import fingerprint, packed
 from tests.examples import QUICK, toy
 
 SOURCE = """
@@ -29,17 +32,43 @@ def step(learners, state, trial):
 model = fitkit.Model.from_step("mine", [fitkit.Parameter("rate", 0.001, 1, log=True)], start, step)
 """
 HELPER = "import numpy as np\ndef settle(x):\n    return 1 - 0.5 * np.exp(-x)\n"
+CACHED = """
+from functools import lru_cache
+import numpy as np
+
+@lru_cache
+def start():
+    return 0.5
+
+def settle(x):
+    return 1 - start() * np.exp(-x)
+"""
+
+
+def importing_late(statement):
+    return SOURCE.replace("from helper import settle\n", "").replace(
+        "    skill =", f"    {statement}\n    skill ="
+    )
+
+
+# Each is a model's source, and its helper's.
+LAYOUTS = {
+    "at the top": (SOURCE, HELPER),
+    "in a function": (importing_late("from helper import settle"), HELPER),
+    "by name": (
+        importing_late("import importlib; settle = importlib.import_module('helper').settle"),
+        HELPER,
+    ),
+    "cached": (SOURCE, CACHED),
+    "cached, in a function": (importing_late("import helper; settle = helper.settle"), CACHED),
+}
 
 
 @pytest.fixture
-def files(trials, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+def files(trials):
     trials.to_csv("trials.csv", index=False)
     Path("mine.py").write_text(SOURCE)
     Path("helper.py").write_text(HELPER)
-    yield
-    sys.modules.pop("helper", None)
 
 
 def test_a_step_model_keeps_the_contract():
@@ -124,10 +153,64 @@ def test_editing_a_model_or_its_helper_invalidates_its_fits(files, cli):
     Path("mine.py").write_text(SOURCE.replace("np.zeros", "np.ones"))
     second = cli(command).json
     Path("helper.py").write_text(HELPER.replace("0.5", "0.25"))
-    importlib.reload(sys.modules["helper"])
     third = cli(command).json
     assert len({first["sse"], second["sse"], third["sse"]}) == 3
     assert cli(command, "--jobs", 1, "--out", "other").json == third  # the workers had the new helper
+
+
+def first_guess(model, trials):
+    """It is the number in the helper, since the model has learned nothing yet."""
+    return fitkit.predict(model, trials).filter(regex="^p_").iloc[0].min()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_model_runs_and_is_known_by_its_own_folders_code(layout, trials):
+    def write(folder, start, form=str):
+        Path(folder).mkdir(exist_ok=True)
+        for name, text in zip(("mine.py", "helper.py"), LAYOUTS[layout], strict=True):
+            Path(folder, name).write_bytes(form(text.replace("0.5", str(start))).encode())
+        return find_variant(f"{folder}/mine.py").model
+
+    def reworded(text):
+        return "# A comment.\r\n" + text.replace("):\n", '):\n    """Words."""\n').replace("\n", "\r\n")
+
+    one, other = write("one", 0.1), write("other", 0.2)
+    prints, sent = [fingerprint(one), fingerprint(other)], [packed(x, x) for x in (one, other)]
+    assert fingerprint(write("one", 0.1, reworded)) == prints[0]
+    edited = write("one", 0.3)
+    assert len({*prints, fingerprint(edited)}) == 3
+    guesses = [first_guess(x, trials) for x in (one, other, edited, *map(pickle.loads, sent))]
+    assert guesses == pytest.approx([0.1, 0.2, 0.3, 0.1, 0.2])
+    assert "helper" not in sys.modules
+
+
+def test_a_package_beside_a_model_is_its_own_too(trials):
+    prints = set()
+    for start in (0.1, 0.2):
+        Path(f"{start}/tools").mkdir(parents=True)
+        Path(f"{start}/mine.py").write_text(importing_late("from tools.outer import settle"))
+        Path(f"{start}/tools/outer.py").write_text("def settle(x):\n from . import a\n return a.settle(x)")
+        Path(f"{start}/tools/a.py").write_text(HELPER.replace("0.5", str(start)))
+        prints.add(fingerprint(model := find_variant(f"{start}/mine.py").model))
+        assert first_guess(pickle.loads(packed(model, model)), trials) == pytest.approx(start)
+    assert len(prints) == 2
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_scripts_model_travels_with_the_helper_that_is_loaded(layout, trials, monkeypatch, request):
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    request.addfinalizer(lambda: sys.modules.pop("helper"))
+    source, helper = LAYOUTS[layout]
+    Path("script.py").write_text(source)
+    prints, sent = set(), []
+    for start in (0.1, 0.2):
+        Path("helper.py").write_text(helper.replace("0.5", str(start)))
+        importlib.reload(importlib.import_module("helper"))
+        prints.add(fingerprint(model := runpy.run_path("script.py")["model"]))
+        sent.append(packed(model, model))
+    assert len(prints) == 2
+    assert [first_guess(pickle.loads(x), trials) for x in sent] == pytest.approx([0.1, 0.2])
 
 
 def test_the_fingerprint_follows_closures_and_classes():
@@ -156,11 +239,17 @@ def test_an_error_in_a_model_names_its_line(files, cli):
 
 
 def test_a_model_in_main_runs_in_spawned_workers(files):
-    script = f"""
-import multiprocessing
-multiprocessing.set_start_method("spawn")
+    """Each worker imports the script again under this start method, which the log of names shows."""
+    Path("script.py").write_text(f"""
+from joblib.externals.loky.backend.context import set_start_method
 {SOURCE}
-fits = [fitkit.fit(model, "trials.csv", budget=12, learners=3, jobs=jobs).to_dict() for jobs in (2, 1)]
-print(fits[0] == fits[1])
-"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "True\n"
+with open("names.log", "a") as log:
+    print(__name__, file=log)
+if __name__ == "__main__":
+    set_start_method("spawn")
+    fits = [fitkit.fit(model, "trials.csv", budget=12, learners=3, jobs=jobs).to_dict() for jobs in (2, 1)]
+    print(fits[0] == fits[1])
+""")
+    ran = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert ran.stdout == "True\n", ran.stderr
+    assert set(Path("names.log").read_text().split()) == {"__main__", "__mp_main__"}
