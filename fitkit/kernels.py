@@ -1,7 +1,7 @@
 """Write a model for one learner, and have it compiled to run on many at once, as the built-in models are.
 
 `model` makes the model. Its functions can use arithmetic, comparisons, `abs`, loops, plain helper functions
-and the other names here. A learner's value cannot decide an `if`, so `where(condition, a, b)` takes its place.
+and the other names here. A learner's value cannot decide an `if`, so use `where(condition, a, b)`.
 """
 
 from collections.abc import Callable, Sequence

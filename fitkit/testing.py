@@ -4,14 +4,14 @@ Call `check_model(my_model)`, or give each of `CHECKS` a test of its own. They r
 parameters on a small made-up experiment.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.fitting.space import Space
-from fitkit.models.contract import Design, Learners, State, Trials
+from fitkit.models.contract import Design, Learners, State, Trials, taken
 from fitkit.models.model import Model
 from fitkit.models.registry import find_variant
 from fitkit.options import Options
@@ -61,14 +61,8 @@ class _Case:
         return replace(self, trials=replace(self.trials, label=label.astype(np.int32)))
 
     def only(self, which: Array) -> "_Case":
-        own = self.learners
-        arrays = (x.take(which, axis=-1) for x in (own.exemplars, own.present, own.condition, own.stream))
-        trials = Trials(self.trials.stimulus.take(which, axis=-1), self.trials.label.take(which, axis=-1))
-        return _Case(self.model, Learners(DESIGN, own.settings, _taken(own.params, which), *arrays), trials)
-
-
-def _taken(arrays: Mapping[str, Array], which: Array) -> State:
-    return {name: array.take(which, axis=-1) for name, array in arrays.items()}
+        trials = Trials(taken(self.trials.stimulus, which), taken(self.trials.label, which))
+        return _Case(self.model, self.learners.only(which), trials)
 
 
 def _expect(actual: Array, wanted: Array | float, complaint: str) -> None:
@@ -143,8 +137,19 @@ def keeps_learners_apart(model: str | Model) -> None:
 def can_be_copied_between_learners(model: str | Model) -> None:
     case, which = _Case.of(model), np.array([17, 3, 3, 8])
     case.advance(state := case.start(), 0, 15)
-    copied = case.only(which).advance(_taken(state, which), 15)
+    copied = case.only(which).advance({name: taken(x, which) for name, x in state.items()}, 15)
     _expect(copied, case.run()[15:, :, which], "The state must hold all that is learned, with learners last.")
+
+
+def agrees_in_single_precision(model: str | Model) -> None:
+    """This applies only to a model that lets the search run it in single precision."""
+    case = _Case.of(model)
+    if case.model.single:
+        exemplars, present = (x.astype(np.float32) for x in (case.learners.exemplars, case.learners.present))
+        learners = replace(case.learners, exemplars=exemplars, present=present)
+        trials = replace(case.trials, stimulus=case.trials.stimulus.astype(np.float32))
+        if not np.abs(_Case(case.model, learners, trials).run() - case.run()).mean() < 1e-4:
+            raise AssertionError("Results differ in single precision. Give the model single=False.")
 
 
 CHECKS: tuple[Callable[[str | Model], None], ...] = (
@@ -156,6 +161,7 @@ CHECKS: tuple[Callable[[str | Model], None], ...] = (
     runs_in_any_slices,
     learns_nothing_without_feedback,
     can_be_copied_between_learners,
+    agrees_in_single_precision,
 )
 
 

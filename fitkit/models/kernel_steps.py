@@ -193,7 +193,7 @@ class KernelSteps:
         return p, share
 
     def _bad_index(self, params: Any, state: Any, room: Room, trials: Trials) -> str:
-        """Compiled code cannot say where it failed, so run the same functions in Python, on NumPy's arrays."""
+        """Compiled code cannot say where it failed, so run the same functions in Python, on whole arrays."""
         try:
             with np.errstate(all="ignore"):
                 for t, (x, label) in enumerate(zip(trials.stimulus, trials.label, strict=True)):

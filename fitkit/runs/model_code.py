@@ -136,7 +136,7 @@ def fingerprint(model: Model) -> str:
     return _describe(model.start, model.advance)[0] + " single" * model.single
 
 
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
     return lru_cache(**parameters)(function)
 
 

@@ -21,6 +21,7 @@ from fitkit.simd.layouts import layout_of, on_group
 NUMERIC = "simd", "concepts/hierarchy", "models", "measures", "simulation"  # where compiled code lives
 # Only compiled code calls a helper, so it is not worth the time to compile its entries from Python and C.
 INLINED = {"forceinline": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+SINGLE = np.dtype(np.float32)
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -61,13 +62,13 @@ def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
 
 def real_type(values: NDArray[Any]) -> type[np.floating[Any]]:
     """The precision to carry on in: single for float32 values, and double for all others."""
-    return np.float32 if values.dtype == np.float32 else np.float64
+    return np.float32 if values.dtype == SINGLE else np.float64
 
 
 def blank(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """An empty array that starts on a cache line. Kernels take any array, but run a third faster on these."""
     room = np.empty(math.prod(shape) + 64, dtype)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64  # quicker than room.ctypes
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64  # quicker than room.ctypes
     return np.ndarray(shape, dtype, room, start)
 
 
@@ -104,9 +105,9 @@ def kernel(function: Callable[P, None], on_disk: bool = True) -> Callable[P, Non
     @wraps(function)
     def call(*arguments: Any) -> None:
         layout, arrays = layout_of(arguments)
-        width = SINGLE_WIDTH if any(array.dtype.char == "f" for array in arrays) else WIDTH
+        width = SINGLE_WIDTH if SINGLE in [array.dtype for array in arrays] else WIDTH
         n, run = arrays[0].shape[-1], compiled_for(layout, width)
-        if any(array.shape[-1] != n or not array.flags.c_contiguous for array in arrays):
+        if {(array.shape[-1], array.flags.c_contiguous) for array in arrays} != {(n, True)}:
             raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
         run(n, arguments)
         if rest := n % width:  # the last few learners run in a copy, padded with repeats

@@ -86,7 +86,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _keep_loops(builder: Any) -> None:
-    """Stop a function on lanes from unrolling its loops before it is inlined, where their lengths are known."""
+    """Stop a function from unrolling its loops before it is inlined, where their lengths become known."""
     builder.function.attributes.add("optsize")
 
 

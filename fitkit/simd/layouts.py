@@ -38,17 +38,19 @@ def layout_of(arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], list[Any]]:
     Short axes are built in, except a bare array's first, which counts trials. So are integers in tuples.
     """
     seen: dict[int, tuple[int, Any]] = {}
-    layout = tuple([_layout(argument, True, seen) for argument in arguments])
-    return layout, [array for _, array in seen.values()]
+    return _layout(arguments, True, seen), [array for _, array in seen.values()]
 
 
-def _layout(value: Any, bare: bool, seen: dict[int, tuple[int, Any]]) -> Any:
-    if isinstance(value, np.ndarray):
-        identity, _ = seen.setdefault(id(value), (len(seen), value))
-        return _shape(value.shape, bare, identity)
-    if isinstance(value, tuple):
-        return tuple([_layout(member, False, seen) for member in value])
-    return value if isinstance(value, int) and not bare else None
+def _layout(values: tuple[Any, ...], bare: bool, seen: dict[int, tuple[int, Any]]) -> tuple[Any, ...]:
+    members: list[Any] = []
+    for value in values:
+        if isinstance(value, np.ndarray):
+            members.append(_shape(value.shape, bare, seen.setdefault(id(value), (len(seen), value))[0]))
+        elif isinstance(value, tuple):
+            members.append(_layout(value, False, seen))
+        else:
+            members.append(value if isinstance(value, int) and not bare else None)
+    return tuple(members)
 
 
 @lru_cache(1024)

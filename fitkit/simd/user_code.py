@@ -2,8 +2,9 @@
 
 import dis
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -20,25 +21,31 @@ UNDEFINED = r"name '(\w+)' is not defined"
 ADVICE = {
     r"Unknown attribute '(\w+)'": "there is no '{}' here. Check it against the parameters and the state",
     UNDEFINED: "the name '{}' is not defined",
-    r"<class 'bool'>|function not_": "learners can differ, so `if`, `while`, `and`, `or` and `not` cannot test "
-    "their values. Use where(condition, a, b), and combine conditions with &, | and ~",
-    r">>> (?:getitem\(.*d, A\), .*Lanes|setitem\(.*?d, A\), .*Lanes.*, )": "an index must be the same for all "
-    "learners. Loop over it, and choose with where(label == k, a, b)",
+    r"<class 'bool'>|function not_": (
+        "learners can differ, so `if`, `while`, `and`, `or` and `not` cannot test their values. "
+        "Use where(condition, a, b), and combine conditions with &, | and ~"
+    ),
+    r">>> (?:getitem\(.*d, A\), .*Lanes|setitem\(.*?d, A\), .*Lanes.*, )": (
+        "an index must be the same for all learners. Loop over it, and choose with where(label == k, a, b)"
+    ),
     r"function i?pow": "a kernel has no **. Write x * x, or exp(y * log(x))",
-    r"(?:<ufunc '|<built-in function |<function )(\w+)": "'{}' cannot take these values. Work on one number at "
-    "a time, with arithmetic, abs and the functions of fitkit.kernels",
+    r"(?:<ufunc '|<built-in function |<function )(\w+)": (
+        "'{}' cannot take these values. Work on one number at a time, with arithmetic, abs and the "
+        "functions of fitkit.kernels"
+    ),
 }
 
 
-def names_in(code: CodeType) -> list[str]:
+@lru_cache(1024)
+def names_in(code: CodeType) -> tuple[str, ...]:
     """The globals and attributes that some code names, including the functions defined within it."""
     inner = (name for part in code.co_consts if isinstance(part, CodeType) for name in names_in(part))
-    return [*code.co_names, *inner]
+    return (*code.co_names, *inner)
 
 
 def _unwrapped(value: Any) -> Any:
-    """A helper that is compiled already is compiled again from its source, so its own cache cannot go stale."""
-    return value.py_func if numba.extending.is_jitted(value) else value
+    """A helper under numba.njit is compiled afresh from its source, because its own cache may be stale."""
+    return getattr(value, "py_func", value) if callable(value) else value
 
 
 def _is_helper(value: Any) -> bool:
@@ -49,28 +56,27 @@ def _holds_helpers(value: Any) -> bool:
     return isinstance(value, ModuleType) and not LIBRARIES.match(value.__name__)
 
 
-def _facts(value: Any, names: list[str], within: tuple[Any, ...]) -> Iterator[Hashable]:
-    """Everything that the compiler would build in. `names` are those that the calling code uses."""
+def _note(value: Any, names: tuple[str, ...], facts: list[Hashable], within: tuple[int, ...]) -> None:
+    """Add to `facts` all that the compiler would build in. `names` are those that the calling code uses."""
     value, parts = _unwrapped(value), []
-    if any(value is outer for outer in within):
+    if id(value) in within:
         return
     if _is_helper(value):
-        yield value.__code__
-        yield value.__code__.co_filename
-        names = names_in(value.__code__)
-        parts = [value.__globals__[name] for name in names if name in value.__globals__]
-        parts += [value.__defaults__, *(cell.cell_contents for cell in value.__closure__ or ())]
+        facts += value.__code__, value.__code__.co_filename
+        names, known = names_in(value.__code__), value.__globals__
+        parts = [known[name] for name in names if name in known]
+        parts += [*(value.__defaults__ or ()), *(cell.cell_contents for cell in value.__closure__ or ())]
     elif _holds_helpers(value):
         parts = [vars(value)[name] for name in names if name in vars(value)]
     elif isinstance(value, tuple):
-        yield getattr(value, "_fields", len(value))
+        facts.append(getattr(value, "_fields", len(value)))
         parts = list(value)
     elif isinstance(value, np.ndarray):
-        yield value.dtype, value.shape, value.tobytes()
+        facts += value.dtype, value.shape, value.tobytes()
     else:
-        yield repr(value)
+        facts.append(repr(value))
     for part in parts:
-        yield from _facts(part, names, (*within, value))
+        _note(part, names, facts, (*within, id(value)))
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,9 @@ class UserCode:
 
     @classmethod
     def of(cls, *functions: Any) -> "UserCode":
-        return cls(functions, tuple(_facts(functions, [], ())))
+        facts: list[Hashable] = []
+        _note(functions, (), facts, ())
+        return cls(functions, tuple(facts))
 
     @property
     def names(self) -> set[str]:
@@ -92,7 +100,7 @@ class UserCode:
         """The functions, ready for a kernel to call. They check their indices, unlike fitkit's own."""
         done: dict[Any, Any] = {}
 
-        def ready(value: Any, names: list[str], modules: tuple[Any, ...] = ()) -> Any:
+        def ready(value: Any, names: tuple[str, ...], modules: tuple[Any, ...] = ()) -> Any:
             value = _unwrapped(value)
             if _holds_helpers(value) and value not in modules:
                 copy, held = ModuleType(value.__name__), vars(value)
@@ -109,7 +117,7 @@ class UserCode:
                 done[value] = numba.njit(function, boundscheck=True, **INLINED)
             return done[value]
 
-        return [ready(function, []) for function in self.functions]
+        return [ready(function, ()) for function in self.functions]
 
     def explain(self, error: Exception) -> str:
         """The user's line and the reason, from Numba's long message, which names the innermost call first."""

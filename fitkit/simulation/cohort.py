@@ -45,7 +45,8 @@ class Batch:
         run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
         run = run - run[0]
         order = np.argsort(run + uniforms(uniform(stream, Purpose.ORDER), len(run)) / 2, axis=0)
-        stimulus, category = (np.take_along_axis(x, order, axis=0) for x in schedule[2:])
+        cell = order * len(people) + np.arange(len(people))  # which is quicker than take_along_axis
+        stimulus, category = schedule.stimulus.take(cell), schedule.category.take(cell)
         schedule = schedule._replace(stimulus=stimulus, category=category)
         if blocks:
             needed = np.flatnonzero(((schedule.block >= 0) & (schedule.block < blocks)).any(axis=1))[-1] + 1

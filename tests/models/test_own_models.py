@@ -121,7 +121,7 @@ def advancing(change):
         first = change(p[:, 0], learners, state, trials)
         return np.stack([first, 1 - first], axis=1), attention
 
-    return replace(toy(), advance=advance)
+    return replace(toy(), advance=advance, single=True)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +138,7 @@ def advancing(change):
             lambda p, _, state, __: state.update(guess=state["guess"] / 2) or p,
         ),
         (testing.can_be_copied_between_learners, lambda p, learners, *_: p * np.linspace(0, 1, learners.n)),
+        (testing.agrees_in_single_precision, lambda p, learners, *_: (learners.present[0] + 1e-9 > 1) * p),
     ],
 )
 def test_each_check_can_fail(check, change):
