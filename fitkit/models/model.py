@@ -19,8 +19,10 @@ class Model:
     trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
     the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
     a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
-    a search then gives it its stimuli and exemplars as float32. `contains` names the models that it becomes
-    at certain values, so that a comparison can start it from their fits.
+    a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
+    copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
+    `contains` names the models that it becomes at certain values, so that a comparison can start it from
+    their fits.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Model:
     citation: str = ""
     lapse: str = "lapse"
     single: bool = False
+    costly: bool = False
     contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod
@@ -61,6 +64,7 @@ class Model:
             advance=stepper.advance,
             summary=summary,
             citation=citation,
+            costly=True,
         )
 
     def __repr__(self) -> str:

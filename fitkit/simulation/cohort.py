@@ -45,7 +45,8 @@ class Batch:
         run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
         run = run - run[0]
         order = np.argsort(run + uniforms(uniform(stream, Purpose.ORDER), len(run)) / 2, axis=0)
-        stimulus, category = (np.take_along_axis(x, order, axis=0) for x in schedule[2:])
+        cell = order * len(people) + np.arange(len(people))  # which is quicker than take_along_axis
+        stimulus, category = schedule.stimulus.take(cell), schedule.category.take(cell)
         schedule = schedule._replace(stimulus=stimulus, category=category)
         if blocks:
             needed = np.flatnonzero(((schedule.block >= 0) & (schedule.block < blocks)).any(axis=1))[-1] + 1
@@ -73,15 +74,16 @@ class Batch:
     def planned(self) -> Array:
         return self.schedule.counts(self.schedule.whole, self.experiment.blocks)
 
+    def learners_as(self, agent: Agent) -> Learners:
+        return replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
+
     def run(self, agent: Agent, end: Array | None = None) -> tuple[Array, Array]:
         """Choice probabilities and attention shares, with no feedback from row `end` on."""
-        learners = replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
-        trials = self.trials
+        learners, trials, model = self.learners_as(agent), self.trials, agent.model
         if end is not None:
             trials = replace(
                 trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)
             )
-        model = agent.model
         p, attention = model.advance(learners, model.start(learners), trials)
         t, _, n = trials.stimulus.shape
         wanted = [(t, len(learners.design.categories), n), trials.stimulus.shape]
