@@ -25,6 +25,7 @@ from pybads import BADS
 from scipy.optimize import Bounds, differential_evolution, dual_annealing
 
 import fitkit
+from studies.speed.reliability import judged
 
 MODELS, SOURCES, SEEDS = ("alcove", "sustain", "alcove-sal"), ("nosofsky1994", "rehder2005"), range(1, 11)
 FAILED = 100.0  # stands in for an infinite SSE, which some peers refuse
@@ -91,12 +92,6 @@ def contest(model: str, source: str, seed: int) -> list[dict[str, Any]]:
             row |= {"sse": scored.sse, "se": scored.sse_se}
         rows.append(row)
     return rows
-
-
-def judged(runs: pd.DataFrame) -> pd.DataFrame:
-    best = runs.sort_values("sse").iloc[0]
-    margin = (3 * (runs["se"] ** 2 + best["se"] ** 2) ** 0.5).clip(lower=0.02 * best["sse"])
-    return runs.assign(hit=runs["sse"] <= best["sse"] + margin, best=best["sse"])
 
 
 if __name__ == "__main__":

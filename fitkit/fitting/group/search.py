@@ -58,7 +58,7 @@ class Stage(NamedTuple):
 RACE = (
     Stage(8, 10, (0.65, 0.4), FEWEST_LEARNERS, 1, (2, 4)),
     Stage(4, 28, (0.4, 0.18), 0.5, 0.03, (4, 6)),
-    Stage(2, 16, (0.25, 0.08), 2, 0.01, (8, 2)),
+    Stage(2, 24, (0.28, 0.09), 1.44, 0.01, (8, 3)),
 )
 FURTHER = tuple(stage._replace(starts=starts) for stage, starts in zip(RACE, (6, 2, 3), strict=True))
 

@@ -26,9 +26,9 @@ class Point(Record):
     noise: float = math.inf  # what chance adds to the SSE of a cohort, times its learners a condition
 
     def agrees_with(self, best: "Point") -> bool:
-        """Whether it is as low as the best, within 1% or two Monte Carlo errors of their difference."""
+        """Whether it is as low as the best, within 1% or 1.5 Monte Carlo errors of their difference."""
         error = jackknife_error(self.jackknife - best.jackknife)
-        return self.sse <= best.sse + max(AGREEMENT * best.sse, 2 * error, 1e-6)
+        return self.sse <= best.sse + max(AGREEMENT * best.sse, 1.5 * error, 1e-6)
 
 
 class Outcome(Record):
