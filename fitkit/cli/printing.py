@@ -216,14 +216,14 @@ def concepts(result: "ConceptCurves", folder: Path) -> None:
 
 def draft(result: "Draft") -> None:
     print(f"Wrote {result.path}")
-    for heading, lines in (("Guessed", result.guesses), ("Check, or fill in", result.doubts)):
+    lists = {"Guessed": result.guesses, "Check, or fill in": result.doubts, "Warnings": result.warnings}
+    for heading, lines in lists.items():
         if lines:
             print(f"\n{heading}:")
         for line in lines:
             _say(f"  - {line}", "    ")
     print()
-    if result.error:
-        _say(f"It does not load yet: {result.error}")
+    _say(f"It does not load yet: {result.error}" if result.error else result.reading)
     print(f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shlex.quote(str(result.path))}")
 
 

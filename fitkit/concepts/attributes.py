@@ -135,7 +135,7 @@ def _read(path: Path, symbolic: list[str], ignore: list[str]) -> pd.DataFrame:
     table = read_table(Files(files=(str(path),)), Path(), []).filtered({}, {})
     for name in ignore:
         table.cells(name)
-    headers = [header for key, header in table.headers.items() if key not in map(fold, ignore)]
+    headers = [header for header in table.headers.values() if table.key(header) not in map(table.key, ignore)]
     frame = pd.DataFrame({x: _typed(table, x, fold(x) in map(fold, symbolic)) for x in headers})
     if gaps := int(frame.isna().sum().sum()):
         table.notes.append(

@@ -9,8 +9,20 @@ from fitkit.arrays import Array
 from fitkit.data.cells import plain
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
-from fitkit.data.table import Table
+from fitkit.data.table import Labels, Table
 from fitkit.errors import counted, listed
+
+
+def numbers_in_labels(labels: Labels, usual: list[str]) -> Array | None:
+    """Each row's number, if the usual labels differ in one number alone, as 'Trial: 1' and 'Trial: 2' do."""
+    forms = {re.sub(r"\d+", "#", plain(name)) for name in usual}
+    if len(forms) != 1 or (form := forms.pop()).count("#") != 1:
+        return None
+    values = [
+        float(re.sub(r"\D", "", name)) if re.sub(r"\d+", "#", plain(name)) == form else np.nan
+        for name in labels.names
+    ]
+    return np.array(values)[labels.codes]
 
 
 def ordinals(table: Table, header: str, learner: Array, training: Array) -> Array:
@@ -21,14 +33,8 @@ def ordinals(table: Table, header: str, learner: Array, training: Array) -> Arra
     numbers = table.try_numbers(header)
     if np.isnan(numbers[training]).all():
         names, labels = table.take(training).filled(header).names, table.labels(header)
-        forms = {re.sub(r"\d+", "#", plain(name)) for name in names}
-        if len(forms) == 1 and (form := forms.pop()).count("#") == 1:
-            alike = [re.sub(r"\d+", "#", plain(name)) == form for name in labels.names]
-            values = [
-                float(re.sub(r"\D", "", x)) if fits else np.nan
-                for x, fits in zip(labels.names, alike, strict=True)
-            ]
-            return np.array(values)[labels.codes]
+        if (numbered := numbers_in_labels(labels, names)) is not None:
+            return numbered
         if len(names) > 1:
             table.notes.append(
                 f"{table.name}: {header} holds names, so it goes by the order in which each learner meets "

@@ -15,6 +15,10 @@ YES = frozenset({"1", "true", "t", "yes", "y", "correct", "c", "right", "hit", "
 NO = frozenset(
     {"0", "-1", "false", "f", "no", "n", "incorrect", "i", "wrong", "error", "miss", "falsch", "faux"}
 )
+# How labs commonly mark a trial without an answer. It only ever guides a guess or a warning.
+NO_ANSWER = re.compile(
+    r"time.?d?.?out|slow|late|miss|no.?(resp|ans|key)|^(-\d+|9{2,}|nr|\[\]|-+)$", re.IGNORECASE
+)
 
 
 def fold(header: str) -> str:
@@ -35,6 +39,12 @@ def plain(label: str) -> str:
     """A label without its letter case, and a whole number without its padding: '07' and '7.0' are '7'."""
     whole = re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,]0*)?", label)
     return whole[1] + whole[2] if whole else " ".join(normalize("NFC", label).casefold().split())
+
+
+def words(text: str) -> list[str]:
+    """The words and numbers in a header or label, in lower case: 'corrAns_2' has corr, ans and 2."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return [word.casefold() for word in re.findall(r"[^\W\d_]+|\d+", spaced)]
 
 
 def match(labels: Iterable[str], known: Sequence[str]) -> NDArray[np.intp]:

@@ -13,18 +13,22 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
 from fitkit.data.dataset import Dataset
+from fitkit.data.formats import numbered
 from fitkit.data.limits import check_limit
 from fitkit.data.plans import items_in, read_items
 from fitkit.data.published import published_trials
+from fitkit.data.reshaping import filled_down, lengthened, merged, one_row_a_trial
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study, read_study
 from fitkit.data.summaries import read_counts, read_curves, read_design
-from fitkit.data.table import Table, read_file, read_table
+from fitkit.data.table import Table, read_file, read_table, with_file_as_subject
 from fitkit.data.trials import read_sequences, read_trials
+from fitkit.data.unused import unused_settings
 from fitkit.errors import InputError, unknown
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 
 STUDY_ATTRIBUTE = "fitkit_study"  # where a simulated DataFrame keeps its study
+NEEDLESS_STUDY = "{} has no effect, because {} comes with a study file of its own."
 
 log = logging.getLogger("fitkit")
 
@@ -35,14 +39,18 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
     `study` names a study file that says how to read a table or DataFrame, in place of its own files.
     """
     if isinstance(source, Dataset):
+        if study:
+            log.warning(NEEDLESS_STUDY.format(study, source.name))
         return source
     notes: list[str] = []
     name, table, rules, folder = _open(source, study, notes)
+    kind = "design" if table is None else kind_of(table, rules)
     if table is None:
         dataset = read_design(name, rules, read_items(rules, folder, notes))
     else:
-        reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind_of(table, rules)]
+        reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind]
         dataset = reader(name, table, rules, folder)
+    notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_told(notes))
 
@@ -65,6 +73,8 @@ def design(
         name, named = Path(stimuli).stem, stimuli in DESIGNS or not Path(stimuli).suffix
         plan = Plan.model_validate({"name" if named else "file": os.fspath(stimuli), "blocks": blocks})
         items = read_items(study.model_copy(update={"design": plan}), Path(), notes)
+        if named and nominal:
+            notes.append(f"`nominal` has no effect, because the design '{name}' has its own stimuli.")
     return replace(read_design(name, study, items), notes=_told(notes))
 
 
@@ -101,6 +111,7 @@ def kind_of(table: Table, study: Study) -> str:
 
 
 def _told(notes: list[str]) -> tuple[str, ...]:
+    """Log the distinct notes as warnings, and return them."""
     distinct = tuple(dict.fromkeys(notes))
     for note in distinct[:20]:
         log.warning(note)
@@ -121,8 +132,9 @@ def _open(
     if isinstance(source, pd.DataFrame):
         if not study_file:
             study = Study.model_validate(source.attrs.get(STUDY_ATTRIBUTE, {}))
-        return "data", _prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
+        return "data", prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
     if isinstance(source, str) and source in TRIALS:
+        notes += [NEEDLESS_STUDY.format(study_file, source)] if study_file else []
         study = read_study(TRIALS[source])
         # The trials give their own design, sample and viewing precision.
         study = study.model_copy(
@@ -138,37 +150,43 @@ def _open(
         raise InputError(unknown("file or data set", str(source), [*FIGURES, *TRIALS, *DESIGNS]))
     if path.suffix.lower() != ".toml":
         table = read_table(study.data.model_copy(update={"files": (str(path),)}), Path(), notes)
-        return path.stem, _prepared(table, study, folder), study, folder
+        return path.stem, prepared(table, study, folder), study, folder
+    notes += [NEEDLESS_STUDY.format(study_file, source)] if study_file else []
     study, folder = read_study(path), path.parent
     if not study.data.files and not study.design:
         raise InputError(f'{path} names no data. Add [data] files = "trials.csv".')
     name = folder.resolve().name if path.stem == "study" else path.stem
     if not study.data.files:
         return name, None, study, folder
-    return name, _prepared(read_table(study.data, folder, notes), study, folder), study, folder
+    return name, prepared(read_table(study.data, folder, notes), study, folder), study, folder
 
 
 def _from_frame(frame: pd.DataFrame, name: str, notes: list[str]) -> Table:
     check_limit("rows", len(frame), name, "Split the study.")
-    if any(level is not None and level not in frame.columns for level in frame.index.names):
-        frame = frame.reset_index()
-    return Table.of(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), name, notes)
+    return Table.of(numbered(frame), name, notes)
 
 
-def _prepared(table: Table, study: Study, folder: Path) -> Table:
-    """The rows that count, each with its subject and what the table of participants says of them."""
+def prepared(table: Table, study: Study, folder: Path) -> Table:
+    """The rows that count, one for each trial, with what the side tables say of them."""
+    data = study.data
     if len(table.files) > 1 and not table.role("subject", study.columns):
         table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
-        stems = [Path(file).stem for file in table.files]
-        names = stems if len(set(stems)) == len(stems) else table.files
-        table = table.with_columns({"subject": np.array(names, dtype=object)[table.file]})
-    table, keep, drop = table.merged(study.data.merge), study.data.keep, study.data.drop
-    if not study.data.participant_table:
-        return table.filtered(keep, drop)
-    # Instruction rows may have no subject, so the table's own columns filter it before the join.
-    own = [{header: values for header, values in rule.items() if header in table} for rule in (keep, drop)]
-    rest = [
-        {header: values for header, values in rule.items() if header not in table} for rule in (keep, drop)
-    ]
-    people = read_file(study.data.participant_table, folder, study.data, table.notes)
-    return table.filtered(*own).joined(people, [table.required("subject", study.columns)]).filtered(*rest)
+        table = with_file_as_subject(table)
+    table = merged(lengthened(filled_down(table, data.fill), data.wide), data.merge)
+    # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
+    joins = bool(data.participant_table or data.trial_table)
+    early, late = (
+        [
+            {x: values for x, values in rule.items() if (x in table or not joins) == own}
+            for rule in (data.keep, data.drop)
+        ]
+        for own in (True, False)
+    )
+    table = one_row_a_trial(table.filtered(*early), study)
+    if data.participant_table:
+        people = read_file(data.participant_table, folder, data, table.notes)
+        table = table.joined(people, [table.required("subject", study.columns)])
+    if data.trial_table:
+        order = read_file(data.trial_table, folder, data, table.notes)
+        table = table.joined(order, [table.required("trial", study.columns)])
+    return table.filtered(*late)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.blocks import block_numbers, ordinals
+from fitkit.data.blocks import block_numbers, numbers_in_labels, ordinals
 from fitkit.data.limits import check_limit
-from fitkit.data.stimuli import note_lookalikes
+from fitkit.data.lookalikes import note_lookalikes
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 
@@ -29,7 +29,7 @@ def read_conditions(table: Table, study: Study) -> Labels:
     header = table.role("condition", study.columns)
     conditions = table.filled(header) if header else Labels.constant(ONLY_CONDITION, len(table))
     check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
-    note_lookalikes(table, header or "", conditions.names)
+    note_lookalikes(table, header or "", conditions, rare=0.6)
     return conditions.sorted()
 
 
@@ -47,7 +47,11 @@ def read_roster(table: Table, study: Study) -> Roster:
 def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> Iterator[list[Array]]:
     """Trial numbers may run on, or start again in each block or session."""
     header = table.required("trial", study.columns)
-    trial = table.numbers(header)
+    trial = table.try_numbers(header)
+    if np.isnan(trial).any():
+        labels = table.labels(header)
+        numbered = numbers_in_labels(labels, labels.names)
+        trial = table.numbers(header) if numbered is None else numbered
     table.refuse(np.isnan(trial), f"{header} is blank. Number the trial, or drop such rows.")
     yield [trial]
     if table.role("block", study.columns):
@@ -79,7 +83,8 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
     table.refuse(
         repeated & (learner == learner[repeated.argmax()]),
         "which is a duplicate trial for one subject. Remove the copy, or if the numbers start again in each "
-        "block or session, name that column under [columns].",
+        "block or session, name that column under [columns]. If a trial has several rows, as for its "
+        f'fixations or screens, join them: [data] combine = "{header}".',
         header,
     )
     order = np.lexsort([*reversed(keys), test, learner])
@@ -119,7 +124,6 @@ def note_interleaving(table: Table, study: Study) -> None:
             table.note(
                 back,
                 f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
-                "a "
-                'separate task. If these are kinds of trial in one task, set [columns] condition = ""',
+                'a separate task. If these are kinds of trial in one task, set [columns] condition = ""',
             )
             return

@@ -13,10 +13,10 @@ from fitkit.data.cells import fold
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions
-from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
+from fitkit.data.stimuli import note_two_valued, read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Plan, Study, read_study
 from fitkit.data.table import Table, read_file
-from fitkit.errors import InputError, unknown
+from fitkit.errors import InputError, listed, unknown
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,17 @@ def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
     return items_in(read_file(str(plan.file), folder, study.data, notes), plan, study, folder)
 
 
+def _note_unused_columns(table: Table, used: Sequence[str]) -> None:
+    known = {fold(header) for header in (*used, "stimulus", "category", "feedback")}
+    if unused := [header for header in table.headers.values() if fold(header) not in known]:
+        table.notes.append(
+            f"{table.name}: a design has no use for the {'columns' if unused[1:] else 'column'} "
+            f"{listed(unused, 20)}. Every block holds each row with feedback once, shuffled, and the other "
+            "rows come last. For repeats or probabilities, repeat rows. For phases, such as a reversal, give "
+            "a table of trials in place of a design."
+        )
+
+
 def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
     notes = table.notes
     # A design has the conventional columns, but may share the data's header for the condition.
@@ -105,13 +116,16 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
         study.columns.condition if study.columns.condition and study.columns.condition in table else None
     )
     own = Study(stimuli=study.stimuli, columns=Study().columns.model_copy(update={"condition": condition}))
+    given = table
     table, names = with_dimensions(table, own, folder)
+    _note_unused_columns(given, [*names, condition or "condition"])
     before = len(notes)
     conditions, (category, test) = read_conditions(table, own), read_categories(table, own)
     notes[before:] = [note for note in notes[before:] if "test trials" not in note]  # ordinary in a design
-    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli.nominal)
+    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
+    note_two_valued(table, dimensions, study.stimuli)
     rows = Sequences(conditions.codes, -test.astype(int), np.arange(len(table)), stimulus, category.codes)
-    listed = Dataset(
+    once_each = Dataset(
         "",
         study,
         dimensions,
@@ -121,4 +135,4 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
         rows,
         np.arange(len(conditions.names)),
     )
-    return Items(listed, plan, table.role("condition", own.columns) is None, study.data.block_size)
+    return Items(once_each, plan, table.role("condition", own.columns) is None, study.data.block_size)

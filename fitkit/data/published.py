@@ -4,12 +4,13 @@ They are under the GPL and hold single participants' data, so fitkit does not sh
 """
 
 import os
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fitkit.data.files import read_bytes
+from fitkit.data.formats import read_r
 from fitkit.errors import InputError
 
 ORIGIN = (
@@ -29,12 +30,8 @@ ORIGINALS = {
 
 def published_trials(name: str) -> pd.DataFrame:
     """A table with the conventional columns."""
-    import rdata
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about R's classes and encodings, which do not matter
-        (original,) = rdata.read_rda(_original(*ORIGINALS[name])).values()
-    original = original.rename(columns=str)
+    path = _original(*ORIGINALS[name])
+    (original,) = read_r(read_bytes(path), path).values()
     return _rehder(original) if name.startswith("rehder") else _nosofsky(original)
 
 

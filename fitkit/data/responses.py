@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, match
+from fitkit.data.cells import MISSING, NO_ANSWER, match
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
-from fitkit.errors import InputError, listed, unknown
+from fitkit.errors import InputError, counted, listed, unknown
 
 
 def by_group(
@@ -63,35 +63,55 @@ def _answers(table: Table, header: str, study: Study) -> Labels:
     if study.responses.keys:
         for rows, keys in by_group(table, study.responses.keys, study.responses.by, "[responses] keys"):
             key = pressed.index_in(list(keys))
-            strange = rows & (key < 0) & (text != "") & ~pressed.among(MISSING)
-            table.refuse(
-                strange, "which is not in [responses] keys. Add it there or to [data] missing.", header
-            )
-            text = np.where(rows, np.array([*keys.values(), ""], dtype=object)[key], text)
+            never_right = pressed.among(study.responses.wrong)
+            strange = rows & (key < 0) & (text != "") & ~pressed.among(MISSING) & ~never_right
+            advice = "Add it there, or to [responses] wrong if it was never right, or to [data] missing."
+            table.refuse(strange, f"which is not in [responses] keys. {advice}", header)
+            text = np.where(rows & ~never_right, np.array([*keys.values(), ""], dtype=object)[key], text)
     return Labels.of(text)
+
+
+def _note_discarded(table: Table, header: str, study: Study) -> None:
+    """People rarely miss a trial, so a common response under `missing` may be a wrong answer."""
+    if doubtful := [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]:
+        rows = table.labels(header).among(doubtful)
+        if rows.mean() > 0.1:
+            table.notes.append(
+                f"{table.name}: [data] missing leaves {counted(int(rows.sum()), 'response')} of "
+                f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
+                "could choose that answer and it was never right, list it under [responses] wrong instead."
+            )
 
 
 def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array, Array]:
     """For each row, whether the answer was wrong (NaN without one), and its category (-1 if unknown)."""
     header, correct = table.role("response", study.columns), table.role("correct", study.columns)
     if correct and not header:
+        if study.responses.keys and not any("holds the correct key" in note for note in table.notes):
+            table.notes.append("[responses] keys has no effect, because there is no column of responses.")
         wrong = np.where(category.codes < 0, np.nan, 1 - table.yes_or_no(correct, study.data.missing))
         other = 1 - category.codes if len(category.names) == 2 else -1
         return wrong, np.select([wrong == 0, wrong == 1], [category.codes, other], -1)
     header = table.required("response", study.columns)
     for keys in study.responses.keys.values():
         for label in keys.values() if isinstance(keys, dict) else [keys]:
-            if match([label], category.names)[0] < 0:
+            if match([label], [*category.names, *study.responses.wrong])[0] < 0:
                 raise InputError(f"[responses] keys: {unknown('category', label, category.names)}")
     answers = _answers(table, header, study)
-    response = answers.index_in(category.names)
+    response, never_right = answers.index_in(category.names), answers.among(study.responses.wrong)
     table.refuse(
-        (response < 0) & ~answers.among(MISSING),
+        never_right & (response >= 0), "which is a category. Take it out of [responses] wrong.", header
+    )
+    table.refuse(
+        (response < 0) & ~answers.among(MISSING) & ~never_right,
         f"which matches no category ({listed(category.names)}). Map keys to categories under [responses] "
-        "keys, or list what marks no answer under [data] missing.",
+        "keys. List an answer that was never right under [responses] wrong, and what marks no answer under "
+        "[data] missing.",
         header,
     )
-    wrong = np.where((response < 0) | (category.codes < 0), np.nan, response != category.codes)
+    _note_discarded(table, header, study)
+    unscored = ((response < 0) & ~never_right) | (category.codes < 0)
+    wrong = np.where(unscored, np.nan, response != category.codes)
     if correct:
         marks = table.labels(correct)
         clash = (marks.among(["1", "true"]) & (wrong == 1)) | (marks.among(["0", "false"]) & (wrong == 0))

@@ -9,10 +9,11 @@ import pandas as pd
 from natsort import natsorted
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, as_text, fold, plain
+from fitkit.data.cells import MISSING, as_text, fold
 from fitkit.data.dataset import Dimension
 from fitkit.data.limits import check_limit
-from fitkit.data.study import Study
+from fitkit.data.lookalikes import note_lookalikes
+from fitkit.data.study import Stimuli, Study
 from fitkit.data.table import Labels, Table, read_file
 from fitkit.errors import InputError, listed, unknown
 
@@ -21,29 +22,39 @@ def conventional_dimensions(table: Table) -> list[str]:
     return natsorted(key for key in table.headers if re.fullmatch(r"dim\d+", key))
 
 
+def with_stimulus_table(table: Table, study: Study, folder: Path) -> Table:
+    if not study.stimuli.table:
+        return table
+    lookup = read_file(study.stimuli.table, folder, study.data, table.notes)
+    key = table.required("stimulus", study.columns)
+    lookup = lookup.with_columns({key: lookup.cells(stimulus_header(lookup, key))})
+    roles = (table.role(role, study.columns) for role in ("condition", "subject"))
+    return table.joined(lookup, [key, *(header for header in roles if header and header in lookup)])
+
+
+def stimulus_header(lookup: Table, key: str) -> str:
+    """The column that names the stimuli in a table of them: as in the trials, `stimulus`, or the first."""
+    return next(header for header in (key, "stimulus", *lookup.headers.values()) if header in lookup)
+
+
 def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Sequence[str]]:
     """The table with a column for each dimension, looked up or decoded if need be, and their names."""
-    names: Sequence[str] = study.stimuli.dimensions
-    if study.stimuli.table:
-        lookup = read_file(study.stimuli.table, folder, study.data, table.notes)
-        key = table.required("stimulus", study.columns)
-        if key not in lookup:  # then it is the conventional name, or else the first column
-            own = "stimulus" if "stimulus" in lookup else next(iter(lookup.headers))
-            lookup = lookup.with_columns({key: lookup.cells(own)})
-        shared = [
-            h for role in ("condition", "subject") if (h := table.role(role, study.columns)) and h in lookup
-        ]
-        table = table.joined(lookup, [key, *shared])
-    names = names or conventional_dimensions(table)
+    table = with_stimulus_table(table, study, folder)
+    # The stimulus table may hold the columns that [columns] calls dim1, dim2, ..., so this comes second.
+    renamed = {key: table.cells(header) for key, header in study.columns.numbered.items() if header}
+    table = table.without(study.columns.numbered).with_columns(renamed)
+    names = study.stimuli.dimensions or conventional_dimensions(table)
     code = table.role("stimulus", study.columns)
     if code and not study.stimuli.table and not any(name in table for name in names):
         return _decoded(table, code, names)
-    if not names:
-        raise InputError(
-            f"{table.name} has no columns dim1, dim2, ...; its columns are "
-            f"{listed(table.headers.values(), 30)}. Name the stimulus dimensions in a study file ([stimuli] "
-            "dimensions), which `fitkit init` will draft."
+    if study.columns.stimulus and names and not study.stimuli.table:
+        table.notes.append(
+            f"[columns] stimulus has no effect, because the columns {listed(names)} give the dimensions. To "
+            f'read {code} in their place, ignore each of them, as with [columns] dim1 = "".'
         )
+    if not names:
+        advice = "Name the stimulus dimensions in a study file ([stimuli] dimensions)"
+        raise table.lacking("columns dim1, dim2, ...", advice)
     return table, names
 
 
@@ -75,27 +86,33 @@ def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Se
 
 
 def read_stimuli(
-    table: Table, names: Sequence[str], nominal: Sequence[str]
+    table: Table, names: Sequence[str], declared: Stimuli
 ) -> tuple[tuple[Dimension, ...], Array, Array]:
     """The dimensions, the distinct stimuli in order of first appearance, and each row's stimulus."""
     check_limit("dimensions", len(names), table.name, "Reduce them first.")
     folded = [fold(name) for name in names]
     if len(set(folded)) < len(names):
         raise InputError(f"[stimuli] dimensions names a column twice: {listed(names)}.")
-    for name in nominal:
-        if fold(name) not in folded:
-            raise InputError(f"[stimuli] nominal: {unknown('dimension', name, names)}")
-    dimensions, columns = zip(
-        *(_dimension(table, x, fold(x) in map(fold, nominal)) for x in names), strict=True
-    )
+    kinds: dict[str, str] = {}
+    for kind in ("nominal", "numeric"):
+        for name in getattr(declared, kind):
+            if fold(name) not in folded:
+                raise InputError(f"[stimuli] {kind}: {unknown('dimension', name, names)}")
+            if kinds.setdefault(fold(name), kind) != kind:
+                raise InputError(f"[stimuli] lists {name} as both nominal and numeric. Choose one.")
+    dimensions, columns = zip(*(_dimension(table, x, kinds.get(fold(x))) for x in names), strict=True)
     values = pd.DataFrame(np.column_stack(columns))
     index = values.groupby(list(values), sort=False).ngroup().to_numpy()
     check_limit("distinct stimuli", index.max() + 1, table.name, "Round their values.")
     return dimensions, values.to_numpy()[np.unique(index, return_index=True)[1]], index
 
 
-def _dimension(table: Table, name: str, nominal: bool) -> tuple[Dimension, Array]:
-    numbers = np.full(len(table), np.nan) if nominal else table.try_numbers(name)
+def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Array]:
+    """A dimension and each row's value on it. `kind` is nominal or numeric, if the study says which."""
+    numbers = np.full(len(table), np.nan) if kind == "nominal" else table.try_numbers(name)
+    if kind == "numeric":
+        table.refuse(np.isnan(numbers), "but [stimuli] numeric calls for a number.", name)
+        return Dimension(name), numbers
     if not np.isnan(numbers).all():
         advice = (
             f'Correct it, drop such rows, or declare the dimension nominal: [stimuli] nominal = "{name}".'
@@ -106,16 +123,25 @@ def _dimension(table: Table, name: str, nominal: bool) -> tuple[Dimension, Array
             return Dimension(name), numbers
         return Dimension(name, tuple(map(as_text, distinct))), codes.astype(float)
     labels = table.filled(name).sorted()
-    note_lookalikes(table, name, labels.names)
+    note_lookalikes(table, name, labels)
     return Dimension(name, tuple(labels.names)), labels.codes.astype(float)
 
 
-def note_lookalikes(table: Table, header: str, names: Sequence[str]) -> None:
-    alike = pd.Series([plain(name) for name in names], dtype=object).duplicated(keep=False)
-    if alike.any():
-        shown = listed(f"'{name}'" for name, twin in zip(names, alike, strict=True) if twin)
+def note_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
+    """Two numbers are read as labels, 1 apart. That distorts a measurement that stands beside others."""
+    steps = {
+        name: float(np.ptp(table.try_numbers(name)))
+        for name, levels in dimensions
+        if len(levels) == 2 and fold(name) not in map(fold, declared.nominal)
+    }
+    steps = {name: round(step, 9) for name, step in steps.items() if np.isfinite(step)}
+    uneven_fractions = len(set(steps.values())) > 1 and any(step % 1 for step in steps.values())
+    changed = [name for name, step in steps.items() if step != 1]
+    if changed and (uneven_fractions or not all(levels for _, levels in dimensions)):
         table.notes.append(
-            f"{table.name}: {header} has {shown}, which count as different. If they are not, retype them."
+            f"{table.name}: {listed(changed)} has only two values, so it is read as nominal, and its step of "
+            f"{steps[changed[0]]:g} counts as 1. If it is a measurement, list it under [stimuli] numeric; "
+            "otherwise, under [stimuli] nominal."
         )
 
 
@@ -127,15 +153,15 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
     test = np.any([np.zeros(len(table), bool), *table.matching(study.data.test)], axis=0)
     if feedback := table.role("feedback", study.columns):
         given = table.yes_or_no(feedback)
-        correct = 'Say 1 or 0 for whether feedback was given, or ignore the column: [columns] feedback = "".'
+        advice = 'Say 1 or 0 for whether feedback was given, or ignore the column: [columns] feedback = "".'
         if (
             not study.columns.feedback
             and table.labels(feedback).among(["correct", "incorrect", "wrong"]).any()
         ):
             table.refuse(
-                np.ones(len(table), bool), f"which looks like the feedback's content. {correct}", feedback
+                np.ones(len(table), bool), f"which looks like the feedback's content. {advice}", feedback
             )
-        table.refuse(np.isnan(given), f"{feedback} is blank. {correct}")
+        table.refuse(np.isnan(given), f"{feedback} is blank. {advice}")
         if not given.all():
             table.note(given == 0, f"{feedback} says that there was none, so these are test trials")
         test |= given == 0
@@ -153,7 +179,7 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
     if (doubtful := marks & set(found.names)) and len(found.names) > 2:
         advice = "If it marks test trials, list it under [data] missing."
         table.notes.append(f"{table.name}: '{listed(sorted(doubtful))}' is read as a category. {advice}")
-    note_lookalikes(table, header, found.names)
+    note_lookalikes(table, header, found)
     codes = np.full(len(table), -1)
     codes[~blank] = found.codes
     return Labels(codes, found.names), test | blank

@@ -1,18 +1,20 @@
 """The study file: how to read the data, what the experiment's rules were, and what to fit."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    ConfigDict,
     Field,
     PositiveInt,
     ValidationError,
     model_validator,
 )
 
-from fitkit.data.files import read_text
-from fitkit.errors import InputError
+from fitkit.data.files import decode, read_bytes
+from fitkit.errors import InputError, unknown
 from fitkit.options import Options
 from fitkit.sections import Section, Text, Texts, explained
 
@@ -29,6 +31,7 @@ class Files(Section):
     sheet: Text | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
+    header: Texts = ()  # the names of the columns, for files that have no row of them
     keep: Filter = {}
     drop: Filter = {}
 
@@ -39,6 +42,10 @@ class Data(Files):
     missing: Texts = ()
     block_size: PositiveInt | None = None
     participant_table: str | None = None
+    fill: Texts = ()  # columns in which a blank means "as above"
+    combine: Texts = ()  # rows that agree in these columns are one trial
+    wide: dict[str, str] = {}  # a new column: the pattern of the headers that it is stacked from
+    trial_table: str | None = None
 
 
 class Columns(Section):
@@ -60,10 +67,27 @@ class Columns(Section):
     accuracy: Text | None = None
     n: Text | None = None
 
+    # The keys dim1, dim2, ... and view_dim1, ... cannot be listed, so they come as pydantic's extras.
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Text]
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        for key in self.numbered:
+            if not re.fullmatch(r"(view_)?dim\d+", key):
+                raise ValueError(unknown("key", key, [*type(self).model_fields, "dim1", "view_dim1"])[:-1])
+        return self
+
+    @property
+    def numbered(self) -> dict[str, str]:
+        """The headers given for dim1, dim2, ... and view_dim1, view_dim2, ..."""
+        return self.model_extra or {}
+
 
 class Stimuli(Section):
     dimensions: Texts = ()
     nominal: Texts = ()
+    numeric: Texts = ()
     table: str | None = None
 
 
@@ -77,6 +101,7 @@ def _check_grouping(name: str, mapping: dict[str, Any], by: str | None) -> None:
 class Responses(Section):
     keys: dict[str, Text | dict[str, Text]] = {}
     by: Text | None = None
+    wrong: Texts = ()  # answers that people could give, but that were never right
 
     @model_validator(mode="after")
     def _grouped(self) -> Self:
@@ -155,7 +180,7 @@ class Study(Section):
 
 def read_study(path: Path) -> Study:
     try:
-        fields = tomllib.loads(read_text(path))
+        fields = tomllib.loads(decode(read_bytes(path), path))
     except tomllib.TOMLDecodeError as error:
         advice = "Text needs straight quotes, and a Windows path needs / for each backslash."
         raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None

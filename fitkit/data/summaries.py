@@ -9,6 +9,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
+from fitkit.data.expectations import check_counts
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
 from fitkit.data.plans import Items, read_items
@@ -76,7 +77,7 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     wrong = np.where(unrecorded.repeat(trials), np.nan, position >= correct.repeat(trials))
     viewing = read_viewing(table, study, items.listed.dimension_names, folder)
     spread = None if viewing is None else (viewing / trials[:, None]).repeat(trials, axis=0)
-    return replace(
+    data = replace(
         items.listed,
         name=name,
         study=study,
@@ -86,6 +87,8 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         subjects=roster.subjects,
         behaviour=Behaviour(wrong, np.full(len(wrong), -1), spread),
     )
+    check_counts(data, table)
+    return data
 
 
 def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:

@@ -1,8 +1,9 @@
 """A table whose cells stay as typed until asked for, and whose rows remember where they came from."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,11 +13,13 @@ from natsort import natsorted
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, match, parse_numbers, plain
-from fitkit.data.files import find_files, read_grid
+from fitkit.data.files import find_files
+from fitkit.data.formats import read_grid
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Files, Filter
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.saving import unguarded
+from fitkit.sections import Section
 
 
 class Labels(NamedTuple):
@@ -52,35 +55,66 @@ class Labels(NamedTuple):
         return np.array(self.names, dtype=object)[self.codes]
 
 
+def combinations(*codes: Array) -> Array:
+    """A number for each distinct combination of some columns' codes, in order of first appearance."""
+    result = np.zeros(len(codes[0]), np.int64)
+    for column in codes:
+        result = pd.factorize(result * (int(column.max(initial=0)) + 2) + column + 1)[0].astype(np.int64)
+    return result
+
+
+def _typed_headers(frame: pd.DataFrame) -> list[str]:
+    return [unguarded(str(header).strip()) for header in frame.columns]
+
+
+def _spelt_in_two_ways(frame: pd.DataFrame) -> set[str]:
+    """Folded headers that stand for more than one column, as with feedback and Feedback."""
+    return {key for key, count in Counter(map(fold, set(_typed_headers(frame)))).items() if count > 1}
+
+
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, Array]  # by folded header
-    headers: dict[str, str]  # as typed; a header that stands twice in a file has no entry in `columns`
+    """A column's key is its folded header. Where two headers fold alike, it is '=' and the exact header."""
+
+    columns: dict[str, Array]  # by key
+    headers: dict[str, str]  # as typed, by key
     files: list[str]
     file: Array  # each row's index into `files`
     row: Array  # each row's number in its file
     notes: list[str]  # shared with every table of one study
+    faults: dict[str, str] = field(default_factory=dict)  # why a key of `headers` is not in `columns`
     decimal: str | None = None
     semicolons: bool = False
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, name: str, notes: list[str]) -> "Table":
-        """From a frame that is indexed by row number. Empty rows and repeats of the header are left out."""
-        typed = [unguarded(str(header).strip()) for header in frame.columns]
-        keys = [fold(header) for header in typed]
-        columns = {
-            key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and keys.count(key) == 1
+    def of(cls, frame: pd.DataFrame, name: str, notes: list[str], exact: Collection[str] = ()) -> "Table":
+        """From a frame that is indexed by row number. Empty rows and repeats of the header are left out.
+
+        `exact` has the folded headers whose spelling counts because another file spells them in two ways.
+        """
+        typed, exact = _typed_headers(frame), {*exact, *_spelt_in_two_ways(frame)} - {""}
+        keys = [f"={header}" if fold(header) in exact else fold(header) for header in typed]
+        counts, headers = Counter(keys), {key: header for key, header in zip(keys, typed, strict=True) if key}
+        columns = {key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and counts[key] == 1}
+        faults = {
+            key: f"{name} has two columns named '{header}'. Rename or remove one."
+            for key, header in headers.items()
+            if key not in columns
         }
-        headers = {key: header for key, header in zip(keys, typed, strict=True) if key}
-        table = cls(columns, headers, [name], np.zeros(len(frame), int), frame.index.to_numpy(), notes)
+        table = cls(
+            columns, headers, [name], np.zeros(len(frame), int), frame.index.to_numpy(), notes, faults
+        )
         empty, repeated = table._rows_of(dict.fromkeys(headers, "")), table._rows_of(headers)
         if repeated.any():
             table.note(repeated, "skipped the header where it stands again")
         return table.take(~(empty | repeated)) if (empty | repeated).any() else table
 
     def _rows_of(self, cells: Mapping[str, str]) -> Array:
+        """The rows that hold just these cells."""
         rows = np.full(len(self), bool(self.columns))
         for key, column in self.columns.items():
+            if not rows.any():
+                break
             labels = Labels.of(column[rows])
             rows[rows] = labels.codes == (
                 labels.names.index(cells[key]) if cells[key] in labels.names else -1
@@ -91,7 +125,14 @@ class Table:
         return len(self.row)
 
     def __contains__(self, header: str) -> bool:
-        return fold(header) in self.headers
+        return self.key(header) in self.headers or bool(self._spellings(header))
+
+    def key(self, header: str) -> str:
+        return f"={header}" if f"={header}" in self.headers else fold(header)
+
+    def _spellings(self, header: str) -> list[str]:
+        """The headers that differ from this one, and from each other, only in case, spaces or underscores."""
+        return [x for key, x in self.headers.items() if key[0] == "=" and fold(x) == fold(header)]
 
     @property
     def name(self) -> str:
@@ -102,19 +143,18 @@ class Table:
         return replace(self, columns=columns, file=self.file[rows], row=self.row[rows])
 
     def with_columns(self, columns: Mapping[str, Array]) -> "Table":
-        added = {fold(header): column for header, column in columns.items()}
+        added = {self.key(header): column for header, column in columns.items()}
         return replace(
-            self, columns=self.columns | added, headers=self.headers | {fold(h): h for h in columns}
+            self, columns=self.columns | added, headers=self.headers | {self.key(x): x for x in columns}
         )
 
-    def merged(self, rules: Mapping[str, Sequence[str]]) -> "Table":
-        """With a new column for each rule, from the first of its columns that is not blank."""
-        added = {}
-        for name, headers in rules.items():
-            added[name] = np.full(len(self), "", dtype=object)
-            for header in reversed(headers):
-                added[name] = np.where(self.labels(header).among([""]), added[name], self.cells(header))
-        return self.with_columns(added)
+    def without(self, headers: Iterable[str]) -> "Table":
+        gone = set(map(self.key, headers))
+        return replace(
+            self,
+            columns={key: column for key, column in self.columns.items() if key not in gone},
+            headers={key: header for key, header in self.headers.items() if key not in gone},
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Under the headers as typed. Text becomes whole numbers only where that loses nothing."""
@@ -124,14 +164,15 @@ class Table:
             whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in labels.names)
             return labels.text().astype(int) if whole else cells
 
-        return pd.DataFrame({header: typed(self.cells(header)) for header in self.headers.values()})
+        return pd.DataFrame({self.headers[key]: typed(cells) for key, cells in self.columns.items()})
 
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""
         first = self.file[rows][0]
         here = np.unique(self.row[rows][self.file[rows] == first])
-        others = len(np.unique(self.file[rows])) - 1
-        more = f" (and rows in {counted(others, 'other file')})" if others else ""
+        others = [self.files[i] for i in np.unique(self.file[rows]) if i != first]
+        elsewhere = others[0] if len(others) == 1 else counted(len(others), "other file")
+        more = f" (and rows in {elsewhere})" if others else ""
         numbers = listed(here[:5]) + (f" and {len(here) - 5:,} more" if len(here) > 5 else "")
         return f"{self.files[first]}, {'row' if len(here) == 1 else 'rows'} {numbers}{more}"
 
@@ -150,28 +191,51 @@ class Table:
                 f"{self.where(rows)}: " + (f"{column} is {values}, " if column else "") + message
             )
 
-    def role(self, role: str, columns: object) -> str | None:
+    def role(self, role: str, columns: Section) -> str | None:
         """The header that plays a role: the one that the study names, or else the role's own name."""
         named: str | None = getattr(columns, role)
         if named:
             self.cells(named)
-        return (role if role in self else None) if named is None else named or None
+        if named is not None or role not in self:
+            return named or None
+        # Labs call all sorts of columns feedback or correct, so any other use of one comes first.
+        if role in ("feedback", "correct") and any(x and fold(x) == role for _, x in columns):
+            return None
+        if len(self._spellings(role)) > 1:
+            raise InputError(self._which_spelling(role))
+        return role
 
-    def required(self, role: str, columns: object, section: str = "columns") -> str:
+    def required(self, role: str, columns: Section, section: str = "columns") -> str:
         if header := self.role(role, columns):
             return header
-        raise InputError(
-            f"{self.name} has no column '{role}'; its columns are {listed(self.headers.values(), 30)}. "
-            "Rename one, "
-            f'or name it in a study file ([{section}] {role} = "..."), which `fitkit init` will draft.'
+        raise self.lacking(f"column '{role}'", f'Rename one, or name it in a study file ([{section}] {role} = "...")')
+
+    def lacking(self, what: str, advice: str) -> InputError:
+        """The error for a column that is not there. Headers that are numbers suggest a deeper cause."""
+        numbers = np.isfinite(parse_numbers(list(self.headers.values()), "."))
+        if numbers.sum() >= len(numbers) / 2:
+            advice = "If the file has no header, name its columns in a study file ([data] header = [...])"
+        return InputError(
+            f"{self.name} has no {what}; its columns are {listed(self.headers.values(), 30)}. {advice}, "
+            "which `fitkit init` will draft."
         )
 
     def cells(self, header: str) -> Array:
-        if header not in self:
-            raise InputError(f"{self.name}: {unknown('column', header, self.headers.values())}")
-        if fold(header) not in self.columns:
-            raise InputError(f"{self.name} has two columns named '{header}'. Rename or remove one.")
-        return self.columns[fold(header)]
+        key = self.key(header)
+        if key in self.columns:
+            return self.columns[key]
+        if key in self.headers:
+            raise InputError(self.faults[key])
+        if self._spellings(header):
+            raise InputError(self._which_spelling(header))
+        raise InputError(f"{self.name}: {unknown('column', header, self.headers.values())}")
+
+    def _which_spelling(self, header: str) -> str:
+        spellings = " and ".join(f"'{x}'" for x in self._spellings(header))
+        return (
+            f"{self.name} has two columns named alike, {spellings}. Rename one, or give the exact spelling "
+            "of the one that you mean in the study file."
+        )
 
     def labels(self, header: str) -> Labels:
         return Labels.of(self.cells(header))
@@ -180,7 +244,10 @@ class Table:
         """Labels, of which none may be blank."""
         labels = self.labels(header)
         if "" in labels.names:
-            advice = f'Fill it in, or leave such rows out: [data] drop = {{ "{header}" = "" }}.'
+            advice = (
+                f'If a blank means "as above", as under merged cells, say so: [data] fill = "{header}". '
+                f'Otherwise fill it in, or leave such rows out: [data] drop = {{ "{header}" = "" }}.'
+            )
             self.refuse(labels.codes == labels.names.index(""), f"{header} is blank. {advice}")
         return labels
 
@@ -288,26 +355,63 @@ class Table:
         return keys.get_indexer(pd.MultiIndex.from_arrays(theirs))
 
     def joined(self, lookup: "Table", on: Sequence[str]) -> "Table":
-        """This table, with the columns that only a lookup table has."""
-        rows = lookup.rows_for(self, {header: header for header in on}, "Give each one row.")
-        self.refuse(rows < 0, f"which has no row in {lookup.name}. Add it there.", on[0])
+        """This table, with the columns that only a lookup table has.
+
+        Where `on` leaves several rows of the lookup table to choose from, as when a stimulus differs by
+        session, the other columns that both tables have decide.
+        """
+        keys = list(on)
+        shared = [x for key, x in lookup.headers.items() if key in self.columns and key in lookup.columns]
+        for header in sorted(shared, key=lambda x: fold(x) not in ("session", "block")):
+            known = combinations(*(lookup.labels(x).codes for x in keys))
+            if combinations(known, lookup.labels(header).codes).max() > known.max():
+                keys.append(header)
+        if keys != list(on):
+            self.notes.append(f"{lookup.name}: its rows are matched to the trials by {' and '.join(keys)}.")
+        advice = "Give each one row, or give the column that tells them apart the same header in both tables."
+        rows = lookup.rows_for(self, {header: header for header in keys}, advice)
+        among = f" for its {' and '.join(keys[1:])}" if keys[1:] else ""
+        self.refuse(rows < 0, f"which has no row in {lookup.name}{among}. Add it there.", on[0])
+        for header in shared:
+            mine, theirs = self.labels(header), lookup.labels(header)
+            differ = (mine.index_in(theirs.names) != theirs.codes[rows]) & ~mine.among(MISSING)
+            if differ.any() and not np.array_equal(
+                self.try_numbers(header), lookup.try_numbers(header)[rows]
+            ):
+                self.note(differ, f"{header} differs from that in {lookup.name}, which is not used")
         return self.with_columns(
-            {lookup.headers[key]: c[rows] for key, c in lookup.columns.items() if key not in self}
+            {lookup.headers[key]: c[rows] for key, c in lookup.columns.items() if key not in self.headers}
         )
 
 
 def read_table(source: Files, folder: Path, notes: list[str]) -> Table:
     """All the files of a source as one table, before its row filter."""
-    tables, delimiters, rows = [], set(), 0
-    for path, parts in find_files(source.files, folder).items():
-        frame, delimiter = read_grid(path, source.sheet, source.encoding, notes)
-        table = Table.of(frame, str(path), notes)
-        tables.append(
-            table.with_columns({header: np.full(len(table), x, dtype=object) for header, x in parts.items()})
+    files, grids, rows = find_files(source.files, folder), {}, 0
+    for path in files:
+        grids[path] = read_grid(path, source)
+        check_limit("rows", rows := rows + len(grids[path].cells), str(path), "Split the study.")
+    exact = {key for grid in grids.values() for key in _spelt_in_two_ways(grid.cells)}
+    tables, remarks, repeats = [], dict[str, list[str]](), list[str]()
+    for path, grid in grids.items():
+        table = Table.of(grid.cells, str(path), repeats, exact)
+        named = {header: np.full(len(table), part, dtype=object) for header, part in files[path].items()}
+        tables.append(replace(table, notes=notes).with_columns(named))
+        for remark in grid.remarks:
+            remarks.setdefault(remark, []).append(path.name)
+    notes += [f"{listed(names, 2)}: {remark}." for remark, names in remarks.items()]
+    if repeats:
+        notes.append(
+            repeats[0] + f" So too in {counted(len(repeats) - 1, 'other file')}." * (len(repeats) > 1)
         )
-        delimiters.add(delimiter)
-        check_limit("rows", rows := rows + len(table), str(path), "Split the study.")
-    return replace(_stacked(tables), decimal=source.decimal, semicolons=";" in delimiters)
+    semicolons = any(grid.delimiter == ";" for grid in grids.values())
+    return replace(_stacked(tables), decimal=source.decimal, semicolons=semicolons)
+
+
+def with_file_as_subject(table: Table) -> Table:
+    """With a subject column that holds each file's name, or its whole path where names repeat."""
+    stems = [Path(file).stem for file in table.files]
+    names = stems if len(set(stems)) == len(stems) else table.files
+    return table.with_columns({"subject": np.array(names, dtype=object)[table.file]})
 
 
 def read_file(name: str, folder: Path, like: Files, notes: list[str]) -> Table:
@@ -321,19 +425,21 @@ def _stacked(tables: list[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     headers = {key: header for table in reversed(tables) for key, header in table.headers.items()}
-    twice = {key for table in tables for key in table.headers.keys() - table.columns.keys()}
-    for key, header in headers.items():
-        if lacking := [table.name for table in tables if key not in table.headers and len(table)]:
-            tables[0].notes.append(
-                f"{listed(lacking, 3)}: no column '{header}', so it is read as blank there."
-            )
+    faults = {key: fault for table in tables for key, fault in table.faults.items()}
+    partial = [table for table in tables if len(table) and len(table.headers) < len(headers)]
+    if partial:
+        lacking = [x for key, x in headers.items() if any(key not in table.headers for table in partial)]
+        tables[0].notes.append(
+            f"{listed((table.name for table in partial), 3)}: no column "
+            f"{listed(map(repr, lacking))}. A column that a file lacks is read as blank there."
+        )
     columns = {
         key: np.concatenate(
             [table.columns.get(key, np.full(len(table), "", dtype=object)) for table in tables]
         )
         for key in headers
-        if key not in twice
+        if key not in faults
     }
     file = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     row = np.concatenate([table.row for table in tables])
-    return Table(columns, headers, [table.name for table in tables], file, row, tables[0].notes)
+    return Table(columns, headers, [table.name for table in tables], file, row, tables[0].notes, faults)

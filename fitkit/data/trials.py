@@ -9,10 +9,11 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.blocks import read_blocks
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
+from fitkit.data.expectations import check_reading
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import note_interleaving, read_roster, trial_order
 from fitkit.data.responses import read_responses, with_categories
-from fitkit.data.stimuli import read_categories, read_stimuli, with_dimensions
+from fitkit.data.stimuli import note_two_valued, read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 from fitkit.data.viewing import read_viewing
@@ -37,7 +38,9 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     appearance = pd.unique(codes[codes >= 0])
     codes = np.append(np.argsort(appearance), -1)[codes]
     categories = tuple(category.names[i] for i in appearance)
-    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli.nominal)
+    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
+    if not study.simulated:  # the design that it came from has had this warning
+        note_two_valued(table, dimensions, study.stimuli)
     most = pd.Series(stimulus).groupby(learner).nunique().max()
     check_limit("distinct stimuli for one learner", most, table.name, "Check the subject and the dimensions.")
     block = read_blocks(table, study, learner, test, stimulus)
@@ -63,10 +66,15 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
             f"{table.name}: every training trial has the same stimulus. Check [stimuli] dimensions."
         )
     wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
-    table.refuse(
-        np.full(len(table), np.isnan(wrong[shown.sequences.block >= 0]).all()),
-        "no training trial has a response.",
-    )
-    return replace(
-        shown, behaviour=Behaviour(wrong, response, read_viewing(table, study, shown.dimension_names, folder))
-    )
+    # People may only watch during training, and then the test trials carry all that they did.
+    if np.isnan(wrong).all() and (response < 0).all():
+        raise InputError(f"{table.name}: no trial has a response. Check [columns] response and [data] drop.")
+    if np.isnan(wrong[shown.sequences.block >= 0]).all():
+        table.notes.append(
+            f"{table.name}: no training trial has a response, so training is read as observational. Models "
+            "learn from it, and are judged by the test trials."
+        )
+    viewing = read_viewing(table, study, shown.dimension_names, folder)
+    data = replace(shown, behaviour=Behaviour(wrong, response, viewing))
+    check_reading(data, table)
+    return data

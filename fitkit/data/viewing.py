@@ -7,9 +7,10 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, fold, match
+from fitkit.data.reshaping import filled_down
 from fitkit.data.responses import by_group
 from fitkit.data.study import Study
-from fitkit.data.table import Table, read_table
+from fitkit.data.table import Table, read_table, with_file_as_subject
 from fitkit.errors import InputError, counted, listed, unknown
 
 
@@ -56,6 +57,8 @@ def _targets(areas: dict[str, str], dimensions: Sequence[str]) -> Array:
 def _from_columns(table: Table, study: Study, dimensions: Sequence[str]) -> Array | None:
     conventional = {f"view_{name}": name for name in dimensions}
     if not study.viewing.areas and not any(header in table for header in conventional):
+        if study.viewing.by:
+            table.notes.append("[viewing] by has no effect, because [viewing] has no areas.")
         if unused := [header for key, header in table.headers.items() if key.startswith(("view", "dwell"))]:
             table.notes.append(
                 f"{table.name}: to use {listed(unused, 3)} as viewing times, see [viewing] areas."
@@ -76,6 +79,10 @@ def _from_columns(table: Table, study: Study, dimensions: Sequence[str]) -> Arra
 def _from_fixations(table: Table, study: Study, dimensions: Sequence[str], folder: Path) -> Array:
     source = study.viewing
     looks = read_table(source, folder, table.notes)
+    if source.files == study.data.files:  # each row is a fixation, and carries its trial's columns
+        looks = filled_down(looks, study.data.fill)
+        if not looks.role("subject", study.columns):
+            looks = with_file_as_subject(looks)
     # Practice trials may share their numbers with real ones, so the trials' own filter applies here too.
     keep, drop = (
         {h: v for h, v in rule.items() if h in looks} for rule in (study.data.keep, study.data.drop)
@@ -125,7 +132,9 @@ def _trial_of(looks: Table, table: Table, study: Study) -> Array:
         if here and (there or needed):
             on[here] = there or looks.required(role, study.viewing.columns, "viewing.columns")
     on |= {
-        header: header for header in study.data.test if header in looks and fold(header) not in map(fold, on)
+        header: header
+        for header in (*study.data.test, *study.data.combine)
+        if header in looks and fold(header) not in map(fold, on)
     }
     advice = f"To match {looks.name} to the trials, give it the block or condition too ([viewing.columns])."
     return table.rows_for(looks, on, advice)

@@ -1,13 +1,15 @@
 """A study file in the making, with the reason for each of its lines."""
 
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from fitkit.data.study import FORMAT
+from fitkit.data.study import FORMAT, Study
+from fitkit.errors import listed
 
 # Each section, with examples that stand as comments unless a guess replaces them.
 EXAMPLES: dict[str, dict[str, tuple[Any, str]]] = {
@@ -42,18 +44,31 @@ class Draft:
     path: Path
     guesses: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    error: str = ""  # why the file does not load yet
+    warnings: list[str] = field(default_factory=list)  # from loading the draft
+    error: str = ""  # why the draft does not load yet
+    reading: str = ""  # what it gives if it does
     entries: dict[str, dict[str, tuple[Any, str]]] = field(default_factory=dict)
+    questions: dict[str, dict[str, tuple[Any, str]]] = field(default_factory=dict)
 
     def set(self, section: str, key: str, value: Any, reason: str = "", *, sure: bool = True) -> None:
         self.entries.setdefault(section, {})[key] = value, reason if sure else f"CHECK: {reason}"
+        start = f"[{section}] {key} = "
+        self.guesses, self.doubts = (
+            [x for x in lines if not x.startswith(start)] for lines in (self.guesses, self.doubts)
+        )
         said = textwrap.shorten(f"[{section}] {_entry(key, value)}", 300, placeholder=" ...")
         (self.guesses if sure else self.doubts).append(f"{said}: {reason}" if reason else said)
 
-    def suggest(self, section: str, key: str, value: Any, reason: str) -> None:
+    def ask(self, section: str, key: str, example: Any, question: str, among: Iterable[str] = ()) -> None:
         """Something that only the user can know, as a line to fill in."""
-        self.entries.setdefault(f"#{section}", {})[key] = value, f"FILL IN: {reason}"
-        self.doubts.append(f"[{section}] {key}: {reason}")
+        question += f" The candidates are {names}." if (names := listed(among, 20)) else ""
+        self.questions.setdefault(section, {})[key] = example, f"FILL IN: {question}"
+        self.doubts.append(f"[{section}] {key}: {question}")
+
+    def study(self) -> Study:
+        """What has been settled so far."""
+        sections = {name: {key: x[0] for key, x in own.items()} for name, own in self.entries.items()}
+        return Study.model_validate(sections)
 
     def text(self) -> str:
         lines = [
@@ -62,7 +77,7 @@ class Draft:
         lines += [f"format = {FORMAT}", '# title = "What the report is headed"']
         for section, examples in EXAMPLES.items():
             entries = self.entries.get(section, {})
-            offered = examples | self.entries.get(f"#{section}", {})
+            offered = examples | self.questions.get(section, {})
             if not entries and not offered:
                 continue
             # An empty [criterion] or [design] would be an error, so its header is a comment too.

@@ -1,0 +1,126 @@
+"""Text with commas, tabs or the like between its cells, and where a table's header stands."""
+
+import csv
+import io
+import statistics
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from fitkit.data.limits import check_limit
+from fitkit.errors import InputError, counted
+
+SAMPLE_ROWS = 100
+SAMPLE_CHARACTERS = 2_000_000
+
+Rows = list[list[str]]
+
+
+def read_delimited(text: str, path: Path, has_header: bool) -> tuple[Rows, pd.DataFrame, str]:
+    """The rows down to the header, the cells below them, and the delimiter."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    lines = text.count("\n") + (not text.endswith("\n"))
+    check_limit("rows", lines - 1, str(path), "Split the study.")
+    try:
+        with _cells_as_long_as(len(text)):
+            delimiter, sample = _sample(text[:SAMPLE_CHARACTERS])
+            top = sample[: rows_above_data(sample, path, has_header)]
+            width = max(map(len, sample[len(top) - has_header :]))
+            try:
+                cells = _parse(text, delimiter, len(top), width)
+            except pd.errors.ParserError:
+                cells = None
+            # A row is wider than those in the sample, or a quoted cell runs over several lines.
+            if cells is None or len(top) + len(cells) != lines:
+                widest = _widest_row(text, delimiter, path)
+                cells = _parse(text, delimiter, len(top), widest) if cells is None else cells
+    except (csv.Error, pd.errors.ParserError) as error:
+        cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
+        raise InputError(f'{path}: {cause}. Look there for a stray quote (").') from None
+    if has_header and (beyond := cells.iloc[:, len(top[-1]) :].ne("").any(axis=1)).any():
+        row = len(top) + 1 + int(beyond.argmax())
+        advice = f"Add the missing header, or put quotes around cells that contain '{delimiter}'."
+        raise InputError(f"{path}, row {row}: more cells than there are headers. {advice}")
+    return top, cells, delimiter
+
+
+def rows_above_data(rows: Rows, path: Path, has_header: bool) -> int:
+    """How many rows the titles and the header take. A title has fewer cells filled than a typical row."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise InputError(f"{path} is empty.")
+    typical = statistics.median_high(count for count in filled if count)
+    if not has_header:  # the first trial may have a few blank cells, and must not pass for a title
+        return next(i for i, count in enumerate(filled) if count > typical / 2)
+    # R and pandas leave the header of their row numbers blank.
+    return next(i + 1 for i, n in enumerate(filled) if n and n + (not rows[i][0].strip()) >= typical)
+
+
+@contextmanager
+def _cells_as_long_as(characters: int) -> Iterator[None]:
+    """The csv module refuses cells over 131,072 characters, and a trial's gaze samples can be longer."""
+    before = csv.field_size_limit(max(characters, csv.field_size_limit()))
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _sample(opening: str) -> tuple[str, Rows]:
+    """The delimiter that splits the first rows most evenly, and those rows."""
+
+    def rows(delimiter: str) -> Rows:
+        reader = csv.reader(io.StringIO(opening), delimiter=delimiter, skipinitialspace=True)
+        return list(islice(reader, SAMPLE_ROWS))
+
+    evenness = {delimiter: _evenness(rows(delimiter)) for delimiter in "\t;,|"}
+    best = max(evenness, key=evenness.__getitem__)
+    delimiter = " " if evenness[best] == (0, 0) else best
+    return delimiter, rows(delimiter)
+
+
+def _evenness(rows: Rows) -> tuple[int, int]:
+    """How many rows have the commonest width, and that width, if a delimiter splits most of them."""
+    widths = [len(row) for row in rows if any(row)]
+    width = max(statistics.multimode(widths), default=0)
+    return (widths.count(width), width) if width > 1 else (0, 0)
+
+
+def _parse(text: str, delimiter: str, skipped: int, width: int) -> pd.DataFrame:
+    return pd.read_csv(
+        io.BytesIO(text.encode(errors="replace")),
+        sep=delimiter,
+        skiprows=skipped,
+        names=range(width),
+        index_col=False,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,  # in chunks, pandas does not check the width of each chunk's first row
+    )
+
+
+def _widest_row(text: str, delimiter: str, path: Path) -> int:
+    """The most cells in any row. A quoted cell that holds whole rows of the table is refused."""
+    delimiters = [line.count(delimiter) for line in text.split("\n")]
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    widest, start, one_line, several_lines = 0, 0, [], []
+    for row in reader:
+        if reader.line_num > start + 1:
+            several_lines.append((start, reader.line_num))
+        elif len(row) > 1:
+            one_line.append(delimiters[start])
+        widest, start = max(widest, len(row)), reader.line_num
+    usual = statistics.mode(one_line or [widest - 1])
+    for start, end in several_lines:
+        counts = [count for count in delimiters[start + 1 : end] if count] or [0]
+        if delimiters[start] >= usual > 1 and statistics.median_low(counts) == usual:
+            raise InputError(
+                f'{path}, line {start + 1}: a cell starts with a quote (") that the line does not close, so '
+                f"it would swallow the next {counted(end - start - 1, 'row')}. Remove that quote."
+            )
+    return widest

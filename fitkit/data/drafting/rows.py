@@ -1,0 +1,308 @@
+"""Guesses about the rows: whose they are, which of them are trials, and how they are numbered."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.data.cells import YES, fold, words
+from fitkit.data.drafting.draft import Draft
+from fitkit.data.drafting.names import NOT_TRIALS, TESTS, hint, mentions, named
+from fitkit.data.drafting.sources import Sources
+from fitkit.data.drafting.values import MANY, Values, runs
+from fitkit.data.load import prepared
+from fitkit.data.ordering import interleaved
+from fitkit.data.stimuli import stimulus_header, with_stimulus_table
+from fitkit.data.table import Labels, combinations
+
+
+@dataclass
+class Rows:
+    """The trials as the draft reads them so far."""
+
+    sources: Sources
+    draft: Draft
+    roles: dict[str, str] = field(default_factory=dict)
+    values: Values = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.values = Values(self.sources.main.table, None)
+
+    def change(self, section: str, key: str, value: object, reason: str, *, sure: bool = True) -> None:
+        """Write a setting down, and read the table again by the loader's own rules."""
+        self.draft.set(section, key, value, reason, sure=sure)
+        self.reread()
+
+    def reread(self) -> None:
+        study, folder = self.draft.study(), self.draft.path.parent
+        table = prepared(replace(self.sources.main.table, notes=[]), study, folder)
+        self.values = Values(with_stimulus_table(table, study, folder), table.role("subject", study.columns))
+
+    def assign(self, role: str, header: str, reason: str = "") -> None:
+        self.roles[role] = header
+        sure = hint(header, role) >= 1
+        self.draft.set("columns", role, header, "" if sure else reason, sure=sure)
+
+    def add(self, key: str, rule: dict[str, list[str]], reason: str) -> None:
+        """Extend [data] drop or [data] test."""
+        old = getattr(self.draft.study().data, key)
+        if rule := {x: [*old.get(x, ()), *rule.get(x, ())] for x in (*old, *rule) if rule}:
+            self.change("data", key, rule, reason, sure=False)
+
+    def free(self) -> list[str]:
+        return [x for x in self.values.headers if x not in self.roles.values()]
+
+
+def guess_people(rows: Rows) -> None:
+    values, files = rows.values, len(rows.sources.main.table.files)
+
+    def in_one_stretch(header: str) -> bool:
+        codes = values[header].codes[values[header].filled]
+        return files < len(values[header].values) == len(runs(Labels(codes, []))) <= len(codes) / 8
+
+    roles = "condition", "session", "block", "trial", "category", "stimulus"
+    unnamed = [
+        x for x in values.headers if in_one_stretch(x) and not any(hint(x, role) >= 1 for role in roles)
+    ]
+    unnamed.sort(key=lambda x: (-len(values[x].values), -hint(x, "subject")))
+    usual = [x for x in named(values.headers, "subject") if values[x].values]
+    usual.sort(key=lambda x: len(values[x].values) == 1)
+    first = values.headers[:1] if rows.sources.main.wide_patterns() else []
+    if found := unnamed + usual if "{subject}" in rows.sources.main.files else usual + unnamed + first:
+        rows.assign("subject", found[0], "each of its values has one stretch of rows")
+    elif files > 1:
+        rows.draft.guesses.append("There is no subject column, so each file is one subject.")
+    else:
+        rows.draft.ask("columns", "subject", "...", "Which column tells the people apart?", values.headers)
+    # Merged cells, once saved as text, leave a label on the first of their rows alone.
+    sparse = [
+        x for role in ("subject", *roles[:3]) for x in named(values.headers, role)[:1] if values[x].filled[0]
+    ]
+    if sparse := [
+        x
+        for x in sparse
+        if (~values[x].filled).mean() > 0.7
+        and not (values[x].filled[1:] & values[x].filled[:-1]).any()
+        and (values[x].rate > 0.9 or values[x].filled.mean() < 0.13)
+    ]:
+        rows.draft.set("data", "fill", sparse, "they are given once, above blank cells", sure=False)
+    rows.reread()
+
+
+def guess_wide(rows: Rows) -> None:
+    """A column for each trial, and perhaps another file that says what each trial showed."""
+    order = next(
+        (x for x in rows.sources.others if x.has("trial") or rows.sources.main.wide_patterns()), None
+    )
+    trial = (
+        (named(order.table.headers.values(), "trial") or [*order.table.headers.values()])[0]
+        if order
+        else "trial"
+    )
+    if forms := rows.sources.main.wide_patterns():
+        counter = fold(trial) if fold(trial).isalnum() else "trial"
+        patterns = [x.replace("#", "{block}", x.count("#") - 1).replace("#", f"{{{counter}}}") for x in forms]
+        stems = [
+            "_".join(w for w in words(x) if not hint(w, "trial") and not hint(w, "block")) or "value"
+            for x in forms
+        ]
+        rows.change(
+            "data",
+            "wide",
+            dict(zip(stems, patterns, strict=True)),
+            "the table is wide, with a row for each person and a column for each trial",
+        )
+    if order and trial in rows.values.table and isinstance(order.files, str) and len(order.table.files) == 1:
+        rows.assign("trial", trial, "both tables have it")
+        rows.change("data", "trial_table", order.files, "it says what each trial showed")
+        rows.sources.others.remove(order)
+    elif forms:
+        rows.draft.ask(
+            "data", "trial_table", "order.csv", "Which table gives each trial's stimulus and category?"
+        )
+
+
+def guess_side_tables(rows: Rows) -> None:
+    """Join a table of participants and one of stimuli."""
+    subject = rows.values.subject
+    for group in [x for x in rows.sources.others if len(x.table.files) == 1]:
+        table, values = group.table, rows.values
+        keys = [
+            x for x in (*named(values.headers, "stimulus"), *values.varied()) if len(values[x].values) > 2
+        ]
+        keys = [
+            x
+            for x in keys
+            if (values[x].labels.index_in(table.labels(stimulus_header(table, x)).names) >= 0).mean() > 0.5
+        ]
+        if subject and subject in table and len(table.labels(subject).names) == len(table) > 1:
+            rows.change("data", "participant_table", group.files, "it has one row for each subject")
+        elif keys and "stimulus" not in rows.roles:
+            rows.add(
+                "drop", {} if values[keys[0]].filled.all() else {keys[0]: [""]}, "these rows are not trials"
+            )
+            rows.assign("stimulus", keys[0], f"{group.files} lists its values")
+            rows.change("stimuli", "table", group.files, f"it has a row for each {keys[0]}")
+        else:
+            continue
+        rows.sources.others.remove(group)
+
+
+def guess_phases(rows: Rows) -> None:
+    """Practice, instructions and tests, where the table calls them so."""
+    responses = [x for x in named(rows.values.headers, "response") if len(rows.values[x].values) > 1]
+    tests = [x for x in responses if mentions(x, TESTS)]
+    if tests and (training := [x for x in responses if x not in tests]):  # as from two of PsychoPy's loops
+        rows.change(
+            "data",
+            "merge",
+            {"response": [training[0], tests[0]]},
+            "training and test have a column each",
+            sure=False,
+        )
+        rows.add(
+            "test",
+            {(named(rows.values.headers, "trial") or training)[0]: [""]},
+            "rows outside the training loop",
+        )
+    for key, pattern, reason in (
+        ("drop", NOT_TRIALS, "these rows are not trials"),
+        ("test", TESTS, "taken as trials without feedback"),
+    ):
+        values, rule = rows.values, {}
+        for header in rows.free():
+            names = values[header].labels.names
+            if len(names) > 60 or any(
+                hint(header, role) >= 1 for role in ("category", "response", "stimulus", "area")
+            ):
+                continue
+            flag = mentions(header, pattern) and len(words(header)) <= 2 and len(names) <= 3
+            marks = [x for x in names if (x.casefold() in YES if flag else mentions(x, pattern))]
+            if 0 < values[header].labels.among(marks).mean() < 1:
+                rule[header] = marks
+        rows.add(key, rule, reason)
+
+
+def drop_screens(rows: Rows, answered: Array, shown: str) -> None:
+    """Rows without a stimulus, and kinds of row that come with every trial but never hold its answer."""
+    values, rule = rows.values, dict[str, list[str]]()
+    left = values[shown].filled.copy()
+    for header in sorted(rows.free(), key=lambda x: not values[x].filled.all()):
+        labels = values[header].labels
+        for i, name in enumerate(labels.names if len(labels.names) <= MANY else ()):
+            own = left & (labels.codes == i)
+            # Trials that people only watch come in long stretches, and missed trials are few.
+            alternates = np.count_nonzero(np.diff(own, prepend=False) & own) > 0.8 * answered.sum()
+            if alternates and not (own & answered).any() and len(values[header].values) != 2 * (not name):
+                rule.setdefault(header, []).append(name)
+                left &= ~own
+    if not values[shown].filled.all():
+        rule[shown] = [x for x in values[shown].labels.names if x not in values[shown].values]
+    rows.add("drop", rule, "these rows are not trials")
+
+
+def combine_rows(rows: Rows) -> Values | None:
+    """Join the rows that share a trial's number. Gives them as they were, if there were any to join."""
+    values = rows.values
+
+    def spans_trials(header: str) -> bool:
+        trial = np.cumsum(
+            (np.diff(values[header].codes, prepend=0) != 0) | (np.diff(values.person, prepend=0) != 0)
+        )
+
+        def steady(other: str) -> bool:
+            filled = values[other].filled
+            return (
+                len(set(combinations(trial, values[other].codes)[filled])) <= 1.02 * len(set(trial[filled]))
+                and len(set(trial[filled])) > 0.3 * trial.max()
+            )
+
+        changing = [x for x in rows.free() if values[x].rate > 0.02 and not values[x].counts]
+        return sum(map(steady, changing)) >= 3
+
+    counters = [
+        x for x in values.headers if values[x].counts and values[x].rate < 0.8 and len(values[x].values) > 3
+    ]
+    counters.sort(key=lambda x: (-hint(x, "trial"), values[x].rate))
+    if rows.draft.study().data.combine or not (trial := next(filter(spans_trials, counters), None)):
+        return None
+    rows.add("drop", {} if values[trial].filled.all() else {trial: [""]}, "these rows are not trials")
+    before, lengths = rows.values, runs(rows.values[trial])
+    rows.assign("trial", trial, "it counts the trials")
+    guess_counters(rows, lengths.mean())
+    what = (
+        "a trial has two rows"
+        if np.median(lengths) == 2 == lengths.max()
+        else "a trial has several rows, such as its fixations or screens"
+    )
+    rows.change("data", "combine", trial, what)
+    return before
+
+
+def carry_stimuli_down(rows: Rows) -> None:
+    """Where a trial has two rows and no number, bring the first row's cells to the one with the answer."""
+    values = rows.values
+    for answer in sorted(values.varied(), key=lambda x: -hint(x, "response")):
+        here = values[answer].filled
+        above = [x for x in values.headers if values[x].rate and not (values[x].filled & here).any()]
+        if above := [x for x in above if values[x].filled[np.flatnonzero(here) - 1].mean() > 0.9]:
+            return rows.change(
+                "data",
+                "fill",
+                [*rows.draft.study().data.fill, *above],
+                "a trial has two rows, and these are on the first",
+                sure=False,
+            )
+    return None
+
+
+def guess_counters(rows: Rows, rows_a_trial: float = 1) -> None:
+    """The condition, and the numbers of sessions, blocks and trials."""
+    values, study = rows.values, rows.draft.study()
+
+    def suits(role: str, header: str) -> bool:
+        column, exact = values[header], header.casefold() == role
+        rate, complete = column.rate * rows_a_trial, column.filled.all()
+        if role == "condition":
+            marks_rows = header in (*study.data.drop, *study.data.test) and len(column.values) <= 2
+            back = interleaved(values.table, values.subject, header, []).sum() if values.subject else 0
+            return (
+                hint(header, role) >= 1
+                and complete
+                and not marks_rows
+                and back <= 3 * (values.person.max() + 1)
+            )
+        if hint(header, role) >= 1:
+            return (
+                (complete or (role == "block" and bool(study.data.test)))
+                and (exact or column.rate > 0)
+                and (role != "trial" or exact or column.numeric or column.counts)
+            )
+        if role == "trial":
+            keys = [values[rows.roles[x]].codes for x in ("condition", "session", "block") if x in rows.roles]
+            return (
+                column.counts_by_one
+                and complete
+                and combinations(values.person, column.codes, *keys).max() + 1 == len(values.person)
+            )
+        even = np.median(lengths := runs(column)) >= 4 and lengths.std() < 0.5 * lengths.mean()
+        if role == "block":
+            return column.counts_by_one and complete and even
+        block = values[rows.roles["block"]] if "block" in rows.roles else None
+        restarts = block is not None and len(runs(block)) > combinations(values.person, block.codes).max() + 1
+        return (
+            restarts
+            and complete
+            and even
+            and 0 < rate < 0.2
+            and not values.settles([rows.roles["block"]], header)
+        )
+
+    for role in ("condition", "block", "session", "trial"):
+        others = {"block", "session", "trial"} - {role}
+        headers = [
+            x for x in rows.free() if hint(x, role) >= 1 or not any(hint(x, other) >= 1 for other in others)
+        ]
+        headers.sort(key=lambda x: (-hint(x, role), -values[x].rate))
+        if role not in rows.roles and (header := next((x for x in headers if suits(role, x)), None)):
+            rows.assign(role, header, f"it counts as {role}s do")

@@ -1,0 +1,68 @@
+"""Settings that a study file gives, but that have no effect on its kind of data."""
+
+from collections.abc import Iterator
+
+from fitkit.data.dataset import Dataset
+from fitkit.data.study import Study
+from fitkit.data.table import Table
+
+# For each kind of data, the sections that it has no use for, and the keys as "section.key".
+NOT_FOR = {
+    "trials": "design sample columns.n_trials columns.n_correct columns.error columns.accuracy columns.n",
+    "counts": "columns.dim responses sample design.blocks data.test columns.trial columns.correct columns.feedback "
+    "columns.error columns.accuracy columns.n",
+    "curves": "columns.dim responses data.test columns.session columns.trial columns.correct columns.feedback",
+    "design": "responses sample.individuals sample.backward data.sheet data.header data.keep data.drop "
+    "data.merge data.test data.missing data.fill data.combine data.wide data.participant_table "
+    "data.trial_table columns viewing.files viewing.areas viewing.by",
+}
+KINDS = {
+    "trials": "the data are single trials",
+    "counts": "the data are counts for each block",
+    "curves": "the data are mean curves",
+    "design": "there is a design, but no [data] files",
+}
+NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "columns", "ignore"
+
+
+def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str]:
+    """One warning for each reason."""
+    study, by_reason = data.study, dict[str, list[str]]()
+    for section in ("data", "columns", "stimuli", "responses", "viewing", "design", "sample"):
+        settings = getattr(study, section)
+        for key, value in settings.model_dump(exclude_defaults=True).items() if settings else ():
+            if value != "" and (reason := _why_unused(section, key, data, table, kind)):
+                by_reason.setdefault(reason, []).append(f"[{section}] {key}")
+    for reason, keys in by_reason.items():
+        verb, pronoun = ("has", "it") if len(keys) == 1 else ("have", "them")
+        yield f"{', '.join(keys)} {verb} no effect, because {reason}. Remove {pronoun} from the study file."
+
+
+def _why_unused(section: str, key: str, data: Dataset, table: Table | None, kind: str) -> str | None:
+    study, name = data.study, f"{section}.{key}"
+    if section == "columns" and key in study.columns.numbered:
+        name = "columns.dim"
+    if name == "columns.condition":  # a design file may use this header too
+        return None
+    if {section, name} & set(NOT_FOR[kind].split()):
+        return KINDS[kind]
+    if section == "stimuli" and kind != "trials" and study.design and study.design.name:
+        return f"the design '{study.design.name}' has its own stimuli"
+    if section == "viewing" and key in NEED_FIXATIONS and not study.viewing.files:
+        return "[viewing] names no files of fixations"
+    if name == "viewing.precision" and data.has_people and not data.has_viewing:
+        return "there are no viewing times"
+    if name == "responses.by" and not study.responses.keys:
+        return "[responses] has no keys"
+    return _lacks_a_column(name, study, table) if table and kind == "trials" else None
+
+
+def _lacks_a_column(name: str, study: Study, table: Table) -> str | None:
+    def has(role: str) -> bool:
+        return table.role(role, study.columns) is not None
+
+    if name == "columns.session" and not (has("block") or has("trial") or study.data.combine):
+        return "there are no block or trial numbers to put in order"
+    if name == "responses.wrong" and not has("response"):
+        return "there is no column of responses"
+    return None
