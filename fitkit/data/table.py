@@ -208,7 +208,9 @@ class Table:
     def required(self, role: str, columns: Section, section: str = "columns") -> str:
         if header := self.role(role, columns):
             return header
-        raise self.lacking(f"column '{role}'", f'Rename one, or name it in a study file ([{section}] {role} = "...")')
+        raise self.lacking(
+            f"column '{role}'", f'Rename one, or name it in a study file ([{section}] {role} = "...")'
+        )
 
     def lacking(self, what: str, advice: str) -> InputError:
         """The error for a column that is not there. Headers that are numbers suggest a deeper cause."""

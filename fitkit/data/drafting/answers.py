@@ -1,6 +1,5 @@
 """Which columns hold the category, the response and the stimulus, judged by how they go together."""
 
-import re
 from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
@@ -8,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.data.drafting.names import DIMENSION, MEASURED, hint, mentions, named
+from fitkit.data.drafting.names import MEASURED, hint, is_dimension, mentions, named
 from fitkit.data.drafting.values import MANY, Column, Values
 from fitkit.data.expectations import constancy, is_accuracy, repeats
-from fitkit.data.stimuli import conventional_dimensions
+from fitkit.data.stimuli import conventional_dimensions, split_codes
 from fitkit.data.table import combinations
 
+ANSWERS = "category", "response", "correct"
 SAMPLE = 20_000  # rows are enough to judge by
 
 
@@ -26,6 +26,11 @@ class Reading(NamedTuple):
     correct: str | None
     dimensions: list[str]
     stimulus: str | None  # a column that names or codes the stimulus
+
+    @property
+    def merit(self) -> float:
+        """For comparing two shapes of one table, of which one may lack part of each trial."""
+        return self.score + max(len(self.dimensions), bool(self.stimulus))
 
 
 def shares_labels(category: Column, response: Column) -> bool:
@@ -42,15 +47,13 @@ def answered(values: Values, category: str | None, response: str | None) -> Arra
     return np.asarray(rows)
 
 
-def readings(values: Values, free: Sequence[str]) -> list[Reading]:
+def readings(values: Values) -> list[Reading]:
     """The plausible readings, the best first. There is always one, though it may name nothing."""
+    counters = {x for role in ("session", "block", "trial") for x in named(values.headers, role)}
+    free = [x for x in values.headers if x not in (*counters, values.subject)]
     if (step := len(values.person) // SAMPLE + 1) > 1:
         values = values.on(values.person % step == 0)
-    labels = [
-        x
-        for x in free
-        if values[x].rate and 1 < len(values[x].values) <= 100 and not re.fullmatch(DIMENSION, x, re.I)
-    ]
+    labels = [x for x in free if values[x].rate and 1 < len(values[x].values) <= 100 and not is_dimension(x)]
     labels = [
         x
         for x in labels
@@ -70,7 +73,15 @@ def readings(values: Values, free: Sequence[str]) -> list[Reading]:
     rows = answered(values, category, response or correct)
     others = [x for x in free if x not in (category, response, correct)]
     return (
-        [Reading(0, category, response, correct, *_stimuli(values.on(rows), others, category, None))]
+        [
+            Reading(
+                0,
+                category,
+                response,
+                correct,
+                *_stimuli(values.on(rows), others, [category] if category else []),
+            )
+        ]
         if rows.any()
         else [Reading(0, None, None, None, [], None)]
     )
@@ -81,25 +92,23 @@ def _rough_score(values: Values, category: str, response: str) -> float:
     taught, given, rows = values[category], values[response], answered(values, category, response)
     if rows.sum() < max(4, 0.2 * min(taught.filled.sum(), given.filled.sum())):
         return 0
-    score = 2 * (hint(category, "category") + hint(response, "response"))
-    score -= 2 * (
-        max(hint(response, "category"), hint(response, "correct")) > max(hint(response, "response"), 0.5)
+    person, shared = values.person[rows], shares_labels(taught, given)
+    # Each person may have had their own keys, so a right answer is their usual one for that category.
+    group, key = combinations(person, taught.codes[rows]), given.codes[rows]
+    counts = np.zeros((group.max() + 1, key.max() + 1), int)
+    np.add.at(counts, (group, key), 1)
+    right = key == counts.argmax(axis=1)[group]
+    agreement = max(0, np.nan_to_num(constancy(key, repeats(group)))) ** 0.5
+    early = np.arange(len(person)) < (np.bincount(person).cumsum() - 0.7 * np.bincount(person))[person]
+    learning = (right.mean() - right[early].mean()) * np.sqrt(early.sum()) / max(right.std(), 0.1)
+    as_many = 0 <= len(given.values) - len(taught.values) <= 2
+    if not hint(response, "response") and (right.all() or not (shared or (as_many and agreement > 0.25))):
+        return 0
+    other_role = max(hint(response, "category"), hint(response, "correct")) > max(
+        hint(response, "response"), 0.5
     )
-    now, before = repeats(combinations(values.person, taught.codes)[rows])
-    agreement = float(np.nan_to_num(constancy(given.codes[rows], (now, before))))
-    if agreement > 0.995 and not hint(response, "response"):  # a copy of the category, or a dimension
-        return 0
-    if shares_labels(taught, given):
-        right = (given.labels.index_in(taught.labels.names) == taught.codes)[rows]
-        person, chance = values.person[rows], 1 / len(taught.values)
-        late = np.arange(len(right)) >= (np.bincount(person).cumsum() - np.bincount(person) / 2)[person]
-        agreement = max(agreement, (right.mean() - chance) / (1 - chance))
-        score += 1 + 3 * (right[late].mean() - right[~late].mean() if late.any() else 0)
-    elif not hint(response, "response") and (
-        agreement < 0.1 or not 0 <= len(given.values) - len(taught.values) <= 2
-    ):
-        return 0
-    return float(score + (2 * agreement if agreement < 0.995 else -1))
+    by_name = hint(category, "category") + hint(response, "response") - other_role
+    return float(2 * by_name + shared + 2 * agreement * (not right.all()) + 0.7 * np.clip(learning - 1, 0, 3))
 
 
 def _judged(
@@ -108,98 +117,84 @@ def _judged(
     """The category follows the stimulus better than the response does, and accuracy follows from both."""
     values = everything.on(answered(everything, category, response))
     taught, given, pair = values[category], values[response], [category, response]
-    others = [x for x in free if x not in pair and values[x].rate]
-    outcomes = [
-        x
-        for x in others
-        if values.settles(pair, x)
-        and not values.settles([category], x)
-        and not re.fullmatch(DIMENSION, x, re.I)
-    ]
-    marks = [x for x in outcomes if values[x].yes_or_no and not values.settles([response], x)]
+    others = [x for x in free if x not in pair and values[x].rate and not is_dimension(x)]
+    outcomes = [x for x in others if values.settles(pair, x) and not values.settles([category], x)]
+    verdicts = [x for x in outcomes if len(values[x].values) == 2 and not values.settles([response], x)]
+    marks = [x for x in verdicts if values[x].yes_or_no]
     marks = named(marks, "correct", 0.5) + [x for x in marks if values[x].yes.mean() > 0.55]
-    dimensions, stimulus = _stimuli(
-        values, [x for x in free if x not in (*pair, *outcomes)], category, response
-    )
+    dimensions, stimulus = _stimuli(values, [x for x in free if x not in (*pair, *outcomes)], pair)
     shown = dimensions or ([stimulus] if stimulus else [])
-    follows = values.follows(category, shown) if shown else 0
-    vouched = correct in (None, *marks, *pair)
-    if not hint(category, "category") and not (
-        vouched and (follows > 0.6 or (shares_labels(taught, given) and not correct))
-    ):
-        return None
-    if not hint(response, "response") and (not vouched or response == correct):
-        return None
+    fixed, predictable = (values.follows(x, shown) if shown else 0 for x in pair)
+    shared, vouched = shares_labels(taught, given), correct in (None, *marks, *pair)
     wrong = (given.labels.index_in(taught.labels.names) != taught.codes).astype(int)
-    if (
-        shown
-        and is_accuracy(taught.codes, wrong, values.pairs(shown))
-        and taught.yes_or_no
-        and shares_labels(taught, given)
-    ):
-        return None
-    score += 1.5 * (follows - (values.follows(response, shown) if shown else 0)) + bool(marks)
-    return Reading(score, category, response, next(iter(marks), None), dimensions, stimulus)
+    refuted = (
+        not hint(category, "category")
+        and not (vouched and (fixed > 0.3 or marks or (shared and not correct))),
+        not hint(category, "category") and fixed < 0.3 and marks and not shared,
+        not hint(response, "response") and (not vouched or response == correct or predictable > 0.995),
+        shared and taught.yes_or_no and shown and is_accuracy(taught.codes, wrong, values.pairs(shown)),
+    )
+    score += 1.5 * (fixed - predictable) + (fixed > 0.995 > predictable) + bool(verdicts)
+    return (
+        None
+        if any(refuted)
+        else Reading(score, category, response, next(iter(marks), None), dimensions, stimulus)
+    )
 
 
-def _stimuli(
-    values: Values, free: Sequence[str], category: str | None, response: str | None
-) -> tuple[list[str], str | None]:
-    """The dimensions, and the column that names the stimuli, judged on the answered trials."""
-    numbered = conventional_dimensions(values.table) or [x for x in free if re.fullmatch(DIMENSION, x, re.I)]
+def _stimuli(values: Values, free: Sequence[str], answers: Sequence[str]) -> tuple[list[str], str | None]:
+    """The dimensions, and the column that names the stimuli. `answers` starts with the category, if known."""
+    numbered = conventional_dimensions(values.table) or list(filter(is_dimension, free))
     if any(values[x].rate for x in numbered):
         return numbered, None
     varied = [x for x in values.varied() if x in free and values[x].filled.mean() > 0.9]
-    pool = [
-        x
-        for x in varied
-        if not mentions(x, MEASURED)
-        and max(hint(x, role) for role in ("category", "correct", "response")) < 1
-    ]
-
-    def is_id(header: str) -> bool:
-        column, parts = values[header], [x for x in pool if x != header and values.settles([header], x)]
-        serial = not column.numeric or np.ptp(np.nan_to_num(column.numbers)) + 1 == len(column.values)
-        coarser = [x for x in parts if len(values[x].values) < len(column.values)]
-        alone = (
-            len(parts) == len(pool) - 1 and not coarser and (serial or len(set(map(len, column.values))) == 1)
-        )
-        return len(column.values) > 3 and (
-            alone or (serial and (len(coarser) > 1 or len(column.values) > MANY))
-        )
-
-    ids = [x for x in named(free, "stimulus") if values[x].rate] + sorted(
-        filter(is_id, pool), key=lambda x: -hint(x, "stimulus")
-    )
-    repeated = [
-        x
-        for x in ids
-        if values.settles([x], x) and (hint(x, "stimulus") or len(values[x].values) < len(values.person) / 2)
-    ]
-    pool = [x for x in pool if x not in ids and (not repeated or values.settles(repeated[:1], x))]
+    pool = [x for x in varied if not mentions(x, MEASURED) and max(hint(x, role) for role in ANSWERS) < 1]
+    ids = [x for x in named(free, "stimulus") if values[x].rate]
+    ids += sorted((x for x in pool if _names_stimuli(values, x, pool)), key=lambda x: -hint(x, "stimulus"))
+    stimulus, pool = next(iter(ids), None), [x for x in pool if x not in ids]
+    if stimulus and values.settles([stimulus], stimulus):  # the stimuli repeat, and each has its features
+        pool = [x for x in pool if values.settles([stimulus], x)]
+    else:
+        pool = [x for x in pool if len(values[x].values) <= MANY or not _like_times(values[x])]
+    if not answers:
+        return pool, stimulus
+    # A column that says what the category says is a dimension only if it looks like one, or is needed.
+    category, labels = answers[0], [set(values[x].values) for x in answers]
+    twins = [x for x in pool if values.settles([category], x) and values.settles([x], category)]
+    rest = [x for x in pool if x not in twins]
+    for twin in twins:
+        unlike = all(set(values[twin].values) != set(values[x].values) for x in rest)
+        if unlike and (set(values[twin].values) in labels or values.follows(category, rest) > 0.995):
+            pool.remove(twin)
+    # Measurements are not taken for dimensions where labels alone settle the category.
     few = [x for x in pool if len(values[x].values) <= MANY]
-    if category:
-        # A column that says what the category says is a dimension only if it is needed, and looks like one.
-        twins = [x for x in few if values.settles([category], x) and values.settles([x], category)]
-        few = [x for x in few if x not in twins]
-        answers = [set(values[x].values) for x in (category, response) if x]
-        unlike = [x for x in twins if all(set(values[x].values) != set(values[y].values) for y in few)]
-        pool = [
-            x
-            for x in pool
-            if not (
-                x in unlike and (set(values[x].values) in answers or (few and values.settles(few, category)))
-            )
-        ]
-        if (
-            not repeated
-            and (few := [x for x in pool if x in (*few, *twins)])
-            and values.settles(few, category)
-        ):
-            return few, next(iter(ids), None)
-    return [
-        x for x in pool if x in few or repeated or not _like_times(values[x]) or len(values[x].values) <= MANY
-    ], next(iter(ids), None)
+    return few if few and not stimulus and values.settles(few, category) else pool, stimulus
+
+
+def _names_stimuli(values: Values, header: str, pool: Sequence[str]) -> bool:
+    """Whether a column holds ids or codes, which settle the features or stand in for them."""
+    column, few = values[header], [x for x in pool if len(values[x].values) <= MANY]
+    parts = [x for x in pool if values.settles([header], x)]
+    coarser = [x for x in parts if len(values[x].values) < len(column.values)]
+    serial = not column.numeric or np.ptp(column.numbers[np.isfinite(column.numbers)]) + 1 == len(
+        column.values
+    )
+    alone = set(few) <= set(parts) and header in few and not coarser
+    digits = all(x.isdigit() for x in column.values)
+    code = (
+        digits
+        and is_code(column.values)
+        and (alone or len(coarser) > 1 or any(x[0] == "0" for x in column.values))
+    )
+    return len(column.values) > 3 and (code or (serial and (alone or len(coarser) > 1 or header not in few)))
+
+
+def is_code(labels: Sequence[str]) -> bool:
+    """Ids such as 1 to 16 use many digits, where a code repeats a few values in each place."""
+    codes = split_codes(labels)
+    if len(set(map(len, codes))) > 1 or len(codes[0]) < 2 or any("." in label for label in labels):
+        return False
+    return all(1 < len(set(place)) <= 4 for place in zip(*codes, strict=True))
 
 
 def _like_times(column: Column) -> bool:

@@ -36,7 +36,6 @@ NAMES = {
 }
 AFFIXES = r"^(i|cur|current|count|num) | (id|nr|no|num|number|index|idx|name|label|code|ms|this n|sequence)$"
 
-DIMENSION = r"(dim|dimension|d|f|feat|feature|cue|attr|attribute|x)[ _.]?\d+"
 TESTS = r"(pre|post)?test|transfer|generali[sz]ation"
 NOT_TRIALS = (
     r"practi[cs]e|prac|instructions?|instr|fixation|welcome|consent|debrief\w*|break|warmup|iti|demo|preload|"
@@ -67,6 +66,12 @@ def hint(header: str, role: str) -> float:
 def named(headers: Iterable[str], role: str, least: float = 1) -> list[str]:
     """The headers that hint at a role, the likeliest first."""
     return sorted((x for x in headers if hint(x, role) >= least), key=lambda x: -hint(x, role))
+
+
+def is_dimension(header: str) -> bool:
+    return bool(
+        re.fullmatch(r"(dim|dimension|d|f|feat|feature|cue|attr|attribute|x)[ _.]?\d+", header.lower())
+    )
 
 
 def mentions(text: str, pattern: str) -> bool:

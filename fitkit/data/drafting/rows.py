@@ -1,5 +1,6 @@
 """Guesses about the rows: whose they are, which of them are trials, and how they are numbered."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from fitkit.data.drafting.values import MANY, Values, runs
 from fitkit.data.load import prepared
 from fitkit.data.ordering import interleaved
 from fitkit.data.stimuli import stimulus_header, with_stimulus_table
-from fitkit.data.table import Labels, combinations
+from fitkit.data.table import combinations
 
 
 @dataclass
@@ -54,66 +55,61 @@ class Rows:
 
 
 def guess_people(rows: Rows) -> None:
-    values, files = rows.values, len(rows.sources.main.table.files)
+    values, main = rows.values, rows.sources.main
+    files, others = len(main.table.files), ("condition", "session", "block", "trial", "category", "stimulus")
 
     def in_one_stretch(header: str) -> bool:
-        codes = values[header].codes[values[header].filled]
-        return files < len(values[header].values) == len(runs(Labels(codes, []))) <= len(codes) / 8
+        column = values[header]
+        changes = np.count_nonzero(np.diff(column.codes[column.filled]))
+        return files < len(column.values) == changes + 1 <= len(column.codes) / 8
 
-    roles = "condition", "session", "block", "trial", "category", "stimulus"
-    unnamed = [
-        x for x in values.headers if in_one_stretch(x) and not any(hint(x, role) >= 1 for role in roles)
-    ]
-    unnamed.sort(key=lambda x: (-len(values[x].values), -hint(x, "subject")))
-    usual = [x for x in named(values.headers, "subject") if values[x].values]
-    usual.sort(key=lambda x: len(values[x].values) == 1)
-    first = values.headers[:1] if rows.sources.main.wide_patterns() else []
-    if found := unnamed + usual if "{subject}" in rows.sources.main.files else usual + unnamed + first:
+    unnamed = [x for x in values.headers if in_one_stretch(x) and all(hint(x, role) < 1 for role in others)]
+    unnamed.sort(key=lambda x: (-len(values[x].values), -values[x].filled.sum(), -hint(x, "subject")))
+    if main.wide_patterns():
+        unnamed = [x for x in values.headers if len(values[x].values) == len(main.table)]
+        unnamed = [x for x in unnamed if re.sub(r"\d+", "#", x) not in main.wide_patterns()]
+    usual = sorted(
+        (x for x in named(values.headers, "subject") if values[x].values), key=lambda x: not values[x].rate
+    )
+    if found := unnamed + usual if "{subject}" in main.files else usual + unnamed:
         rows.assign("subject", found[0], "each of its values has one stretch of rows")
     elif files > 1:
         rows.draft.guesses.append("There is no subject column, so each file is one subject.")
     else:
         rows.draft.ask("columns", "subject", "...", "Which column tells the people apart?", values.headers)
-    # Merged cells, once saved as text, leave a label on the first of their rows alone.
-    sparse = [
-        x for role in ("subject", *roles[:3]) for x in named(values.headers, role)[:1] if values[x].filled[0]
-    ]
-    if sparse := [
-        x
-        for x in sparse
-        if (~values[x].filled).mean() > 0.7
-        and not (values[x].filled[1:] & values[x].filled[:-1]).any()
-        and (values[x].rate > 0.9 or values[x].filled.mean() < 0.13)
-    ]:
+
+    def heads_blanks(header: str) -> bool:
+        """As a merged cell does, once it is saved as text."""
+        filled = values[header].filled
+        return bool(filled[0] and np.diff(np.flatnonzero(filled), append=len(filled)).min() > 3)
+
+    labels = [*found[:1], *(x for role in others[:3] for x in named(values.headers, role)[:1])]
+    if sparse := list(filter(heads_blanks, labels)):
         rows.draft.set("data", "fill", sparse, "they are given once, above blank cells", sure=False)
     rows.reread()
 
 
 def guess_wide(rows: Rows) -> None:
     """A column for each trial, and perhaps another file that says what each trial showed."""
+    forms, trial = rows.sources.main.wide_patterns(), "trial"
     order = next(
-        (x for x in rows.sources.others if x.has("trial") or rows.sources.main.wide_patterns()), None
+        (x for x in rows.sources.others if len(x.table.files) == 1 and (forms or x.has("trial"))), None
     )
-    trial = (
-        (named(order.table.headers.values(), "trial") or [*order.table.headers.values()])[0]
-        if order
-        else "trial"
-    )
-    if forms := rows.sources.main.wide_patterns():
+    if order:
+        listing = Values(order.table, None)
+        counters = [x for x in listing.headers if listing[x].counts_by_one and listing[x].rate == 1]
+        trial = [*named(listing.headers, "trial"), *counters, trial][0]
+    if forms:
         counter = fold(trial) if fold(trial).isalnum() else "trial"
-        patterns = [x.replace("#", "{block}", x.count("#") - 1).replace("#", f"{{{counter}}}") for x in forms]
-        stems = [
-            "_".join(w for w in words(x) if not hint(w, "trial") and not hint(w, "block")) or "value"
-            for x in forms
-        ]
-        rows.change(
-            "data",
-            "wide",
-            dict(zip(stems, patterns, strict=True)),
-            "the table is wide, with a row for each person and a column for each trial",
-        )
-    if order and trial in rows.values.table and isinstance(order.files, str) and len(order.table.files) == 1:
-        rows.assign("trial", trial, "both tables have it")
+        patterns = {}
+        for form in forms:
+            name = "_".join(x for x in words(form) if not hint(x, "trial") and not hint(x, "block"))
+            patterns[name or "value"] = form.replace("#", "{block}", form.count("#") - 1).replace(
+                "#", f"{{{counter}}}"
+            )
+        rows.change("data", "wide", patterns, "the table is wide, with a column for each trial")
+    if order and trial in rows.values.table and trial in order.table:
+        rows.assign("trial", rows.values.table.headers[fold(trial)], "both tables have it")
         rows.change("data", "trial_table", order.files, "it says what each trial showed")
         rows.sources.others.remove(order)
     elif forms:
@@ -201,41 +197,45 @@ def drop_screens(rows: Rows, answered: Array, shown: str) -> None:
     rows.add("drop", rule, "these rows are not trials")
 
 
-def combine_rows(rows: Rows) -> Values | None:
-    """Join the rows that share a trial's number. Gives them as they were, if there were any to join."""
+def stretches(values: Values, header: str) -> Array:
+    """For each row, the number of the stretch over which the person and this column stay the same."""
+    return np.append(0, np.cumsum((np.diff(values[header].codes) != 0) | (np.diff(values.person) != 0)))
+
+
+def spanning_counter(rows: Rows) -> str | None:
+    """A trial number that stands on several rows. Unlike a block's, those rows agree on most things."""
     values = rows.values
 
-    def spans_trials(header: str) -> bool:
-        trial = np.cumsum(
-            (np.diff(values[header].codes, prepend=0) != 0) | (np.diff(values.person, prepend=0) != 0)
+    def is_steady(header: str, trial: Array) -> bool:
+        filled = values[header].filled
+        trials, variants = (
+            len(np.unique(x[filled])) for x in (trial, combinations(trial, values[header].codes))
         )
+        return bool(0.3 * trial.max() < trials and variants <= 1.02 * trials)
 
-        def steady(other: str) -> bool:
-            filled = values[other].filled
-            return (
-                len(set(combinations(trial, values[other].codes)[filled])) <= 1.02 * len(set(trial[filled]))
-                and len(set(trial[filled])) > 0.3 * trial.max()
-            )
-
-        changing = [x for x in rows.free() if values[x].rate > 0.02 and not values[x].counts]
-        return sum(map(steady, changing)) >= 3
-
+    changing = [x for x in rows.free() if values[x].rate > 0.02 and not values[x].counts]
     counters = [
         x for x in values.headers if values[x].counts and values[x].rate < 0.8 and len(values[x].values) > 3
     ]
-    counters.sort(key=lambda x: (-hint(x, "trial"), values[x].rate))
-    if rows.draft.study().data.combine or not (trial := next(filter(spans_trials, counters), None)):
-        return None
-    rows.add("drop", {} if values[trial].filled.all() else {trial: [""]}, "these rows are not trials")
+    for header in sorted(counters, key=lambda x: (-hint(x, "trial"), values[x].rate)):
+        trial = stretches(values, header)
+        if sum(is_steady(x, trial) for x in changing) >= 3:
+            return header
+    return None
+
+
+def combine_rows(rows: Rows, trial: str) -> Values:
+    """Join the rows that share a trial's number. Gives them as they were."""
+    rows.add("drop", {} if rows.values[trial].filled.all() else {trial: [""]}, "these rows are not trials")
     before, lengths = rows.values, runs(rows.values[trial])
     rows.assign("trial", trial, "it counts the trials")
     guess_counters(rows, lengths.mean())
-    what = (
-        "a trial has two rows"
+    several = (
+        "two rows"
         if np.median(lengths) == 2 == lengths.max()
-        else "a trial has several rows, such as its fixations or screens"
+        else "several rows, such as fixations or screens"
     )
-    rows.change("data", "combine", trial, what)
+    rows.change("data", "combine", trial, f"a trial has {several}")
     return before
 
 

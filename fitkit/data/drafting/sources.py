@@ -13,7 +13,7 @@ import pandas as pd
 
 from fitkit.data.cells import as_text, fold
 from fitkit.data.drafting.draft import Draft
-from fitkit.data.drafting.names import DIMENSION, VIEWING, mentions, named
+from fitkit.data.drafting.names import VIEWING, is_dimension, mentions, named
 from fitkit.data.files import find_files
 from fitkit.data.formats import SUFFIXES, read_grid
 from fitkit.data.study import Files
@@ -33,11 +33,7 @@ class Group:
 
     def wide_patterns(self) -> list[str]:
         """The forms of the headers, such as 'resp_#', if there is a column for each trial."""
-        forms = Counter(
-            re.sub(r"\d+", "#", x)
-            for x in self.table.headers.values()
-            if not re.fullmatch(DIMENSION, x, re.I)
-        )
+        forms = Counter(re.sub(r"\d+", "#", x) for x in self.table.headers.values() if not is_dimension(x))
         most = max(forms.values(), default=0)
         found = [form for form, n in forms.items() if n == most >= 8 and form.count("#") <= 2]
         return [] if self.has("trial", "response") else [x for x in found if not mentions(x, VIEWING)]

@@ -3,13 +3,15 @@
 import numpy as np
 
 from fitkit.data.drafting import rows as steps
-from fitkit.data.drafting.answers import Reading, answered, readings
+from fitkit.data.drafting.answers import Reading, answered, is_code, readings
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.keys import guess_keys
 from fitkit.data.drafting.names import MEASURED, hint, mentions, named
 from fitkit.data.drafting.rows import Rows
 from fitkit.data.drafting.sources import Sources, note_left_out
+from fitkit.data.drafting.values import Values
 from fitkit.data.drafting.viewing import guess_viewing
+from fitkit.data.reshaping import combined
 from fitkit.data.stimuli import conventional_dimensions, split_codes
 from fitkit.data.study import Columns
 from fitkit.errors import listed
@@ -25,21 +27,21 @@ def guess_trials(sources: Sources, draft: Draft) -> None:
     steps.guess_side_tables(rows)
     note_left_out(sources.others, draft)
 
-    def read() -> list[Reading]:
-        counters = {x for role in ("session", "block", "trial") for x in named(rows.values.headers, role)}
-        free = [x for x in rows.values.headers if x not in (*counters, rows.values.subject)]
-        return readings(rows.values, free)
-
-    best, uncombined = read()[0], None
-    if not (best.score and (best.dimensions or best.stimulus)):  # a trial's parts may be on different rows
-        if not (uncombined := steps.combine_rows(rows)):
-            steps.carry_stimuli_down(rows)
-        best = read()[0]
+    # The parts of a trial may be on different rows. If so, the table reads better with them joined.
+    best, uncombined = readings(rows.values)[0], None
+    if trial := steps.spanning_counter(rows):
+        joined = Values(combined(rows.values.table, steps.stretches(rows.values, trial)), rows.values.subject)
+        if readings(joined)[0].merit > best.merit + 0.5:
+            uncombined = steps.combine_rows(rows, trial)
+    elif not (best.score and (best.dimensions or best.stimulus)):
+        steps.carry_stimuli_down(rows)
+    best = readings(rows.values)[0]
     if (shown := next(iter(best.dimensions), best.stimulus)) and (answer := best.response or best.correct):
         steps.drop_screens(rows, answered(rows.values, best.category, answer), shown)
-    uncombined = uncombined or steps.combine_rows(rows)
+    if not uncombined and (trial := steps.spanning_counter(rows)):
+        uncombined = steps.combine_rows(rows, trial)
     steps.guess_counters(rows)
-    best = _guess_answers(rows, read())
+    best = _guess_answers(rows, readings(rows.values))
     guess_viewing(rows, _guess_stimuli(rows, best), uncombined)
     for role in Columns.model_fields:
         if role in rows.values.table and role not in (
@@ -133,14 +135,9 @@ def _guess_stimuli(rows: Rows, best: Reading) -> list[str]:
         draft.set("stimuli", "dimensions", names, "" if sure else reason, sure=sure)
     elif key := best.stimulus:
         rows.assign("stimulus", key, "it tells the stimuli apart")
-        codes = split_codes(values[key].values)
-        # Ids such as 1 to 16 use many digits, where a code repeats a few values in each place.
-        even = len(set(map(len, codes))) == 1 < len(codes[0]) and not any(
-            "." in x for x in values[key].values
-        )
-        if even and all(1 < len(set(place)) <= 4 for place in zip(*codes, strict=True)):
+        if is_code(values[key].values):
             stem = "place" if conventional_dimensions(values.table) else "dim"
-            names = [f"{stem}{i + 1}" for i in range(len(codes[0]))]
+            names = [f"{stem}{i + 1}" for i in range(len(split_codes(values[key].values)[0]))]
             draft.set("stimuli", "dimensions", names, f"one for each place in the code {key}", sure=False)
         else:
             draft.ask(

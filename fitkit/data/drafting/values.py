@@ -10,7 +10,7 @@ from fitkit.arrays import Array
 from fitkit.data.blocks import numbers_in_labels
 from fitkit.data.cells import MISSING, NO, YES
 from fitkit.data.expectations import constancy, repeats
-from fitkit.data.table import Labels, Table, combinations
+from fitkit.data.table import Table, combinations
 
 MANY = 20  # a column with more values than this holds measurements or ids, and not labels
 
@@ -58,7 +58,11 @@ class Values:
     def between_people(self) -> list[str]:
         """The columns that could sort people into groups."""
         fixed = [x for x in self.headers if x != self.subject and self[x].rate == 0]
-        return [x for x in fixed if 1 < len(self[x].values) <= min(8, self.person.max()) and self[x].filled.mean() > 0.5]
+        return [
+            x
+            for x in fixed
+            if 1 < len(self[x].values) <= min(8, self.person.max()) and self[x].filled.mean() > 0.5
+        ]
 
     def varied(self) -> list[str]:
         """The columns that change from trial to trial without counting, as stimuli and answers do."""
@@ -84,6 +88,6 @@ class Values:
         return len(now) > 3 and bool((self[header].codes[now] == self[header].codes[before]).mean() > 0.98)
 
 
-def runs(labels: Labels | Column) -> Array:
+def runs(column: Column) -> Array:
     """The lengths of the stretches of rows over which a column stays the same."""
-    return np.diff(np.flatnonzero(np.diff(labels.codes, prepend=-2, append=-2)))
+    return np.diff(np.flatnonzero(np.diff(column.codes, prepend=-2, append=-2)))
