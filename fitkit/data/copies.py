@@ -1,5 +1,6 @@
 """Sessions that stand twice in the data, as when a file was downloaded again under another name."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -43,7 +44,7 @@ def copies(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
             return False
         if table.file[a.start] != table.file[b.start] and sharing == 2 < len(sessions):
             return True
-        return _surprise(errors[a], shown.block[a]) > np.log(1000 * sharing**2)
+        return _surprise(errors[a], shown.block[a]) > math.log(1000 * sharing**2)
 
     def name(session: slice) -> str:
         subject = data.subjects[shown.learner[session.start]]

@@ -111,11 +111,22 @@ class Answered:
 def check_reading(data: Dataset, table: Table) -> None:
     """Add to the table's notes, or refuse. The table's rows are those of the sequences."""
     assert data.behaviour
-    doubts = [*_feedback_is_accuracy(data, data.behaviour, table), *_constant_dimensions(data)]
+    doubts = [
+        *_feedback_is_accuracy(data, data.behaviour, table),
+        *_two_rows(data, data.behaviour, table),
+        *_constant_dimensions(data),
+    ]
     trials = Answered.of(data, data.behaviour, table)
     if len(trials.row):
         # Rows that are not trials would set off the later checks too, so the first cause alone is given.
-        causes = _rows_are_not_trials, _no_errors, _category_and_stimulus, _below_chance, _swapped_labels
+        causes = (
+            _rows_are_not_trials,
+            _no_errors,
+            _category_and_stimulus,
+            _response_is_accuracy,
+            _below_chance,
+            _swapped_labels,
+        )
         doubts += next((found for check in causes if (found := list(check(trials)))), [])
         doubts += _outcome_as_dimension(trials)
     doubts += copies(data, data.behaviour, table)
@@ -152,6 +163,20 @@ def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> 
         # A real test comes in a stretch of its own, and does not alternate with training.
         if np.count_nonzero(np.diff(test)) > 4 * len(data.condition):
             yield message
+
+
+def _two_rows(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
+    """A row for the stimulus and another for the answer would pass for a missed trial and its repeat."""
+    silent = np.isnan(behaviour.wrong) & (behaviour.response < 0)
+    pairs = int(((np.diff(data.sequences.stimulus) == 0) & (silent[:-1] != silent[1:])).sum())
+    if pairs >= max(0.3 * len(silent), 0.45 * silent.sum(), FEW_PAIRS):
+        message = (
+            f"{silent.sum():,} rows have no answer, and stand beside one with the same stimulus that has. If "
+            'a trial has several rows, name the column that numbers the trials: [data] combine = "trial".'
+        )
+        if silent[data.sequences.block >= 0].all():
+            raise InputError(f"{table.name}: {message}")
+        yield message
 
 
 def _constant_dimensions(data: Dataset) -> Iterator[str]:
@@ -219,6 +244,22 @@ def _category_and_stimulus(trials: Answered) -> Iterator[str]:
             f"{header} changes on {(~agree).sum():,} of {len(now):,} repeats of a stimulus"
             + (f", yet people get {accuracy:.0%} right" if too_good else ", as often as by chance")
             + ". Check [columns] category, and whether [stimuli] dimensions lacks one."
+        )
+
+
+def _response_is_accuracy(trials: Answered) -> Iterator[str]:
+    """Read as a response, accuracy looks like everyone coming to prefer one answer, whatever the stimulus."""
+    names = [name.casefold() for name in trials.data.categories]
+    if set(names) != {"0", "1"} or not trials.table.role("response", trials.data.study.columns):
+        return
+    one, late = trials.response == names.index("1"), trials.late
+    shares = [one[late & (trials.category == k)] for k in (0, 1)]
+    mostly_one = all(len(x) > 10 and x.mean() > 0.55 + 1 / np.sqrt(len(x)) for x in shares)
+    if mostly_one and one[late].mean() > one[~late].mean():
+        yield (
+            f"{trials.header('response')} is 1 on {one[late].mean():.0%} of late trials, whatever the "
+            "category. Check that [columns] response is what they chose, and not the accuracy. If it is the "
+            'accuracy, name it as [columns] correct, with response = "".'
         )
 
 

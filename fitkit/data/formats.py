@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -191,16 +192,13 @@ def _workbook(data: bytes, path: Path, source: Files) -> Grid:
         for row in sheet.to_python(skip_empty_area=False)
     ]
     sample = [list(map(str, row)) for row in rows[:SAMPLE_ROWS]]
-    above, cells = rows_above_data(sample, path, not source.header), pd.DataFrame(rows, dtype=object)
+    above, cells = rows_above_data(sample, path, not source.header), np.array(rows, dtype=object)
     # A workbook keeps the value of merged cells in the first of them alone.
-    merged = [
-        (first, last) for first, last in sheet.merged_cell_ranges or [] if above <= first[0] < len(rows)
-    ]
+    merged = [(first, last) for first, last in sheet.merged_cell_ranges or [] if first[0] >= above]
     for (top, left), (bottom, right) in merged:
-        if left < cells.shape[1]:
-            cells.iloc[top : bottom + 1, left : right + 1] = cells.iat[top, left]
+        cells[top : bottom + 1, left : right + 1] = cells[top : top + 1, left : left + 1]
     remarks = ["merged cells count for every row and column that they cover"] if merged else []
-    return _headed(sample[:above], cells.iloc[above:], path, source, remarks)
+    return _headed(sample[:above], pd.DataFrame(cells[above:], dtype=object), path, source, remarks)
 
 
 def read_r(data: bytes, path: Path) -> dict[str, pd.DataFrame]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, NO_ANSWER, match
+from fitkit.data.cells import MISSING, NO, NO_ANSWER, YES, match
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 from fitkit.errors import InputError, counted, listed, unknown
@@ -102,11 +102,16 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
     table.refuse(
         never_right & (response >= 0), "which is a category. Take it out of [responses] wrong.", header
     )
+    advice = (
+        "Map keys to categories under [responses] keys. List an answer that was never right under "
+        "[responses] wrong, and what marks no answer under [data] missing."
+    )
+    if {name.casefold() for name in category.names} <= YES | NO and (response < 0).all():
+        named = table.role("category", study.columns)
+        advice += f" If {named} says whether the answer was right, name it as [columns] correct."
     table.refuse(
         (response < 0) & ~answers.among(MISSING) & ~never_right,
-        f"which matches no category ({listed(category.names)}). Map keys to categories under [responses] "
-        "keys. List an answer that was never right under [responses] wrong, and what marks no answer under "
-        "[data] missing.",
+        f"which matches no category ({listed(category.names)}). {advice}",
         header,
     )
     _note_discarded(table, header, study)

@@ -117,6 +117,8 @@ def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Ar
         advice = (
             f'Correct it, drop such rows, or declare the dimension nominal: [stimuli] nominal = "{name}".'
         )
+        if np.isnan(numbers).mean() >= 0.4:
+            advice += ' If a trial has several rows, join them by its number: [data] combine = "trial".'
         table.refuse(np.isnan(numbers), f"where other rows have a number. {advice}", name)
         distinct, codes = np.unique(numbers, return_inverse=True)
         if len(distinct) > 2:

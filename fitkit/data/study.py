@@ -69,7 +69,7 @@ class Columns(Section):
 
     # The keys dim1, dim2, ... and view_dim1, ... cannot be listed, so they come as pydantic's extras.
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Text]
+    __pydantic_extra__: dict[str, Text] = Field(init=False)
 
     @model_validator(mode="after")
     def _known(self) -> Self:

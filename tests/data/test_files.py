@@ -13,6 +13,7 @@ from tests.examples import made_up_trials, measures
 CLEAN = made_up_trials(people=2, blocks=2).replace({"easy": "légère"})
 CLEAN.loc[3, "response"] = None
 CLEAN.loc[7, ["view_dim1", "view_dim2", "view_dim3"]] = None
+DIGEST = fitkit.load(CLEAN).digest
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -30,7 +31,7 @@ SEEDED = settings(
     order=st.permutations(list(CLEAN.columns)),
     quoting=st.sampled_from([0, 1]),
 )
-def test_any_way_of_saving_gives_the_same_measures(
+def test_any_way_of_saving_gives_the_same_data(
     marks, encoding, newline, missing, header, title, gap, order, quoting
 ):
     text = (
@@ -41,13 +42,13 @@ def test_any_way_of_saving_gives_the_same_measures(
     lines = text.splitlines()
     lines.insert(gap, marks[0] * (len(order) - 1) * (gap % 2))
     Path("data.csv").write_bytes((title + "\n".join(lines) + "\n\n").replace("\n", newline).encode(encoding))
-    assert measures("data.csv") == measures(CLEAN)
+    assert fitkit.load("data.csv").digest == DIGEST
 
 
 @SEEDED
 @given(st.permutations(range(len(CLEAN))))
 def test_numbered_trials_may_come_in_any_order(order):
-    assert fitkit.load(CLEAN.iloc[order]).digest == fitkit.load(CLEAN).digest
+    assert fitkit.load(CLEAN.iloc[order]).digest == DIGEST
 
 
 @SEEDED
@@ -117,3 +118,47 @@ def test_a_fault_is_named_with_its_row(table, message):
     table.to_csv("data.csv", index=False)
     with pytest.raises(fitkit.InputError, match=f"data.csv.*{message}"):
         fitkit.load("data.csv")
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.bz2", "a.csv.xz", "a.zip", "a.json", "a.jsonl.gz"])
+def test_compressed_files_and_json(name):
+    if "json" in name:
+        CLEAN.to_json(name, orient="records", lines="jsonl" in name)
+    else:
+        CLEAN.to_csv(name, index=False)
+    assert fitkit.load(name).digest == fitkit.load(CLEAN).digest
+    Path(name).write_bytes(Path(name).read_bytes()[:100])
+    with pytest.raises(fitkit.InputError, match=name):
+        fitkit.load(name)
+
+
+def test_cells_with_line_breaks_are_not_taken_for_swallowed_rows():
+    CLEAN.assign(page="<p>Is it A, or B?</p>\n<p>Press f, j, or wait.</p>").to_csv("data.csv", index=False)
+    assert fitkit.load("data.csv").digest == fitkit.load(CLEAN).digest
+
+
+@pytest.mark.parametrize("line", [50, 150])
+def test_an_extra_cell_is_judged_alike_on_every_line(line):
+    trials = made_up_trials()
+    lines = trials.to_csv(index=False).splitlines()
+    Path("data.csv").write_text("\n".join([*lines[:line], lines[line] + ",,", *lines[line + 1 :]]))
+    assert fitkit.load("data.csv").digest == fitkit.load(trials).digest
+    Path("data.csv").write_text("\n".join([*lines[:line], lines[line] + ",,7", *lines[line + 1 :]]))
+    with pytest.raises(fitkit.InputError, match=f"row {line + 1}: more cells than there are headers"):
+        fitkit.load("data.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.edat2", b"\x01\x00\x02" * 50, "an E-Prime file.*export"),
+        ("a.csv", b"\x89HDF\r\n", "an HDF5 file"),
+        ("a.xls", b"<html><table>", "an HTML or XML file"),
+        ("a.bin", bytes(range(256)), "a binary format that fitkit does not know"),
+        ("a.csv", "subject,trial".encode("utf-16-le"), 'encoding = "utf-16-le"'),
+    ],
+)
+def test_another_format_is_named(name, content, message):
+    Path(name).write_bytes(content)
+    with pytest.raises(fitkit.InputError, match=message):
+        fitkit.load(name)

@@ -170,10 +170,10 @@ def test_init_guesses_the_layout(layout, trials, cli):
     assert fitkit.load("study.toml").digest == fitkit.load(trials).digest
 
 
-def test_init_says_what_it_could_not_guess_and_keeps_an_existing_file(trials, cli):
-    trials.rename(columns={"subject": "wer"}).to_csv("data.csv", index=False)
+def test_init_asks_what_it_could_not_guess_and_keeps_an_existing_file(trials, cli):
+    trials.rename(columns={"subject": "wer"}).sort_values("trial").to_csv("data.csv", index=False)
     ran = cli("init data.csv")
-    assert "[columns] subject: no column's name says so" in ran.out
+    assert "[columns] subject: Which column tells the people apart?" in ran.out
     assert "It does not load yet" in ran.out
     draft = Path("study.toml").read_text().replace('# subject = "..."', 'subject = "wer"')
     Path("study.toml").write_text(draft)
@@ -182,13 +182,11 @@ def test_init_says_what_it_could_not_guess_and_keeps_an_existing_file(trials, cl
     assert Path("study.toml").read_text() == draft
 
 
-def test_init_knows_a_category_by_its_values_unless_two_columns_have_them(trials, cli):
+def test_init_knows_a_category_from_another_column_with_the_same_labels(trials, cli):
     table = trials.rename(columns={"category": "habitat"})
-    table.to_csv("data.csv", index=False)
+    table.assign(side=table["habitat"].to_numpy()[::-1]).to_csv("data.csv", index=False)
     cli("init data.csv")
     assert measures("study.toml") == measures(trials)
-    table.assign(side=table["habitat"].to_numpy()[::-1]).to_csv("data.csv", index=False)
-    assert "[columns] category: no column's name says so" in cli("init data.csv --force").out
 
 
 def test_init_finds_a_criterion(cli):

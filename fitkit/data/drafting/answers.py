@@ -70,21 +70,11 @@ def readings(values: Values) -> list[Reading]:
     rest = [x for x in labels if x != correct]
     response = next(iter(named(rest, "response")), None)
     category = next(iter(named(rest, "category", 1 if response else 0.5)), None)
-    rows = answered(values, category, response or correct)
+    if not (rows := answered(values, category, response or correct)).any():
+        return [Reading(0, None, None, None, [], None)]
     others = [x for x in free if x not in (category, response, correct)]
-    return (
-        [
-            Reading(
-                0,
-                category,
-                response,
-                correct,
-                *_stimuli(values.on(rows), others, [category] if category else []),
-            )
-        ]
-        if rows.any()
-        else [Reading(0, None, None, None, [], None)]
-    )
+    stimuli = _stimuli(values.on(rows), others, [category] if category else [])
+    return [Reading(0, category, response, correct, *stimuli)]
 
 
 def _rough_score(values: Values, category: str, response: str) -> float:
@@ -92,23 +82,27 @@ def _rough_score(values: Values, category: str, response: str) -> float:
     taught, given, rows = values[category], values[response], answered(values, category, response)
     if rows.sum() < max(4, 0.2 * min(taught.filled.sum(), given.filled.sum())):
         return 0
-    person, shared = values.person[rows], shares_labels(taught, given)
     # Each person may have had their own keys, so a right answer is their usual one for that category.
-    group, key = combinations(person, taught.codes[rows]), given.codes[rows]
+    group, key = combinations(values.person[rows], taught.codes[rows]), given.codes[rows]
     counts = np.zeros((group.max() + 1, key.max() + 1), int)
     np.add.at(counts, (group, key), 1)
     right = key == counts.argmax(axis=1)[group]
-    agreement = max(0, np.nan_to_num(constancy(key, repeats(group)))) ** 0.5
-    early = np.arange(len(person)) < (np.bincount(person).cumsum() - 0.7 * np.bincount(person))[person]
-    learning = (right.mean() - right[early].mean()) * np.sqrt(early.sum()) / max(right.std(), 0.1)
-    as_many = 0 <= len(given.values) - len(taught.values) <= 2
-    if not hint(response, "response") and (right.all() or not (shared or (as_many and agreement > 0.25))):
+    # A column can stay the same for other reasons, as accuracy does, so only the category's part counts.
+    within, anyway = (np.nan_to_num(constancy(key, repeats(x))) for x in (group, values.person[rows]))
+    agreement = max(0, within - max(0, anyway)) ** 0.5
+    shared = shares_labels(taught, given) * min(len(taught.values) / len(given.values), 1)
+    same = (given.labels.index_in(taught.labels.names) == taught.codes)[rows].mean()
+    if shared and same > 1 / len(taught.values):
+        agreement = max(agreement, (same * len(taught.values) - 1) / (len(taught.values) - 1))
+    alike = shared or 0 <= len(given.values) - len(taught.values) <= 2
+    if not hint(response, "response") and (right.all() or agreement < 0.2 or not alike):
         return 0
-    other_role = max(hint(response, "category"), hint(response, "correct")) > max(
+    learning = np.clip(values.rise(right, rows) - 1, 0, 3) * min(2 * agreement, 1)
+    other_role = max(hint(response, x) for x in ("category", "correct")) > max(
         hint(response, "response"), 0.5
     )
     by_name = hint(category, "category") + hint(response, "response") - other_role
-    return float(2 * by_name + shared + 2 * agreement * (not right.all()) + 0.7 * np.clip(learning - 1, 0, 3))
+    return float(2 * by_name + shared + 2 * agreement * (not right.all()) + 0.7 * learning)
 
 
 def _judged(
@@ -121,7 +115,9 @@ def _judged(
     outcomes = [x for x in others if values.settles(pair, x) and not values.settles([category], x)]
     verdicts = [x for x in outcomes if len(values[x].values) == 2 and not values.settles([response], x)]
     marks = [x for x in verdicts if values[x].yes_or_no]
-    marks = named(marks, "correct", 0.5) + [x for x in marks if values[x].yes.mean() > 0.55]
+    marks = named(marks, "correct", 0.5) + [
+        x for x in marks if values[x].yes.mean() > 0.55 or values.rise(values[x].yes) > 2
+    ]
     dimensions, stimulus = _stimuli(values, [x for x in free if x not in (*pair, *outcomes)], pair)
     shown = dimensions or ([stimulus] if stimulus else [])
     fixed, predictable = (values.follows(x, shown) if shown else 0 for x in pair)
@@ -134,6 +130,8 @@ def _judged(
         not hint(response, "response") and (not vouched or response == correct or predictable > 0.995),
         shared and taught.yes_or_no and shown and is_accuracy(taught.codes, wrong, values.pairs(shown)),
     )
+    # People improve, but stimuli do not.
+    score -= 2 * any(abs(values.rise(values[x].codes == 0)) > 3.5 for x in dimensions)
     score += 1.5 * (fixed - predictable) + (fixed > 0.995 > predictable) + bool(verdicts)
     return (
         None
@@ -160,7 +158,7 @@ def _stimuli(values: Values, free: Sequence[str], answers: Sequence[str]) -> tup
         return pool, stimulus
     # A column that says what the category says is a dimension only if it looks like one, or is needed.
     category, labels = answers[0], [set(values[x].values) for x in answers]
-    twins = [x for x in pool if values.settles([category], x) and values.settles([x], category)]
+    twins = [x for x in pool if values.are_twins(x, category)]
     rest = [x for x in pool if x not in twins]
     for twin in twins:
         unlike = all(set(values[twin].values) != set(values[x].values) for x in rest)

@@ -19,7 +19,7 @@ NAMES = {
     "block": "block blk blocks epoch bloc bloque blok thisrepn repeatcycle |",
     "trial": "trial trialtotal trl trials trialinblock thistrialn durchgang essai ensayo |",
     "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit korrekt "
-    "richtig correcto | score outcome feedback fb",
+    "richtig correcto | score outcome feedback fb ok",
     "category": "category cat correctcategory correctcat truecategory truecat correctanswer corrans keyanswer "
     "correctresponse correctresp corrresp correctkey corrkey cresp truelabel kategorie catégorie categoría "
     "categorie categoria | label class target correct truth species family answer outcome feedback",
@@ -60,7 +60,8 @@ def hint(header: str, role: str) -> float:
         return 0
     if ranks := [i for i, name in enumerate(usual) if name in spellings]:
         return 1 + 0.1 / (1 + ranks[0]) + 0.1 * (header.casefold() == role)
-    return 0.5 if spellings & set(shared) or set(words(header)) & set(usual) else 0
+    inside = set(words(header)) & set(usual) or whole.endswith(tuple(x for x in usual if len(x) > 2))
+    return 0.5 if inside or spellings & set(shared) else 0
 
 
 def named(headers: Iterable[str], role: str, least: float = 1) -> list[str]:

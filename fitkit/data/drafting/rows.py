@@ -7,10 +7,11 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.cells import YES, fold, words
+from fitkit.data.drafting.answers import Reading, answered
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.names import NOT_TRIALS, TESTS, hint, mentions, named
 from fitkit.data.drafting.sources import Sources
-from fitkit.data.drafting.values import MANY, Values, runs
+from fitkit.data.drafting.values import MANY, Column, Values, runs
 from fitkit.data.load import prepared
 from fitkit.data.ordering import interleaved
 from fitkit.data.stimuli import stimulus_header, with_stimulus_table
@@ -61,7 +62,7 @@ def guess_people(rows: Rows) -> None:
     def in_one_stretch(header: str) -> bool:
         column = values[header]
         changes = np.count_nonzero(np.diff(column.codes[column.filled]))
-        return files < len(column.values) == changes + 1 <= len(column.codes) / 8
+        return bool(files < len(column.values) == changes + 1 <= len(column.codes) / 8)
 
     unnamed = [x for x in values.headers if in_one_stretch(x) and all(hint(x, role) < 1 for role in others)]
     unnamed.sort(key=lambda x: (-len(values[x].values), -values[x].filled.sum(), -hint(x, "subject")))
@@ -134,9 +135,7 @@ def guess_side_tables(rows: Rows) -> None:
         if subject and subject in table and len(table.labels(subject).names) == len(table) > 1:
             rows.change("data", "participant_table", group.files, "it has one row for each subject")
         elif keys and "stimulus" not in rows.roles:
-            rows.add(
-                "drop", {} if values[keys[0]].filled.all() else {keys[0]: [""]}, "these rows are not trials"
-            )
+            rows.add("drop", {} if values[keys[0]].complete else {keys[0]: [""]}, "these rows are not trials")
             rows.assign("stimulus", keys[0], f"{group.files} lists its values")
             rows.change("stimuli", "table", group.files, f"it has a row for each {keys[0]}")
         else:
@@ -179,21 +178,31 @@ def guess_phases(rows: Rows) -> None:
         rows.add(key, rule, reason)
 
 
-def drop_screens(rows: Rows, answered: Array, shown: str) -> None:
+def drop_screens(rows: Rows, reading: Reading) -> None:
     """Rows without a stimulus, and kinds of row that come with every trial but never hold its answer."""
     values, rule = rows.values, dict[str, list[str]]()
-    left = values[shown].filled.copy()
-    for header in sorted(rows.free(), key=lambda x: not values[x].filled.all()):
+    shown, answer = next(iter(reading.dimensions), reading.stimulus), reading.response or reading.correct
+    if not shown or not answer:
+        return
+    trials, left = answered(values, reading.category, answer), np.ones(len(values.person), bool)
+    for header in filter(None, (shown, reading.category)):
+        blank = left & ~values[header].filled
+        if blank.any() and (header == shown or not values[answer].filled[blank].any()):
+            rule[header] = [x for x in values[header].labels.names if x not in values[header].values]
+            left &= ~blank
+    for header in sorted(rows.free(), key=lambda x: not values[x].complete):
         labels = values[header].labels
         for i, name in enumerate(labels.names if len(labels.names) <= MANY else ()):
             own = left & (labels.codes == i)
             # Trials that people only watch come in long stretches, and missed trials are few.
-            alternates = np.count_nonzero(np.diff(own, prepend=False) & own) > 0.8 * answered.sum()
-            if alternates and not (own & answered).any() and len(values[header].values) != 2 * (not name):
+            alternates = np.count_nonzero(np.diff(own, prepend=False) & own) > 0.7 * trials.sum()
+            if (
+                alternates
+                and not (own & trials).any()
+                and (name in values[header].values or not values[header].rate)
+            ):
                 rule.setdefault(header, []).append(name)
                 left &= ~own
-    if not values[shown].filled.all():
-        rule[shown] = [x for x in values[shown].labels.names if x not in values[shown].values]
     rows.add("drop", rule, "these rows are not trials")
 
 
@@ -226,10 +235,10 @@ def spanning_counter(rows: Rows) -> str | None:
 
 def combine_rows(rows: Rows, trial: str) -> Values:
     """Join the rows that share a trial's number. Gives them as they were."""
-    rows.add("drop", {} if rows.values[trial].filled.all() else {trial: [""]}, "these rows are not trials")
+    rows.add("drop", {} if rows.values[trial].complete else {trial: [""]}, "these rows are not trials")
     before, lengths = rows.values, runs(rows.values[trial])
     rows.assign("trial", trial, "it counts the trials")
-    guess_counters(rows, lengths.mean())
+    guess_counters(rows)
     several = (
         "two rows"
         if np.median(lengths) == 2 == lengths.max()
@@ -256,53 +265,48 @@ def carry_stimuli_down(rows: Rows) -> None:
     return None
 
 
-def guess_counters(rows: Rows, rows_a_trial: float = 1) -> None:
-    """The condition, and the numbers of sessions, blocks and trials."""
-    values, study = rows.values, rows.draft.study()
+def guess_counters(rows: Rows) -> None:
+    """The condition, and the numbers of blocks, sessions and trials."""
+    values, rules = rows.values, rows.draft.study().data
 
-    def suits(role: str, header: str) -> bool:
-        column, exact = values[header], header.casefold() == role
-        rate, complete = column.rate * rows_a_trial, column.filled.all()
-        if role == "condition":
-            marks_rows = header in (*study.data.drop, *study.data.test) and len(column.values) <= 2
-            back = interleaved(values.table, values.subject, header, []).sum() if values.subject else 0
-            return (
-                hint(header, role) >= 1
-                and complete
-                and not marks_rows
-                and back <= 3 * (values.person.max() + 1)
-            )
-        if hint(header, role) >= 1:
-            return (
-                (complete or (role == "block" and bool(study.data.test)))
-                and (exact or column.rate > 0)
-                and (role != "trial" or exact or column.numeric or column.counts)
-            )
-        if role == "trial":
-            keys = [values[rows.roles[x]].codes for x in ("condition", "session", "block") if x in rows.roles]
-            return (
-                column.counts_by_one
-                and complete
-                and combinations(values.person, column.codes, *keys).max() + 1 == len(values.person)
-            )
-        even = np.median(lengths := runs(column)) >= 4 and lengths.std() < 0.5 * lengths.mean()
-        if role == "block":
-            return column.counts_by_one and complete and even
-        block = values[rows.roles["block"]] if "block" in rows.roles else None
-        restarts = block is not None and len(runs(block)) > combinations(values.person, block.codes).max() + 1
-        return (
-            restarts
-            and complete
-            and even
-            and 0 < rate < 0.2
-            and not values.settles([rows.roles["block"]], header)
+    def is_condition(column: Column) -> bool:
+        marks_rows = column.header in (*rules.drop, *rules.test) and len(column.values) <= 2
+        returns = interleaved(values.table, values.subject or column.header, column.header, []).sum()
+        return not marks_rows and bool(returns <= 3 * (values.person.max() + 1))
+
+    def is_block(column: Column) -> bool:
+        lengths = runs(column)
+        return column.counts_by_one and bool(np.median(lengths) >= 4 and lengths.std() < lengths.mean() / 2)
+
+    def is_session(column: Column) -> bool:
+        """The blocks start again with it."""
+        if "block" not in rows.roles or not 0 < column.rate < min(0.1, values[rows.roles["block"]].rate):
+            return False
+        block = values[rows.roles["block"]]
+        return bool(stretches(values, block.header).max() > combinations(values.person, block.codes).max())
+
+    def is_trial(column: Column) -> bool:
+        keys = [values[rows.roles[x]].codes for x in ("condition", "session", "block") if x in rows.roles]
+        return column.counts_by_one and combinations(values.person, column.codes, *keys).max() + 1 == len(
+            values.person
         )
 
-    for role in ("condition", "block", "session", "trial"):
-        others = {"block", "session", "trial"} - {role}
-        headers = [
-            x for x in rows.free() if hint(x, role) >= 1 or not any(hint(x, other) >= 1 for other in others)
-        ]
-        headers.sort(key=lambda x: (-hint(x, role), -values[x].rate))
-        if role not in rows.roles and (header := next((x for x in headers if suits(role, x)), None)):
-            rows.assign(role, header, f"it counts as {role}s do")
+    for role, fits in {
+        "condition": is_condition,
+        "block": is_block,
+        "session": is_session,
+        "trial": is_trial,
+    }.items():
+        columns = [values[x] for x in rows.free() if values[x].complete or (role == "block" and rules.test)]
+        by_name = [x for x in columns if hint(x.header, role) >= 1]
+        unnamed = [x for x in columns if all(hint(x.header, y) < 1 for y in ("block", "session", "trial"))]
+        if role == "condition":
+            found = list(filter(fits, by_name))
+        else:
+            ordinal = [x for x in by_name if x.rate and (role != "trial" or x.numeric or x.counts)]
+            found = [x for x in by_name if x in ordinal or x.header.casefold() == role] or list(
+                filter(fits, unnamed)
+            )
+        if found and role not in rows.roles:
+            best = max(found, key=lambda x: (hint(x.header, role), x.rate))
+            rows.assign(role, best.header, f"it counts as {role}s do")

@@ -3,19 +3,19 @@
 import numpy as np
 
 from fitkit.data.drafting import rows as steps
-from fitkit.data.drafting.answers import Reading, answered, is_code, readings
+from fitkit.data.drafting.answers import Reading, is_code, readings
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.keys import guess_keys
-from fitkit.data.drafting.names import MEASURED, hint, mentions, named
+from fitkit.data.drafting.names import MEASURED, is_dimension, mentions, named
 from fitkit.data.drafting.rows import Rows
 from fitkit.data.drafting.sources import Sources, note_left_out
 from fitkit.data.drafting.values import Values
 from fitkit.data.drafting.viewing import guess_viewing
 from fitkit.data.reshaping import combined
 from fitkit.data.stimuli import conventional_dimensions, split_codes
-from fitkit.data.study import Columns
 from fitkit.errors import listed
 
+READ_BY_NAME = "condition", "session", "block", "trial", "category", "response", "correct", "feedback"
 CLOSE = 0.4  # two readings whose scores differ by less are left to the user
 
 
@@ -35,122 +35,83 @@ def guess_trials(sources: Sources, draft: Draft) -> None:
             uncombined = steps.combine_rows(rows, trial)
     elif not (best.score and (best.dimensions or best.stimulus)):
         steps.carry_stimuli_down(rows)
-    best = readings(rows.values)[0]
-    if (shown := next(iter(best.dimensions), best.stimulus)) and (answer := best.response or best.correct):
-        steps.drop_screens(rows, answered(rows.values, best.category, answer), shown)
+    steps.drop_screens(rows, readings(rows.values)[0])
     if not uncombined and (trial := steps.spanning_counter(rows)):
         uncombined = steps.combine_rows(rows, trial)
     steps.guess_counters(rows)
-    best = _guess_answers(rows, readings(rows.values))
-    guess_viewing(rows, _guess_stimuli(rows, best), uncombined)
-    for role in Columns.model_fields:
-        if role in rows.values.table and role not in (
-            *rows.roles,
-            "subject",
-            "stimulus",
-            "n",
-            "error",
-            "accuracy",
-            *draft.questions.get("columns", ()),
-        ):
-            draft.set("columns", role, "", f"the column of that name does not seem to hold the {role}")
+
+    found = readings(rows.values)
+    rivals = _write_answers(rows, found)
+    guess_viewing(rows, _write_stimuli(rows, found[0], rivals), uncombined)
+    for role in READ_BY_NAME:
+        if role in rows.values.table and role not in (*rows.roles, *draft.questions.get("columns", ())):
+            draft.set(
+                "columns", role, "", f"the column of that name does not seem to hold the {role}", sure=False
+            )
     if "condition" not in rows.roles and (groups := rows.values.between_people()):
         draft.ask(
-            "columns",
-            "condition",
-            "...",
-            "Were people in different conditions? If so, which column says so?",
-            groups,
+            "columns", "condition", "...", "If people had different tasks, which column says so?", groups
         )
     if "block" not in rows.roles:
-        draft.ask(
-            "data", "block_size", 8, "How many trials make a block? Unless you say, fitkit picks a size."
-        )
+        draft.ask("data", "block_size", 8, "How many trials make a block? Unless you say, fitkit picks.")
 
 
-def _guess_answers(rows: Rows, found: list[Reading]) -> Reading:
-    best, values = found[0], rows.values
+def _write_answers(rows: Rows, found: list[Reading]) -> list[str]:
+    """Gives the columns that may yet turn out to be the category or the response."""
+    best, values, undecided = found[0], rows.values, []
+    two_choices = best.response and len(values[best.response].values) == 2
     for role, what in (("category", "the right answer"), ("response", "what people chose")):
         header = getattr(best, role)
-        rivals = [
-            x for x in dict.fromkeys(getattr(y, role) for y in found if y.score > best.score - CLOSE) if x
-        ]
-        if any(
-            not (values.settles([header], x) and values.settles([x], header)) for x in rivals if x != header
-        ):
-            rows.draft.ask(
-                "columns", role, "...", f"Which column holds {what}? The values fit more than one.", rivals
-            )
-        elif header:
+        close = dict.fromkeys(getattr(x, role) for x in found if x.score > best.score - CLOSE)
+        rivals = [x for x in close if x != header and not values.are_twins(header, x)]
+        if header and not rivals:
             rows.assign(role, header, "the category follows the stimulus, and the response the category")
-        elif not (
-            best.correct and (best.category or (best.response and len(values[best.response].values) == 2))
-        ):
-            rows.draft.ask(
-                "columns",
-                role,
-                "...",
-                f"Which column holds {what}?",
-                [x for x in values.varied() if x in rows.free()],
-            )
-    # A column called correct that disagrees with the reading stays in, so that the loader warns of it.
-    if correct := best.correct or next(
-        (x for x in named(rows.free(), "correct") if values[x].yes_or_no and x.casefold() == "correct"), None
-    ):
+        elif header or not best.correct or (role == "category" and not two_choices):
+            candidates = [header, *rivals] if header else [x for x in values.varied() if x in rows.free()]
+            rows.draft.ask("columns", role, "...", f"Which column holds {what}?", candidates)
+            undecided += candidates
+    # A column called correct stays in even if it disagrees with the reading, so that the loader warns of it.
+    usual = [x for x in rows.free() if x.casefold() == "correct" and values[x].yes_or_no]
+    if correct := best.correct or next(iter(usual), None):
         rows.assign("correct", correct, "it says whether the response was right")
-    flags = [
-        x
-        for x in named(rows.free(), "feedback")
-        if values[x].yes_or_no and values[x].rate and values[x].filled.all()
-    ]
-    if flags and not (
-        best.category and best.response and values.settles([best.category, best.response], flags[0])
-    ):
-        rows.assign("feedback", flags[0])
-    if best.category and best.response:
+    answers = [x for x in (best.category, best.response or best.correct) if x]
+    for header in named(rows.free(), "feedback")[:1]:
+        column = values[header]
+        # It may hold the accuracy or, if it differs only between people, the kind of feedback that they had.
+        marks_tests = not values.settles(answers, header) if column.rate else column.yes.all()
+        if column.yes_or_no and column.complete and marks_tests:
+            rows.assign("feedback", header)
+    if best.category and best.response and not undecided:
         guess_keys(values, best.category, best.response, best.correct, rows.draft)
-    return best
+    return undecided
 
 
-def _guess_stimuli(rows: Rows, best: Reading) -> list[str]:
-    """The dimensions' names."""
-    values, draft, names = (
-        rows.values,
-        rows.draft,
-        [x for x in best.dimensions if x not in rows.roles.values()],
-    )
-    unused = [
-        x
-        for x in values.varied()
-        if x in rows.free()
-        and x not in (*names, best.category, best.response)
-        and not mentions(x, MEASURED)
-        and hint(x, "stimulus") < 1
-    ]
-    if names:
-        reason = "they vary from trial to trial, and are no outcome" + f". Left out: {listed(unused)}" * bool(
-            unused
+def _write_stimuli(rows: Rows, best: Reading, undecided: list[str]) -> list[str]:
+    """Gives the dimensions' names."""
+    values, draft, key = rows.values, rows.draft, best.stimulus
+    names = [x for x in best.dimensions if x not in rows.roles.values()]
+    unused = [x for x in values.varied() if x in rows.free() and x not in (*names, *undecided, key)]
+    unused = [x for x in unused if not mentions(x, MEASURED)]
+    if names and all(map(is_dimension, names)):
+        draft.set("stimuli", "dimensions", names)
+    elif names and not set(names) & set(undecided):
+        left_out = f". Left out: {listed(unused)}" if unused else ""
+        draft.set("stimuli", "dimensions", names, f"they vary, and are no outcome{left_out}", sure=False)
+    elif names or not key:  # the models must not be given the answer as a dimension
+        draft.ask(
+            "stimuli", "dimensions", ["...", "..."], "Which columns describe the stimulus?", names + unused
         )
-        sure = names == conventional_dimensions(values.table)
-        draft.set("stimuli", "dimensions", names, "" if sure else reason, sure=sure)
-    elif key := best.stimulus:
+    elif is_code(values[key].values):
         rows.assign("stimulus", key, "it tells the stimuli apart")
-        if is_code(values[key].values):
-            stem = "place" if conventional_dimensions(values.table) else "dim"
-            names = [f"{stem}{i + 1}" for i in range(len(split_codes(values[key].values)[0]))]
-            draft.set("stimuli", "dimensions", names, f"one for each place in the code {key}", sure=False)
-        else:
-            draft.ask(
-                "stimuli",
-                "table",
-                "stimuli.csv",
-                f"Which table has a row for each {key}, with its features in columns dim1, dim2, ...?",
-            )
+        stem = "place" if conventional_dimensions(values.table) else "dim"
+        names = [f"{stem}{i + 1}" for i in range(len(split_codes(values[key].values)[0]))]
+        draft.set("stimuli", "dimensions", names, f"one for each place in the code {key}", sure=False)
     else:
-        draft.ask("stimuli", "dimensions", ["...", "..."], "Which columns describe the stimulus?", unused)
-    for name in (x for x in names if x in values.table):
-        if 2 < len(values[name].values) <= 10 and np.all(values[name].numbers % 1 == 0):
-            draft.doubts.append(
-                f"{name} is read as numeric. If its numbers are only labels, list it under [stimuli] nominal."
-            )
+        rows.assign("stimulus", key, "it tells the stimuli apart")
+        question = f"Which table has a row for each {key}, with its features as dim1, dim2, ...?"
+        draft.set("stimuli", "table", "stimuli.csv", question, sure=False)
+    for column in (values[x] for x in names if x in values.table):
+        if 2 < len(column.values) <= 10 and np.all(column.numbers % 1 == 0):
+            advice = "If its numbers are only labels, list it under [stimuli] nominal."
+            draft.doubts.append(f"{column.header} is read as numeric. {advice}")
     return names

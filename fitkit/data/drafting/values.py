@@ -24,19 +24,22 @@ class Column:
         self.filled = ~self.labels.among(MISSING - {"none"} if len(self.labels.names) < 3 else MISSING)
         self.codes = np.where(self.filled, self.labels.codes, -1)
         self.values = [self.labels.names[i] for i in pd.unique(self.codes[self.filled])]
-        self.numbers = pd.to_numeric(
-            pd.Series(self.labels.names).str.replace(",", "."), errors="coerce"
-        ).to_numpy(float)[self.labels.codes]
+        numerals = pd.Series(self.labels.names, dtype=object).str.replace(",", ".")
+        self.numbers = pd.to_numeric(numerals, errors="coerce").to_numpy(float)[self.labels.codes]
         self.numeric = bool(np.isfinite(self.numbers).sum() > 0.8 * self.filled.sum())
         within = np.diff(person[self.filled]) == 0
         changes = (np.diff(self.codes[self.filled]) != 0)[within]
-        self.rate = changes.sum() / max(len(changes), 1)  # how often it changes from one row to the next
+        self.rate = float(
+            changes.sum() / max(len(changes), 1)
+        )  # how often it changes from one row to the next
         numbers = self.numbers if self.numeric else numbers_in_labels(self.labels, self.values)
         steps = np.diff(numbers[self.filled])[within][changes] if numbers is not None else np.empty(0)
         steps = steps[np.isfinite(steps)]
         # A counter mostly goes up. So, by luck, may a short column of two or three values that changes often.
-        self.counts = (steps > 0).sum() > 0.65 * len(steps) and (len(self.values) > 3 or self.rate < 0.26)
-        self.counts_by_one = self.counts and (steps == 1).mean() > 0.6
+        rising = bool((steps > 0).sum() > 0.65 * len(steps))
+        self.counts = rising and (len(self.values) > 3 or self.rate < 0.26)
+        self.counts_by_one = self.counts and bool((steps == 1).mean() > 0.6)
+        self.complete = bool(self.filled.all())
         self.yes = self.labels.among(YES)
         self.yes_or_no = self.yes.any() and self.labels.among([*YES, *NO])[self.filled].mean() > 0.9
 
@@ -68,6 +71,13 @@ class Values:
         """The columns that change from trial to trial without counting, as stimuli and answers do."""
         return [x for x in self.headers if self[x].rate > 0.08 and not self[x].counts]
 
+    def rise(self, marks: Array, among: Array | slice = slice(None)) -> float:
+        """By how many standard errors these marks are commoner than in people's first trials."""
+        person = self.person[among]
+        rows = np.bincount(person)
+        early = np.arange(len(marks)) < (rows.cumsum() - 0.7 * rows)[person]
+        return float((marks.mean() - marks[early].mean()) * np.sqrt(early.sum()) / max(marks.std(), 0.1))
+
     def pairs(self, given: Sequence[str]) -> tuple[Array, Array]:
         """Pairs of one person's rows that agree in the given columns, or roughly so in measurements."""
 
@@ -86,6 +96,10 @@ class Values:
         """Whether the given columns' exact values settle this one's, in a table that could show otherwise."""
         now, before = repeats(combinations(self.person, *(self[x].codes for x in given)))
         return len(now) > 3 and bool((self[header].codes[now] == self[header].codes[before]).mean() > 0.98)
+
+    def are_twins(self, a: str, b: str) -> bool:
+        """Whether two columns say the same, perhaps in different words."""
+        return self.settles([a], b) and self.settles([b], a)
 
 
 def runs(column: Column) -> Array:

@@ -2,7 +2,7 @@
 
 from fitkit.data.cells import words
 from fitkit.data.drafting.draft import Draft
-from fitkit.data.drafting.names import ELSEWHERE, VIEWING, mentions, named
+from fitkit.data.drafting.names import ELSEWHERE, VIEWING, hint, mentions, named
 from fitkit.data.drafting.rows import Rows
 from fitkit.data.drafting.values import MANY, Values, runs
 from fitkit.errors import listed
@@ -61,7 +61,8 @@ def _guess_fixations(
         return draft.ask(
             "viewing", "columns", example, "Which columns give each fixation's area and duration?", headers
         )
-    draft.set("viewing", "columns", roles)
+    sure = all(hint(roles[role], role) for role in plausible)
+    draft.set("viewing", "columns", roles, "" if sure else "they alone could be those", sure=sure)
     areas = values[roles["area"]].values
     if ignored := [name for name in areas if mentions(name, ELSEWHERE)]:
         draft.set("viewing", "ignore", ignored, "areas that show no dimension", sure=False)
