@@ -113,11 +113,11 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     return back
 
 
-def note_interleaving(table: Table, study: Study) -> None:
+def note_interleaving(table: Table, study: Study, roster: Roster) -> None:
     subject, condition, block, trial = (
         table.role(x, study.columns) for x in ("subject", "condition", "block", "trial")
     )
-    if not (subject and condition):
+    if not (subject and condition) or len(set(roster.subjects)) == len(roster.subjects):
         return
     for counters in ([trial], [block, trial]) if trial else ([],):
         if (back := interleaved(table, subject, condition, [x for x in counters if x])).any():

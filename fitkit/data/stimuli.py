@@ -9,7 +9,7 @@ import pandas as pd
 from natsort import natsorted
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, as_text, fold
+from fitkit.data.cells import MISSING, as_text, fold, parse_numbers
 from fitkit.data.dataset import Dimension
 from fitkit.data.limits import check_limit
 from fitkit.data.lookalikes import note_lookalikes
@@ -132,7 +132,7 @@ def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Ar
 def note_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
     """Two numbers are read as labels, 1 apart. That distorts a measurement that stands beside others."""
     steps = {
-        name: float(np.ptp(table.try_numbers(name)))
+        name: float(np.ptp(parse_numbers(levels, ".")))
         for name, levels in dimensions
         if len(levels) == 2 and fold(name) not in map(fold, declared.nominal)
     }

@@ -25,7 +25,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     table, names = with_dimensions(table, study, folder)
     table = with_categories(table, study)
     roster = read_roster(table, study)
-    note_interleaving(table, study)
+    note_interleaving(table, study, roster)
     category, test = read_categories(table, study)
     order = trial_order(table, study, roster.learner, test)
     table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]
