@@ -40,14 +40,14 @@ def ordinals(table: Table, header: str, learner: Array, training: Array) -> Arra
                 f"{table.name}: {header} holds names, so it goes by the order in which each learner meets "
                 "them."
             )
-        return _in_turn(learner, training, labels.codes, sort=False)
+        return _numbered_per_learner(learner, training, labels.codes, sort=False)
     table.refuse(
         training & np.isnan(numbers), "where other rows have a number. Correct it, or drop such rows.", header
     )
     return numbers
 
 
-def _in_turn(learner: Array, training: Array, keys: Array, sort: bool) -> Array:
+def _numbered_per_learner(learner: Array, training: Array, keys: Array, sort: bool) -> Array:
     """Each learner's distinct keys as 1, 2, ..., on the training trials."""
     rows = pd.DataFrame({"learner": learner, "key": keys})[training]
     turn = rows.groupby(["learner", "key"], sort=sort).ngroup().groupby(rows["learner"]).rank(method="dense")
@@ -55,7 +55,7 @@ def _in_turn(learner: Array, training: Array, keys: Array, sort: bool) -> Array:
 
 
 def block_numbers(table: Table, study: Study, learner: Array, training: Array) -> Array:
-    """The block column's numbers, made to run on where they start again in each session."""
+    """The block column's numbers. If they start again in each session, they are numbered on across them."""
     numbers = ordinals(table, table.required("block", study.columns), learner, training)
     if header := table.role("session", study.columns):
         session = ordinals(table, header, learner, training)
@@ -65,7 +65,7 @@ def block_numbers(table: Table, study: Study, learner: Array, training: Array) -
                 f"{table.name}: blocks start again with each {header}, so they are numbered on."
             )
             session, numbers = (np.unique(x, return_inverse=True)[1] for x in (session, numbers))
-            return _in_turn(learner, training, session * len(table) + numbers, sort=True)
+            return _numbered_per_learner(learner, training, session * len(table) + numbers, sort=True)
     return numbers
 
 

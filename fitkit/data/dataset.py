@@ -13,8 +13,8 @@ from fitkit.data.study import Study
 from fitkit.errors import listed
 
 DECILES = np.arange(1, 10) / 10
-OFFSETS = np.arange(-8, 5)  # of a backward curve: blocks since that of the last error
-SHIFT = "largest_shift"  # a per-person statistic that is shown, and not fitted
+OFFSETS = np.arange(-8, 5)  # a backward curve counts blocks from the one with a person's last error
+SHIFT = "largest_shift"  # this per-person statistic is shown in reports, but is not fitted
 DECILE_COLUMNS = [f"p{tenth}0" for tenth in range(1, 10)]
 
 
@@ -77,12 +77,12 @@ class Dataset:
     categories: tuple[str, ...]  # in order of first appearance, so that renaming them changes nothing
     conditions: tuple[str, ...]
     sequences: Sequences
-    condition: Array  # for each learner; learners of a condition are adjacent
-    subjects: tuple[str, ...] = ()  # for each learner
+    condition: Array  # each learner's condition; the learners of one condition stand together
+    subjects: tuple[str, ...] = ()  # each learner's subject id
     behaviour: Behaviour | None = None
     figures: Figures | None = None
     origin: str | None = None  # the name or path that `load` was given
-    files: tuple[str, ...] = ()  # that the rows came from
+    files: tuple[str, ...] = ()  # the files that the rows were read from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
 
     @property

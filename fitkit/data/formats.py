@@ -10,11 +10,10 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, cast
 
-import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -23,8 +22,6 @@ from fitkit.data.files import decode, read_bytes
 from fitkit.data.limits import LIMITS, check_limit
 from fitkit.data.study import Files
 from fitkit.errors import InputError, counted, listed, unknown
-
-Sheet = TypeVar("Sheet")
 
 JSON_FILES = (".json", ".jsonl", ".ndjson")
 R_FILES = (".rda", ".rdata", ".rds")
@@ -65,7 +62,8 @@ FOREIGN = (
     Foreign("a Numbers", ".numbers", "In Numbers, choose File > Export To > CSV"),
     Foreign("a Word", ".doc .docx", "Copy the table into a spreadsheet, and export it as CSV"),
     Foreign("a PDF", ".pdf", "Export the table as CSV from the program that made it", (b"%PDF",)),
-    Foreign("a 7-Zip or RAR", ".7z .rar", "Unpack it, and name the CSV files", (b"7z\xbc\xaf", b"Rar!")),
+    Foreign("a gzip", "", "End its name in .gz, or in .rda if R saved it", (b"\x1f\x8b",)),
+    Foreign("an archive", ".7z .rar .tar", "Unpack it, and name the CSV files", (b"7z\xbc\xaf", b"Rar!")),
     Foreign("an HTML or XML", "", "Open it in Excel, and save it as CSV", (b"<?xml", b"<html", b"<!DOCTYPE")),
 )
 
@@ -78,19 +76,20 @@ class Grid(NamedTuple):
 
 def read_grid(path: Path, source: Files) -> Grid:
     data, suffix = _unpacked(read_bytes(path), path)
+    if suffix in R_FILES:
+        frames = read_r(data, path)
+        return _from_frame(frames[_choose(list(frames), source.sheet, path)], path, source, "sheet")
     has_zeros = b"\0" in data[:1000]  # as nearly every binary file has, and text only in UTF-16 or UTF-32
     for kind in FOREIGN:
         if data.startswith(kind.starts) or (has_zeros and suffix in kind.suffixes.split()):
             raise InputError(f"{path} is {kind.name} file, which fitkit does not read. {kind.export}.")
     if data.startswith(WORKBOOK_STARTS):
         return _workbook(data, path, source)
-    if suffix in R_FILES:
-        return _from_frame(_choose(read_r(data, path), source.sheet, path), path, source, "sheet")
     if data.startswith(b"PAR1"):
         return _from_frame(_parquet(data, path), path, source)
     wide_text = re.search("16|32", source.encoding) if source.encoding else data.startswith(WIDE_TEXT_STARTS)
     if has_zeros and not wide_text:
-        advice = "It is in a binary format that fitkit does not know. Export it as CSV from its own program."
+        advice = "It has zero bytes, so it is damaged or in an unknown binary format. Export it as CSV."
         if 0.4 < data[:1000].count(0) / len(data[:1000]) <= 0.5:
             advice = 'Save it as CSV or Excel, or name its encoding: [data] encoding = "utf-16-le".'
         raise InputError(f"{path} does not look like {source.encoding or 'plain'} text. {advice}")
@@ -167,34 +166,31 @@ def _headed(top: Rows, cells: pd.DataFrame, path: Path, source: Files, remarks: 
     return Grid(cells, remarks=tuple(remarks))
 
 
-def _choose(tables: Mapping[str, Sheet], sheet: str | None, path: Path) -> Sheet:
+def _choose(tables: list[str], sheet: str | None, path: Path) -> str:
     """The one table in a file that can hold several, or the one that `sheet` names."""
     if sheet is not None and sheet not in tables:
         raise InputError(f"{path}: {unknown('sheet', sheet, tables)}")
     if not tables:
         raise InputError(f"{path} holds no table. Export the trials as CSV, with a row for each.")
-    first = next(iter(tables))
     if sheet is None and len(tables) > 1:
-        raise InputError(f'{path} has the tables {listed(tables)}. Choose one: [data] sheet = "{first}".')
-    return tables[sheet or first]
+        raise InputError(f'{path} has the tables {listed(tables)}. Choose one: [data] sheet = "{tables[0]}".')
+    return sheet or tables[0]
 
 
 def _workbook(data: bytes, path: Path, source: Files) -> Grid:
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        book = pd.ExcelFile(io.BytesIO(data), engine="calamine")
+        sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from None
-    tables = {name: sheet for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1}
-    sheet = _choose(sheets if source.sheet else tables or dict([*sheets.items()][:1]), source.sheet, path)
-    rows = [
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    ]
-    sample = [list(map(str, row)) for row in rows[:SAMPLE_ROWS]]
-    above, cells = rows_above_data(sample, path, not source.header), np.array(rows, dtype=object)
+    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1] or list(sheets)[:1]
+    name = _choose(list(sheets) if source.sheet else tables, source.sheet, path)
+    cells = sheets[name].to_numpy(copy=True)
+    sample = [list(map(str, row)) for row in cells[:SAMPLE_ROWS]]
+    above = rows_above_data(sample, path, not source.header)
     # A workbook keeps the value of merged cells in the first of them alone.
-    merged = [(first, last) for first, last in sheet.merged_cell_ranges or [] if first[0] >= above]
+    ranges = cast(CalamineWorkbook, book.book).get_sheet_by_name(name).merged_cell_ranges
+    merged = [(first, last) for first, last in ranges or [] if first[0] >= above]
     for (top, left), (bottom, right) in merged:
         cells[top : bottom + 1, left : right + 1] = cells[top : top + 1, left : left + 1]
     remarks = ["merged cells count for every row and column that they cover"] if merged else []
@@ -236,15 +232,15 @@ def _json(text: str, path: Path, sheet: str | None) -> pd.DataFrame:
         try:
             document, end = decoder.raw_decode(text, gap.end())
         except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid JSON ({error}). Was it cut short?") from None
+            raise InputError(f"{path} is not valid JSON ({error}). Correct it, or export it again.") from None
         records += document if isinstance(document, list) else [document]
     if not records or not all(isinstance(record, dict) for record in records):
         raise InputError(
             f"{path} holds JSON, but no list of records. Export it with a record for each trial."
         )
     # A person's record may wrap their trials: {"subject": 1, "trials": [...]}.
-    lists = {key: key for key in records[0] if all(_is_table(record.get(key)) for record in records)}
-    if not (lists and (sheet or len(records) == 1 or lists.keys() & {"trials", "data"})):
+    lists = [key for key in records[0] if all(_is_table(record.get(key)) for record in records)]
+    if not (lists and (sheet or len(records) == 1 or {"trials", "data"} & set(lists))):
         return pd.json_normalize(records)
     key, trials = _choose(lists, sheet, path), []
     for record in records:

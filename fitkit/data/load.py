@@ -52,7 +52,7 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
         dataset = reader(name, table, rules, folder)
     notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
-    return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_told(notes))
+    return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_logged(notes))
 
 
 def design(
@@ -75,7 +75,7 @@ def design(
         items = read_items(study.model_copy(update={"design": plan}), Path(), notes)
         if named and nominal:
             notes.append(f"`nominal` has no effect, because the design '{name}' has its own stimuli.")
-    return replace(read_design(name, study, items), notes=_told(notes))
+    return replace(read_design(name, study, items), notes=_logged(notes))
 
 
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
@@ -88,21 +88,25 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
         raise InputError(
             "Predicting needs a table with a row for each trial, or a study file that names one."
         )
-    named = (
+    with_subject = (
         table
         if table.role("subject", study.columns)
         else table.with_columns({"subject": np.ones(len(table), int)})
     )
+    # Predictions go trial by trial, so blocks and the criterion must not get in their way.
     unblocked = study.model_copy(
         update={"data": study.data.model_copy(update={"block_size": 10**9}), "criterion": None}
     )
-    dataset, _, order = read_sequences(name, named, unblocked, folder)
-    return replace(dataset, notes=_told(notes)), table, order
+    dataset, _, order = read_sequences(name, with_subject, unblocked, folder)
+    if study.data.combine:  # a column that differs within a trial has no one value to give back
+        table = table.without([header for key, header in table.headers.items() if key not in table.columns])
+    return replace(dataset, notes=_logged(notes)), table, order
 
 
 def kind_of(table: Table, study: Study) -> str:
     """Whether the rows are trials, counts for each person and block, or mean curves."""
-    present = {role for role in type(study.columns).model_fields if table.role(role, study.columns)}
+    # A named column may come from the stimulus table, so it is not looked for yet.
+    present = {role for role, header in study.columns if header or (header is None and role in table)}
     if present & {"category", "response", "stimulus"}:
         return "trials"
     if present & {"n_trials", "n_correct"}:
@@ -110,7 +114,7 @@ def kind_of(table: Table, study: Study) -> str:
     return "curves" if present & {"error", "accuracy"} and "subject" not in present else "trials"
 
 
-def _told(notes: list[str]) -> tuple[str, ...]:
+def _logged(notes: list[str]) -> tuple[str, ...]:
     """Log the distinct notes as warnings, and return them."""
     distinct = tuple(dict.fromkeys(notes))
     for note in distinct[:20]:
@@ -188,5 +192,9 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
         table = table.joined(people, [table.required("subject", study.columns)])
     if data.trial_table:
         order = read_file(data.trial_table, folder, data, table.notes)
-        table = table.joined(order, [table.required("trial", study.columns)])
+        trial = table.required("trial", study.columns)
+        if trial not in order:
+            table.notes.append(f"{order.name} has no column '{trial}', so its rows count as trials 1, 2, ...")
+            order = order.with_columns({trial: np.arange(len(order)) + 1})
+        table = table.joined(order, [trial])
     return table.filtered(*late)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import combinations
+from unicodedata import normalize
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def note_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.1
 def _bare(label: str) -> str:
     """Without letter case and stray punctuation. Signs stay, and so do marks inside numbers such as 1.5."""
     stray = r"(?<!\d)[ ._,;'`](?!\d)|(?<=[^\W\d])[-_ ](?=\w)|[ ._,;'`]+$"
-    return re.sub(stray, "", plain(label)) or label
+    return re.sub(stray, "", plain(normalize("NFKC", label))) or label
 
 
 def _one_letter_less(label: str) -> Iterator[tuple[str, ...]]:

@@ -19,9 +19,9 @@ ONLY_CONDITION = "all"
 class Roster(NamedTuple):
     """A learner is one subject in one condition. They are numbered by condition, then subject."""
 
-    learner: Array  # for each row
-    subjects: tuple[str, ...]  # for each learner
-    condition: Array  # for each learner
+    learner: Array  # each row's learner
+    subjects: tuple[str, ...]  # each learner's subject id
+    condition: Array  # each learner's index into `conditions`
     conditions: tuple[str, ...]
 
 
@@ -45,7 +45,7 @@ def read_roster(table: Table, study: Study) -> Roster:
 
 
 def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> Iterator[list[Array]]:
-    """Trial numbers may run on, or start again in each block or session."""
+    """The ways to sort trials, the simplest first, since their numbers may restart in a block or session."""
     header = table.required("trial", study.columns)
     trial = table.try_numbers(header)
     if np.isnan(trial).any():
@@ -60,25 +60,25 @@ def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> I
         yield [ordinals(table, session, learner, training), trial]
 
 
-def _repeats(*keys: Array) -> Array:
+def _duplicated(*keys: Array) -> Array:
     return pd.MultiIndex.from_arrays(keys).duplicated(keep=False)
 
 
 def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Array:
     """The rows, learner after learner, in the order in which they were run."""
-    as_filed, header = np.argsort(learner, kind="stable"), table.role("trial", study.columns)
+    file_order, header = np.argsort(learner, kind="stable"), table.role("trial", study.columns)
     if not header:
-        return as_filed
+        return file_order
     tried = []
     for keys in _sort_keys(table, study, learner, ~test):
-        if not np.isnan(keys[0]).any() and not _repeats(learner, *keys).any():
+        if not np.isnan(keys[0]).any() and not _duplicated(learner, *keys).any():
             return np.lexsort([*reversed(keys), learner])
         tried.append(keys)
 
     # Test trials are numbered apart from training, so only the file's order can say when they came.
     stretch = np.empty(len(table), int)
-    stretch[as_filed] = np.diff(test[as_filed], prepend=False).cumsum()
-    clashes = [_repeats(learner, np.where(test, stretch, -1), *keys) for keys in tried]
+    stretch[file_order] = np.diff(test[file_order], prepend=False).cumsum()
+    clashes = [_duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
     keys, repeated = min(zip(tried, clashes, strict=True), key=lambda pair: pair[1].sum())
     table.refuse(
         repeated & (learner == learner[repeated.argmax()]),
@@ -88,11 +88,11 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
         header,
     )
     order = np.lexsort([*reversed(keys), test, learner])
-    if (order[~test[order]] == as_filed[~test[as_filed]]).all():
-        order, where = as_filed, "stay where they stand in the file"
+    if (order[~test[order]] == file_order[~test[file_order]]).all():
+        order, where = file_order, "stay where they stand in the file"
     else:
         where = "are put last, since the rows are not in order"
-    if (test[order] != test[as_filed]).any() or (
+    if (test[order] != test[file_order]).any() or (
         test[order][:-1] & ~test[order][1:] & (np.diff(learner[order]) == 0)
     ).any():
         table.notes.append(f"{table.name}: test trials are numbered apart from training, and {where}.")
@@ -105,7 +105,7 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     keys = [table.try_numbers(header) for header in counters]
     back = np.zeros(len(table), bool)
     if len(np.unique(who * (kind.max() + 1) + kind)) > who.max() + 1 and not (
-        keys and _repeats(who, *keys).any()
+        keys and _duplicated(who, *keys).any()
     ):
         order = np.lexsort([*reversed(keys), who])
         starts = order[np.append(True, (np.diff(who[order]) != 0) | (np.diff(kind[order]) != 0))]

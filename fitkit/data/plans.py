@@ -23,7 +23,7 @@ from fitkit.errors import InputError, listed, unknown
 class Items:
     """A design's rows, as a Dataset with one sequence for each condition in which every row stands once."""
 
-    listed: Dataset
+    listed: Dataset  # its "learners" are the conditions
     plan: Plan
     shared: bool  # the design has no conditions, so it serves for any
     block_size: int | None = None

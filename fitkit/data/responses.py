@@ -37,6 +37,8 @@ def with_categories(table: Table, study: Study) -> Table:
             )
             return table.with_columns({header: _answers(table, header, study).text()})
     response, correct = table.role("response", study.columns), table.role("correct", study.columns)
+    if study.responses.keys and not response:
+        table.notes.append("[responses] keys has no effect, because there is no column of responses.")
     if table.role("category", study.columns) or not (response and correct):
         return table
     answers = _answers(table, response, study)
@@ -87,8 +89,6 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
     """For each row, whether the answer was wrong (NaN without one), and its category (-1 if unknown)."""
     header, correct = table.role("response", study.columns), table.role("correct", study.columns)
     if correct and not header:
-        if study.responses.keys and not any("holds the correct key" in note for note in table.notes):
-            table.notes.append("[responses] keys has no effect, because there is no column of responses.")
         wrong = np.where(category.codes < 0, np.nan, 1 - table.yes_or_no(correct, study.data.missing))
         other = 1 - category.codes if len(category.names) == 2 else -1
         return wrong, np.select([wrong == 0, wrong == 1], [category.codes, other], -1)

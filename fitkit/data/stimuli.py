@@ -76,10 +76,11 @@ def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Se
         [len(value) != len(names) or "." in code for value, code in zip(values, codes.names, strict=True)]
     )
     table.refuse(uneven[codes.codes], f"which is not a code for {len(names)} dimensions. {advice}", header)
-    last = max(range(len(values)), key=lambda i: -len(codes.names[i]))
-    example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[last], strict=True))
+    # The shortest code is the example, because it shows whether leading zeros were put back.
+    shortest = min(range(len(values)), key=lambda i: len(codes.names[i]))
+    example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[shortest], strict=True))
     table.notes.append(
-        f"{table.name}: {header} is read as a code, so '{codes.names[last]}' is {example}. {advice}"
+        f"{table.name}: {header} is read as a code, so '{codes.names[shortest]}' is {example}. {advice}"
     )
     columns = np.array(values, dtype=object)[codes.codes].T
     return table.with_columns(dict(zip(names, columns, strict=True))), names

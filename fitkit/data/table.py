@@ -164,7 +164,7 @@ class Table:
             whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in labels.names)
             return labels.text().astype(int) if whole else cells
 
-        return pd.DataFrame({self.headers[key]: typed(cells) for key, cells in self.columns.items()})
+        return pd.DataFrame({header: typed(self.cells(header)) for header in self.headers.values()})
 
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""
@@ -215,7 +215,7 @@ class Table:
     def lacking(self, what: str, advice: str) -> InputError:
         """The error for a column that is not there. Headers that are numbers suggest a deeper cause."""
         numbers = np.isfinite(parse_numbers(list(self.headers.values()), "."))
-        if numbers.sum() >= len(numbers) / 2:
+        if numbers.sum() >= len(numbers) / 3:
             advice = "If the file has no header, name its columns in a study file ([data] header = [...])"
         return InputError(
             f"{self.name} has no {what}; its columns are {listed(self.headers.values(), 30)}. {advice}, "

@@ -9,9 +9,10 @@ from fitkit.data.table import Table
 # For each kind of data, the sections that it has no use for, and the keys as "section.key".
 NOT_FOR = {
     "trials": "design sample columns.n_trials columns.n_correct columns.error columns.accuracy columns.n",
-    "counts": "columns.dim responses sample design.blocks data.test columns.trial columns.correct columns.feedback "
-    "columns.error columns.accuracy columns.n",
-    "curves": "columns.dim responses data.test columns.session columns.trial columns.correct columns.feedback",
+    "counts": "responses sample design.blocks data.test columns.dim columns.trial columns.correct "
+    "columns.feedback columns.error columns.accuracy columns.n",
+    "curves": "responses data.test columns.dim columns.session columns.trial columns.correct "
+    "columns.feedback",
     "design": "responses sample.individuals sample.backward data.sheet data.header data.keep data.drop "
     "data.merge data.test data.missing data.fill data.combine data.wide data.participant_table "
     "data.trial_table columns viewing.files viewing.areas viewing.by",

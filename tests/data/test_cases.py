@@ -1,4 +1,4 @@
-"""Each made-up export in cases/ is read as its clean.csv, or gets a message that names the cause and a fix."""
+"""Each made-up export in cases/ is read as its clean.csv, or gets a message that names the cause."""
 
 import re
 import shutil

@@ -170,6 +170,39 @@ def once_merged_cells():
     CLEAN.assign(**labels).to_csv("data/trials.csv", index=False)
 
 
+def labels_like_missing_values():
+    NAMED.replace({"size": {0: "none", 1: "some"}}).replace({"A": "NA"}).to_csv("data/a.csv", index=False)
+
+
+def columns_that_change_by_block():
+    outer = {x: (CLEAN["block"] % 2).astype(str) + x for x in ("room", "music", "light")}
+    CLEAN.assign(**outer).to_csv("data/trials.csv", index=False)
+
+
+def accuracy_called_response():
+    table = CLEAN.replace({"A": "0", "B": "1"}).rename(columns={"response": "pressed"})
+    table.assign(response=RIGHT + 0).to_csv("data/trials.csv", index=False)
+
+
+def accuracy_alone():
+    NAMED.drop(columns="response").assign(feedback=RIGHT + 0).to_csv("data/trials.csv", index=False)
+
+
+def no_category():
+    NAMED.drop(columns="category").assign(correct=RIGHT + 0).to_csv("data/trials.csv", index=False)
+
+
+def category_in_the_stimulus_table():
+    table = NAMED.assign(bild=(CLEAN[DIMENSIONS] @ [4, 2, 1]).map("b{}.png".format), art=CLEAN["category"])
+    table[["bild", *FEATURES, "art"]].drop_duplicates().to_csv("data/bilder.csv", index=False)
+    table[["subject", "block", "bild", "response"]].to_csv("data/trials.csv", index=False)
+
+
+def a_file_for_each_day():
+    table = CLEAN.assign(block=(CLEAN["block"] - 1) % 3).drop(columns=["subject", "trial"])
+    save_each(table, CLEAN["subject"] + np.where(CLEAN["block"] > 3, "_day2", "_day1"), "data/{}.csv")
+
+
 def awkward_folder():
     Path("data/{new} [2]").mkdir()
     save_each(CLEAN.drop(columns="subject"), CLEAN["subject"], "data/{{new}} [2]/{} [final].csv")
@@ -190,6 +223,13 @@ def awkward_folder():
         two_rows,
         two_rows_without_numbers,
         once_merged_cells,
+        labels_like_missing_values,
+        columns_that_change_by_block,
+        accuracy_called_response,
+        accuracy_alone,
+        no_category,
+        category_in_the_stimulus_table,
+        a_file_for_each_day,
         awkward_folder,
     ],
 )
@@ -221,6 +261,13 @@ def test_measurements_are_told_from_response_times(cli):
     clean.assign(czas=TIMES).rename(columns=FOREIGN).to_csv("dane.csv", index=False)
     cli("init dane.csv")
     assert reading("study.toml") == reading(clean)
+
+
+def test_what_follows_only_watching_is_a_test(cli):
+    table = CLEAN.assign(response=CLEAN["response"].where(test := CLEAN["block"] > 4))
+    table.assign(etap=np.where(test, "sprawdzian", "nauka")).to_csv("dane.csv", index=False)
+    cli("init dane.csv")
+    assert reading("study.toml") == reading(table.assign(feedback=~test))
 
 
 def test_it_ends_with_the_first_and_last_blocks_error(cli):

@@ -1,4 +1,4 @@
-"""A reading that no experiment could give is refused, a doubtful one gets a warning, and real oddities pass."""
+"""An impossible reading is refused, a doubtful one gets a warning, and real oddities pass."""
 
 import re
 

@@ -154,7 +154,7 @@ def test_an_extra_cell_is_judged_alike_on_every_line(line):
         ("a.edat2", b"\x01\x00\x02" * 50, "an E-Prime file.*export"),
         ("a.csv", b"\x89HDF\r\n", "an HDF5 file"),
         ("a.xls", b"<html><table>", "an HTML or XML file"),
-        ("a.bin", bytes(range(256)), "a binary format that fitkit does not know"),
+        ("a.bin", bytes(range(256)), "an unknown binary format"),
         ("a.csv", "subject,trial".encode("utf-16-le"), 'encoding = "utf-16-le"'),
     ],
 )

@@ -14,7 +14,7 @@ from fitkit.data.drafting.summaries import guess_summaries
 from fitkit.data.drafting.trials import guess_trials
 from fitkit.data.load import load
 from fitkit.errors import InputError, counted, quietly
-from fitkit.saving import write
+from fitkit.saving import check_folder, write
 
 
 def draft_study(names: Sequence[str], path: Path, force: bool = False) -> Draft:
@@ -22,6 +22,7 @@ def draft_study(names: Sequence[str], path: Path, force: bool = False) -> Draft:
         raise InputError(f"A study file's name must end in .toml, unlike {path}.")
     if path.exists() and not force:
         raise InputError(f"{path} exists. Replace it with --force, or choose another name with --out.")
+    check_folder(path.parent)
     draft = Draft(path)
     sources = sort_files(names, draft)
     try:
@@ -51,4 +52,5 @@ def _reading(data: Dataset) -> str:
     first, last = errors.groupby(level=0).agg(["first", "last"]).mean()
     if np.isnan(first):
         return f"This draft gives {size}, with no answers during training."
-    return f"This draft gives {size}. Their error is {first:.2f} in their first block and {last:.2f} in their last."
+    curve = f"Their error is {first:.2f} in their first block and {last:.2f} in their last."
+    return f"This draft gives {size}. {curve}"

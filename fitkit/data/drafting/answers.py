@@ -14,7 +14,7 @@ from fitkit.data.stimuli import conventional_dimensions, split_codes
 from fitkit.data.table import combinations
 
 ANSWERS = "category", "response", "correct"
-SAMPLE = 20_000  # rows are enough to judge by
+SAMPLE = 20_000  # this many rows are enough to judge by
 
 
 class Reading(NamedTuple):
@@ -82,6 +82,14 @@ def _rough_score(values: Values, category: str, response: str) -> float:
     taught, given, rows = values[category], values[response], answered(values, category, response)
     if rows.sum() < max(4, 0.2 * min(taught.filled.sum(), given.filled.sum())):
         return 0
+    # A column that says yes more and more, whatever the category, is the accuracy.
+    mostly_yes = all(given.yes[rows & (taught.codes == k)].mean() > 0.55 for k in set(taught.codes[rows]))
+    if (
+        given.yes_or_no
+        and mostly_yes
+        and (hint(response, "response") < 1 or values.rise(given.yes[rows], rows) > 1)
+    ):
+        return 0
     # Each person may have had their own keys, so a right answer is their usual one for that category.
     group, key = combinations(values.person[rows], taught.codes[rows]), given.codes[rows]
     counts = np.zeros((group.max() + 1, key.max() + 1), int)
@@ -121,23 +129,22 @@ def _judged(
     dimensions, stimulus = _stimuli(values, [x for x in free if x not in (*pair, *outcomes)], pair)
     shown = dimensions or ([stimulus] if stimulus else [])
     fixed, predictable = (values.follows(x, shown) if shown else 0 for x in pair)
-    shared, vouched = shares_labels(taught, given), correct in (None, *marks, *pair)
+    shared = shares_labels(taught, given)
+    vouched = correct in (None, *marks, *pair)  # a column named for the accuracy agrees with this reading
     wrong = (given.labels.index_in(taught.labels.names) != taught.codes).astype(int)
-    refuted = (
-        not hint(category, "category")
-        and not (vouched and (fixed > 0.3 or marks or (shared and not correct))),
-        not hint(category, "category") and fixed < 0.3 and marks and not shared,
-        not hint(response, "response") and (not vouched or response == correct or predictable > 0.995),
-        shared and taught.yes_or_no and shown and is_accuracy(taught.codes, wrong, values.pairs(shown)),
-    )
+    # Without a name to go by, each of the two needs support from the values.
+    like_a_feature = any(set(values[x].values) == set(taught.values) for x in dimensions)
+    supported = fixed > (0.1 if marks else 0.3) or (shared and not (like_a_feature and (marks or correct)))
+    if hint(category, "category") < 1 and not (vouched and supported):
+        return None
+    if not hint(response, "response") and (not vouched or response == correct or predictable > 0.995):
+        return None
+    if shared and taught.yes_or_no and shown and is_accuracy(taught.codes, wrong, values.pairs(shown)):
+        return None
     # People improve, but stimuli do not.
     score -= 2 * any(abs(values.rise(values[x].codes == 0)) > 3.5 for x in dimensions)
     score += 1.5 * (fixed - predictable) + (fixed > 0.995 > predictable) + bool(verdicts)
-    return (
-        None
-        if any(refuted)
-        else Reading(score, category, response, next(iter(marks), None), dimensions, stimulus)
-    )
+    return Reading(score, category, response, next(iter(marks), None), dimensions, stimulus)
 
 
 def _stimuli(values: Values, free: Sequence[str], answers: Sequence[str]) -> tuple[list[str], str | None]:

@@ -28,8 +28,8 @@ def guess_keys(values: Values, category: str, response: str, correct: str | None
     if common := [x for x in strays if x not in missing]:
         question = (
             f"{listed(common)} is never the right response, and was given on "
-            f"{counted(sum(strays[x] for x in common), 'trial')}. Is it a wrong answer or no answer? Use this "
-            "line for a wrong answer. For no answer, list it under [data] missing."
+            f"{counted(sum(strays[x] for x in common), 'trial')}. Is it a wrong answer or no answer? Use "
+            "this line for a wrong answer. For no answer, list it under [data] missing."
         )
         draft.ask("responses", "wrong", common, question)
 

@@ -1,4 +1,4 @@
-"""What columns are usually called, by hand and by PsychoPy, jsPsych, Gorilla, OpenSesame, E-Prime and EyeLink.
+"""What labs call their columns, and what PsychoPy, jsPsych, Gorilla, OpenSesame, E-Prime and EyeLink do.
 
 A name is only a hint. What a column holds is settled by its values.
 """
@@ -9,10 +9,10 @@ from functools import cache
 
 from fitkit.data.cells import words
 
-# For each role, its usual names with the likeliest first, and after the bar, names that it shares with others.
+# For each role, its usual names with the likeliest first. After the bar come names that are ambiguous.
 NAMES = {
-    "subject": "subject participant participantprivate participantpublic subj sub pp ppt ppn pid person sid vp "
-    "worker prolificpid observer recordingsession sujet sujeto proband teilnehmer participante | id s run",
+    "subject": "subject participant participantprivate participantpublic subj sub pp ppt ppn pid person "
+    "sid vp worker prolificpid observer recordingsession sujet sujeto proband teilnehmer participante | id s",
     "condition": "condition cond structure shjtype problemtype problem type group grp bedingung gruppe "
     "condición conditie groupe grupo |",
     "session": "session sess day sitzung sesión sessie |",
@@ -20,9 +20,9 @@ NAMES = {
     "trial": "trial trialtotal trl trials trialinblock thistrialn durchgang essai ensayo |",
     "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit korrekt "
     "richtig correcto | score outcome feedback fb ok",
-    "category": "category cat correctcategory correctcat truecategory truecat correctanswer corrans keyanswer "
-    "correctresponse correctresp corrresp correctkey corrkey cresp truelabel kategorie catégorie categoría "
-    "categorie categoria | label class target correct truth species family answer outcome feedback",
+    "category": "category cat correctcategory correctcat truecategory truecat correctanswer corrans "
+    "keyanswer correctresponse correctresp corrresp correctkey corrkey cresp truelabel kategorie catégorie "
+    "categoría categorie categoria | label class target correct truth species family answer outcome feedback",
     "response": "response resp respkeys keypress keypressed key keys choice chosen clickedname buttonpressed "
     "antwort réponse respuesta antwoord | answer button guess",
     "stimulus": "stimulus stim image img picture pic item exemplar imagefile stimfile stimulusfile pattern |",
@@ -32,7 +32,8 @@ NAMES = {
     "error": "error errors errorrate perror meanerror |",
     "accuracy": "accuracy acc pcorrect meanaccuracy |",
     "area": "area aoi roi ia interestarea region box fixinterestarea | location",
-    "duration": "duration dur dwell dwelltime fixationduration fixduration fixdur iadwelltime boxtime | ms time",
+    "duration": "duration dur dwell dwelltime fixationduration fixduration fixdur iadwelltime "
+    "boxtime | ms time",
 }
 AFFIXES = r"^(i|cur|current|count|num) | (id|nr|no|num|number|index|idx|name|label|code|ms|this n|sequence)$"
 
@@ -44,8 +45,8 @@ NOT_TRIALS = (
 VIEWING = r"view|viewing|dwell|gaze|look|looking|looktime|dwelltime|fixdur|aoi|roi"
 ELSEWHERE = r"none|outside|other|background|blank|center|centre|cross|fixation|feedback|off|offscreen"
 MEASURED = (
-    rf"{VIEWING}|rt|ms|times?|timestamp|latency|duration|onset|offset|started|stopped|date|elapsed|this|index|"
-    r"order|\w*view\w*|look\w*|fix\w*|pupil|feedback|phase|session|confidence|rating|points|reward|list|cycle|"
+    rf"{VIEWING}|rt|ms|times?|timestamp|latency|duration|onset|offset|started|stopped|date|elapsed|this|"
+    r"index|order|\w*view\w*|look\w*|fix\w*|pupil|feedback|phase|session|confidence|rating|points|reward|list|cycle|"
     r"sample|running|procedure|c?resp|response|acc|accuracy|corr|correct|keys|mouse|prev|previous|iti|isi|row"
 )
 

@@ -1,6 +1,5 @@
 """Guesses about the rows: whose they are, which of them are trials, and how they are numbered."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from fitkit.data.cells import YES, fold, words
 from fitkit.data.drafting.answers import Reading, answered
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.names import NOT_TRIALS, TESTS, hint, mentions, named
-from fitkit.data.drafting.sources import Sources
+from fitkit.data.drafting.sources import Sources, numberless
 from fitkit.data.drafting.values import MANY, Column, Values, runs
 from fitkit.data.load import prepared
 from fitkit.data.ordering import interleaved
@@ -68,7 +67,7 @@ def guess_people(rows: Rows) -> None:
     unnamed.sort(key=lambda x: (-len(values[x].values), -values[x].filled.sum(), -hint(x, "subject")))
     if main.wide_patterns():
         unnamed = [x for x in values.headers if len(values[x].values) == len(main.table)]
-        unnamed = [x for x in unnamed if re.sub(r"\d+", "#", x) not in main.wide_patterns()]
+        unnamed = [x for x in unnamed if numberless(x) not in main.wide_patterns()]
     usual = sorted(
         (x for x in named(values.headers, "subject") if values[x].values), key=lambda x: not values[x].rate
     )
@@ -105,15 +104,14 @@ def guess_wide(rows: Rows) -> None:
         patterns = {}
         for form in forms:
             name = "_".join(x for x in words(form) if not hint(x, "trial") and not hint(x, "block"))
-            patterns[name or "value"] = form.replace("#", "{block}", form.count("#") - 1).replace(
-                "#", f"{{{counter}}}"
-            )
+            by_block = form.replace("#", "{block}", form.count("#") - 1)
+            patterns[name or "value"] = by_block.replace("#", "{" + counter + "}")
         rows.change("data", "wide", patterns, "the table is wide, with a column for each trial")
-    if order and trial in rows.values.table and trial in order.table:
+    if order and trial in rows.values.table:
         rows.assign("trial", rows.values.table.headers[fold(trial)], "both tables have it")
         rows.change("data", "trial_table", order.files, "it says what each trial showed")
         rows.sources.others.remove(order)
-    elif forms:
+    elif forms and not named(rows.values.headers, "category"):
         rows.draft.ask(
             "data", "trial_table", "order.csv", "Which table gives each trial's stimulus and category?"
         )
@@ -148,34 +146,45 @@ def guess_phases(rows: Rows) -> None:
     responses = [x for x in named(rows.values.headers, "response") if len(rows.values[x].values) > 1]
     tests = [x for x in responses if mentions(x, TESTS)]
     if tests and (training := [x for x in responses if x not in tests]):  # as from two of PsychoPy's loops
-        rows.change(
-            "data",
-            "merge",
-            {"response": [training[0], tests[0]]},
-            "training and test have a column each",
-            sure=False,
-        )
-        rows.add(
-            "test",
-            {(named(rows.values.headers, "trial") or training)[0]: [""]},
-            "rows outside the training loop",
-        )
-    for key, pattern, reason in (
-        ("drop", NOT_TRIALS, "these rows are not trials"),
-        ("test", TESTS, "taken as trials without feedback"),
+        merge, trial = {"response": [training[0], tests[0]]}, named(rows.values.headers, "trial") or training
+        rows.change("data", "merge", merge, "training and test have a column each", sure=False)
+        rows.add("test", {trial[0]: [""]}, "rows outside the training loop")
+    rows.add("drop", _rows_called(rows, NOT_TRIALS), "these rows are not trials")
+    # A value that a person has throughout, such as a condition called transfer, marks no test.
+    rule = {
+        x: marks for x, marks in _rows_called(rows, TESTS).items() if x not in rows.values.between_people()
+    }
+    rows.add("test", rule, "taken as trials without feedback")
+
+
+def guess_observation(rows: Rows, answer: str) -> None:
+    """If everyone begins with a long stretch in which they only watch, what follows is usually a test."""
+    values, given = rows.values, rows.values[answer].filled
+    if (
+        rows.draft.study().data.test
+        or given.mean() > 0.8
+        or given[np.diff(values.person, prepend=-1) != 0].any()
     ):
-        values, rule = rows.values, {}
-        for header in rows.free():
-            names = values[header].labels.names
-            if len(names) > 60 or any(
-                hint(header, role) >= 1 for role in ("category", "response", "stimulus", "area")
-            ):
-                continue
-            flag = mentions(header, pattern) and len(words(header)) <= 2 and len(names) <= 3
-            marks = [x for x in names if (x.casefold() in YES if flag else mentions(x, pattern))]
-            if 0 < values[header].labels.among(marks).mean() < 1:
+        return
+    phases = [values[x] for x in values.headers if values[x].complete and 0 < values[x].rate < 0.2]
+    for column in sorted(phases, key=lambda x: len(x.values)):
+        tests = [column.labels.names[i] for i in np.unique(column.codes[given])]
+        if given[column.labels.among(tests)].mean() > 0.8:
+            rows.add("test", {column.header: tests}, "people answer only here, so it is taken as a test")
+            return
+
+
+def _rows_called(rows: Rows, pattern: str) -> dict[str, list[str]]:
+    """The values that mention a word, and the yeses of a column that is named for it."""
+    rule, roles = {}, ("category", "response", "stimulus", "area")
+    for header in rows.free():
+        labels = rows.values[header].labels
+        if len(labels.names) <= 60 and all(hint(header, role) < 1 for role in roles):
+            flag = mentions(header, pattern) and len(words(header)) <= 2 and len(labels.names) <= 3
+            marks = [x for x in labels.names if (x.casefold() in YES if flag else mentions(x, pattern))]
+            if 0 < labels.among(marks).mean() < 1:
                 rule[header] = marks
-        rows.add(key, rule, reason)
+    return rule
 
 
 def drop_screens(rows: Rows, reading: Reading) -> None:
@@ -187,7 +196,7 @@ def drop_screens(rows: Rows, reading: Reading) -> None:
     trials, left = answered(values, reading.category, answer), np.ones(len(values.person), bool)
     for header in filter(None, (shown, reading.category)):
         blank = left & ~values[header].filled
-        if blank.any() and (header == shown or not values[answer].filled[blank].any()):
+        if blank.any() and not (trials if header == shown else values[answer].filled)[blank].any():
             rule[header] = [x for x in values[header].labels.names if x not in values[header].values]
             left &= ~blank
     for header in sorted(rows.free(), key=lambda x: not values[x].complete):
@@ -239,11 +248,8 @@ def combine_rows(rows: Rows, trial: str) -> Values:
     before, lengths = rows.values, runs(rows.values[trial])
     rows.assign("trial", trial, "it counts the trials")
     guess_counters(rows)
-    several = (
-        "two rows"
-        if np.median(lengths) == 2 == lengths.max()
-        else "several rows, such as fixations or screens"
-    )
+    two = np.median(lengths) == 2 == lengths.max()
+    several = "two rows" if two else "several rows, such as fixations or screens"
     rows.change("data", "combine", trial, f"a trial has {several}")
     return before
 
@@ -255,14 +261,9 @@ def carry_stimuli_down(rows: Rows) -> None:
         here = values[answer].filled
         above = [x for x in values.headers if values[x].rate and not (values[x].filled & here).any()]
         if above := [x for x in above if values[x].filled[np.flatnonzero(here) - 1].mean() > 0.9]:
-            return rows.change(
-                "data",
-                "fill",
-                [*rows.draft.study().data.fill, *above],
-                "a trial has two rows, and these are on the first",
-                sure=False,
-            )
-    return None
+            fill = [*rows.draft.study().data.fill, *above]
+            rows.change("data", "fill", fill, "a trial has two rows, and these are on the first", sure=False)
+            return
 
 
 def guess_counters(rows: Rows) -> None:
@@ -287,16 +288,11 @@ def guess_counters(rows: Rows) -> None:
 
     def is_trial(column: Column) -> bool:
         keys = [values[rows.roles[x]].codes for x in ("condition", "session", "block") if x in rows.roles]
-        return column.counts_by_one and combinations(values.person, column.codes, *keys).max() + 1 == len(
-            values.person
-        )
+        distinct = combinations(values.person, column.codes, *keys).max() + 1
+        return column.counts_by_one and bool(distinct == len(values.person))
 
-    for role, fits in {
-        "condition": is_condition,
-        "block": is_block,
-        "session": is_session,
-        "trial": is_trial,
-    }.items():
+    tests = {"condition": is_condition, "block": is_block, "session": is_session, "trial": is_trial}
+    for role, fits in tests.items():
         columns = [values[x] for x in rows.free() if values[x].complete or (role == "block" and rules.test)]
         by_name = [x for x in columns if hint(x.header, role) >= 1]
         unnamed = [x for x in columns if all(hint(x.header, y) < 1 for y in ("block", "session", "trial"))]
@@ -304,9 +300,8 @@ def guess_counters(rows: Rows) -> None:
             found = list(filter(fits, by_name))
         else:
             ordinal = [x for x in by_name if x.rate and (role != "trial" or x.numeric or x.counts)]
-            found = [x for x in by_name if x in ordinal or x.header.casefold() == role] or list(
-                filter(fits, unnamed)
-            )
+            found = [x for x in by_name if x in ordinal or x.header.casefold() == role]
+            found = found or list(filter(fits, unnamed))
         if found and role not in rows.roles:
             best = max(found, key=lambda x: (hint(x.header, role), x.rate))
             rows.assign(role, best.header, f"it counts as {role}s do")

@@ -20,6 +20,15 @@ from fitkit.data.study import Files
 from fitkit.data.table import Table, read_table
 from fitkit.errors import InputError, counted, listed
 
+SESSION = r"(?i)([-_ ](?:day|ses|sess|session)[-_ ]?)\d+$"  # at the end of a file's name
+
+
+def numberless(header: str) -> str:
+    """The header with # for each number, except the one that tells dim1_7 from dim2_7."""
+    stem = re.match(r"\D*\d*", header)
+    kept = stem[0] if stem and is_dimension(stem[0]) else ""
+    return kept + re.sub(r"\d+", "#", header[len(kept) :])
+
 
 @dataclass(frozen=True, eq=False)
 class Group:
@@ -33,7 +42,7 @@ class Group:
 
     def wide_patterns(self) -> list[str]:
         """The forms of the headers, such as 'resp_#', if there is a column for each trial."""
-        forms = Counter(re.sub(r"\d+", "#", x) for x in self.table.headers.values() if not is_dimension(x))
+        forms = Counter(numberless(x) for x in self.table.headers.values() if not is_dimension(x))
         most = max(forms.values(), default=0)
         found = [form for form, n in forms.items() if n == most >= 8 and form.count("#") <= 2]
         return [] if self.has("trial", "response") else [x for x in found if not mentions(x, VIEWING)]
@@ -152,6 +161,9 @@ def _pattern(paths: list[Path], folder: Path, wild: str) -> str | list[str]:
         return names[0]
     start = os.path.commonprefix(names).rstrip("0123456789")  # noqa: RUF071
     end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")  # noqa: RUF071
+    marks = {found and found[1] for found in (re.search(SESSION, x.removesuffix(end)) for x in names)}
+    if wild == "{subject}" and len(marks) == 1 and (mark := marks.pop()):
+        wild += mark + "{session}"
     with suppress(InputError):
         if {x.resolve() for x in find_files([start + wild + end], folder)} == {x.resolve() for x in paths}:
             return start + wild + end

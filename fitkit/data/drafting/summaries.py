@@ -45,6 +45,9 @@ def guess_summaries(sources: Sources, draft: Draft) -> bool:
     elif all(re.fullmatch(r"type[1-6]", fold(name)) for name in conditions):
         draft.set("design", "name", "shepard", "the conditions are named like Shepard's types", sure=False)
     else:
-        question = "Which table lists the stimuli (condition, dim1, dim2, ..., category)? Remove the # before [design] too."
+        question = (
+            "Which table lists the stimuli (condition, dim1, dim2, ..., category)? Remove the # before "
+            "[design] too."
+        )
         draft.ask("design", "file", "design.csv", question)
     return True

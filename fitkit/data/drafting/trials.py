@@ -3,7 +3,7 @@
 import numpy as np
 
 from fitkit.data.drafting import rows as steps
-from fitkit.data.drafting.answers import Reading, is_code, readings
+from fitkit.data.drafting.answers import Reading, answered, is_code, readings
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.keys import guess_keys
 from fitkit.data.drafting.names import MEASURED, is_dimension, mentions, named
@@ -27,17 +27,7 @@ def guess_trials(sources: Sources, draft: Draft) -> None:
     steps.guess_side_tables(rows)
     note_left_out(sources.others, draft)
 
-    # The parts of a trial may be on different rows. If so, the table reads better with them joined.
-    best, uncombined = readings(rows.values)[0], None
-    if trial := steps.spanning_counter(rows):
-        joined = Values(combined(rows.values.table, steps.stretches(rows.values, trial)), rows.values.subject)
-        if readings(joined)[0].merit > best.merit + 0.5:
-            uncombined = steps.combine_rows(rows, trial)
-    elif not (best.score and (best.dimensions or best.stimulus)):
-        steps.carry_stimuli_down(rows)
-    steps.drop_screens(rows, readings(rows.values)[0])
-    if not uncombined and (trial := steps.spanning_counter(rows)):
-        uncombined = steps.combine_rows(rows, trial)
+    uncombined = _one_row_a_trial(rows)
     steps.guess_counters(rows)
 
     found = readings(rows.values)
@@ -54,6 +44,31 @@ def guess_trials(sources: Sources, draft: Draft) -> None:
         )
     if "block" not in rows.roles:
         draft.ask("data", "block_size", 8, "How many trials make a block? Unless you say, fitkit picks.")
+
+
+def _one_row_a_trial(rows: Rows) -> Values | None:
+    """Join or drop a trial's extra rows. If they are joined, this gives them as they were."""
+
+    def if_joined(trial: str) -> Reading:
+        table = combined(rows.values.table, steps.stretches(rows.values, trial))
+        return readings(Values(table, rows.values.subject))[0]
+
+    # If the parts of a trial are on different rows, the table reads better with them joined.
+    best, trial = readings(rows.values)[0], steps.spanning_counter(rows)
+    if trial and if_joined(trial).merit > best.merit + 0.5:
+        uncombined = steps.combine_rows(rows, trial)
+        steps.drop_screens(rows, readings(rows.values)[0])
+        return uncombined
+    if not (best.score and (best.dimensions or best.stimulus)):
+        steps.carry_stimuli_down(rows)
+        best = readings(rows.values)[0]
+    steps.drop_screens(rows, best)
+    # Rows that still share a number and an answer are copies of one trial, as in a report of fixations.
+    if trial := steps.spanning_counter(rows):
+        joined = if_joined(trial)
+        if (joined.category or not best.category) and (joined.response or joined.correct):
+            return steps.combine_rows(rows, trial)
+    return None
 
 
 def _write_answers(rows: Rows, found: list[Reading]) -> list[str]:
@@ -76,11 +91,16 @@ def _write_answers(rows: Rows, found: list[Reading]) -> list[str]:
         rows.assign("correct", correct, "it says whether the response was right")
     answers = [x for x in (best.category, best.response or best.correct) if x]
     for header in named(rows.free(), "feedback")[:1]:
-        column = values[header]
+        column, scored = (
+            values[header],
+            values.on(answered(values, best.category, best.response or best.correct)),
+        )
         # It may hold the accuracy or, if it differs only between people, the kind of feedback that they had.
-        marks_tests = not values.settles(answers, header) if column.rate else column.yes.all()
-        if column.yes_or_no and column.complete and marks_tests:
+        is_outcome = scored[header].rate and scored.settles(answers, header)
+        if column.yes_or_no and column.complete and not is_outcome and (column.rate or column.yes.all()):
             rows.assign("feedback", header)
+    if "feedback" not in rows.roles and (answer := best.response or best.correct):
+        steps.guess_observation(rows, answer)
     if best.category and best.response and not undecided:
         guess_keys(values, best.category, best.response, best.correct, rows.draft)
     return undecided

@@ -9,10 +9,22 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.blocks import numbers_in_labels
 from fitkit.data.cells import MISSING, NO, YES
+from fitkit.data.drafting.names import hint
 from fitkit.data.expectations import constancy, repeats
-from fitkit.data.table import Table, combinations
+from fitkit.data.table import Labels, Table, combinations
 
 MANY = 20  # a column with more values than this holds measurements or ids, and not labels
+
+
+def _blanks(header: str, labels: Labels) -> set[str]:
+    """What marks a cell as empty here. A common 'none' is a feature, and 'NA' may be one of two labels."""
+    names = [name.casefold() for name in labels.names]
+    common = {
+        x for x, rows in zip(names, np.bincount(labels.codes), strict=False) if rows > len(labels.codes) / 8
+    }
+    if len(set(names) - MISSING) == 1:
+        return {"", *(MISSING - common)}
+    return set(MISSING if hint(header, "response") else MISSING - (common & {"none"}))
 
 
 class Column:
@@ -20,8 +32,7 @@ class Column:
 
     def __init__(self, table: Table, header: str, person: Array) -> None:
         self.header, self.labels = header, table.labels(header)
-        # "none" is a value, unless there are two others.
-        self.filled = ~self.labels.among(MISSING - {"none"} if len(self.labels.names) < 3 else MISSING)
+        self.filled = ~self.labels.among(_blanks(header, self.labels))
         self.codes = np.where(self.filled, self.labels.codes, -1)
         self.values = [self.labels.names[i] for i in pd.unique(self.codes[self.filled])]
         numerals = pd.Series(self.labels.names, dtype=object).str.replace(",", ".")

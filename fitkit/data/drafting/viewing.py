@@ -25,11 +25,7 @@ def guess_viewing(rows: Rows, dimensions: list[str], uncombined: Values | None) 
             if (found := named(values.headers, x))
         }
         _guess_fixations(values, values.headers, roles, dimensions, draft)
-    elif (
-        uncombined
-        and (differing := [x for x in uncombined.headers if x not in rows.values.headers])
-        and (named(differing, "area") or runs(uncombined[rows.roles["trial"]]).std() > 0.5)
-    ):
+    elif uncombined and (differing := _fixation_columns(rows, uncombined, dimensions)):
         draft.set("viewing", "files", rows.sources.main.files, "its rows are fixations")
         _guess_fixations(uncombined, differing, {}, dimensions, draft)
     elif dimensions and all(f"view_{name}" in rows.values.table for name in dimensions):
@@ -38,6 +34,14 @@ def guess_viewing(rows: Rows, dimensions: list[str], uncombined: Values | None) 
         _map_areas(columns, dimensions, draft)
     else:
         draft.guesses.append("There are no viewing times, so only choices will be fitted.")
+
+
+def _fixation_columns(rows: Rows, uncombined: Values, dimensions: list[str]) -> list[str]:
+    """The columns in which a trial's rows differ, if those rows are looks and not the trial's screens."""
+    differing = [x for x in uncombined.headers if x not in rows.values.headers]
+    names_areas = any(set(dimensions) & set(uncombined[x].values) for x in differing)
+    uneven = runs(uncombined[rows.roles["trial"]]).std() > 0.5
+    return differing if named(differing, "area") or names_areas or uneven else []
 
 
 def _guess_fixations(
@@ -78,7 +82,7 @@ def _map_areas(areas: list[str], dimensions: list[str], draft: Draft) -> None:
         draft.set("viewing", "areas", dict(found), "their names say so")
     else:
         question = (
-            f"Which dimension ({listed(dimensions)}) did each area show? If that differed between people, add "
-            'by = "a column", and give the areas for each of its values.'
+            f"Which dimension ({listed(dimensions)}) did each area show? If that differed between people, "
+            'add by = "a column", and give the areas for each of its values.'
         )
         draft.ask("viewing", "areas", dict.fromkeys(areas, "..."), question)
