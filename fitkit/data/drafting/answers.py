@@ -141,10 +141,15 @@ def _judged(
         return None
     if shared and taught.yes_or_no and shown and is_accuracy(taught.codes, wrong, values.pairs(shown)):
         return None
+    # A supposed dimension that alone has the response's labels is more likely the category.
+    score -= 1.5 * (not shared and sum(shares_labels(values[x], given) for x in dimensions) == 1)
+    # Under probabilistic feedback the response may be the steadier of the two, but only it grows steadier.
+    if shown and fixed < 0.995:
+        score += 0.4 * np.clip(values.steadying(response, shown) - values.steadying(category, shown), -3, 3)
     # People improve, but stimuli do not.
     score -= 2 * any(abs(values.rise(values[x].codes == 0)) > 3.5 for x in dimensions)
     score += 1.5 * (fixed - predictable) + (fixed > 0.995 > predictable) + bool(verdicts)
-    return Reading(score, category, response, next(iter(marks), None), dimensions, stimulus)
+    return Reading(float(score), category, response, next(iter(marks), None), dimensions, stimulus)
 
 
 def _stimuli(values: Values, free: Sequence[str], answers: Sequence[str]) -> tuple[list[str], str | None]:

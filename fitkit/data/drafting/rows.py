@@ -283,8 +283,8 @@ def guess_counters(rows: Rows) -> None:
         """The blocks start again with it."""
         if "block" not in rows.roles or not 0 < column.rate < min(0.1, values[rows.roles["block"]].rate):
             return False
-        block = values[rows.roles["block"]]
-        return bool(stretches(values, block.header).max() > combinations(values.person, block.codes).max())
+        keys = [values[rows.roles[x]].codes for x in ("condition", "block") if x in rows.roles]
+        return bool(stretches(values, rows.roles["block"]).max() > combinations(values.person, *keys).max())
 
     def is_trial(column: Column) -> bool:
         keys = [values[rows.roles[x]].codes for x in ("condition", "session", "block") if x in rows.roles]

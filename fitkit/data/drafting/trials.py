@@ -49,13 +49,12 @@ def guess_trials(sources: Sources, draft: Draft) -> None:
 def _one_row_a_trial(rows: Rows) -> Values | None:
     """Join or drop a trial's extra rows. If they are joined, this gives them as they were."""
 
-    def if_joined(trial: str) -> Reading:
-        table = combined(rows.values.table, steps.stretches(rows.values, trial))
-        return readings(Values(table, rows.values.subject))[0]
+    def joined_by(trial: str) -> Values:
+        return Values(combined(rows.values.table, steps.stretches(rows.values, trial)), rows.values.subject)
 
     # If the parts of a trial are on different rows, the table reads better with them joined.
     best, trial = readings(rows.values)[0], steps.spanning_counter(rows)
-    if trial and if_joined(trial).merit > best.merit + 0.5:
+    if trial and readings(joined_by(trial))[0].merit > best.merit + 0.5:
         uncombined = steps.combine_rows(rows, trial)
         steps.drop_screens(rows, readings(rows.values)[0])
         return uncombined
@@ -64,10 +63,9 @@ def _one_row_a_trial(rows: Rows) -> Values | None:
         best = readings(rows.values)[0]
     steps.drop_screens(rows, best)
     # Rows that still share a number and an answer are copies of one trial, as in a report of fixations.
-    if trial := steps.spanning_counter(rows):
-        joined = if_joined(trial)
-        if (joined.category or not best.category) and (joined.response or joined.correct):
-            return steps.combine_rows(rows, trial)
+    answers = {best.category, best.response or best.correct} - {None}
+    if (trial := steps.spanning_counter(rows)) and answers <= set(joined_by(trial).headers):
+        return steps.combine_rows(rows, trial)
     return None
 
 

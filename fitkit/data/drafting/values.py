@@ -103,6 +103,12 @@ class Values:
         """1 if the given columns settle this one's value for each person, and 0 if they say nothing of it."""
         return float(np.nan_to_num(constancy(self[header].codes + 1, self.pairs(given))))
 
+    def steadying(self, header: str, given: Sequence[str]) -> float:
+        """By how many standard errors a column follows the given ones better than it did at first."""
+        now, before = self.pairs(given)
+        order, codes = np.argsort(now), self[header].codes
+        return self.rise((codes[now] == codes[before])[order], now[order]) if len(now) else 0
+
     def settles(self, given: Sequence[str], header: str) -> bool:
         """Whether the given columns' exact values settle this one's, in a table that could show otherwise."""
         now, before = repeats(combinations(self.person, *(self[x].codes for x in given)))

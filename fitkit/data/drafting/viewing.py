@@ -67,6 +67,9 @@ def _guess_fixations(
         )
     sure = all(hint(roles[role], role) for role in plausible)
     draft.set("viewing", "columns", roles, "" if sure else "they alone could be those", sure=sure)
+    if not sure and (kinds := [x for x in plausible["area"] if x not in roles.values()]):
+        question = f"Is every row's {roles['duration']} a viewing time? If not, which rows count?"
+        draft.ask("viewing", "keep", {kinds[0]: "..."}, question, kinds)
     areas = values[roles["area"]].values
     if ignored := [name for name in areas if mentions(name, ELSEWHERE)]:
         draft.set("viewing", "ignore", ignored, "areas that show no dimension", sure=False)
