@@ -144,11 +144,11 @@ def _judged(
     # A supposed dimension that alone has the response's labels is more likely the category.
     score -= 1.5 * (not shared and sum(shares_labels(values[x], given) for x in dimensions) == 1)
     # Under probabilistic feedback the response may be the steadier of the two, but only it grows steadier.
-    if shown and fixed < 0.995:
+    if 0.1 < fixed < 0.995:
         score += 0.4 * np.clip(values.steadying(response, shown) - values.steadying(category, shown), -3, 3)
     # People improve, but stimuli do not.
     score -= 2 * any(abs(values.rise(values[x].codes == 0)) > 3.5 for x in dimensions)
-    score += 1.5 * (fixed - predictable) + (fixed > 0.995 > predictable) + bool(verdicts)
+    score += 1.5 * (fixed - predictable) + (fixed > 0.1) + (fixed > 0.995 > predictable) + bool(verdicts)
     return Reading(float(score), category, response, next(iter(marks), None), dimensions, stimulus)
 
 
@@ -186,9 +186,8 @@ def _names_stimuli(values: Values, header: str, pool: Sequence[str]) -> bool:
     column, few = values[header], [x for x in pool if len(values[x].values) <= MANY]
     parts = [x for x in pool if values.settles([header], x)]
     coarser = [x for x in parts if len(values[x].values) < len(column.values)]
-    serial = not column.numeric or np.ptp(column.numbers[np.isfinite(column.numbers)]) + 1 == len(
-        column.values
-    )
+    numbers = column.numbers[np.isfinite(column.numbers)]
+    serial = not column.numeric or np.ptp(numbers) + 1 == len(column.values)
     alone = set(few) <= set(parts) and header in few and not coarser
     digits = all(x.isdigit() for x in column.values)
     code = (

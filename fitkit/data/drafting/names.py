@@ -47,6 +47,7 @@ ELSEWHERE = r"none|outside|other|background|blank|center|centre|cross|fixation|f
 MEASURED = (
     rf"{VIEWING}|rt|ms|times?|timestamp|latency|duration|onset|offset|started|stopped|date|elapsed|this|"
     r"index|order|\w*view\w*|look\w*|fix\w*|pupil|feedback|phase|session|confidence|rating|points|reward|list|cycle|"
+    r"\w*zeit|dauer|temps|tiempo|tijd|"
     r"sample|running|procedure|c?resp|response|acc|accuracy|corr|correct|keys|mouse|prev|previous|iti|isi|row"
 )
 
