@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.blocks import block_numbers, ordinals
+from fitkit.data.blocks import block_numbers, numbers_in_labels, ordinals
 from fitkit.data.limits import check_limit
-from fitkit.data.stimuli import note_lookalikes
+from fitkit.data.lookalikes import note_lookalikes
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 
@@ -19,9 +19,9 @@ ONLY_CONDITION = "all"
 class Roster(NamedTuple):
     """A learner is one subject in one condition. They are numbered by condition, then subject."""
 
-    learner: Array  # for each row
-    subjects: tuple[str, ...]  # for each learner
-    condition: Array  # for each learner
+    learner: Array  # each row's learner
+    subjects: tuple[str, ...]  # each learner's subject id
+    condition: Array  # each learner's index into `conditions`
     conditions: tuple[str, ...]
 
 
@@ -29,7 +29,7 @@ def read_conditions(table: Table, study: Study) -> Labels:
     header = table.role("condition", study.columns)
     conditions = table.filled(header) if header else Labels.constant(ONLY_CONDITION, len(table))
     check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
-    note_lookalikes(table, header or "", conditions.names)
+    note_lookalikes(table, header or "", conditions, rare=0.6)
     return conditions.sorted()
 
 
@@ -45,9 +45,13 @@ def read_roster(table: Table, study: Study) -> Roster:
 
 
 def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> Iterator[list[Array]]:
-    """Trial numbers may run on, or start again in each block or session."""
+    """The ways to sort trials, the simplest first, since their numbers may restart in a block or session."""
     header = table.required("trial", study.columns)
-    trial = table.numbers(header)
+    trial = table.try_numbers(header)
+    if np.isnan(trial).any():
+        labels = table.labels(header)
+        numbered = numbers_in_labels(labels, labels.names)
+        trial = table.numbers(header) if numbered is None else numbered
     table.refuse(np.isnan(trial), f"{header} is blank. Number the trial, or drop such rows.")
     yield [trial]
     if table.role("block", study.columns):
@@ -56,38 +60,39 @@ def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> I
         yield [ordinals(table, session, learner, training), trial]
 
 
-def _repeats(*keys: Array) -> Array:
+def _duplicated(*keys: Array) -> Array:
     return pd.MultiIndex.from_arrays(keys).duplicated(keep=False)
 
 
 def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Array:
     """The rows, learner after learner, in the order in which they were run."""
-    as_filed, header = np.argsort(learner, kind="stable"), table.role("trial", study.columns)
+    file_order, header = np.argsort(learner, kind="stable"), table.role("trial", study.columns)
     if not header:
-        return as_filed
+        return file_order
     tried = []
     for keys in _sort_keys(table, study, learner, ~test):
-        if not np.isnan(keys[0]).any() and not _repeats(learner, *keys).any():
+        if not np.isnan(keys[0]).any() and not _duplicated(learner, *keys).any():
             return np.lexsort([*reversed(keys), learner])
         tried.append(keys)
 
     # Test trials are numbered apart from training, so only the file's order can say when they came.
     stretch = np.empty(len(table), int)
-    stretch[as_filed] = np.diff(test[as_filed], prepend=False).cumsum()
-    clashes = [_repeats(learner, np.where(test, stretch, -1), *keys) for keys in tried]
+    stretch[file_order] = np.diff(test[file_order], prepend=False).cumsum()
+    clashes = [_duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
     keys, repeated = min(zip(tried, clashes, strict=True), key=lambda pair: pair[1].sum())
     table.refuse(
         repeated & (learner == learner[repeated.argmax()]),
         "which is a duplicate trial for one subject. Remove the copy, or if the numbers start again in each "
-        "block or session, name that column under [columns].",
+        "block or session, name that column under [columns]. If a trial has several rows, as for its "
+        f'fixations or screens, join them: [data] combine = "{header}".',
         header,
     )
     order = np.lexsort([*reversed(keys), test, learner])
-    if (order[~test[order]] == as_filed[~test[as_filed]]).all():
-        order, where = as_filed, "stay where they stand in the file"
+    if (order[~test[order]] == file_order[~test[file_order]]).all():
+        order, where = file_order, "stay where they stand in the file"
     else:
         where = "are put last, since the rows are not in order"
-    if (test[order] != test[as_filed]).any() or (
+    if (test[order] != test[file_order]).any() or (
         test[order][:-1] & ~test[order][1:] & (np.diff(learner[order]) == 0)
     ).any():
         table.notes.append(f"{table.name}: test trials are numbered apart from training, and {where}.")
@@ -100,7 +105,7 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     keys = [table.try_numbers(header) for header in counters]
     back = np.zeros(len(table), bool)
     if len(np.unique(who * (kind.max() + 1) + kind)) > who.max() + 1 and not (
-        keys and _repeats(who, *keys).any()
+        keys and _duplicated(who, *keys).any()
     ):
         order = np.lexsort([*reversed(keys), who])
         starts = order[np.append(True, (np.diff(who[order]) != 0) | (np.diff(kind[order]) != 0))]
@@ -108,18 +113,17 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     return back
 
 
-def note_interleaving(table: Table, study: Study) -> None:
+def note_interleaving(table: Table, study: Study, roster: Roster) -> None:
     subject, condition, block, trial = (
         table.role(x, study.columns) for x in ("subject", "condition", "block", "trial")
     )
-    if not (subject and condition):
+    if not (subject and condition) or len(set(roster.subjects)) == len(roster.subjects):
         return
     for counters in ([trial], [block, trial]) if trial else ([],):
         if (back := interleaved(table, subject, condition, [x for x in counters if x])).any():
             table.note(
                 back,
                 f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
-                "a "
-                'separate task. If these are kinds of trial in one task, set [columns] condition = ""',
+                'a separate task. If these are kinds of trial in one task, set [columns] condition = ""',
             )
             return

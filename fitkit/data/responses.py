@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, match
+from fitkit.data.cells import MISSING, NO, NO_ANSWER, YES, match
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
-from fitkit.errors import InputError, listed, unknown
+from fitkit.errors import InputError, counted, listed, unknown
 
 
 def by_group(
@@ -37,6 +37,8 @@ def with_categories(table: Table, study: Study) -> Table:
             )
             return table.with_columns({header: _answers(table, header, study).text()})
     response, correct = table.role("response", study.columns), table.role("correct", study.columns)
+    if study.responses.keys and not response:
+        table.notes.append("[responses] keys has no effect, because there is no column of responses.")
     if table.role("category", study.columns) or not (response and correct):
         return table
     answers = _answers(table, response, study)
@@ -63,12 +65,24 @@ def _answers(table: Table, header: str, study: Study) -> Labels:
     if study.responses.keys:
         for rows, keys in by_group(table, study.responses.keys, study.responses.by, "[responses] keys"):
             key = pressed.index_in(list(keys))
-            strange = rows & (key < 0) & (text != "") & ~pressed.among(MISSING)
-            table.refuse(
-                strange, "which is not in [responses] keys. Add it there or to [data] missing.", header
-            )
-            text = np.where(rows, np.array([*keys.values(), ""], dtype=object)[key], text)
+            never_right = pressed.among(study.responses.wrong)
+            strange = rows & (key < 0) & (text != "") & ~pressed.among(MISSING) & ~never_right
+            advice = "Add it there, or to [responses] wrong if it was never right, or to [data] missing."
+            table.refuse(strange, f"which is not in [responses] keys. {advice}", header)
+            text = np.where(rows & ~never_right, np.array([*keys.values(), ""], dtype=object)[key], text)
     return Labels.of(text)
+
+
+def _note_discarded(table: Table, header: str, study: Study) -> None:
+    """People rarely miss a trial, so a common response under `missing` may be a wrong answer."""
+    if doubtful := [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]:
+        rows = table.labels(header).among(doubtful)
+        if rows.mean() > 0.1:
+            table.notes.append(
+                f"{table.name}: [data] missing leaves {counted(int(rows.sum()), 'response')} of "
+                f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
+                "could choose that answer and it was never right, list it under [responses] wrong instead."
+            )
 
 
 def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array, Array]:
@@ -81,17 +95,28 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
     header = table.required("response", study.columns)
     for keys in study.responses.keys.values():
         for label in keys.values() if isinstance(keys, dict) else [keys]:
-            if match([label], category.names)[0] < 0:
+            if match([label], [*category.names, *study.responses.wrong])[0] < 0:
                 raise InputError(f"[responses] keys: {unknown('category', label, category.names)}")
     answers = _answers(table, header, study)
-    response = answers.index_in(category.names)
+    response, never_right = answers.index_in(category.names), answers.among(study.responses.wrong)
     table.refuse(
-        (response < 0) & ~answers.among(MISSING),
-        f"which matches no category ({listed(category.names)}). Map keys to categories under [responses] "
-        "keys, or list what marks no answer under [data] missing.",
+        never_right & (response >= 0), "which is a category. Take it out of [responses] wrong.", header
+    )
+    advice = (
+        "Map keys to categories under [responses] keys. List an answer that was never right under "
+        "[responses] wrong, and what marks no answer under [data] missing."
+    )
+    if {name.casefold() for name in category.names} <= YES | NO and (response < 0).all():
+        named = table.role("category", study.columns)
+        advice += f" If {named} says whether the answer was right, name it as [columns] correct."
+    table.refuse(
+        (response < 0) & ~answers.among(MISSING) & ~never_right,
+        f"which matches no category ({listed(category.names)}). {advice}",
         header,
     )
-    wrong = np.where((response < 0) | (category.codes < 0), np.nan, response != category.codes)
+    _note_discarded(table, header, study)
+    unscored = ((response < 0) & ~never_right) | (category.codes < 0)
+    wrong = np.where(unscored, np.nan, response != category.codes)
     if correct:
         marks = table.labels(correct)
         clash = (marks.among(["1", "true"]) & (wrong == 1)) | (marks.among(["0", "false"]) & (wrong == 0))
