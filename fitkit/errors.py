@@ -1,6 +1,9 @@
 """The errors that fitkit raises on purpose, and the wording that their messages share."""
 
 import logging
+import platform
+import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -65,3 +68,12 @@ def successes(results: Iterable[T | FitError]) -> list[T]:
             raise result
         kept.append(result)
     return kept
+
+
+def shell_words(words: Iterable[str]) -> str:
+    """A command as it can be pasted into this system's shell. Windows' shells take only double quotes."""
+    if platform.system() != "Windows":
+        return shlex.join(words)
+    return " ".join(
+        x if re.fullmatch(r"[\w./\\:=-]+", x) else '"{}"'.format(x.replace('"', '""')) for x in words
+    )

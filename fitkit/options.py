@@ -75,7 +75,9 @@ class Options(Section):
         Literal["auto", "vfsa", "cmaes", "tpe"], Flag("NAME", "auto (the default), vfsa, cmaes or tpe.")
     ] = "auto"
     budget: Annotated[
-        PositiveInt | None, Flag("N", "The most evaluations in one fit, to a group or to a person.")
+        PositiveInt | None,
+        Field(le=10_000_000),
+        Flag("N", "The most evaluations in one fit, to a group or to a person."),
     ] = None
     learners: Annotated[
         int,

@@ -5,7 +5,9 @@ import math
 import os
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +21,52 @@ FORMULA = r"'*(?:[=@\t\r]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$))"
 FULL = errno.ENOSPC, errno.EDQUOT
 
 
-def write(path: Path, content: str | bytes) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+_replaced = ContextVar[dict[Path, bytes | None] | None]("replaced", default=None)  # see `all_or_none`
+
+
+def write(path: Path, content: str | bytes | None) -> None:
+    """Write a file, unless it has this content already. None removes it."""
+    content, draft = (
+        content.encode() if isinstance(content, str) else content,
+        path.with_name(f".{uuid.uuid4().hex}.part"),
+    )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        if content == (old := path.read_bytes() if path.exists() else None):
+            return
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         fix = "Make room, and run it again" if error.errno in FULL else "Choose another place with --out"
-        raise InputError(f"Cannot write {path}: {error.strerror}. {fix}.") from None
+        if isinstance(error, PermissionError) and path.exists():
+            fix = "If another program has it open, close that and run it again. No finished work is lost"
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. {fix}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    if (replaced := _replaced.get()) is not None:
+        replaced.setdefault(path, old)
+
+
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """If anything fails within this block, put back every file that it wrote, so that no report is half
+    new."""
+    token = _replaced.set(replaced := dict[Path, bytes | None]())
+    try:
+        yield
+        replaced.clear()
+    finally:
+        _replaced.reset(token)
+        for path, old in replaced.items():
+            with suppress(InputError):
+                write(path, old)
 
 
 def check_folder(folder: Path) -> None:

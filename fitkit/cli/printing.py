@@ -1,14 +1,13 @@
 """Results as plain text."""
 
 import json
-import shlex
 import shutil
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fitkit.errors import counted, listed
+from fitkit.errors import counted, listed, shell_words
 
 if TYPE_CHECKING:
     from fitkit.concepts.curves import ConceptCurves
@@ -282,7 +281,9 @@ def draft(result: "Draft") -> None:
             _say(f"  - {line}", "    ")
     print()
     _say(f"It does not load yet: {result.error}" if result.error else result.reading)
-    print(f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shlex.quote(str(result.path))}")
+    print(
+        f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shell_words([str(result.path)])}"
+    )
 
 
 def models(described: list[dict[str, Any]]) -> None:

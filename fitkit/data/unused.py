@@ -13,9 +13,9 @@ NOT_FOR = {
     "columns.feedback columns.error columns.accuracy columns.n",
     "curves": "responses data.test columns.dim columns.session columns.trial columns.correct "
     "columns.feedback",
-    "design": "responses sample.individuals sample.backward data.sheet data.header data.keep data.drop "
-    "data.merge data.test data.missing data.fill data.combine data.wide data.participant_table "
-    "data.trial_table columns viewing.files viewing.areas viewing.by",
+    "design": "responses sample.individuals sample.backward sample.sampling data.sheet data.header "
+    "data.keep data.drop data.merge data.test data.missing data.fill data.combine data.wide "
+    "data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by",
 }
 KINDS = {
     "trials": "the data are single trials",

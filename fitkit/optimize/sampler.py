@@ -37,14 +37,14 @@ class VFSASampler(BaseSampler):
         self._random.reseed_rng()  # the annealer's stream is shared between threads, behind the lock
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
-        self._raise_error_if_multi_objective(study)
+        if len(study.directions) > 1:
+            raise InputError("VFSASampler cannot be used for multi-objective optimization.")
         space = intersection_search_space(study.get_trials(deepcopy=False))
         return {name: kind for name, kind in space.items() if isinstance(kind, Numeric) and not kind.single()}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        self._raise_error_if_multi_objective(study)
         space = {name: kind for name, kind in search_space.items() if isinstance(kind, Numeric)}
         if not space:
             return {}
@@ -63,7 +63,6 @@ class VFSASampler(BaseSampler):
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
-        self._raise_error_if_multi_objective(study)
         return self._random.sample_independent(study, trial, param_name, param_distribution)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -45,6 +45,8 @@ def individuals(fits: Sequence[FitRecord]) -> Figure | None:
     if "individuals" not in people.parts:
         return None
     known = np.isfinite(people.parts["individuals"][:MOST_CONDITIONS, :, MEDIAN])
+    if not known.any():
+        return None
     slots = len(fits) + 3  # people's own values, their summary, the models, and a gap
     figure, grid = _statistic_panels(fits, known, slots)
     for s, axes in grid.items():

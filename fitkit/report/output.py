@@ -47,10 +47,7 @@ def write_figures(
     for name, own in zip(due, files, strict=True):
         paths = {kind: f"figures/{prefix}{name}.{kind}" for kind in ("svg", *FILE_KINDS)}
         for kind, path in paths.items():
-            if own:
-                write(folder / path, own[kind])
-            else:  # an earlier report's would pass for this one's
-                (folder / path).unlink(missing_ok=True)
+            write(folder / path, own.get(kind))  # an earlier report's figure would pass for this one's
         stamps[name].remember(paths.values())
     images = {name: folder / "figures" / f"{prefix}{name}.svg" for name in figures}
     return {
@@ -73,8 +70,8 @@ def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Ite
             write_table(csv, tables[name])
             write(tex, latex(tables[name]))
         else:
-            csv.unlink(missing_ok=True)
-            tex.unlink(missing_ok=True)
+            write(csv, None)
+            write(tex, None)
 
 
 def latex(table: pd.DataFrame) -> str:

@@ -15,6 +15,7 @@ from fitkit.runs.cache import checksum, digest
 from fitkit.runs.drawn import Drawn
 from fitkit.runs.history import save_run
 from fitkit.runs.own_code import all_code
+from fitkit.saving import all_or_none
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,4 +73,5 @@ def _report(kind: str) -> Any:
 
 
 def write_pages(kind: str, record: object, folder: Path, jobs: int | None = None) -> Path:
-    return Path(_report(kind).write_report(record, folder, jobs))
+    with all_or_none():
+        return Path(_report(kind).write_report(record, folder, jobs))

@@ -1,8 +1,8 @@
 """The command that repeats a run."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 
+from fitkit.errors import shell_words
 from fitkit.models.model import Model
 from fitkit.options import FLAGS, Options
 
@@ -25,7 +25,7 @@ def command_for(
     for name, value in flags:
         if value is not False and value not in ("", None):
             words += [f"-{name}" if len(name) == 1 else f"--{name}", *[str(value)] * (value is not True)]
-    return shlex.join(words)
+    return shell_words(words)
 
 
 def _as_typed(value: object) -> Sequence[object]:

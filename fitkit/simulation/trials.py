@@ -128,6 +128,7 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
         "stimuli": {
             "dimensions": list(data.dimension_names),
             "nominal": [x for x, levels in data.dimensions if len(levels) > 2],
+            "numeric": [x for x, levels in data.dimensions if not levels],
         },
     }
     if precision:

@@ -12,7 +12,7 @@ CHANCE = 0.75  # of the SSE of guessing
 
 
 def near_chance(problem: Problem, score: Score) -> bool:
-    return score.sse["error"] >= CHANCE * problem.observed.chance
+    return score.sse["error"] >= CHANCE * problem.observed.chance > 0
 
 
 def fit_cautions(problem: Problem, values: Mapping[str, float], score: Score, found: Search) -> list[str]:
@@ -38,12 +38,18 @@ def fit_cautions(problem: Problem, values: Mapping[str, float], score: Score, fo
         f"{p.name} = {values[p.name]:.3g} (range {p.low:g} to {p.high:g})"
         for p in problem.space.free
         # No other bounds could help where the theory itself ends.
-        if at_bound(p, values[p.name]) and p.at(round(p.position(values[p.name]))) not in (p.domain or ())
+        if p.low <= values[p.name] <= p.high
+        and at_bound(p, values[p.name])
+        and p.at(round(p.position(values[p.name]))) not in (p.domain or ())
     ]
     if ends:
         warnings.append(
             f"At or near a bound: {listed(ends)}. Do not read such a value as an estimate, or try other "
             "--bounds."
+        )
+    if neutral := [p.name for p in problem.space.free if not p.low <= values[p.name] <= p.high]:
+        warnings.append(
+            f"Freeing {listed(neutral)} did not help: its best fit is that of a model that it contains."
         )
     if found.failures:
         warnings.append(

@@ -37,9 +37,13 @@ class Observations:
         asked = {
             x: options.weights.get(x, 1.0) for x in people.parts if x in (options.targets or people.parts)
         }
-        fitted = {part: weight for part, weight in asked.items() if weight}
+        fitted = {
+            part: weight for part, weight in asked.items() if weight and np.isfinite(people.parts[part]).any()
+        }
         if not fitted:
-            raise InputError("Every target has weight 0, so there is nothing to fit. See [fit] weights.")
+            raise InputError(
+                "Every target has weight 0 or no data, so there is nothing to fit. See [fit] weights."
+            )
         return cls(experiment, people, fitted)
 
     @cached_property

@@ -138,8 +138,8 @@ class Search:
 
     def independent_starts(self) -> None:
         judges = Judges(4, cohort_size(self.problem)) if self.plan.starts > 1 else None
-        shares = np.array_split(np.arange(self.plan.budget), self.plan.starts)
-        self.starts = self._best_of([partial(optimize, i, len(x), judges) for i, x in enumerate(shares)])
+        shares = [len(range(i, self.plan.budget, self.plan.starts)) for i in range(self.plan.starts)]
+        self.starts = self._best_of([partial(optimize, i, x, judges) for i, x in enumerate(shares)])
 
     def race(self, hints: Sequence[Array]) -> None:
         plan, size = self.plan, len(self.problem.space.free)
