@@ -1,6 +1,6 @@
 """The trials of nosofsky1994 as plain arrays, for the versions that fitkit is timed against."""
 
-import timeit
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -28,11 +28,20 @@ def score(errors: list[NDArray[Any]] | NDArray[Any]) -> float:
     return float(((curves - people) ** 2).sum())
 
 
-def race(calls: dict[str, Callable[[], float]], turns: int = 9) -> None:
-    """Print each one's SSE and time, against the last one's. They take turns, so a busy spell slows all."""
+def processor_seconds(call: Callable[[], float]) -> float:
+    """The mean time of a call, over long enough for any system's clock."""
+    start, calls = time.process_time(), 0
+    while (spent := time.process_time() - start) < 0.05:
+        call()
+        calls += 1
+    return spent / calls
+
+
+def race(calls: dict[str, Callable[[], float]], turns: int = 21) -> None:
+    """Print each one's SSE and time, against the last one's. They take turns, so that all meet any load."""
     scores = {name: call() for name, call in calls.items()}
-    laps = [[timeit.repeat(call, number=1, repeat=turns) for call in calls.values()] for _ in range(turns)]
-    times = np.median(laps, axis=(0, 2))
+    laps = [[processor_seconds(call) for call in calls.values()] for _ in range(turns)]
+    times = np.median(laps, axis=0)
     for (name, sse), seconds in zip(scores.items(), times, strict=True):
         each = seconds / shown.size * 1e9
         print(f"{name:22} SSE {sse:.4f} {each:6.1f} ns a trial {seconds / times[-1]:6.2f} times")

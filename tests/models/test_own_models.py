@@ -117,7 +117,8 @@ def test_a_state_without_a_learner_axis_is_refused(trials):
 
 def advancing(change):
     def advance(learners, state, trials):
-        p, attention = toy().advance(learners, state, trials)
+        in_double = replace(learners, exemplars=learners.exemplars.astype(float))
+        p, attention = toy().advance(in_double, state, trials)
         first = change(p[:, 0], learners, state, trials)
         return np.stack([first, 1 - first], axis=1), attention
 
