@@ -46,7 +46,7 @@ class Room(NamedTuple):
     p: Lanes  # (K,)
     attention: Lanes  # (D,)
     unsound: Lanes  # (1,): 1 once the outputs have not been shares
-    arrays: tuple[Lanes, ...]  # the state
+    arrays: tuple[Lanes, ...]  # the state; empty if every trial has feedback, which makes the loop faster
     saved: tuple[Lanes, ...]  # the state before a trial without feedback
 
 
@@ -174,7 +174,7 @@ class KernelSteps:
     def advance(self, learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
         code, (p, share) = UserCode.of(self.respond, self.learn), blank_outputs(learners, trials)
         params = _record(dict(learners.params), filter(_is_name, sorted(code.names & learners.params.keys())))
-        arrays = tuple(state.values())
+        arrays = tuple(state.values()) if trials.label.min(initial=0) < 0 else ()
         saved = tuple(learners.blank(*array.shape[:-1]) for array in arrays)
         space = (learners.blank(x.shape[1]) for x in (trials.stimulus, p, share))
         room = Room._make((*space, learners.full((1,), 0), arrays, saved))
