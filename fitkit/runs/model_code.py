@@ -6,6 +6,7 @@ Both work on the code that is loaded, not on files, which may have been edited s
 import dis
 import hashlib
 import io
+import marshal
 import pickle
 import sys
 import uuid
@@ -157,6 +158,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(thing, ModuleType) and thing.__name__ != "__main__" and _is_users_module(thing):
             held = {x: value for x, value in vars(thing).items() if x not in ("__builtins__", "__loader__")}
             return ModuleType, (thing.__name__,), held | {"__spec__": None}
+        if isinstance(thing, CodeType):  # cloudpickle would drop the file's name, which messages need
+            return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, CACHED) and _is_users(thing.__module__):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
         return super().reducer_override(thing)

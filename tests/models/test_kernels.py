@@ -1,5 +1,6 @@
 """Users' compiled models."""
 
+import pickle
 import shlex
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 import fitkit
 from fitkit import kernels
 from fitkit.kernels import log, uniform, where
+from fitkit.models.registry import find_variant
+from fitkit.runs.model_code import packed
 from tests.test_docs import blocks
 
 SOURCE = """
@@ -95,5 +98,6 @@ def test_a_constant_that_changes_after_compiling_is_noticed(trials):
 def test_a_mistake_gets_a_short_message_with_its_line(files, file, old, new, message):
     Path(file).write_text(Path(file).read_text().replace(old, new))
     with pytest.raises(fitkit.InputError, match=message) as raised:
-        fitkit.predict("mine.py", "trials.csv")
+        model = find_variant("mine.py").model
+        fitkit.predict(pickle.loads(packed(model, model)), "trials.csv")  # as a worker gets it
     assert len(str(raised.value)) < 250
