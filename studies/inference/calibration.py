@@ -9,15 +9,19 @@ import json
 import logging
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 import fitkit
-from fitkit.comparison.ranking import ranked
+from fitkit.comparison.adequacy import is_adequate
+from fitkit.comparison.linear import linear_refits
+from fitkit.comparison.sampling import Sampling, sampling_of
+from fitkit.comparison.verdicts import standings
 from fitkit.errors import successes
 from fitkit.fitting.group.fit import fit_each
 from fitkit.fitting.group.problem import pose
@@ -80,63 +84,78 @@ def routes(setting: Setting, seed: int, folder: Path) -> dict[str, fitkit.Datase
     return found
 
 
-def analysed(name: str, seed: int) -> list[dict[str, Any]]:
-    """A row for each route and model. Each rival is compared with the true model alone."""
+def analysed(
+    models: dict[str, str], data: fitkit.Dataset, seed: int, folder: str
+) -> Iterator[dict[str, Any]]:
+    """A row for each model. Each rival is ranked with the true model alone, by the code that `compare`
+    runs."""
+    options = data.study.fit.overridden(
+        set=SHARED, budget=BUDGET, learners=LEARNERS, seed=seed, jobs=1, out=folder
+    )
+    problems, workers = pose(list(models.values()), data, options), Workers(options)
+    observed = problems[0].observed
+    people = np.concatenate([values[observed.known[part]] for part, values in observed.people.parts.items()])
+    refits = linear_refits(
+        problems, successes(fit_each(problems, workers)), cast(Sampling, sampling_of(observed)), workers
+    )
+    for role, own in zip(models, refits, strict=True):
+        first, second = standings([refits[0], own])
+        true_first = first.model == refits[0].fit.model
+        yield {
+            "role": role,
+            "people": people,
+            "residuals": observed.weighted(own.fit.learners.parts),
+            "penalty": own.priced.penalty,
+            "intervals": own.priced.intervals,
+            "adequate": is_adequate(own),
+            "verdict of true": "best" if true_first else second.verdict,
+            "ends": [second.low, second.high] if true_first else [-second.high, -second.low],
+        }
+
+
+def cohort(name: str, seed: int) -> list[dict[str, Any]]:
+    """Every second cohort is spared the tables and the stochastic rival, which take most of the time."""
     logging.disable()
     if not (saved := Path("runs", "calibration", f"{name}-{seed}.json")).exists():
-        setting, rows = SETTINGS[name], []
+        setting = SETTINGS[name]
+        if seed % 2:
+            setting = setting._replace(models=dict(list(setting.models.items())[:2]), tables=False)
         with tempfile.TemporaryDirectory() as folder:
-            for route, data in routes(setting, seed, Path(folder)).items():
-                options = data.study.fit.overridden(
-                    set=SHARED, budget=BUDGET, learners=LEARNERS, seed=seed, jobs=1, out=folder
-                )
-                problems, workers = pose(list(setting.models.values()), data, options), Workers(options)
-                fits = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
-                for role, problem in zip(setting.models, problems, strict=True):
-                    result = ranked({x: fits[x] for x in (problems[0], problem)}, workers)[0]
-                    own, true = (
-                        next(x for x in result.ranking if x.model == y.space.label)
-                        for y in (problem, problems[0])
-                    )
-                    second, fit = result.ranking[-1], next(x for x in result.fits if x.model == own.model)
-                    parts, known = problem.observed.people.parts, problem.observed.known
-                    row = {
-                        "route": route,
-                        "role": role,
-                        "penalty": own.penalty,
-                        "adequate": own.adequate,
-                        "verdict of true": true.verdict,
-                    }
-                    row |= {
-                        "ends": sorted(np.multiply([second.low, second.high], 1 if second is own else -1))
-                    }
-                    row |= {
-                        "people": np.concatenate([parts[x][known[x]] for x in parts]),
-                        "intervals": fit.intervals,
-                    }
-                    rows.append(row | {"residuals": problem.observed.weighted(fit.learners.parts)})
+            each = routes(setting, seed, Path(folder)).items()
+            rows = [
+                {"route": route} | row
+                for route, data in each
+                for row in analysed(setting.models, data, seed, folder)
+            ]
         write(saved, json.dumps(jsonable(rows)))
     return [row | {"setting": name, "seed": seed} for row in json.loads(saved.read_text())]
 
 
-def summarised(rows: pd.DataFrame) -> dict[str, float]:
+def summarised(rows: pd.DataFrame) -> dict[str, Any]:
     """For one setting and route. The population's measures are the mean of all the other cohorts'."""
-    own = dict(list(rows.groupby("role", sort=False)))
-    people, count = np.array(own["true"]["people"].tolist()), len(own["true"])
-    population, values = (people.sum(axis=0) - people) / (count - 1), SETTINGS[rows["setting"].iloc[0]].values
-    result, replication = {"cohorts": count, "true called inadequate": 1 - own["true"]["adequate"].mean()}, {}
+    own = {str(role): fits.set_index("seed") for role, fits in rows.groupby("role", sort=False)}
+    people, values = pd.DataFrame(own["true"]["people"].to_dict()).T, SETTINGS[rows["setting"].iloc[0]].values
+    population, replication = (people.sum() - people) / (len(people) - 1), {}
+    result: dict[str, Any] = {
+        "cohorts": len(people),
+        "true called inadequate": 1 - own["true"]["adequate"].mean(),
+    }
     for role, fits in own.items():
-        predicted = people + np.array(fits["residuals"].tolist())
-        replication[role] = np.square(predicted - population).sum(axis=1)
+        seen = people.loc[fits.index]
+        predicted = seen + np.array(fits["residuals"].tolist())
+        replication[role] = ((predicted - population.loc[fits.index]) ** 2).sum(axis=1)
+        # Efron's covariance formula for how much lower the fitted SSE is than a replication's.
         optimism = (
-            2 * ((predicted - predicted.mean(axis=0)) * (people - people.mean(axis=0))).sum() / (count - 1)
+            2 * ((predicted - predicted.mean()) * (seen - seen.mean())).sum(axis=1).sum() / (len(fits) - 1)
         )
-        result[f"{role!s}: price over optimism"] = fits["penalty"].mean() / optimism
+        result[f"{role}: price over optimism"] = fits["penalty"].mean() / optimism
         if role != "true":
-            (low, high), truth = np.array(fits["ends"].tolist()).T, replication[role] - replication["true"]
-            result[f"{role!s}: difference covered"] = np.mean((low <= truth) & (truth <= high))
-            result[f"{role!s}: true first"] = np.mean(fits["verdict of true"] == "best")
-            result[f"{role!s}: true called worse"] = np.mean(fits["verdict of true"] == "worse")
+            low, high = np.array(fits["ends"].tolist()).T
+            result[f"{role}: difference covered"] = (
+                (replication[role] - replication["true"]).dropna().between(low, high).mean()
+            )
+            result[f"{role}: true first"] = np.mean(fits["verdict of true"] == "best")
+            result[f"{role}: true called worse"] = np.mean(fits["verdict of true"] == "worse")
     estimates = [
         (x, values[name])
         for role in ("true", "larger")
@@ -154,7 +173,7 @@ def summarised(rows: pd.DataFrame) -> dict[str, float]:
 if __name__ == "__main__":
     cohorts, first = map(int, sys.argv[1:3] or (200, 1000))  # the method was tuned on seeds below 1000
     work = (
-        delayed(analysed)(name, seed)
+        delayed(cohort)(name, seed)
         for seed in range(first, first + cohorts)
         for name in sys.argv[3:] or SETTINGS
     )

@@ -56,4 +56,4 @@ if __name__ == "__main__":
         "agreed": "sum",
         "evaluations": "median",
     }
-    print(table.agg(columns).round(4).to_string())  # type: ignore[arg-type]
+    print(table.agg(columns).round(4).to_string())
