@@ -7,6 +7,7 @@ from fitkit.arrays import Array
 from fitkit.comparison.linear import LinearRefits
 
 USUAL = 0.95  # the share of samples in which the true model's misfit stays within the limit
+UNFITTED = 0.05  # of what a perfect search would take up, the share that a real one may leave
 LEEWAY = 1.5  # the factor by which approximate sampling error may be too small
 
 
@@ -14,7 +15,9 @@ def _left_by_truth(refits: LinearRefits) -> Array:
     """(samples, fitted values): the squared errors that this model would leave after fitting, if it were
     true."""
     approximate = refits.sampling.deviations.source == "approximation"
-    return np.asarray(np.square(refits.sampling.noise - refits.followed) * (LEEWAY if approximate else 1))
+    noise = refits.sampling.noise
+    left = np.square(noise - refits.followed) + UNFITTED * np.square(refits.followed)
+    return np.asarray(left * (LEEWAY if approximate else 1))
 
 
 def is_adequate(refits: LinearRefits) -> bool | None:

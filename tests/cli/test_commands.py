@@ -78,6 +78,7 @@ def test_flags_override_the_study_file(cli, trials):
         ("compare rehder2005 --set edge=wrap", "redraw, clip"),
         ("compare rehder2005 --targets errors", "'errors'"),
         ("compare rehder2005 --jobs 0", "jobs"),
+        ("compare rehder2005 --budget 1000000000000", "less than or equal to 10000000"),
         ("compare rehder2005 --out runs/rehder2005/report.html", "Cannot write"),
         ("fit rehder2005 --model none.py:x", "no model file"),
         ("simulate shepard --model alcove -n 0 --out a.csv", "from 1 up"),

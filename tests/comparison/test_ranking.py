@@ -5,11 +5,14 @@ import pytest
 
 import fitkit
 from fitkit.comparison.finding import finding
-from fitkit.comparison.ranking import ranked_by_sse
-from fitkit.comparison.verdicts import gap
+from fitkit.comparison.ranking import ranked
+from fitkit.fitting.group.fit import fit_each
+from fitkit.fitting.group.problem import pose
 from fitkit.models.registry import MODELS
+from fitkit.options import Options
+from fitkit.runs.workers import Workers
 from fitkit.simd.streams import uniform
-from tests.examples import ALCOVE, QUICK, toy
+from tests.examples import ALCOVE, LINK, QUICK, toy
 
 SAL = {"c": 7.31, "phi": 5.7, "lambda_w": 0.153, "t0": 0.0964, "nu": 0.118, "zeta": 0.214, "moves": 0.757}
 
@@ -36,18 +39,22 @@ def test_a_clear_winner_is_named():
     )
 
 
-def test_a_lead_smaller_than_the_gap_between_starts_is_unresolved(trials):
-    record = fitkit.fit(toy(), trials, **QUICK)._record
+def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
+    data = fitkit.load(trials)
+    problems = pose(
+        [toy(), toy("chance", lambda _, p: 0 * p + 0.5)], data, Options(set={"rate": 0.3} | LINK, learners=1)
+    )
+    workers = Workers(Options(jobs=1))
+    best, other = fit_each(problems, workers)
 
-    def made(name, sse, starts):
-        return record.model_copy(
-            update={"model": name, "sse": sse, "starts": starts, "jackknife": np.zeros(20)}
-        )
+    def with_doubt(doubt):
+        worse = other.model_copy(update={"sse": best.sse + 10, "search_doubt": doubt})
+        return ranked(dict(zip(problems, [best, worse], strict=True)), workers)[0]
 
-    best, near, far = made("best", 1, [1, 1.05]), made("near", 1.1, [1.1, 1.3]), made("far", 1.1, [1.1, 1.11])
-    assert [gap(best, fit).verdict for fit in (near, far)] == ["unresolved", "worse"]
-    assert "unresolved lead over near" in finding(ranked_by_sse([best, near, far], ""))
-    assert "The search was cut short" in finding(ranked_by_sse([best, far], ""))
+    sure, unsure = with_doubt(0), with_doubt(10)
+    assert [x.ranking[1].verdict for x in (sure, unsure)] == ["worse", "unresolved"]
+    assert unsure.ranking[1].low == pytest.approx(sure.ranking[1].low - 10)
+    assert "unresolved lead over chance" in finding(unsure) and "without agreement" in finding(unsure)
 
 
 def test_one_failing_model_does_not_stop_the_others(trials):

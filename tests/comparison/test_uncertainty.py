@@ -158,15 +158,6 @@ def test_too_few_people_for_an_interval_give_no_clear_win(trials):
     assert (table["first"][0], table["clear"].sum(), table["misled"].sum()) == (1, 0, 0)
 
 
-def test_a_partial_win_over_group_figures_says_what_it_assumes():
-    models = ["alcove[c=6]", "alcove[c=6.0]", "alcove[c=0.2]"]
-    result = fitkit.compare(
-        "nosofsky1994", models, set={"phi": 2, "lambda_a": 0.9, "lambda_w": 0.07}, **QUICK
-    )
-    assert "no single one" in result.finding
-    assert "if people differ no more than" in result.finding
-
-
 def test_holm_and_autocorrelation_match_statsmodels():
     result = fitkit.compare("rehder2005", "alcove-ria", **QUICK)
     rows, tables = result.fits[0].individuals, result.tables

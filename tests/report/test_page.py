@@ -7,9 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 import fitkit
-from fitkit.report.figures import OF_FITS
-from fitkit.report.output import write_figures
-from tests.examples import ALCOVE, LINK, QUICK, study, toy
+from fitkit.errors import shell_words
+from fitkit.report import output
+from fitkit.report.figures import FIGURES
+from tests.examples import ALCOVE, LINK, QUICK, VIEWS, study, toy
 
 
 def page(folder="run"):
@@ -22,11 +23,11 @@ def test_the_report_holds_everything_and_agrees_with_the_table():
     assert report.p.text == result.finding
     assert [x["src"][:5] for x in report.select("[src]")] == ["data:"] * 9
     assert all(x["href"].startswith("#") for x in report.select("[href]"))
-    assert table["sse"].tolist() == pytest.approx([fit.sse for fit in result.fits])
+    assert sorted(table["sse"]) == pytest.approx([fit.sse for fit in result.fits])
     assert [float(x.text) for x in report.table.select("b")] == pytest.approx(
-        table["sse"].tolist(), abs=0.005
+        table["expected_sse"].tolist(), abs=0.005
     )
-    assert len(list(Path("run/figures").iterdir())) == 18
+    assert len(list(Path("run/figures").iterdir())) == 27
     assert result.plot("pairs").axes[0].get_title() == "people (deciles)"
 
     fitkit.compare("nosofsky1994", "alcove", set=ALCOVE, learners=1, out="run")
@@ -74,10 +75,70 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
 
 
 def test_figures_drawn_in_parallel_are_the_same(trials):
-    fits, some = (
-        [fitkit.fit("alcove", trials, **QUICK)._record],
-        {x: OF_FITS[x] for x in ("learning", "transfer")},
+    record = fitkit.compare(trials, "alcove", **QUICK)._record
+    some = {name: FIGURES[name] for name in ("learning", "transfer")}
+    assert output.write_figures(some, record, Path("run1"), jobs=1) == output.write_figures(
+        some, record, Path("run2"), jobs=2
     )
-    assert write_figures(some, fits, Path("run1"), jobs=1) == write_figures(some, fits, Path("run2"), jobs=2)
     one, two = ({x.name: x.read_bytes() for x in Path(run).glob("figures/*")} for run in ("run1", "run2"))
-    assert one == two and sorted(one) == ["learning.pdf", "learning.png"]
+    assert one == two and sorted(one) == ["learning.pdf", "learning.png", "learning.svg"]
+
+
+def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monkeypatch):
+    def compare(rate):
+        return fitkit.compare(trials, [toy()], set={"rate": rate} | LINK, learners=1, jobs=1, out="run")
+
+    def report():
+        return {
+            x: x.read_bytes()
+            for pattern in ("*.html", "*.csv", "tables/*", "figures/*")
+            for x in Path("run").glob(pattern)
+        }
+
+    def locked(draft, path):
+        if path.name == "curves.csv":
+            raise PermissionError(13, "Permission denied")
+        return replace(draft, path)
+
+    monkeypatch.setattr("fitkit.report.output.FILE_KINDS", ())
+    compare(0.3)
+    before, replace = report(), Path.replace
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(fitkit.InputError, match=r"curves.csv.*another program"),
+    ):
+        patch.setattr(Path, "replace", locked)
+        compare(0.6)
+    assert report() == before
+    assert fitkit.open_run("run").comparison.fits[0].params["rate"] == 0.6
+
+
+def test_only_what_has_changed_is_drawn_again(trials, monkeypatch):
+    def drawn_by(**more):
+        drawn.clear()
+        fitkit.compare(trials, [toy()], set={"rate": 0.3} | LINK, learners=1, jobs=1, out="run", **more)
+        return sorted(drawn)
+
+    drawn = []
+    monkeypatch.setattr(output, "_files", lambda _, __, name: drawn.append(name) or {"svg": b"<svg/>"})
+    assert (len(drawn_by()), drawn_by()) == (11, [])
+    Path("run/figures/learning.svg").write_text("edited")
+    assert drawn_by() == ["learning"]
+    assert drawn_by(cv=2) == ["profiles", "ranking"]
+
+
+def test_the_command_is_quoted_for_windows(monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    words = ["fitkit", "compare", r"C:\Ann's data\study.toml", "--models", "alcove[c=2],gcm", "--set", "c=4"]
+    assert (
+        shell_words(words)
+        == r"""fitkit compare "C:\Ann's data\study.toml" --models "alcove[c=2],gcm" --set c=4"""
+    )
+
+
+def test_observational_training_is_fitted_on_its_test_trials(trials):
+    tested = trials["block"] == 4
+    table = trials.drop(columns=VIEWS).assign(response=trials["response"].where(tested), feedback=1 - tested)
+    result = fitkit.compare(table, [toy()], set={"rate": 0.3}, learners=1, jobs=1, out="run")
+    assert (list(result.fits[0].to_dict()["weights"]), result.fits[0].warnings) == (["transfer"], [])
+    assert "test choices" in page().p.text

@@ -163,14 +163,16 @@ def cluster():
 
     with ExitStack() as stack:
         private = "--dashboard-address", "127.0.0.1:0"
-        start("scheduler", "dask_scheduler", "--port", "0", "--scheduler-file", "address.json", *private)
+        scheduler = start(
+            "scheduler", "dask_scheduler", "--port", "0", "--scheduler-file", "address.json", *private
+        )
         wait_until(address)
         flags = address(), "--no-nanny", "--nthreads", "1", *private
-        yield address(), [start(folder, "dask_worker", *flags) for folder in ("one", "other")]
+        yield address(), scheduler, [start(folder, "dask_worker", *flags) for folder in ("one", "other")]
 
 
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cluster, mortal, trials, cli):
-    address, (one, other) = cluster
+    address, _, (one, other) = cluster
     assert JOBS["people"](trials, scheduler=address).to_dict() == JOBS["people"](trials).to_dict()
 
     trials.to_csv("trials.csv", index=False)
@@ -192,3 +194,16 @@ def test_a_search_is_exported_to_optuna_once(trials):
     assert any(trial.params == pytest.approx(fit.params, rel=1e-4) for trial in tried)
     screening = fitkit.Objective("alcove", trials, learners=tried[1].user_attrs["learners"])
     assert tried[1].value == pytest.approx(screening(tried[1].params), rel=1e-3)
+
+
+def test_a_lost_scheduler_gets_one_message_and_costs_no_finished_work(cluster, mortal, cli):
+    address, scheduler, _ = cluster
+    command = f"fit nosofsky1994 --model {mortal} --learners 4 --budget 400 --jobs 1 --json --out"
+    words = [sys.executable, "-m", "fitkit", *command.split(), "run", "--scheduler", address]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: list(Path("run").glob("unfinished/*/*.json")))
+        scheduler.kill()
+        lines = process.stderr.read().splitlines()
+    assert (process.returncode, len(lines), "was lost" in lines[-1]) == (1, 2, True), lines
+    assert list(Path("run").glob("unfinished/*/*.json"))
+    assert cli(command, "run").json["evaluations"] == 400

@@ -144,3 +144,9 @@ def test_dropping_learners_who_have_stopped_changes_nothing(model, monkeypatch):
     ran, whole = [], replace(find_variant(model).model, costly=False)
     np.testing.assert_array_equal(residuals(replace(whole, advance=advance, costly=True)), residuals(whole))
     assert sum(ran) < 4 * 16 * 224
+
+
+def test_a_measurement_with_two_values_stays_numeric(trials):
+    source = study('[stimuli]\nnumeric = ["dim1"]', trials.assign(dim1=0.2 + 0.3 * trials["dim1"]))
+    kinds = fitkit.summarize(fitkit.simulate("alcove", source, 2)).to_dict()["dimension_kinds"]
+    assert [kinds[name]["kind"] for name in ("dim1", "dim2")] == ["numeric", "nominal"]

@@ -1,0 +1,57 @@
+"""The search stops when its starts agree, says when they do not, and uses the fits of contained models."""
+
+import numpy as np
+import pytest
+
+import fitkit
+from fitkit.fitting.group import starts
+from tests.examples import LINK, QUICK, toy
+
+EASY = {"targets": ["error"], "learners": 4, "jobs": 1}
+
+
+def test_an_easy_surface_stops_early_and_a_larger_budget_changes_nothing(trials):
+    fit, roomy = (
+        fitkit.fit(toy(), trials, budget=budget, **EASY).to_dict(full=True) for budget in (None, 100_000)
+    )
+    assert (fit["starts_agreeing"], fit["search_doubt"], fit["cut_short"]) == (2, 0, False)
+    assert (roomy["params"], roomy["evaluations"]) == (fit["params"], fit["evaluations"])
+    assert fit["evaluations"] == 32 + 8 * 21 + 2 * 49  # the screening, the first stage and the last
+
+
+def test_without_agreement_it_adds_starts_up_to_its_ceiling_and_says_so(trials, monkeypatch):
+    monkeypatch.setattr(starts.Point, "agrees_with", lambda self, best: self is best)
+    fit = fitkit.fit("alcove", trials, set={"c": 3, "phi": 2, "lambda_a": 0.1}, budget=1400, **EASY).to_dict(
+        full=True
+    )
+    assert len(fit["starts"]) > 2 and 900 < fit["evaluations"] <= 1400
+    assert fit["search_doubt"] == fit["starts"][1] - fit["starts"][0] > 0
+    assert "without agreement" in fit["warnings"][0]
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "vfsa"])
+@pytest.mark.parametrize(
+    ("small", "large"), [("alcove", "alcove-ria"), ("alcove", "alcove[vary=c]"), ("alcove[c=3]", "alcove")]
+)
+def test_a_model_never_scores_worse_than_one_that_it_contains(trials, small, large, optimizer):
+    def sses(seed, together):
+        given = QUICK | {"budget": 6, "seed": seed, "set": LINK, "optimizer": optimizer}
+        if together:
+            result = fitkit.compare(trials, [large, small], **given)
+            return result[large].sse - result[small].sse
+        return fitkit.fit(large, trials, **given).sse - fitkit.fit(small, trials, **given).sse
+
+    unlucky = next(seed for seed in range(30) if sses(seed, together=False) > 0)
+    assert sses(unlucky, together=True) <= 0
+
+
+def test_a_contained_fit_is_not_used_beyond_the_users_bounds(trials):
+    result = fitkit.compare(trials, "alcove,alcove-ria", bounds={"evenness": (0.2, 0.3)}, **QUICK)
+    assert 0.2 <= result["alcove-ria"].params["evenness"] <= 0.3
+
+
+def test_a_bound_where_the_theory_ends_is_no_cause_for_a_warning():
+    given = {"c": 3, "phi": 4, "lambda_a": 0.03, "lambda_w": 0.04, "view_power": 0.3, "view_floor": 0}
+    fit = fitkit.fit("alcove", "rehder2005", set=given, budget=60, learners=4, jobs=1)
+    assert np.isclose(fit.params["view_lag"], 0, atol=0.1)
+    assert not [warning for warning in fit.warnings if "bound" in warning]
