@@ -50,9 +50,9 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """Silence warnings, which would otherwise be repeated for every simulated data set."""
-    log = logging.getLogger("fitkit")
+def quietly(logger: str = "fitkit") -> Iterator[None]:
+    """Silence a logger, whose warnings would otherwise be repeated, as for every simulated data set."""
+    log = logging.getLogger(logger)
     log.addFilter(silence := lambda record: False)
     try:
         yield

@@ -21,6 +21,19 @@ def figure_files_only_where_tested(request, monkeypatch):
         monkeypatch.setattr("fitkit.report.output.FILE_KINDS", ())
 
 
+# These start other processes, draw whole reports or compile many kernels.
+SLOW = (
+    "test_docs test_notebooks studies/ concepts/ report/ runs/test_long_runs models/test_rivals "
+    "models/test_precision models/test_kernels"
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(tuple(SLOW.split())):
+            item.add_marker("slow")
+
+
 @pytest.fixture
 def trials():
     return made_up_trials()

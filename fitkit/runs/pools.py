@@ -9,16 +9,17 @@ import logging
 import signal
 import time
 import warnings
+from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from fitkit.errors import InputError
+from fitkit.errors import InputError, quietly
 
 TRIES = 3
 IDLE = 60  # seconds after which a worker leaves, so that none long outlives a killed run
@@ -105,20 +106,13 @@ def cluster(address: str) -> Iterator[Pool]:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-    level = (noise := logging.getLogger("distributed")).level
-    noise.setLevel(logging.CRITICAL + 1)  # or it logs a traceback for each task of a lost scheduler
-    try:
+    with quietly("distributed.client"), closing(client):  # or it logs tracebacks on losing its scheduler
         if not client.nthreads():
             logging.getLogger("fitkit").warning(f"The scheduler at {address} has no workers yet. Waiting.")
         submit = client.get_executor(pure=False).submit
-        # As a task's result, unlike scattered data, a shared value outlives the worker that held it.
-        yield Pool(submit, lambda value: client.submit(bytes, value), MOST_AT_ONCE, KilledWorker)
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt | InputError) or client.status == "running":
-            raise
-        raise ConnectionError(
-            f"The Dask scheduler at {address} was lost. All finished work is kept"
-        ) from None
-    finally:
-        client.close()
-        noise.setLevel(level)
+        try:  # As a task's result, unlike scattered data, a shared value outlives the worker that held it.
+            yield Pool(submit, lambda value: client.submit(bytes, value), MOST_AT_ONCE, KilledWorker)
+        except (Exception, CancelledError):
+            if client.status == "running":
+                raise
+            raise ConnectionError(f"The Dask scheduler at {address} was lost, but no finished work") from None
