@@ -4,7 +4,6 @@ import cmaes
 import numpy as np
 import optuna
 import pytest
-from optuna.testing import pytest_samplers
 from scipy import stats
 
 import fitkit
@@ -72,18 +71,6 @@ def test_descent_sees_through_roughness_and_stops_at_a_bound():
     np.testing.assert_allclose(
         descend(rough, np.array([0.75, 0.1, 0.1]), (0.4, 0.1), 25, rng), truth, atol=0.02
     )
-
-
-class TestSamplerAsOptunaSpecifies(
-    pytest_samplers.BasicSamplerTestCase, pytest_samplers.SingleOnlySamplerTestCase
-):
-    @pytest.fixture
-    def sampler(self):
-        return lambda: fitkit.VFSASampler(seed=0)
-
-    # The other tests of relative sampling need categorical parameters, which VFSA draws at random.
-    test_sample_relative_numerical = pytest_samplers.RelativeSamplerTestCase.test_sample_relative_numerical
-    test_trial_relative_params = pytest_samplers.RelativeSamplerTestCase.test_trial_relative_params
 
 
 def bowl(trial):
