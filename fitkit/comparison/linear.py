@@ -22,7 +22,7 @@ from fitkit.records.fit import FitRecord
 from fitkit.runs.workers import Workers
 
 NOISIEST = 0.2  # a direction is dropped if more than this share of its slope's square is Monte Carlo noise
-WIDEST = 0.25  # of the range: half of the widest interval that a linear model can be trusted for
+WIDEST = 0.5  # of the range: the widest interval that a linear model can be trusted for
 UNKNOWN = 0.5  # of the range: the SD of an estimate along a direction that was dropped
 TRADING = 0.8  # a correlation between estimates
 ROUNDS = 300
@@ -78,31 +78,34 @@ class LinearRefits:
         moves, flat = self.sampling.noise @ influence.T, UNKNOWN * dropped / np.linalg.norm(dropped, axis=0)
         covariance = moves.T @ moves / len(moves) + flat @ flat.T
         sd, intervals, trades = np.sqrt(covariance.diagonal()), {}, {}
+        penalty = float(self.optimism.sum(axis=1).mean())
+        # The search is unsure of an estimate by as much as the linear model would still move it. And a start
+        # may have ended far off, with no more misfit than sampling error gives the true parameters.
+        residuals = self.sampling.observed.weighted(self.fit.learners.parts)
+        (step,) = bounded_least_squares(self.slopes, -residuals[None], -self.position, 1 - self.position)
+        as_good = [self.fit.params, *(x.params for x in self.fit.other_ends if x.excess <= penalty / 2)]
         for i, p in enumerate(self.free):
-            # Where equally good starts ended apart, the search itself is that unsure of the estimate.
-            apart = max(
-                (abs(p.position(x[p.name]) - self.position[i]) for x in self.fit.agreeing_params), default=0
-            )
-            intervals[p.name] = _interval(
-                p, self.position[i], np.hypot(self.sampling.critical(influence[i]) * sd[i], apart)
-            )
+            half = np.hypot(self.sampling.critical(influence[i]) * sd[i], step[i])
+            places = [
+                self.position[i] - half,
+                self.position[i] + half,
+                *(p.position(x[p.name]) for x in as_good),
+            ]
+            intervals[p.name] = _interval(p, np.min(places), np.max(places))
             close = np.abs(covariance[i]) > TRADING * sd[i] * sd
             trades[p.name] = [
                 x.name for x, trading in zip(self.free, close, strict=True) if trading and x is not p
             ]
-        penalty = float(self.optimism.sum(axis=1).mean())
         intervals = {} if self.sampling.deviations.too_few else intervals
         return self.fit.model_copy(update={"penalty": penalty, "intervals": intervals, "trades": trades})
 
 
-def _interval(p: Parameter, position: float, half: float) -> tuple[float, float] | None:
+def _interval(p: Parameter, low: float, high: float) -> tuple[float, float] | None:
     """None if it is too wide to trust, or passes a bound that is only the search's and not the theory's."""
-    passed = [
-        bound for bound, beyond in ((p.low, position - half < 0), (p.high, position + half > 1)) if beyond
-    ]
-    if not 0 < half <= WIDEST or any(bound not in (p.domain or ()) for bound in passed):
+    passed = [bound for bound, beyond in ((p.low, low < 0), (p.high, high > 1)) if beyond]
+    if not 0 < high - low <= WIDEST or any(bound not in (p.domain or ()) for bound in passed):
         return None
-    return p.at(position - half), p.at(position + half)
+    return p.at(low), p.at(high)
 
 
 def bounded_least_squares(matrix: Array, targets: Array, low: Array, high: Array) -> Array:

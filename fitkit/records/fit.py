@@ -107,6 +107,13 @@ class History(Record):
     params: dict[str, list[float]]
 
 
+class End(Record):
+    """Where one of the search's descents ended."""
+
+    params: dict[str, float]
+    excess: float  # the most by which its SSE may exceed the best one's; 0 if the two agree
+
+
 class FitRecord(Record):
     format: int = 1
     version: str
@@ -142,7 +149,7 @@ class FitRecord(Record):
     data: AboutData
     labels: AxisNames
     people: MeasuredPeople
-    agreeing_params: list[dict[str, float]] = Field(default=[])  # where the starts that agree ended
+    other_ends: list[End] = Field(default=[])
     search_doubt: float = 0  # how much lower the SSE might be, if the search ended without agreement
     # The rest need the people's sampling error.
     penalty: float | None = None  # the price of its flexibility

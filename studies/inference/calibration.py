@@ -28,7 +28,7 @@ from fitkit.fitting.group.problem import pose
 from fitkit.runs.workers import Workers
 from fitkit.saving import jsonable, write
 
-LEARNERS, BUDGET = 40, 150
+LEARNERS = 40
 # Near each model's fit to rehder2005. Most parameters are fixed there, to make thousands of fits affordable.
 SHARED = {"view_lag": 0, "view_floor": 0.04, "view_precision": 230}
 RIA = {"c": 2.35, "phi": 4, "lambda_a": 0.03, "lambda_w": 0.07, "evenness": 1.25, "view_power": 3.5}
@@ -53,6 +53,7 @@ class Setting(NamedTuple):
     values: dict[str, float]
     models: dict[str, str]  # the true one first
     tables: bool = True
+    budget: int | None = 150  # which is plenty for two or three parameters
 
 
 THREE = {"true": SMALL_RIA, "larger": LARGE_RIA, "stochastic": SAL}
@@ -60,7 +61,9 @@ SETTINGS = {
     "rehder2005": Setting(REHDER, 18, RIA, THREE),
     "small": Setting(SMALL, 12, RIA, THREE),
     # Here the true model lies at the very edge of the larger, and its parameters trade against one another.
-    "edge": Setting(SMALL, 12, ALCOVE, {"true": "alcove[c=3]", "larger": "alcove-ria[c=3]"}, tables=False),
+    "edge": Setting(
+        SMALL, 12, ALCOVE, {"true": "alcove[c=3]", "larger": "alcove-ria[c=3]"}, tables=False, budget=None
+    ),
 }
 
 
@@ -84,21 +87,19 @@ def routes(setting: Setting, seed: int, folder: Path) -> dict[str, fitkit.Datase
     return found
 
 
-def analysed(
-    models: dict[str, str], data: fitkit.Dataset, seed: int, folder: str
-) -> Iterator[dict[str, Any]]:
+def analysed(setting: Setting, data: fitkit.Dataset, seed: int, folder: str) -> Iterator[dict[str, Any]]:
     """A row for each model. Each rival is ranked with the true model alone, by the code that `compare`
     runs."""
     options = data.study.fit.overridden(
-        set=SHARED, budget=BUDGET, learners=LEARNERS, seed=seed, jobs=1, out=folder
+        set=SHARED, budget=setting.budget, learners=LEARNERS, seed=seed, jobs=1, out=folder
     )
-    problems, workers = pose(list(models.values()), data, options), Workers(options)
+    problems, workers = pose(list(setting.models.values()), data, options), Workers(options)
     observed = problems[0].observed
     people = np.concatenate([values[observed.known[part]] for part, values in observed.people.parts.items()])
     refits = linear_refits(
         problems, successes(fit_each(problems, workers)), cast(Sampling, sampling_of(observed)), workers
     )
-    for role, own in zip(models, refits, strict=True):
+    for role, own in zip(setting.models, refits, strict=True):
         first, second = standings([refits[0], own])
         true_first = first.model == refits[0].fit.model
         yield {
@@ -125,7 +126,7 @@ def cohort(name: str, seed: int) -> list[dict[str, Any]]:
             rows = [
                 {"route": route} | row
                 for route, data in each
-                for row in analysed(setting.models, data, seed, folder)
+                for row in analysed(setting, data, seed, folder)
             ]
         write(saved, json.dumps(jsonable(rows)))
     return [row | {"setting": name, "seed": seed} for row in json.loads(saved.read_text())]

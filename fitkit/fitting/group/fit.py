@@ -113,7 +113,7 @@ def _fit(smaller: Mapping[Problem, list[Smaller]], job: Job[Problem], run: Dispa
 
 
 def _scored(job: Job[Problem], run: Dispatcher[Problem], found: Search) -> FitRecord:
-    for point in [*found.starts, *found.others][:TRIED]:
+    for point in list({id(x): x for x in (*found.starts, *found.others)}.values())[:TRIED]:
         values = job.problem.space.at(point.position)
         if isinstance(scored := run.last(partial(score, values)), Score):
             return record_of(job.problem, job.key, values, scored, found)

@@ -13,7 +13,16 @@ from fitkit.fitting.group.scoring import REPLICATES, Score, cohort_size
 from fitkit.fitting.group.search import Search
 from fitkit.measures.names import AxisNames
 from fitkit.options import Options
-from fitkit.records.fit import OF_ONE_FIT, AboutData, AboutModel, FitRecord, History, MeasuredPeople, Range
+from fitkit.records.fit import (
+    OF_ONE_FIT,
+    AboutData,
+    AboutModel,
+    End,
+    FitRecord,
+    History,
+    MeasuredPeople,
+    Range,
+)
 from fitkit.version import VERSION
 
 
@@ -40,7 +49,7 @@ def record_of(
         evaluations=found.evaluations,
         starts=[point.sse for point in found.starts if found.plan.budget],
         starts_agreeing=len(found.agreeing),
-        agreeing_params=[space.at(point.position) for point in found.agreeing],
+        other_ends=[End(params=space.at(x.position), excess=excess) for x, excess in found.ends],
         search_doubt=found.doubt,
         warnings=fit_cautions(problem, values, score, found),
         near_chance=near_chance(problem, score),

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from fitkit.arrays import Array
+from fitkit.arrays import Array, jackknife_error
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import cohort_size
 from fitkit.fitting.group.starts import (
@@ -109,7 +109,9 @@ class Search:
     run: Dispatcher[Problem]
     plan: SearchPlan
     starts: list[Point] = field(default_factory=list)  # those that reached the end, best first
-    others: list[Point] = field(default_factory=list)  # to fall back on
+    others: list[Point] = field(
+        default_factory=list
+    )  # every descent's end, the latest first, to fall back on
     history: list[list[float]] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
 
@@ -125,6 +127,13 @@ class Search:
     def doubt(self) -> float:
         """How much lower the SSE might be: as much as the best start's lead, if no other agrees with it."""
         return self.starts[1].sse - self.starts[0].sse if len(self.starts) > 1 == len(self.agreeing) else 0
+
+    @property
+    def ends(self) -> list[tuple[Point, float]]:
+        """Where each descent ended, and the most by which it may be worse than the best."""
+        judged = [x for x in self.others if len(x.jackknife) > 1 and self.starts]
+        excess = [x.sse + 2 * jackknife_error(x.jackknife) - self.starts[0].sse for x in judged]
+        return [*((x, 0.0) for x in self.agreeing), *zip(judged, excess, strict=True)]
 
     def _best_of(self, units: Sequence[Callable[[Problem], Outcome]]) -> list[Point]:
         outcomes = self.run.all(units, Outcome)
@@ -197,8 +206,9 @@ class Search:
         )
 
     def _descents(self, entrants: list[Point], effort: Effort) -> list[Point]:
-        self.others = _in_order(entrants) + self.others
-        return self._best_of([partial(descend_from, point, effort, self.evaluations) for point in entrants])
+        ends = self._best_of([partial(descend_from, point, effort, self.evaluations) for point in entrants])
+        self.others = ends + (self.others or _in_order(entrants))
+        return ends
 
 
 def _in_order(points: Sequence[Point]) -> list[Point]:
