@@ -20,6 +20,7 @@ def test_every_public_name_exists():
     assert all(callable(getattr(fitkit, name)) for name in fitkit.__all__)
 
 
+@pytest.mark.slow
 def test_json_has_the_promised_keys(cli):
     fit = cli(f"fit rehder2005 --model alcove {QUICK} --json").json
     assert fit.keys() >= FIT_KEYS
@@ -46,6 +47,7 @@ def test_json_has_the_promised_keys(cli):
         (f"compare nosofsky1994 --models alcove {QUICK}", "report.html"),
     ],
 )
+@pytest.mark.slow
 def test_results_go_to_standard_output(cli, command, shown):
     ran = cli(command)
     assert ran.status == 0

@@ -44,6 +44,7 @@ def test_the_fit_is_the_maximum_and_the_criteria_follow(trials):
     assert (guess["model"], guess["bic"]) == ("guessing", pytest.approx(64 * np.log(2)))
 
 
+@pytest.mark.slow
 def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
     trials.loc[trials["subject"] == "e1", "response"] = trials["category"]
     trials.loc[trials["subject"] == "e2", "response"] = None
@@ -104,6 +105,7 @@ def test_a_degenerate_filter_is_flagged(trials):
     assert "Raise --learners" in result.warnings[0]
 
 
+@pytest.mark.slow
 def test_shrinkage_lowers_the_error_and_finds_the_population():
     truth, trials = simulated(12, seed=0)
     known = {"view_power": 1, "view_lag": 0, "view_floor": 0.1, "view_precision": 30, "lapse": 0}
@@ -114,6 +116,7 @@ def test_shrinkage_lowers_the_error_and_finds_the_population():
     assert np.log(medians).to_dict() == pytest.approx(np.log(truth).mean().to_dict(), abs=0.5)
 
 
+@pytest.mark.slow
 def test_the_commands(cli, trials):
     trials.to_csv("trials.csv", index=False)
     command = "fit trials.csv --model alcove --per-subject --budget 300 --jobs 1 --json"

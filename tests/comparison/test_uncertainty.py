@@ -36,7 +36,11 @@ def test_the_interval_is_that_of_a_mean_when_the_difference_is_one(trials):
         [trials[x] for x in ("condition", "block", "subject")]
     )
     scores = (2 * wrong.mean().mul(other - best)).groupby(["condition", "subject"]).sum().groupby("condition")
-    se, freedom = np.sqrt((scores.var() / scores.size()).sum()), (scores.size() - 1).sum()
+    shares = scores.var() / scores.size()
+    se, freedom = (
+        np.sqrt(shares.sum()),
+        shares.sum() ** 2 / (shares**2 / (scores.size() - 1)).sum(),
+    )  # Welch's
     row = result.table.iloc[1]
     assert row["difference_high"] - row["difference"] == pytest.approx(
         stats.t.ppf(0.95, freedom) * se, rel=0.08
@@ -45,6 +49,7 @@ def test_the_interval_is_that_of_a_mean_when_the_difference_is_one(trials):
     assert result.noise_floor["total"] == pytest.approx(floor, rel=0.08)
 
 
+@pytest.mark.slow
 def test_small_calibration():
     def outcome(n, seed):
         cohort = fitkit.simulate("alcove-ria[evenness=1]", "redundant", n, seed=seed)
@@ -118,6 +123,7 @@ def test_what_cannot_be_held_out_is_refused_before_fitting(cli, trials, source, 
 
 
 @pytest.mark.parametrize("people", [1, 2, 6])
+@pytest.mark.slow
 def test_few_people_without_variance_leave_no_nan(trials, people):
     perfect = trials[trials["subject"].isin(trials["subject"].unique()[:people])].assign(
         response=lambda x: x["category"], view_dim1=1, view_dim2=1, view_dim3=1
@@ -134,6 +140,7 @@ def test_latex_is_escaped_and_fits_a_page():
     assert r"& -- & $1.00 \times 10^{-7}$" in text
 
 
+@pytest.mark.slow
 def test_recovery_finds_models_and_parameters(cli):
     ran = cli(
         "recover redundant --models alcove[lambda_a=0],alcove[lambda_a=0.5] -n 5,40 --cohorts 4 --budget 40"

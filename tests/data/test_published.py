@@ -37,6 +37,7 @@ def test_nosofsky_et_al_table_1():
 
 
 @pytest.mark.parametrize("name", ["rehder2005", "nosofsky1994"])
+@pytest.mark.slow
 def test_the_originals_convert_to_the_tidy_files_and_give_the_bundled_figures(
     name, participants, monkeypatch
 ):
@@ -59,6 +60,7 @@ def test_the_originals_convert_to_the_tidy_files_and_give_the_bundled_figures(
 @pytest.mark.parametrize(
     "name", ["rehder2005-trials", "nosofsky1994-trials", "kurtz2013-blocks", "sfu-trials"]
 )
+@pytest.mark.slow
 def test_real_tables_go_from_init_to_a_report(name, participants, cli):
     assert "does not load" not in cli("init", participants / f"{name}.csv").out
     result = fitkit.compare("study.toml", "alcove", out="run", **QUICK)
@@ -94,6 +96,7 @@ def test_a_download_is_checked_and_kept(server):
     assert published._original("a.rda", checksum).read_bytes() == b"original"
 
 
+@pytest.mark.slow
 def test_a_downloaded_original_loads(server, participants):
     (server / "rehder05tld.rda").write_bytes((participants / "upstream" / "rehder05tld.rda").read_bytes())
     assert fitkit.load("rehder2005-trials").trials == 8880

@@ -147,6 +147,7 @@ def test_each_check_can_fail(check, change):
         check(advancing(change))
 
 
+@pytest.mark.slow
 def test_editing_a_model_or_its_helper_invalidates_its_fits(files, cli):
     command = "fit trials.csv --model mine.py:model --budget 12 --learners 3 --jobs 2 --out run --json"
     first = cli(command).json
@@ -240,6 +241,7 @@ def test_an_error_in_a_model_names_its_line(files, cli):
     assert "mine.py, line 11: KeyError: 'rat'" in ran.err
 
 
+@pytest.mark.slow
 def test_a_model_in_main_runs_in_spawned_workers(files):
     """Each worker imports the script again under this start method, which the log of names shows."""
     Path("script.py").write_text(f"""

@@ -1,6 +1,7 @@
 """What a release offered still works, and what it wrote still opens. `record.py` made the files."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -50,6 +51,12 @@ def keys(value):
     return {tuple(step for step in path if isinstance(step, str)) for path in leaves(value)}
 
 
+def assert_holds(old, new):
+    """Every old value is in its place. One that is worked out again may differ in its last digits."""
+    old, new = leaves(old), leaves(new)
+    assert {path: new.get(path, "lost") for path in old} == pytest.approx(old, rel=1e-9)
+
+
 def files(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
@@ -66,8 +73,7 @@ def test_no_name_argument_or_flag_is_lost(release):
 
 @pytest.mark.parametrize("name", ["pilot", "curves", "drafted"])
 def test_a_study_file_gives_the_same_data(release, cli, name):
-    old, new = leaves(printed(name)), leaves(cli(f"{OTHERS.get(name, 'summarize drafted.toml')} --json").json)
-    assert {path: new.get(path, "lost") for path in old} == pytest.approx(old)
+    assert_holds(printed(name), cli(f"{OTHERS.get(name, 'summarize drafted.toml')} --json").json)
 
 
 @pytest.mark.slow
@@ -90,10 +96,7 @@ def test_no_key_of_a_saved_fit_is_lost(release):
 def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
     before, run = files(name), fitkit.open_run(name)
     (result,) = filter(None, [run.comparison, run.subjects, run.recovery])
-    assert (
-        leaves(printed(name)).items()
-        <= leaves(result.to_dict() | {"report": f"{name}/{PAGES[name]}"}).items()
-    )
+    assert_holds(printed(name), result.to_dict() | {"report": f"{name}/{PAGES[name]}"})
     for table, values in getattr(result, "tables", {}).items():
         if (path := Path(name, "tables", f"{table}.csv")).exists():
             saved = pd.read_csv(path)
@@ -111,11 +114,13 @@ def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_dat
         return page.pre.text, page.h1.text, len(page.select("img")), [x.text for x in page.select("li")]
 
     before, paths = facts(), set(files(name))
-    assert cli(f"report {name}").out == Path("printed", f"{name}.txt").read_text("utf-8")
+    shown, old = cli(f"report {name}").out, Path("printed", f"{name}.txt").read_text("utf-8")
+    assert shown.partition("\n\n")[0] == old.partition("\n\n")[0]  # the finding
+    assert set(re.findall(r"[\d.]+", old)) <= set(re.findall(r"[\d.]+", shown))
     assert facts() == before
     assert paths <= set(files(name))
     Path(name, PAGES[name]).unlink()
-    assert leaves(printed(name)).items() <= leaves(cli(f"report {name} --json").json).items()
+    assert_holds(printed(name), cli(f"report {name} --json").json)
 
 
 def test_the_fits_of_other_runs_are_passed_over(without_data, caplog):

@@ -55,10 +55,8 @@ def test_the_latest_run_is_taken_and_each_lists_its_files(trials, caplog):
     first = compare(1, cv=2)
     assert fitkit.open_run("run").subjects is None and "several runs" not in caplog.text
     listed = json.loads(next(Path("run/history").iterdir()).read_bytes())["files"]
-    assert {Path("run", x) for x in listed} == {
-        *Path("run").glob("*.json"),
-        *Path("run").glob("refits/*.json"),
-    }
+    saved = {x for pattern in ("*.json", "refits/*.json", "slopes/*.json") for x in Path("run").glob(pattern)}
+    assert {Path("run", x) for x in listed} == saved
     second = compare(2)
     assert fitkit.open_run("run").comparison.fits[0].sse == second != first
     assert "several runs" in caplog.text
