@@ -56,8 +56,7 @@ def write(path: Path, content: str | bytes | None) -> None:
 
 @contextmanager
 def all_or_none() -> Iterator[None]:
-    """If anything fails within this block, put back every file that it wrote, so that no report is half
-    new."""
+    """If this block fails, put back every file that it wrote, so that no report is half new."""
     token = _replaced.set(replaced := dict[Path, bytes | None]())
     try:
         yield

@@ -12,8 +12,7 @@ LEEWAY = 1.5  # the factor by which approximate sampling error may be too small
 
 
 def _left_by_truth(refits: LinearRefits) -> Array:
-    """(samples, fitted values): the squared errors that this model would leave after fitting, if it were
-    true."""
+    """(samples, fitted values): the squared errors that this model would leave if it were true."""
     approximate = refits.sampling.deviations.source == "approximation"
     noise = refits.sampling.noise
     left = np.square(noise - refits.followed) + UNFITTED * np.square(refits.followed)
@@ -30,8 +29,7 @@ def is_adequate(refits: LinearRefits) -> bool | None:
 
 
 def misfit_table(refits: LinearRefits) -> pd.DataFrame:
-    """A row for each fitted part and condition: its weighted SSE and price, and the true model's usual
-    limit."""
+    """A row for each fitted part and condition: its SSE and price, and a true model's usual limit."""
     sampling, left = refits.sampling, _left_by_truth(refits)
     squares = np.square(sampling.observed.weighted(refits.fit.learners.parts))
     prices = refits.optimism.mean(axis=0)

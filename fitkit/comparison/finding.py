@@ -26,7 +26,10 @@ def finding(comparison: ComparisonRecord) -> str:
         *_survival(comparison),
         *_prediction(fits, comparison.refits.get("held_out")),
     ]
-    sentences += [*_adequacy(comparison), *_cautions(fits, bool(comparison.standings))]
+    sentences += [
+        *_adequacy(comparison),
+        *_cautions(fits, bool(comparison.standings) and "individuals" in fits[0].weights),
+    ]
     if comparison.failed:
         sentences.append(f"{in_words(comparison.failed)} could not be fitted.")
     return " ".join(sentences)
@@ -130,6 +133,7 @@ def _prediction(fits: Sequence[FitRecord], held_out: pd.DataFrame | None) -> Ite
 
 
 def _cautions(fits: Sequence[FitRecord], judged: bool) -> Iterator[str]:
+    """`judged` says that the test of adequacy has covered the individual differences already."""
     best, even = fits[0], "Even " * (len(fits) > 1)
     if best.near_chance:
         yield f"{even}{best.model} fits the error curves little or no better than guessing."

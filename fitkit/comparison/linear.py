@@ -41,8 +41,7 @@ class LinearRefits:
 
     @cached_property
     def _directions(self) -> tuple[Array, Array]:
-        """As columns: the directions whose slopes repeat between the cohorts, and those whose slopes do
-        not."""
+        """As columns: the directions whose slopes repeat between the cohorts, and the rest."""
         if not self.free:
             return np.empty((0, 0)), np.empty((0, 0))
         mean, noise = (self.twice[0] + self.twice[1]) / 2, (self.twice[0] - self.twice[1]) / 2
@@ -52,8 +51,7 @@ class LinearRefits:
 
     @cached_property
     def slopes(self) -> Array:
-        """With the noise of the dropped directions taken out, or it would be charged as if it were a
-        parameter."""
+        """Without the dropped directions, whose noise would be charged as if it were a parameter."""
         kept, dropped = self._directions
         return np.asarray(
             self.twice.mean(axis=0) @ kept @ np.linalg.inv(np.hstack([kept, dropped]))[: kept.shape[1]]
@@ -111,8 +109,8 @@ def _interval(p: Parameter, low: float, high: float) -> tuple[float, float] | No
 def bounded_least_squares(matrix: Array, targets: Array, low: Array, high: Array) -> Array:
     """For each row of `targets`, the x between the bounds that brings `matrix @ x` closest to it.
 
-    This is the alternating direction method of multipliers, which solves a thousand such problems at once in
-    the time that SciPy takes for fifty.
+    This is the alternating direction method of multipliers, which solves them all at once. SciPy's solver
+    takes one at a time.
     """
     scale = np.linalg.norm(matrix, axis=0).clip(1e-12)
     matrix, low, high, stiffness = matrix / scale, low * scale, high * scale, 0.03

@@ -50,12 +50,14 @@ def compare_models(problems: Sequence[Problem], workers: Workers) -> ComparisonR
 
 
 def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[ComparisonRecord, Sampling | str]:
-    """Fits to one set of data, priced and ranked; and the sampling error, or the reason that it is
-    unknown."""
+    """The fits, priced and ranked; and the sampling error, or the reason that it is unknown."""
     problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
     fits, sampling = [fitted[problem] for problem in problems], sampling_of(problems[0].observed)
     if isinstance(sampling, str):
-        return ranked_by_sse(fits, sampling), sampling
+        # A saved fit may have intervals from when the figures had standard errors.
+        return ranked_by_sse(
+            [x.model_copy(update={"intervals": {}, "trades": {}}) for x in fits], sampling
+        ), sampling
     refits = linear_refits(problems, fits, sampling, workers)
     record = ComparisonRecord(
         fits=[x.priced for x in refits],

@@ -23,8 +23,7 @@ class Sampling:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        """The part, condition and weight of each fitted value. Its index is the place among all the
-        values."""
+        """The part, condition and weight of each fitted value, by its place among all the values."""
         cells = self.deviations.cells
         return cells.assign(weight=cells["part"].map(self.observed.weights)).dropna(subset="weight")
 

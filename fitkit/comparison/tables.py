@@ -90,8 +90,7 @@ def reweighted(fits: Sequence[FitRecord]) -> pd.DataFrame:
 
 
 def robustness(comparison: ComparisonRecord) -> pd.DataFrame:
-    """Each model's expected SSE with a part's weight changed or a condition left out, at the same
-    parameters."""
+    """Expected SSEs with a part's weight changed or a condition left out, at the same parameters."""
     if (cells := comparison.refits.get("misfit")) is None:
         return pd.DataFrame()
     changes = {"as fitted": pd.Series(1.0, cells.index)}

@@ -56,8 +56,7 @@ class Fit:
 
     @property
     def intervals(self) -> dict[str, tuple[float, float] | None]:
-        """Each free parameter's 90% interval over samples of people, or None if the data do not determine
-        it."""
+        """Each free parameter's 90% interval, or None if the data do not determine it."""
         return {name: self._record.intervals.get(name) for name in self._record.free}
 
     @property
@@ -70,8 +69,7 @@ class Fit:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """A row for each parameter: its value, whether it was free, its bounds, its meaning and its
-        interval."""
+        """A row for each parameter: its value, whether it was free, its bounds, meaning and interval."""
         return parameter_table(self._record)
 
     @property

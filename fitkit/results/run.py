@@ -47,7 +47,10 @@ def latest_runs(folder: Path) -> dict[str, history.Result]:
         for x in kinds
     }
     results = {kind: run for kind, run in runs.items() if not isinstance(run, FitRecord)}
-    if not results:
+    earlier = results.get("comparison")  # which may be only the report of an earlier `fit`
+    if not results or (
+        "fit" in latest and isinstance(earlier, ComparisonRecord) and earlier.sampling == NOT_COMPARED
+    ):
         results["comparison"] = ranked_by_sse(_loose_fits(folder, latest.get("fit")), NOT_COMPARED)
     for kind, result in results.items():
         if sum(entry.kind == kind for entry in entries) > 1 or _has_other_fits(folder, result):
@@ -74,10 +77,9 @@ def _loose_fits(folder: Path, last: history.Entry | None) -> list[FitRecord]:
 
 def _has_other_fits(folder: Path, result: history.Result) -> bool:
     if isinstance(result, ComparisonRecord):
-        return len(list(folder.glob("*-*.json"))) > len(result.fits)
-    return isinstance(result, SubjectsRecord) and len(list(folder.glob("subjects/*.json"))) > len(
-        result.table
-    )
+        return len(list(folder.glob("*-????????????.json"))) > len(result.fits)
+    saved = len(list(folder.glob("subjects/*.json")))
+    return isinstance(result, SubjectsRecord) and saved > len(result.table)
 
 
 def _described(result: history.Result) -> str:

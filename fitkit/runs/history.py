@@ -1,5 +1,4 @@
-"""The runs that a folder has seen. Each has a file in `history`, with its result and the files that it
-used."""
+"""The runs that a folder has seen. Each has a file in `history`, with its result and its list of files."""
 
 import re
 from collections.abc import Collection
@@ -35,13 +34,8 @@ def save_run(
     folder: Path, result: Result | FitRecord, files: Collection[str] = (), number: int | None = None
 ) -> None:
     """Add a run as the latest, or at `number`. Repeating the latest run adds nothing."""
-    fits = (
-        [result]
-        if isinstance(result, FitRecord)
-        else result.fits
-        if isinstance(result, ComparisonRecord)
-        else []
-    )
+    fits = result.fits if isinstance(result, ComparisonRecord) else []
+    fits = [result] if isinstance(result, FitRecord) else fits
     names = [file_name(fit.model, fit.hash) for fit in fits]
     for name, fit in zip(names, fits, strict=True):
         if number is None:  # a run that is being put into the history afterwards has its files already

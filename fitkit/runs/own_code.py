@@ -1,5 +1,4 @@
-"""A digest of the code in fitkit that can change a result. Comments, docstrings and layout do not enter
-it."""
+"""Digests of the code in fitkit that can change a result, without its comments, docstrings and layout."""
 
 import ast
 import hashlib

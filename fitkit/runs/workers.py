@@ -55,8 +55,7 @@ class Dispatcher(Generic[P]):
         self.payload = pool and pool.share(packed(job.problem, job.model))
 
     def all(self, units: Sequence[Callable[[P], R]], kind: type[R]) -> list[R]:
-        """Skip the units that a broken run finished. They are known by the order in which they are asked
-        for."""
+        """Skip the units that a broken run finished, which are known by their order."""
         names = [f"{next(self.numbers)}.json" for _ in units]
         results = {i: saved for i, name in enumerate(names) if (saved := self.steps.find(name, kind))}
         for _ in results:
@@ -109,8 +108,7 @@ class Workers:
         announce: Callable[[list[Job[P]], list[R]], None] = lambda due, saved: None,
         on_saving: Callable[[R], None] = lambda record: None,
     ) -> list[R | FitError]:
-        """`announce` hears first what is due and what was saved. One job's failure does not stop the
-        others."""
+        """`announce` hears first what is due and what was saved. One failure does not stop the rest."""
         saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
         announce(due := [job for job in jobs if job not in saved], list(saved.values()))
 

@@ -1,24 +1,40 @@
-"""The main job, with and without its compilation and on one core. Needs Linux, for its measure of memory."""
+"""The main job, with and without its compilation and on one core. Needs Linux, for its measure of memory.
+
+Name the folder of another checkout, such as an earlier release's, to time that in the same run.
+"""
 
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 
-def timed(*words: str) -> float:
+def timed(*words: str, checkout: str = ".") -> float:
+    environment = os.environ | {"NUMBA_CACHE_DIR": folder, "PYTHONPATH": str(Path(checkout).resolve())}
     began, command = time.perf_counter(), [sys.executable, "-m", "fitkit", *words]
-    subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": folder}, check=True, capture_output=True)
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
     return time.perf_counter() - began
 
 
+def compare(out: str, *more: str, checkout: str = ".") -> float:
+    return timed("compare", "rehder2005", "--jobs", "2", "--out", out, *more, checkout=checkout)
+
+
 with tempfile.TemporaryDirectory() as folder:
-    cold, warm, again, alone = (
-        timed("compare", "rehder2005", "--jobs", jobs, "--out", f"{folder}/{out}")
-        for jobs, out in (("2", "a"), ("2", "b"), ("2", "b"), ("1", "c"))
+    cold, warm, again = compare("a"), compare("b"), compare("b")
+    print(f"compiled: {warm:.1f} s\ncompiling adds: {cold - warm:.0f} s\nfrom saved fits: {again:.1f} s")
+    shutil.rmtree(Path(folder, "b", "slopes"))
+    print(f"prices and intervals add at most: {compare('b') - again:.1f} s\n--help: {timed('--help'):.2f} s")
+    print(
+        f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB", flush=True
     )
-    print(f"compiled: {warm:.0f} s\ncompiling adds: {cold - warm:.0f} s\nfrom saved fits: {again:.0f} s")
-    print(f"one job: {alone:.0f} s, or {alone / warm:.2f} times as long\n--help: {timed('--help'):.2f} s")
-print(f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
+    for other in sys.argv[1:]:
+        compare("c", "--budget", "20", checkout=other)  # which compiles
+        before, before_again = compare("d", checkout=other), compare("d", checkout=other)
+        print(f"{other}: {before:.1f} s, and {before_again:.1f} s from saved fits")
+        print(f"against that: {warm / before:.2f} and {again / before_again:.2f} of the time", flush=True)
+    print(f"one job takes {compare('e', '--jobs', '1') / warm:.2f} times as long")

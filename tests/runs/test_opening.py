@@ -91,3 +91,9 @@ def test_a_file_that_cannot_be_read_is_named_and_kept(trials, cli, file, damage,
 def test_what_is_no_run_is_refused(cli, folder, message):
     ran = cli(f"report {folder}")
     assert (ran.status, message in ran.err, list(Path().iterdir())) == (2, True, [])
+
+
+def test_a_folder_of_single_fits_gives_the_last_one(trials, cli):
+    for seed in (1, 2):
+        fit = fitkit.fit(toy(), trials, out="run", seed=seed, **QUICK)
+        assert cli("report run --json").json["fits"][0].items() >= fit.to_dict().items()

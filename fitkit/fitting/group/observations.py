@@ -58,8 +58,7 @@ class Observations:
         return None if roster is None else np.bincount(self.experiment.dataset.condition[roster])
 
     def shifted(self, deviations: Array) -> "Observations":
-        """As another sample might have given them. `deviations` has one for each value that the people
-        have."""
+        """As another sample might have given them, with a deviation for each known value."""
         parts, done = {part: values.copy() for part, values in self.people.parts.items()}, 0
         for part, known in self.known.items():
             parts[part][known] += deviations[done : (done := done + known.sum())]

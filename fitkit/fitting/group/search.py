@@ -19,6 +19,7 @@ from fitkit.arrays import Array, jackknife_error
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import cohort_size
 from fitkit.fitting.group.starts import (
+    AGREEMENT,
     Effort,
     Judges,
     Outcome,
@@ -160,14 +161,13 @@ class Search:
             self.starts, self.others = _in_order(waiting)[:1], _in_order(waiting)[1:4]
             return
         last = self._qualified(waiting, plan.stages)
-        final = self._effort(
-            plan.stages[-1], last
-        )  # kept throughout, so that all finalists have the same judges
+        final = self._effort(plan.stages[-1], last)  # kept, so that all finalists meet the same judges
         self.starts = self._descents(last, final)
         del waiting[: plan.stages[0].starts]
         while len(self.agreeing) < 2 and waiting and self.evaluations + _cost(FURTHER, size) <= plan.budget:
             entrants = [*self.starts[:2], *self._qualified(waiting, FURTHER)[:1]]
             ends = _in_order([*self.starts, *self._descents(entrants, final)])
+            # Each origin keeps only its best end, or a start would agree with its own restart.
             self.starts = _in_order(list({point.origin: point for point in reversed(ends)}.values()))
             del waiting[: FURTHER[0].starts]
 
@@ -182,12 +182,8 @@ class Search:
         """What comes through all but the last stage. On an easy surface, the first settles it."""
         for number, stage in enumerate(stages[:-1]):
             entrants = points[: stage.starts]
-            if (
-                number
-                and not self.plan.cut_short
-                and len(entrants) > 3
-                and entrants[-1].sse <= 1.01 * entrants[0].sse
-            ):
+            easy = len(entrants) > 3 and entrants[-1].sse <= (1 + AGREEMENT) * entrants[0].sse
+            if number and easy and not self.plan.cut_short:
                 break
             points = self._descents(entrants, self._effort(stage, entrants))
         return points[: stages[-1].starts]

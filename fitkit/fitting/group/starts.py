@@ -38,8 +38,7 @@ class Outcome(Record):
 
 
 class Judges(NamedTuple):
-    """The cohorts on which starts are compared. All starts meet the same ones, and none has searched on
-    them."""
+    """The cohorts on which starts are compared. All meet the same ones, and none has searched on them."""
 
     cohorts: int
     learners: int

@@ -48,8 +48,7 @@ class Deviations:
 
 
 def deviations_of(experiment: Experiment, people: People) -> Deviations | str:
-    """The deviations, or the reason that they are unknown. They belong to the data, so their seed is
-    fixed."""
+    """The deviations, or why they are unknown. They belong to the data, so their seed is fixed."""
     data, cells, rng = experiment.dataset, _cells(experiment, people), np.random.default_rng(0)
     count = int(np.clip(MOST_VALUES // len(cells), 100, SAMPLES))
     stated = pd.DataFrame({"se": np.nan}, cells.index)
@@ -96,8 +95,7 @@ def _cells(experiment: Experiment, people: People) -> pd.DataFrame:
 
 
 def _freedom(experiment: Experiment) -> Array:
-    """For each condition. People are resampled among those who did the same conditions, and each such group
-    costs one."""
+    """Each condition's degrees of freedom. Each group who did the same conditions costs one."""
     data = experiment.dataset
     return np.bincount(
         data.condition[np.concatenate([group[1:].ravel() for group in strata(data)])],
