@@ -36,9 +36,10 @@ class Sampling:
 
     @property
     def record(self) -> SamplingError:
-        squares = pd.Series(np.square(self.deviations.values).mean(axis=0))
+        squares = np.square(self.deviations.values).mean(axis=0)
+        parts = self.deviations.cells["part"].to_numpy()
+        floor = {part: squares[parts == part].sum() for part in self.observed.people.parts}
         totals = np.square(self.noise).sum(axis=1)
-        floor = {str(x): own.sum() for x, own in squares.groupby(self.deviations.cells["part"], sort=False)}
         low, high = np.quantile(totals, ENDS)
         return SamplingError(
             source=self.deviations.source,

@@ -26,10 +26,10 @@ logging.getLogger("fitkit").setLevel(logging.ERROR)
 columns = {}
 for source, digits in (("nosofsky1994", 3), ("rehder2005", 2)):
     result = fitkit.compare(source, MODELS, out=f"runs/benchmark/{source}")
-    print(result.finding, f"Noise floor: {result.noise_floor}", sep="\n", end="\n\n", flush=True)
+    print(result, f"Noise floor: {result.noise_floor}", sep="\n", end="\n\n", flush=True)
     table = result.table.set_index("model")
     marks = table["verdict"].ne("worse").map({True: "**", False: ""})
-    scores = table["sse"].map(f"{{:.{digits}f}}".format)
+    scores = table[["sse", "penalty"]].map(f"{{:.{digits}f}}".format).agg(" + ".join, axis=1)
     columns[f"`{source}`"] = marks + scores + marks + " (" + table["free_parameters"].astype(str) + ")"
 
 if with_trials:

@@ -54,7 +54,8 @@ def keys(value):
 def assert_holds(old, new):
     """Every old value is in its place. One that is worked out again may differ in its last digits."""
     old, new = leaves(old), leaves(new)
-    assert {path: new.get(path, "lost") for path in old} == pytest.approx(old, rel=1e-9)
+    expected = {path: pytest.approx(x, rel=1e-9) if isinstance(x, float) else x for path, x in old.items()}
+    assert {path: new.get(path, "lost") for path in old} == expected
 
 
 def files(folder):
