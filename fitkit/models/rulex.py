@@ -140,7 +140,7 @@ def _respond(mind: Mind, n: int, x: Array, answer: int, p: Array, share: Array) 
         if _matches(mind, n, e, x, True):
             p[mind.exceptions[e, -1, n]] += _matches(mind, n, e, x, False)
             for i in range(len(x)):
-                share[i] = max(share[i], float(mind.exceptions[e, i, n] != NONE))
+                share[i] = max(share[i], 1.0 * (mind.exceptions[e, i, n] != NONE))
     if answer != NONE and not p.sum():
         p[answer] = 1
     for values in (p, share):
