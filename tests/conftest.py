@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(tuple(SLOW.split())):
             item.add_marker("slow")
+    # The longest go first, so that no worker is left alone with them at the end.
+    items.sort(key=lambda item: "test_notebooks" not in item.nodeid)
 
 
 @pytest.fixture

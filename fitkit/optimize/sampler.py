@@ -37,14 +37,14 @@ class VFSASampler(BaseSampler):
         self._random.reseed_rng()  # the annealer's stream is shared between threads, behind the lock
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
-        if len(study.directions) > 1:
-            raise InputError("VFSASampler cannot be used for multi-objective optimization.")
+        _check_one_objective(study)
         space = intersection_search_space(study.get_trials(deepcopy=False))
         return {name: kind for name, kind in space.items() if isinstance(kind, Numeric) and not kind.single()}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
+        _check_one_objective(study)
         space = {name: kind for name, kind in search_space.items() if isinstance(kind, Numeric)}
         if not space:
             return {}
@@ -63,6 +63,7 @@ class VFSASampler(BaseSampler):
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
+        _check_one_objective(study)
         return self._random.sample_independent(study, trial, param_name, param_distribution)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -91,6 +92,11 @@ class _Annealing:
             if asked is None:  # made earlier or elsewhere, but it still counts towards cooling
                 self.annealer.k += 1
             self.annealer.tell(Proposal(position, asked.probe if asked else None), sign * trial.value)
+
+
+def _check_one_objective(study: Study) -> None:
+    if len(study.directions) > 1:
+        raise InputError("VFSASampler cannot be used for multi-objective optimization.")
 
 
 def _ends(kind: Numeric) -> tuple[float, float]:

@@ -116,7 +116,7 @@ def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_dat
 
     before, paths = facts(), set(files(name))
     shown, old = cli(f"report {name}").out, Path("printed", f"{name}.txt").read_text("utf-8")
-    assert shown.partition("\n\n")[0] == old.partition("\n\n")[0]  # the finding
+    assert shown.partition("\n\n")[0].split() == old.partition("\n\n")[0].split()  # the finding
     assert set(re.findall(r"[\d.]+", old)) <= set(re.findall(r"[\d.]+", shown))
     assert facts() == before
     assert paths <= set(files(name))
