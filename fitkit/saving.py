@@ -116,7 +116,7 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: jsonable(member) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [jsonable(member) for member in value]
+        return [x if type(x) is float and math.isfinite(x) else jsonable(x) for x in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return None if value is pd.NA else value

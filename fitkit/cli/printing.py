@@ -65,9 +65,10 @@ def result(found: "Comparison | SubjectFits | Recovery | Fit", folder: Path, in_
 
 def comparison(result: "Comparison", folder: Path) -> None:
     from fitkit.comparison.finding import decimals
+    from fitkit.results.comparison import refit_tables
 
-    tables, floor, best = result.tables, result.noise_floor, result.fits[0]
-    ranking, fitted, digits = tables["ranking"], best.to_dict()["weights"], decimals(best.sse)
+    tables, floor, best = refit_tables(result), result.noise_floor, result.fits[0]
+    ranking, fitted, digits = result.table, best.to_dict()["weights"], decimals(best.sse)
 
     def numbers(column: str) -> list[str]:
         return [_number(x, digits) for x in ranking[column]]

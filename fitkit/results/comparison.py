@@ -94,3 +94,8 @@ class Comparison(Result[ComparisonRecord]):
 
     def _brief(self) -> pd.DataFrame:
         return self.table[["model", "sse", "sse_se", "penalty", "expected_sse", "verdict", "adequate", "r2"]]
+
+
+def refit_tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    """Those of its `tables` that are ready, without the second that it takes to make the rest."""
+    return comparison._record.refits
