@@ -32,9 +32,9 @@ def _ranges(fits: SubjectsRecord, model: str, rows: pd.DataFrame) -> dict[str, R
     if fits.ranges is not None:
         return fits.ranges[model]
     estimates = rows.filter(regex="^(?!.*_ml$|held_out_)").loc[:, "bic":"at_bound"].iloc[:, 1:-1]
-    return {
-        str(name): Range.spanning(x.dropna().to_numpy()) for name, x in estimates.items() if x.nunique() > 1
-    }
+    # The figure shows the estimates from before shrinking too, and those lie further apart.
+    drawn = {str(x): rows.filter([x, f"{x}_ml"]).to_numpy(float) for x in estimates if rows[x].nunique() > 1}
+    return {name: Range.spanning(values[np.isfinite(values)]) for name, values in drawn.items()}
 
 
 def selection(fits: SubjectsRecord) -> Figure | None:

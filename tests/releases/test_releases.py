@@ -142,3 +142,10 @@ def test_a_damaged_file_is_named(without_data, cli, name, file):
     before, ran = files(name), cli(f"report {name}")
     assert (ran.status, path.name in ran.err, "damaged" in ran.err) == (2, True, True)
     assert files(name) == before
+
+
+def test_a_figure_without_saved_ranges_spans_the_unshrunk_estimates_too(without_data):
+    fits = fitkit.open_run("subjects").subjects
+    unshrunk = fits.table.query("model == 'alcove'")["c_ml"]
+    low, high = fits.plot("parameters").axes[0].get_xlim()
+    assert low <= unshrunk.min() < unshrunk.max() <= high
