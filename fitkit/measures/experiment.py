@@ -68,6 +68,15 @@ class Experiment:
         return stimulus, np.append(0, np.bincount(learner).cumsum())
 
     @cached_property
+    def lessons(self) -> Array:
+        """(taught stimuli, categories): how often each is taught to its learner as each category."""
+        rows, training = self.sequences, self.sequences.block >= 0
+        pair = (rows.learner * len(self.dataset.stimuli) + rows.stimulus)[training]
+        counts = np.zeros((len(self.taught[0]), len(self.dataset.categories)))
+        np.add.at(counts, (np.unique(pair, return_inverse=True)[1], rows.category[training]), 1)
+        return counts
+
+    @cached_property
     def test_items(self) -> Array:
         """Each (condition, stimulus) that is tested, as condition × the number of stimuli + stimulus."""
         rows, data = self.sequences, self.dataset

@@ -24,6 +24,7 @@ class Design:
 
     A nominal dimension's values are coded 0, 1, 2, ..., and any two that differ are at distance 1. A
     dimension with two values is always nominal. `ranges` holds each dimension's lowest and highest value.
+    `cues` names the nominal dimensions that are a cue, present (1) or absent (0), and not two features.
     """
 
     dimensions: tuple[str, ...]
@@ -32,6 +33,7 @@ class Design:
     categories: tuple[str, ...]
     conditions: tuple[str, ...]
     items: int  # the most distinct stimuli on which any learner gets feedback
+    cues: tuple[str, ...] = ()
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -52,6 +54,7 @@ class Learners:
     present: Array  # (J, n): 1 for an exemplar; 0 for padding, where a learner has fewer than J
     condition: Array  # (n,): an index into design.conditions
     stream: Array  # (n,): the keys of their random numbers
+    lessons: Array | None = None  # (J, K, n): how often each exemplar will be taught as each category
 
     @property
     def n(self) -> int:
@@ -71,7 +74,9 @@ class Learners:
         """The learners at these places."""
         arrays = (taken(x, which) for x in (self.exemplars, self.present, self.condition, self.stream))
         params = {name: values[which] for name, values in self.params.items()}
-        return Learners(self.design, self.settings, params, *arrays)
+        lessons = None if self.lessons is None else taken(self.lessons, which)
+        exemplars, present, condition, stream = arrays
+        return Learners(self.design, self.settings, params, exemplars, present, condition, stream, lessons)
 
     def by_dimension(self, name: str) -> Array:
         """(D, n): the values of a parameter that has one for each dimension, such as `name.dim1`."""

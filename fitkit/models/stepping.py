@@ -27,7 +27,7 @@ class Trial(NamedTuple):
 Step: TypeAlias = Callable[[Learners, State, Trial], tuple[Array, Array]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Drawing(Learners):
     """Learners whose `uniform` gives new numbers on every call."""
 

@@ -58,7 +58,9 @@ class Batch:
         taught, bounds = experiment.taught
         slots = ragged(bounds, people)
         exemplars, present = features(taught[slots]), aligned(slots >= 0, dtype)
-        learners = Learners(experiment.design, {}, {}, exemplars, present, data.condition[people], stream)
+        lessons = aligned(experiment.lessons[slots].swapaxes(1, 2) * present[:, None], dtype)
+        condition = data.condition[people]
+        learners = Learners(experiment.design, {}, {}, exemplars, present, condition, stream, lessons)
         label = np.where(schedule.block < 0, -1, schedule.category)
         return cls(
             experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people))

@@ -79,9 +79,10 @@ def spread(values: Array, n: int) -> Array:
 def learners_of(
     space: Space, design: Design, condition: int, task: Task, params: Mapping[str, Array], stream: Array
 ) -> Learners:
-    exemplars, present = (spread(x, len(stream)) for x in (task.exemplars, np.ones(len(task.exemplars))))
+    n, own = len(stream), (task.exemplars, np.ones(len(task.exemplars)), task.lessons)
+    exemplars, present, lessons = (spread(x, n) for x in own)
     return Learners(
-        design, space.settings, params, exemplars, present, np.full(len(stream), condition), stream
+        design, space.settings, params, exemplars, present, np.full(n, condition), stream, lessons
     )
 
 

@@ -36,6 +36,12 @@ class Task(NamedTuple):
         return np.where(self.answered & (self.category >= 0), right, np.nan)
 
     @property
+    def lessons(self) -> Array:
+        """(J, K): how often each exemplar was taught as each category."""
+        shown = (self.exemplars[:, None] == self.stimulus).all(axis=2) & (self.block >= 0)
+        return np.asarray(shown @ np.eye(self.answer.shape[1])[self.category])
+
+    @property
     def counts(self) -> Array:
         """The shares as whole numbers that sum to COUNTS: the largest remainders round up."""
         exact = (self.shares * COUNTS).round(9)  # so that the unit of time cannot break a tie
