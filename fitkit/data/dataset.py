@@ -10,6 +10,7 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.study import Study
+from fitkit.data.table import Table
 from fitkit.errors import listed
 
 DECILES = np.arange(1, 10) / 10
@@ -85,6 +86,7 @@ class Dataset:
     files: tuple[str, ...] = ()  # the files that the rows were read from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
     sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
+    traits: Table | None = None  # the columns that are constant for a person, with a row for each subject
 
     @property
     def dimension_names(self) -> tuple[str, ...]:

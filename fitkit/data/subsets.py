@@ -50,6 +50,7 @@ def subset(data: Dataset, learners: Array) -> Dataset:
         condition=condition,
         subjects=tuple(data.subjects[i] for i in learners) if data.subjects else (),
         origin=None,
+        traits=None,
     )
     if data.behaviour:
         return replace(part, behaviour=Behaviour._make(x if x is None else x[rows] for x in data.behaviour))

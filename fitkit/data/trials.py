@@ -16,6 +16,7 @@ from fitkit.data.responses import read_responses, with_categories
 from fitkit.data.stimuli import note_two_valued, read_categories, read_stimuli, with_dimensions
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
+from fitkit.data.traits import read_traits
 from fitkit.data.viewing import read_viewing
 from fitkit.errors import InputError
 
@@ -75,6 +76,7 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
             "learn from it, and are judged by the test trials."
         )
     viewing = read_viewing(table, study, shown.dimension_names, folder)
-    data = replace(shown, behaviour=Behaviour(wrong, response, viewing))
+    traits = read_traits(table, shown.subjects, shown.sequences.learner)
+    data = replace(shown, behaviour=Behaviour(wrong, response, viewing), traits=traits)
     check_reading(data, table)
     return data
