@@ -1,13 +1,12 @@
-"""Recompute every bundled data set's group-level figures from its published trials."""
-
-from pathlib import Path
+"""Recompute the group-level figures of the bundled data sets whose trials are published."""
 
 import tomlkit
 
 import fitkit
+from fitkit.data.catalogue import TRIALS
 
-for file in sorted(Path(__file__).parent.glob("*/study.toml")):
-    data = fitkit.load(f"{file.parent.name}-trials")
+for source, file in TRIALS.items():
+    data = fitkit.load(source)
     summary = fitkit.summarize(data)
     facts = summary.to_dict()
     summary.curves.to_csv(file.with_name("curves.csv"), index=False, float_format="%.12g")

@@ -31,4 +31,8 @@ def datasets() -> list[dict[str, Any]]:
     studies = [
         (name, kind, read_study(path)) for kind, paths in kinds.items() for name, path in paths.items()
     ]
-    return [{"name": name, "kind": kind, "title": x.title, "credit": x.credit} for name, kind, x in studies]
+    return [
+        {"name": name, "kind": kind, "title": x.title, "credit": x.credit}
+        | {"effect": x.effect and x.effect.name, "stand_in": x.design and x.design.stand_in}
+        for name, kind, x in studies
+    ]

@@ -14,5 +14,5 @@ def _studies(folder: Path) -> dict[str, Path]:
 
 
 FIGURES = _studies(_HUMAN_DATA)
-TRIALS = {f"{name}-trials": path for name, path in FIGURES.items()}
+TRIALS = {f"{name}-trials": FIGURES[name] for name in ("nosofsky1994", "rehder2005")}
 DESIGNS = _studies(_PACKAGE / "data" / "designs")

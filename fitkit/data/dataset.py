@@ -1,7 +1,7 @@
 """An experiment's data, validated and coded."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,6 +26,23 @@ class Dimension(NamedTuple):
     levels: tuple[str, ...] = ()
 
 
+class Draws(NamedTuple):
+    """Trials that simulation draws afresh for each learner, from a pool of outcomes."""
+
+    of_row: Array  # the pool for each row of the sequences; -1 where the row stands as it is
+    # The rest have a value for each outcome, in order of pool.
+    pool: Array
+    stimulus: Array
+    category: Array
+    probability: Array
+
+    def outcomes(self, pool: Array, luck: Array) -> Array:
+        """One from each of these pools, for as many numbers between 0 and 1."""
+        first, end = np.searchsorted(self.pool, [pool, pool + 1])
+        below = np.append(0, self.probability.cumsum())
+        return np.asarray((np.searchsorted(below, below[first] + luck) - 1).clip(first, end - 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Sequences:
     """What each learner was shown: one row a trial, learner after learner, in trial order.
@@ -39,9 +56,33 @@ class Sequences:
     run: Array
     stimulus: Array
     category: Array  # -1 where a test trial has none
+    draws: Draws | None = None
 
     def columns(self) -> list[Array]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [self.learner, self.block, self.run, self.stimulus, self.category]
+
+    def take(self, rows: Array) -> "Sequences":
+        learner, block, run, stimulus, category = (column[rows] for column in self.columns())
+        draws = self.draws and self.draws._replace(of_row=self.draws.of_row[rows])
+        return Sequences(learner, block, run, stimulus, category, draws)
+
+    @cached_property
+    def lessons(self) -> pd.DataFrame:
+        """The learner, stimulus and category of the trials with feedback, with the `times` to expect each."""
+        columns = {"learner": self.learner, "stimulus": self.stimulus, "category": self.category}
+        rows = pd.DataFrame(columns).assign(times=1.0)
+        if not self.draws:
+            return rows[self.block >= 0]
+        of_row, *outcomes = self.draws
+        pools = pd.DataFrame(dict(zip(Draws._fields[1:], outcomes, strict=True)))
+        drawn = (
+            rows.assign(pool=of_row)
+            .groupby(["learner", "pool"], as_index=False)[["times"]]
+            .sum()
+            .merge(pools)
+        )
+        drawn["times"] *= drawn["probability"]
+        return pd.concat([rows[(self.block >= 0) & (of_row < 0)], drawn[rows.columns]], ignore_index=True)
 
     @cached_property
     def bounds(self) -> Array:
@@ -67,6 +108,30 @@ class Figures(NamedTuple):
     backward: Array | None = None  # (conditions, offsets, 2 + dimensions): n, error and viewing shares
 
 
+class Terms(NamedTuple):
+    """The kinds of trial that figures by stimulus average over. A figure has one for each thing it pools."""
+
+    figure: Array
+    condition: Array
+    first: Array  # trial, from 0
+    end: Array
+    stimulus: Array
+    category: Array
+    counted: Array  # (terms, categories): the answers whose proportion the figure is
+
+
+class ItemFigures(NamedTuple):
+    """Figures by stimulus, all of one kind. Both tables have a row for each.
+
+    `numbers` has the `value` and any `se`; the `n` people and their `answers`; how often the item is `shown`
+    to one of them; and a `set`, which the proportions of the same answers share.
+    """
+
+    labels: pd.DataFrame  # the condition, and those of phase, block, trial, item and response that are given
+    numbers: pd.DataFrame
+    terms: Terms
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """What `fitkit.load` returns. Pass it wherever a source is wanted, to read the files only once."""
@@ -87,6 +152,9 @@ class Dataset:
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
     sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
     traits: Table | None = None  # the columns that are constant for a person, with a row for each subject
+    by_item: dict[str, ItemFigures] = field(default_factory=dict)  # by part
+    cues: tuple[str, ...] = ()  # the dimensions that are present (1) or absent (0)
+    lacking: Array | None = None  # (conditions, dimensions): marks any that a condition's stimuli do not have
 
     @property
     def dimension_names(self) -> tuple[str, ...]:
@@ -116,10 +184,15 @@ class Dataset:
             return np.asarray(np.array(levels, dtype=object)[column.astype(int)])
         return np.array([repr(x).removesuffix(".0") for x in column.tolist()], dtype=object)
 
-    def describe(self, stimuli: Array) -> list[str]:
+    def dimensions_of(self, condition: int) -> Array:
+        every = np.arange(len(self.dimensions))
+        return every if self.lacking is None else every[~self.lacking[condition]]
+
+    def describe(self, stimuli: Array, condition: int | None = None) -> list[str]:
         """Stimuli as '011', or as 'red/large' where a value is longer than one character."""
+        own = range(len(self.dimensions)) if condition is None else self.dimensions_of(condition)
         short = all(levels and max(map(len, levels)) == 1 for _, levels in self.dimensions)
-        columns = (self.values(i, stimuli) for i in range(len(self.dimensions)))
+        columns = (self.values(i, stimuli) for i in own)
         return [("" if short else "/").join(values) for values in zip(*columns, strict=True)]
 
     @cached_property
@@ -127,12 +200,15 @@ class Dataset:
         """A hash of everything here that can change a fit, and of nothing else, such as the file's name."""
         study = self.study
         facts = self.dimensions, self.categories, self.conditions, study.criterion, study.viewing.precision
-        digest = hashlib.sha256(repr(facts).encode())
+        digest = hashlib.sha256(repr(facts + self.cues).encode())
         for part in (
             self.stimuli,
             self.condition,
             *self.sequences.columns(),
             *(self.behaviour or self.figures or ()),
+            *(self.sequences.draws or ()),
+            *(x for figures in self.by_item.values() for x in (figures.numbers, *figures.terms)),
+            self.lacking,
         ):
             if isinstance(part, pd.DataFrame):
                 digest.update(part.to_csv().encode())

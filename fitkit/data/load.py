@@ -19,7 +19,7 @@ from fitkit.data.plans import items_in, read_items
 from fitkit.data.published import published_trials
 from fitkit.data.reshaping import filled_down, lengthened, merged, one_row_a_trial
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study, read_study
-from fitkit.data.summaries import read_counts, read_curves, read_design
+from fitkit.data.summaries import read_counts, read_design, read_figures
 from fitkit.data.table import Table, read_file, read_table, with_file_as_subject
 from fitkit.data.trials import read_sequences, read_trials
 from fitkit.data.unused import unused_settings
@@ -48,7 +48,7 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
     if table is None:
         dataset = read_design(name, rules, read_items(rules, folder, notes))
     else:
-        reader = {"trials": read_trials, "counts": read_counts, "curves": read_curves}[kind]
+        reader = {"trials": read_trials, "counts": read_counts, "curves": read_figures}[kind]
         dataset = reader(name, table, rules, folder)
     notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
@@ -56,16 +56,22 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
 
 
 def design(
-    stimuli: str | os.PathLike[str] | pd.DataFrame, blocks: int, *, nominal: Sequence[str] = ()
+    stimuli: str | os.PathLike[str] | pd.DataFrame,
+    blocks: int | None = None,
+    *,
+    nominal: Sequence[str] = (),
+    cues: Sequence[str] = (),
 ) -> Dataset:
     """An experiment without data, in which each block is one shuffled pass through the stimuli.
 
-    stimuli: a design's name, or a table with `dim1`, `dim2`, ..., `category` and perhaps `condition`.
+    stimuli: a design's name, or a table with `dim1`, `dim2`, ..., `category` and a design's other columns.
+    blocks: the length of training, unless the design gives it.
+    cues: a table's dimensions that are present (1) or absent (0).
     nominal: a table's dimensions whose numbers are only labels.
     """
-    if not isinstance(blocks, int | np.integer) or blocks < 1:
+    if blocks is not None and (not isinstance(blocks, int | np.integer) or blocks < 1):
         raise InputError(f"blocks must be a whole number from 1 up, not {blocks}.")
-    notes, study = list[str](), Study(stimuli=Stimuli.model_validate({"nominal": nominal}))
+    notes, study = list[str](), Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues}))
     if isinstance(stimuli, pd.DataFrame):
         name, table = "design", _from_frame(stimuli, "The DataFrame", notes)
         items = items_in(table, Plan(name=name, blocks=blocks), study, Path())
@@ -73,8 +79,8 @@ def design(
         name, named = Path(stimuli).stem, stimuli in DESIGNS or not Path(stimuli).suffix
         plan = Plan.model_validate({"name" if named else "file": os.fspath(stimuli), "blocks": blocks})
         items = read_items(study.model_copy(update={"design": plan}), Path(), notes)
-        if named and nominal:
-            notes.append(f"`nominal` has no effect, because the design '{name}' has its own stimuli.")
+        for key in study.stimuli.model_dump(exclude_defaults=True) if named else ():
+            notes.append(f"`{key}` has no effect, because the design '{name}' has its own stimuli.")
     return replace(read_design(name, study, items), notes=_logged(notes))
 
 
@@ -104,9 +110,12 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
 
 
 def kind_of(table: Table, study: Study) -> str:
-    """Whether the rows are trials, counts for each person and block, or mean curves."""
+    """Whether the rows are trials, counts for each person and block, or group figures (curves, for short)."""
     # A named column may come from the stimulus table, so it is not looked for yet.
     present = {role for role, header in study.columns if header or (header is None and role in table)}
+    by_item = "observed" in present or (study.design and present & {"item", "stimulus", "response", "errors"})
+    if by_item and not present & {"subject", "category", "correct", "n_correct"}:
+        return "curves"
     if present & {"category", "response", "stimulus"}:
         return "trials"
     if present & {"n_trials", "n_correct"}:
@@ -173,7 +182,8 @@ def _from_frame(frame: pd.DataFrame, name: str, notes: list[str]) -> Table:
 def prepared(table: Table, study: Study, folder: Path) -> Table:
     """The rows that count, one for each trial, with what the side tables say of them."""
     data = study.data
-    if len(table.files) > 1 and not table.role("subject", study.columns):
+    figures = study.design and kind_of(table, study) == "curves"
+    if len(table.files) > 1 and not figures and not table.role("subject", study.columns):
         table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
         table = with_file_as_subject(table)
     table = merged(lengthened(filled_down(table, data.fill), data.wide), data.merge)

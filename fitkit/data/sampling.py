@@ -28,16 +28,16 @@ def read_spreads(
     table: Table, rows: list[Array], n: Array, errors: str, dimensions: Sequence[str], times: Array | None
 ) -> pd.DataFrame | None:
     """From columns such as `sd`, `error_se` or `view_dim1_sd`. `rows` are the conditions and blocks."""
-    columns = {"error": _standard_errors(table, [errors, "error", "accuracy", ""], n, 1)}
+    columns = {"error": standard_errors(table, [errors, "error", "accuracy", ""], n, 1)}
     if times is not None:
         columns |= {
-            f"view_{x}": _standard_errors(table, [f"view_{x}"], n, times.sum(axis=1)) for x in dimensions
+            f"view_{x}": standard_errors(table, [f"view_{x}"], n, times.sum(axis=1)) for x in dimensions
         }
     long = pd.DataFrame(columns, rows).melt(value_name="se", ignore_index=False).dropna()
     return long.set_index("variable", append=True) if len(long) else None
 
 
-def _standard_errors(table: Table, names: list[str], n: Array, total: Array | float) -> Array:
+def standard_errors(table: Table, names: list[str], n: Array, total: Array | float) -> Array:
     for name in names:
         for word, between_people in SPREADS.items():
             for header in (x for x in (f"{name}_{word}", f"{word}_{name}") if x in table):

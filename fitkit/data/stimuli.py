@@ -17,6 +17,8 @@ from fitkit.data.study import Stimuli, Study
 from fitkit.data.table import Labels, Table, read_file
 from fitkit.errors import InputError, listed, unknown
 
+PRESENT, ABSENT = ("1", "present", "yes", "true", "x", "+"), ("0", "absent", "no", "false", "", "-")
+
 
 def conventional_dimensions(table: Table) -> list[str]:
     return natsorted(key for key in table.headers if re.fullmatch(r"dim\d+", key))
@@ -86,6 +88,29 @@ def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Se
     return table.with_columns(dict(zip(names, columns, strict=True))), names
 
 
+def own_dimensions(
+    table: Table, names: Sequence[str], declared: Stimuli, condition: Array
+) -> tuple[Table, Array | None]:
+    """A dimension that is blank throughout a condition is one that its stimuli lack.
+
+    Returns the table with some other row's value there, and (conditions, dimensions) marks if there are any.
+    """
+    firsts = table.take(np.unique(condition, return_index=True)[1])
+    lacking = np.zeros((len(firsts), len(names)), bool)
+    for d, name in enumerate(names):
+        if name not in declared.cues_among(names) and "" in firsts.labels(name).names:
+            blank = table.labels(name).among([""])
+            lacking[:, d] = (np.bincount(condition, ~blank) == 0) & ~blank.all()
+            cells = table.cells(name).copy()
+            cells[lacking[condition, d]] = cells[blank.argmin()]
+            table = table.with_columns({name: cells})
+    table.refuse(
+        (lacking.sum(axis=1) == len(names))[condition],
+        "this condition's stimuli have no value on any dimension.",
+    )
+    return table, lacking if lacking.any() else None
+
+
 def read_stimuli(
     table: Table, names: Sequence[str], declared: Stimuli
 ) -> tuple[tuple[Dimension, ...], Array, Array]:
@@ -95,12 +120,14 @@ def read_stimuli(
     if len(set(folded)) < len(names):
         raise InputError(f"[stimuli] dimensions names a column twice: {listed(names)}.")
     kinds: dict[str, str] = {}
-    for kind in ("nominal", "numeric"):
+    for kind in ("nominal", "numeric", "cues"):
         for name in getattr(declared, kind):
             if fold(name) not in folded:
                 raise InputError(f"[stimuli] {kind}: {unknown('dimension', name, names)}")
             if kinds.setdefault(fold(name), kind) != kind:
-                raise InputError(f"[stimuli] lists {name} as both nominal and numeric. Choose one.")
+                raise InputError(
+                    f"[stimuli] lists {name} as both {kinds[fold(name)]} and {kind}. Choose one."
+                )
     dimensions, columns = zip(*(_dimension(table, x, kinds.get(fold(x))) for x in names), strict=True)
     values = pd.DataFrame(np.column_stack(columns))
     index = values.groupby(list(values), sort=False).ngroup().to_numpy()
@@ -109,7 +136,11 @@ def read_stimuli(
 
 
 def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Array]:
-    """A dimension and each row's value on it. `kind` is nominal or numeric, if the study says which."""
+    """A dimension and each row's value on it. `kind` is its key under [stimuli], if it has one."""
+    if kind == "cues":
+        present, absent = (table.labels(name).among(marks) for marks in (PRESENT, ABSENT))
+        table.refuse(~present & ~absent, "but a cue must be 1 where it is present, and 0 where absent.", name)
+        return Dimension(name, ("0", "1")), present.astype(float)
     numbers = np.full(len(table), np.nan) if kind == "nominal" else table.try_numbers(name)
     if kind == "numeric":
         table.refuse(np.isnan(numbers), "but [stimuli] numeric calls for a number.", name)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,12 +14,16 @@ from pydantic import (
     model_validator,
 )
 
+from fitkit.data.cells import fold
+from fitkit.data.claims import inequalities, value_of
 from fitkit.data.files import decode, read_bytes
 from fitkit.errors import InputError, unknown
 from fitkit.options import Options
 from fitkit.sections import Section, Text, Texts, explained
 
 FORMAT = 1
+OF_STIMULI = "distance", "similarity"  # settings that a study may choose for whichever models have them
+BY_ITEM = "phase", "item", "observed", "observations", "errors", "rating"  # roles that only figures have
 
 Filter = dict[str, Texts]  # column: values
 Passes = Annotated[tuple[Annotated[int, Field(ge=1, le=1000)], ...], Field(min_length=1)]
@@ -66,6 +71,12 @@ class Columns(Section):
     error: Text | None = None
     accuracy: Text | None = None
     n: Text | None = None
+    phase: Text | None = None
+    item: Text | None = None
+    observed: Text | None = None
+    observations: Text | None = None
+    errors: Text | None = None
+    rating: Text | None = None
 
     # The keys dim1, dim2, ... and view_dim1, ... cannot be listed, so they come as pydantic's extras.
     model_config = ConfigDict(extra="allow")
@@ -88,7 +99,11 @@ class Stimuli(Section):
     dimensions: Texts = ()
     nominal: Texts = ()
     numeric: Texts = ()
+    cues: Texts = ()  # present or absent, and not one feature or another
     table: str | None = None
+
+    def cues_among(self, dimensions: Sequence[str]) -> tuple[str, ...]:
+        return tuple(name for name in dimensions if fold(name) in map(fold, self.cues))
 
 
 def _check_grouping(name: str, mapping: dict[str, Any], by: str | None) -> None:
@@ -106,6 +121,18 @@ class Responses(Section):
     @model_validator(mode="after")
     def _grouped(self) -> Self:
         _check_grouping("keys", self.keys, self.by)
+        return self
+
+
+class Pooled(Section):
+    """The response that each category counts as in figures by stimulus."""
+
+    responses: dict[str, Text | dict[str, Text]] = {}
+    by: Text | None = None  # a column of the design
+
+    @model_validator(mode="after")
+    def _grouped(self) -> Self:
+        _check_grouping("responses", self.responses, self.by)
         return self
 
 
@@ -145,6 +172,8 @@ class Plan(Section):
     file: str | None = None
     blocks: PositiveInt | None = None
     shuffle: tuple[Passes, ...] | None = Field(default=None, min_length=1)
+    order: str | None = None  # a table of the items, in the order that everyone had
+    stand_in: str | None = None  # why the schedule is not the one that people had
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -163,6 +192,23 @@ class Sample(Section):
     trials: PositiveInt | None = None
 
 
+class Effect(Section):
+    """What the experiment is known for, as inequalities between means of its figures."""
+
+    name: str
+    claims: Texts = Field(min_length=1)
+    means: dict[str, Filter] = Field(min_length=1)  # each one's name, and the figures that it averages
+    note: str = ""
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        for claim in self.claims:
+            for larger, smaller in inequalities(claim):
+                value_of(larger, dict.fromkeys(self.means, 1))
+                value_of(smaller, dict.fromkeys(self.means, 1))
+        return self
+
+
 class Study(Section):
     format: Literal[1] = 1
     title: str = ""
@@ -175,7 +221,9 @@ class Study(Section):
     viewing: Viewing = Viewing()
     criterion: Criterion | None = None
     design: Plan | None = None
+    pooled: Pooled = Pooled()
     sample: Sample = Sample()
+    effect: Effect | None = None
     fit: Options = Options()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.dataset import Behaviour, Dataset, Figures, Sequences
+from fitkit.data.dataset import Behaviour, Dataset, Figures, ItemFigures, Terms
 
 
 def subject_codes(data: Dataset) -> Array:
@@ -33,6 +33,18 @@ def resampled(data: Dataset, count: int, rng: np.random.Generator) -> Array:
     return np.sort(np.hstack(draws))
 
 
+def _of_conditions(figures: ItemFigures, conditions: tuple[str, ...], kept: Array) -> ItemFigures:
+    own = figures.labels["condition"].isin(conditions).to_numpy()
+    terms = Terms._make(x[own[figures.terms.figure]] for x in figures.terms)
+    return ItemFigures(
+        figures.labels[own].reset_index(drop=True),
+        figures.numbers[own].reset_index(drop=True),
+        terms._replace(
+            figure=own.cumsum()[terms.figure] - 1, condition=np.searchsorted(kept, terms.condition)
+        ),
+    )
+
+
 def subset(data: Dataset, learners: Array) -> Dataset:
     """`learners` must be in rising order, and may repeat."""
     bounds, (kept, condition) = (
@@ -40,17 +52,24 @@ def subset(data: Dataset, learners: Array) -> Dataset:
         np.unique(data.condition[learners], return_inverse=True),
     )
     rows = np.concatenate([np.arange(bounds[i], bounds[i + 1]) for i in learners])
-    _, block, run, stimulus, category = (column[rows] for column in data.sequences.columns())
+    sequences = data.sequences.take(rows)
     learner = np.repeat(np.arange(len(learners)), np.diff(bounds)[learners])
     conditions = tuple(data.conditions[c] for c in kept)
     part = replace(
         data,
         conditions=conditions,
-        sequences=Sequences(learner, block, np.append(0, np.diff(run) != 0).cumsum(), stimulus, category),
+        sequences=replace(sequences, learner=learner, run=np.append(0, np.diff(sequences.run) != 0).cumsum()),
         condition=condition,
         subjects=tuple(data.subjects[i] for i in learners) if data.subjects else (),
         origin=None,
         traits=None,
+        study=data.study.model_copy(update={"effect": None}),  # which may be about those left out
+        by_item={
+            name: _of_conditions(figures, conditions, kept)
+            for name, figures in data.by_item.items()
+            if figures.labels["condition"].isin(conditions).any()
+        },
+        lacking=None if data.lacking is None else data.lacking[kept],
     )
     if data.behaviour:
         return replace(part, behaviour=Behaviour._make(x if x is None else x[rows] for x in data.behaviour))

@@ -1,6 +1,7 @@
-"""Data that come summed up: counts for each person and block, or a paper's mean curves."""
+"""Data that come summed up: counts for each person and block, or a paper's group figures."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -8,28 +9,24 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
+from fitkit.data.by_item import read_by_item, refuse_percentages, rows_by_item, with_own_headers
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
 from fitkit.data.expectations import check_counts
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
+from fitkit.data.phases import COLUMNS
 from fitkit.data.plans import Items, read_items
 from fitkit.data.sampling import read_covariance, read_spreads
 from fitkit.data.study import Study
-from fitkit.data.table import Table, read_file
+from fitkit.data.table import LACKED_COLUMN, Table, read_file
 from fitkit.data.viewing import read_viewing
-from fitkit.errors import InputError
+from fitkit.errors import InputError, listed
 
 
 def read_design(name: str, study: Study, items: Items) -> Dataset:
     """A design alone, to simulate from."""
-    if items.plan.blocks is None:
-        raise InputError("A design without data needs its length: [design] blocks = 16.")
-    return replace(
-        items.listed,
-        name=name,
-        study=study,
-        sequences=items.whole(items.listed.conditions, items.plan.blocks),
-    )
+    conditions = items.listed.conditions
+    return items.dataset(name, study, conditions, items.whole(study, conditions))
 
 
 def _refuse_repeats(table: Table, what: str, *keys: Array) -> None:
@@ -70,20 +67,16 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         )
 
     lengths = np.bincount(learner, weights=trials).astype(int)
-    parts = [
-        items.training(roster.conditions[c], trials=n) for c, n in zip(roster.condition, lengths, strict=True)
-    ]
-    sequences = replace(items.sequences(parts), block=block.repeat(trials))
+    training = cache(items.training)
+    courses = [training(roster.conditions[c], n) for c, n in zip(roster.condition, lengths, strict=True)]
+    shown = items.dataset(name, study, roster.conditions, courses)
     position = np.arange(trials.sum()) - (trials.cumsum() - trials).repeat(trials)
     wrong = np.where(unrecorded.repeat(trials), np.nan, position >= correct.repeat(trials))
     viewing = read_viewing(table, study, items.listed.dimension_names, folder)
     spread = None if viewing is None else (viewing / trials[:, None]).repeat(trials, axis=0)
     data = replace(
-        items.listed,
-        name=name,
-        study=study,
-        conditions=roster.conditions,
-        sequences=sequences,
+        shown,
+        sequences=replace(shown.sequences, block=block.repeat(trials)),
         condition=roster.condition,
         subjects=roster.subjects,
         behaviour=Behaviour(wrong, np.full(len(wrong), -1), spread),
@@ -92,61 +85,67 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     return data
 
 
-def read_curves(name: str, table: Table, study: Study, folder: Path) -> Dataset:
+def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset:
+    """Each row is a point of a curve, or a figure by stimulus."""
     items, conditions = read_items(study, folder, table.notes), read_conditions(table, study)
-    if not (items.plan.shuffle or study.data.block_size or study.sample.trials):
+    if not (items.shared or table.role("condition", study.columns)):
+        advice = f"The design has {listed(items.listed.conditions)}, so add one, or name it in a study file"
+        raise table.lacking("column 'condition'", advice)
+    renamed = with_own_headers(table, study)
+    by_item = rows_by_item(renamed)
+    if by_item.any():  # each kind of figure may have a file of its own
+        table.notes[:] = [note for note in table.notes if LACKED_COLUMN not in note]
+    curves, condition = table.take(~by_item), conditions.codes[~by_item]
+    block = curves.counts(table.required("block", study.columns), least=1) - 1 if len(curves) else condition
+    _refuse_repeats(curves, "condition and block", condition, block)
+    stated = items.plan.shuffle or study.data.block_size or study.sample.trials
+    if len(curves) and not (stated or any(header in items.table for header in COLUMNS)):
         table.notes.append(
             f"{table.name}: a block is taken as one pass through the stimuli. See [data] block_size."
         )
-    block = table.counts(table.required("block", study.columns), least=1) - 1
-    _refuse_repeats(table, "condition and block", conditions.codes, block)
-    blocks = max(
-        block.max() + 1, items.plan.blocks or 0, (study.criterion and study.criterion.max_blocks) or 0
-    )
-    sequences = items.whole(conditions.names, blocks)
+    courses = items.whole(study, conditions.names, block.max(initial=-1) + 1)
+    lengths = np.array([course.block.max() + 1 for course in courses])
+    curves.refuse(block >= lengths[condition], "the design has fewer blocks with feedback than this.")
+    data = items.dataset(name, study, conditions.names, courses)
 
     def curve(values: Array) -> Array:
-        grid = np.full((len(conditions.names), blocks, *values.shape[1:]), np.nan)
-        grid[conditions.codes, block] = values
+        grid = np.full((len(courses), lengths.max(), *values.shape[1:]), np.nan)
+        grid[condition, block] = values
         return grid
 
-    accuracy = None if table.role("error", study.columns) else table.role("accuracy", study.columns)
-    header = accuracy or table.required("error", study.columns)
-    values = table.numbers(header, study.data.missing)
-    table.refuse(
-        (values < 0) | (values > 1),
-        "but must be a proportion from 0 to 1. Divide percentages by 100.",
-        header,
-    )
-    table.refuse(np.full(len(table), np.isnan(values).all()), f"{header} is blank throughout.")
-    people = table.role("n", study.columns)
-    times = read_viewing(table, study, items.listed.dimension_names, folder)
+    n, error, times, sampling = np.empty(0), np.empty(0), None, None
+    if len(curves):
+        people = table.role("n", study.columns)
+        n = curves.numbers(people) if people else np.full(len(curves), np.nan)
+        header, error = _read_errors(curves, study)
+        times = read_viewing(curves, study, data.dimension_names, folder)
+    if study.sample.sampling:
+        sampling = read_covariance(read_file(study.sample.sampling, folder, study.data, table.notes))
+    elif len(curves):
+        rows = [conditions.text()[~by_item], (block + 1).astype(str)]
+        sampling = read_spreads(curves, rows, n, header, data.dimension_names, times)
     with np.errstate(invalid="ignore"):
         figures = Figures(
-            n=curve(table.numbers(people) if people else np.full(len(table), np.nan)),
-            error=curve(1 - values if accuracy else values),
+            n=curve(n),
+            error=curve(error),
             viewing=None if times is None else curve(times / times.sum(axis=1, keepdims=True)),
             individuals=_read_individuals(study, folder, conditions.names, table.notes),
             backward=_read_backward(study, folder, conditions.names, items.listed, table.notes),
         )
-    if study.sample.sampling:
-        sampling: pd.DataFrame | None = read_covariance(
-            read_file(study.sample.sampling, folder, study.data, table.notes)
-        )
-    else:
-        rows, n = [conditions.text(), (block + 1).astype(str)], figures.n[conditions.codes, block]
-        sampling = read_spreads(table, rows, n, header, items.listed.dimension_names, times)
-    names = tuple(conditions.names)
-    return replace(
-        items.listed,
-        name=name,
-        study=study,
-        conditions=names,
-        sequences=sequences,
-        condition=np.arange(len(names)),
-        figures=figures,
-        sampling=sampling,
+    parts = (
+        read_by_item(renamed.take(by_item), study, items, data.conditions, courses) if by_item.any() else {}
     )
+    return replace(data, figures=figures, sampling=sampling, by_item=parts)
+
+
+def _read_errors(table: Table, study: Study) -> tuple[str, Array]:
+    """The column that gives the curves, and the proportions of errors."""
+    accuracy = None if table.role("error", study.columns) else table.role("accuracy", study.columns)
+    header = accuracy or table.required("error", study.columns)
+    values = table.numbers(header, study.data.missing)
+    refuse_percentages(table, values, header)
+    table.refuse(np.full(len(table), np.isnan(values).all()), f"{header} is blank throughout.")
+    return header, 1 - values if accuracy else values
 
 
 def _read_individuals(

@@ -21,6 +21,8 @@ from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.saving import unguarded
 from fitkit.sections import Section
 
+LACKED_COLUMN = "A column that a file lacks is read as blank there."
+
 
 class Labels(NamedTuple):
     """A column of text: row i holds names[codes[i]]. Names are in order of first appearance."""
@@ -433,7 +435,7 @@ def _stacked(tables: list[Table]) -> Table:
         lacking = [x for key, x in headers.items() if any(key not in table.headers for table in partial)]
         tables[0].notes.append(
             f"{listed((table.name for table in partial), 3)}: no column "
-            f"{listed(map(repr, lacking))}. A column that a file lacks is read as blank there."
+            f"{listed(map(repr, lacking))}. {LACKED_COLUMN}"
         )
     columns = {
         key: np.concatenate(

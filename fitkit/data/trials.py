@@ -13,12 +13,18 @@ from fitkit.data.expectations import check_reading
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import note_interleaving, read_roster, trial_order
 from fitkit.data.responses import read_responses, with_categories
-from fitkit.data.stimuli import note_two_valued, read_categories, read_stimuli, with_dimensions
+from fitkit.data.stimuli import (
+    note_two_valued,
+    own_dimensions,
+    read_categories,
+    read_stimuli,
+    with_dimensions,
+)
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 from fitkit.data.traits import read_traits
 from fitkit.data.viewing import read_viewing
-from fitkit.errors import InputError
+from fitkit.errors import InputError, listed
 
 
 def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple[Dataset, Table, Array]:
@@ -39,6 +45,12 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     appearance = pd.unique(codes[codes >= 0])
     codes = np.append(np.argsort(appearance), -1)[codes]
     categories = tuple(category.names[i] for i in appearance)
+    table, lacking = own_dimensions(table, names, study.stimuli, roster.condition[learner])
+    if lacking is not None and not study.simulated:
+        table.notes.append(
+            f"{table.name}: a dimension that is blank throughout a condition is one that its stimuli lack: "
+            f"{listed(f'{names[d]} in {roster.conditions[c]}' for c, d in np.argwhere(lacking))}."
+        )
     dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
     if not study.simulated:  # the design that it came from has had this warning
         note_two_valued(table, dimensions, study.stimuli)
@@ -56,6 +68,8 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
         sequences,
         roster.condition,
         roster.subjects,
+        cues=study.stimuli.cues_among(names),
+        lacking=lacking,
     )
     return shown, table, order
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fitkit.data.dataset import Dataset
-from fitkit.data.study import Study
+from fitkit.data.study import BY_ITEM, Study
 from fitkit.data.table import Table
 
 # For each kind of data, the sections that it has no use for, and the keys as "section.key".
@@ -11,16 +11,15 @@ NOT_FOR = {
     "trials": "design sample columns.n_trials columns.n_correct columns.error columns.accuracy columns.n",
     "counts": "responses sample design.blocks data.test columns.dim columns.trial columns.correct "
     "columns.feedback columns.error columns.accuracy columns.n",
-    "curves": "responses data.test columns.dim columns.session columns.trial columns.correct "
-    "columns.feedback",
-    "design": "responses sample.individuals sample.backward sample.sampling data.sheet data.header "
+    "curves": "responses data.test columns.dim columns.session columns.correct columns.feedback",
+    "design": "effect responses sample.individuals sample.backward sample.sampling data.sheet data.header "
     "data.keep data.drop data.merge data.test data.missing data.fill data.combine data.wide "
     "data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by",
 }
 KINDS = {
     "trials": "the data are single trials",
     "counts": "the data are counts for each block",
-    "curves": "the data are mean curves",
+    "curves": "the data are group figures",
     "design": "there is a design, but no [data] files",
 }
 NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "columns", "ignore"
@@ -29,7 +28,17 @@ NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "colu
 def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str]:
     """One warning for each reason."""
     study, by_reason = data.study, dict[str, list[str]]()
-    for section in ("data", "columns", "stimuli", "responses", "viewing", "design", "sample"):
+    for section in (
+        "data",
+        "columns",
+        "stimuli",
+        "responses",
+        "viewing",
+        "design",
+        "pooled",
+        "sample",
+        "effect",
+    ):
         settings = getattr(study, section)
         for key, value in settings.model_dump(exclude_defaults=True).items() if settings else ():
             if value != "" and (reason := _why_unused(section, key, data, table, kind)):
@@ -47,6 +56,10 @@ def _why_unused(section: str, key: str, data: Dataset, table: Table | None, kind
         return None
     if {section, name} & set(NOT_FOR[kind].split()):
         return KINDS[kind]
+    if not data.by_item and (section == "pooled" or (section == "columns" and key in BY_ITEM)):
+        return "there are no figures by stimulus"
+    if name == "columns.trial" and kind == "curves" and not data.by_item:
+        return "the data are mean curves"
     if section == "stimuli" and kind != "trials" and study.design and study.design.name:
         return f"the design '{study.design.name}' has its own stimuli"
     if section == "viewing" and key in NEED_FIXATIONS and not study.viewing.files:

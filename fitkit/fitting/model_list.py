@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fitkit.data.dataset import Dataset
+from fitkit.data.study import OF_STIMULI
 from fitkit.errors import InputError, listed
 from fitkit.fitting.space import Space, check_names, settings_of
 from fitkit.measures.experiment import Experiment
@@ -64,10 +65,11 @@ def spaces_of(
     stated = {*study.set, *study.bounds, *study.vary}
     ranged = [*options.bounds, *options.vary]
     check_names(spaces, options.set.keys() - stated, set(ranged) - stated)
-    if stated - {name for space in spaces for name in (*space.parameters, *space.settings)}:
+    unclaimed = stated - {*OF_STIMULI}
+    if unclaimed - {name for space in spaces for name in (*space.parameters, *space.settings)}:
         own = choose_models(None, design, study).models
         others = [Space.of(find_variant(model), design, study, viewing) for model in own]
-        check_names([*spaces, *others], options.set, ranged)
+        check_names([*spaces, *others], options.set.keys() - {*OF_STIMULI}, ranged)
     return spaces
 
 

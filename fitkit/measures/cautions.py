@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from fitkit.errors import counted, listed
 from fitkit.measures.experiment import Experiment
@@ -14,14 +13,16 @@ FEW_CHOICES = 3  # behind a test stimulus's proportions
 
 
 def data_cautions(experiment: Experiment, tallies: Tallies, choices: Choices) -> Iterator[str]:
-    yield from scale_cautions(experiment)
+    yield from design_cautions(experiment)
     yield from _learners(experiment, tallies)
     if len(choices.item):
         yield from _tests(experiment, choices)
 
 
-def scale_cautions(experiment: Experiment) -> Iterator[str]:
-    design = experiment.design
+def design_cautions(experiment: Experiment) -> Iterator[str]:
+    design, plan = experiment.design, experiment.dataset.study.design
+    if plan and plan.stand_in:
+        yield f"The schedule is a stand-in, so read nothing into rates of learning. {plan.stand_in}"
     for name, nominal, (low, high) in zip(design.dimensions, design.nominal, design.ranges, strict=True):
         if not nominal and not USUAL_SPANS[0] <= high - low <= USUAL_SPANS[1]:
             yield (
@@ -63,10 +64,7 @@ def _learners(experiment: Experiment, tallies: Tallies) -> Iterator[str]:
 
 
 def _tests(experiment: Experiment, choices: Choices) -> Iterator[str]:
-    data, rows = experiment.dataset, experiment.dataset.sequences
-    taught = pd.DataFrame({"learner": rows.learner, "stimulus": rows.stimulus, "category": rows.category})[
-        rows.block >= 0
-    ]
+    data, taught = experiment.dataset, experiment.dataset.sequences.lessons
     labels = (
         taught.groupby(["learner", "stimulus"])["category"]
         .agg(["min", "max"])

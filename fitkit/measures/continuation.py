@@ -1,6 +1,7 @@
 """The trials that someone would have had, if a criterion had not stopped them."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def continued(dataset: Dataset) -> tuple[Sequences, Array]:
         parts.append(np.vstack([given[:cut], made, given[cut:]]))
     like, source, block, run = np.concatenate(parts).T
     run = np.append(0, np.diff(run) != 0).cumsum()
-    return Sequences(rows.learner[like], block, run, rows.stimulus[like], rows.category[like]), source
+    return replace(rows.take(like), block=block, run=run), source
 
 
 def _further(

@@ -1,6 +1,6 @@
 """What was done to people, in the form that measuring them and simulating them both need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, permutations
 
@@ -14,6 +14,8 @@ from fitkit.measures.continuation import continued
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
 from fitkit.models.contract import Design
 from fitkit.options import Options
+
+SURE_TO_OCCUR = 16  # trials to expect, at which the chance of having none is about 1 in 10 million
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +38,27 @@ class Experiment:
     @cached_property
     def design(self) -> Design:
         data = self.dataset
-        ranges = zip(data.stimuli.min(axis=0).tolist(), data.stimuli.max(axis=0).tolist(), strict=True)
+        ranges = tuple(
+            (0.0, 1.0) if name in data.cues else (float(values.min()), float(values.max()))
+            for name, values in zip(data.dimension_names, data.stimuli.T, strict=True)
+        )
         nominal = tuple(bool(dimension.levels) for dimension in data.dimensions)
         items = int(np.diff(self.taught[1]).max())
-        return Design(data.dimension_names, nominal, tuple(ranges), data.categories, data.conditions, items)
+        return Design(
+            data.dimension_names, nominal, ranges, data.categories, data.conditions, items, data.cues
+        )
+
+    def design_with(self, dimensions: Array) -> Design:
+        """As it is for learners whose stimuli have only these dimensions."""
+        whole, own = self.design, dimensions.tolist()
+        names = tuple(whole.dimensions[d] for d in own)
+        return replace(
+            whole,
+            dimensions=names,
+            nominal=tuple(whole.nominal[d] for d in own),
+            ranges=tuple(whole.ranges[d] for d in own),
+            cues=tuple(name for name in whole.cues if name in names),
+        )
 
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
@@ -59,22 +78,35 @@ class Experiment:
         return pd.Series(lengths).groupby(self.dataset.condition).max().to_numpy()
 
     @cached_property
+    def _pairs_taught(self) -> tuple[Array, Array]:
+        """Each distinct learner × the number of stimuli + stimulus, and which of them each lesson is."""
+        lessons = self.sequences.lessons
+        keys = lessons["learner"].to_numpy() * len(self.dataset.stimuli) + lessons["stimulus"].to_numpy()
+        return np.unique(keys, return_inverse=True)
+
+    @cached_property
     def taught(self) -> tuple[Array, Array]:
         """The distinct stimuli on which each learner gets feedback, and where each learner's list starts."""
-        rows, stimuli = self.sequences, len(self.dataset.stimuli)
-        learner, stimulus = np.divmod(
-            np.unique((rows.learner * stimuli + rows.stimulus)[rows.block >= 0]), stimuli
-        )
+        learner, stimulus = np.divmod(self._pairs_taught[0], len(self.dataset.stimuli))
         return stimulus, np.append(0, np.bincount(learner).cumsum())
 
     @cached_property
     def lessons(self) -> Array:
         """(taught stimuli, categories): how often each is taught to its learner as each category."""
-        rows, training = self.sequences, self.sequences.block >= 0
-        pair = (rows.learner * len(self.dataset.stimuli) + rows.stimulus)[training]
-        counts = np.zeros((len(self.taught[0]), len(self.dataset.categories)))
-        np.add.at(counts, (np.unique(pair, return_inverse=True)[1], rows.category[training]), 1)
+        lessons, counts = (
+            self.sequences.lessons,
+            np.zeros((len(self.taught[0]), len(self.dataset.categories))),
+        )
+        np.add.at(
+            counts, (self._pairs_taught[1], lessons["category"].to_numpy()), lessons["times"].to_numpy()
+        )
         return counts
+
+    @cached_property
+    def fewest_learners(self) -> int:
+        """In a condition, for every figure by stimulus to rest on some trials however they are drawn."""
+        rarest = min((x.numbers["shown"].min() for x in self.dataset.by_item.values()), default=1)
+        return 1 if rarest >= 1 and not self.sequences.draws else min(int(SURE_TO_OCCUR / rarest) + 1, 10_000)
 
     @cached_property
     def test_items(self) -> Array:
@@ -85,10 +117,8 @@ class Experiment:
 
 def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:
     """The pairs of dimensions that carry the same information on a condition's training stimuli."""
-    rows = dataset.sequences
-    shown = dataset.stimuli[
-        np.unique(rows.stimulus[(dataset.condition[rows.learner] == condition) & (rows.block >= 0)])
-    ]
+    learner, stimulus = (dataset.sequences.lessons[x].to_numpy() for x in ("learner", "stimulus"))
+    shown = dataset.stimuli[np.unique(stimulus[dataset.condition[learner] == condition])]
     # Numbered by first appearance, the values of two such dimensions are equal.
     alike: dict[bytes, list[int]] = {}
     for i, column in enumerate(shown.T):

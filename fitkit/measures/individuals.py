@@ -1,7 +1,7 @@
 """The behaviour of some individuals, real or simulated, and their per-person statistics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ class Individuals:
     person: Array  # who each is, or replays; in rising order, if samples are to be drawn
     tallies: Tallies
     choices: Choices | None = None
+    by_item: dict[str, Array] = field(default_factory=dict)  # for each such part, what `item_sums` gives
 
     @classmethod
     def pooled(cls, groups: Sequence["Individuals"]) -> "Individuals":

@@ -1,7 +1,7 @@
 """The names along the axes of the measures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ class AxisNames:
     statistics: list[str]
     test_items: list[tuple[str, str]]  # each a condition and a stimulus
     pairs: list[tuple[int, int, list[int]]]  # two dimensions, and the conditions that compare them
+    by_item: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # each part's columns of labels
 
     @classmethod
     def of(cls, experiment: Experiment) -> "AxisNames":
@@ -34,6 +35,7 @@ class AxisNames:
             [*experiment.statistics],
             items,
             pairs,
+            {part: {str(x): list(y) for x, y in own.labels.items()} for part, own in data.by_item.items()},
         )
 
     @property

@@ -1,6 +1,6 @@
 """The people's measures, from their trials or from group-level figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,10 +8,13 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Behaviour, Figures
 from fitkit.errors import InputError
 from fitkit.measures import groups
-from fitkit.measures.cautions import data_cautions, scale_cautions
+from fitkit.measures.cautions import data_cautions, design_cautions
+from fitkit.measures.effects import Contrast, Effect
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
+from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
+from fitkit.measures.parts.by_item import RATINGS
 from fitkit.measures.parts.distributions import published_columns
 from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.part import Measures
@@ -35,17 +38,40 @@ class People:
     roster: Array | None  # the sequence that each member of a cohort of the real size replays, if n is known
     precision: float  # of viewing shares
     warnings: tuple[str, ...] = ()
+    ratings: Array | None = None  # which no learner gives, so that they are not a part
+    effect: Effect | None = None  # where the study declares one
+
+    @property
+    def measures(self) -> Measures:
+        return self.parts if self.ratings is None else self.parts | {RATINGS.name: self.ratings}
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        """The effect, in these people."""
+        return self.effect.contrasts(self.measures) if self.effect else []
 
 
 def measure_people(experiment: Experiment) -> People:
     data = experiment.dataset
     if data.behaviour:
-        return _from_trials(experiment, data.behaviour)
-    if data.figures:
-        return _from_figures(experiment, data.figures)
-    raise InputError(
-        f"{data.name} is a design without people's data. Use it with `fitkit simulate` or `fitkit recover`."
-    )
+        people = _from_trials(experiment, data.behaviour)
+    elif data.figures:
+        people = _from_figures(experiment, data.figures)
+    else:
+        raise InputError(
+            f"{data.name} is a design without people's data. "
+            "Use it with `fitkit simulate` or `fitkit recover`."
+        )
+    if not data.study.effect:
+        return people
+    people = replace(people, effect=Effect.of(data.study.effect, AxisNames.of(experiment), people.measures))
+    doubts = [
+        f"The people's own figures do not show the effect: {x.claim} fails, with {x.larger:.3g} against "
+        f"{x.smaller:.3g}. Check [effect]."
+        for x in people.contrasts
+        if not x.size > 0
+    ]
+    return replace(people, warnings=(*people.warnings, *doubts))
 
 
 def _from_figures(experiment: Experiment, figures: Figures) -> People:
@@ -59,6 +85,9 @@ def _from_figures(experiment: Experiment, figures: Figures) -> People:
     sizes = np.fmax.reduce(np.hstack([figures.n, moments[..., 0], shift[:, :1]]), axis=1).clip(
         max=MOST_SIMULATED
     )
+    for own in data.by_item.values():
+        most = own.numbers["n"].groupby(own.labels["condition"]).max().reindex(data.conditions)
+        sizes = np.fmax(sizes, most.to_numpy().clip(max=MOST_SIMULATED))
     return People(
         parts,
         figures.n[:, : experiment.fitted_blocks],
@@ -68,7 +97,8 @@ def _from_figures(experiment: Experiment, figures: Figures) -> People:
         individuals=None,
         roster=np.repeat(np.arange(len(sizes)), sizes.astype(int)) if (sizes >= 1).all() else None,
         precision=data.study.viewing.precision or DEFAULT_PRECISION,
-        warnings=tuple(scale_cautions(experiment)),
+        warnings=tuple(design_cautions(experiment)),
+        ratings=RATINGS.published(experiment, figures),
     )
 
 

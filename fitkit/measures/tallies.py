@@ -23,6 +23,9 @@ class Tallies(NamedTuple):
     window: Array  # the block in which the criterion's window began; -1 if it was not met
     shares: Array | None  # (blocks, dimensions, n); NaN where nothing was viewed
 
+    def of_first(self, n: int) -> "Tallies":
+        return Tallies._make(x if x is None else x[..., :n] for x in self)
+
 
 class Choices(NamedTuple):
     """One column for each test trial."""
@@ -33,12 +36,10 @@ class Choices(NamedTuple):
     chosen: Array  # (categories, trials)
 
 
-def side_by_side(batches: Sequence[Columns], n: int | None = None) -> Columns:
-    """Join batches along the learner axis, and keep the first n."""
+def side_by_side(batches: Sequence[Columns]) -> Columns:
+    """Join batches along the learner axis."""
     columns = zip(*batches, strict=True)
-    return type(batches[0])._make(
-        None if x[0] is None else np.concatenate(x, axis=-1)[..., :n] for x in columns
-    )
+    return type(batches[0])._make(None if x[0] is None else np.concatenate(x, axis=-1) for x in columns)
 
 
 def shares_of(times: Array) -> Array:

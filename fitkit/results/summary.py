@@ -8,6 +8,7 @@ import pandas as pd
 
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
+from fitkit.measures.effects import Contrast
 from fitkit.measures.experiment import Experiment, redundant_pairs
 from fitkit.measures.names import AxisNames
 from fitkit.measures.people import People
@@ -54,6 +55,19 @@ class Summary:
         return self._table("transfer").reset_index()
 
     @property
+    def by_item(self) -> dict[str, pd.DataFrame]:
+        """A paper's figures by stimulus, as read: `choices`, `item_errors`, `trial_errors` and `ratings`."""
+        return {
+            part: figures.labels.join(figures.numbers[["n", "value"]])
+            for part, figures in self._experiment.dataset.by_item.items()
+        }
+
+    @property
+    def effect(self) -> pd.DataFrame:
+        """A row for each inequality of the study's effect: its two sides in these people, and their gap."""
+        return pd.DataFrame(self._people.contrasts, columns=Contrast._fields)
+
+    @property
     def sampling(self) -> pd.DataFrame:
         """The covariance of all these figures from sample to sample, for `[sample] sampling` in a study file.
 
@@ -74,7 +88,9 @@ class Summary:
             name: {"kind": "nominal", "levels": levels} if levels else {"kind": "numeric", "range": extent}
             for (name, levels), extent in zip(data.dimensions, self._experiment.design.ranges, strict=True)
         }
-        missing = None
+        for name in data.cues:
+            kinds[name]["kind"] = "cue"
+        missing, effect = None, data.study.effect
         if behaviour:
             training, viewing = data.sequences.block >= 0, behaviour.viewing
             missing = {
@@ -96,7 +112,11 @@ class Summary:
                 "categories": sorted(data.categories),
                 "criterion": criterion and criterion.model_dump(),
                 "missing": missing,
-                "parts": list(people.parts),
+                "parts": [
+                    x for x, values in people.parts.items() if not data.by_item or np.isfinite(values).any()
+                ],
+                "effect": effect
+                and {"name": effect.name, "note": effect.note, "contrasts": self.effect.to_dict("records")},
                 "view_precision": people.precision if data.has_viewing else None,
                 "conditions": {name: self._condition(c) for c, name in enumerate(data.conditions)},
                 "warnings": [*data.notes, *people.warnings],
@@ -112,8 +132,12 @@ class Summary:
         )
         own = data.sequences.block[data.sequences.learner == members.argmax()]
         viewing = people.parts.get("viewing")
+        by_item = {
+            part: x[x["condition"] == name].drop(columns="condition") for part, x in self.by_item.items()
+        }
+        n = np.fmax.reduce(np.concatenate([people.n[c], *(x["n"] for x in by_item.values())]))
         return {
-            "n": members.sum() if data.behaviour else _count(np.fmax.reduce(people.n[c])),
+            "n": members.sum() if data.behaviour else _count(n),
             "n_by_block": [_count(n) for n in people.n[c]],
             "block_trials": np.bincount(own[own >= 0]).max(),
             "error": people.parts["error"][c],
@@ -125,6 +149,8 @@ class Summary:
             * experiment.blocks,
             "individuals": individuals.set_index("statistic").to_dict("index"),
             "transfer": transfer.to_dict("records"),
+            "by_item": {part: table.to_dict("records") for part, table in by_item.items() if len(table)},
+            "dimensions": [names[d] for d in data.dimensions_of(c)],
             "redundant": [(names[a], names[b]) for a, b in redundant_pairs(data, c)],
             **_structure(data, c),
         }
@@ -142,9 +168,8 @@ def _count(n: float) -> int | None:
 
 def _structure(data: Dataset, condition: int) -> dict[str, Any]:
     """The stimuli of each category, and whether that differs within or between people."""
-    rows = data.sequences
-    taught = pd.DataFrame({"learner": rows.learner, "stimulus": rows.stimulus, "category": rows.category})
-    taught = taught[(data.condition[rows.learner] == condition) & (rows.block >= 0)].drop_duplicates()
+    taught = data.sequences.lessons.drop(columns="times")
+    taught = taught[data.condition[taught["learner"]] == condition].drop_duplicates()
     labels = taught.groupby(["stimulus", "learner"])["category"].agg(["size", "sum"])
     steady = labels[labels["size"] == 1].groupby("stimulus")["sum"].nunique()
     facts: dict[str, Any] = {
@@ -157,7 +182,7 @@ def _structure(data: Dataset, condition: int) -> dict[str, Any]:
         if facts["structure_differs_between_people"]:  # then the first person's stands for it
             taught = taught[taught["learner"] == taught["learner"].iloc[0]]
         facts["structure"] = {
-            data.categories[k]: sorted(data.describe(own["stimulus"].unique()))
+            data.categories[k]: sorted(data.describe(own["stimulus"].unique(), condition))
             for k, own in sorted(taught.groupby("category"), key=lambda item: data.categories[item[0]])
         }
     return facts

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,7 +23,7 @@ FINEST = 1e-6  # the smallest relative difference that single precision is trust
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Learners who are run together. Everything here is the same for every model."""
+    """Learners who are run together, all with the same dimensions. Nothing here depends on the model."""
 
     experiment: Experiment
     schedule: Schedule
@@ -44,23 +45,37 @@ class Batch:
         data, schedule = experiment.dataset, Schedule.of(experiment, people)
         run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
         run = run - run[0]
-        order = np.argsort(run + uniforms(uniform(stream, Purpose.ORDER), len(run)) / 2, axis=0)
+        draws = experiment.sequences.draws
+        places, *luck = uniforms(uniform(stream, Purpose.ORDER), 2 if draws else 1, len(run))
+        if draws:
+            drawn = (schedule.row >= 0) & ((pool := draws.of_row[schedule.row]) >= 0)
+            outcome = draws.outcomes(pool[drawn], luck[0][drawn])
+            schedule.stimulus[drawn], schedule.category[drawn] = (
+                draws.stimulus[outcome],
+                draws.category[outcome],
+            )
+        order = np.argsort(run + places / 2, axis=0)
         cell = order * len(people) + np.arange(len(people))  # which is quicker than take_along_axis
         stimulus, category = schedule.stimulus.take(cell), schedule.category.take(cell)
         schedule = schedule._replace(stimulus=stimulus, category=category)
+        if len(experiment.test_items):  # which may be shuffled in among the taught ones
+            schedule = schedule._replace(block=schedule.block.take(cell))
         if blocks:
             needed = np.flatnonzero(((schedule.block >= 0) & (schedule.block < blocks)).any(axis=1))[-1] + 1
             schedule = Schedule._make(x[:needed] for x in schedule)
 
+        condition = data.condition[people]
+        dimensions = data.dimensions_of(condition[0])
+
         def features(stimuli: Array) -> Array:
-            return aligned(data.stimuli.T.take(stimuli, axis=1).swapaxes(0, 1), dtype)
+            return aligned(data.stimuli.T[dimensions].take(stimuli, axis=1).swapaxes(0, 1), dtype)
 
         taught, bounds = experiment.taught
         slots = ragged(bounds, people)
         exemplars, present = features(taught[slots]), aligned(slots >= 0, dtype)
         lessons = aligned(experiment.lessons[slots].swapaxes(1, 2) * present[:, None], dtype)
-        condition = data.condition[people]
-        learners = Learners(experiment.design, {}, {}, exemplars, present, condition, stream, lessons)
+        design = experiment.design if data.lacking is None else experiment.design_with(dimensions)
+        learners = Learners(design, {}, {}, exemplars, present, condition, stream, lessons)
         label = np.where(schedule.block < 0, -1, schedule.category)
         return cls(
             experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people))
@@ -92,7 +107,16 @@ class Batch:
         if (shapes := [np.shape(p), np.shape(attention)]) != wanted:
             raise InputError(f"{model.name}: advance must return arrays of shapes {wanted}, not {shapes}.")
         check_outputs(model.name, p[t // 2, None, :, :8], attention[t // 2, None, :, :8])  # a quick sample
-        return p, attention
+        return p, self.on_every_dimension(attention)
+
+    def on_every_dimension(self, shares: Array) -> Array:
+        """Shares (..., D, n) of these learners' dimensions, with 0 for any that their condition lacks."""
+        data = self.experiment.dataset
+        if shares.shape[1] == len(data.dimensions):
+            return shares
+        whole = self.learners.full((len(shares), len(data.dimensions)), 0)
+        whole[:, data.dimensions_of(self.learners.condition[0])] = shares
+        return whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +138,7 @@ class Cohort:
             zip(data.conditions, np.resize(learners, len(data.conditions)), strict=True)
         ):
             own = np.flatnonzero(data.condition == c)
+            n = n if exactly else max(n, experiment.fewest_learners)
             people.append(np.resize(own, n if exactly else n + -n % len(own)))
             streams.append(uniform(random_key(*seed, name), np.arange(len(people[-1]))))
         return cls(experiment, np.concatenate(people), np.concatenate(streams))
@@ -133,7 +158,17 @@ class Cohort:
 
     def batches(self, blocks: int | None = None, skip: int = 0) -> Iterator[Batch]:
         """The last batch is padded with repeats to fill its vectors, which spares the kernels a copy."""
-        size, n = batch_size(self.experiment), len(self.people)
-        for first in range(skip * size, n, size):
-            own = np.minimum(np.arange(first, min(first + size, n + -n % SINGLE_WIDTH)), n - 1)
-            yield Batch.of(self.experiment, self.people[own], self.stream[own], blocks, n - first, self.dtype)
+        for first, end in self._spans[skip:]:
+            own = np.minimum(np.arange(first, end + (first - end) % SINGLE_WIDTH), end - 1)
+            yield Batch.of(
+                self.experiment, self.people[own], self.stream[own], blocks, end - first, self.dtype
+            )
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        """Where each batch starts and ends."""
+        size, lacking, cuts = batch_size(self.experiment), self.experiment.dataset.lacking, []
+        if lacking is not None:
+            cuts = (np.flatnonzero(np.diff(lacking[self.condition], axis=0).any(axis=1)) + 1).tolist()
+        alike = pairwise([0, *cuts, len(self.people)])
+        return [(i, min(i + size, end)) for first, end in alike for i in range(first, end, size)]

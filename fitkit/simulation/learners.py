@@ -13,11 +13,12 @@ from fitkit.arrays import Array
 from fitkit.data.study import Criterion
 from fitkit.errors import FitError
 from fitkit.measures.individuals import Individuals
+from fitkit.measures.parts.by_item import item_sums
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
 from fitkit.models.contract import Trials, blank_outputs, taken
-from fitkit.simd.compiling import compiled, real_type
+from fitkit.simd.compiling import aligned, compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
@@ -51,6 +52,13 @@ class Outputs(NamedTuple):
         )
         reached[:, batch.real :] = False
         return reached
+
+    def responses(self, batch: Batch) -> Array:
+        """The category (T, n) that each learner answers."""
+        # The right answer takes the top of the unit interval, so that `luck < error` means an error here too.
+        k, first = self.p.shape[1], batch.schedule.category[:, None] + 1
+        below = np.take_along_axis(self.p, (first + np.arange(k - 1)[:, None]) % k, axis=1).cumsum(axis=1)
+        return np.asarray((first[:, 0] + (below <= batch.luck[:, None]).sum(axis=1)) % k)
 
 
 def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Outputs:
@@ -106,7 +114,7 @@ def _run_in_slices(batch: Batch, agent: Agent, criterion: Criterion) -> Outputs:
         end, window = np.where(found.window < 0, end, found.end), np.maximum(window, found.window)
         going, first = np.flatnonzero(window < 0), last
         if last == rows or not len(going):
-            return Outputs(p, attention, error, Stop(end, window))
+            return Outputs(p, batch.on_every_dimension(attention), error, Stop(end, window))
         if all(np.shape(array)[-1:] == (learners.n,) for array in state.values()):
             running = np.resize(
                 going, len(going) + -len(going) % SINGLE_WIDTH
@@ -123,21 +131,22 @@ def measure_learners(
     cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs
 ) -> tuple[Measures, Individuals]:
     """The parts, and the individuals: with their noisy responses, if anything needs those."""
-    experiment, n = cohort.experiment, len(cohort.people)
-    expected, sampled, choices = zip(*(_measure_batch(batch, agent, needs) for batch in batches), strict=True)
+    experiment, each = cohort.experiment, (_measure_batch(batch, agent, needs) for batch in batches)
+    expected, sampled, choices, sums = zip(*each, strict=True)
+    by_item = {part: np.sum([x[part] for x in sums], axis=0) for part in sums[0]}
     smooth = noisy = Individuals(
-        experiment, cohort.people, side_by_side(expected, n), choices[0] and side_by_side(choices)
+        experiment, cohort.people, side_by_side(expected), choices[0] and side_by_side(choices), by_item
     )
     if sampled[0]:
-        noisy = Individuals(experiment, cohort.people, side_by_side(sampled, n))
+        noisy = Individuals(experiment, cohort.people, side_by_side(sampled))
     measured = {part.name: part.measure(noisy if part.from_responses else smooth) for part in needs.parts}
     return {name: values for name, values in measured.items() if values is not None}, noisy
 
 
 def _measure_batch(
     batch: Batch, agent: Agent, needs: Needs
-) -> tuple[Tallies, Tallies | None, Choices | None]:
-    """Tallies of expected errors, tallies of sampled ones, and the test trials."""
+) -> tuple[Tallies, Tallies | None, Choices | None, Measures]:
+    """Tallies of expected errors, tallies of sampled ones, the test trials, and the sums by item."""
     experiment, schedule = batch.experiment, batch.schedule
     criterion = experiment.dataset.study.criterion
     unstopped = criterion is not None and not criterion.stop_learners
@@ -145,6 +154,7 @@ def _measure_batch(
     expected, sampled, choices = _tally(batch, run, agent, needs.viewing), None, None
     if any(part.from_tests for part in needs.parts):
         choices = choices_at_test(experiment, schedule, batch.learners.condition, run.reached(batch), run.p)
+    by_item = sums_by_item(batch, run, run.p, [part.name for part in needs.parts if part.by_item])
     if needs.individuals or any(part.from_responses for part in needs.parts):
         wrong, sampled = batch.luck < run.error, expected
         if unstopped:  # people's statistics end at the criterion, so these must too
@@ -155,13 +165,25 @@ def _measure_batch(
             sampled = sampled._replace(
                 shares=observed(sampled.shares, needs.precision, batch.learners.stream)
             )
-    return expected, sampled, choices
+    return expected.of_first(batch.real), sampled and sampled.of_first(batch.real), choices, by_item
+
+
+def sums_by_item(batch: Batch, run: Outputs, chosen: Array, parts: Sequence[str]) -> Measures:
+    """From choices, or their probabilities (T, categories, n)."""
+    if not parts:
+        return {}
+    condition, reached = batch.learners.condition[: batch.real], run.reached(batch)
+    figures = batch.experiment.dataset.by_item
+    return {part: item_sums(figures[part], batch.schedule, condition, reached, chosen) for part in parts}
 
 
 def shown_shares(batch: Batch, run: Outputs, agent: Agent) -> Array:
     """Viewing shares (blocks, dimensions, n), before noise."""
     attention = finite(batch.schedule.sums(run.attention, run.stop.end, batch.experiment.blocks))
-    return linked(attention, agent.params(batch.learners.stream))
+    params, data = agent.params(batch.learners.stream), batch.experiment.dataset
+    if data.lacking is not None:
+        attention = aligned(attention[:, data.dimensions_of(batch.learners.condition[0])], attention.dtype)
+    return batch.on_every_dimension(linked(attention, params))
 
 
 def _tally(batch: Batch, run: Outputs, agent: Agent, viewing: bool) -> Tallies:

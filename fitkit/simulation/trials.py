@@ -12,7 +12,7 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, load
-from fitkit.data.study import FORMAT, Columns, read_study
+from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns, read_study
 from fitkit.errors import InputError, listed, quietly
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
@@ -22,6 +22,7 @@ from fitkit.saving import check_table_name, jsonable, write, write_table
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.failures import failures_named
+from fitkit.simulation.figures import figures_of
 from fitkit.simulation.learners import finite, run_batch, shown_shares
 from fitkit.simulation.viewing import observed
 
@@ -65,6 +66,8 @@ class Lab(NamedTuple):
 
     def run(self, agent: Agent, sizes: int | Array, *name: object) -> Dataset:
         cohort = Cohort.of(self.experiment, sizes, self.options.seed, *name, exactly=True)
+        if self.experiment.dataset.by_item:
+            return figures_of(cohort, agent, self.precision)
         with quietly():
             return load(trials_of(cohort, agent, self.options, self.precision))
 
@@ -89,22 +92,21 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
     i, t = np.nonzero(reached.T)
     block, category, labels = schedule.block[t, i], schedule.category[t, i], np.array([*data.categories, ""])
 
-    # The right answer takes the top of the unit interval, so that `luck < error` means an error here too.
-    p, k = finite(run.p[t, :, i]), len(data.categories)
-    turns = (category[:, None] + 1 + np.arange(k)) % k
-    passed = np.take_along_axis(p, turns, axis=1).cumsum(axis=1)[:, :-1] <= batch.luck[t, i, None]
+    finite(run.p[t, :, i])
     columns = {
         "subject": np.strings.add("sim", (before + i + 1).astype(str)),
         "condition": np.array(data.conditions)[batch.learners.condition[i]],
         "block": pd.Series(block + 1, dtype="Int64").mask(block < 0) if (block < 0).any() else block + 1,
         "trial": reached.cumsum(axis=0)[t, i],
     }
-    if clash := {name.casefold() for name in data.dimension_names} & {*Columns.model_fields}:
+    if clash := {name.casefold() for name in data.dimension_names} & {*Columns.model_fields} - {*BY_ITEM}:
         raise InputError(f"A dimension named {listed(sorted(clash))} would be misread in a table. Rename it.")
     for d, (name, levels) in enumerate(data.dimensions):
         stimuli = schedule.stimulus[t, i]
         columns[name] = data.values(d, stimuli) if levels else data.stimuli[stimuli, d]
-    columns |= {"category": labels[category], "response": labels[(category + 1 + passed.sum(axis=1)) % k]}
+        if data.lacking is not None and data.lacking[batch.learners.condition[0], d]:
+            columns[name] = np.full(len(t), "" if levels else np.nan)
+    columns |= {"category": labels[category], "response": labels[run.responses(batch)[t, i]]}
     if len(experiment.test_items):
         columns["feedback"] = (block >= 0).astype(int)
     if precision:
@@ -131,14 +133,26 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
             "numeric": [x for x, levels in data.dimensions if not levels],
         },
     }
+    if data.cues:
+        study["stimuli"]["cues"] = list(data.cues)
     if precision:
         study["viewing"] = {"precision": float(precision)}
     if criterion and criterion.stop_learners:
         study["criterion"] = criterion.model_dump(exclude={"stop_learners"}) | {
             "max_blocks": experiment.blocks
         }
+    # A table of trials has no figures by stimulus; its test choices are the part `transfer`.
+    options = options.but(
+        targets=() if data.by_item else options.targets,
+        weights={part: weight for part, weight in options.weights.items() if part not in data.by_item},
+        set={
+            name: value
+            for name, value in options.set.items()
+            if name in OF_STIMULI and name in data.study.fit.set
+        },
+    )
     if fitting := options.model_dump(
-        include={"targets", "weights", "blocks", "pairs"}, exclude_defaults=True
+        include={"targets", "weights", "blocks", "pairs", "set"}, exclude_defaults=True
     ):
         study["fit"] = jsonable(fitting)
     return study

@@ -42,7 +42,7 @@ def test_a_setting_without_effect_is_named(text, table, warning):
     assert sum(warning in note for note in fitkit.load(study(text, table)).notes) == 1
 
 
-@pytest.mark.parametrize("column", ["phase", "repeats", "probability"])
+@pytest.mark.parametrize("column", ["colour", "repeat", "block"])
 def test_a_design_column_without_effect_is_named(column):
     (note,) = fitkit.design(DESIGN.assign(**{column: 1}), 2).notes
     assert f"no use for the column {column}." in note

@@ -1,8 +1,20 @@
 """The parts of a misfit, one to a file. A part that is listed here is measured, fitted and tabulated."""
 
+from fitkit.measures.parts.by_item import CHOICES, ITEM_ERRORS, TRIAL_ERRORS
 from fitkit.measures.parts.distributions import Distributions
 from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.transfer import Transfer
 from fitkit.measures.parts.viewing import ViewingCurves
 
-PARTS = {part.name: part for part in (ErrorCurves(), ViewingCurves(), Distributions(), Transfer())}
+PARTS = {
+    part.name: part
+    for part in (
+        ErrorCurves(),
+        ViewingCurves(),
+        Distributions(),
+        Transfer(),
+        CHOICES,
+        ITEM_ERRORS,
+        TRIAL_ERRORS,
+    )
+}

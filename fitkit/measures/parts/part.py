@@ -24,6 +24,7 @@ class Part:
     by_block = False  # whether it ends with the fitted blocks, so that later ones need not be simulated
     from_responses = False  # whether learners must give noisy responses as people do, and not probabilities
     from_tests = False
+    by_item = False  # whether the study's own figures by stimulus say what is measured
 
     def each(self, individuals: Individuals) -> Array | None:
         """(..., individuals), or None if their behaviour does not allow this part."""

@@ -10,19 +10,28 @@ Viewing. A share s has the variance VIEWING s (1 − s), and keeps PERSISTENCE o
 block.
 Deciles. Each varies as a sample quantile does, and those of errors and of trials run go with the error
 curves.
+Figures by stimulus. A proportion p of N answers from n people has the variance
+
+    p (1 − p) (CONSISTENT / n + (1 − CONSISTENT) / N)
+
+which is the binomial one where each person answers once. CONSISTENT is the correlation between one person's
+answers to an item, and ABLE that between their errors on different items. The responses to one item vary
+against each other, as a multinomial's do.
 
 Where the table has an SD or a standard error, that replaces the variance, and only the correlations are
 assumed. `studies/inference/approximation.py` tunes the constants on people's trials.
 """
 
 import numpy as np
+import pandas as pd
 
-from fitkit.arrays import Array
-from fitkit.data.dataset import DECILES
+from fitkit.arrays import Array, ratio
+from fitkit.data.dataset import DECILES, ItemFigures
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import People
 
 SUDDEN, VIEWING, PERSISTENCE = 0.6, 0.145, 0.96
+CONSISTENT, ABLE = 0.15, 0.1
 STEPS = 200  # along a bridge
 
 
@@ -41,6 +50,8 @@ def approximate(
             deviations = _viewing(np.nan_to_num(values), n, stated, count, rng)
         elif part == "individuals":
             deviations = _deciles(experiment, np.nan_to_num(values), sizes, learning, rng)
+        elif figures := experiment.dataset.by_item.get(part):
+            deviations = _by_item(experiment, figures, sizes, stated, learning, rng)
         else:  # no value from 0 to 1 can vary more than this
             deviations = rng.standard_normal((count, *values.shape)) * np.sqrt(
                 values * (1 - values) / sizes.min()
@@ -89,6 +100,39 @@ def _viewing(shares: Array, n: Array, se: Array, count: int, rng: np.random.Gene
     noise -= shares * noise.sum(axis=-1, keepdims=True)  # what one dimension gains, the others lose
     sd = np.sqrt(shares * (1 - shares)).clip(1e-9)
     return np.asarray(noise * np.where(np.isnan(se), np.sqrt(VIEWING / n[..., None]), se / sd))
+
+
+def _by_item(
+    experiment: Experiment,
+    figures: ItemFigures,
+    sizes: Array,
+    se: Array,
+    learning: Array,
+    rng: np.random.Generator,
+) -> Array:
+    numbers, count = figures.numbers, len(learning)
+    condition = pd.Index(experiment.dataset.conditions).get_indexer(pd.Index(figures.labels["condition"]))
+    n = numbers["n"].fillna(pd.Series(sizes[condition])).to_numpy()
+    answers = numbers["answers"].fillna(n * numbers["shown"]).to_numpy()
+    answers = np.maximum(answers, 1)
+    p = (
+        numbers["value"].fillna(0).to_numpy().clip(least := 0.5 / (answers + 1) + 1e-9, 1 - least)
+    )  # 0 is never certain
+    between, within = CONSISTENT / np.minimum(n, answers), (1 - CONSISTENT) / answers
+    sd = np.where(np.isnan(se), np.sqrt(p * (1 - p) * (between + within)), se)
+
+    # Each set of answers has a further response, which takes whatever share the table leaves.
+    sets = pd.factorize(numbers["set"])[0]
+    noise = rng.standard_normal((count, len(p))) * np.sqrt(p)
+    totals = rng.standard_normal((count, sets.max() + 1)) * np.sqrt((1 - np.bincount(sets, p)).clip(0))
+    np.add.at(totals.T, sets, noise.T)
+    own = (noise - p * totals[:, sets]) / np.sqrt(p * (1 - p))
+
+    # An abler sample makes fewer errors on every item, and gives more of each item's usual response.
+    ability = 2 * learning[:, condition, STEPS // 2]
+    usual = np.where(p > 0.5, -1, 1) if "response" in figures.labels else 1
+    shared = np.nan_to_num(ratio(ABLE / n, between + within), nan=ABLE)
+    return np.asarray(sd * (np.sqrt(shared) * usual * ability + np.sqrt(1 - shared) * own))
 
 
 def _deciles(

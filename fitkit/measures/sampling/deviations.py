@@ -54,8 +54,12 @@ def deviations_of(experiment: Experiment, people: People) -> Deviations | str:
     stated = pd.DataFrame({"se": np.nan}, cells.index)
     if data.sampling is not None:
         stated = data.sampling.reindex(pd.MultiIndex.from_frame(cells[LABELS]))
+    for part in data.by_item.keys() & people.parts.keys():
+        se = data.by_item[part].numbers["se"].to_numpy()[np.isfinite(people.parts[part])]
+        stated.loc[(cells["part"] == part).to_numpy(), "se"] = se
     if people.roster is None and stated["se"].isna().any():
-        return "the curves do not say how many people they average; add a column n"
+        what = "figures" if data.by_item else "curves"
+        return f"the {what} do not say how many people they average; add a column n"
     sizes = (
         np.full(len(data.conditions), np.inf)
         if people.roster is None

@@ -1,0 +1,289 @@
+"""A paper's figures by stimulus: choice proportions, errors by item or by trial, and ratings."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.data.cells import fold, match
+from fitkit.data.course import Course
+from fitkit.data.dataset import ItemFigures, Terms
+from fitkit.data.phases import optional_counts
+from fitkit.data.plans import Items
+from fitkit.data.sampling import standard_errors
+from fitkit.data.stretches import STRETCH, stretches
+from fitkit.data.study import Study
+from fitkit.data.table import Labels, Table
+from fitkit.errors import InputError, listed, unknown
+
+VALUES = "observed", "error", "accuracy", "errors", "rating"
+LABELS = "condition", *STRETCH, "item", "response"
+ROLES = *LABELS, *VALUES, "n", "observations"
+ROUNDING = 0.03  # by which an item's printed proportions may miss a sum of 1
+
+
+def with_own_headers(table: Table, study: Study) -> Table:
+    """With each column under its role's name, and with any `stimulus` as the item."""
+    found = {role: header for role in ROLES if (header := table.role(role, study.columns))}
+    if "item" not in found and (header := table.role("stimulus", study.columns)):
+        found["item"] = header
+    ignored = [role for role in ROLES if role not in found]
+    cells = {role: table.cells(header) for role, header in found.items()}
+    return table.without([*found.values(), *ignored]).with_columns(cells)
+
+
+def text_of(table: Table, header: str) -> Array:
+    return table.labels(header).text() if header in table else np.full(len(table), "", object)
+
+
+def rows_by_item(table: Table) -> Array:
+    """Which rows are figures by stimulus, and not points of a curve. A curve may count its trials too."""
+    item, trial, block = (text_of(table, x) != "" for x in ("item", "trial", "block"))
+    keys = pd.MultiIndex.from_arrays([text_of(table, x) for x in ("condition", "block")])
+    by_trial = trial & (~block | keys[trial].has_duplicates)
+    choices = text_of(table, "response") != ""
+    return np.asarray(item | by_trial | choices | (~block & (text_of(table, "phase") != "")))
+
+
+def read_by_item(
+    table: Table, study: Study, items: Items, conditions: Sequence[str], courses: Sequence[Course]
+) -> dict[str, ItemFigures]:
+    """By part. `table` has its own headers, and `courses` go with the conditions."""
+    responses, counts_as = _responses(items, study)
+    table, kind, value = _values(_a_row_for_each_response(table, responses), study)
+    labels = _labels(table, kind, items, responses, conditions)
+    condition = pd.Index(conditions).get_indexer(pd.Index(labels["condition"]))
+    spans = np.zeros((len(table), 2), int)
+    for c in np.unique(condition[kind != "rating"]).tolist():
+        own = (condition == c) & (kind != "rating")
+        spans[own] = stretches(table.take(own), kind[own], courses[c], items.phases_of(conditions[c]))
+
+    terms, shown, names = [], np.ones(len(table)), items.names
+    for i in np.flatnonzero(kind != "rating"):
+        item, response = labels["item"].iloc[i], labels["response"].iloc[i]
+        times = _times_shown(items, courses[condition[i]].take(slice(*spans[i])))
+        rows = np.flatnonzero((times > 0) & ((names == item) | (item == "")))
+        chosen = counts_as[rows] == responses.index(response) if response else None
+        terms.append(_terms(table.take(np.array([i])), items, rows, chosen).assign(figure=i))
+        shown[i] = times[rows[(items.listed.sequences.category[rows] >= 0) | bool(response)]].sum()
+    _check_single_trials(table, labels, spans, [courses[c] for c in condition])
+
+    people = optional_counts(table, "n")
+    if len(conditions) == 1 and study.sample.participants:
+        people[np.isnan(people)] = study.sample.participants
+    scale = np.where(kind == "errors", shown, 1)
+    table.refuse(value > scale, "which is more than the times that the item is shown.", "errors")
+    answers = optional_counts(table, "observations")
+    figures = pd.DataFrame(
+        {
+            "value": np.where(kind == "accuracy", 1 - value, value / scale),
+            "n": people,
+            "shown": shown,
+            "answers": np.where(np.isnan(answers), people * shown, answers),
+            "se": standard_errors(table, [*VALUES, ""], people, scale),
+        }
+    )
+    by_trial = labels["trial"].ne("") & (labels["item"].eq("") | (np.diff(spans)[:, 0] == 1))
+    part = np.select(
+        [kind == "observed", kind == "rating", by_trial],
+        ["choices", "ratings", "trial_errors"],
+        "item_errors",
+    )
+    places = labels[["condition", "item", "response"]].assign(part=part, first=spans[:, 0], end=spans[:, 1])
+    table.refuse(places.duplicated(keep=False).to_numpy(), "the same figure twice. Remove the copy.")
+    figures["set"] = places.groupby(["part", "condition", "item", "first", "end"], sort=False).ngroup()
+    _check_sums(table, figures.where(places["part"] == "choices"), len(responses))
+    every = pd.concat(terms) if terms else pd.DataFrame(columns=["figure", "stimulus", "category"])
+    return {
+        name: _of_part(part == name, labels, figures, every, condition, spans)
+        for name in dict.fromkeys(part.tolist())
+    }
+
+
+def _of_part(
+    own: Array,
+    labels: pd.DataFrame,
+    figures: pd.DataFrame,
+    terms: pd.DataFrame,
+    condition: Array,
+    spans: Array,
+) -> ItemFigures:
+    used = [x for x in labels if x == "condition" or labels[x][own].ne("").any()]
+    terms = terms[own[terms["figure"].to_numpy(int)]]
+    figure = terms["figure"].to_numpy(int)
+    return ItemFigures(
+        labels.loc[own, used].reset_index(drop=True),
+        figures[own].reset_index(drop=True),
+        Terms(
+            own.cumsum()[figure] - 1,
+            condition[figure],
+            spans[figure, 0],
+            spans[figure, 1],
+            terms["stimulus"].to_numpy(int),
+            terms["category"].to_numpy(int),
+            terms.drop(columns=["figure", "stimulus", "category"]).to_numpy(bool),
+        ),
+    )
+
+
+def _responses(items: Items, study: Study) -> tuple[list[str], Array]:
+    """The responses that figures can name, and which one each category is on each row of the design."""
+    categories, pooled, design = items.listed.categories, study.pooled, items.table
+
+    def renamed(names: dict[str, str]) -> list[str]:
+        for name in (x for x, k in zip(names, match(names, categories), strict=True) if k < 0):
+            raise InputError(f"[pooled] responses: {unknown('category', name, categories)}")
+        given = dict(zip(match(names, categories).tolist(), names.values(), strict=True))
+        return [given.get(k, name) for k, name in enumerate(categories)]
+
+    tables = {x: y for x, y in pooled.responses.items() if isinstance(y, dict)}
+    group = np.zeros(len(design), int)
+    if pooled.by and tables:
+        group = design.labels(pooled.by).index_in(list(tables))
+        design.refuse(group < 0, f"but [pooled] responses has only {listed(tables)}.", pooled.by)
+    else:
+        tables = {"": {x: str(y) for x, y in pooled.responses.items()}}
+    names = Labels.of(np.array([renamed(x) for x in tables.values()], object).ravel())
+    return names.names, names.codes.reshape(len(tables), -1)[group]
+
+
+def _a_row_for_each_response(table: Table, responses: Sequence[str]) -> Table:
+    """Where there is a column for each, headed A or p_A."""
+    roles = set(map(fold, ROLES))
+    headers = {x: y for x in responses for y in (x, f"p_{x}") if y in table and fold(y) not in roles}
+    _note_near_misses(table, [*headers.values()], [f"p_{x}" for x in responses if x not in headers])
+    if not headers:
+        return table
+    given = [np.flatnonzero(text_of(table, x) != "") for x in headers.values()]
+    for header in headers.values():
+        refuse_percentages(table, table.numbers(header), header)
+    rest = np.flatnonzero(np.any([text_of(table, x) != "" for x in VALUES], axis=0))
+    added = {
+        "response": [np.full(len(rows), x, object) for x, rows in zip(headers, given, strict=True)],
+        "observed": [
+            table.numbers(x)[rows].astype(object) for x, rows in zip(headers.values(), given, strict=True)
+        ],
+    } | {x: [np.full(len(rows), "", object) for rows in given] for x in VALUES[1:] if x in table}
+    rows = np.concatenate([*given, rest])
+    columns = {x: np.concatenate([*cells, text_of(table, x)[rest]]) for x, cells in added.items()}
+    return table.take(rows).with_columns(columns).take(np.argsort(rows, kind="stable"))
+
+
+def _note_near_misses(table: Table, used: Sequence[str], wanted: Sequence[str]) -> None:
+    """Other columns are no mistake, since a paper's table often has a model's predictions."""
+    absent = {fold(x): x for x in (*ROLES, *wanted) if x not in table}
+    for header in table.headers.values():
+        if fold(header) not in map(fold, (*ROLES, *used)) and not fold(header).endswith(("sd", "se")):
+            for meant in get_close_matches(fold(header), absent, n=1, cutoff=0.8):
+                table.notes.append(
+                    f"{table.name}: the column {header} is not read. Did you mean {absent[meant]}?"
+                )
+
+
+def refuse_percentages(table: Table, values: Array, header: str) -> None:
+    advice = "but must be a proportion from 0 to 1. Divide percentages by 100."
+    table.refuse((values < 0) | (values > 1), advice, header)
+
+
+def _values(table: Table, study: Study) -> tuple[Table, Array, Array]:
+    """The rows that have a figure, the column that each one's stands in, and its value."""
+    headers = [x for x in VALUES if x in table]
+    if not headers:
+        raise table.lacking(f"column of figures ({listed(VALUES)})", "Rename one, or name it in a study file")
+    values = np.column_stack([table.numbers(x, study.data.missing) for x in headers])
+    for header, column in zip(headers, values.T, strict=True):
+        if header == "errors":
+            table.refuse(column < 0, "but cannot be negative.", header)
+        else:
+            refuse_percentages(table, column, header)
+    if {"error", "accuracy"} <= set(headers):  # they say the same
+        values[np.isfinite(values[:, headers.index("error")]), headers.index("accuracy")] = np.nan
+    blank = np.isnan(values).all(axis=1)
+    table.refuse(blank & blank.all(), f"{listed(headers)} is blank throughout.")
+    if blank.any():
+        table.note(blank, "there is no figure, so the row is left out")
+    row, column = np.nonzero(np.isfinite(values))
+    return table.take(row), np.array(headers)[column], values[row, column]
+
+
+def _labels(
+    table: Table, kind: Array, items: Items, responses: list[str], conditions: Sequence[str]
+) -> pd.DataFrame:
+    """With names spelt as in the design."""
+    labels = pd.DataFrame({x: text_of(table, x) for x in LABELS}, dtype=object)
+    labels["condition"] = labels["condition"] if "condition" in table else conditions[0]
+    chosen = np.isin(kind, ["observed", "rating"])
+    labels.loc[~chosen, "response"] = ""
+    table.refuse(
+        chosen & (labels["response"] == "").to_numpy(),
+        f"say whose proportion this is, in a column response. Choose from: {listed(responses, 30)}.",
+    )
+    # A rating is of whatever people were asked about, which need not be a stimulus.
+    for header, known, own in (
+        ("response", responses, chosen),
+        ("item", [*dict.fromkeys(items.names)], kind != "rating"),
+    ):
+        given = np.flatnonzero(own & (labels[header] != "").to_numpy())
+        found = match(labels[header].iloc[given], known)
+        for i in given[found < 0][:1]:
+            table.refuse(np.arange(len(table)) == i, unknown(header, labels[header].iloc[i], known))
+        labels.loc[given.tolist(), header] = np.array(known, object)[found]
+    return labels
+
+
+def _times_shown(items: Items, course: Course) -> Array:
+    """How often one learner meets each row of the design, on average."""
+    pool, probability = items.phases.pool, items.phases.probability
+    draws = np.bincount(pool[course.row[course.drawn]], minlength=len(pool))
+    fixed = np.bincount(course.row[~course.drawn], minlength=len(pool))
+    return np.asarray(fixed + np.where(pool >= 0, draws[pool] * probability, 0))
+
+
+def _terms(figure: Table, items: Items, rows: Array, chosen: Array | None) -> pd.DataFrame:
+    """The kinds of trial behind one figure, each with the answers that count: the chosen, or the wrong."""
+    design, here = items.listed.sequences, np.ones(1, bool)
+    figure.refuse(
+        here & (not len(rows)),
+        "which the design does not show then. Say when it was, in a column phase, block or trial; without "
+        "one, choices are from the last phase and errors from training.",
+        "item" if "item" in figure else None,
+    )
+    if chosen is None:
+        rows = rows[design.category[rows] >= 0]
+        figure.refuse(here & (not len(rows)), "the design gives no category, so no answer is an error.")
+        chosen = design.category[rows, None] != np.arange(len(items.listed.categories))
+    terms = pd.DataFrame(chosen).assign(stimulus=design.stimulus[rows], category=design.category[rows])
+    terms = terms.drop_duplicates()
+    figure.refuse(
+        here & terms.duplicated(["stimulus", "category"]).any(),
+        "the design has one stimulus twice in this item, with its responses pooled in different ways.",
+    )
+    return terms
+
+
+def _check_single_trials(table: Table, labels: pd.DataFrame, spans: Array, courses: Sequence[Course]) -> None:
+    """A table that gives the one item of each trial describes a fixed order, so the design must have it."""
+    single = (np.diff(spans)[:, 0] == 1) & (labels["item"] != "").to_numpy()
+    single &= (labels.groupby(["condition", spans[:, 0]])["item"].transform("nunique") == 1).to_numpy()
+    for i in np.flatnonzero(single).tolist():
+        course, t = courses[i], spans[i, 0]
+        single[i] = course.drawn[t] or len(np.unique(course.row[course.run == course.run[t]])) > 1
+    table.refuse(
+        single,
+        "this gives the item of a single trial, but the design shuffles it. If everyone had the same order, "
+        'name the table that lists it: [design] order = "...".',
+    )
+
+
+def _check_sums(table: Table, choices: pd.DataFrame, responses: int) -> None:
+    total, count = (choices.groupby("set")["value"].transform(x).to_numpy() for x in ("sum", "size"))
+    wrong = (total > 1 + ROUNDING) | ((count == responses) & (total < 1 - ROUNDING))
+    first = wrong & (choices["set"] == choices["set"].iloc[wrong.argmax()]).to_numpy()
+    message = f"one item's proportions sum to {total[wrong.argmax()]:.3g}"
+    table.refuse(first & (total > 1), f"{message}, which is more than 1.")
+    if wrong.any():
+        table.note(
+            first, f"{message}, but a model's always sum to 1. Rescale them if some trials had no answer"
+        )
