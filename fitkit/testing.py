@@ -40,10 +40,11 @@ class _Case:
             near = p.position(p.default) + rng.uniform(-0.02, 0.02, LEARNERS)
             params[p.name] = np.array([p.at(x) for x in near])
         exemplars, present = cube[..., None].repeat(LEARNERS, axis=-1), np.ones((8, LEARNERS))
-        learners = Learners(
-            DESIGN, space.settings, params, exemplars, present, np.zeros(LEARNERS, int), rng.random(LEARNERS)
-        )
         label = np.array([0, 0, 0, 1, 0, 1, 1, 1], np.int32)[shown]
+        lessons = np.zeros((8, 2, LEARNERS))
+        np.add.at(lessons, (shown, label, np.arange(LEARNERS)), 1)
+        condition, stream = np.zeros(LEARNERS, int), rng.random(LEARNERS)
+        learners = Learners(DESIGN, space.settings, params, exemplars, present, condition, stream, lessons)
         return cls(space.model, learners, Trials(cube[shown].transpose(0, 2, 1).copy(), label))
 
     def start(self) -> State:
@@ -91,6 +92,7 @@ def leaves_its_inputs_alone(model: str | Model) -> None:
         [
             x.learners.exemplars,
             x.learners.present,
+            np.asarray(x.learners.lessons),
             x.trials.stimulus,
             x.trials.label,
             *x.learners.params.values(),
@@ -145,8 +147,9 @@ def agrees_in_single_precision(model: str | Model) -> None:
     """This applies only to a model that lets the search run it in single precision."""
     case = _Case.of(model)
     if case.model.single:
-        exemplars, present = (x.astype(np.float32) for x in (case.learners.exemplars, case.learners.present))
-        learners = replace(case.learners, exemplars=exemplars, present=present)
+        arrays = case.learners.exemplars, case.learners.present, case.learners.lessons
+        exemplars, present, lessons = (np.asarray(x, np.float32) for x in arrays)
+        learners = replace(case.learners, exemplars=exemplars, present=present, lessons=lessons)
         trials = replace(case.trials, stimulus=case.trials.stimulus.astype(np.float32))
         if not np.abs(_Case(case.model, learners, trials).run() - case.run()).mean() < 1e-4:
             raise AssertionError("Results differ in single precision. Give the model single=False.")

@@ -3,12 +3,14 @@
     t_k  = max(1, o_k) for the true category, else min(−1, o_k)        the humble teacher
     Δa_i = −lambda_a c Σ_j (Σ_k e_k w_kj) h_j d_ji                (6)   then clipped at 0
 
-Both (5) and (6) use the values from before the update.
+Both (5) and (6) use the values from before the update. With another distance or similarity, the `exact`
+gradient has (q/r) u_j^(q/r − 1) d_ji^r in place of d_ji, and the rule of `catlearn` keeps (6) as it stands.
 """
 
 from fitkit.arrays import Array
 from fitkit.models.contract import Learners, State, Trials, blank_outputs
 from fitkit.models.model import Model
+from fitkit.models.network import SETTINGS as METRICS
 from fitkit.models.network import (
     Network,
     activate,
@@ -21,10 +23,12 @@ from fitkit.models.network import (
     normalise,
 )
 from fitkit.models.parameter import Parameter
-from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.lanes import Lanes, maximum, minimum, where
+from fitkit.simd.compiling import either, inline, kernel
+from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 from fitkit.simd.layouts import look_ahead
 
+SETTINGS = METRICS | {"attention_rule": ("exact", "catlearn")}
+TOUCHING = 1e-12  # nearer than this, a Euclidean distance has no slope, and the exemplar is passed over
 C = Parameter(
     "c", 0.1, 20, default=4, log=True, meaning="specificity: how fast similarity falls with distance"
 )
@@ -41,9 +45,7 @@ def humble_errors(o: Lanes, label: Lanes, absent: float, e: Lanes) -> None:
         e[k] = where(label >= 0, target - o[k], 0.0)
 
 
-@inline
-def attention_step(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
-    """Equation (6)."""
+def _step_by_matching(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
     blame = net.per_exemplar
     for j in range(len(blame)):
         total = 0.0
@@ -55,6 +57,27 @@ def attention_step(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lane
         for j in range(len(blame)):
             total += blame[j] * distance(net, j, i, x)
         step[i] = -lambda_a * net.c * total
+
+
+def _step_by_metric(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
+    (r, q, exact), blame = net.metric, net.per_exemplar
+    for j in range(len(blame)):
+        total = 0.0
+        for k in range(len(e)):
+            total += e[k] * net.w[j, k]
+        if exact and q != r:
+            u = net.per_exemplar[j]
+            total *= 2.0 * u if q > r else where(u < TOUCHING, 0.0, 0.5 / sqrt(u))
+        blame[j] = total * net.h[j]
+    for i in range(len(x)):
+        total = 0.0
+        for j in range(len(blame)):
+            d = distance(net, j, i, x)
+            total += blame[j] * (d * d if exact and r == 2 else d)
+        step[i] = -lambda_a * net.c * total
+
+
+attention_step = either("metric", _step_by_matching, _step_by_metric)  # equation (6)
 
 
 @kernel
@@ -87,6 +110,7 @@ MODEL = Model(
     "alcove",
     summary="Exemplars, with attention and associations learned by gradient descent",
     citation="Kruschke (1992), Psychological Review 99, 22-44",
+    settings=SETTINGS,
     parameters=lambda design, settings: (C, PHI, LAMBDA_A, LAMBDA_W),
     start=blank_state,
     advance=advance,

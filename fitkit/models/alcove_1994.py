@@ -6,7 +6,7 @@ a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 """
 
 from fitkit.arrays import Array
-from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, C, attention_step, humble_errors
+from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, SETTINGS, C, attention_step, humble_errors
 from fitkit.models.contract import Learners, State, Trials, blank_outputs
 from fitkit.models.model import Model
 from fitkit.models.network import (
@@ -70,6 +70,7 @@ MODEL = Model(
     "alcove-1994",
     summary="ALCOVE with a ratio choice rule, and attention that sums to 1",
     citation="Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994), Memory & Cognition 22, 352-369",
+    settings=SETTINGS,
     parameters=lambda design, settings: (C, B, LAMBDA_A, LAMBDA_W),
     start=blank_state,
     advance=advance,

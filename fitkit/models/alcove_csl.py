@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitkit.models import annealing, stochastic
+from fitkit.models import stochastic
 from fitkit.models.contract import Learners, State
 from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
@@ -30,7 +30,7 @@ MODEL = Model(
     "alcove-csl",
     summary="ALCOVE with attention and associations both learned by random moves",
     citation=stochastic.MATSUKA_CORTER,
-    settings=annealing.SETTINGS,
+    settings=stochastic.SETTINGS,
     parameters=lambda design, settings: (C, PHI, replace(T0, default=0.02), NU, W_MAX, MOVES),
     start=start,
     advance=stochastic.advance,

@@ -7,7 +7,7 @@ look like progress; the threshold zeta guards against that.
 
 from dataclasses import replace
 
-from fitkit.models import alcove, annealing, stochastic
+from fitkit.models import alcove, stochastic
 from fitkit.models.model import Model
 from fitkit.models.parameter import Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
@@ -19,7 +19,7 @@ MODEL = Model(
     "alcove-sal",
     summary="ALCOVE with attention learned by random moves, and associations by gradient descent",
     citation=stochastic.MATSUKA_CORTER,
-    settings=annealing.SETTINGS,
+    settings=stochastic.SETTINGS,
     parameters=lambda design, settings: (C, PHI, LAMBDA_W, T0, NU, ZETA, MOVES),
     start=stochastic.start,
     advance=stochastic.advance,

@@ -1,21 +1,33 @@
 """The generalized context model as a learner: each taught trial leaves a trace, and attention is fixed.
 
-    p_k ∝ (b + Σ similarity to the traces of k)^gamma        with the similarity of `network.py`
+    p_k ∝ bias_k (b + Σ similarity to the traces of k)^gamma        with the similarity of `network.py`
 
 Traces of one stimulus are alike, so the network's weights simply count them. Attention sums to 1, and so has
-D − 1 parameters: each dimension in turn takes its `split` of what the earlier ones leave.
+D − 1 parameters: each dimension in turn takes its `split` of what the earlier ones leave. The categories
+share out the bias in the same way. It is even unless it is set or given bounds.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
 from fitkit.models.model import Model
-from fitkit.models.network import Network, activate, attend, blank_state, choose, network, normalise
+from fitkit.models.network import SETTINGS, Network, activate, attend, blank_state, choose, network, normalise
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import kernel
 from fitkit.simd.elementary import log
 from fitkit.simd.lanes import Lanes, maximum, where
+
+BIAS = Parameter(
+    "bias",
+    0,
+    1,
+    fixed=True,
+    domain=(0, 1),
+    meaning="its part of the response bias that earlier categories leave",
+)
 
 
 def _split_names(design: Design, settings: Settings) -> list[list[str]]:
@@ -27,6 +39,10 @@ def _split_names(design: Design, settings: Settings) -> list[list[str]]:
 def parameters(design: Design, settings: Settings) -> list[Parameter]:
     meaning, size = "its part of the attention that earlier dimensions leave", len(design.dimensions)
     even = {name: 1 / (size - i) for names in _split_names(design, settings) for i, name in enumerate(names)}
+    biases = [
+        replace(BIAS, name=f"bias.{name}", default=1 / (len(design.categories) - k))
+        for k, name in enumerate(design.categories[:-1])
+    ]
     return [
         Parameter(
             "c", 0.1, 30, default=6, log=True, meaning="specificity: how fast similarity falls with distance"
@@ -42,7 +58,13 @@ def parameters(design: Design, settings: Settings) -> list[Parameter]:
         ),
         Parameter("gamma", 0.3, 10, default=1, log=True, meaning="decisiveness of choices"),
         *(Parameter(name, 0, 1, default=x, domain=(0, 1), meaning=meaning) for name, x in even.items()),
+        *biases,
     ]
+
+
+def _shared_out(split: Array) -> Array:
+    """Shares (m, n) that sum to 1, from the part that each takes of what is left. The last part is 1."""
+    return np.asarray(split * np.cumprod([np.ones(split.shape[1]), *(1 - split[:-1])], axis=0))
 
 
 def start(learners: Learners) -> State:
@@ -50,8 +72,7 @@ def start(learners: Learners) -> State:
     for c, names in enumerate(_split_names(learners.design, learners.settings)):
         for i, name in enumerate(names):
             np.copyto(split[i], learners.params[name], where=learners.condition == c)
-    left = np.cumprod([np.ones(learners.n), *(1 - split[:-1])], axis=0)
-    return blank_state(learners) | {"a": learners.full((len(split),), split * left)}
+    return blank_state(learners) | {"a": learners.full((len(split),), _shared_out(split))}
 
 
 @kernel
@@ -73,16 +94,21 @@ def _learn(net: Network, b: Lanes, gamma: Lanes, x: Lanes, label: Lanes, p: Lane
 
 
 def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    params, outputs = learners.params, blank_outputs(learners, trials)
-    _learn(network(learners, state), params["b"], params["gamma"], trials.stimulus, trials.label, *outputs)
-    return outputs
+    params, (p, share) = learners.params, blank_outputs(learners, trials)
+    _learn(network(learners, state), params["b"], params["gamma"], trials.stimulus, trials.label, p, share)
+    split = [params[f"bias.{name}"] for name in learners.design.categories[:-1]]
+    bias = _shared_out(np.array([*split, np.ones(learners.n)]))
+    if np.ptp(bias) > 1e-12:
+        p *= bias
+        p /= p.sum(axis=1, keepdims=True)
+    return p, share
 
 
 MODEL = Model(
     "gcm",
     summary="Exemplar similarity with one trace a trial, and attention that is fitted but does not learn",
     citation="Nosofsky (1986), Journal of Experimental Psychology: General 115, 39-57",
-    settings={"attention": ("by-condition", "shared")},
+    settings={"attention": ("by-condition", "shared"), **SETTINGS},
     parameters=parameters,
     start=start,
     advance=advance,

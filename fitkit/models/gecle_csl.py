@@ -9,16 +9,13 @@ from dataclasses import replace
 from fitkit.arrays import Array
 from fitkit.models import alcove_csl, annealing, gecle, stochastic
 from fitkit.models.contract import Learners, State, Trials
-from fitkit.models.network import Network, activate, attend, distance, output
+from fitkit.models.network import Network, attend, distance, output
 from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.lanes import Lanes
 
 
 @inline
 def _activate(net: Network, x: Lanes) -> None:
-    if net.all_nominal and net.form == gecle.GAUSSIAN:  # d² is d, so this is ALCOVE's, which is quicker
-        activate(net, x)
-        return
     for j in range(len(net.h)):
         q = 0.0
         for i in range(len(x)):
@@ -34,9 +31,11 @@ def _learn(learner: stochastic.Learner, first: int, x: Lanes, label: Lanes, p: L
 
 
 def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    return stochastic.advance(
-        learners, state, trials, _learn, gecle.TRANSFERS.index(learners.settings["transfer"])
-    )
+    form = gecle.TRANSFERS.index(learners.settings["transfer"])
+    if form == gecle.GAUSSIAN:  # ALCOVE's network can do this one, and is quicker
+        settings = {**learners.settings, "distance": "euclidean", "similarity": "gaussian"}
+        return stochastic.advance(replace(learners, settings=settings), state, trials)
+    return stochastic.advance(learners, state, trials, _learn, form)
 
 
 MODEL = replace(

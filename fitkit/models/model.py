@@ -22,7 +22,8 @@ class Model:
     a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
     copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
     `contains` names the models that it becomes at certain values, so that a comparison can start it from
-    their fits.
+    their fits. `attends` is False for a model without attention: its shares are even, and predict nothing
+    about viewing.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Model:
     lapse: str = "lapse"
     single: bool = False
     costly: bool = False
+    attends: bool = True
     contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod

@@ -4,19 +4,30 @@ h_j = exp(−c Σ_i a_i d_ji)     (1)   exemplar j's similarity to the stimulus
 o_k = Σ_j w_kj h_j             (2)   category k's output
 p   = softmax(phi o)           (3)   the choice probabilities
 Δw_kj = lambda_w e_k h_j       (5)   for the error e = t − o
+
+That is city-block distance with exponential similarity. The settings make (1) more general:
+
+h_j = exp(−c u_j^(q/r))   for u_j = Σ_i a_i d_ji^r      r is 2 if Euclidean, and q is 2 if Gaussian
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitkit.models.contract import Learners, State
-from fitkit.simd.compiling import inline
+from fitkit.models.contract import Learners, Settings, State
+from fitkit.simd.compiling import either, inline
 from fitkit.simd.elementary import exp
-from fitkit.simd.lanes import Lanes, maximum, minimum, where
+from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 
 DIVERGED = 1e6
 HUGE = 1e300  # which single precision takes as infinity
+SETTINGS = {"distance": ("city-block", "euclidean"), "similarity": ("exponential", "gaussian")}
+
+
+class Metric(NamedTuple):
+    r: int
+    q: int
+    exact: bool  # whether attention follows the true gradient, or else that for r = q = 1
 
 
 class Network(NamedTuple):
@@ -27,6 +38,7 @@ class Network(NamedTuple):
     present: Lanes  # (J,)
     farthest: Lanes  # (D,) the cap on a distance: 1 on a nominal dimension
     all_nominal: bool
+    metric: Any  # a Metric, or None where every distance is 0 or 1 and q = r, so that the powers do nothing
     # Working space
     h: Lanes  # (J,)
     per_exemplar: Lanes  # (J,)
@@ -44,12 +56,21 @@ def blank_state(learners: Learners) -> State:
     }
 
 
+def metric_of(settings: Settings) -> Metric:
+    """A model that lacks these settings has their defaults."""
+    r = 2 if settings.get("distance") == "euclidean" else 1
+    q = 2 if settings.get("similarity") == "gaussian" else 1
+    return Metric(r, q, settings.get("attention_rule") != "catlearn")
+
+
 def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
     farthest = learners.full((len(a),), np.array([[1 if x else np.inf] for x in nominal]))
     h, per_exemplar, o, per_dimension = map(learners.blank, (len(w), len(w), w.shape[1], len(a)))
     fixed = learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal)
-    return Network(w, a, *fixed, h, per_exemplar, o, per_dimension)
+    metric = metric_of(learners.settings)
+    needed = metric.q != metric.r or not all(nominal)
+    return Network(w, a, *fixed, metric if needed else None, h, per_exemplar, o, per_dimension)
 
 
 @inline
@@ -63,31 +84,39 @@ def distance(net: Network, j: int, i: int, x: Lanes) -> Lanes:
 def attend(net: Network) -> None:
     """Prepare for `activate` under the present attention.
 
-    Where every distance is 0 or 1, (1) is a product of one factor for each dimension that differs,
-    which takes an `exp` per dimension in place of one per exemplar.
+    Where no metric is needed, (1) is a product of one factor for each dimension that differs, which takes
+    an `exp` per dimension in place of one per exemplar.
     """
-    if net.all_nominal:
+    if net.metric is None:
         for i in range(len(net.a)):
             net.per_dimension[i] = exp(-net.c * net.a[i])
 
 
-@inline
-def activate(net: Network, x: Lanes) -> None:
-    """Equations (1) and (2)."""
-    if net.all_nominal:
-        so_far = net.present
-        for i in range(len(x)):
-            value, factor = x[i], net.per_dimension[i]
-            for j in range(len(net.h)):
-                net.h[j] = where(net.exemplars[j, i] != value, so_far[j] * factor, so_far[j])
-            so_far = net.h
-    else:
+def _activate_by_matching(net: Network, x: Lanes) -> None:
+    so_far = net.present
+    for i in range(len(x)):
+        value, factor = x[i], net.per_dimension[i]
         for j in range(len(net.h)):
-            total = 0.0
-            for i in range(len(x)):
-                total += net.a[i] * distance(net, j, i, x)
-            net.h[j] = net.present[j] * exp(-net.c * total)
+            net.h[j] = where(net.exemplars[j, i] != value, so_far[j] * factor, so_far[j])
+        so_far = net.h
     output(net.w, net.h, net.o)
+
+
+def _activate_by_metric(net: Network, x: Lanes) -> None:
+    r, q, _ = net.metric
+    for j in range(len(net.h)):
+        u = 0.0
+        for i in range(len(x)):
+            d = distance(net, j, i, x)
+            u += net.a[i] * (d * d if r == 2 else d)
+        if q != r:
+            net.per_exemplar[j] = u  # which the gradient needs
+            u = u * u if q > r else sqrt(u)
+        net.h[j] = net.present[j] * exp(-net.c * u)
+    output(net.w, net.h, net.o)
+
+
+activate = either("metric", _activate_by_matching, _activate_by_metric)  # equations (1) and (2)
 
 
 @inline

@@ -15,10 +15,15 @@ from fitkit.models import (
     alcove_rlr,
     alcove_sal,
     classit,
+    delta,
+    diva,
+    exit_model,
     gcm,
     gecle,
     gecle_csl,
+    prototype,
     rashnl,
+    rational,
     rulex,
     sustain,
 )
@@ -26,7 +31,7 @@ from fitkit.models.local_modules import LocalModules
 from fitkit.models.model import Model
 
 _FAMILY = alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl
-_RIVALS = classit, sustain, rashnl, rulex, gecle, gecle_csl, gcm
+_RIVALS = classit, sustain, rashnl, rulex, gecle, gecle_csl, gcm, exit_model, rational, diva, prototype, delta
 MODELS: dict[str, Model] = {module.MODEL.name: module.MODEL for module in (*_FAMILY, *_RIVALS)}
 DEFAULT = ("alcove", "alcove-rlr", "alcove-ria", "alcove-sal", "alcove-csl")
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.errors import InputError, listed
 from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.models.cues import refuse_numbers
 from fitkit.models.model import Model
 from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
@@ -29,11 +29,7 @@ SALIENCE = Parameter(
 
 
 def parameters(design: Design, settings: Settings) -> list[Parameter]:
-    if numeric := [x for x, nominal in zip(design.dimensions, design.nominal, strict=True) if not nominal]:
-        raise InputError(
-            f"rulex needs nominal dimensions, and cannot take the numeric {listed(numeric)}. If those "
-            "numbers are only labels, list them under [stimuli] nominal."
-        )
+    refuse_numbers("rulex", design)
 
     def share(
         name: str, low: float, high: float, default: float, meaning: str, fixed: bool = False

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models import alcove
+from fitkit.models import alcove, annealing
 from fitkit.models.annealing import (
     Memory,
     Steps,
@@ -26,6 +26,7 @@ from fitkit.models.annealing import (
     tolerance,
 )
 from fitkit.models.contract import Learners, State, Trials, blank_outputs
+from fitkit.models.network import SETTINGS as METRICS
 from fitkit.models.network import (
     Network,
     activate,
@@ -45,6 +46,7 @@ from fitkit.simd.streams import Purpose, draw, uniform
 
 MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
 
+SETTINGS = annealing.SETTINGS | METRICS
 C = replace(alcove.C, low=0.5)
 PHI = replace(alcove.PHI, low=0.5, default=6)
 T0 = Parameter(

@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
 from fitkit.simd.caching import CodeCache
@@ -42,6 +43,20 @@ def numeric_source() -> str:
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a helper into the kernels that call it."""
     return cast(Callable[P, R], numba.njit(function, **INLINED))
+
+
+def either(field: str, without: Callable[P, R], given: Callable[P, R]) -> Callable[P, R]:
+    """A helper that is one of two functions, by whether a field of its first argument is None.
+
+    Unlike the two branches of an `if`, only the one in use takes time to compile.
+    """
+
+    @wraps(given)
+    def choose(first: Any, *others: Any) -> Any:
+        return without if first[first.fields.index(field)] == numba.none else given
+
+    overload(choose, jit_options=INLINED)(choose)
+    return cast(Callable[P, R], choose)
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:

@@ -11,6 +11,22 @@ def distances(exemplars, x, nominal):
     return np.where(nominal, exemplars != x, np.abs(exemplars - x))
 
 
+def similarities(d, a, c, settings):
+    r = {"city-block": 1, "euclidean": 2}[settings["distance"]]
+    q = {"exponential": 1, "gaussian": 2}[settings["similarity"]]
+    return np.exp(-c * (d**r @ a) ** (q / r))
+
+
+def attention_slopes(d, a, c, settings):
+    """∂h_j / ∂a_i. The exact ones are numerical, by a complex step, which loses no digits."""
+    if settings["attention_rule"] == "catlearn":
+        return -c * similarities(d, a, c, settings)[:, None] * d
+    slopes = np.transpose([similarities(d, a + x, c, settings).imag for x in 1e-40j * np.eye(len(a))]) / 1e-40
+    if (settings["distance"], settings["similarity"]) == ("euclidean", "exponential"):
+        slopes[d**2 @ a < 1e-12] = 0
+    return slopes
+
+
 def shares(a):
     return a / a.sum() if a.sum() else np.full(len(a), 1 / len(a))
 
@@ -32,13 +48,13 @@ def gradient(name, q, settings, exemplars, nominal, categories, stimuli, labels,
         a = shares(gamma.ppf(starting_numbers(stream, dimensions), q["evenness"]))
     for x, label in zip(stimuli, labels, strict=True):
         d = distances(exemplars, x, nominal)
-        h = np.exp(-q["c"] * d @ a)
+        h = similarities(d, a, q["c"], settings)
         o = w @ h
         yield *(shares(np.maximum(o, 0) + q["b"]) if old else softmax(q["phi"] * o)), *shares(a)
         if label < 0:
             continue
         e = np.where(np.arange(categories) == label, np.maximum(1, o), np.minimum(0 if old else -1, o)) - o
-        change = -lambda_a * q["c"] * ((e @ w) * h) @ d
+        change = lambda_a * e @ w @ attention_slopes(d, a, q["c"], settings)
         w = w + q["lambda_w"] * np.outer(e, h)
         a = shares(np.maximum(a + change - change.mean(), 0)) if old else np.maximum(a + change, 0)
 
@@ -62,7 +78,7 @@ def stochastic(name, q, settings, exemplars, nominal, categories, stimuli, label
     memory, taught, made, accepted = {}, 0, 0, 0.0
 
     def hidden(x, a):
-        return np.exp(-q["c"] * distances(exemplars, np.array(x), nominal) @ a)
+        return similarities(distances(exemplars, np.array(x), nominal), a, q["c"], settings)
 
     def misfit(a, w):
         return sum(((targets[label] - hidden(x, a) @ w) ** 2).sum() for x, label in memory.items())

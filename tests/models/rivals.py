@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from tests.models.reference import distances, shares
+from tests.models.reference import distances, shares, similarities
 
 
 def slope(f, at, step=1e-6):
@@ -111,12 +111,14 @@ def gecle(q, settings, design, exemplars, trials):
 
 
 def gcm(q, settings, design, exemplars, trials):
-    attention, traces = [], []
+    attention, bias, traces = [], [], []
+    for name in design.categories:
+        bias.append(q.get(f"bias.{name}", 1) * (1 - sum(bias)))
     for name in design.dimensions:
         attention.append(q.get(f"split.all.{name}", 1) * (1 - sum(attention)))
     for x, label in trials:
         evidence = np.full(len(design.categories), q["b"])
         for trace, own in traces:
-            evidence[own] += np.exp(-q["c"] * distances(trace, x, design.nominal) @ attention)
-        yield *shares(evidence ** q["gamma"]), *attention
+            evidence[own] += similarities(distances(trace, x, design.nominal), attention, q["c"], settings)
+        yield *shares(bias * evidence ** q["gamma"]), *attention
         traces += [(x, label)] * int(label >= 0)

@@ -21,6 +21,7 @@ MIXED = (
     (True, False, False, False),
     4,
 )
+DESIGNS = {"nominal": CUBE, "mixed": MIXED}
 
 
 @pytest.mark.parametrize(
@@ -39,10 +40,20 @@ def test_matches_catlearn(model, column, values):
         )
 
 
-@pytest.mark.parametrize("design", [CUBE, MIXED], ids=["nominal", "mixed"])
-@pytest.mark.parametrize("name", [*(x for x in MODELS if x.startswith("alcove")), "alcove-sal[edge=clip]"])
+@pytest.mark.parametrize(
+    ("name", "design"),
+    [
+        *product([*(x for x in MODELS if x.startswith("alcove")), "alcove-sal[edge=clip]"], DESIGNS),
+        ("alcove[distance=euclidean]", "mixed"),
+        ("alcove[distance=euclidean]", "nominal"),
+        ("alcove[similarity=gaussian]", "mixed"),
+        ("alcove[distance=euclidean,attention_rule=catlearn]", "mixed"),
+        ("alcove-1994[distance=euclidean,similarity=gaussian]", "mixed"),
+        ("alcove-sal[distance=euclidean]", "mixed"),
+    ],
+)
 def test_matches_plain_numpy(name, design):
-    (items, nominal, k), rng, n, trials = design, np.random.default_rng(1), 3, 200
+    (items, nominal, k), rng, n, trials = DESIGNS[design], np.random.default_rng(1), 3, 200
     design = Design(
         tuple("wxyz"[: len(nominal)]),
         nominal,

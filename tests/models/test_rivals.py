@@ -13,6 +13,7 @@ from tests.examples import ALCOVE, DIMENSIONS, QUICK, study
 from tests.models import rivals
 
 RIVALS = ["classit", "sustain", "rashnl", "rulex", "gecle", "gecle-csl", "gcm"]
+RIVALS += ["exit", "rational", "diva", "prototype", "delta"]
 RULEX = {"ccrit": 1, "rerr": 0, "lwind": 4, "uwind": 4}
 RASHNL = {"lg": 1, "rho": 0.012}
 PLAIN_RASHNL = {"c": 5.24, "phi": 4.12, "P": 1, "ls": 0.349, "lw": 0.134, "lg": 1, "rho": 0}
@@ -31,6 +32,7 @@ def ordered(fit):
         "sustain[r=3]",
         "rashnl[P=2.8,rho=0.01,s.y=2]",
         "gcm[gamma=2]",
+        "gcm[distance=euclidean,similarity=gaussian,bias.A=0.6,bias.B=0.3]",
         "gecle[transfer=exponential,ls=0.02]",
         "gecle[shape=full,ls=1]",
         "gecle[fields=local,shape=full,transfer=cauchy,units=prototypes,prototypes=6,ls=0.5]",
