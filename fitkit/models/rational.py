@@ -47,7 +47,7 @@ PARAMETERS = (
     Parameter(
         "sP", 0.01, 10, default=1, log=True, domain=POSITIVE, meaning="prior count of each nominal value"
     ),
-    Parameter("sL", 0.001, 10, default=1, log=True, domain=POSITIVE, meaning="prior count of each label"),
+    Parameter("sL", 0.001, 10, default=0.01, log=True, domain=POSITIVE, meaning="prior count of each label"),
     Parameter("gamma", 0.3, 10, default=1, log=True, meaning="decisiveness of choices"),
 )
 

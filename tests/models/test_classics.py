@@ -60,7 +60,7 @@ def one_learner(name, design, items, shown, label):
         ("diva[hidden=5,rate=0.2]", "mixed", 60),
         ("diva[hidden=3]", "binary", 60),
         ("rational[gamma=2,sP=0.5,sL=0.1]", "nominal", 80),
-        ("rational[coupling=0.07]", "nominal", 80),  # which founds copies of clusters
+        ("rational[coupling=0.07,sL=1]", "nominal", 80),  # which founds copies of clusters
         ("rational[coupling=0.45,sL=0.01]", "binary", 80),  # which has ties
         ("rational[sL=0.1]", "mixed", 20),
     ],
@@ -102,20 +102,19 @@ def test_the_rational_model_on_andersons_example():
     """His Figure 1 ends with the clusters {1, 2, 3}, {4, 6} and {5}."""
     design = Design(tuple("wxyz"), (True,) * 4, ((0, 1),) * 4, ("0", "1"), ("all",), 6)
     rows = np.array([list(map(int, x)) for x in ("11111", "10101", "10110", "00000", "01011", "01000")])
-    _, state = one_learner("rational[coupling=0.5]", design, rows[:, :4], range(6), rows[:, 4])
+    p, state = one_learner("rational[coupling=0.5,sL=1]", design, rows[:, :4], range(6), rows[:, 4])
     np.testing.assert_array_equal(state["size"][:4, 0], [3, 2, 1, 0])
     ones = [rows[members, :4].sum(axis=0) for members in ([0, 1, 2], [3, 5], [4])]
     np.testing.assert_allclose(state["value"][:3, :, 1, 0], np.add(ones, 1) / [[5], [4], [3]])
 
     # For the last item, prior × likelihood is .0013, .0110, .0055 and .0052 over the clusters and a new one.
-    p, _ = one_learner("rational[coupling=0.5]", design, rows[:, :4], range(6), rows[:, 4])
     with_label_0, chance_of_0 = np.array([0.0013, 0.0110, 0.0055, 0.0052]), [2 / 5, 2 / 3, 1 / 3, 1 / 2]
     assert p[-1, 0] == pytest.approx(with_label_0.sum() / (with_label_0 / chance_of_0).sum(), abs=0.001)
 
 
 def test_the_rational_model_never_runs_out_of_clusters():
     items = np.column_stack([np.zeros((150, 2)), np.random.default_rng(0).random((150, 2))])
-    _, state = one_learner("rational[coupling=0.001]", MIXED, items, range(150), np.arange(150) % 3)
+    _, state = one_learner("rational[coupling=0.001,sL=1]", MIXED, items, range(150), np.arange(150) % 3)
     assert state["founded"][0, 0] == state["size"].sum() == 150
 
 

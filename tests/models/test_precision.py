@@ -36,12 +36,14 @@ def test_they_agree_at_the_ends_of_every_range(model):
         fitkit.Objective(model, "rehder2005", learners=8, precision=precision, seed=seed)
         for precision, seed in (("double", 1), ("single", 1), ("double", 2))
     )
-    for values in ({p.name: end} for p in double.parameters for end in (p.low, p.high)):
+    for p, end in ((p, end) for p in double.parameters for end in (p.low, p.high)):
+        values = {p.name: end}
         exact, rounded, other = (x.residuals(values) for x in (double, single, reseeded))
         if np.isinf(exact).any():
             assert np.isinf(rounded).all(), values
             continue
-        nudged = double.residuals({name: value * (1 - 1e-7) for name, value in values.items()})
+        nudge = 0 if p.integer else 1e-7 if end == p.domain[0] else -1e-7
+        nudged = double.residuals({p.name: end * (1 + nudge)})
         by_precision, by_seed, by_nudge = (np.linalg.norm(x - exact) for x in (rounded, other, nudged))
         assert by_precision < max(0.1 * by_seed, 2 * by_nudge), values
 
