@@ -23,7 +23,7 @@ from fitkit.models.network import (
     normalise,
 )
 from fitkit.models.parameter import Parameter
-from fitkit.simd.compiling import either, inline, kernel
+from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 from fitkit.simd.layouts import look_ahead
 
@@ -45,21 +45,9 @@ def humble_errors(o: Lanes, label: Lanes, absent: float, e: Lanes) -> None:
         e[k] = where(label >= 0, target - o[k], 0.0)
 
 
-def _step_by_matching(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
-    blame = net.per_exemplar
-    for j in range(len(blame)):
-        total = 0.0
-        for k in range(len(e)):
-            total += e[k] * net.w[j, k]
-        blame[j] = total * net.h[j]
-    for i in range(len(x)):
-        total = 0.0
-        for j in range(len(blame)):
-            total += blame[j] * distance(net, j, i, x)
-        step[i] = -lambda_a * net.c * total
-
-
-def _step_by_metric(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
+@inline
+def attention_step(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
+    """Equation (6)."""
     (r, q, exact), blame = net.metric, net.per_exemplar
     for j in range(len(blame)):
         total = 0.0
@@ -75,9 +63,6 @@ def _step_by_metric(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lan
             d = distance(net, j, i, x)
             total += blame[j] * (d * d if exact and r == 2 else d)
         step[i] = -lambda_a * net.c * total
-
-
-attention_step = either("metric", _step_by_matching, _step_by_metric)  # equation (6)
 
 
 @kernel

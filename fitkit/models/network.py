@@ -10,7 +10,7 @@ That is city-block distance with exponential similarity. The settings make (1) m
 h_j = exp(−c u_j^(q/r))   for u_j = Σ_i a_i d_ji^r      r is 2 if Euclidean, and q is 2 if Gaussian
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,9 +36,10 @@ class Network(NamedTuple):
     c: Lanes
     exemplars: Lanes  # (J, D)
     present: Lanes  # (J,)
-    farthest: Lanes  # (D,) the cap on a distance: 1 on a nominal dimension
-    all_nominal: bool
-    metric: Any  # a Metric, or None where every distance is 0 or 1 and q = r, so that the powers do nothing
+    # (D,) the cap on a distance, which is 1 on a nominal dimension. None where all dimensions are nominal
+    # and q = r: the powers then do nothing, and values need only be matched.
+    farthest: Lanes
+    metric: Metric
     # Working space
     h: Lanes  # (J,)
     per_exemplar: Lanes  # (J,)
@@ -56,7 +57,7 @@ def blank_state(learners: Learners) -> State:
     }
 
 
-def metric_of(settings: Settings) -> Metric:
+def _metric(settings: Settings) -> Metric:
     """A model that lacks these settings has their defaults."""
     r = 2 if settings.get("distance") == "euclidean" else 1
     q = 2 if settings.get("similarity") == "gaussian" else 1
@@ -65,29 +66,33 @@ def metric_of(settings: Settings) -> Metric:
 
 def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
-    farthest = learners.full((len(a),), np.array([[1 if x else np.inf] for x in nominal]))
+    metric, farthest = _metric(learners.settings), None
+    if metric.q != metric.r or not all(nominal):
+        farthest = learners.full((len(a),), np.array([[1 if x else np.inf] for x in nominal]))
     h, per_exemplar, o, per_dimension = map(learners.blank, (len(w), len(w), w.shape[1], len(a)))
-    fixed = learners.params["c"], learners.exemplars, learners.present, farthest, all(nominal)
-    metric = metric_of(learners.settings)
-    needed = metric.q != metric.r or not all(nominal)
-    return Network(w, a, *fixed, metric if needed else None, h, per_exemplar, o, per_dimension)
+    fixed = learners.params["c"], learners.exemplars, learners.present, farthest, metric
+    return Network(w, a, *fixed, h, per_exemplar, o, per_dimension)
 
 
-@inline
-def distance(net: Network, j: int, i: int, x: Lanes) -> Lanes:
-    if net.all_nominal:
-        return where(net.exemplars[j, i] == x[i], 0.0, 1.0)
+def _mismatch(net: Network, j: int, i: int, x: Lanes) -> Lanes:
+    return where(net.exemplars[j, i] == x[i], 0.0, 1.0)
+
+
+def _difference(net: Network, j: int, i: int, x: Lanes) -> Lanes:
     return minimum(abs(net.exemplars[j, i] - x[i]), net.farthest[i])
+
+
+distance = either("farthest", _mismatch, _difference)
 
 
 @inline
 def attend(net: Network) -> None:
     """Prepare for `activate` under the present attention.
 
-    Where no metric is needed, (1) is a product of one factor for each dimension that differs, which takes
+    Where values are only matched, (1) is a product of one factor for each dimension that differs, which takes
     an `exp` per dimension in place of one per exemplar.
     """
-    if net.metric is None:
+    if net.farthest is None:
         for i in range(len(net.a)):
             net.per_dimension[i] = exp(-net.c * net.a[i])
 
@@ -116,7 +121,7 @@ def _activate_by_metric(net: Network, x: Lanes) -> None:
     output(net.w, net.h, net.o)
 
 
-activate = either("metric", _activate_by_matching, _activate_by_metric)  # equations (1) and (2)
+activate = either("farthest", _activate_by_matching, _activate_by_metric)  # equations (1) and (2)
 
 
 @inline

@@ -20,7 +20,7 @@ from fitkit.models.alcove import attention_step, humble_errors
 from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
 from fitkit.models.cues import refuse_numbers
 from fitkit.models.model import Model
-from fitkit.models.network import Network, activate, associate, choose, metric_of, network, normalise
+from fitkit.models.network import Network, activate, associate, choose, network, normalise
 from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.lanes import Lanes, maximum, where
@@ -104,8 +104,7 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
     net = network(learners, state)._replace(
         exemplars=learners.blank(k, d),
         present=state["present"],
-        all_nominal=False,  # a mean can lie between a nominal dimension's values
-        metric=metric_of(learners.settings),
+        farthest=learners.full((d,), np.inf),  # so that it measures distances, and does not just match values
     )
     prototypes = Prototypes(state["z"], learners.design.nominal, learners.full((d,), 0))
     rates, outputs = Rates._make(learners.params[x] for x in Rates._fields), blank_outputs(learners, trials)

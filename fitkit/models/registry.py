@@ -3,6 +3,8 @@
 import re
 import runpy
 import traceback
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,7 @@ _FAMILY = alcove, alcove_1994, alcove_rlr, alcove_ria, alcove_sal, alcove_csl
 _RIVALS = classit, sustain, rashnl, rulex, gecle, gecle_csl, gcm, exit_model, rational, diva, prototype, delta
 MODELS: dict[str, Model] = {module.MODEL.name: module.MODEL for module in (*_FAMILY, *_RIVALS)}
 DEFAULT = ("alcove", "alcove-rlr", "alcove-ria", "alcove-sal", "alcove-csl")
+BUILT_IN = "fitkit:"  # before a name, it tells a built-in model from a user's of the same name
 
 
 class Variant(NamedTuple):
@@ -66,9 +69,21 @@ def find_variant(given: str | Model) -> Variant:
     return Variant(model, label, chosen, tuple(value for key, value in choices if key == "vary"))
 
 
+def told_apart(models: Sequence[str | Model]) -> list[str | Model]:
+    """The same models. Where a user's has the name of a built-in one among them, the user's keeps it."""
+    names = [x.strip().lower() if isinstance(x, str) else "" for x in models]
+    if not MODELS.keys() & names:
+        return list(models)
+    others = [find_variant(x) for x, name in zip(models, names, strict=True) if name not in MODELS]
+    taken = {x.label for x in others if x.model not in MODELS.values()} & MODELS.keys()
+    return [BUILT_IN + name if name in taken else x for x, name in zip(models, names, strict=True)]
+
+
 def _named(name: str) -> Model:
     if place := re.fullmatch(r"(.+\.py)(?::(.*))?", name):
         return _from_file(Path(place[1]).expanduser(), place[2])
+    if name.lower().startswith(BUILT_IN) and (model := MODELS.get(name.lower().removeprefix(BUILT_IN))):
+        return replace(model, name=name.lower())
     if name.lower() not in MODELS:
         raise InputError(f"{unknown('model', name, MODELS)} Name a model of your own as my_file.py:my_model.")
     return MODELS[name.lower()]

@@ -36,7 +36,7 @@ def test_they_agree_at_the_ends_of_every_range(model):
         fitkit.Objective(model, "rehder2005", learners=8, precision=precision, seed=seed)
         for precision, seed in (("double", 1), ("single", 1), ("double", 2))
     )
-    for p, end in ((p, end) for p in double.parameters for end in (p.low, p.high)):
+    for p, end in ((x, end) for x in double.parameters for end in (x.low, x.high)):
         values = {p.name: end}
         exact, rounded, other = (x.residuals(values) for x in (double, single, reseeded))
         if np.isinf(exact).any():
