@@ -56,9 +56,9 @@ def read_by_item(
     labels = _labels(table, kind, items, responses, conditions)
     condition = pd.Index(conditions).get_indexer(pd.Index(labels["condition"]))
     spans = np.zeros((len(table), 2), int)
-    for c in np.unique(condition[kind != "rating"]).tolist():
+    for c, name in enumerate(conditions):
         own = (condition == c) & (kind != "rating")
-        spans[own] = stretches(table.take(own), kind[own], courses[c], items.phases_of(conditions[c]))
+        spans[own] = stretches(table.take(own), kind[own], courses[c], items.phases_of(name))
 
     terms, shown, names = [], np.ones(len(table)), items.names
     for i in np.flatnonzero(kind != "rating"):

@@ -19,7 +19,7 @@ answers to an item, and ABLE that between their errors on different items. The r
 against each other, as a multinomial's do.
 
 Where the table has an SD or a standard error, that replaces the variance, and only the correlations are
-assumed. `studies/inference/approximation.py` tunes the constants on people's trials.
+assumed. `studies/inference/approximation.py` and `by_item.py` beside it tune the constants on people's trials.
 """
 
 import numpy as np
@@ -31,7 +31,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import People
 
 SUDDEN, VIEWING, PERSISTENCE = 0.6, 0.145, 0.96
-CONSISTENT, ABLE = 0.15, 0.1
+CONSISTENT, ABLE = 0.2, 0.1
 STEPS = 200  # along a bridge
 
 
