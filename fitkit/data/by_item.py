@@ -63,7 +63,7 @@ def read_by_item(
     terms, shown, names = [], np.ones(len(table)), items.names
     for i in np.flatnonzero(kind != "rating"):
         item, response = labels["item"].iloc[i], labels["response"].iloc[i]
-        times = _times_shown(items, courses[condition[i]].take(slice(*spans[i])))
+        times = _times_shown(items, courses[condition[i]], *spans[i])
         rows = np.flatnonzero((times > 0) & ((names == item) | (item == "")))
         chosen = counts_as[rows] == responses.index(response) if response else None
         terms.append(_terms(table.take(np.array([i])), items, rows, chosen).assign(figure=i))
@@ -233,11 +233,15 @@ def _labels(
     return labels
 
 
-def _times_shown(items: Items, course: Course) -> Array:
-    """How often one learner meets each row of the design, on average."""
+def _times_shown(items: Items, course: Course, first: int, end: int) -> Array:
+    """How often one learner meets each row of the design in these trials, on average over shuffles."""
+    inside = (
+        (np.bincount(course.run[first:end], minlength=course.run[-1] + 1)[course.run])
+        / np.bincount(course.run)[course.run]
+    )
     pool, probability = items.phases.pool, items.phases.probability
-    draws = np.bincount(pool[course.row[course.drawn]], minlength=len(pool))
-    fixed = np.bincount(course.row[~course.drawn], minlength=len(pool))
+    draws = np.bincount(pool[course.row[course.drawn]], inside[course.drawn], minlength=len(pool))
+    fixed = np.bincount(course.row[~course.drawn], inside[~course.drawn], minlength=len(pool))
     return np.asarray(fixed + np.where(pool >= 0, draws[pool] * probability, 0))
 
 

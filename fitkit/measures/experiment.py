@@ -105,8 +105,8 @@ class Experiment:
     @cached_property
     def fewest_learners(self) -> int:
         """In a condition, for every figure by stimulus to rest on some trials however they are drawn."""
-        rarest = min((x.numbers["shown"].min() for x in self.dataset.by_item.values()), default=1)
-        return 1 if rarest >= 1 and not self.sequences.draws else min(int(SURE_TO_OCCUR / rarest) + 1, 10_000)
+        shown = (x.numbers["shown"].min() for x in self.dataset.by_item.values())
+        return min(int(np.ceil(SURE_TO_OCCUR / min(shown, default=SURE_TO_OCCUR))), 10_000)
 
     @cached_property
     def test_items(self) -> Array:
