@@ -21,7 +21,7 @@ def span(text: str) -> range | None:
     return (found and range(int(found[1]), int(found[2] or found[1]) + 1)) or None
 
 
-def stretches(table: Table, kind: Array, course: Course, phases: Sequence[Phase]) -> Array:
+def stretches(table: Table, of_choices: Array, course: Course, phases: Sequence[Phase]) -> Array:
     """(figures, 2): the first trial of each, counted from 0, and the one after its last.
 
     A block is counted within its phase, and a trial within its block or phase, unless all of them already
@@ -43,7 +43,7 @@ def stretches(table: Table, kind: Array, course: Course, phases: Sequence[Phase]
             ends[given] = _narrowed(table.take(given), header, units, ends[given])
             said = said | given
     ends[~said] = training[0], training[-1] + 1
-    ends[~said & (kind == "observed")] = np.searchsorted(course.phase, course.phase[-1]), len(course.row)
+    ends[~said & of_choices] = np.searchsorted(course.phase, course.phase[-1]), len(course.row)
     return ends
 
 
@@ -57,7 +57,10 @@ def _narrowed(table: Table, header: str, units: Array, ends: Array) -> Array:
     )
     first, last = np.array([(x[0] - 1, x[-1] - 1) for x in spans if x]).T
     low, high = np.searchsorted(units[:, 0], ends).T
-    if not ((first >= low) & (last < high)).all():
+    if ((first >= low) & (last < high)).all():
+        if low.any() and (last + low < high).all():
+            table.note(low > 0, f"{header}s are counted from the start of the experiment, and not afresh")
+    else:
         outside = ((first < low) | (last >= high)) & (last + low >= high)
         beyond = outside if outside.any() else last + low >= high
         there = f"but the design has {(high - low)[beyond.argmax()]:,} {header}s there"

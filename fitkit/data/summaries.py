@@ -9,14 +9,16 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
-from fitkit.data.by_item import read_by_item, refuse_percentages, rows_by_item, with_own_headers
+from fitkit.data.by_item import read_by_item
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
 from fitkit.data.expectations import check_counts
+from fitkit.data.figure_tables import refuse_percentages, rows_by_item, with_own_headers
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions, read_roster
 from fitkit.data.phases import COLUMNS
 from fitkit.data.plans import Items, read_items
 from fitkit.data.sampling import read_covariance, read_spreads
+from fitkit.data.stretches import stretches
 from fitkit.data.study import Study
 from fitkit.data.table import LACKED_COLUMN, Table, read_file
 from fitkit.data.viewing import read_viewing
@@ -97,13 +99,21 @@ def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset
         table.notes[:] = [note for note in table.notes if LACKED_COLUMN not in note]
     curves, condition = table.take(~by_item), conditions.codes[~by_item]
     block = curves.counts(table.required("block", study.columns), least=1) - 1 if len(curves) else condition
-    _refuse_repeats(curves, "condition and block", condition, block)
     stated = items.plan.shuffle or study.data.block_size or study.sample.trials
     if len(curves) and not (stated or any(header in items.table for header in COLUMNS)):
         table.notes.append(
             f"{table.name}: a block is taken as one pass through the stimuli. See [data] block_size."
         )
     courses = items.whole(study, conditions.names, block.max(initial=-1) + 1)
+    if "phase" in renamed and "phase" in items.table:  # then blocks may be counted afresh in each
+        points = renamed.take(~by_item).without(["trial"])
+        for c, course in enumerate(courses):
+            own = condition == c
+            ends = stretches(
+                points.take(own), np.zeros(own.sum(), bool), course, items.phases_of(conditions.names[c])
+            )
+            block[own] = course.block[ends[:, 0]]
+    _refuse_repeats(curves, "condition and block", condition, block)
     lengths = np.array([course.block.max() + 1 for course in courses])
     curves.refuse(block >= lengths[condition], "the design has fewer blocks with feedback than this.")
     data = items.dataset(name, study, conditions.names, courses)

@@ -69,6 +69,7 @@ def residuals(source):
         ("block,trial,response,observed\n1,2,B,0\n3,2,B,0\n", "", [0.02, 0.12]),
         ("block,trial,response,observed\n1,2,B,0\n3,12,B,0\n", "", [0.02, 0.12]),
         ("item,error\nlow,0\nhigh,0\n", "", [0.9, 0.92]),
+        ("block,error\n1-3,0\n", "", [(3 * 0.9 + 0.92 + 0.38) / 5]),
         ("item,accuracy\nlow,.75\n", "", [0.9 - 0.25]),
         ("item,errors\nlow,4.5\n", "", [0.9 - 0.5]),
         ("trial,error\n1,0\n", "", [(3 * 0.9 + 0.99 + 0.31) / 5]),
@@ -79,6 +80,20 @@ def residuals(source):
 def test_learners_are_measured_on_the_trials_that_a_figure_covers(figures, settings, expected):
     shuffled = 0.02 if figures[:11] == "trial,error" else 0.003
     assert residuals(paper(figures, settings)) == pytest.approx(expected, abs=shuffled)
+
+
+@pytest.mark.parametrize("blocks", [(1, 2), (4, 5)])
+def test_a_curve_may_count_its_blocks_afresh_in_each_phase(blocks):
+    design = "phase,blocks,dim1,category\nfirst,3,0,A\nfirst,3,1,B\nshift,2,0,B\nshift,2,1,A\n"
+    source = paper("phase,block,error\nshift,{},.8\nshift,{},.4\n".format(*blocks), design=design)
+    assert fitkit.summarize(source).curves.dropna(subset="error")["block"].tolist() == [4, 5]
+
+
+def test_init_drafts_a_study_from_a_design_and_its_figures(cli):
+    expected = residuals(paper(CHOICES))
+    ran = cli("init design.csv figures0.csv --out drafted.toml")
+    assert "This draft gives 3 figures by item." in ran.out
+    assert (residuals("drafted.toml") == expected).all()
 
 
 def test_items_without_names_go_by_their_values():

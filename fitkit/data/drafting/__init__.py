@@ -10,7 +10,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.drafting.criterion import guess_criterion
 from fitkit.data.drafting.draft import Draft
 from fitkit.data.drafting.sources import sort_files
-from fitkit.data.drafting.summaries import guess_summaries
+from fitkit.data.drafting.summaries import guess_by_item, guess_summaries
 from fitkit.data.drafting.trials import guess_trials
 from fitkit.data.load import load
 from fitkit.errors import InputError, counted, quietly
@@ -26,7 +26,7 @@ def draft_study(names: Sequence[str], path: Path, force: bool = False) -> Draft:
     draft = Draft(path)
     sources = sort_files(names, draft)
     try:
-        if sources and not guess_summaries(sources, draft):
+        if sources and not (guess_by_item(sources, draft) or guess_summaries(sources, draft)):
             guess_trials(sources, draft)
     except InputError as error:
         draft.doubts.append(f"The guessing stopped here: {error}")
@@ -44,6 +44,9 @@ def draft_study(names: Sequence[str], path: Path, force: bool = False) -> Draft:
 
 def _reading(data: Dataset) -> str:
     """The figures by which someone who ran the study can tell at a glance whether it was read rightly."""
+    if data.by_item:
+        figures = sum(len(x.numbers) for x in data.by_item.values())
+        return f"This draft gives {counted(figures, 'figure')} by item."
     if not data.behaviour:
         return f"This draft gives mean curves for {counted(len(data.conditions), 'condition')}."
     size = f"{counted(data.participants or 0, 'person', 'people')} and {counted(data.trials or 0, 'trial')}"

@@ -19,7 +19,7 @@ answers to an item, and ABLE that between their errors on different items. The r
 against each other, as a multinomial's do.
 
 Where the table has an SD or a standard error, that replaces the variance, and only the correlations are
-assumed. `studies/inference/approximation.py` and `by_item.py` beside it tune the constants on people's trials.
+assumed. `approximation.py` and `by_item.py` in `studies/inference` tune the constants on people's trials.
 """
 
 import numpy as np
