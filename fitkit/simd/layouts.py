@@ -95,7 +95,7 @@ class _Group:
         shape = [
             given if n is None else cgutils.intp_t(n) for n, given in zip(layout.axes, shape, strict=True)
         ]
-        if None not in layout.axes:
+        if all(layout.axes):  # each is built in, and none is empty
             data, size = self._copied(layout, data, strides[-1]), context.get_abi_sizeof(vector)
             strides = [cgutils.intp_t(size * math.prod(layout.axes[i + 1 :])) for i in range(len(shape))]
         view = context.make_array(_in_lanes(kind, self.width))(context, builder)

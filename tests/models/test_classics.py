@@ -20,7 +20,8 @@ MIXED = replace(
 )
 BINARY = Design(tuple("xyz"), (True,) * 3, ((0, 1),) * 3, ("A", "B"), ("all",), 8)
 CUES = Design(tuple("uvwxyz"), (True,) * 6, ((0, 1),) * 6, tuple("ABCD"), ("all",), 4, tuple("uvwxyz"))
-DESIGNS = {"nominal": NOMINAL, "mixed": MIXED, "binary": BINARY, "cues": CUES}
+NUMERIC = Design(("x", "y"), (False,) * 2, ((-1, 3), (0, 1)), ("A", "B"), ("all",), 9)
+DESIGNS = {"numeric": NUMERIC, "nominal": NOMINAL, "mixed": MIXED, "binary": BINARY, "cues": CUES}
 
 
 def prepared(name, design, items, shown, label):
@@ -63,6 +64,7 @@ def one_learner(name, design, items, shown, label):
         ("rational[coupling=0.07,sL=1]", "nominal", 80),  # which founds copies of clusters
         ("rational[coupling=0.45,sL=0.01]", "binary", 80),  # which has ties
         ("rational[sL=0.1]", "mixed", 20),
+        ("rational[coupling=0.5]", "numeric", 20),
     ],
 )
 def test_matches_plain_numpy(name, design, trials):
