@@ -9,8 +9,9 @@ import pytest
 import fitkit
 from fitkit.fitting.space import Space
 from fitkit.models.contract import Design, Learners, Trials
-from fitkit.models.registry import find_variant
+from fitkit.models.registry import find_variant, told_apart
 from fitkit.options import Options
+from tests.examples import QUICK, toy
 from tests.models import classics
 
 # A dimension with three values, one with two, and two cues.
@@ -129,6 +130,20 @@ def test_only_conjunctions_solve_exclusive_or(name, learns):
     p, _ = one_learner(name, BINARY, items, shown, label)
     right = p[np.arange(800), label][-8:].mean()
     assert right > 0.9 if learns else right < 0.51
+
+
+def test_a_users_model_can_stand_beside_the_built_in_one_of_its_name(trials):
+    mine = replace(toy(), name="prototype")
+    result = fitkit.compare(trials, [mine, "fitkit:prototype"], **QUICK)
+    assert result["fitkit:prototype"].sse == fitkit.fit("prototype", trials, **QUICK).sse
+    assert result["prototype"].sse == fitkit.fit(mine, trials, **QUICK).sse
+
+
+def test_a_built_in_model_gives_up_its_name_only_to_a_users():
+    mine = replace(toy(), name="prototype")
+    assert told_apart(["alcove", "Prototype", mine]) == ["alcove", "fitkit:prototype", mine]
+    for models in ["prototype", toy()], ["prototype", "prototype[c=2]"], [mine, "alcove"]:
+        assert told_apart(models) == models
 
 
 @pytest.mark.parametrize("name", ["exit", "delta", "prototype[average=mode]"])
