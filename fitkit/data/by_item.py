@@ -34,14 +34,21 @@ def read_by_item(
         own = (condition == c) & (kind != "rating")
         spans[own] = stretches(table.take(own), kind[own] == "observed", courses[c], items.phases_of(name))
 
-    terms, shown, names = [], np.ones(len(table)), items.names
+    copy = text_of(items.table, study.pooled.by or "")
+    terms, shown, copies, names = [], np.ones(len(table)), np.zeros(len(table), int), items.names
     for i in np.flatnonzero(kind != "rating"):
         item, response = labels["item"].iloc[i], labels["response"].iloc[i]
         times = _times_shown(items, courses[condition[i]], *spans[i])
         rows = np.flatnonzero((times > 0) & ((names == item) | (item == "")))
         chosen = counts_as[rows] == responses.index(response) if response else None
         terms.append(_terms(table.take(np.array([i])), items, rows, chosen).assign(figure=i))
+        copies[i] = len(set(copy[rows]))
         shown[i] = times[rows[(items.listed.sequences.category[rows] >= 0) | bool(response)]].sum()
+    if (fewer := (copies > 0) & (copies < copies.max())).any():
+        table.note(
+            fewer,
+            f"the design has this item for only some values of {study.pooled.by}. Check its spelling there",
+        )
     _check_single_trials(table, labels, spans, [courses[c] for c in condition.tolist()])
 
     people = optional_counts(table, "n")

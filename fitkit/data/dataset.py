@@ -108,6 +108,13 @@ class Figures(NamedTuple):
     backward: Array | None = None  # (conditions, offsets, 2 + dimensions): n, error and viewing shares
 
 
+class PhaseOutline(NamedTuple):
+    name: str
+    blocks: int
+    trials: int
+    taught: int  # those of the trials that have feedback
+
+
 class Terms(NamedTuple):
     """The kinds of trial that figures by stimulus average over. A figure has one for each thing it pools."""
 
@@ -153,6 +160,7 @@ class Dataset:
     sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
     traits: Table | None = None  # the columns that are constant for a person, with a row for each subject
     by_item: dict[str, ItemFigures] = field(default_factory=dict)  # by part
+    phases: dict[str, list[PhaseOutline]] = field(default_factory=dict)  # by condition, for group figures
     cues: tuple[str, ...] = ()  # the dimensions that are present (1) or absent (0)
     lacking: Array | None = None  # (conditions, dimensions): marks any that a condition's stimuli do not have
 

@@ -76,7 +76,10 @@ def _phase_order(table: Table, condition: Array, test: Array) -> tuple[Array, Ar
     if "phase" not in table:
         return np.where(test, "test", "training"), test
     labels = table.labels("phase")
-    table.refuse(labels.among([""]), "phase is blank. Name the phase on every row.")
+    table.refuse(labels.among([""]), "phase is blank. Name the phase.")
+    sizes = np.bincount(labels.codes)
+    if sizes.max() > 3 and (alone := sizes[labels.codes] == 1).any():
+        table.note(alone, "no other row has this phase. If that is a slip, retype it")
     if "feedback" not in table:
         called_tests = labels.among(x for x in labels.names if {"test", "transfer"} & set(words(x)))
         if (called_tests & ~test).any():

@@ -12,10 +12,11 @@ from fitkit.arrays import Array
 from fitkit.data.catalogue import DESIGNS
 from fitkit.data.cells import fold
 from fitkit.data.course import Course, in_fixed_order, in_trial_order
-from fitkit.data.dataset import Dataset, Draws, Sequences
+from fitkit.data.dataset import Dataset, Draws, PhaseOutline, Sequences
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions
 from fitkit.data.phases import COLUMNS, Phase, Phases, ever_shown, read_phases
+from fitkit.data.reshaping import filled_down
 from fitkit.data.stimuli import (
     note_two_valued,
     own_dimensions,
@@ -172,9 +173,21 @@ class Items:
             lacking=None if lacking is None else lacking[list(map(self.index, conditions))],
         )
 
+    def outline(self, condition: str, course: Course) -> list[PhaseOutline]:
+        taught = self.listed.sequences.block[course.row] >= 0
+        return [
+            PhaseOutline(
+                phase.name, len(np.unique(course.round[own])), int(own.sum()), int(taught[own].sum())
+            )
+            for p, phase in enumerate(self.phases_of(condition))
+            if (own := course.phase == p).any()
+        ]
+
     def whole(self, study: Study, conditions: Sequence[str], blocks: int = 0) -> list[Course]:
         """Each condition's course. Where its length is open, it has at least so many blocks."""
         criterion, notes = study.criterion, self.table.notes
+        for condition in conditions:  # a misspelt one would otherwise show as a fault in another's order
+            self.index(condition)
         if self.plan.blocks and not self.is_open:
             notes.append("The design's column blocks gives its length, so the other `blocks` has no effect.")
         blocks = max(blocks, self.plan.blocks or 0, (criterion and criterion.max_blocks) or 0)
@@ -239,6 +252,8 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
     key = "item" if study.stimuli.table and "item" in table and "stimulus" not in table else None
     columns = Study().columns.model_copy(update={"condition": condition, "stimulus": key})
     own, given = Study(stimuli=study.stimuli, columns=columns), table
+    # Papers print these only on the first of their rows.
+    table = filled_down(table, [x for x in (condition or "condition", "phase") if x in table])
     table, names = with_dimensions(ever_shown(table), own, folder)
     _note_unused_columns(given, [*names, condition or "condition", study.pooled.by or ""])
     before = len(notes)

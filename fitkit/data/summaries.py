@@ -145,7 +145,8 @@ def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset
     parts = (
         read_by_item(renamed.take(by_item), study, items, data.conditions, courses) if by_item.any() else {}
     )
-    return replace(data, figures=figures, sampling=sampling, by_item=parts)
+    phases = {x: items.outline(x, course) for x, course in zip(data.conditions, courses, strict=True)}
+    return replace(data, figures=figures, sampling=sampling, by_item=parts, phases=phases)
 
 
 def _read_errors(table: Table, study: Study) -> tuple[str, Array]:

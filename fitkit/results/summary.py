@@ -150,6 +150,7 @@ class Summary:
             "individuals": individuals.set_index("statistic").to_dict("index"),
             "transfer": transfer.to_dict("records"),
             "by_item": {part: table.to_dict("records") for part, table in by_item.items() if len(table)},
+            "phases": [phase._asdict() for phase in data.phases.get(name, ())],
             "dimensions": [names[d] for d in data.dimensions_of(c)],
             "redundant": [(names[a], names[b]) for a, b in redundant_pairs(data, c)],
             **_structure(data, c),

@@ -1,5 +1,6 @@
 """A design table says what a paper did, and simulated learners get just that."""
 
+import shutil
 from io import StringIO
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.data.catalogue import FIGURES
 from fitkit.models.contract import blank_outputs
+from tests.test_docs import blocks, run_commands
 
 TWO = "item,dim1,category\na,0,A\nb,1,B\n"
 
@@ -39,7 +42,7 @@ def shown(source, n=4, seen=None):
 
 
 def test_phases_run_in_order_with_their_own_frequencies_and_labels():
-    design = "phase,blocks,dim1,category,repeats\n2,1,0,B,1\n2,,1,A,2\n1,3,0,A,3\n1,3,1,B,\n1,3,2,B,0\n"
+    design = "phase,blocks,dim1,category,repeats\n2,1,0,B,1\n,,1,A,2\n1,3,0,A,3\n1,3,1,B,\n1,3,2,B,0\n"
     counts = shown(source(design)).groupby(["block", "dim1", "category"]).size() / 4
     early = {(b, *x): times for b in (1, 2, 3) for x, times in ((("0", "A"), 3), (("1", "B"), 1))}
     assert counts.to_dict() == early | {(4, "0", "B"): 1, (4, "1", "A"): 2}
@@ -117,7 +120,7 @@ def test_a_condition_with_its_own_dimensions_learns_as_it_would_alone():
         ("phase,blocks,dim1,category\n1,4,0,A\n2,,1,B\n", "blocks = 4", "leaves none for the phase '2'"),
         ("blocks,dim1,category\n2,0,A\n3,1,B\n", "", "rows 2, 3: blocks is '2', '3', but the phase"),
         ("phase,dim1,category\nx,0,A\ny,1,B\nx,1,B\n", "", "row 4: phase is 'x', which comes again"),
-        ("phase,dim1,category\n1,0,A\n,1,B\n", "", "row 3: phase is blank"),
+        ("phase,dim1,category\n,0,A\n1,1,B\n", "", "row 2: phase is blank"),
         ("dim1,category,repeats\n0,A,1.5\n1,B,1\n", "", "repeats is '1.5', but must be a whole number"),
         ("dim1,category,probability\n0,A,60\n1,B,40\n", "", "Divide percentages"),
         ("dim1,category,probability\n0,A,.6\n1,B,.3\n", "", "Over the phase they sum to 0.9"),
@@ -162,8 +165,35 @@ def test_an_order_must_agree_with_the_design(order, message):
     [
         ("dim1,category,repaets\n0,A,3\n1,B,1\n", "Did you mean repeats?"),
         ("phase,blocks,dim1,category\ntrain,2,0,A\ntest,1,1,B\n", "so they are taught"),
+        (
+            "phase,blocks,dim1,category\n" + "learn,1,0,A\n" * 4 + "laern,1,1,B\n",
+            "no other row has this phase",
+        ),
         ("blocks,dim1,category\n3,0,A\n3,1,B\n", "the other `blocks` has no effect"),
     ],
 )
 def test_a_likely_slip_is_named(design, note):
     assert sum(note in x for x in fitkit.load(source(design, "blocks = 2")).notes) == 1
+
+
+@pytest.mark.slow
+def test_the_manuals_examples(cli):
+    Path("design.csv").write_text((tables := blocks("designs.md", "csv"))[0])
+    Path("choices.csv").write_text(tables[1])
+    study, pooled, effect = blocks("designs.md", "toml")
+    Path("study.toml").write_text(study)
+    run_commands("designs.md", cli)
+    assert fitkit.summarize("study.toml").effect["size"].tolist() == pytest.approx([0.3, 0.15])
+
+    shutil.copytree(FIGURES["kruschke1996-shifts"].parent, "shifts")
+    Path("shifts/study.toml").write_text(
+        f'[data]\nfiles = "curves.csv"\n[design]\nfile = "design.csv"\n{effect}'
+    )
+    assert fitkit.summarize("shifts").effect["size"].tolist() == pytest.approx(
+        [0.047, 0.095, 0.045], abs=0.001
+    )
+
+    shutil.copy(FIGURES["kruschke1996-inverse"].with_name("design.csv"), ".")
+    Path("choices.csv").write_text("item,C,R,other\nI,.7,.2,.1\n")
+    Path("study.toml").write_text(f'[data]\nfiles = "choices.csv"\n[design]\nfile = "design.csv"\n{pooled}')
+    assert len(fitkit.summarize("study.toml").by_item["choices"]) == 3

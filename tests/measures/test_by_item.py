@@ -155,6 +155,11 @@ def test_a_misspelt_column_is_named():
     ]
 
 
+def test_an_item_that_lacks_one_of_its_copies_is_named():
+    notes = fitkit.load(paper("item,same\nprobe,.5\nlow,.5\n", POOLED)).notes
+    assert sum("row 3: the design has this item for only some values of copy" in x for x in notes) == 1
+
+
 def sampling(source):
     observed = Observations.of(fitkit.load(source), Options())
     return deviations_of(observed.experiment, observed.people)
