@@ -1,19 +1,23 @@
-"""What all figures share: their size, their marks for people and models, and their files."""
+"""What all figures share: their size, their marks for people and models, their lettering and their files."""
 
 import io
-import textwrap
+import logging
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import matplotlib
 import matplotlib.figure
+import pandas as pd
+from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullLocator
+from rich.cells import cell_len, chop_cells
 
 from fitkit.errors import InputError, unknown
 from fitkit.saving import write
@@ -21,35 +25,56 @@ from fitkit.saving import write
 FILE_KINDS = ("pdf", "png")
 MOST_MODELS = 6  # in one figure, or side by side in a table
 WIDTH = 7.0  # inches: a journal's full text width
-INK = "#1a1a1a"
+INK, GREY, PALE = "#1a1a1a", "#8296a8", "#d5dde4"
 # Okabe and Ito's colours, then some of Tol's: both are told apart with any colour vision.
 COLOURS = (
     *("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
     *("#332288", "#999933", "#882255", "#44AA99", "#AA4499", "#777777", "#117733", "#661100"),
 )
-DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)), (0, (1.2, 1.2)), (0, (2.5, 2.5)))
+# Each model in a figure has its own dashes and its own shape, so that colour is never needed.
+DASHES = ((), (5, 1.5), (4, 1, 1, 1), (1, 1.2), (2.5, 2.5), (6, 1, 1, 1, 1, 1))
+SHAPES = "s^DvXP"
 PEOPLE: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 2.6, "linestyle": "none", "zorder": 20}
 SETTINGS: dict[Any, Any] = {
     "font.size": 8,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "axes.titlesize": 8.5,
+    "axes.titley": 1.0,  # which spares a slow search for room
+    "axes.titlepad": 4,
     "figure.labelsize": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
-    "xtick.major.width": 0.6,
-    "ytick.major.width": 0.6,
+    **{f"{axis}tick.major.{x}": y for axis in "xy" for x, y in (("width", 0.6), ("size", 2.5), ("pad", 2))},
     "lines.linewidth": 1.2,
     "legend.frameon": False,
     "text.parse_math": False,  # a $ in a label is only a $
     "text.usetex": False,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",  # so that a browser can supply any alphabet
+    "pdf.fonttype": 42,  # text that can be edited
+    "svg.fonttype": "none",  # the same, and a browser can supply any alphabet
     "svg.hashsalt": "fitkit",
 }
 
 
+class Layout(NamedTuple):
+    """A figure's pieces, each of which can be read alone, so that a narrow page can stack them.
+
+    A piece is its left, top, width and height in points.
+    """
+
+    width: float
+    height: float
+    pieces: list[tuple[str, float, float, float, float]]  # each a "panel", or a "line" of text above panels
+    across: str = ""
+    up: str = ""
+
+
 class Figure(matplotlib.figure.Figure):
     """A figure that shows itself in a notebook without pyplot."""
+
+    numbers: pd.DataFrame | None = None  # those that it shows
+    pieces: Layout | None = None
+    outlines = False  # whether it uses a font that a PDF can hold only as outlines
 
     def _repr_png_(self) -> bytes:
         return rendered(self, "png", dpi=130)
@@ -58,7 +83,7 @@ class Figure(matplotlib.figure.Figure):
 @contextmanager
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `_font_for` says so once, with the remedy
         yield
 
 
@@ -69,22 +94,78 @@ Figures = Mapping[str, Callable[[Subject], Figure | None]]  # each gives None wh
 def drawn(figures: Figures[Subject], result: Subject, name: str) -> Figure | None:
     with styled():
         if figure := figures[name](result):
-            figure.draw_without_rendering()  # which makes the tick labels while the style holds
+            add_fonts(figure)
     return figure
 
 
 def draw(figures: Figures[Subject], result: Subject, name: str) -> Figure:
+    """For a user, who will save it outside `styled`."""
     if name not in figures:
         raise InputError(unknown("figure", name, figures))
-    if figure := drawn(figures, result, name):
-        return figure
-    raise InputError(f"This result has nothing to show in the figure '{name}'.")
+    if not (figure := drawn(figures, result, name)):
+        raise InputError(f"This result has nothing to show in the figure '{name}'.")
+    with styled():
+        figure.draw_without_rendering()  # which makes the tick labels while the style holds
+    return figure
+
+
+def add_fonts(figure: Figure) -> None:
+    """Give a second font to each text that needs one, such as a label in Chinese or Japanese."""
+    usual = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    for text in figure.findobj(Text):
+        if lacking := {x for x in text.get_text() if not x.isascii() and not usual.get_char_index(ord(x))}:
+            fonts = dict.fromkeys(filter(None, map(_font_for, sorted(lacking))))
+            text.set_fontfamily([usual.family_name, *(name for name, _ in fonts), "sans-serif"])
+            figure.outlines |= any(not embeds for _, embeds in fonts)
+
+
+@cache
+def _installed() -> list[FT2Font]:
+    """Matplotlib's own list lacks any font that was installed after it. Plain TrueType ones come first."""
+    fonts = []
+    for path in sorted({font_manager.findfont("DejaVu Sans"), *font_manager.findSystemFonts()}):
+        with suppress(OSError, RuntimeError):
+            if (font := FT2Font(path)).scalable and "Last" not in font.family_name:  # Last Resort is boxes
+                fonts.append(font)
+    plain = "Regular", "Book", "Normal", "Medium"
+    return sorted(fonts, key=lambda x: (x.style_name not in plain, not _embeds(x), "Serif" in x.family_name))
+
+
+def _embeds(font: FT2Font) -> bool:
+    """Only TrueType glyphs, which have a table 'maxp' of version 1, can go into a PDF as a font."""
+    table = font.get_sfnt_table("maxp")
+    return bool(table and table["version"][0] >= 1)
+
+
+@cache
+def _font_for(letter: str) -> tuple[str, bool] | None:
+    """The family of an installed font that has this letter, and whether a PDF can embed it."""
+    for font in _installed():
+        if font.get_char_index(ord(letter)):
+            if all(x.fname != font.fname for x in font_manager.fontManager.ttflist):
+                font_manager.fontManager.addfont(str(font.fname))
+            return font.family_name, _embeds(font)
+    _warn_of_boxes()
+    return None
+
+
+@cache
+def _warn_of_boxes() -> None:
+    logging.getLogger("fitkit").warning(
+        "No font on this computer has all the letters of your labels, so the PDF and PNG figures show boxes. "
+        "Install one, such as Noto Sans CJK, delete the folder `figures`, and draw them again."
+    )
 
 
 def rendered(figure: matplotlib.figure.Figure, kind: str, dpi: int = 300) -> bytes:
-    file, undated = io.BytesIO(), {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
-    with styled():
-        figure.savefig(file, format=kind, dpi=dpi, metadata=undated.get(kind))
+    more: dict[str, Any] = {
+        "pdf": {"metadata": {"CreationDate": None}},
+        "svg": {"metadata": {"Date": None}},
+        "png": {"pil_kwargs": {"compress_level": 2}},
+    }
+    file = io.BytesIO()
+    with styled(), matplotlib.rc_context({"pdf.fonttype": 3 if getattr(figure, "outlines", False) else 42}):
+        figure.savefig(file, format=kind, dpi=dpi, **more[kind])
     return file.getvalue()
 
 
@@ -98,49 +179,32 @@ def colour(rank: int) -> str:
 
 
 def line(rank: int) -> dict[str, Any]:
-    return {"color": colour(rank), "linestyle": DASHES[rank % len(DASHES)], "zorder": 15 - rank / 10}
+    dashes = DASHES[rank % len(DASHES)]
+    return {"color": colour(rank), "linestyle": (0, dashes) if dashes else "-", "zorder": 15 - rank / 10}
 
 
-def short(text: str, width: int = 26) -> str:
-    return textwrap.fill(text, width, max_lines=2, placeholder="…") if len(text) > width else text
+def mark(rank: int) -> dict[str, Any]:
+    """An open shape, where people have a filled dot."""
+    shape = SHAPES[rank % len(SHAPES)]
+    size = 3.3 if shape in "sD" else 4.2
+    return {"color": colour(rank), "marker": shape, "ms": size, "mfc": "white", "mew": 0.8}
 
 
-def panels(
-    titles: Sequence[str], columns: int, height: float, share: bool = True
-) -> tuple[Figure, list[Axes]]:
-    """A figure with a panel for each title, in rows of this height in inches."""
-    columns = min(columns, len(titles))
-    rows = -(-len(titles) // columns)
-    figure = Figure(
-        figsize=(WIDTH if columns > 1 or not share else WIDTH * 0.65, 0.7 + rows * height),
-        layout="constrained",
-    )
-    grid = list(figure.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).flat)
-    for i, axes in enumerate(grid):
-        if i >= len(titles):
-            axes.remove()
-            grid[i - columns].tick_params(labelbottom=True)
+def short(text: str, width: int = 26, lines: int = 2) -> str:
+    """Wrapped to a width in Latin letters. What is still too long loses its middle, since ends tell apart."""
+    if cell_len(text := " ".join(text.split())) <= width:
+        return text
+    rows = [""]
+    for word in text.split():
+        if cell_len(joined := f"{rows[-1]} {word}".strip()) <= width:
+            rows[-1] = joined
         else:
-            axes.set_title(short(titles[i], 100 // columns))
-    return figure, grid[: len(titles)]
-
-
-def model_rows(places: Sequence[Any], height: float, columns: int = 5) -> tuple[Figure, dict[Any, Axes]]:
-    """A panel for each (model, parameter), with each model starting a row."""
-    cells: list[Any] = []
-    for _, own in groupby(places, itemgetter(0)):
-        cells += own
-        cells += [None] * (-len(cells) % columns)
-    figure = Figure(figsize=(WIDTH, 0.6 + height * len(cells) / columns), layout="constrained")
-    grid, result = figure.add_gridspec(len(cells) // columns, columns), {}
-    for i, cell in enumerate(cells):
-        if cell:
-            result[cell] = axes = figure.add_subplot(grid[i])
-            axes.set_title(short(cell[1], 20))
-            axes.tick_params(labelsize=7)
-            if i % columns == 0:
-                axes.set_ylabel(short(cell[0], 18), fontweight="bold")
-    return figure, result
+            rows += chop_cells(word, width)
+    if len(rows := [x for x in rows if x]) <= lines:
+        return "\n".join(rows)
+    half = (width * lines - 2 * lines) // 2
+    start, end = chop_cells(text, max(half, 2))[0], chop_cells(text[::-1], max(half, 2))[0][::-1]
+    return "\n".join(chop_cells(f"{start}…{end}", width))
 
 
 def log_axis(axes: Axes, which: str, log: bool) -> None:

@@ -13,6 +13,14 @@ from fitkit.records.results import SubjectsRecord
 CONVINCING = 0.95  # a protected exceedance probability
 
 
+def probability(chance: float) -> str:
+    """To two places, or to as many more as show which side of `CONVINCING` it is on."""
+    if not 0.01 <= chance <= 0.99:
+        return "above .99" if chance > 0.5 else "below .01"
+    digits = next((x for x in range(2, 17) if (round(chance, x) < CONVINCING) == (chance < CONVINCING)), 17)
+    return f"{chance:.{digits}f}".removeprefix("0")
+
+
 @dataclass(frozen=True, eq=False)
 class AcrossPeople:
     record: SubjectsRecord
@@ -71,7 +79,7 @@ class AcrossPeople:
         verdict, who = (
             (f"{name} is probably", "it") if chance >= CONVINCING else ("No model is clearly", name)
         )
-        odds = "above .99" if chance > 0.99 else f"of .{int(100 * chance):02}"
+        odds = "of " * (0.01 <= chance <= 0.99) + probability(chance)
         by_aic = max(rows, key=lambda row: row["protected_exceedance_aic"])["model"]
         return (
             f"Of {people}, the best model by BIC is {counts}. {verdict} the most common of these in the "

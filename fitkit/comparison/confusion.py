@@ -1,12 +1,18 @@
 """How often a recovery study found the true model."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 from fitkit.comparison.sampling import LEVEL
 from fitkit.errors import counted, in_words
 from fitkit.records.results import RecoveryRecord
+
+# These limits are fitkit's own.
+ENOUGH = 0.8  # of each model's own data sets in which it must come first
+WELL, POORLY = 0.1, 0.2  # a recovered parameter's error, as a share of its range
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +29,7 @@ class Confusion:
         shares = wins.div(wins.sum(axis=1), axis=0).groupby(["n", "true_model"]).mean()
         return shares.reindex(models, level=1).reindex(columns=models, fill_value=0.0)
 
-    @property
+    @cached_property
     def table(self) -> pd.DataFrame:
         from statsmodels.stats.proportion import proportion_confint  # which is slow to import
 
@@ -41,7 +47,7 @@ class Confusion:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
-            "recovery_models": self.table,
+            "recovery_models": self.table.copy(),
             "recovery_confusion": self.shares.reset_index(),
             "recovery_parameters": self.record.parameters.copy(),
             "recovery_fits": self.record.fits.copy(),
@@ -50,10 +56,59 @@ class Confusion:
         return {name: table for name, table in tables.items() if len(table)}
 
     @property
+    def cut_short(self) -> bool:
+        """An older run did not record it, so any budget in its command counts."""
+        known = self.record.cut_short
+        return bool(re.search(r" --budget \d", self.record.command or "")) if known is None else known
+
+    @cached_property
+    def _weakest(self) -> pd.DataFrame:
+        """At each size, the lowest rate of any model, and the lowest ends of any interval."""
+        sizes = self.table.groupby("n")
+        lowest = sizes[["first", "first_low", "first_high"]].min()
+        return lowest.where(sizes.size() == len(self.record.models), axis=0)
+
+    @property
+    def deciding_size(self) -> int:
+        """The smallest that is surely good enough, or else probably so, or else the largest."""
+        for column in ("first_low", "first") if len(self.record.models) > 1 else ():
+            if len(enough := self._weakest.index[self._weakest[column] >= ENOUGH - 1e-9]):
+                return int(enough[0])
+        return int(self._weakest.index[-1])
+
+    @property
+    def errors(self) -> list[float]:
+        """Each parameter's, at the deciding size."""
+        return [x["error"] for x in self.record.parameters.to_dict("records") if x["n"] == self.deciding_size]
+
+    @property
+    def verdict(self) -> str:
+        """Whether the design is good enough."""
+        rate, low, high = self._weakest.loc[self.deciding_size]
+        design = f"with {counted(self.deciding_size, 'participant')} a condition, this design"
+        if len(self.record.models) == 1:
+            well, count = sum(error <= WELL for error in self.errors), len(self.errors)
+            answer = "Yes" if well == count else "In part" if well else "No"
+            if not count:
+                return "The model has no free parameters, so there was nothing to recover."
+            return f"{answer}: {design} recovers {well} of the model's {counted(count, 'parameter')} well."
+        if pd.isna(rate):
+            return "We cannot say whether this design is good enough, because some fits failed."
+        if rate >= ENOUGH - 1e-9:
+            sure = low >= ENOUGH and not self.cut_short
+            return f"{'Yes' if sure else 'Probably'}: {design} is good enough to tell the models apart."
+        sure = high < ENOUGH and not self.cut_short
+        return f"{'No' if sure else 'Probably not'}: {design} is not good enough to tell the models apart."
+
+    @property
     def finding(self) -> str:
+        caution = ["The fits were cut short, so this may change."] * self.cut_short
+        return " ".join([*self._rates(), f"Is that good enough? {self.verdict}", *caution])
+
+    def _rates(self) -> list[str]:
         if len(self.record.models) == 1:
             model = self.record.models[0]
-            return f"With only {model}, these simulations show how well its parameters are recovered."
+            return [f"With only {model}, these simulations show how well its parameters are recovered."]
         sentences, noun = [], "simulated cohort" if self.record.unit == "cohort" else "simulated learner"
         for n, rows in self.table.groupby("n"):
             rates = in_words(f"{x.first:.0%} for {x.true_model}" for x in rows.itertuples())
@@ -61,4 +116,4 @@ class Confusion:
                 f"With {n} a condition, the true model came first in {rows['first'].mean():.0%} of "
                 f"{counted(rows['fitted'].sum(), noun)}: {rates}."
             )
-        return " ".join(sentences)
+        return sentences

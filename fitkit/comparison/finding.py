@@ -44,12 +44,13 @@ def _rounded(sse: float) -> str:
     return f"{sse:#.3g}" if sse < 99 else f"{sse:,.1f}"
 
 
-def _some(names: Sequence[str]) -> str:
+def some(names: Sequence[str]) -> str:
+    """Four at most, and otherwise three and a count."""
     return in_words(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} others"])
 
 
 def _named(fits: Sequence[FitRecord]) -> str:
-    return _some([f"{fit.model} ({_rounded(fit.expected_sse)})" for fit in fits])
+    return some([f"{fit.model} ({_rounded(fit.expected_sse)})" for fit in fits])
 
 
 def _ranking(comparison: ComparisonRecord) -> Iterator[str]:
@@ -88,24 +89,49 @@ def _ranking(comparison: ComparisonRecord) -> Iterator[str]:
         yield "Sampling error is approximate, because the data are a table of means."
 
 
+def upsets(comparison: ComparisonRecord) -> list[tuple[str, str]]:
+    """Each other model that leads after some change of weights or conditions, with that change."""
+    if (table := robustness(comparison)).empty:
+        return []
+    leaders = table[(table["rank"] == 1) & (table["model"] != comparison.ranking[0].model)]
+    return [(x["model"], x["change"]) for x in leaders.to_dict("records") if x["change"] != "as fitted"]
+
+
+def changes_tried(comparison: ComparisonRecord) -> list[str]:
+    if (cells := comparison.refits.get("misfit")) is None:
+        return []
+    ways = {"part": "any part's weight is doubled or halved", "condition": "any one condition is left out"}
+    return [way for column, way in ways.items() if cells[column].nunique() > 1]
+
+
+def missed_parts(comparison: ComparisonRecord) -> list[str]:
+    """The parts in which the best model is beyond sampling error, each with its conditions."""
+    if (cells := comparison.refits.get("misfit")) is None:
+        return []
+    misses = cells[cells["beyond"] & (cells["model"] == comparison.ranking[0].model)]
+    several = len(comparison.fits[0].labels.conditions) > 1
+    return [
+        f"the {PARTS[str(part)].title}" + f" of {some(list(own['condition']))}" * several
+        for part, own in misses.groupby("part", sort=False)
+    ]
+
+
+def missed_distributions(fit: FitRecord) -> tuple[int, int]:
+    """How many of the per-person distributions a model departs from, and of how many."""
+    table = fit_table("individuals", fit)
+    return int((table["p_holm"] < ALPHA).sum()) if "p_holm" in table else 0, len(table)
+
+
 def _survival(comparison: ComparisonRecord) -> Iterator[str]:
-    best, table = comparison.ranking[0].model, robustness(comparison)
-    if table.empty:  # there is no price, so the plain SSE is reweighted
+    best = comparison.ranking[0].model
+    if "misfit" not in comparison.refits:  # there is no price, so the plain SSE is reweighted
         leaders = reweighted(comparison.fits).query("rank == 1 and not weights.str.endswith('alone')")
         if others := [x for x in leaders["model"].unique() if x != best]:
             yield f"With one part's weight doubled or halved, {in_words(others)} can lead."
-    elif len(comparison.fits) > 1:
-        leaders = table[table["rank"] == 1].iloc[1:]
-        upsets = [f"{x.model} leads {x.change}" for x in leaders.itertuples() if x.model != best]
-        ways = {
-            "with ": "any part's weight is doubled or halved",
-            "without ": "any one condition is left out",
-        }
-        tried = [way for start, way in ways.items() if leaders["change"].str.startswith(start).any()]
-        if upsets:
-            yield f"The winner can change: {_some(upsets)}."
-        elif tried:
-            yield f"{best} stays first if {', or if '.join(tried)}."
+    elif changes := upsets(comparison):
+        yield f"The winner can change: {some([f'{model} leads {change}' for model, change in changes])}."
+    elif len(comparison.fits) > 1 and (tried := changes_tried(comparison)):
+        yield f"{best} stays first if {', or if '.join(tried)}."
 
 
 def _adequacy(comparison: ComparisonRecord) -> Iterator[str]:
@@ -113,11 +139,9 @@ def _adequacy(comparison: ComparisonRecord) -> Iterator[str]:
     if adequate := [row.model for row in ranking if row.adequate]:
         verb = "is" if len(adequate) == 1 else "are"
         only = "Only " * (len(adequate) < len(ranking))
-        yield f"{only}{_some(adequate)} {verb} within sampling error of the data."
+        yield f"{only}{some(adequate)} {verb} within sampling error of the data."
     if best.adequate is False:
-        cells = comparison.refits["misfit"]
-        misses = cells[cells["beyond"] & (cells["model"] == best.model)].groupby("part", sort=False)
-        where = [f"the {PARTS[str(part)].title} of {_some(list(own['condition']))}" for part, own in misses]
+        where = missed_parts(comparison)
         opening = f"{best.model} is not within sampling error of the data"
         if len(ranking) > 1 and not adequate:
             opening = "No model is within sampling error of the data, so even the best is not a good fit"
@@ -137,12 +161,8 @@ def _cautions(fits: Sequence[FitRecord], judged: bool) -> Iterator[str]:
     best, even = fits[0], "Even " * (len(fits) > 1)
     if best.near_chance:
         yield f"{even}{best.model} fits the error curves little or no better than guessing."
-    elif (
-        not judged
-        and "p_holm" in (table := fit_table("individuals", best))
-        and (missed := (table["p_holm"] < ALPHA).sum())
-    ):
-        yield f"{even}{best.model} departs from {missed} of the {len(table)} per-person distributions."
+    elif not judged and (missed := missed_distributions(best))[0]:
+        yield f"{even}{best.model} departs from {missed[0]} of the {missed[1]} per-person distributions."
     if cut := [fit.model for fit in fits if fit.cut_short]:
         whom = "" if len(cut) == len(fits) else f" for {in_words(cut)}"
         yield f"The search{whom} was cut short, so this may change."

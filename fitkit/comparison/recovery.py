@@ -10,8 +10,9 @@ import scipy
 
 from fitkit.comparison.true_values import Truth, stated_values
 from fitkit.errors import FitError, counted
+from fitkit.fitting.group.search import SearchPlan
 from fitkit.fitting.space import Space
-from fitkit.records.fit import Range
+from fitkit.records.fit import AboutData, AboutModel, Range
 from fitkit.records.results import RecoveryRecord, Verdict
 from fitkit.simulation.trials import Lab, check_count
 from fitkit.version import VERSION
@@ -75,7 +76,17 @@ def recover_by(route: Route, source: str, at: str, truth: Truth) -> RecoveryReco
         view_precision=route.precision,
         ranges={space.label: {p.name: Range.of(p) for p in space.free} for space in route.spaces},
         version=VERSION,
+        about={space.label: AboutModel.of(space.model) for space in route.spaces},
+        data=AboutData.of(route.lab.experiment.dataset),
+        cut_short=_cut_short(route),
     )
+
+
+def _cut_short(route: Route) -> bool:
+    """Only a group's search has a least budget. For single people, any that was set may be too small."""
+    if problems := getattr(route, "problems", None):
+        return any(SearchPlan.of(problem).cut_short for problem in problems)
+    return bool(route.lab.options.budget)
 
 
 def _accuracy(values: pd.DataFrame, spaces: Sequence[Space]) -> pd.DataFrame:

@@ -17,18 +17,18 @@ from fitkit.fitting.subjects.search import PersonFit
 from fitkit.fitting.subjects.shrinkage import FEWEST_PEOPLE, shrink_each
 from fitkit.models.model import Model
 from fitkit.options import Options
-from fitkit.records.fit import AboutData, Range
+from fitkit.records.fit import AboutData, AboutModel, Range
 from fitkit.records.results import SubjectsRecord, parameter_column
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
 
 FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood
-EXPLAINED = {
-    "no responses": "They are not fitted.",
-    "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the comparison.",
-    "no errors": "Their estimates say little.",
-    "failed": "They are left out of the comparison.",
+EXPLAINED = {  # the gravest first
+    "failed": "They are left out of the comparison. Check the model, its bounds and any fixed values.",
     "degenerate filter": "Their likelihoods are rough, and too low on average. Raise --learners.",
+    "no responses": "They are not fitted. Check that their responses were read, with `fitkit summarize`.",
+    "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the comparison. Report that.",
+    "no errors": "Their estimates say little, so do not interpret them.",
 }
 
 
@@ -65,6 +65,8 @@ def compare_subjects(
         seed=options.seed,
         holdout_blocks=options.holdout_blocks,
         version=VERSION,
+        about={label: AboutModel.of(own[0].space.model) for label, own in problems.items()},
+        categories=len(data.categories),
     )
 
 
@@ -148,6 +150,8 @@ def _trials(problem: PersonProblem, fit: PersonFit, data: Dataset) -> Iterator[p
 
 
 def _warnings(table: pd.DataFrame, causes: list[str], data: Dataset, options: Options) -> Iterator[str]:
+    if causes:
+        yield f"Fits failed because of: {listed(causes, 3)}. Narrower --bounds may avoid that."
     for flag, advice in EXPLAINED.items():
         rows = table[table["flags"].str.contains(flag)]
         if flag in ("failed", "degenerate filter"):
@@ -155,9 +159,13 @@ def _warnings(table: pd.DataFrame, causes: list[str], data: Dataset, options: Op
                 yield f"{model!s}: {flag} for {listed(own['subject'])}. {advice}"
         elif len(rows):
             yield f"{flag.capitalize()}: {listed(rows['subject'].unique())}. {advice}"
-    if causes:
-        yield f"Fits failed because of: {listed(causes, 3)}."
     if options.budget:
-        yield f"The budget was set to {options.budget:,}. A small one leaves likelihoods too low."
+        yield (
+            f"The budget was set to {options.budget:,}. A small one leaves likelihoods too low, so run it "
+            "again without --budget before you publish."
+        )
     if options.holdout_blocks and data.study.criterion:
-        yield "A criterion makes the last blocks nearly errorless, which favours confident models on them."
+        yield (
+            "A criterion makes the last blocks nearly errorless, which favours confident models on them. "
+            "Rely on BIC rather than on the held-out blocks."
+        )

@@ -36,10 +36,10 @@ def comparison_tables(comparison: ComparisonRecord) -> dict[str, pd.DataFrame]:
         "noise_floor": pd.DataFrame((comparison.floor or {}).items(), columns=["part", "sse"]),
         "weights": reweighted(fits),
         "robustness": robustness(comparison),
-        "residuals": (gaps := residuals(fits)),
-        "autocorrelation": autocorrelation(gaps),
         "parameters": stacked({fit.model: parameter_table(fit) for fit in fits}),
     }
+    if "curves" in table_names(fits[0]):
+        tables |= {"residuals": (gaps := residuals(fits)), "autocorrelation": autocorrelation(gaps)}
     tables |= {
         name: stacked({fit.model: fit_table(name, fit) for fit in fits}) for name in table_names(fits[0])
     }

@@ -1,5 +1,6 @@
 """All that is kept of a fit to a group. It is enough to draw a report without the data or the model."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from fitkit.data.study import Criterion
 from fitkit.measures.groups import by_condition
 from fitkit.measures.names import AxisNames
 from fitkit.measures.people import People
+from fitkit.models.model import Model
 from fitkit.models.parameter import Parameter
+from fitkit.models.registry import MODELS
 from fitkit.options import Options
 from fitkit.records.record import Numbers, Record
 
@@ -45,6 +48,11 @@ class Range(Record):
 class AboutModel(Record):
     summary: str
     citation: str
+    built_in: bool | None = None  # a user's model may have a built-in one's name; older runs do not say
+
+    @classmethod
+    def of(cls, model: Model) -> "AboutModel":
+        return cls(summary=model.summary, citation=model.citation, built_in=model is MODELS.get(model.name))
 
 
 class AboutData(Record):
@@ -60,10 +68,12 @@ class AboutData(Record):
 
     @classmethod
     def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":
+        # A simulated table that is read without its study file is known by the ids that `simulate` gave.
+        by_ids = bool(data.subjects) and all(re.fullmatch(r"sim\d+", x) for x in data.subjects)
         return cls(
             name=data.name, digest=data.digest, participants=data.participants, trials=data.trials,
-            warnings=[*data.notes, *warnings],
-            **data.study.model_dump(include={"title", "credit", "simulated", "criterion"}),
+            warnings=[*data.notes, *warnings], simulated=data.study.simulated or by_ids,
+            **data.study.model_dump(include={"title", "credit", "criterion"}),
         )  # fmt: skip
 
 
@@ -80,13 +90,14 @@ class Measured(Record):
 class MeasuredPeople(Measured):
     n: Numbers  # (conditions, blocks)
     reliability: Numbers  # (conditions, statistics)
+    se: dict[str, Numbers] = Field(default={})  # the standard error of each value in `parts`, if known
 
     @classmethod
-    def of(cls, people: People) -> "MeasuredPeople":
+    def of(cls, people: People, se: dict[str, Array] | None = None) -> "MeasuredPeople":
         sample = people.individuals and by_condition(
             people.individuals.statistics, people.individuals.condition
         )
-        return cls.model_validate(vars(people) | people.sudden._asdict() | {"sample": sample})
+        return cls.model_validate(vars(people) | people.sudden._asdict() | {"sample": sample, "se": se or {}})
 
 
 class MeasuredLearners(Measured):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from fitkit.records.fit import AboutData, FitRecord, Range
+from fitkit.records.fit import AboutData, AboutModel, FitRecord, Range
 from fitkit.records.record import Number, Record, Table
 
 PEOPLE = "people"  # what cross-validation holds out, in the table `held_out`
@@ -96,6 +96,9 @@ class SubjectsRecord(Record):
     holdout_blocks: int | None
     version: str
     command: str | None = None
+    # Older runs lack the rest.
+    about: dict[str, AboutModel] = Field(default={})
+    categories: int | None = None  # how many there are to choose from
 
 
 class RecoveryRecord(Record):
@@ -111,6 +114,10 @@ class RecoveryRecord(Record):
     ranges: dict[str, dict[str, Range]] | None
     version: str
     command: str | None = None
+    # Older runs lack the rest.
+    about: dict[str, AboutModel] = Field(default={})
+    data: AboutData | None = None
+    cut_short: bool | None = None  # whether a budget stopped any search early
 
     @property
     def unit(self) -> str:

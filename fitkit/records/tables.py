@@ -7,7 +7,6 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import OFFSETS, SHIFT
-from fitkit.errors import listed
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.measures.parts.part import Measures
@@ -77,6 +76,32 @@ def _with_checks(table: pd.DataFrame, fit: FitRecord) -> pd.DataFrame:
     return table
 
 
+def point_table(fit: FitRecord) -> pd.DataFrame:
+    """A row for each value that the people have, in any part, with its standard error and the model's value.
+
+    The rows of one part, condition and measure make a series, such as a curve. `by` says what that runs
+    over, such as blocks, and `at` is the place along it.
+    """
+    tables = []
+    for part, people in fit.people.parts.items():
+        if part not in fit.learners.parts:
+            continue
+        cells = PARTS[part].rows(fit.labels, np.arange(people.size).reshape(people.shape))
+        place, (row, column) = cells.to_numpy().ravel().astype(int), np.indices(cells.shape).reshape(2, -1)
+        condition, *rest = (cells.index.get_level_values(i)[row] for i in range(cells.index.nlevels))
+        measure, by, at = cells.columns[column], cells.index.names[-1], rest[-1] if rest else condition
+        for level in rest[:-1]:
+            measure = level.astype(str) + ", " + measure
+        if part == "individuals":  # whose deciles make a series
+            measure, by, at = at, "percentile", 10 * column + 10
+        table = pd.DataFrame({"part": part, "condition": condition, "measure": measure, "by": by, "at": at})
+        se = fit.people.se.get(part, np.full(people.shape, np.nan))
+        for name, values in (("observed", people), ("se", se), ("predicted", fit.learners.parts[part])):
+            table[name] = values.ravel()[place]
+        tables += [table.astype({"at": object})[known]] if (known := table["observed"].notna()).any() else []
+    return pd.concat(tables, ignore_index=True)
+
+
 def parameter_table(fit: FitRecord) -> pd.DataFrame:
     rows = [
         (name, value, name in fit.free, (x := fit.ranges[name]).low, x.high, x.meaning)
@@ -86,12 +111,3 @@ def parameter_table(fit: FitRecord) -> pd.DataFrame:
     ends = [fit.intervals.get(name) or (np.nan, np.nan) for name in fit.params]
     table[["interval_low", "interval_high"]] = np.reshape(ends, (-1, 2))
     return table.assign(trades_with=["; ".join(fit.trades.get(name, ())) for name in fit.params])
-
-
-def interval_in_words(fit: FitRecord, name: str) -> str:
-    """Empty for a parameter that was fixed, or whose sampling error is unknown."""
-    if name not in fit.intervals:
-        return ""
-    if ends := fit.intervals[name]:
-        return "{:.3g} to {:.3g}".format(*ends)
-    return "not determined" + (f"; trades with {listed(others, 3)}" if (others := fit.trades[name]) else "")

@@ -1,107 +1,98 @@
 """The report of a comparison."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from fitkit.comparison.finding import ALPHA, decimals, finding
+from fitkit.comparison.finding import ALPHA, changes_tried, decimals, missed_parts, upsets
 from fitkit.comparison.tables import comparison_tables
 from fitkit.comparison.verdicts import TIE
+from fitkit.fitting.group.cautions import gathered
+from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import PEOPLE, ComparisonRecord
-from fitkit.records.tables import fit_table, interval_in_words
+from fitkit.records.tables import fit_table
 from fitkit.report import curves, differences
+from fitkit.report.answer import opening
+from fitkit.report.estimates import estimates_of
 from fitkit.report.figures import FIGURES, OF_FITS
-from fitkit.report.legend import people_of
-from fitkit.report.output import write_figures, write_page, write_tables
+from fitkit.report.legend import BARS
+from fitkit.report.misses import WITH_OWN_FIGURE, worst_misses
+from fitkit.report.names import names_of, people_of
+from fitkit.report.output import write_figures, write_tables
+from fitkit.report.page import write_page
+from fitkit.report.uncertainty import VERDICTS
 from fitkit.runs.cache import checksum
 from fitkit.saving import write_table
-from fitkit.style import MOST_MODELS, colour
+from fitkit.style import MOST_MODELS
 
 OPTIONAL_TABLES = (
-    *("noise_floor", "autocorrelation", "parameters", "individuals", "backward", "shifts", "transfer"),
-    *("misfit", "robustness", "held_out", "held_out_fits", "parameter_intervals", "profiles"),
+    *("noise_floor", "residuals", "autocorrelation", "parameters", "backward", "shifts", "misfit"),
+    *("robustness", "held_out", "held_out_fits", "parameter_intervals", "profiles"),
+    *(part.table for part in PARTS.values()),
 )
 
 
-def write_report(comparison: ComparisonRecord, folder: Path, jobs: int | None) -> Path:
-    fits, tables = comparison.best_first, comparison_tables(comparison)
-    shows = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in fits[:MOST_MODELS]))
-    images, names = write_figures(FIGURES, comparison, folder, jobs=jobs, shows=shows), fits[0].labels
+def write_report(comparison: ComparisonRecord, path: Path, jobs: int | None) -> None:
+    fits, tables, folder = comparison.best_first, comparison_tables(comparison), path.parent
+    best, shown, names = fits[0], fits[:MOST_MODELS], names_of(fits)
+    shows = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in shown))
+    images, labels = write_figures(FIGURES, comparison, folder, jobs=jobs, shows=shows), best.labels
     write_table(folder / "comparison.csv", tables["ranking"])
     write_tables(tables, folder, OPTIONAL_TABLES)
-    panels = len(names.conditions) * (len(names.dimensions) if "viewing" in images else 1)
-    return write_page(
-        folder / "report.html",
+    write_page(
+        path,
+        opening(comparison, names),
+        images,
+        names,
         **dict(comparison) | {"fits": fits},
+        version=best.version,
         no_intervals=comparison.no_intervals,
-        finding=finding(comparison),
         tables=tables,
         floor=comparison.floor,
-        digits=decimals(fits[0].sse),
-        colours={fit.model: colour(rank) for rank, fit in enumerate(fits)},
-        shown=fits[:MOST_MODELS],
-        best=fits[0],
-        data=fits[0].data,
-        people=people_of(fits[0]),
-        images=images,
-        cropped=panels > curves.MOST_PANELS
-        or len(names.conditions) > differences.MOST_CONDITIONS
-        or len(names.statistics) > differences.MOST_STATISTICS,
-        individuals=_individuals(fits[:MOST_MODELS]),
-        families=[(x, _parameters(x, tables.get("parameter_intervals"))) for x in _families(fits)],
-        constants={"tie": TIE, "alpha": ALPHA, "people": PEOPLE},
+        digits=decimals(best.sse),
+        shown=shown,
+        best=best,
+        data=best.data,
+        people=people_of(best.data),
+        cropped=len(labels.conditions) * (1 + len(labels.dimensions) * ("viewing" in images))
+        > curves.MOST_PANELS
+        or len(labels.conditions) > differences.MOST_CONDITIONS
+        or len(labels.statistics) > differences.MOST_STATISTICS,
+        misses=worst_misses(comparison),
+        missed=missed_parts(comparison),
+        upsets=upsets(comparison),
+        tried=changes_tried(comparison),
+        other_parts=[PARTS[part].title for part in best.parts if part not in WITH_OWN_FIGURE],
+        individuals=_individuals(shown),
+        estimates={fit.model: list(estimates_of(fit, comparison)) for fit in fits},
+        warnings=gathered(fits),
+        verdicts=VERDICTS,
+        constants={"tie": TIE, "alpha": ALPHA, "people": PEOPLE, "bars": BARS},
     )
 
 
 def _individuals(fits: Sequence[FitRecord]) -> list[dict[Any, Any]]:
     """A row for each statistic and condition, with each model's own row inside it."""
     tables, titles = [fit_table("individuals", fit).to_dict("records") for fit in fits], fits[0].labels.titles
+    for fit, table in zip(fits, tables, strict=True):
+        for row in table:
+            row["p_text"] = (
+                p_in_words(row["p"], row["p_holm"], fit.learners.cohorts or 0) if "p" in row else ""
+            )
     rows = [
         own[0] | {"title": titles[own[0]["statistic"]], "models": own} for own in zip(*tables, strict=True)
     ]
     return sorted(rows, key=lambda row: list(titles).index(row["statistic"]))
 
 
-def _families(fits: Sequence[FitRecord]) -> list[list[FitRecord]]:
-    """Groups that have enough parameters in common to share a table."""
-
-    def own(fit: FitRecord) -> set[tuple[str, str]]:
-        return {(x, about.meaning) for x, about in fit.ranges.items() if not x.startswith("view_")}
-
-    families: list[list[FitRecord]] = []
-    for fit in fits:
-        kin = [
-            x
-            for x in families
-            if len(x) < MOST_MODELS and any(2 * len(own(fit) & own(y)) >= len(own(fit)) for y in x)
-        ]
-        if kin:
-            kin[0].append(fit)
-        else:
-            families.append([fit])
-    return families
-
-
-def _parameters(
-    fits: Sequence[FitRecord], intervals: pd.DataFrame | None
-) -> dict[Any, dict[str, tuple[str, bool, str]]]:
-    """By name and meaning, then by model: the value, whether it was free, and any interval."""
-    rows: dict[tuple[str, str], dict[str, tuple[str, bool, str]]] = {}
-    each = () if intervals is None else intervals.itertuples()
-    ends = {(x.model, x.parameter): f"{x.low:.3g} to {x.high:.3g}" for x in each}
-    for fit in fits:
-        for name, value in fit.params.items():
-            cell = (
-                f"{value:.3g}",
-                name in fit.free,
-                ends.get((fit.model, name)) or interval_in_words(fit, name),
-            )
-            rows.setdefault((name, fit.ranges[name].meaning), {})[fit.model] = cell
-        for name, choice in fit.settings.items():
-            rows.setdefault((name, "a setting"), {})[fit.model] = choice, False, ""
-    return dict(
-        sorted(rows.items(), key=lambda row: (row[0][1] == "a setting", row[0][0].startswith("view_")))
-    )
+def p_in_words(p: float, corrected: float, cohorts: int) -> str:
+    """Where no simulated cohort lay as far off as the data, the p-value is only an upper limit."""
+    if math.isnan(corrected):
+        return ""
+    if corrected > 0.999:
+        return "p > .999"
+    at_floor = p * (1 + cohorts) < 1.5
+    digits = math.ceil(1000 * corrected - 1e-9) if at_floor else max(round(1000 * corrected), 1)
+    return f"p {'≤' if at_floor else '='} .{digits:03}"

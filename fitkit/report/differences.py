@@ -3,91 +3,108 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from fitkit.arrays import Array
+from fitkit.comparison.tables import stacked
+from fitkit.data.dataset import DECILE_COLUMNS
 from fitkit.measures.statistics import late_name
 from fitkit.records.fit import FitRecord
-from fitkit.report.legend import add_legend, people_of
-from fitkit.style import INK, PEOPLE, Figure, colour, panels, short
+from fitkit.records.tables import fit_table
+from fitkit.report.curves import has
+from fitkit.report.legend import key_of
+from fitkit.report.names import name_of, people_of
+from fitkit.report.panels import Key, panels
+from fitkit.style import INK, PALE, PEOPLE, Figure, colour, mark, short
 
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300
+MOST_SLOTS = 36  # side by side in a panel
 MEDIAN = 4  # its place among the deciles
 
 
-def strip(axes: Axes, x: float, deciles: Array, ink: str) -> None:
-    axes.plot([x, x], deciles[[0, 8]], color=ink, linewidth=0.9)
-    axes.plot([x, x], deciles[[2, 6]], color=ink, linewidth=3, solid_capstyle="butt")
-    axes.plot(x, deciles[MEDIAN], "o", color=ink, markerfacecolor="white", markersize=3, markeredgewidth=0.8)
+def table_of(name: str, fits: Sequence[FitRecord]) -> pd.DataFrame:
+    return stacked({fit.model: fit_table(name, fit) for fit in fits})
 
 
-def label_groups(axes: Axes, names: Sequence[str], slots: int) -> None:
-    """Name the groups along the axis. Each takes `slots` places, of which the last is a gap."""
-    axes.set_xticks(
-        np.arange(len(names)) * slots + slots / 2 - 1, [short(x, max(50 // len(names), 8)) for x in names]
-    )
-    axes.set_xlim(-1.5, len(names) * slots - 0.5)
-    axes.tick_params(axis="x", length=0)
+def _uprights(axes: Axes, x: Array, ends: Array, ink: str, width: float) -> None:
+    """All as one line, which is the quickest to draw."""
+    y = np.column_stack([ends, np.full(len(x), np.nan)])
+    axes.plot(np.repeat(x, 3), y.ravel(), color=ink, linewidth=width, solid_capstyle="butt")
 
 
-def _statistic_panels(fits: Sequence[FitRecord], known: Array, slots: int) -> tuple[Figure, dict[int, Axes]]:
-    statistics = np.flatnonzero(known.any(axis=0))[:MOST_STATISTICS]
-    titles = list(fits[0].labels.titles.values())
-    figure, grid = panels(
-        [titles[s] for s in statistics], 2 if len(known) * slots <= 36 else 1, 1.85, share=False
-    )
-    add_legend(figure, fits, linestyle="-", linewidth=3)
-    return figure, dict(zip(statistics, grid, strict=True))
+def strips(axes: Axes, x: Array, deciles: Array, rank: int | None = None) -> None:
+    """One for each row of deciles, of the model of this rank or else of the people."""
+    ink = INK if rank is None else colour(rank)
+    _uprights(axes, x, deciles[:, [0, 8]], ink, 0.8)
+    _uprights(axes, x, deciles[:, [2, 6]], ink, 2.2)
+    style = PEOPLE | {"markersize": 4} if rank is None else mark(rank) | {"linestyle": "none"}
+    axes.plot(x, deciles[:, MEDIAN], **style)
+
+
+def grouped_panels(
+    fit: FitRecord, known: Array, titles: Sequence[str], slots: int, key: Key, up: str
+) -> tuple[Figure, list[tuple[Axes, int, Array, Array]]]:
+    """Panels in which each condition has some slots. `known` is by condition and statistic.
+
+    With each panel come its statistic, its conditions, and the first slot of each.
+    """
+    places = [
+        (s, own)
+        for s in np.flatnonzero(known[:MOST_CONDITIONS].any(axis=0))[:MOST_STATISTICS]
+        for shown in [np.flatnonzero(known[:MOST_CONDITIONS, s])]
+        for own in np.array_split(shown, -(-len(shown) // (MOST_SLOTS // slots)))
+    ][: MOST_STATISTICS + MOST_STATISTICS // 2]
+    figure, grid = panels([titles[s] for s, _ in places], 2, 1.15, key=key, up=up, share=False, bottom=0.34)
+    for (_, own), axes in zip(places, grid, strict=True):
+        names = [short(fit.labels.conditions[c], 42 // len(own)) for c in own]
+        axes.set_xticks(np.arange(len(own)) * slots + slots / 2 - 1, names)
+        axes.set_xlim(-1.5, len(own) * slots - 0.5)
+        axes.tick_params(axis="x", length=0)
+        axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+    each = zip(grid, places, strict=True)
+    return figure, [(axes, int(s), own, np.arange(len(own)) * slots) for axes, (s, own) in each]
 
 
 def individuals(fits: Sequence[FitRecord]) -> Figure | None:
-    people, conditions = fits[0].people, fits[0].labels.conditions
-    if "individuals" not in people.parts:
+    people, titles = fits[0].people, list(fits[0].labels.titles.values())
+    if not has(fits[0], "individuals"):
         return None
-    known = np.isfinite(people.parts["individuals"][:MOST_CONDITIONS, :, MEDIAN])
-    if not known.any():
+    deciles, slots = people.parts["individuals"], len(fits) + 3  # individuals, their strip, models, a gap
+    if not (known := np.isfinite(deciles[:MOST_CONDITIONS, :, MEDIAN])).any():
         return None
-    slots = len(fits) + 3  # people's own values, their summary, the models, and a gap
-    figure, grid = _statistic_panels(fits, known, slots)
-    for s, axes in grid.items():
-        shown = np.flatnonzero(known[:, s])
-        for place, c in enumerate(shown):
-            x, deciles = place * slots, people.parts["individuals"][c, s]
-            dots = deciles if people.sample is None else people.sample[c][s, :MOST_DOTS]
-            jitter = 0 if people.sample is None else 0.7 * (np.arange(len(dots)) * 0.618 % 1 - 0.5)
-            axes.plot(
-                np.full(len(dots), x) + jitter,
-                dots,
-                "o",
-                color=INK,
-                markersize=2,
-                markeredgewidth=0,
-                alpha=0.7,
-            )
-            strip(axes, x + 1, deciles, INK)
-            for rank, fit in enumerate(fits):
-                strip(axes, x + 2 + rank, fit.learners.parts["individuals"][c, s], colour(rank))
-        label_groups(axes, [conditions[c] for c in shown], slots)
+    figure, grid = grouped_panels(
+        fits[0], known, titles, slots, key_of(fits, "", linestyle="none"), "Proportion"
+    )
+    for axes, s, conditions, x in grid:
+        for place, c in zip(x, conditions, strict=True) if people.sample else ():
+            dots = people.sample[c][s, :MOST_DOTS]  # type: ignore[index]
+            jitter = 0.7 * (np.arange(len(dots)) * 0.618 % 1 - 0.5)
+            axes.plot(place + jitter, dots, "o", color=INK, ms=1.8, mew=0, alpha=0.6)
+        strips(axes, x + bool(people.sample), deciles[conditions, s])
+        for rank, fit in enumerate(fits):
+            own = fit.learners.parts["individuals"][conditions, s]
+            strips(axes, x + bool(people.sample) + 1 + rank, own, rank)
+    figure.numbers = table_of("individuals", fits)
     return figure
 
 
 def spread(fits: Sequence[FitRecord]) -> Figure | None:
     """The SD between people, against each model's band for cohorts of the same size."""
-    people, conditions = fits[0].people.moments[:MOST_CONDITIONS, :, 2], fits[0].labels.conditions
+    people, titles = fits[0].people.moments[:MOST_CONDITIONS, :, 2], list(fits[0].labels.titles.values())
     bands = [fit.learners.band for fit in fits if fit.learners.band is not None]
     if not bands or not (known := np.isfinite(people)).any():
         return None
-    figure, grid = _statistic_panels(fits, known, slots := len(fits) + 1)
-    for s, axes in grid.items():
-        shown = np.flatnonzero(known[:, s])
-        for x, c in zip(np.arange(len(shown)) * slots, shown, strict=True):
-            axes.plot([x - 0.5, x + len(fits) - 0.5], [people[c, s]] * 2, color=INK, linewidth=0.7, zorder=20)
-            axes.plot(x - 0.5, people[c, s], **PEOPLE)
-            for rank, band in enumerate(bands):
-                axes.plot([x + rank] * 2, band[c, s, 1], color=colour(rank), linewidth=3)
-        label_groups(axes, [conditions[c] for c in shown], slots)
+    key = key_of(fits, "", linestyle="none")
+    figure, grid = grouped_panels(fits[0], known, titles, len(fits) + 2, key, "SD between individuals")
+    for axes, s, conditions, x in grid:
+        axes.hlines(people[conditions, s], x, x + len(fits) + 0.5, color=INK, linewidth=0.7)
+        axes.plot(x, people[conditions, s], **PEOPLE | {"markersize": 4}, clip_on=False)
+        for rank, band in enumerate(bands):
+            _uprights(axes, x + 1 + rank, ends := band[conditions, s, 1], colour(rank), 1.6)
+            axes.plot(x + 1 + rank, ends.mean(axis=1), **mark(rank), linestyle="none", clip_on=False)
         axes.set_ylim(bottom=0)
-    figure.supylabel("SD between individuals")
+    figure.numbers = table_of("individuals", fits).filter(regex="^(model|condition|statistic|n|sd.*)$")
     return figure
 
 
@@ -107,47 +124,34 @@ def _chosen_pairs(fit: FitRecord) -> list[tuple[int, int, int]]:
 
 def pairs(fits: Sequence[FitRecord]) -> Figure | None:
     people, labels = fits[0].people, fits[0].labels
-    if "individuals" not in people.parts or not (chosen := _chosen_pairs(fits[0])):
+    if not has(fits[0], "individuals") or not (chosen := _chosen_pairs(fits[0])):
         return None
-    whose = people_of(fits[0]) + (" (deciles)" if people.sample is None else "")
-    names = [whose, *(fit.model for fit in fits)]
-    columns = 3 if len(chosen) == 1 and len(names) in (5, 6) else max(min(len(names), 6), 3)
-    names += [""] * (-len(names) % columns)
-    figure, grid = panels(names * len(chosen), columns, 0.6 + 6 / columns)
+    whose = people_of(fits[0].data).capitalize() + (" (deciles)" if people.sample is None else "")
+    titles = [whose, *(name_of(fit.model, fit.about).short for fit in fits)]
+    dimensions, columns = labels.dimensions, len(titles) if len(titles) <= 6 else 4
+    figure, grid = panels(
+        {f"{labels.conditions[c]}: {dimensions[a]} across, {dimensions[b]} up": titles for c, a, b in chosen},
+        max(columns, 4), min(6.78 / columns, 1.7) - 0.4, left=0.26,
+        across="Late share of viewing time", up="Late share of viewing time",
+    )  # fmt: skip
+    numbers = []
     for i, axes in enumerate(grid):
-        (c, a, b), rank = chosen[i // len(names)], i % len(names) - 1
-        if rank >= len(fits):
-            axes.set_visible(False)
-            continue
-        sample = (people if rank < 0 else fits[rank].learners).sample
-        axes.plot([0, 1, np.nan, 0, 0.5], [1, 0, np.nan, 0, 0.5], color="#c3cfd9", linewidth=0.6)
+        (c, a, b), rank = chosen[i // len(titles)], i % len(titles) - 1
+        sample, late = (people if rank < 0 else fits[rank].learners).sample, _late(fits[0], (a, b))
+        axes.plot([0, 1, np.nan, 0, 0.5], [1, 0, np.nan, 0, 0.5], color=PALE, linewidth=0.6)
+        across, up = people.parts["individuals"][c, late] if sample is None else sample[c][late, :MOST_DOTS]
         if sample is None:
-            across, up = people.parts["individuals"][c, _late(fits[0], (a, b))]
-            axes.plot(
-                across,
-                np.full(9, up[MEDIAN]),
-                "|-",
-                np.full(9, across[MEDIAN]),
-                up,
-                "_-",
-                color=INK,
-                linewidth=0.6,
-                markersize=5,
-            )
+            cross = across, np.full(9, up[MEDIAN]), "|-", np.full(9, across[MEDIAN]), up, "_-"
+            axes.plot(*cross, color=INK, linewidth=0.6, markersize=5)
         else:
             ink, alpha = (INK, 0.8) if rank < 0 else (colour(rank), 0.5)
-            axes.plot(
-                *sample[c][_late(fits[0], (a, b)), :MOST_DOTS],
-                "o",
-                color=ink,
-                alpha=alpha,
-                markersize=2.8,
-                markeredgewidth=0,
-            )
-        axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect=1, xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
-        axes.set_xlabel(short(labels.dimensions[a], 18))
-        axes.tick_params(labelbottom=True)
-        if i % columns == 0:
-            axes.set_ylabel(f"{short(labels.dimensions[b], 18)}\nin {short(labels.conditions[c], 18)}")
-    figure.supxlabel("Late share of viewing time")
+            axes.plot(across, up, "o", color=ink, alpha=alpha, markersize=2.6, markeredgewidth=0)
+        facts = {"panel": titles[rank + 1], "condition": labels.conditions[c]}
+        facts |= {"across": dimensions[a], "up": dimensions[b]}
+        point = DECILE_COLUMNS if sample is None else np.arange(len(up)) + 1
+        numbers.append(pd.DataFrame({**facts, "point": point, "share_across": across, "share_up": up}))
+    grid[0].set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
+    for axis in grid[0].xaxis, grid[0].yaxis:
+        axis.set_ticks([0, 1])
+    figure.numbers = pd.concat(numbers)
     return figure

@@ -5,13 +5,13 @@ from functools import partial
 
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import ComparisonRecord
-from fitkit.report import curves, differences, sudden, uncertainty
+from fitkit.report import curves, differences, misses, sudden, uncertainty
 from fitkit.style import MOST_MODELS, Figure, Figures
 
 OF_FITS: Figures[Sequence[FitRecord]] = {
     figure.__name__: figure
     for figure in (
-        *(curves.learning, curves.viewing, curves.transfer, curves.residuals),
+        *(curves.learning, curves.viewing, curves.transfer, curves.residuals, misses.measures),
         *(differences.individuals, differences.pairs, differences.spread, sudden.backward, sudden.shifts),
     )
 }
@@ -25,6 +25,7 @@ def _of_best(
 
 FIGURES: Figures[ComparisonRecord] = {
     "ranking": uncertainty.ranking,
+    "misses": misses.misses,
     "profiles": uncertainty.profiles,
     **{name: partial(_of_best, figure) for name, figure in OF_FITS.items()},
 }

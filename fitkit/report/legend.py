@@ -1,27 +1,37 @@
-"""The legend of a figure that sets models beside people."""
+"""The key of a figure that sets models beside people, and the people's marks."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib.lines import Line2D
+import numpy as np
+from matplotlib.axes import Axes
 
+from fitkit.arrays import Array
 from fitkit.records.fit import FitRecord
-from fitkit.style import PEOPLE, Figure, line, short
+from fitkit.report.names import name_of, people_of
+from fitkit.report.panels import Key
+from fitkit.style import PEOPLE, line, mark
+
+BARS = 2  # standard errors on each side of the people's value
 
 
-def people_of(fit: FitRecord) -> str:
-    return "simulated data" if fit.data.simulated else "people"
+def key_of(fits: Sequence[FitRecord], people: str | None = None, **marks: Any) -> Key:
+    """`people` follows their name. By default it tells of their error bars."""
+    if people is None:
+        people = f", ± {BARS} standard errors" * bool(fits[0].people.se)
+    models = [(name_of(x.model, x.about).title, line(i) | mark(i) | marks) for i, x in enumerate(fits)]
+    return [(people_of(fits[0].data).capitalize() + people, PEOPLE), *models]
 
 
-def add_legend(figure: Figure, fits: Sequence[FitRecord], people: bool = True, **marks: Any) -> None:
-    handles = [Line2D([], [], **PEOPLE), *(Line2D([], [], **line(i) | marks) for i in range(len(fits)))]
-    names = [people_of(fits[0]), *(short(fit.model, 34) for fit in fits)]
-    columns = int(figure.get_figwidth() * 16 // (max(map(len, names)) + 7))
-    rows = -(-len(names[not people :]) // max(columns, 1))
-    figure.legend(
-        handles[not people :],
-        names[not people :],
-        loc="outside upper center",
-        ncols=-(-len(names[not people :]) // rows),
-        columnspacing=1.4,
-    )
+def draw_people(axes: Axes, x: Array, values: Array, se: Array | None) -> None:
+    """Every measure is a proportion, so the bars end at 0 and 1."""
+    if se is not None and np.isfinite(se).any():
+        ends = np.clip([values - BARS * se, values + BARS * se, np.nan * se], 0, 1)
+        axes.plot(np.repeat(x, 3), ends.T.ravel(), color="#7d8791", linewidth=0.6, zorder=5)
+    axes.plot(x, values, **PEOPLE, clip_on=False)
+
+
+def draw_model(axes: Axes, x: Array, values: Array, rank: int, **more: Any) -> None:
+    """A line with a few shapes along it, each model's in other places."""
+    step = max(len(x) // 4, 1)
+    axes.plot(x, values, **line(rank) | mark(rank) | {"markevery": (rank % step, step)} | more)

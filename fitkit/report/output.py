@@ -1,24 +1,30 @@
-"""What every report does: write its tables and figures as files, and itself as one page that holds all."""
+"""The files beside a page: its figures with their numbers, and its tables."""
 
 import base64
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import jinja2
 import pandas as pd
 from joblib import cpu_count
 
-from fitkit.errors import in_words
-from fitkit.measures.parts import PARTS
 from fitkit.runs import pools
 from fitkit.runs.cache import R, checksum, digest
 from fitkit.runs.drawn import Drawn
 from fitkit.runs.own_code import all_code
 from fitkit.saving import write, write_table
-from fitkit.style import FILE_KINDS, Figures, Subject, drawn, rendered
+from fitkit.style import FILE_KINDS, Figures, Layout, Subject, drawn, rendered
 
 LONG, WIDE = 45, 8  # the most rows on a page of LaTeX, and columns across it
+
+
+class Image(NamedTuple):
+    """A figure as a page embeds it."""
+
+    svg: str  # in Base64
+    layout: Layout
+    files: dict[str, str]  # each kind's path from the page
 
 
 def write_figures(
@@ -28,8 +34,8 @@ def write_figures(
     prefix: str = "",
     jobs: int | None = 1,
     shows: Mapping[str, object] | None = None,
-) -> dict[str, str]:
-    """Write the figures' files, and return each as the SVG that a page embeds.
+) -> dict[str, Image]:
+    """Write the files of each figure that has something to show, and return those figures.
 
     A figure is drawn again only if the result has changed, or the part of it that `shows` gives for that
     figure.
@@ -38,6 +44,11 @@ def write_figures(
     stamps = {
         name: Drawn(folder, prefix + name, digest(keys[name], all_code(), FILE_KINDS)) for name in figures
     }
+    paths = {
+        name: {kind: f"figures/{prefix}{name}.{kind}" for kind in (*FILE_KINDS, "svg", "csv")}
+        | {"layout": f"drawn/{prefix}{name}.layout"}
+        for name in figures
+    }
     due = [name for name, stamp in stamps.items() if not stamp.is_current]
     if (jobs := jobs or cpu_count()) == 1 or not due:
         files = [_files(figures, result, name) for name in due]
@@ -45,21 +56,28 @@ def write_figures(
         with pools.local(jobs) as pool:
             files = [x.result() for x in [pool.submit(_files, figures, result, name) for name in due]]
     for name, own in zip(due, files, strict=True):
-        paths = {kind: f"figures/{prefix}{name}.{kind}" for kind in ("svg", *FILE_KINDS)}
-        for kind, path in paths.items():
-            write(folder / path, own.get(kind))  # an earlier report's figure would pass for this one's
-        stamps[name].remember(paths.values())
-    images = {name: folder / "figures" / f"{prefix}{name}.svg" for name in figures}
-    return {
-        name: base64.b64encode(path.read_bytes()).decode() for name, path in images.items() if path.exists()
-    }
+        for kind, path in paths[name].items():
+            if isinstance(content := own.get(kind), pd.DataFrame):
+                write_table(folder / path, content)
+            else:
+                write(folder / path, content)  # or an earlier report's figure would pass for this one's
+        stamps[name].remember(paths[name].values())
+    return {name: _image(folder, own) for name, own in paths.items() if (folder / own["svg"]).exists()}
 
 
-def _files(figures: Figures[Subject], result: Subject, name: str) -> dict[str, bytes]:
+def _files(figures: Figures[Subject], result: Subject, name: str) -> dict[str, bytes | pd.DataFrame | None]:
     if not (figure := drawn(figures, result, name)):
         return {}
-    figure.set_layout_engine(None)  # it is laid out already
-    return {kind: rendered(figure, kind) for kind in ("svg", *FILE_KINDS)}
+    width, height = 72 * figure.get_size_inches()
+    layout = figure.pieces or Layout(width, height, [])
+    images = {kind: rendered(figure, kind) for kind in ("svg", *FILE_KINDS)}
+    return {**images, "csv": figure.numbers, "layout": json.dumps(layout).encode()}
+
+
+def _image(folder: Path, paths: Mapping[str, str]) -> Image:
+    svg, layout = ((folder / paths[kind]).read_bytes() for kind in ("svg", "layout"))
+    files = {kind: path for kind, path in paths.items() if kind != "layout" and (folder / path).exists()}
+    return Image(base64.b64encode(svg).decode(), Layout(*json.loads(layout)), files)
 
 
 def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Iterable[str]) -> None:
@@ -98,22 +116,3 @@ def _latex_cell(value: object) -> str:
         return f"${digits} \\times 10^{{{int(power)}}}$" if power else f"${digits}$"
     text = str(value).replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
     return f"{{{text}}}" if text.startswith(("[", "*")) else text
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    return "–" if value is None or pd.isna(value) else f"{value:z.{digits}f}".replace("-", "−")
-
-
-def write_page(path: Path, **facts: Any) -> Path:
-    """Fill the template that has the page's name."""
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("fitkit.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"number": number, "in_words": in_words, "rows": lambda table: table.to_dict("records")}
-    pages.globals["part_names"] = {name: part.title for name, part in PARTS.items()}
-    write(path, pages.get_template(path.name).render(**facts))
-    return path

@@ -70,8 +70,8 @@ class Comparison(Result[ComparisonRecord]):
         return fits[model]
 
     def plot(self, figure: str = "learning") -> "Figure":
-        """A figure of the report: ranking, learning, viewing, transfer, residuals, individuals, pairs,
-        spread, backward, shifts or profiles."""
+        """A figure of the report: ranking, misses, learning, viewing, transfer, measures, residuals,
+        individuals, pairs, spread, backward, shifts or profiles."""
         return self._plot(figure)
 
     def to_dict(self) -> dict[str, Any]:

@@ -103,7 +103,7 @@ class Fit:
         return fit_table("transfer", self._record)
 
     def plot(self, figure: str = "learning") -> "Figure":
-        """People against the model, in any figure of `Comparison.plot` but the ranking and the profiles."""
+        """People against the model, in any figure of `Comparison.plot` but ranking, misses and profiles."""
         from fitkit.report.figures import OF_FITS  # matplotlib is slow to import
         from fitkit.style import draw
 

@@ -51,7 +51,7 @@ class Recovery(Result[RecoveryRecord]):
         return Confusion(self._record).tables
 
     def plot(self, figure: str = "confusion") -> "Figure":
-        """A figure of the report: confusion or parameters."""
+        """A figure of the report: rates, confusion or parameters."""
         return self._plot(figure)
 
     def to_dict(self) -> dict[str, Any]:

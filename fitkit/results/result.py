@@ -1,5 +1,6 @@
 """What the results of whole runs share: a record, a report to write, and a brief form to show."""
 
+import hashlib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,15 +12,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import pandas as pd
 
 from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
-from fitkit.runs.cache import checksum, digest
+from fitkit.runs.cache import digest, file_name
 from fitkit.runs.drawn import Drawn
-from fitkit.runs.history import save_run
+from fitkit.runs.history import entries, save_run
 from fitkit.runs.own_code import all_code
 from fitkit.saving import all_or_none
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# Each kind of result has a module of that name in `report`, and a template named like its page.
 PAGES = {"comparison": "report.html", "subjects": "subjects.html", "recovery": "recovery.html"}
 R = TypeVar("R", ComparisonRecord, SubjectsRecord, RecoveryRecord)
 
@@ -29,7 +31,7 @@ class Result(Generic[R]):
     _record: R
     _files: Collection[str] = ()  # the saved work that went into it
     _jobs: int | None = None  # for drawing
-    _kind: ClassVar[str]  # which names its module in `report`
+    _kind: ClassVar[str]  # a key of PAGES
 
     @property
     def finding(self) -> str:
@@ -41,13 +43,17 @@ class Result(Generic[R]):
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, its tables and figures, and what `open_run` needs. Return the report's path."""
         save_run(Path(folder), self._record, self._files)
-        page = Path(folder, PAGES[self._kind])
-        drawn = Drawn(Path(folder), self._kind, digest(checksum(self._record.as_json()), all_code()))
+        page = page_of(self, Path(folder))
+        # The files just saved hold the whole record, and are quicker to digest than it is.
+        fits = self._record.fits if isinstance(self._record, ComparisonRecord) else []
+        paths = [entries(Path(folder))[-1].path, *(Path(folder, file_name(x.model, x.hash)) for x in fits)]
+        saved = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]
+        drawn = Drawn(Path(folder), self._kind, digest(saved, all_code()))
         if not drawn.is_current:
             write_pages(self._kind, self._record, Path(folder), self._jobs)
             files = [
                 x
-                for pattern in (page.name, "*.csv", "tables/*", "figures/*")
+                for pattern in (page.name, f"{page.stem}.bib", "*.csv", "tables/*", "figures/*")
                 for x in page.parent.glob(pattern)
             ]
             drawn.remember(x.relative_to(folder).as_posix() for x in files)
@@ -67,6 +73,10 @@ class Result(Generic[R]):
         )
 
 
+def page_of(result: Result[Any], folder: Path) -> Path:
+    return folder / PAGES[result._kind]
+
+
 def _report(kind: str) -> Any:
     """It is imported on request, because matplotlib is slow to load."""
     return import_module(f"fitkit.report.{kind}")
@@ -74,4 +84,5 @@ def _report(kind: str) -> Any:
 
 def write_pages(kind: str, record: object, folder: Path, jobs: int | None = None) -> Path:
     with all_or_none():
-        return Path(_report(kind).write_report(record, folder, jobs))
+        _report(kind).write_report(record, page := folder / PAGES[kind], jobs)
+    return page

@@ -147,7 +147,7 @@ def test_a_model_with_random_answers_of_its_own_gets_no_second_lapse_rate(trials
 def test_every_model_is_fitted_and_reported(trials):
     result = fitkit.compare(trials, "all", **QUICK)
     assert (set(result.table["model"]), result.failed) == (set(MODELS), {})
-    assert len(result.plot("learning").legends[0].texts) == 7  # people, and the best six
+    assert sum(len(x.texts) for x in result.plot("learning").legends) == 7  # people, and the best six
     assert len(result.plot("ranking").axes[0].get_yticks()) == len(MODELS)
 
 

@@ -54,6 +54,8 @@ def keys(value):
 def assert_holds(old, new):
     """Every old value is in its place. One that is worked out again may differ in its last digits."""
     old, new = leaves(old), leaves(new)
+    if said := old.pop(("finding",), None):  # which may now go on to say more
+        assert new["finding",].startswith(said)
     expected = {path: pytest.approx(x, rel=1e-9) if isinstance(x, float) else x for path, x in old.items()}
     assert {path: new.get(path, "lost") for path in old} == expected
 
@@ -112,13 +114,18 @@ def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
 def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_data, cli, name):
     def facts():
         page = BeautifulSoup(Path(name, PAGES[name]).read_bytes(), "html.parser")
-        return page.pre.text, page.h1.text, len(page.select("img")), [x.text for x in page.select("li")]
+        return page, " ".join(page.text.split())
 
-    before, paths = facts(), set(files(name))
+    (before, _), paths = facts(), set(files(name))
     shown, old = cli(f"report {name}").out, Path("printed", f"{name}.txt").read_text("utf-8")
-    assert shown.partition("\n\n")[0].split() == old.partition("\n\n")[0].split()  # the finding
+    assert " ".join(shown.split()).startswith(" ".join(old.partition("\n\n")[0].split()))  # the finding
     assert set(re.findall(r"[\d.]+", old)) <= set(re.findall(r"[\d.]+", shown))
-    assert facts() == before
+    page, text = facts()
+    assert page.select_one("#command").text == before.pre.text
+    assert before.h1.text.removesuffix(": fits to each person") == page.h1.text
+    assert len(page.select("figure")) >= len(before.select("img")) - (name == "subjects")  # now a table
+    for warning in before.select("h2#warnings + ul li"):
+        assert warning.text.split(": ", 1)[-1] in text
     assert paths <= set(files(name))
     Path(name, PAGES[name]).unlink()
     assert_holds(printed(name), cli(f"report {name} --json").json)

@@ -15,10 +15,7 @@ FIXED = {"set": {"rate": 0.3} | LINK, "learners": 1, "jobs": 1}
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch):
     for kind in ("comparison", "subjects", "recovery"):
-        monkeypatch.setattr(
-            f"fitkit.report.{kind}.write_figures",
-            lambda *_, **__: {"learning": "", "residuals": "", "ranking": "", "confusion": ""},
-        )
+        monkeypatch.setattr(f"fitkit.report.{kind}.write_figures", lambda *_, **__: {})
 
 
 def test_each_kind_comes_back_as_it_was(trials, cli):

@@ -1,38 +1,76 @@
-"""What a reader of a fit should be warned about. Each kind of doubt is one warning."""
+"""What a reader of a fit should be warned about. Each kind of doubt is one warning, which ends with a remedy."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from fitkit.errors import counted, listed
+from fitkit.errors import counted, in_words, listed
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import Score
 from fitkit.fitting.group.search import Search
 from fitkit.fitting.space import at_bound
+from fitkit.records.fit import FitRecord
 
 CHANCE = 0.75  # of the SSE of guessing
+# The gravest first: words that mark each kind in one fit's warning, and what is said of several fits.
+KINDS = {
+    "no better than chance": "The fit is little or no better than guessing for {}. Check the bounds and any "
+    "fixed values.",
+    "budget ran out": "The budget ran out for {}, so better fits may exist. Run it again without --budget.",
+    "without agreement": "The search ended without agreement for {}, so better fits may exist. Try a larger "
+    "--budget.",
+    "near a bound": "Estimates are at or near a bound for {}. Do not interpret those that the report marks, "
+    "or try other --bounds.",
+    "did not help": "Freeing a parameter did not help {}. Prefer the simpler model that each contains.",
+    "evaluations failed": "Some evaluations failed and were left out for {}. If they are many, narrow the "
+    "--bounds.",
+}
+
+
+class Gathered(NamedTuple):
+    """One kind of warning, for all the fits that have it."""
+
+    text: str
+    each: dict[str, str]  # every model's own
+
+
+def gathered(fits: Iterable[FitRecord]) -> list[Gathered]:
+    """Several fits' warnings as one of each kind, the gravest first."""
+    kinds: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
+    for fit in fits:
+        for warning in fit.warnings:
+            kinds.setdefault(next((x for x in KINDS if x in warning), warning), {})[fit.model] = warning
+    return [
+        Gathered(KINDS[kind].format(in_words(each)), each)
+        if len(each) > 1 and kind in KINDS
+        else Gathered(f"{in_words(each)}: {next(iter(each.values()))}", each)
+        for kind, each in kinds.items()
+        if each
+    ]
 
 
 def near_chance(problem: Problem, score: Score) -> bool:
-    return score.sse["error"] >= CHANCE * problem.observed.chance > 0
+    return "error" in score.sse and score.sse["error"] >= CHANCE * problem.observed.chance > 0
 
 
 def fit_cautions(problem: Problem, values: Mapping[str, float], score: Score, found: Search) -> list[str]:
-    warnings, plan, chance = [], found.plan, problem.observed.chance
+    """In the order of `KINDS`."""
+    warnings, plan = [], found.plan
     if near_chance(problem, score):
         warnings.append(
             f"The fit to the error curves is little or no better than chance: their SSE is "
-            f"{score.sse['error']:.3g}, and guessing gives {chance:.3g}. Check the bounds and any fixed "
-            "values."
+            f"{score.sse['error']:.3g}, and guessing gives {problem.observed.chance:.3g}. Check the bounds "
+            "and any fixed values."
         )
     if plan.cut_short:
         warnings.append(
             f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may "
-            f"exist. Without --budget the search makes at least {plan.usual_budget:,}."
+            f"exist. Run it again without --budget, for at least {plan.usual_budget:,}."
         )
-    if found.doubt:
-        advice = f"Try --budget {2 * max(plan.budget, plan.usual_budget)}"
+    elif found.doubt:
         warnings.append(
             f"The search ended without agreement: its best starts have SSEs of "
-            f"{listed((f'{x.sse:.3g}' for x in found.starts), 4)}, so a better fit may exist. {advice}."
+            f"{listed((f'{x.sse:.3g}' for x in found.starts), 4)}, so a better fit may exist. "
+            f"Try --budget {2 * plan.budget}."
         )
     ends = [
         f"{p.name} = {values[p.name]:.3g} (range {p.low:g} to {p.high:g})"
@@ -49,11 +87,12 @@ def fit_cautions(problem: Problem, values: Mapping[str, float], score: Score, fo
         )
     if neutral := [p.name for p in problem.space.free if not p.low <= values[p.name] <= p.high]:
         warnings.append(
-            f"Freeing {listed(neutral)} did not help: its best fit is that of a model that it contains."
+            f"Freeing {listed(neutral)} did not help: its best fit is that of a model that it contains. "
+            "Prefer that simpler model."
         )
     if found.failures:
         warnings.append(
             f"{found.failures.total():,} of {counted(found.evaluations, 'evaluation')} failed and were left "
-            f"out (most often, {found.failures.most_common(1)[0][0]})."
+            f"out (most often, {found.failures.most_common(1)[0][0]}). If that is many, narrow the --bounds."
         )
     return warnings

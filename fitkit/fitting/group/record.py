@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from fitkit.arrays import jackknife_error
 from fitkit.fitting.group.cautions import fit_cautions, near_chance
+from fitkit.fitting.group.observations import Observations
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import REPLICATES, Score, cohort_size
 from fitkit.fitting.group.search import Search
 from fitkit.measures.names import AxisNames
+from fitkit.measures.parts.part import Measures
+from fitkit.measures.sampling.deviations import deviations_of
 from fitkit.options import Options
 from fitkit.records.fit import (
     OF_ONE_FIT,
@@ -24,6 +28,8 @@ from fitkit.records.fit import (
     Range,
 )
 from fitkit.version import VERSION
+
+_errors = WeakKeyDictionary[Observations, Measures]()  # all the models of a comparison share them
 
 
 def record_of(
@@ -68,13 +74,26 @@ def context_of(problem: Problem) -> dict[str, Any]:
     """The fields that follow from the problem alone. A change in their wording needs no new fit."""
     experiment, people, space = problem.observed.experiment, problem.observed.people, problem.space
     return {
-        "about": AboutModel(summary=space.model.summary, citation=space.model.citation),
+        "about": AboutModel.of(space.model),
         "ranges": {name: Range.of(parameter) for name, parameter in space.parameters.items()},
         "options": Options(**problem.options.model_dump(include=OF_ONE_FIT)),
         "data": AboutData.of(experiment.dataset, people.warnings),
         "labels": AxisNames.of(experiment),
-        "people": MeasuredPeople.of(people),
+        "people": MeasuredPeople.of(people, _standard_errors(problem.observed)),
     }
+
+
+def _standard_errors(observed: Observations) -> Measures:
+    """Of the people's values, for error bars. There are none if sampling error is unknown."""
+    if observed not in _errors:
+        errors, deviations = {}, deviations_of(observed.experiment, observed.people)
+        if not isinstance(deviations, str) and not deviations.too_few:
+            sd = deviations.values.std(axis=0).round(6)
+            for part, known in observed.known.items():
+                errors[part] = np.full(known.shape, np.nan)
+                errors[part][known] = sd[deviations.cells["part"] == part]
+        _errors[observed] = errors
+    return _errors[observed]
 
 
 def _history(problem: Problem, found: Search) -> History:

@@ -1,0 +1,121 @@
+"""How a comparison's report opens: its answer, how sure that is, and what should worry the reader."""
+
+from collections.abc import Iterator, Mapping
+
+from fitkit.comparison.finding import changes_tried, missed_distributions, missed_parts, some, upsets
+from fitkit.errors import counted, in_words
+from fitkit.records.fit import FitRecord
+from fitkit.records.results import PEOPLE, ComparisonRecord
+from fitkit.report.estimates import estimates_of
+from fitkit.report.names import Name, people_of
+from fitkit.report.page import Opening, Worry
+
+Names = Mapping[str, Name]
+
+
+def opening(comparison: ComparisonRecord, names: Names) -> Opening:
+    sureness = [" ".join(x) for x in (_lead(comparison, names), _adequacy(comparison, names))]
+    return Opening(_answer(comparison, names), [x for x in sureness if x], list(_worries(comparison, names)))
+
+
+def _answer(comparison: ComparisonRecord, names: Names) -> str:
+    best, *rest = comparison.ranking
+    name, near_chance = names[best.model].opening, comparison.best_first[0].near_chance
+    if not rest:
+        verdicts = {True: "fits these data well", False: "does not fit these data well"}
+        if near_chance:
+            return f"{name} fits these data little better than guessing would."
+        return f"{name} {'was the only model fitted' if best.adequate is None else verdicts[best.adequate]}."
+    clear, poor = all(x.verdict == "worse" for x in rest), best.adequate is False or near_chance
+    if clear:
+        return f"{name} is clearly the closest to these data{', but it is not a good fit' * poor}."
+    if comparison.no_intervals:
+        return f"{name} comes closest to these data, but we cannot tell whether its lead is real."
+    return f"{name} comes closest to these data, but it is {'neither' if poor else 'not'} a clear winner" + (
+        " nor a good fit." if poor else "."
+    )
+
+
+def _lead(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
+    people = people_of(comparison.fits[0].data)
+    chance = f"sampling error, the chance variation from one sample of {people} to the next"
+    if why := comparison.no_intervals:
+        yield f"We cannot say. That needs the size of {chance}, which is unknown because {why}."
+        return
+    reasons = {
+        "worse": "It is clearly closer than {}.",
+        "uncertain": "Its lead over {} could be luck.",
+        "tie": "It is tied with {}, as nearly as the simulations can measure.",
+        "unresolved": "A longer search for parameters might close its lead over {}.",
+    }
+    rest = comparison.ranking[1:]
+    for verdict, reason in reasons.items():
+        if models := [names[x.model].full for x in rest if x.verdict == verdict]:
+            yield reason.format("every other model" if len(models) == len(rest) > 2 else some(models))
+    yield f"{'Leads are' if rest else 'The fit is'} judged against {chance}."
+
+
+def _adequacy(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
+    best, *rest = comparison.ranking
+    others = [names[x.model].full for x in rest if x.adequate]
+    if best.adequate:
+        yield "Overall, it misses the data by no more than sampling error would explain."
+        if rest:
+            yield f"The same is true of {some(others)}." if others else "No other model does that."
+    elif best.adequate is False:
+        yield "It misses the data by more than sampling error would explain."
+        if rest:
+            yield f"These do not: {some(others)}." if others else "So does every other model."
+    if rest and (tried := changes_tried(comparison)) and not upsets(comparison):
+        tried = [x.replace("any part's weight", "the weight of any kind of measure") for x in tried]
+        yield f"It stays first if {', or if '.join(tried)}."
+
+
+def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
+    fits, sampling = comparison.best_first, comparison.sampling
+    best = fits[0]
+
+    def named(chosen: list[FitRecord]) -> str:
+        return "every model" if len(chosen) == len(fits) > 1 else some([names[x.model].full for x in chosen])
+
+    if comparison.failed:
+        what = f"{in_words(comparison.failed)} could not be fitted, and might have done better."
+        yield Worry(what, "Check its bounds and fixed values.", "warnings")
+    if best.near_chance:
+        what = "Even the closest model" if len(fits) > 1 else "The model"
+        what += " follows the learning curves little or no better than guessing."
+        yield Worry(what, "Check the bounds and any fixed values.", "warnings")
+    if cut := [fit for fit in fits if fit.cut_short]:
+        what = f"The search for parameters was cut short for {named(cut)}, so these results may change."
+        yield Worry(what, "Run it again without --budget before you quote it.", "warnings")
+    if count := len(best.data.warnings):
+        what = f"Reading the data raised {counted(count, 'warning')}."
+        yield Worry(what, "Check that the data were read as you meant.", "warnings")
+    if where := missed_parts(comparison):
+        what = f"The {'closest ' * (len(fits) > 1)}model still misses {'; and '.join(where)}."
+        yield Worry(what, "Say so when you report it.", "misses")
+    elif (missed := missed_distributions(best))[0] and "individuals" not in best.weights:
+        what = "Its learners differ from one another unlike the data's, on {} of {} measures.".format(*missed)
+        yield Worry(what, "Do not claim that it explains individual differences.", "individuals")
+    if changes := upsets(comparison):
+        what = f"The winner can change: {some([f'{names[x].full} leads {change}' for x, change in changes])}."
+        yield Worry(what, "Report that beside the ranking.", "ranking")
+    held_out = comparison.refits.get("held_out")
+    for row in () if held_out is None else held_out[held_out["rank"] == 1].to_dict("records"):
+        if row["model"] != best.model:
+            left = people_of(best.data) if row["held_out"] == PEOPLE else row["held_out"]
+            what = f"{names[row['model']].opening} is better at predicting data left out of the fit ({left})."
+            yield Worry(what, "Report both results.", "prediction")
+    if unsure := [fit for fit in fits if fit.search_doubt and not fit.cut_short]:
+        what = f"The search may not have found the best parameters for {named(unsure)}."
+        yield Worry(what, "The intervals allow for that, and a larger --budget may settle it.", "warnings")
+    if not comparison.standings and held_out is None and len(fits) > 1:
+        what = "The ranking does not allow for the greater freedom of a model with more parameters."
+        yield Worry(what, "Test that with --cv or --holdout.", "ranking")
+    if not isinstance(sampling, str) and sampling.source != "people" and not sampling.too_few:
+        what = "Sampling error is only approximate, because the data are group means."
+        yield Worry(what, "Give the trials, or the means’ SDs, if you have them.", "ranking")
+    free = [x for x in estimates_of(best, comparison) if x.free]
+    if doubtful := [x for x in free if x.doubtful]:
+        what = f"These data do not pin down {len(doubtful)} of its {counted(len(free), 'fitted parameter')}."
+        yield Worry(what, "Do not interpret those values.", "estimates")

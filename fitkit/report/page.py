@@ -1,0 +1,165 @@
+"""The frame of every page. It numbers the figures and tables, and gathers the contents and the references.
+
+A new page is a module that calls `write_page`, and a template that extends `base.html`, which lists the
+blocks to fill. Every macro of `macros.html` is at hand in it, and so is the `page`.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup, escape
+
+from fitkit.errors import counted, in_words, listed
+from fitkit.measures.parts import PARTS
+from fitkit.report.names import Name
+from fitkit.report.output import Image
+from fitkit.report.references import WORKS, Reference
+from fitkit.saving import write
+from fitkit.style import colour
+
+
+class Worry(NamedTuple):
+    what: str
+    remedy: str
+    section: str = ""  # the one that says more
+
+
+class Opening(NamedTuple):
+    """What a page says first, in words for a reader who knows nothing of fitkit."""
+
+    answer: str
+    sureness: Sequence[str]  # paragraphs
+    worries: Sequence[Worry]  # the gravest first
+
+
+class Cell(NamedTuple):
+    """A table's cell with a note beneath it, or of a `kind`: "miss", "lead" or "faint"."""
+
+    text: object
+    note: object = ""
+    kind: str = ""
+
+
+@dataclass
+class Page:
+    images: Mapping[str, Image]
+    names: Mapping[str, Name]  # by each model's label, in the order of their colours
+    sections: dict[str, str] = field(default_factory=dict)
+    references: dict[str, Reference] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+    columns: list[tuple[object, bool]] = field(
+        default_factory=list
+    )  # the present table's, and if each is text
+
+    def number(self, kind: str) -> str:
+        self.counts[kind] = self.counts.get(kind, 0) + 1
+        return f"{kind} {self.counts[kind]}"
+
+    def add_section(self, name: str, title: str) -> str:
+        self.sections[name] = title
+        return name
+
+    def colour(self, model: str) -> str:
+        return colour(list(self.names).index(model))
+
+    def cite(self, *works: str | Reference) -> Markup:
+        """Links to some references, each a key of `WORKS` or a `Reference`, which the page then lists."""
+        links = []
+        for work in works:
+            reference = Reference.read(WORKS[work]) if isinstance(work, str) else work
+            reference = self.references.setdefault(reference.key, reference)
+            links.append(Markup('<a href="#cited-{}">{}</a>').format(reference.key, reference.in_text))
+        return Markup("; ").join(links)
+
+    @property
+    def cited(self) -> list[Reference]:
+        return sorted(self.references.values(), key=lambda x: (x.authors or ((x.key.title(), ""),), x.year))
+
+    def head(self, columns: Sequence[object], text: Sequence[int]) -> Markup:
+        """Start a table. A column of None is left out, and the first and those in `text` hold words."""
+        self.columns = [(name, not i or i in text) for i, name in enumerate(columns)]
+        cells = (
+            Markup('<th scope="col" class="{}">{}</th>').format("text" * words, name)
+            for name, words in self.columns
+            if name is not None
+        )
+        return Markup("<thead><tr>{}</tr></thead>").format(Markup().join(cells))
+
+    def row(self, *cells: object) -> Markup:
+        """Each cell carries its column's name, which a narrow screen shows in place of the table's head."""
+        html = []
+        for i, ((name, words), given) in enumerate(zip(self.columns, cells, strict=True)):
+            if name is not None:
+                text, note, kind = given if isinstance(given, Cell) else Cell(given)
+                inside = f"{escape(text)} <small>{escape(note)}</small>" if note else escape(text)
+                classes, label = f"{'text' * words} {escape(kind)}".strip(), escape(escape(name).striptags())
+                html.append(
+                    f'<td class="{classes}" data-label="{label}">{inside}</td>'
+                    if i
+                    else f'<th scope="row" class="{classes}">{inside}</th>'
+                )
+        return Markup(f"<tr>{''.join(html)}</tr>")
+
+    def group(self, title: object) -> Markup:
+        span = sum(name is not None for name, _ in self.columns)
+        return Markup('<tr class="group"><th class="text" colspan="{}">{}</th></tr>').format(span, title)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None or pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def estimate(value: float) -> str:
+    """Three significant digits, without an exponent unless the number is extreme."""
+    rounded = float(f"{value:.3g}")
+    plain = f"{rounded:,f}".rstrip("0").removesuffix(".") if 1e-4 <= abs(rounded) < 1e6 else f"{rounded:g}"
+    return plain.replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{number(100 * share, 0)}%"
+
+
+def sentence(text: str) -> str:
+    return text if not text or text.endswith((".", "?", "!", "。")) else f"{text}."
+
+
+def with_flags(text: str) -> Markup:
+    """Text in which the command's flags are set as code."""
+    return Markup(re.sub(r"(?<![\w-])(--[a-z][a-z-]+|-n\b)", r"<code>\1</code>", str(escape(text))))
+
+
+def write_page(
+    path: Path, opening: Opening, images: Mapping[str, Image], names: Mapping[str, Name], **facts: Any
+) -> None:
+    """Fill the template that has the page's name, and write its references beside it as BibTeX.
+
+    The frame itself needs the facts `version` and `command`.
+    """
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("fitkit.report"),
+        autoescape=True,
+        extensions=["jinja2.ext.do"],
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        x.__name__: x for x in (number, estimate, percent, sentence, with_flags, in_words, listed, counted)
+    } | {"rows": lambda table: table.to_dict("records")}
+    page, software = Page(images, names), Reference.of_fitkit(facts["version"])
+    page.references[software.key] = software
+    templates.globals |= {"page": page, "row": page.row, "group": page.group, "cell": Cell, "cite": page.cite}
+    templates.globals |= {"images": images, "names": names, "reference": Reference.read}
+    templates.filters |= {"part_name": lambda part: PARTS[part].title, "titled": lambda x: names[x].title}
+    macros = vars(templates.get_template("macros.html").module)
+    templates.globals |= {name: macro for name, macro in macros.items() if not name.startswith("_")}
+    bibtex = path.with_suffix(".bib")
+    write(path, templates.get_template(path.name).render(opening=opening, bibtex=bibtex.name, **facts))
+    write(bibtex, "\n\n".join(reference.bibtex for reference in page.cited) + "\n")

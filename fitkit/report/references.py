@@ -1,0 +1,131 @@
+"""The works that pages cite, as text and as BibTeX. A detail that could not be checked is left out."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+WORKS = {
+    "anderson1991": "Anderson, J. R. (1991). The adaptive nature of human categorization. "
+    "Psychological Review, 98(3), 409-429.",
+    "efron2004": "Efron, B. (2004). The estimation of prediction error: Covariance penalties and "
+    "cross-validation. Journal of the American Statistical Association, 99(467), 619-632.",
+    "gennari1991": "Gennari, J. H. (1991). Concept formation and attention.",
+    "gluck1988": "Gluck, M. A., & Bower, G. H. (1988). From conditioning to category learning: An adaptive "
+    "network model. Journal of Experimental Psychology: General, 117(3), 227-247.",
+    "holm1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6(2), 65-70.",
+    "johansen2002": "Johansen, M. K., & Palmeri, T. J. (2002). Are there representational shifts during "
+    "category learning? Cognitive Psychology, 45(4), 482-553.",
+    "kruschke1992": "Kruschke, J. K. (1992). ALCOVE: An exemplar-based connectionist model of category "
+    "learning. Psychological Review, 99(1), 22-44.",
+    "kruschke1999": "Kruschke, J. K., & Johansen, M. K. (1999). A model of probabilistic category learning. "
+    "Journal of Experimental Psychology: Learning, Memory, and Cognition, 25(5), 1083-1119.",
+    "kruschke2001": "Kruschke, J. K. (2001). Toward a unified model of attention in associative learning. "
+    "Journal of Mathematical Psychology, 45(6), 812-863.",
+    "kurtz2007": "Kurtz, K. J. (2007). The divergent autoencoder (DIVA) model of category learning. "
+    "Psychonomic Bulletin & Review, 14(4), 560-576.",
+    "love2004": "Love, B. C., Medin, D. L., & Gureckis, T. M. (2004). SUSTAIN: A network model of category "
+    "learning. Psychological Review, 111(2), 309-332.",
+    "matsuka": "Matsuka, T., & Corter, J. E. (n.d.). Stochastic learning algorithms for modeling human "
+    "category learning. https://doi.org/10.5281/zenodo.1329843",
+    "nosofsky1986": "Nosofsky, R. M. (1986). Attention, similarity, and the identification-categorization "
+    "relationship. Journal of Experimental Psychology: General, 115(1), 39-57.",
+    "nosofsky1994": "Nosofsky, R. M., Gluck, M. A., Palmeri, T. J., McKinley, S. C., & Glauthier, P. (1994). "
+    "Comparing models of rule-based classification learning: A replication and extension of Shepard, "
+    "Hovland, and Jenkins (1961). Memory & Cognition, 22, 352-369.",
+    "nosofsky1994rulex": "Nosofsky, R. M., Palmeri, T. J., & McKinley, S. C. (1994). Rule-plus-exception "
+    "model of classification learning. Psychological Review, 101(1), 53-79.",
+    "rigoux2014": "Rigoux, L., Stephan, K. E., Friston, K. J., & Daunizeau, J. (2014). Bayesian model "
+    "selection for group studies - Revisited. NeuroImage, 84, 971-985.",
+    "stephan2009": "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, K. J. (2009). "
+    "Bayesian model selection for group studies. NeuroImage, 46(4), 1004-1017.",
+    "wilson1927": "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
+    "inference. Journal of the American Statistical Association, 22(158), 209-212.",
+}
+AUTHOR = r"([^\W\d][^,&.()]*), ((?:[^\W\d]\.[ -]?)*[^\W\d]\.)"
+OPENING = r"(?P<authors>[^()]+\.) \((?P<year>\d{4}|n\.d\.)\)\. "
+ARTICLE = (
+    r"(?P<title>.+?[.?!]) (?P<journal>[^.?!]+), (?P<volume>\d+)(?:\((?P<number>\d+)\))?, "
+    r"(?P<pages>\d+[-–]\d+)\.?"
+)
+TITLE_ALONE = r"(?P<title>[^.?!]+[.?!])(?= https://doi|$)"
+DOI = r"(?: https://doi\.org/(?P<doi>\S*[^\s.]))?"
+IN_LATEX = {x: f"\\{x}" for x in "&%$#_"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "{": r"\textbraceleft{}", "}": r"\textbraceright{}",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reference:
+    """One that is not in APA's form for an article has only its `note`, which is kept as it was given."""
+
+    authors: tuple[tuple[str, str], ...] = ()  # each surname and initials
+    year: str = ""
+    title: str = ""
+    journal: str = ""
+    volume: str = ""
+    number: str = ""
+    pages: str = ""
+    doi: str = ""
+    note: str = ""
+
+    @classmethod
+    def read(cls, text: str) -> "Reference":
+        """The reference with which a text begins."""
+        text = " ".join(text.split())
+        found = re.match(OPENING + ARTICLE + DOI, text) or re.match(OPENING + TITLE_ALONE + DOI, text)
+        if not found or re.sub(AUTHOR, "", found["authors"]).strip(", &"):
+            return cls(note=text)
+        authors = tuple((x.removeprefix("and "), y) for x, y in re.findall(AUTHOR, found["authors"]))
+        fields = {name: x or "" for name, x in found.groupdict().items() if name != "authors"}
+        return cls(authors, **fields | {"pages": fields.get("pages", "").replace("-", "–")})
+
+    @classmethod
+    def of_fitkit(cls, version: str) -> "Reference":
+        return cls(title="fitkit", note=f"Version {version}. Computer software")
+
+    @property
+    def key(self) -> str:
+        """For BibTeX. A work has the same one wherever it was read from."""
+        words = re.findall(r"\w+", self.title or self.note)
+        first = [x for x in words if len(x) > 3][:1] if self.title else words[:6]
+        parts = [*(x for x, _ in self.authors[:1]), self.year * self.year.isdigit(), *first]
+        return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", "".join(parts)).lower()) or "source"
+
+    @property
+    def names(self) -> str:
+        *rest, last = (f"{surname}, {initials}" for surname, initials in self.authors)
+        return f"{', '.join(rest)}, & {last}" if rest else last
+
+    @property
+    def in_text(self) -> str:
+        if not self.authors:
+            return self.note.removesuffix(".")
+        first, *rest = (surname for surname, _ in self.authors)
+        if len(rest) < 2:
+            return f"{' & '.join([first, *rest])}, {self.year}"
+        # Works of one year with the same first author are told apart by the second.
+        if sum(x.startswith(f"{first},") and f"({self.year})" in x for x in WORKS.values()) > 1:
+            return f"{first}, {rest[0]}, {'et al.' if len(rest) > 2 else f'& {rest[1]}'}, {self.year}"
+        return f"{first} et al., {self.year}"
+
+    @property
+    def bibtex(self) -> str:
+        fields = {
+            "author": " and ".join(map(", ".join, self.authors)),
+            "title": self.title.removesuffix("."),
+            "journal": self.journal,
+            "year": self.year * self.year.isdigit(),
+            "volume": self.volume,
+            "number": self.number,
+            "pages": self.pages.replace("–", "--"),
+            "note": self.note,
+        }
+        fields = {name: x.translate(str.maketrans(IN_LATEX)) for name, x in fields.items()} | {
+            "doi": self.doi
+        }
+        # Braces keep a style from lowering the capitals of names.
+        fields["title"] = re.sub(r"\b[A-Z]{2,}\b|(?<=[^:] )[A-Z]\w+|^fitkit", r"{\g<0>}", fields["title"])
+        lines = "".join(f",\n  {name} = {{{x}}}" for name, x in fields.items() if x)
+        return f"@{'article' if self.journal else 'misc'}{{{self.key}{lines}\n}}"
