@@ -1,12 +1,11 @@
 """Results as plain text."""
 
 import json
-import shutil
-import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fitkit.cli.layout import number, print_frame, print_table, say
 from fitkit.errors import counted, listed, shell_words
 
 if TYPE_CHECKING:
@@ -29,38 +28,19 @@ def as_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def _say(text: str, indent: str = "") -> None:
-    width = min(shutil.get_terminal_size((110, 0)).columns, 110)
-    print(
-        textwrap.fill(text, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
-    )
-
-
-def _table(rows: Iterable[Sequence[object]], align: str, indent: str = "") -> None:
-    """`align` has < or > for each column; its last one serves for the rest."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (f"{cell:{align[min(i, len(align) - 1)]}{widths[i]}}" for i, cell in enumerate(row))
-        print((indent + "  ".join(padded)).rstrip())
-
-
-def _number(value: float | None, digits: int = 3) -> str:
-    return "-" if value is None or value != value else f"{value:.{digits}f}"
-
-
 def result(found: "Comparison | SubjectFits | Recovery | Fit", folder: Path, in_json: bool) -> None:
-    kinds: dict[str, tuple[Callable[..., None], str]] = {
-        "Comparison": (comparison, "report.html"),
-        "SubjectFits": (subjects, "subjects.html"),
-        "Recovery": (recovery, "recovery.html"),
-        "Fit": (fit, ""),
-    }
-    as_text, page = kinds[type(found).__name__]
+    from fitkit.results.result import Result, page_of
+
+    page = page_of(found, folder) if isinstance(found, Result) else None
     if in_json:
-        as_json(found.to_dict() | ({"report": str(folder / page)} if page else {}))
-    else:
-        as_text(found, folder)
+        as_json(found.to_dict() | ({"report": str(page)} if page else {}))
+        return
+    kinds: dict[str, Callable[..., None]] = {
+        "Comparison": comparison, "SubjectFits": subjects, "Recovery": recovery, "Fit": fit
+    }  # fmt: skip
+    kinds[type(found).__name__](found, folder)
+    if page:
+        print(f"Report: {page}")
 
 
 def comparison(result: "Comparison", folder: Path) -> None:
@@ -71,7 +51,7 @@ def comparison(result: "Comparison", folder: Path) -> None:
     ranking, fitted, digits = result.table, best.to_dict()["weights"], decimals(best.sse)
 
     def numbers(column: str) -> list[str]:
-        return [_number(x, digits) for x in ranking[column]]
+        return [number(x, digits) for x in ranking[column]]
 
     ends = [
         f"{low} to {high}" * (low != "-") for low, high in zip(numbers("low"), numbers("high"), strict=True)
@@ -88,11 +68,12 @@ def comparison(result: "Comparison", folder: Path) -> None:
         "behind by (90%)": ends,
         "adequate": adequate,
     }
-    _say(result.finding)
+    say(result.finding)
     print()
-    _table(
+    print_table(
         zip(*([name, *cells] for name, cells in columns.items() if set(cells) - {"", "-"}), strict=True),
         "<<>",
+        keys=1,
     )
 
     print()
@@ -102,46 +83,38 @@ def comparison(result: "Comparison", folder: Path) -> None:
     sums = [numbers(x) for x in (*(f"{part}_sse" for part in best.parts), "sse", "sse_se")]
     rows += map(
         list,
-        zip(ranking["model"], *sums, map(_number, ranking["r2"]), ranking["free_parameters"], strict=True),
+        zip(ranking["model"], *sums, map(number, ranking["r2"]), ranking["free_parameters"], strict=True),
     )
     if floor:
-        rows.append(["noise floor", *(_number(floor[x], digits) for x in (*best.parts, "total")), "", "", ""])
-    _table(rows, "<>")
+        rows.append(["noise floor", *(number(floor[x], digits) for x in (*best.parts, "total")), "", "", ""])
+    print_table(rows, "<>", keys=1)
     if len(fitted) < len(best.parts):
         print("Parts in brackets were not fitted.")
     for name in ("held_out", "parameter_intervals"):
         if len(table := tables.get(name, ())):
-            _frame(table)
-    print(f"\nReport: {folder / 'report.html'}")
-
-
-def _frame(table: Any, form: str = ".3g") -> None:
-    rows = ([_cell(x, form) for x in row] for row in table.itertuples(index=False))
+            print_frame(table)
     print()
-    _table([list(table), *rows], "".join(">" if x.kind in "iuf" else "<" for x in table.dtypes))
-
-
-def _cell(value: object, form: str) -> object:
-    return ("-" if value != value else format(value, form)) if isinstance(value, float) else value
 
 
 def subjects(result: "SubjectFits", folder: Path) -> None:
-    _say(result.finding)
+    say(result.finding)
     if len(selection := result.selection) > 1:
         brief = selection.drop(columns=["aic", "exceedance", "protected_exceedance_aic"], errors="ignore")
-        _frame(brief.round(3), ".6g")
+        names = {f"best_by_{x}": f"best ({x.upper()})" for x in ("aic", "bic")}
+        names |= {"bic": "BIC", "protected_exceedance": "P(commonest)"}
+        print_frame(brief.round(3).rename(columns=names), ".6g")
     if len(result.population):
-        _frame(result.population.iloc[:, :5])
-    print(f"\nTable: {folder / 'subjects.csv'}\nReport: {folder / 'subjects.html'}")
+        print_frame(result.population.iloc[:, :5])
+    print(f"\nTable: {folder / 'subjects.csv'}")
 
 
 def recovery(result: "Recovery", folder: Path) -> None:
-    _say(result.finding)
+    say(result.finding)
     if len(result.confusion.columns) > 1:
-        _frame(result.confusion.reset_index())
+        print_frame(result.confusion.reset_index())
     if len(result.parameters):
-        _frame(result.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
-    print(f"\nReport: {folder / 'recovery.html'}")
+        print_frame(result.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
+    print()
 
 
 def _interval(row: Any) -> str:
@@ -167,7 +140,7 @@ def fit(result: "Fit", folder: Path) -> None:
         print(f"{counted(result.evaluations, 'evaluation')}; {agreement}")
     print()
     rows = result.parameters.itertuples()
-    _table(((x.parameter, f"{x.value:.4g}", _interval(x), x.meaning) for x in rows), "<><", "  ")
+    print_table(((x.parameter, f"{x.value:.4g}", _interval(x), x.meaning) for x in rows), "<><", "  ")
     for name, others in facts["trades"].items():
         if others and not result.intervals[name]:
             print(f"  {name} trades with {listed(others)}")
@@ -176,31 +149,31 @@ def fit(result: "Fit", folder: Path) -> None:
 
 def summary(result: "Summary") -> None:
     facts = result.to_dict()
-    _say(facts["title"] or facts["name"])
+    say(facts["title"] or facts["name"])
     sizes = [counted(facts[key], key[:-1]) for key in ("participants", "trials") if facts[key]]
     print(
         ", ".join([*sizes, counted(len(facts["conditions"]), "condition")])
         + " (simulated)" * facts["simulated"]
         + "\n"
     )
-    _table(_overview(facts), "<")
+    print_table(_overview(facts), "<")
     for name, condition in facts["conditions"].items():
         print(f"\nCondition {name}" + (f": {counted(condition['n'], 'learner')}" if condition["n"] else ""))
-        _table(_condition(condition), "<", "  ")
+        print_table(_condition(condition), "<", "  ")
         print()
         views = condition["viewing"]
         rows = zip(condition["n_by_block"], condition["error"], *views.values(), strict=True)
         curves = [
-            [b, n or "-", *map(_number, values)]
+            [b, n or "-", *map(number, values)]
             for b, (n, *values) in enumerate(rows, 1)
             if values[0] is not None
         ]
-        _table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
+        print_table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
         if people := condition["individuals"]:
             print()
             keys = "mean", "sd", "p10", "p50", "p90", "reliability"
-            _table(
-                [["per person", *keys], *([x, *(_number(y[k]) for k in keys)] for x, y in people.items())],
+            print_table(
+                [["per person", *keys], *([x, *(number(y[k]) for k in keys)] for x, y in people.items())],
                 "<>",
                 "  ",
             )
@@ -250,7 +223,7 @@ def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
 def concepts(result: "ConceptCurves", folder: Path) -> None:
     facts, curves, rates = result.to_dict(), result.curves, result.inspections.iloc[-1]
     last = curves.iloc[-1]
-    _say(
+    say(
         f"After {counted(int(last['instances']), 'instance')}, the {result.measure} in predicting "
         f"{result.target} is {last['error_attention']:.3f} with attention, which inspects "
         f"{last['inspected']:.1f} of {counted(len(rates), 'attribute')}, and "
@@ -259,16 +232,16 @@ def concepts(result: "ConceptCurves", folder: Path) -> None:
     print()
     keys = "error_attention", "error_no_attention", "difference", "difference_se"
     rows = [
-        [x["instances"], *(_number(x[key]) for key in keys), _number(x["inspected"], 1)]
+        [x["instances"], *(number(x[key]) for key in keys), number(x["inspected"], 1)]
         for x in curves.to_dict("records")
     ]
-    _table([["instances", "with attention", "without", "difference", "+/-", "inspected"], *rows], ">")
+    print_table([["instances", "with attention", "without", "difference", "+/-", "inspected"], *rows], ">")
     print()
     rows = [
         [name, facts["attributes"][name], f"{rate:.0%}"]
         for name, rate in rates.sort_values(ascending=False).items()
     ]
-    _table([["attribute", "kind", "inspected at the end"], *rows], "<<>")
+    print_table([["attribute", "kind", "inspected at the end"], *rows], "<<>")
     print(f"\nTables and figures: {folder}")
 
 
@@ -279,9 +252,9 @@ def draft(result: "Draft") -> None:
         if lines:
             print(f"\n{heading}:")
         for line in lines:
-            _say(f"  - {line}", "    ")
+            say(f"  - {line}", "    ")
     print()
-    _say(f"It does not load yet: {result.error}" if result.error else result.reading)
+    say(f"It does not load yet: {result.error}" if result.error else result.reading)
     print(
         f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shell_words([str(result.path)])}"
     )
@@ -289,10 +262,10 @@ def draft(result: "Draft") -> None:
 
 def models(described: list[dict[str, Any]]) -> None:
     for model in described:
-        _say(f"{model['name']}: {model['summary']}", "  ")
-        _say(f"  {model['citation']}", "  ")
+        say(f"{model['name']}: {model['summary']}", "  ")
+        say(f"  {model['citation']}", "  ")
         rows = [(x["name"], f"{x['low']:g} to {x['high']:g}", x["meaning"]) for x in model["parameters"]]
-        _table(
+        print_table(
             [*rows, *((name, "setting", ", ".join(x)) for name, x in model["settings"].items())], "<", "    "
         )
         print()
@@ -302,8 +275,8 @@ def models(described: list[dict[str, Any]]) -> None:
 def datasets(described: list[dict[str, Any]]) -> None:
     for kind, heading in KINDS.items():
         print(f"{heading}:")
-        _table(((x["name"], x["title"]) for x in described if x["kind"] == kind), "<", "  ")
+        print_table(((x["name"], x["title"]) for x in described if x["kind"] == kind), "<", "  ")
     print("\nWhom to cite:")
     for x in described:
         if x["kind"] != "trials":
-            _say(f"  {x['name']}: {x['credit']}", "    ")
+            say(f"  {x['name']}: {x['credit']}", "    ")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field, PlainSerializer
@@ -14,7 +15,7 @@ from fitkit.measures.names import AxisNames
 from fitkit.measures.people import People
 from fitkit.models.model import Model
 from fitkit.models.parameter import Parameter
-from fitkit.models.registry import MODELS
+from fitkit.models.registry import BUILT_IN, MODELS
 from fitkit.options import Options
 from fitkit.records.record import Numbers, Record
 
@@ -52,7 +53,9 @@ class AboutModel(Record):
 
     @classmethod
     def of(cls, model: Model) -> "AboutModel":
-        return cls(summary=model.summary, citation=model.citation, built_in=model is MODELS.get(model.name))
+        name = model.name.removeprefix(BUILT_IN)
+        built_in = replace(model, name=name) == MODELS.get(name)
+        return cls(summary=model.summary, citation=model.citation, built_in=built_in)
 
 
 class AboutData(Record):

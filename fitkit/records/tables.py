@@ -1,6 +1,9 @@
 """A fit's measures as tidy tables, with the people's columns beside the model's."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,30 +79,44 @@ def _with_checks(table: pd.DataFrame, fit: FitRecord) -> pd.DataFrame:
     return table
 
 
-def point_table(fit: FitRecord) -> pd.DataFrame:
-    """A row for each value that the people have, in any part, with its standard error and the model's value.
+def point_table(fit: FitRecord, parts: Collection[str]) -> pd.DataFrame:
+    """A row for each value that the people have, in these parts, with its error and the model's value.
 
     The rows of one part, condition and measure make a series, such as a curve. `by` says what that runs
     over, such as blocks, and `at` is the place along it.
     """
     tables = []
     for part, people in fit.people.parts.items():
-        if part not in fit.learners.parts:
+        if part not in parts or not np.isfinite(people).any():
             continue
         cells = PARTS[part].rows(fit.labels, np.arange(people.size).reshape(people.shape))
         place, (row, column) = cells.to_numpy().ravel().astype(int), np.indices(cells.shape).reshape(2, -1)
-        condition, *rest = (cells.index.get_level_values(i)[row] for i in range(cells.index.nlevels))
-        measure, by, at = cells.columns[column], cells.index.names[-1], rest[-1] if rest else condition
-        for level in rest[:-1]:
-            measure = level.astype(str) + ", " + measure
+        labels = cells.index.to_frame(index=False).iloc[row].reset_index(drop=True)
         if part == "individuals":  # whose deciles make a series
-            measure, by, at = at, "percentile", 10 * column + 10
-        table = pd.DataFrame({"part": part, "condition": condition, "measure": measure, "by": by, "at": at})
+            series = {"measure": labels["statistic"], "by": "percentile", "at": 10 * column + 10}
+        else:
+            series = _series(labels, cells.columns[column])
+        table = pd.DataFrame({"part": part, "condition": labels.iloc[:, 0], **series})
         se = fit.people.se.get(part, np.full(people.shape, np.nan))
         for name, values in (("observed", people), ("se", se), ("predicted", fit.learners.parts[part])):
             table[name] = values.ravel()[place]
-        tables += [table.astype({"at": object})[known]] if (known := table["observed"].notna()).any() else []
+        tables.append(table.astype({"at": object}).dropna(subset="observed"))
     return pd.concat(tables, ignore_index=True)
+
+
+def _series(labels: pd.DataFrame, columns: pd.Index) -> dict[str, Any]:
+    """A series runs over trials if those tell its cells apart, or else over items or the last label."""
+    keys = labels.assign(column=columns)
+    alone = [x for x in labels if not keys.duplicated([labels.columns[0], x, "column"]).any()]
+    by = "trial" if "trial" in alone else "item" if "item" in labels else labels.columns[-1]
+    rest = [x for x in labels.columns[1:] if x != by and (by not in alone or x == "response")]
+    measure = [f"{x} " + labels[x].astype(str) for x in rest] or [pd.Series(columns)]
+    counted = by in ("trial", "block") and labels[by].astype(str).str.isdecimal().all()
+    return {
+        "measure": reduce(lambda a, b: a + ", " + b, measure),
+        "by": by,
+        "at": labels[by].astype(int if counted else str),
+    }
 
 
 def parameter_table(fit: FitRecord) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from fitkit.comparison.finding import changes_tried, missed_distributions, missed_parts, some, upsets
+from fitkit.comparison.finding import missed_distributions, missed_parts, some, upsets
 from fitkit.errors import counted, in_words
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import PEOPLE, ComparisonRecord
@@ -43,10 +43,10 @@ def _lead(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
         yield f"We cannot say. That needs the size of {chance}, which is unknown because {why}."
         return
     reasons = {
-        "worse": "It is clearly closer than {}.",
         "uncertain": "Its lead over {} could be luck.",
         "tie": "It is tied with {}, as nearly as the simulations can measure.",
         "unresolved": "A longer search for parameters might close its lead over {}.",
+        "worse": "It is clearly closer than {}.",
     }
     rest = comparison.ranking[1:]
     for verdict, reason in reasons.items():
@@ -59,16 +59,13 @@ def _adequacy(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
     best, *rest = comparison.ranking
     others = [names[x.model].full for x in rest if x.adequate]
     if best.adequate:
-        yield "Overall, it misses the data by no more than sampling error would explain."
+        yield "Overall it is a good fit: sampling error would explain how far it is from the data."
         if rest:
-            yield f"The same is true of {some(others)}." if others else "No other model does that."
+            yield f"The same is true of {some(others)}." if others else "No other model is a good fit."
     elif best.adequate is False:
-        yield "It misses the data by more than sampling error would explain."
+        yield "It is not a good fit: it is further from the data than sampling error would explain."
         if rest:
-            yield f"These do not: {some(others)}." if others else "So does every other model."
-    if rest and (tried := changes_tried(comparison)) and not upsets(comparison):
-        tried = [x.replace("any part's weight", "the weight of any kind of measure") for x in tried]
-        yield f"It stays first if {', or if '.join(tried)}."
+            yield f"That is not so of {some(others)}." if others else "So is every other model."
 
 
 def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
@@ -117,5 +114,6 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
         yield Worry(what, "Give the trials, or the means’ SDs, if you have them.", "ranking")
     free = [x for x in estimates_of(best, comparison) if x.free]
     if doubtful := [x for x in free if x.doubtful]:
-        what = f"These data do not pin down {len(doubtful)} of its {counted(len(free), 'fitted parameter')}."
+        count = "any" if len(doubtful) == len(free) else len(doubtful)
+        what = f"These data do not pin down {count} of its {counted(len(free), 'fitted parameter')}."
         yield Worry(what, "Do not interpret those values.", "estimates")

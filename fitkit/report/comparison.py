@@ -18,8 +18,8 @@ from fitkit.report.answer import opening
 from fitkit.report.estimates import estimates_of
 from fitkit.report.figures import FIGURES, OF_FITS
 from fitkit.report.legend import BARS
-from fitkit.report.misses import WITH_OWN_FIGURE, worst_misses
-from fitkit.report.names import names_of, people_of
+from fitkit.report.misses import other_parts, worst_misses
+from fitkit.report.names import names_of, people_of, statistics_of
 from fitkit.report.output import write_figures, write_tables
 from fitkit.report.page import write_page
 from fitkit.report.uncertainty import VERDICTS
@@ -64,10 +64,10 @@ def write_report(comparison: ComparisonRecord, path: Path, jobs: int | None) -> 
         missed=missed_parts(comparison),
         upsets=upsets(comparison),
         tried=changes_tried(comparison),
-        other_parts=[PARTS[part].title for part in best.parts if part not in WITH_OWN_FIGURE],
+        other_parts=[PARTS[part].title for part in other_parts(best)],
         individuals=_individuals(shown),
         estimates={fit.model: list(estimates_of(fit, comparison)) for fit in fits},
-        warnings=gathered(fits),
+        warnings=gathered(fits, lambda model: names[model].title),
         verdicts=VERDICTS,
         constants={"tie": TIE, "alpha": ALPHA, "people": PEOPLE, "bars": BARS},
     )
@@ -75,11 +75,14 @@ def write_report(comparison: ComparisonRecord, path: Path, jobs: int | None) -> 
 
 def _individuals(fits: Sequence[FitRecord]) -> list[dict[Any, Any]]:
     """A row for each statistic and condition, with each model's own row inside it."""
-    tables, titles = [fit_table("individuals", fit).to_dict("records") for fit in fits], fits[0].labels.titles
+    tables, titles = (
+        [fit_table("individuals", x).to_dict("records") for x in fits],
+        statistics_of(fits[0].labels),
+    )
     for fit, table in zip(fits, tables, strict=True):
         for row in table:
-            row["p_text"] = (
-                p_in_words(row["p"], row["p_holm"], fit.learners.cohorts or 0) if "p" in row else ""
+            row["p_text"] = p_in_words(
+                row.get("p_holm", math.nan), len(table) / (1 + (fit.learners.cohorts or 0))
             )
     rows = [
         own[0] | {"title": titles[own[0]["statistic"]], "models": own} for own in zip(*tables, strict=True)
@@ -87,12 +90,12 @@ def _individuals(fits: Sequence[FitRecord]) -> list[dict[Any, Any]]:
     return sorted(rows, key=lambda row: list(titles).index(row["statistic"]))
 
 
-def p_in_words(p: float, corrected: float, cohorts: int) -> str:
-    """Where no simulated cohort lay as far off as the data, the p-value is only an upper limit."""
-    if math.isnan(corrected):
-        return ""
-    if corrected > 0.999:
-        return "p > .999"
-    at_floor = p * (1 + cohorts) < 1.5
-    digits = math.ceil(1000 * corrected - 1e-9) if at_floor else max(round(1000 * corrected), 1)
-    return f"p {'≤' if at_floor else '='} .{digits:03}"
+def p_in_words(p: float, floor: float) -> str:
+    """A p-value from simulations cannot fall below a floor, so there it is only an upper limit."""
+    if not p <= 0.999:
+        return "p > .999" * (p == p)
+    return (
+        f"p ≤ .{math.ceil(1000 * p - 1e-9):03}"
+        if p <= floor + 1e-12
+        else f"p = .{max(round(1000 * p), 1):03}"
+    )

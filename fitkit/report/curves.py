@@ -27,13 +27,12 @@ def has(fit: FitRecord, part: str) -> bool:
 
 
 def points_of(fits: Sequence[FitRecord], *parts: str) -> pd.DataFrame:
-    table = stacked({fit.model: point_table(fit) for fit in fits})
-    return table[table["part"].isin(parts)]
+    return stacked({fit.model: point_table(fit, parts) for fit in fits})
 
 
 def whole_ticks(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
 def _series(fit: FitRecord, part: str, where: Where) -> tuple[Array, Array, Array | None]:

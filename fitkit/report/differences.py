@@ -14,7 +14,7 @@ from fitkit.records.fit import FitRecord
 from fitkit.records.tables import fit_table
 from fitkit.report.curves import has
 from fitkit.report.legend import key_of
-from fitkit.report.names import name_of, people_of
+from fitkit.report.names import name_of, people_of, statistics_of
 from fitkit.report.panels import Key, panels
 from fitkit.style import INK, PALE, PEOPLE, Figure, colour, mark, short
 
@@ -67,7 +67,7 @@ def grouped_panels(
 
 
 def individuals(fits: Sequence[FitRecord]) -> Figure | None:
-    people, titles = fits[0].people, list(fits[0].labels.titles.values())
+    people, titles = fits[0].people, list(statistics_of(fits[0].labels).values())
     if not has(fits[0], "individuals"):
         return None
     deciles, slots = people.parts["individuals"], len(fits) + 3  # individuals, their strip, models, a gap
@@ -91,7 +91,10 @@ def individuals(fits: Sequence[FitRecord]) -> Figure | None:
 
 def spread(fits: Sequence[FitRecord]) -> Figure | None:
     """The SD between people, against each model's band for cohorts of the same size."""
-    people, titles = fits[0].people.moments[:MOST_CONDITIONS, :, 2], list(fits[0].labels.titles.values())
+    people, titles = (
+        fits[0].people.moments[:MOST_CONDITIONS, :, 2],
+        list(statistics_of(fits[0].labels).values()),
+    )
     bands = [fit.learners.band for fit in fits if fit.learners.band is not None]
     if not bands or not (known := np.isfinite(people)).any():
         return None

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fitkit.errors import counted
+from fitkit.errors import in_words
 from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import ComparisonRecord
 from fitkit.records.tables import point_table
-from fitkit.report.curves import MOST_PANELS, points_of, whole_ticks
+from fitkit.report.curves import MOST_PANELS, has, points_of, whole_ticks
 from fitkit.report.legend import BARS, draw_model, draw_people, key_of
+from fitkit.report.names import statistics_of
 from fitkit.report.panels import Key, panels
 from fitkit.style import INK, Figure, short
 
-SHOWN = 4
+SHOWN, MOST_NAMED = 4, 32  # series in the figure, and places that are named along an axis
 SLIGHT = 0.01  # a gap so small that it is no miss, even where people do not vary at all
 SERIES = ["part", "condition", "measure"]
 WITH_OWN_FIGURE = "error", "viewing", "individuals", "transfer"
@@ -39,35 +40,56 @@ class Miss(NamedTuple):
     def words(self) -> str:
         points, outside = self.points, self.points[self.points["outside"]]
         among = outside if len(outside) else points
-        worst = among.iloc[int(among["gap"].abs().argmax())]
-        place = (
-            f"the {worst['at']}th percentile" if worst["by"] == "percentile" else "{by} {at}".format(**worst)
-        )
-        error = "" if pd.isna(worst["se"]) else f" ± {BARS * worst['se']:.2f}"
-        widest = (
-            f"The widest gap is at {place}, where the model gives {worst['predicted']:.2f} and the data "
-            f"{worst['observed']:.2f}{error}."
-        )
+        worst = among.iloc[[int(among["gap"].abs().argmax())]]
+        (x,) = worst.to_dict("records")
+        error = "" if pd.isna(x["se"]) else f" ± {BARS * x['se']:.2f}"
+        values = f"{x['predicted']:.2f} for the model, against {x['observed']:.2f}{error}"
+        widest = f"The widest gap is at {_places(worst)}: {values}."
         if outside.empty:
             return "No point is clearly outside its error bar. " * bool(error) + widest
-        high, low = int((outside["gap"] > 0).sum()), int((outside["gap"] < 0).sum())
-        ways = [f"too {way} at {count}" for way, count in (("high", high), ("low", low)) if count]
-        return f"The model is {' and '.join(ways)} of {counted(len(points), 'point')}. {widest}"
+        sides = {"high": outside[outside["gap"] > 0], "low": outside[outside["gap"] < 0]}
+        ways = [f"too {way} at {_places(own)}" for way, own in sides.items() if len(own)]
+        return f"The model is {', and '.join(ways)}. {widest}"
+
+
+def _places(points: pd.DataFrame) -> str:
+    """Such as 'blocks 2 and 5 to 9', or a count if that would be long."""
+    by, step = points["by"].iloc[0], 10 if points["by"].iloc[0] == "percentile" else 1
+    runs: list[list[Any]] = []
+    for at in points["at"]:
+        if runs and not isinstance(at, str) and at == runs[-1][-1] + step:
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    noun = by if len(points) == 1 else "stimuli" if by == "stimulus" else f"{by}s"
+    form = "{}th" if by == "percentile" else "{}"
+    words = [
+        y
+        for x in runs
+        for y in (map(form.format, x) if len(x) < 3 else [f"{form} to {form}".format(x[0], x[-1])])
+    ]
+    if len(words) > 4:
+        return f"{len(points)} {noun}"
+    return f"the {in_words(words)} {noun}" if by == "percentile" else f"{noun} {in_words(words)}"
 
 
 def _title(fit: FitRecord, part: str, condition: str, measure: str, several: bool) -> str:
     what = {
         "error": "Errors",
         "viewing": f"Viewing of {measure.removeprefix('view_')}",
-        "individuals": f"Individuals: {fit.labels.titles.get(measure, measure)}",
+        "individuals": f"{statistics_of(fit.labels).get(measure)}, by individual,",
         "transfer": f"Test choices of {measure.removeprefix('p_')}",
-    }.get(part, PARTS[part].title.capitalize() + f" ({measure})" * several)
-    return what + f" in {condition}" * (len(fit.labels.conditions) > 1)
+    }.get(part, PARTS[part].title.capitalize() + f" ({measure})" * (several or " " in measure))
+    return f"{what} in {condition}" if len(fit.labels.conditions) > 1 else what.removesuffix(",")
+
+
+def other_parts(fit: FitRecord) -> list[str]:
+    """Those that have no figure of their own."""
+    return [part for part in fit.parts if part not in WITH_OWN_FIGURE and has(fit, part)]
 
 
 def _all_series(fit: FitRecord, parts: Sequence[str]) -> dict[tuple[str, ...], Miss]:
-    points = point_table(fit).eval("gap = predicted - observed")
-    points = points[points["part"].isin(parts)]
+    points = point_table(fit, parts).eval("gap = predicted - observed")
     if len(fit.labels.categories) == 2:  # the choices of one category mirror those of the other
         points = points[
             (points["part"] != "transfer") | (points["measure"] == f"p_{min(fit.labels.categories)}")
@@ -107,20 +129,27 @@ def _panel(axes: Axes, points: pd.DataFrame, models: Sequence[pd.DataFrame]) -> 
     if len(models) == 1:
         axes.plot(x[outside], observed[outside], **RING, clip_on=False)  # type: ignore[arg-type]
     whole_ticks(axes)
-    named = not curve and len(x) <= 18
+    named = not curve and len(x) <= MOST_NAMED
     if named:
         names = [short(str(at), 16, 1) for at in points["at"]]
-        axes.set_xticks(x, names, rotation=40, ha="right", rotation_mode="anchor", size=7)
+        slant = 45 if len(x) <= 16 else 90
+        turned: dict[str, Any] = {"rotation": slant, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+        axes.set_xticks(x, names, size=7, **turned if len(x) * (1 + max(map(len, names))) > 48 else {})
+        axes.tick_params(axis="x", pad=4)
     elif not curve:
         axes.set_xticks([])
+    if points["by"].iloc[0] == "percentile":
+        axes.set_xticks(range(10, 100, 20))
     if not named:
-        axes.set_xlabel(str(points["by"].iloc[0]).capitalize(), labelpad=2)
+        axes.set_xlabel(str(points["by"].iloc[0]).capitalize())
     axes.set_ylim(bottom=0)
 
 
 def _figure(series: Sequence[Miss], key: Key) -> tuple[Figure, list[Axes]]:
-    names = [len(at) for x in series if len(x.points) <= 18 for at in x.points["at"] if isinstance(at, str)]
-    bottom = max(0.42, 0.25 + 0.04 * min(max(names, default=0), 16))
+    names = [
+        len(at) for x in series if len(x.points) <= MOST_NAMED for at in x.points["at"] if isinstance(at, str)
+    ]
+    bottom = max(0.42, 0.22 + 0.055 * min(max(names, default=0), 16))
     titles = [x.title for x in series]
     return panels(titles, 2, 1.35, key=key, up="Proportion", share=False, left=0.5, bottom=bottom)
 
@@ -137,7 +166,7 @@ def misses(comparison: ComparisonRecord) -> Figure:
 
 def measures(fits: Sequence[FitRecord]) -> Figure | None:
     """Every part that has no figure of its own."""
-    if not (parts := [part for part in fits[0].parts if part not in WITH_OWN_FIGURE]):
+    if not (parts := other_parts(fits[0])):
         return None
     each: list[Mapping[tuple[str, ...], Miss]] = [_all_series(fit, parts) for fit in fits]
     if not (keys := list(each[0])[:MOST_PANELS]):

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fitkit.models.registry import MODELS
+from fitkit.measures.names import AxisNames
+from fitkit.measures.statistics import TRIALS_RUN, late_name, ratio_name
+from fitkit.models.registry import BUILT_IN, MODELS
 from fitkit.records.fit import AboutData, AboutModel, FitRecord
 from fitkit.report.references import WORKS, Reference
 
@@ -33,8 +35,8 @@ class Name(NamedTuple):
         return [Reference.read(WORKS[x] if self.built_in else x) for x in self.works]
 
 
-BUILT_IN = {
-    "alcove": Name("ALCOVE", "ALCOVE", ("kruschke1992",)),
+NAMES = {
+    "alcove": Name("standard ALCOVE", "ALCOVE", ("kruschke1992",)),
     "alcove-1994": Name("ALCOVE with a ratio choice rule", "ALCOVE-1994", ("nosofsky1994",)),
     "alcove-rlr": Name("ALCOVE with a random learning rate", "ALCOVE-RLR", ("matsuka",)),
     "alcove-ria": Name(
@@ -64,13 +66,13 @@ GUESSING = Name(
 
 def name_of(label: str, about: AboutModel) -> Name:
     """A user's model keeps its own name and citation, even if it is named like a built-in one."""
-    base, _, choices = label.removesuffix("]").partition("[")
+    base, _, choices = label.removeprefix(BUILT_IN).removesuffix("]").partition("[")
     built_in = about.built_in
     if built_in is None:  # an older run did not record it
         built_in = base in MODELS and about.citation == MODELS[base].citation
-    if not built_in or base not in BUILT_IN:
+    if not built_in or base not in NAMES:
         return Name(label, label, (about.citation,) * bool(about.citation), "", about.summary, built_in=False)
-    name, chosen = BUILT_IN[base], f" [{choices}]" * bool(choices)
+    name, chosen = NAMES[base], f" [{choices}]" * bool(choices)
     summary = about.summary or (MODELS[base].summary if base in MODELS else "")
     return name._replace(full=name.full + chosen, short=name.short + chosen, summary=summary)
 
@@ -83,6 +85,15 @@ def named_in(command: str | None, label: str) -> bool:
     """Whether a command asked for a model by a built-in name, and not from a file."""
     asked = re.search(r"--models ['\"]?(.*?)['\"]?(?: -|$)", command or "")
     return bool(asked and label.partition("[")[0] in re.sub(r"\[.*?\]", "", asked[1]).lower().split(","))
+
+
+def statistics_of(labels: AxisNames) -> dict[str, str]:
+    """Each per-person statistic in plain words."""
+    names = labels.dimensions
+    plain = {TRIALS_RUN: "Share of the trials run"} | {late_name(x): f"Late viewing of {x}" for x in names}
+    for a, b, _ in labels.pairs:
+        plain[ratio_name(names[a], names[b])] = f"Late viewing of {names[a]} rather than {names[b]}"
+    return {name: plain.get(name, title) for name, title in labels.titles.items()}
 
 
 def people_of(data: AboutData) -> str:

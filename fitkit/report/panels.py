@@ -67,6 +67,8 @@ def panels(
         first_axes = grid[0] if share and grid else None
         grid.append(axes := figure.add_axes(box, sharex=first_axes, sharey=first_axes))
         axes.set_title(title)
+        axes.xaxis.set_label_coords(0.5, -0.22 / height)
+        axes.yaxis.set_label_coords(-0.3, 0.5)
     for y, text in headings:
         figure.text((STRIP + 0.05) / width, 1 - y / total, text, va="top", weight="bold")
     for i, own_key in enumerate(keys):

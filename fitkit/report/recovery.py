@@ -139,9 +139,9 @@ def _sureness(result: Confusion, names: Names) -> list[str]:
     rows = result.table[result.table["n"] == result.deciding_size]
     if len(names) == 1:
         return [
-            f"That rests on {counted(rows['fitted'].sum(), f'simulated {unit}')}. We say that a parameter comes "
-            f"back well if its typical error is within {WELL:.0%} of the range that was searched. That limit "
-            "is our own choice."
+            f"That rests on {counted(rows['fitted'].sum(), f'simulated {unit}')}. We say that a parameter "
+            f"comes back well if its typical error is within {WELL:.0%} of the range that was searched. That "
+            "limit is our own choice."
         ]
     worst = rows.sort_values("first").to_dict("records")[0]
     return [

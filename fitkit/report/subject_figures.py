@@ -19,7 +19,7 @@ from fitkit.records.results import SubjectsRecord, parameter_column
 from fitkit.report import names
 from fitkit.report.panels import ROW, name_rows, panels
 from fitkit.report.participants import MOST_DIMENSIONS, dimensions_of, standings
-from fitkit.style import GREY, INK, PALE, SHAPES, WIDTH, Figure, Figures, colour, line, log_axis, short
+from fitkit.style import GREY, INK, PALE, SHAPES, WIDTH, Figure, Figures, line, log_axis, short
 
 ACROSS, MOST_PANELS, MOST_POINTS, BINS = 6, 120, 120, 12
 BAR: dict[str, Any] = {"facecolor": "#9db4cb", "linewidth": 0}
@@ -78,7 +78,7 @@ def selection(fits: SubjectsRecord) -> Figure | None:
     shares.plot(table["frequency"], rows, **dot, linestyle="none")
     shares.set_xlim(0, 1)
     shares.xaxis.set_major_formatter("{x:.0%}")
-    shares.set_xlabel("Share fitted best", labelpad=2)
+    shares.set_xlabel("Share fitted best")
     name_rows(shares, [called[x].title for x in table["model"]])
     behind = bic.sub(bic.min(axis=1), axis=0)
     gaps.plot(
@@ -86,7 +86,7 @@ def selection(fits: SubjectsRecord) -> Figure | None:
     )
     gaps.set_xscale("symlog", linthresh=1, linscale=0.4)
     gaps.set_xlim(-0.3, max(1.3 * behind.max(axis=None), 10))
-    gaps.set_xlabel("Behind their best model, in BIC", labelpad=2)
+    gaps.set_xlabel("Behind their best model, in BIC")
     gaps.xaxis.set_major_formatter("{x:g}")
     name_rows(gaps, [called[x].title for x in table["model"]])
     sums = table[["model", "best_by_bic", "frequency"]].assign(frequency_low=low, frequency_high=high)

@@ -110,12 +110,10 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
     if count := len(fits.data.warnings):
         what = f"Reading the data raised {counted(count, 'warning')}."
         yield Worry(what, "Check that the data were read as you meant.", "warnings")
-    if across.selections and len(selection := across.selection) > 1:
-        if (by_aic := selection["model"][selection["protected_exceedance_aic"].idxmax()]) != selection[
-            "model"
-        ][0]:
-            what = f"With a milder charge for parameters (AIC), {names[by_aic].full} leads instead."
-            yield Worry(what, "Report both.", "comparison")
+    rows = across.selection.to_dict("records") if across.selections else []
+    if rows and (by_aic := max(rows, key=lambda row: row["protected_exceedance_aic"])) is not rows[0]:
+        what = f"With a milder charge for parameters (AIC), {names[by_aic['model']].full} leads instead."
+        yield Worry(what, "Report both.", "comparison")
     if count := int(people["at_chance"].sum()):
         what = f"{counted(count, 'participant')} chose no better than chance."
         yield Worry(

@@ -40,7 +40,7 @@ def ranking(comparison: ComparisonRecord) -> Figure:
     if floor:
         axes.axvline(floor["total"], **FLOOR, zorder=2)
     name_rows(axes, [name.title for name in names])
-    axes.set_xlabel("Expected misfit (SSE) on a new sample" if priced else "Misfit (SSE)", labelpad=2)
+    axes.set_xlabel("Expected misfit (SSE) on a new sample" if priced else "Misfit (SSE)")
     table.insert(2, "behind", [fit.expected_sse - fits[0].expected_sse for fit in fits])
     for axes in beside:
         axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
@@ -49,7 +49,7 @@ def ranking(comparison: ComparisonRecord) -> Figure:
         for some, face in ((worse, "white"), (~worse, INK)):
             axes.plot(table["behind"][some], rows[some], "o", color=INK, mfc=face, ms=4.5, clip_on=False)
         name_rows(axes, [f"{x.short}: {VERDICTS[y]}" for x, y in zip(names, table["verdict"], strict=True)])
-        axes.set_xlabel("Behind the closest, with 90% interval", labelpad=2)
+        axes.set_xlabel("Behind the closest, with 90% interval")
         axes.locator_params(axis="x", nbins=5)
     figure.numbers = table.assign(noise_floor=(floor or {}).get("total"))
     return figure

@@ -64,7 +64,9 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
     ]
     assert table.loc["alcove", "free_parameters"].tolist() == [9, 9, 9, 5, 9, 9]
     assert result.finding.startswith("Of 4 people")
-    assert not re.search(r"\bnan\b", BeautifulSoup(Path("run/subjects.html").read_bytes(), "html.parser").text)
+    assert not re.search(
+        r"\bnan\b", BeautifulSoup(Path("run/subjects.html").read_bytes(), "html.parser").text
+    )
 
     fewer = trials.query("condition == 'hard'").sort_values(["subject", "trial"], ascending=[False, True])
     again = fitkit.per_subject(fewer, "alcove,alcove-csl", **QUICK | {"jobs": 2}).table.set_index(

@@ -10,6 +10,7 @@ import fitkit
 from fitkit.errors import shell_words
 from fitkit.report import output
 from fitkit.report.figures import FIGURES
+from fitkit.report.names import NAMES
 from tests.examples import ALCOVE, LINK, QUICK, VIEWS, study, toy
 
 
@@ -20,15 +21,17 @@ def page(folder="run"):
 def test_the_report_holds_everything_and_agrees_with_the_table():
     result = fitkit.compare("rehder2005", "alcove,alcove-ria", out="run", **QUICK)
     report, table = page(), pd.read_csv("run/comparison.csv")
-    assert report.p.text == result.finding
-    assert [x["src"][:5] for x in report.select("[src]")] == ["data:"] * 9
-    assert all(x["href"].startswith("#") for x in report.select("[href]"))
+    assert report.select_one(".answer").text.lower().startswith(NAMES[table["model"][0]].full.lower())
+    assert [x["href"][:5] for x in report.select("image")] == ["data:"] * 10
+    assert [x.text.split(".")[0] for x in report.select("figcaption > b")] == [
+        f"Figure {i + 1}" for i in range(10)
+    ]
     assert sorted(table["sse"]) == pytest.approx([fit.sse for fit in result.fits])
-    assert [float(x.text) for x in report.table.select("b")] == pytest.approx(
+    assert [float(x.text) for x in report.table.select(".lead")] == pytest.approx(
         table["expected_sse"].tolist(), abs=0.005
     )
-    assert len(list(Path("run/figures").iterdir())) == 27
-    assert result.plot("pairs").axes[0].get_title() == "people (deciles)"
+    assert len(list(Path("run/figures").iterdir())) == 4 * 10
+    assert result.plot("pairs").axes[0].get_title() == "People (deciles)"
 
     fitkit.compare("nosofsky1994", "alcove", set=ALCOVE, learners=1, out="run")
     assert not Path("run/figures/viewing.pdf").exists()
@@ -45,7 +48,7 @@ def test_the_command_in_the_report_repeats_the_run(trials, cli):
         **QUICK,
     )
     shown = subprocess.check_output(
-        page().pre.text.replace("fitkit", "printf '%s\\n'", 1), shell=True, text=True
+        page().select_one("#command").text.replace("fitkit", "printf '%s\\n'", 1), shell=True, text=True
     )
     assert cli("", *shown.splitlines(), "--jobs", 1, "--json").json["fits"] == first.to_dict()["fits"]
 
@@ -55,9 +58,12 @@ def test_users_text_stays_text(trials):
     source = study("", trials.replace({"easy": label, "A": "_a$x$"}))
     result = fitkit.compare(source, [toy("=../../<b>$x^$")], set={"rate": 0.3} | LINK, learners=1, out="run")
     report = page()
-    assert not report.select("script")
+    assert len(report.select("script")) == 1 and not report.select("b b")
     assert label in report.text
-    assert r"$\bad$ 颜色" in base64.b64decode(report.img["src"].split(",")[1]).decode()
+    assert (
+        r"$\bad$ 颜色"
+        in base64.b64decode(report.select_one("#image-learning")["href"].split(",")[1]).decode()
+    )
     assert pd.read_csv("run/comparison.csv")["model"][0] == "'=../../<b>$x^$"
     assert len(list(Path("run").glob("*.json"))) == 1
     assert "<b>$" not in result._repr_html_() + result.fits[0]._repr_html_()
@@ -81,7 +87,7 @@ def test_figures_drawn_in_parallel_are_the_same(trials):
         some, record, Path("run2"), jobs=2
     )
     one, two = ({x.name: x.read_bytes() for x in Path(run).glob("figures/*")} for run in ("run1", "run2"))
-    assert one == two and sorted(one) == ["learning.pdf", "learning.png", "learning.svg"]
+    assert one == two and sorted(one) == ["learning.csv", "learning.pdf", "learning.png", "learning.svg"]
 
 
 def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monkeypatch):
@@ -120,11 +126,12 @@ def test_only_what_has_changed_is_drawn_again(trials, monkeypatch):
         return sorted(drawn)
 
     drawn = []
-    monkeypatch.setattr(output, "_files", lambda _, __, name: drawn.append(name) or {"svg": b"<svg/>"})
-    assert (len(drawn_by()), drawn_by()) == (11, [])
+    files = {"svg": b"<svg/>", "layout": b"[1, 1, []]"}
+    monkeypatch.setattr(output, "_files", lambda _, __, name: drawn.append(name) or files)
+    assert (len(drawn_by()), drawn_by()) == (len(FIGURES), [])
     Path("run/figures/learning.svg").write_text("edited")
     assert drawn_by() == ["learning"]
-    assert drawn_by(cv=2) == ["profiles", "ranking"]
+    assert drawn_by(cv=2) == ["misses", "profiles", "ranking"]
 
 
 def test_the_command_is_quoted_for_windows(monkeypatch):
@@ -141,4 +148,4 @@ def test_observational_training_is_fitted_on_its_test_trials(trials):
     table = trials.drop(columns=VIEWS).assign(response=trials["response"].where(tested), feedback=1 - tested)
     result = fitkit.compare(table, [toy()], set={"rate": 0.3}, learners=1, jobs=1, out="run")
     assert (list(result.fits[0].to_dict()["weights"]), result.fits[0].warnings) == (["transfer"], [])
-    assert "test choices" in page().p.text
+    assert "test choices" in page().select_one(".context").text

@@ -1,6 +1,6 @@
-"""What a reader of a fit should be warned about. Each kind of doubt is one warning, which ends with a remedy."""
+"""What a reader of a fit should be warned about. Each kind of doubt is one warning, with a remedy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from fitkit.errors import counted, in_words, listed
@@ -33,12 +33,12 @@ class Gathered(NamedTuple):
     each: dict[str, str]  # every model's own
 
 
-def gathered(fits: Iterable[FitRecord]) -> list[Gathered]:
+def gathered(fits: Iterable[FitRecord], name: Callable[[str], str] = str) -> list[Gathered]:
     """Several fits' warnings as one of each kind, the gravest first."""
     kinds: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
     for fit in fits:
         for warning in fit.warnings:
-            kinds.setdefault(next((x for x in KINDS if x in warning), warning), {})[fit.model] = warning
+            kinds.setdefault(next((x for x in KINDS if x in warning), warning), {})[name(fit.model)] = warning
     return [
         Gathered(KINDS[kind].format(in_words(each)), each)
         if len(each) > 1 and kind in KINDS
