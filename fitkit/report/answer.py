@@ -114,6 +114,6 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
         yield Worry(what, "Give the trials, or the means’ SDs, if you have them.", "ranking")
     free = [x for x in estimates_of(best, comparison) if x.free]
     if doubtful := [x for x in free if x.doubtful]:
-        count = "any" if len(doubtful) == len(free) else len(doubtful)
-        what = f"These data do not pin down {count} of its {counted(len(free), 'fitted parameter')}."
+        which = "any" if len(doubtful) == len(free) else len(doubtful)
+        what = f"These data do not pin down {which} of its {counted(len(free), 'fitted parameter')}."
         yield Worry(what, "Do not interpret those values.", "estimates")

@@ -104,7 +104,9 @@ def residuals(fits: Sequence[FitRecord]) -> Figure | None:
         for rank, fit in enumerate(fits):
             draw_model(axes, blocks, fit.learners.parts[part][where][: len(blocks)] - values, rank, lw=0.9)
     whole_ticks(grid[0])
-    figure.numbers = points_of(fits, "error", "viewing").eval("residual = predicted - observed")
+    figure.numbers = points_of(fits, "error", "viewing").assign(
+        residual=lambda x: x["predicted"] - x["observed"]
+    )
     return figure
 
 

@@ -1,6 +1,7 @@
 """Figures of how individuals differ."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from fitkit.style import INK, PALE, PEOPLE, Figure, colour, mark, short
 
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300
 MOST_SLOTS = 36  # side by side in a panel
+LARGE_DOT: dict[str, Any] = PEOPLE | {"markersize": 4}
 MEDIAN = 4  # its place among the deciles
 
 
@@ -38,7 +40,7 @@ def strips(axes: Axes, x: Array, deciles: Array, rank: int | None = None) -> Non
     ink = INK if rank is None else colour(rank)
     _uprights(axes, x, deciles[:, [0, 8]], ink, 0.8)
     _uprights(axes, x, deciles[:, [2, 6]], ink, 2.2)
-    style = PEOPLE | {"markersize": 4} if rank is None else mark(rank) | {"linestyle": "none"}
+    style = LARGE_DOT if rank is None else mark(rank) | {"linestyle": "none"}
     axes.plot(x, deciles[:, MEDIAN], **style)
 
 
@@ -102,7 +104,7 @@ def spread(fits: Sequence[FitRecord]) -> Figure | None:
     figure, grid = grouped_panels(fits[0], known, titles, len(fits) + 2, key, "SD between individuals")
     for axes, s, conditions, x in grid:
         axes.hlines(people[conditions, s], x, x + len(fits) + 0.5, color=INK, linewidth=0.7)
-        axes.plot(x, people[conditions, s], **PEOPLE | {"markersize": 4}, clip_on=False)
+        axes.plot(x, people[conditions, s], **LARGE_DOT, clip_on=False)
         for rank, band in enumerate(bands):
             _uprights(axes, x + 1 + rank, ends := band[conditions, s, 1], colour(rank), 1.6)
             axes.plot(x + 1 + rank, ends.mean(axis=1), **mark(rank), linestyle="none", clip_on=False)

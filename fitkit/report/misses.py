@@ -89,7 +89,7 @@ def other_parts(fit: FitRecord) -> list[str]:
 
 
 def _all_series(fit: FitRecord, parts: Sequence[str]) -> dict[tuple[str, ...], Miss]:
-    points = point_table(fit, parts).eval("gap = predicted - observed")
+    points = point_table(fit, parts).assign(gap=lambda x: x["predicted"] - x["observed"])
     if len(fit.labels.categories) == 2:  # the choices of one category mirror those of the other
         points = points[
             (points["part"] != "transfer") | (points["measure"] == f"p_{min(fit.labels.categories)}")

@@ -35,8 +35,13 @@ def without_data(release):
         path.unlink()
 
 
+def printed_text(file):
+    """The first release cut a probability of .926 short in its finding, where it is now rounded."""
+    return Path("printed", file).read_text("utf-8").replace("probability of .92.", "probability of .93.")
+
+
 def printed(name):
-    return json.loads(Path("printed", f"{name}.json").read_text("utf-8"))
+    return json.loads(printed_text(f"{name}.json"))
 
 
 def leaves(value, path=()):
@@ -117,7 +122,7 @@ def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_dat
         return page, " ".join(page.text.split())
 
     (before, _), paths = facts(), set(files(name))
-    shown, old = cli(f"report {name}").out, Path("printed", f"{name}.txt").read_text("utf-8")
+    shown, old = cli(f"report {name}").out, printed_text(f"{name}.txt")
     assert " ".join(shown.split()).startswith(" ".join(old.partition("\n\n")[0].split()))  # the finding
     assert set(re.findall(r"[\d.]+", old)) <= set(re.findall(r"[\d.]+", shown))
     page, text = facts()
