@@ -69,15 +69,21 @@ def _add_up(
     spared: bool,
     sums: Array,
 ) -> None:
+    """The loops over learners have no branches and unsigned bounds, so that they vectorise."""
+    here, totals = np.empty(p.shape[2], np.bool_), np.empty(p.shape[2])
     for term in range(len(kinds)):
         figure, low, high, first, end, own_stimulus, own_category = kinds[term]
-        total, answers = 0.0, 0
+        start, stop, answers = np.uint64(low), np.uint64(high), 0
+        totals[:] = 0
         for t in range(first, min(end, len(p))):
-            for i in range(low, high):
-                if stimulus[t, i] == own_stimulus and category[t, i] == own_category:
-                    answers += reached[t, i] or spared
-                    for k in range(p.shape[1]):
-                        if counted[term, k] and reached[t, i]:
-                            total += p[t, k, i]
-        sums[0, figure] += total
+            for i in range(start, stop):
+                shown = (stimulus[t, i] == own_stimulus) & (category[t, i] == own_category)
+                here[i] = shown & reached[t, i]
+                answers += shown & (reached[t, i] | spared)
+            for k in range(p.shape[1]):
+                if counted[term, k]:
+                    for i in range(start, stop):
+                        share = p[t, k, i]
+                        totals[i] += share if here[i] else 0.0
+        sums[0, figure] += totals[low:high].sum()
         sums[1, figure] += answers
