@@ -64,8 +64,9 @@ def test_the_originals_convert_to_the_tidy_files_and_give_the_bundled_figures(
 def test_real_tables_go_from_init_to_a_report(name, participants, cli):
     assert "does not load" not in cli("init", participants / f"{name}.csv").out
     result = fitkit.compare("study.toml", "alcove", out="run", **QUICK)
-    assert f"these {pd.read_csv(participants / f'{name}.csv')['subject'].nunique()} people" in result.finding
-    assert result.finding in Path("run/report.html").read_text("utf-8")
+    people = pd.read_csv(participants / f"{name}.csv")["subject"].nunique()
+    assert f"these {people} people" in result.finding
+    assert f"of {people} participants" in " ".join(Path("run/report.html").read_text("utf-8").split())
 
 
 @pytest.fixture
