@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fitkit.version import VERSION
 
 if TYPE_CHECKING:
-    from fitkit.api import compare, fit, open_run, per_subject, predict, recover, simulate, summarize, trace
+    from fitkit.api import compare, fit, open_run, per_subject, population, predict, recover, simulate, summarize, trace
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fitkit.optimize.vfsa import vfsa
     from fitkit.results.comparison import Comparison
     from fitkit.results.fit import Fit
+    from fitkit.results.population import Populations
     from fitkit.results.recovery import Recovery
     from fitkit.results.run import Run
     from fitkit.results.subjects import SubjectFits
@@ -33,6 +34,7 @@ _HOMES = {
         "fit",
         "open_run",
         "per_subject",
+        "population",
         "predict",
         "recover",
         "simulate",
@@ -51,6 +53,7 @@ _HOMES = {
     "optimize.vfsa": ("vfsa",),
     "results.comparison": ("Comparison",),
     "results.fit": ("Fit",),
+    "results.population": ("Populations",),
     "results.recovery": ("Recovery",),
     "results.run": ("Run",),
     "results.subjects": ("SubjectFits",),
@@ -58,8 +61,8 @@ _HOMES = {
 }
 __all__ = [
     "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
-    "Objective", "Parameter", "Recovery", "Run", "SubjectFits", "Summary", "VFSASampler", "compare",
-    "concept_curves", "design", "fit", "load", "open_run", "per_subject", "predict", "recover", "simulate",
+    "Objective", "Parameter", "Populations", "Recovery", "Run", "SubjectFits", "Summary", "VFSASampler", "compare",
+    "concept_curves", "design", "fit", "load", "open_run", "per_subject", "population", "predict", "recover", "simulate",
     "summarize", "trace", "vfsa",
 ]  # fmt: skip
 

@@ -9,8 +9,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from fitkit.comparison.population.record import compare_populations
 from fitkit.comparison.ranking import compare_models, ranked
-from fitkit.comparison.recovery import Route, recover_by
+from fitkit.comparison.recovery import recover_by
 from fitkit.comparison.recovery_routes import Groups, SinglePeople
 from fitkit.comparison.subjects import compare_subjects
 from fitkit.comparison.true_values import Truth
@@ -23,10 +24,11 @@ from fitkit.fitting.model_list import Named, chosen_agent, chosen_models
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.model import Model
-from fitkit.options import Options, takes_options
+from fitkit.options import Options, Route, takes_options
 from fitkit.records.results import ComparisonRecord, SubjectsRecord
 from fitkit.results.comparison import Comparison
 from fitkit.results.fit import Fit
+from fitkit.results.population import Populations
 from fitkit.results.recovery import Recovery
 from fitkit.results.result import write_pages
 from fitkit.results.run import Run, latest_runs
@@ -42,16 +44,17 @@ from fitkit.simulation.tracing import traced
 from fitkit.simulation.trials import check_count, check_room, trials_of, usual_precision, write_trials
 
 File = str | os.PathLike[str]
-RESULTS: dict[str, Any] = {"comparison": Comparison, "subjects": SubjectFits, "recovery": Recovery}
+RESULTS: dict[str, Any] = {"comparison": Comparison, "subjects": SubjectFits, "population": Populations, "recovery": Recovery}
 NO_REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}
 USUAL_COHORTS, MOST_COHORTS = 10, 10_000
 
 log = logging.getLogger("fitkit")
 
 
-def _opened(source: Source, given: dict[str, Any]) -> tuple[Dataset, Options]:
+def _opened(source: Source, given: dict[str, Any], route: Route | None = None) -> tuple[Dataset, Options]:
     dataset = load(source)
-    return dataset, dataset.study.fit.overridden(**given)
+    options = dataset.study.fit.overridden(**given)
+    return dataset, options.on(route) if route else options
 
 
 def _finished(kind: str, record: Any, workers: Workers, **more: object) -> Any:
@@ -73,7 +76,7 @@ def summarize(source: Source) -> Summary:
 @takes_options
 def fit(model: str | Model, source: Source, **given: Any) -> Fit:
     """Fit one model. With every parameter `set`, this just scores it."""
-    dataset, options = _opened(source, given)
+    dataset, options = _opened(source, given, "group")
     problems, workers = pose([model], dataset, options), Workers(options)
     fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
     (record,) = ranked(fitted, workers)[0].fits
@@ -89,7 +92,7 @@ def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
     Each of `set`, `bounds` and `vary` applies to every model that has the name. To single one out, name a
     variant such as `alcove[c=4]`.
     """
-    dataset, options = _opened(source, given)
+    dataset, options = _opened(source, given, "group")
     chosen, left_out = chosen_models(models, dataset, options)
     record = compare_models(pose(chosen, dataset, options), workers := Workers(options))
     command = command_for("compare", dataset.origin, chosen, options)
@@ -103,13 +106,27 @@ def per_subject(source: Source, models: Named = None, *, guessing: bool = True, 
     `guessing` adds a baseline that chooses and looks evenly. `targets=["error"]` fits the choices alone.
     For a model with hidden randomness, `learners` is the number of particles in the search.
     """
-    dataset, options = _opened(source, given | {"per_subject": True})
+    dataset, options = _opened(source, given, "per_subject")
     chosen, workers = chosen_models(models, dataset, options).models, Workers(options)
     record = compare_subjects(chosen, dataset, options, workers, guessing)
     for warning in record.warnings:
         log.warning(warning)
     command = command_for("compare", dataset.origin, chosen, options)
     return cast(SubjectFits, _finished("subjects", record, workers, command=command))
+
+
+@takes_options
+def population(source: Source, models: Named = None, **given: Any) -> Populations:
+    """Fit each model's distribution of parameters over people, and rank the models by marginal likelihood.
+
+    With `out`, write the report there too. `effect="lambda_w ~ age_group"` tests whether a parameter differs
+    between people. `targets=["error"]` fits the choices alone.
+    """
+    dataset, options = _opened(source, given, "population")
+    chosen, left_out = chosen_models(models, dataset, options)
+    record = compare_populations(chosen, dataset, options, workers := Workers(options))
+    command = command_for("compare", dataset.origin, chosen, options)
+    return cast(Populations, _finished("population", record, workers, left_out=left_out, command=command))
 
 
 @takes_options

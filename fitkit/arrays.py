@@ -18,3 +18,10 @@ def ratio(a: Array, b: Array) -> Array:
 def jackknife_error(left_out: Sequence[float] | Array) -> float:
     """The standard error of a statistic, from its values with each replicate left out in turn."""
     return float(np.sqrt((len(left_out) - 1) * np.var(left_out)))
+
+
+def holm(p: Array) -> Array:
+    """Holm's correction. statsmodels' own collects garbage on every call, which takes a tenth of a second."""
+    order = np.argsort(p)
+    corrected: Array = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return corrected[np.argsort(order)]

@@ -18,14 +18,17 @@ from fitkit.errors import InputError, unknown
 from fitkit.sections import Section, Text, Texts, explained
 
 F = TypeVar("F", bound=Callable[..., Any])
-FITTING = "fit compare per_subject recover"
+FITTING = "fit compare per_subject population recover"
 SCORING = f"{FITTING} Objective"
 RUNNING = f"{SCORING} simulate trace predict"
 BLIND_SEEDS = 2**200
 NOT_OF_SEARCH = {
     *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
+    *("population", "effect"),
     *("holdout", "cv", "bootstrap", "profile", "hierarchical", "jobs", "scheduler", "out"),
 }
+Route = Literal["group", "per_subject", "population"]
+ROUTES: dict[Route, str] = {"group": "--group", "per_subject": "--per-subject", "population": "--population"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Flag:
     placeholder: str  # what stands for its value in the help; empty for a switch
     help: str
     verbs: str = FITTING  # the public functions that take it
-    route: Literal["group", "subjects", "either"] = "either"  # the kind of fit that it applies to
+    routes: tuple[Route, ...] = tuple(ROUTES)  # the kinds of fit that it applies to
     in_command: bool = True  # whether it can change a result, and so belongs in the command that repeats one
 
 
@@ -64,52 +67,64 @@ class Options(Section):
         Flag(
             "NAME",
             "Let a parameter differ between people, by NAME_spread.",
-            RUNNING.replace("per_subject", ""),
-            "group",
+            RUNNING.replace("per_subject population", ""),
+            ("group",),
         ),
     ] = ()
     holdout: Annotated[
-        Texts, Flag("CONDITION", "Predict this condition from a fit to the others.", "compare", "group")
+        Texts, Flag("CONDITION", "Predict this condition from a fit to the others.", "compare", ("group",))
     ] = ()
     optimizer: Annotated[
-        Literal["auto", "vfsa", "cmaes", "tpe"], Flag("NAME", "auto (the default), vfsa, cmaes or tpe.")
+        Literal["auto", "vfsa", "cmaes", "tpe"], Flag("NAME", "auto (the default), vfsa, cmaes or tpe.", FITTING.replace("population", ""), ("group", "per_subject"))
     ] = "auto"
     budget: Annotated[
         PositiveInt | None,
         Field(le=10_000_000),
-        Flag("N", "The most evaluations in one fit, to a group or to a person."),
+        Flag("N", "The most evaluations in one fit to a group or a person, or rounds in one to a population."),
     ] = None
     learners: Annotated[
         int,
         Field(ge=1, le=100_000),
         Flag(
-            "N", "Simulated learners a condition or person in a search. Default: 100.", f"{FITTING} Objective"
+            "N", "Simulated learners a condition or person in a search; particles scale with it. Default: 100.", f"{FITTING} Objective"
         ),
     ] = 100
     cv: Annotated[
-        int | None, Flag("K", "Cross-validate in K folds of whole subjects.", "compare", "group")
+        int | None, Flag("K", "Cross-validate in K folds of whole subjects.", "compare", ("group",))
     ] = None
     bootstrap: Annotated[
-        int | None, Flag("N", "Refit to N resamples, for intervals on the parameters.", "compare", "group")
+        int | None, Flag("N", "Refit to N resamples, for intervals on the parameters.", "compare", ("group",))
     ] = None
     profile: Annotated[
-        bool, Flag("", "Show which parameters the data cannot pin down.", "compare", "group")
+        bool, Flag("", "Show which parameters the data cannot pin down.", "compare", ("group",))
     ] = False
     per_subject: Annotated[
         bool, Flag("", "Fit each person by maximum likelihood, in place of the group.", "recover")
     ] = False
+    population: Annotated[
+        bool, Flag("", "Fit the distribution of parameters over people, in place of the group.", "recover")
+    ] = False
+    effect: Annotated[
+        Texts,
+        Flag(
+            "FORMULA",
+            "Let a parameter depend on who the person is, as in 'lambda_w ~ age_group + memory'.",
+            "population recover",
+            ("population",),
+        ),
+    ] = ()
     hierarchical: Annotated[
         bool,
         Flag(
             "",
             "Shrink estimates towards a fitted population.",
             "per_subject recover",
-            "subjects",
+            ("per_subject",),
         ),
     ] = False
     holdout_blocks: Annotated[
         PositiveInt | None,
-        Flag("N", "Predict each person's last N blocks from the earlier ones.", "per_subject", "subjects"),
+        Flag("N", "Predict each person's last N blocks from the earlier ones.", "per_subject", ("per_subject",)),
     ] = None
     seed: Annotated[
         NonNegativeInt,
@@ -137,6 +152,16 @@ class Options(Section):
             return Options.model_validate(values)
         except ValidationError as error:
             raise InputError(explained(error.errors()[0], Options)) from None
+
+    @property
+    def route(self) -> Route:
+        """What is fitted: the group's measures, each person's trials, or everyone's trials at once."""
+        return "population" if self.population else "per_subject" if self.per_subject else "group"
+
+    def on(self, route: Route) -> Self:
+        """The same options for another kind of fit. A study's effects are for its population alone."""
+        population = route == "population"
+        return self.but(per_subject=route == "per_subject", population=population, effect=self.effect * population)
 
     @property
     def of_search(self) -> dict[str, Any]:

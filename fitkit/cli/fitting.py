@@ -10,54 +10,57 @@ from typer import Argument, Option
 
 from fitkit.cli import flags, printing
 from fitkit.errors import InputError
-from fitkit.options import FLAGS
+from fitkit.options import FLAGS, ROUTES, Route
 
 if TYPE_CHECKING:
     from fitkit.data.dataset import Dataset
 
 
 def _read(
-    source: str, per_subject: bool | None, out: Path | None, given: dict[str, Any]
-) -> tuple["Dataset", bool, Path]:
-    """The data, whether each person is to be fitted, and the run folder."""
+    source: str, per_subject: bool | None, population: bool, out: Path | None, given: dict[str, Any]
+) -> tuple["Dataset", Route, Path]:
+    """The data, the kind of fit, and the run folder."""
     from fitkit.data.load import load
 
+    if population and per_subject is not None:
+        raise InputError("Choose one of --group, --per-subject and --population.")
     dataset = load(source)
     options = dataset.study.fit
-    single = options.per_subject if per_subject is None else per_subject
-    for name in given:
-        if FLAGS[name].route == ("group" if single else "subjects"):
-            raise InputError(
-                f"--{name.replace('_', '-')} {'does not go with' if single else 'needs'} --per-subject."
-            )
-    study = dataset.study.model_copy(update={"fit": options.but(per_subject=single)})
-    return replace(dataset, study=study), single, out or options.out or Path("runs", dataset.name)
+    chosen: dict[bool | None, Route] = {None: options.route, True: "per_subject", False: "group"}
+    route = "population" if population else chosen[per_subject]
+    for name, flag in ((x, FLAGS[x]) for x in given):
+        if route not in flag.routes:
+            why = f"does not go with {ROUTES[route]}" if "group" in flag.routes else f"needs {ROUTES[flag.routes[0]]}"
+            raise InputError(f"--{name.replace('_', '-')} {why}.")
+    study = dataset.study.model_copy(update={"fit": options.on(route)})
+    return replace(dataset, study=study), route, out or options.out or Path("runs", dataset.name)
 
 
-@flags.with_options("compare", "per_subject")
+@flags.with_options("compare", "per_subject", "population")
 def compare(
     source: flags.Source,
     models: flags.Models = None,
     per_subject: flags.PerSubject = None,
+    population: flags.Population = False,
     out: flags.Folder = None,
     as_json: flags.Json = False,
     **given: Any,
 ) -> None:
     """Fit several models, rank them, and write a report."""
     import fitkit.api as api
-    from fitkit.results.comparison import Comparison
 
-    dataset, single, out = _read(source, per_subject, out, given)
-    result = (api.per_subject if single else api.compare)(dataset, models, out=out, **given)
+    dataset, route, out = _read(source, per_subject, population, out, given)
+    result = getattr(api, "compare" if route == "group" else route)(dataset, models, out=out, **given)
     printing.result(result, out, as_json)
-    raise typer.Exit(1 if isinstance(result, Comparison) and result.failed else 0)
+    raise typer.Exit(1 if route != "per_subject" and result.failed else 0)
 
 
-@flags.with_options("fit", "per_subject")
+@flags.with_options("fit", "per_subject", "population")
 def fit(
     source: flags.Source,
     model: flags.Model,
     per_subject: flags.PerSubject = None,
+    population: flags.Population = False,
     out: flags.Folder = None,
     as_json: flags.Json = False,
     **given: Any,
@@ -65,8 +68,10 @@ def fit(
     """Fit one model, or score it if every parameter is set."""
     import fitkit.api as api
 
-    dataset, single, out = _read(source, per_subject, out, given)
-    if single:
+    dataset, route, out = _read(source, per_subject, population, out, given)
+    if route == "population":
+        printing.result(api.population(dataset, [model], out=out, **given), out, as_json)
+    elif route == "per_subject":
         printing.result(api.per_subject(dataset, [model], guessing=False, out=out, **given), out, as_json)
     else:
         printing.result(api.fit(model, dataset, out=out, **given), out, as_json)
@@ -89,7 +94,11 @@ def recover(
         list[str] | None,
         Option(metavar="[MODEL:]NAME=VALUE", help="Simulate with this value, but fit it. Repeatable."),
     ] = None,
+    effect_size: Annotated[
+        float | None, Option(metavar="SDS", help="With --effect. Simulate an effect of this many SDs between people.")
+    ] = None,
     per_subject: flags.PerSubject = None,
+    population: flags.Population = False,
     out: flags.Folder = None,
     as_json: flags.Json = False,
     **given: Any,
@@ -97,9 +106,9 @@ def recover(
     """Find out whether a design can tell models and parameters apart."""
     import fitkit.api as api
 
-    dataset, _, out = _read(source, per_subject, out, given)
+    dataset, _, out = _read(source, per_subject, population, out, given)
     given |= {"n": flags.counts(n), "cohorts": cohorts, "at": at, "truth": flags.true_values(truth)}
-    printing.result(api.recover(dataset, models, out=out, **given), out, as_json)
+    printing.result(api.recover(dataset, models, effect_size=effect_size, out=out, **given), out, as_json)
 
 
 def report(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from fitkit.errors import InputError
-from fitkit.options import Flag, Options, flags_of
+from fitkit.options import ROUTES, Flag, Options, flags_of
 
 Source = Annotated[
     str, Argument(help="A name from `fitkit datasets`, a study file, or a table of trials.", metavar="SOURCE")
@@ -29,6 +29,9 @@ PerSubject = Annotated[
     Option(
         "--per-subject/--group", help="Fit each person by maximum likelihood, or the group (the default)."
     ),
+]
+Population = Annotated[
+    bool, Option("--population", help="Fit the distribution of parameters over people, by marginal likelihood.")
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
 Folder = Annotated[
@@ -126,7 +129,7 @@ def with_options(*verbs: str) -> Callable[[Callable[..., None]], Callable[..., N
 def _parameter(name: str, flag: Flag) -> Parameter:
     repeatable = isinstance(Options.model_fields[name].default, dict | tuple)
     kind = bool if not flag.placeholder else list[str] | None if repeatable else str | None
-    text = "With --per-subject. " * (flag.route == "subjects") + flag.help + " Repeatable." * repeatable
+    text = f"With {ROUTES[flag.routes[0]]}. " * ("group" not in flag.routes) + flag.help + " Repeatable." * repeatable
     option = Option(f"--{name.replace('_', '-')}", metavar=flag.placeholder or None, help=text)
     return Parameter(
         name,

@@ -41,7 +41,7 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
         fit, margin = refit.priced, np.nan
         if i:
             se = np.hypot((luck[:, i] - luck[:, 0]).std(), _monte_carlo(best, fit))
-            margin = sampling.critical(predicted[i] - predicted[0]) * _for_choosing(luck, i) * se
+            margin = sampling.critical(predicted[i] - predicted[0]) * for_choosing(luck, i) * se
         difference = fit.expected_sse - best.expected_sse
         low, high = difference - margin - fit.search_doubt, difference + margin + best.search_doubt
         verdict = _verdict(best, fit, difference, margin)
@@ -49,7 +49,7 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
     return rows
 
 
-def _for_choosing(luck: Array, model: int) -> float:
+def for_choosing(luck: Array, model: int) -> float:
     """The factor that widens an interval because the winner is the luckiest of this model's rivals.
 
     As in Hsu's multiple comparisons with the best, it comes from the largest of their standardised leads.

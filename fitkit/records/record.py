@@ -1,5 +1,7 @@
 """What all records share: they cannot be changed, and they pass through strict JSON without loss."""
 
+import base64
+import io
 import math
 from typing import Annotated, Any
 
@@ -29,6 +31,16 @@ def _as_columns(table: pd.DataFrame) -> list[Any]:
     return [(name, str(x.dtype) if x.dtype.kind in "biuf" else None, x.tolist()) for name, x in table.items()]
 
 
+def _unpacked(saved: Any) -> Any:
+    return np.load(io.BytesIO(base64.b64decode(saved))) if isinstance(saved, str) else np.asarray(saved)
+
+
+def _packed(values: Array) -> str:
+    np.save(file := io.BytesIO(), values)
+    return base64.b64encode(file.getvalue()).decode()
+
+
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
 Numbers = Annotated[Array, BeforeValidator(lambda values: np.array(values, float))]
+Packed = Annotated[Array, BeforeValidator(_unpacked), PlainSerializer(_packed)]  # quick, but not for the eye
 Table = Annotated[pd.DataFrame, BeforeValidator(_from_columns), PlainSerializer(_as_columns)]

@@ -1,14 +1,16 @@
 """A run folder, opened again."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from fitkit.comparison.ranking import ranked_by_sse
 from fitkit.errors import InputError, in_words
 from fitkit.records.fit import FitRecord
+from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, SubjectsRecord
 from fitkit.results.comparison import Comparison
+from fitkit.results.population import Populations
 from fitkit.results.recovery import Recovery
 from fitkit.results.subjects import SubjectFits
 from fitkit.runs import first_release, history
@@ -25,6 +27,7 @@ class Run:
     comparison: Comparison | None = None
     subjects: SubjectFits | None = None
     recovery: Recovery | None = None
+    population: Populations | None = None
 
 
 def latest_runs(folder: Path) -> dict[str, history.Result]:
@@ -39,7 +42,7 @@ def latest_runs(folder: Path) -> dict[str, history.Result]:
         if (path := folder / x).exists()
     }
     kinds = sorted(
-        {*written, *latest} & first_release.KINDS.keys(),
+        {*written, *latest} & {x.name for x in fields(Run)},
         key=lambda x: (latest[x].number if x in latest else 0, written.get(x, 0)),
     )
     runs = {
@@ -88,4 +91,6 @@ def _described(result: history.Result) -> str:
         return f"{in_words(fit.model for fit in result.fits)} on {best.data.name}, with seed {best.seed}"
     if isinstance(result, SubjectsRecord):
         return f"{in_words(result.citations)} on each person of {result.data.name}"
+    if isinstance(result, PopulationRecord):
+        return f"{in_words(result.about)} on the population of {result.data.name}"
     return f"the recovery of {in_words(result.models)} on {result.source}"

@@ -16,7 +16,7 @@ from scipy.special import gammaln
 from fitkit.arrays import Array
 from fitkit.measures.precision import COUNTS
 from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.simd.compiling import blank, kernel, real_type
+from fitkit.simd.compiling import blank, inline, kernel, real_type
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 from fitkit.simd.streams import Purpose, draw, uniform
@@ -97,8 +97,27 @@ def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, space: tuple[Lane
 def log_probability(counts: Array, shown: Array, precision: Array) -> Array:
     """The log probability of some blocks' counts (blocks, D), for each learner."""
     precision = np.minimum(precision, 1e8)  # which is as good as infinite, and loses no digits that matter
-    block, dimension = np.nonzero(counts)  # a count of 0 adds nothing
-    some, balls = counts[block, dimension, None], precision * shown[block, dimension]
-    orders = len(counts) * gammaln(COUNTS + 1) - gammaln(some + 1).sum()
-    draws = len(counts) * (gammaln(precision + COUNTS) - gammaln(precision))
-    return np.asarray(orders + (gammaln(balls + some) - gammaln(balls)).sum(axis=0) - draws)
+    each, total = blank(*shown.shape), blank(1, len(precision))
+    each[...] = counts[..., None]
+    _add_up_urns(each, np.ascontiguousarray(shown, float), precision, total)
+    return np.asarray(total[0] + len(counts) * gammaln(COUNTS + 1) - gammaln(counts + 1).sum())
+
+
+@kernel
+def _add_up_urns(counts: Lanes, shown: Lanes, precision: Lanes, total: Lanes) -> None:
+    blocks, dimensions = shown.shape
+    total[0] = blocks * (_log_gamma(precision) - _log_gamma(precision + COUNTS))
+    for b in range(blocks):
+        for i in range(dimensions):
+            if any_of(counts[b, i] > 0):  # a count of 0 adds nothing
+                balls = precision * shown[b, i]
+                total[0] += where(balls > 1e-300, _log_gamma(balls + counts[b, i]) - _log_gamma(balls), -np.inf)
+
+
+@inline
+def _log_gamma(x: Lanes) -> Lanes:
+    """ln Γ(x) less a constant, to 1e-11: Stirling's series at x + 6, brought back by Γ(x + 1) = x Γ(x)."""
+    y = x + 6.0
+    r = 1.0 / y
+    series = r * (1 / 12 - r * r * (1 / 360 - r * r * (1 / 1260 - r * r * (1 / 1680 - r * r / 1188))))
+    return (y - 0.5) * log(y) - y + series - log(x * (x + 1.0) * (x + 2.0) * (x + 3.0) * (x + 4.0) * (x + 5.0))

@@ -18,7 +18,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.model import Model
 from fitkit.models.registry import Variant, find_variant
-from fitkit.options import Options
+from fitkit.options import ROUTES, Options
 from fitkit.runs.workers import Job, Workers
 from fitkit.simulation.viewing import LINK
 
@@ -42,10 +42,10 @@ def pose_for_each(
 ) -> dict[str, list[PersonProblem]]:
     """By model, with a problem for each person. All that can be checked before fitting is checked here."""
     design = Experiment.of(data, options).design
-    persons, viewing = participants_of(data, design), uses_viewing(data, options)
+    persons, viewing = participants_of(data, design, ROUTES[options.route]), uses_viewing(data, options)
     spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
     if any(space.varied for space in spaces):
-        raise InputError("--vary is for group fits. With --per-subject, everyone has their own parameters.")
+        raise InputError(f"--vary is for group fits. With {ROUTES[options.route]}, everyone has their own parameters.")
     if guessing:
         if GUESSING.name in (space.label for space in spaces):
             raise InputError(f"The name {GUESSING.name} is the baseline's. Rename your model.")
@@ -68,7 +68,7 @@ def _without_link(bounds: dict[str, Any]) -> dict[str, Any]:
 
 def uses_viewing(data: Dataset, options: Options) -> bool:
     if options.targets and "error" not in options.targets:
-        raise InputError("--per-subject always fits the choices. Use --targets error, or error,viewing.")
+        raise InputError(f"{ROUTES[options.route]} always fits the choices. Use --targets error, or error,viewing.")
     possible = data.has_viewing or not data.has_people  # a bare design can be simulated with viewing
     if "viewing" in options.targets and not possible:
         raise InputError(f"The target viewing needs viewing times, which {data.name} lacks.")

@@ -13,12 +13,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
-from fitkit.fitting.space import PRECISION, Space
+from fitkit.fitting.space import LAPSE, PRECISION, Space
 from fitkit.fitting.subjects.participant import Task
-from fitkit.models.contract import Design, Learners, Trials
-from fitkit.simd.compiling import blank
+from fitkit.models.contract import Design, Learners, Trials, taken
+from fitkit.simd.compiling import blank, compiled, real_type
 from fitkit.simd.streams import uniform
 from fitkit.simulation.viewing import linked, log_probability
 
@@ -63,27 +64,38 @@ class Particles:
         size = self.weights.shape[1]
         if not (due := self.ess < size / 2).any():
             return None
-        self.weights[due], cumulative = 1 / size, self.weights[due].cumsum(axis=1)
+        self.weights[due], own = 1 / size, self.weights[due]
         copies = np.ones(self.weights.shape, int)
-        copies[due] = np.diff(np.floor(size * (cumulative / cumulative[:, -1:]) + u), prepend=0)
+        copies[due] = offspring(own, size, u)
         return np.repeat(np.arange(copies.size), copies.ravel())
 
 
-def spread(values: Array, n: int) -> Array:
+def offspring(weights: Array, size: int, u: float) -> Array:
+    """Systematic resampling: how many copies each particle leaves, of `size` in all."""
+    cumulative = weights.cumsum(axis=-1)
+    return np.diff(np.floor(size * (cumulative / cumulative[..., -1:]) + u), prepend=0).astype(int)
+
+
+def spread(values: Array, n: int, dtype: DTypeLike = np.float64) -> Array:
     """The same for each of n learners."""
-    result = blank(*values.shape, n)
+    result = blank(*values.shape, n, dtype=dtype)
     result[...] = values[..., None]
     return result
 
 
 def learners_of(
-    space: Space, design: Design, condition: int, task: Task, params: Mapping[str, Array], stream: Array
+    space: Space,
+    design: Design,
+    condition: int,
+    task: Task,
+    params: Mapping[str, Array],
+    stream: Array,
+    dtype: DTypeLike = np.float64,
 ) -> Learners:
     n, own = len(stream), (task.exemplars, np.ones(len(task.exemplars)), task.lessons)
-    exemplars, present, lessons = (spread(x, n) for x in own)
-    return Learners(
-        design, space.settings, params, exemplars, present, np.full(n, condition), stream, lessons
-    )
+    exemplars, present, lessons = (spread(x, n, dtype) for x in own)
+    conditions = np.full(n, condition)
+    return Learners(design, space.settings, params, exemplars, present, conditions, stream, lessons)
 
 
 def slices_of(task: Task, particles: int, cut: int = 0) -> Array:
@@ -107,55 +119,79 @@ def run_filter(
     trace: bool = False,
 ) -> Filtered:
     """`learners` holds each candidate's particles side by side."""
-    n, params, model = learners.n, learners.params, space.model
-    cloud, state = Particles(n // particles, particles), model.start(learners)
-    gaze, steps = _Gaze(task, n), []
-    label = np.where(task.block < 0, -1, task.category).astype(np.int32)
+    cloud, followers = Particles(learners.n // particles, particles), Followers(space, learners, task, viewing)
+    steps = []
     for first, end in pairwise([0, *ends.tolist()]):
-        trials = Trials(spread(task.stimulus[first:end], n), label[first:end, None].repeat(n, axis=1), first)
-        p, attention = model.advance(learners, state, trials)
-        answer = task.answer[first:end]
-        given, chance = np.einsum("tk,tkn->tn", answer, p), answer.mean(axis=1, keepdims=True)
-        predicted = (
-            cloud.mean(space.with_lapses(p, 1 / p.shape[1], params)) if trace else p[:0, :, ::particles]
-        )
-        # A trial without an answer has probability 1, but still passes on the NaN of a diverged learner.
-        choices = cloud.weigh(np.log(space.with_lapses(given, chance, params) + (chance == 0)).sum(axis=0))
-        looks = np.zeros_like(choices)
-        if viewing:
-            looks = cloud.weigh(gaze.loglik(attention, first, params, params.get(PRECISION, space.precision)))
-        inferred = cloud.mean(attention) if trace else attention[:0, :, ::particles]
-        steps.append(([choices, looks], cloud.ess, predicted.copy(), inferred.copy()))
-        if (
-            end < ends[-1]
-            and (parent := cloud.resample(uniform(learners.stream[0], 2**32 + end)[0])) is not None
-        ):
-            state = {name: array.take(parent, axis=-1) for name, array in state.items()}
-            gaze.copy(parent)
+        p, attention, of_choices, of_viewing = followers.advance(first, end)
+        lapsing = space.with_lapses(p, 1 / p.shape[1], learners.params) if trace else p[:0]
+        predicted, choices = cloud.mean(lapsing), cloud.weigh(of_choices)
+        looks = cloud.weigh(of_viewing) if viewing else np.zeros_like(choices)
+        steps.append(([choices, looks], cloud.ess, predicted, cloud.mean(attention[: trace * len(p)])))
+        if end < ends[-1] and (parent := cloud.resample(uniform(learners.stream[0], 2**32 + end)[0])) is not None:
+            followers.become(parent)
     loglik, ess, *traces = zip(*steps, strict=True)
     return Filtered(ends, np.array(loglik), np.array(ess), *map(np.concatenate, traces))
 
 
-class _Gaze:
-    """What the viewing link must remember from one slice to the next."""
+class Followers:
+    """Learners who meet one person's trials a slice at a time, and say how likely they find what was done."""
 
-    def __init__(self, task: Task, n: int) -> None:
+    def __init__(self, space: Space, learners: Learners, task: Task, viewing: bool) -> None:
+        self.space, self.learners, self.task, self.viewing = space, learners, task, viewing
+        self.state = space.model.start(learners)
+        self.label, self.counts = np.where(task.block < 0, -1, task.category).astype(np.int32), task.counts
+        # The viewing link remembers its lagging shares, and the attention so far in an unfinished block.
         dimensions = task.stimulus.shape[1]
-        self.block, self.counts = task.block, task.counts
-        self.lagged, self.open = np.full((dimensions, n), 1 / dimensions), np.zeros((dimensions, n))
+        self.lagged = spread(np.full(dimensions, 1 / dimensions), learners.n)
+        self.open: Array | None = None
 
-    def loglik(self, attention: Array, first: int, params: Mapping[str, Array], precision: object) -> Array:
+    def advance(self, first: int, end: int) -> tuple[Array, Array, Array, Array]:
+        """Choice probabilities and attention, and each learner's log likelihood of choices and of viewing."""
+        learners, n = self.learners, self.learners.n
+        stimulus = spread(self.task.stimulus[first:end], n, learners.exemplars.dtype)
+        trials = Trials(stimulus, spread(self.label[first:end], n, np.int32), first)
+        p, attention = self.space.model.advance(learners, self.state, trials)
+        given = np.empty((end - first, n))
+        lapse = learners.params[LAPSE.name] if self.space.lapsing else np.zeros(n)
+        _probability_of_answers(self.task.answer[first:end], np.ascontiguousarray(p, real_type(p)), lapse, given)
+        looks = self._viewing(attention, first) if self.viewing else np.zeros(n)
+        return p, attention, np.log(given, out=given).sum(axis=0), looks
+
+    def _viewing(self, attention: Array, first: int) -> Array:
         """The log likelihood of the viewing in the blocks that end in this slice."""
-        own, later = np.split(self.block[first:], [len(attention)])
-        if not len(blocks := np.unique(own[own >= 0])):
-            return np.zeros(attention.shape[-1])
-        sums = np.tensordot(own == blocks[:, None], attention, 1)
-        sums[0] += self.open
+        own, later = self.task.block[first : first + len(attention)], self.task.block[first + len(attention) :]
+        if not (blocks := sorted(set(own[own >= 0].tolist()))):
+            return np.zeros(self.learners.n)
+        sums = blank(len(blocks), *attention.shape[1:])
+        for total, block in zip(sums, blocks, strict=True):
+            total[...] = (attention if own[0] == own[-1] == block else attention[own == block]).sum(axis=0)
+        if self.open is not None:
+            sums[0] += self.open
         done = len(blocks) - int(blocks[-1] in later)
-        self.open = sums[done:].sum(axis=0)
+        self.open = sums[done] if done < len(blocks) else None
+        params = self.learners.params
         shown, counts = linked(sums[:done], params, self.lagged), self.counts[blocks[:done]]
         seen = np.isfinite(counts[:, 0])
-        return log_probability(counts[seen], shown[seen], np.asarray(precision))
+        precision = np.full(self.learners.n, params.get(PRECISION, self.space.precision))
+        return log_probability(counts[seen], shown if seen.all() else shown[seen], precision)
 
-    def copy(self, parent: Array) -> None:
-        self.lagged, self.open = self.lagged.take(parent, axis=-1), self.open.take(parent, axis=-1)
+    def become(self, parent: Array, learners: Learners | None = None) -> None:
+        """Each takes on another's state, but keeps its own random numbers, so that copies go their own ways."""
+        self.learners = learners or self.learners
+        self.state = {name: taken(array, parent) for name, array in self.state.items()}
+        self.lagged, self.open = taken(self.lagged, parent), None if self.open is None else taken(self.open, parent)
+
+
+@compiled
+def _probability_of_answers(answer: Array, p: Array, lapse: Array, given: Array) -> None:
+    """A trial without an answer has probability 1, but still passes on the NaN of a diverged learner."""
+    for t in range(len(p)):
+        given[t], chance = 0.0, 0.0
+        for k in range(p.shape[1]):
+            allowed = answer[t, k]
+            chance += allowed / p.shape[1]
+            for i in range(len(lapse)):
+                given[t, i] += allowed * p[t, k, i]
+        unanswered = 1.0 if chance == 0 else 0.0
+        for i in range(len(lapse)):
+            given[t, i] += lapse[i] * (chance - given[t, i]) + unanswered

@@ -80,10 +80,10 @@ class Participant(NamedTuple):
         return ["few trials"] * (self.answers < FEW_TRIALS) + ["no errors"] * perfect
 
 
-def participants_of(data: Dataset, design: Design) -> list[Participant]:
+def participants_of(data: Dataset, design: Design, flag: str) -> list[Participant]:
     if not data.behaviour or len(np.unique(data.sequences.run)) < len(data.sequences.run):
         hint = f" Use {data.name}-trials." * (data.origin in ("rehder2005", "nosofsky1994"))
-        raise InputError(f"--per-subject needs each person's trials in order, which {data.name} lacks.{hint}")
+        raise InputError(f"{flag} needs each person's trials in order, which {data.name} lacks.{hint}")
     own: dict[str, list[int]] = {}
     for learner, name in enumerate(data.subjects):
         own.setdefault(name, []).append(learner)

@@ -16,7 +16,7 @@ from fitkit.runs.cache import digest
 from fitkit.simd.lanes import WIDTH
 from fitkit.simd.streams import random_key, uniform
 
-MOST_LEARNERS, MOST_BYTES = 2000, 2**26  # in one call of a model, and in their state
+MOST_LEARNERS, MOST_BYTES = 2000, 2**26  # in one call of a model in a search, and in their state
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class PersonProblem:
     def loglik(self, positions: Array, particles: float, *purpose: object) -> Array:
         """The log likelihood at points (candidates, free parameters), all on the same random numbers."""
         count = max(round(particles), 2) if self.random else 1
-        size, results = max(self._room // count // 4 * 4, 1), []
+        size, results = max(min(self.room, MOST_LEARNERS) // count // 4 * 4, 1), []
         for first in range(0, len(positions), size):
             some = positions[first : first + size]
             padded = some.take(np.arange(len(some) + -len(some) % WIDTH * (count == 1)), axis=0, mode="clip")
@@ -84,10 +84,10 @@ class PersonProblem:
         return [[slices_of(task, particles) for task in self.person.tasks] for particles in (1, 2)]
 
     @cached_property
-    def _room(self) -> int:
-        """How many learners to run at once."""
+    def room(self) -> int:
+        """How many learners there is memory for."""
         task = max(self.person.tasks, key=lambda task: len(task.exemplars))
         values: dict[str, Any] = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
         learner = learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
         size = sum(array.nbytes for array in (*self.space.model.start(learner).values(), task.exemplars))
-        return min(MOST_LEARNERS, MOST_BYTES // size)
+        return MOST_BYTES // size

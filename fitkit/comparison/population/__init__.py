@@ -1,0 +1,1 @@
+"""What fitted populations say: which model, and whether its parameters differ between people."""

@@ -1,0 +1,67 @@
+"""Fit each model's population, and gather all that is reported."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from fitkit.comparison.population.estimates import Estimates, Row
+from fitkit.comparison.population.ranking import ranked
+from fitkit.data.dataset import Dataset
+from fitkit.errors import FitError
+from fitkit.fitting.population.fit import PopulationFit, fit_populations
+from fitkit.fitting.population.problem import pose_population
+from fitkit.models.model import Model
+from fitkit.options import Options
+from fitkit.records.fit import AboutData, AboutModel, Range
+from fitkit.records.population import COLUMNS, PopulationRecord
+from fitkit.runs.workers import Workers
+from fitkit.version import VERSION
+
+
+def compare_populations(models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers) -> PopulationRecord:
+    problems, warnings = pose_population(models, data, options)
+    results = dict(zip(problems, fit_populations(problems, workers), strict=True))
+    fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PopulationFit)}
+    failed = {x.space.label: f"{x.space.label} could not be fitted: {error}." for x, error in results.items() if x not in fits}
+    if not fits:
+        raise FitError(" ".join([*failed.values(), "Check the model, its bounds and any fixed values."]))
+    ranking, each = ranked(fits), {x.space.label: Estimates(x, fit) for x, fit in fits.items()}
+    each = {label: each[label] for label in ranking["model"]}
+
+    def table(name: str) -> pd.DataFrame:
+        rows = [{"model": label} | row for label, x in each.items() for row in getattr(x, name)()]
+        return pd.DataFrame(rows, columns=["model", *COLUMNS[name].split()])
+
+    return PopulationRecord(
+        data=AboutData.of(data),
+        ranking=ranking,
+        **{name: table(name) for name in COLUMNS},
+        people=pd.DataFrame([{"model": label} | row for label, x in each.items() for row in _people(x)]),
+        predictors=problems[0].predictors.reset_index(names="subject") if "subject" not in problems[0].predictors else problems[0].predictors,
+        curves=pd.concat({label: x.fit.curves for label, x in each.items()}, names=["model", None]).reset_index(0).reset_index(drop=True),
+        formulas=list(options.effect),
+        about={label: AboutModel.model_validate(x.problem.space.model, from_attributes=True) for label, x in each.items()},
+        ranges={label: {p.name: Range.of(p) for p in x.problem.free} for label, x in each.items()},
+        fixed={label: {k: v for k, v in x.problem.space.fixed.items() if x.problem.viewing or not k.startswith("view_")} for label, x in each.items()},
+        failed=failed,
+        warnings=[*_cautions(ranking, options), *warnings],
+        seed=options.seed,
+        version=VERSION,
+    )
+
+
+def _people(estimates: Estimates) -> Iterable[Row]:
+    problem, (loglik, error) = estimates.problem, estimates.fit.loglik
+    for i, person in enumerate(x.person for x in problem.people):
+        who = {"subject": person.name, "condition": " + ".join(person.design.conditions), "answers": person.answers}
+        choices = loglik[i] if estimates.fit.choices is None else estimates.fit.choices[0, i]
+        yield who | {"log_likelihood": loglik[i], "log_likelihood_se": error[i], "choices": choices}
+
+
+def _cautions(ranking: pd.DataFrame, options: Options) -> Iterable[str]:
+    for row in ranking[~ranking["settled"]].to_dict("records"):
+        yield (
+            f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of {row['log_likelihood_se']:.1f}, "
+            f"and its search was still moving by {row['search_doubt']:.1f}. It is probably too low, so the model is not "
+            f"called worse. Try --learners {4 * options.learners}{', without --budget' if options.budget else ''}."
+        )

@@ -1,0 +1,1 @@
+"""The distribution of a model's parameters over people, fitted by marginal likelihood."""

@@ -1,0 +1,104 @@
+"""The population's own parameters, and the slope and curvature of the marginal likelihood in them.
+
+    z ~ Normal(intercept + effects · predictors, sd²)      for each person and each parameter of the model
+
+Predictors are standardised, so the intercept belongs to the average person. By Fisher's identity a person's
+score is a posterior mean, and by Louis's (1982) their information needs only a posterior covariance besides.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from fitkit.arrays import Array
+from fitkit.fitting.population.integral import Prior, Sample
+from fitkit.records.record import Packed, Record
+
+# A weak penalty keeps the fit away from infinity, where a parameter would sit at a bound for everyone, and an
+# SD away from 0, where no particle could show that it should rise. It is left out of reported likelihoods.
+INTERCEPT_SD, EFFECT_SD, LIKELIEST_SD = 2.5, 2.5, 1.5
+
+
+class Moments(Record):
+    """The posterior mean and covariance of u and u² − 1, for one person's u = (z − mean) / sd."""
+
+    mean: Packed
+    covariance: Packed
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Moments":
+        both = np.hstack([sample.u, sample.u**2 - 1])
+        both -= (mean := sample.weights @ both)
+        return cls(mean=mean, covariance=(both.T * sample.weights) @ both / max(1 - 1 / sample.ess, 0.5))
+
+
+class Slopes(NamedTuple):
+    """Of the penalised log likelihood."""
+
+    gradient: Array
+    information: Array
+    complete: Array  # the information if everyone's parameters were known, by which EM steps
+    penalty: Array  # its part in both
+
+    @property
+    def definite(self) -> Array:
+        """The information, with any that Monte Carlo error has made negative taken as none."""
+        shares, axes = scipy.linalg.eigh(self.information - self.penalty, self.complete)
+        scaled = self.complete @ axes
+        return np.asarray(scaled * shares.clip(0) @ scaled.T + self.penalty)
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Its parameters stand in one vector: each intercept, then each log SD, then each effect."""
+
+    has: Array  # (people, parameters): not everyone has viewing times, or each condition's own parameter
+    affected: Array  # (effects,): the parameter that each acts on
+    predictors: Array  # (people, effects), standardised
+
+    @classmethod
+    def of(cls, has: Array, effects: Sequence[tuple[int, Array]]) -> "Distribution":
+        """From each effect's parameter, and its predictor's value for each person."""
+        columns = [(values - values.mean()) / values.std() for _, values in effects]
+        return cls(has, np.array([j for j, _ in effects], int), np.reshape(columns, (-1, len(has))).T)
+
+    @property
+    def size(self) -> int:
+        return int(2 * self.has.shape[1] + len(self.affected))
+
+    @cached_property
+    def _map(self) -> Array:
+        """(people, 2 × parameters, size): from the vector to each person's means and log SDs."""
+        people, own = len(self.has), 2 * self.has.shape[1]
+        matrix = np.tile(np.eye(own, self.size), (people, 1, 1))
+        matrix[:, self.affected, np.arange(own, self.size)] = self.predictors
+        return matrix
+
+    def means(self, vector: Array) -> Array:
+        """(people, parameters)."""
+        return np.asarray(self._map[:, : self.has.shape[1]] @ vector)
+
+    def sds(self, vector: Array) -> Array:
+        return np.asarray(np.exp(vector[self.has.shape[1] : 2 * self.has.shape[1]]))
+
+    def priors(self, vector: Array) -> list[Prior]:
+        sd = self.sds(vector)
+        return [Prior(mean[own], sd[own]) for mean, own in zip(self.means(vector), self.has, strict=True)]
+
+    def slopes(self, vector: Array, people: Sequence[Moments]) -> Slopes:
+        sd, count = self.sds(vector), self.has.shape[1]
+        curvature = np.r_[np.full(count, INTERCEPT_SD**-2), sd / LIKELIEST_SD, np.full(len(self.affected), EFFECT_SD**-2)]
+        gradient, information, complete = -curvature * vector, np.diag(curvature), np.diag(curvature)
+        gradient[count : 2 * count] = 1 - sd / LIKELIEST_SD
+        for whole, own, moments in zip(self._map, self.has, people, strict=True):
+            chain = (whole / np.append(sd, np.ones(count))[:, None])[np.tile(own, 2)]
+            (u, squares), one = np.split(moments.mean, 2), np.eye(own.sum())
+            known = np.block([[one, 2 * u * one], [2 * u * one, 2 * (squares + 1) * one]])
+            gradient += chain.T @ moments.mean
+            information += chain.T @ (known - moments.covariance) @ chain
+            complete += chain.T * np.repeat([1, 2], own.sum()) @ chain
+        return Slopes(gradient, information, complete, np.diag(curvature))

@@ -1,0 +1,146 @@
+"""One person's marginal likelihood: one particle filter integrates out parameters and hidden randomness.
+
+A parameter's place in its range is Φ(z), and the population gives each z a normal distribution. A particle is
+a learner with its own z. Few particles from the population would land where this person's data point, so most
+come from a guess at their posterior, and importance weights put that right. Those weights come in bit by bit
+as the trials go by: taken at the start they would undo the guess, and at the end the data would count twice
+in every resampling.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.special import gammaln, ndtr
+
+from fitkit.arrays import Array
+from fitkit.fitting.subjects.likelihood import SLICE, Followers, Particles, learners_of, offspring, slices_of
+from fitkit.fitting.subjects.problem import PersonProblem
+from fitkit.models.contract import Learners
+from fitkit.records.record import Packed, Record
+
+FROM_POPULATION = 8  # one particle in so many, so that no weight is large
+FREEDOM, WIDENING = 8, 1.05  # of the t distribution around the guess
+SLICE_CELLS = 2**15  # trials × particles in one call of a model that is never resampled
+
+
+class Prior(NamedTuple):
+    """The population's mean and SD of each z, for people with this person's predictors."""
+
+    mean: Array
+    sd: Array
+
+
+class Guess(Record):
+    """A person's log likelihood as pull · z − z' precision z / 2, which holds under any population."""
+
+    precision: Packed
+    pull: Packed
+
+    @classmethod
+    def flat(cls, size: int) -> "Guess":
+        return cls(precision=np.zeros((size, size)), pull=np.zeros(size))
+
+    def times(self, factor: float) -> "Guess":
+        return Guess(precision=factor * self.precision, pull=factor * self.pull)
+
+    def posterior(self, prior: Prior) -> tuple[Array, Array]:
+        """The mean and covariance of u = (z − mean) / sd."""
+        covariance = np.linalg.inv(self.precision * np.outer(prior.sd, prior.sd) + np.eye(len(prior.sd)))
+        return covariance @ (prior.sd * (self.pull - self.precision @ prior.mean)), covariance
+
+    def improved(self, prior: Prior, sample: "Sample") -> "Guess":
+        """Moved towards a sample's moments, as far as its effective size deserves."""
+        (mean, covariance), size = self.posterior(prior), len(prior.sd)
+        trust, centre = sample.ess / (sample.ess + 2 * size), sample.weights @ sample.u
+        around = sample.u - (mean := mean + np.sqrt(trust) * (centre - mean))
+        covariance = (1 - trust) * covariance + trust * (around.T * sample.weights) @ around
+        variances, axes = np.linalg.eigh(covariance)
+        inverse = axes / variances.clip(1e-8, 1) @ axes.T  # no wider than the population
+        precision = (inverse - np.eye(size)) / np.outer(prior.sd, prior.sd)
+        return Guess(precision=precision, pull=inverse @ mean / prior.sd + precision @ prior.mean)
+
+
+class Sample(NamedTuple):
+    """Weighted draws from a person's posterior."""
+
+    loglik: float  # an estimate whose exponential is unbiased
+    u: Array  # (draws, free parameters)
+    weights: Array  # which sum to 1
+    difficulty: Array  # for each stage: its part in the variance of `loglik`, times its particles
+
+    @property
+    def ess(self) -> float:
+        """The effective number of draws."""
+        return float(1 / np.square(self.weights).sum())
+
+
+def stage_lengths(problem: PersonProblem) -> Array:
+    """The trials in each stage. Particles are resampled between stages, so without randomness there is one."""
+    tasks = problem.person.tasks
+    lengths = np.concatenate([np.diff(slices_of(task, 2), prepend=0) for task in tasks])
+    return lengths if problem.random else lengths.sum(keepdims=True)
+
+
+@np.errstate(all="ignore")
+def integrate(
+    problem: PersonProblem,
+    prior: Prior,
+    guess: Guess,
+    sizes: Sequence[int],
+    rng: np.random.Generator,
+    power: float = 1,
+    viewing: bool = True,
+    dtype: DTypeLike = np.float64,
+) -> Sample:
+    """Run one filter, with so many particles in each stage, on the likelihood raised to `power`."""
+    (_, design, tasks), space, random = problem.person, problem.space, problem.random
+    u, owed = _proposed(prior, guess, sizes[0], rng)
+    values = space.at_each(ndtr(prior.mean + prior.sd * u))
+    owed /= sum(len(task.block) for task in tasks)  # on each trial
+    cloud, origin, parents, loglik = Particles(1, len(u)), np.arange(len(u)), list[Array](), 0.0
+
+    def learners(c: int) -> Learners:
+        params = {name: value[origin] for name, value in values.items()}
+        return learners_of(space, design, c, tasks[c], params, rng.random(len(origin)), dtype)
+
+    for c, task in enumerate(tasks):
+        followers, trials = Followers(space, learners(c), task, viewing and problem.viewing), len(task.block)
+        in_cache = [*range(0, trials, max(SLICE_CELLS // len(u), SLICE)), trials]
+        for first, end in pairwise([0, *slices_of(task, 2).tolist()] if random else in_cache):
+            _, _, choices, looks = followers.advance(first, end)
+            loglik += cloud.weigh(power * (choices + looks) + (end - first) * owed[origin])[0]
+            if len(parents) + 1 < len(sizes):
+                copies = offspring(cloud.weights[0], size := sizes[len(parents) + 1], rng.random())
+                parents.append(np.repeat(np.arange(len(origin)), copies))
+                cloud, origin = Particles(1, size), origin[parents[-1]]
+                followers.become(parents[-1], learners(c))
+    return _traced(loglik, u, cloud.weights[0], parents, sizes)
+
+
+def _traced(loglik: float, u: Array, weights: Array, parents: list[Array], sizes: Sequence[int]) -> Sample:
+    """Pass the last weights back to the first particles. Wherever they gather on few, the stage was hard.
+
+    The sum of their squares estimates the variance from that stage on (Lee & Whiteley, 2018).
+    """
+    squares = [0.0, weights @ weights]
+    for parent, size in zip(reversed(parents), reversed(sizes[:-1]), strict=True):
+        weights = np.bincount(parent, weights, size)
+        squares.append(weights @ weights)
+    kept = weights > 1e-5 / len(weights)
+    return Sample(loglik, u[kept], weights[kept] / weights[kept].sum(), np.diff(squares)[::-1] * sizes)
+
+
+def _proposed(prior: Prior, guess: Guess, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Draws of u, each with the log of its density in the population over that among the draws."""
+    (mean, covariance), size, plain = guess.posterior(prior), len(prior.sd), n // FROM_POPULATION
+    root = WIDENING * np.linalg.cholesky(covariance)
+    u = rng.standard_normal((n, size))
+    u[plain:] = mean + u[plain:] / np.sqrt(rng.chisquare(FREEDOM, (n - plain, 1)) / FREEDOM) @ root.T
+    population = -np.einsum("ij,ij->i", u, u) / 2
+    apart, half = (u - mean) @ np.linalg.inv(root).T, (FREEDOM + size) / 2
+    scale = gammaln(half) - gammaln(FREEDOM / 2) - size / 2 * np.log(FREEDOM / 2) - np.log(root.diagonal()).sum()
+    guessed = scale - half * np.log1p(np.einsum("ij,ij->i", apart, apart) / FREEDOM)
+    return u, -np.logaddexp(np.log(plain / n), np.log(1 - plain / n) + guessed - population)

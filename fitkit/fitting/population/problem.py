@@ -1,0 +1,135 @@
+"""One model set against a population. All that can be checked before fitting is checked here."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.data.dataset import Dataset
+from fitkit.errors import InputError, counted, listed
+from fitkit.fitting.population.distribution import Distribution
+from fitkit.fitting.population.formulas import ALL, Column, Formula, Regressors, copied_from, predictor_table, read_formulas, regressors
+from fitkit.fitting.space import Space, check_names
+from fitkit.fitting.subjects.fit import pose_for_each
+from fitkit.fitting.subjects.problem import PersonProblem
+from fitkit.fitting.subjects.shrinkage import FEWEST_PEOPLE
+from fitkit.models.model import Model
+from fitkit.models.parameter import Parameter
+from fitkit.options import Options
+from fitkit.runs.cache import digest
+
+
+class Regression(NamedTuple):
+    """What predicts one parameter."""
+
+    parameter: int  # its place among the free ones
+    regressors: Regressors
+    tried: list[bool]  # for each column: whether only `all` named it, so that its p-value needs correcting
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationProblem:
+    data: Dataset
+    people: Sequence[PersonProblem]
+    predictors: pd.DataFrame  # with a row for each of those people
+    formulas: Sequence[Formula]
+
+    @property
+    def space(self) -> Space:
+        """For what is the same for everyone, such as the model and its label."""
+        return self.people[0].space
+
+    @property
+    def options(self) -> Options:
+        return self.people[0].options
+
+    @property
+    def effort(self) -> float:
+        """The factor on every number of particles."""
+        return self.options.learners / Options().learners
+
+    @property
+    def viewing(self) -> bool:
+        return any(x.viewing for x in self.people)
+
+    @property
+    def key(self) -> str:
+        shown = self.data.digest, self.options.blocks  # which the curves depend on
+        return digest([x.key for x in self.people], self.predictors.to_csv(), self.formulas, shown)
+
+    @cached_property
+    def free(self) -> list[Parameter]:
+        """Every parameter that anyone has."""
+        return list({p.name: p for x in self.people for p in x.space.free}.values())
+
+    @cached_property
+    def has(self) -> Array:
+        own = [{p.name for p in x.space.free} for x in self.people]
+        return np.array([[p.name in names for p in self.free] for names in own], bool)
+
+    @cached_property
+    def regressions(self) -> list[Regression]:
+        found = []
+        for j, p in enumerate(self.free):
+            named, tried = ([x.terms for x in self.formulas if name in x.parameters] for name in (p.name, ALL))
+            if not (named or tried):
+                continue
+            own, asked = self._regressors([*named, *tried]), self._regressors(named).columns if named else []
+            blind = [x.predictor for i, x in enumerate(own.columns) if copied_from(x, own.columns[:i], self.has[:, j]) is not None]
+            if blind and named:
+                raise InputError(f"--effect: {blind[0]} does not vary among the people who have {p.name}.")
+            if not blind:
+                found.append(Regression(j, own, [x[:2] not in [y[:2] for y in asked] for x in own.columns]))
+        return found
+
+    def _regressors(self, terms: list[str]) -> Regressors:
+        return regressors(" + ".join(terms), self.predictors)
+
+    @property
+    def effects(self) -> list[tuple[int, Column]]:
+        """Each coefficient's parameter and column, in the order of the distribution's vector."""
+        return [(x.parameter, column) for x in self.regressions for column in x.regressors.columns]
+
+    @cached_property
+    def distribution(self) -> Distribution:
+        return Distribution.of(self.has, [(j, column.values) for j, column in self.effects])
+
+
+def pose_population(
+    models: Sequence[str | Model], data: Dataset, options: Options
+) -> tuple[list[PopulationProblem], list[str]]:
+    """A problem for each model, and what to say of the people who are left out."""
+    formulas = read_formulas(options.effect)
+    each = pose_for_each(models, data, options.but(per_subject=True))
+    _check_parameters(formulas, [x.space for own in each.values() for x in own])
+    everyone = [x.person for x in next(iter(each.values()))]
+    table = predictor_table(data, formulas).loc[[x.name for x in everyone]]
+    lacking = {"gave no answers": np.array([not x.answers for x in everyone])}
+    lacking |= {f"had no value of {name}": table[name].isna().to_numpy() for name in table}
+    warnings = [
+        f"{counted(who.sum(), 'person', 'people')} of {len(everyone):,} {why}, and {'were' if who.sum() > 1 else 'was'} left out: {listed(table.index[who])}."
+        for why, who in lacking.items()
+        if who.any()
+    ]
+    kept = np.flatnonzero(~np.any(list(lacking.values()), axis=0))
+    if len(kept) < FEWEST_PEOPLE:
+        raise InputError(" ".join([f"--population needs at least {FEWEST_PEOPLE} people, and there are {len(kept)}.", *warnings]))
+    problems = [PopulationProblem(data, [own[i] for i in kept], table.iloc[kept], formulas) for own in each.values()]
+    for problem in problems:
+        problem.distribution  # noqa: B018, since making it checks the formulas
+    for warning in warnings:
+        logging.getLogger("fitkit").warning(warning)
+    return problems, warnings
+
+
+def _check_parameters(formulas: Sequence[Formula], spaces: Sequence[Space]) -> None:
+    distinct = list({(x.label, *x.parameters): x for x in spaces}.values())
+    for name in (x for formula in formulas for x in formula.parameters if x != ALL):
+        check_names(distinct, (), [name])
+        if not any(p.name == name for space in distinct for p in space.free):
+            raise InputError(f"--effect: {name} is not free in this run, so nothing can act on it. It is set, or is part of the viewing link where no viewing is fitted.")
