@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Any
 from fitkit.version import VERSION
 
 if TYPE_CHECKING:
-    from fitkit.api import compare, fit, open_run, per_subject, population, predict, recover, simulate, summarize, trace
+    from fitkit.api import (
+        compare,
+        fit,
+        open_run,
+        per_subject,
+        population,
+        predict,
+        recover,
+        simulate,
+        summarize,
+        trace,
+    )
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
     from fitkit.data.dataset import Dataset

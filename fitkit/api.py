@@ -44,7 +44,12 @@ from fitkit.simulation.tracing import traced
 from fitkit.simulation.trials import check_count, check_room, trials_of, usual_precision, write_trials
 
 File = str | os.PathLike[str]
-RESULTS: dict[str, Any] = {"comparison": Comparison, "subjects": SubjectFits, "population": Populations, "recovery": Recovery}
+RESULTS: dict[str, Any] = {
+    "comparison": Comparison,
+    "subjects": SubjectFits,
+    "population": Populations,
+    "recovery": Recovery,
+}
 NO_REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}
 USUAL_COHORTS, MOST_COHORTS = 10, 10_000
 

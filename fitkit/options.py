@@ -75,18 +75,28 @@ class Options(Section):
         Texts, Flag("CONDITION", "Predict this condition from a fit to the others.", "compare", ("group",))
     ] = ()
     optimizer: Annotated[
-        Literal["auto", "vfsa", "cmaes", "tpe"], Flag("NAME", "auto (the default), vfsa, cmaes or tpe.", FITTING.replace("population", ""), ("group", "per_subject"))
+        Literal["auto", "vfsa", "cmaes", "tpe"],
+        Flag(
+            "NAME",
+            "auto (the default), vfsa, cmaes or tpe.",
+            FITTING.replace("population", ""),
+            ("group", "per_subject"),
+        ),
     ] = "auto"
     budget: Annotated[
         PositiveInt | None,
         Field(le=10_000_000),
-        Flag("N", "The most evaluations in one fit to a group or a person, or rounds in one to a population."),
+        Flag(
+            "N", "The most evaluations in one fit to a group or a person, or rounds in one to a population."
+        ),
     ] = None
     learners: Annotated[
         int,
         Field(ge=1, le=100_000),
         Flag(
-            "N", "Simulated learners a condition or person in a search; particles scale with it. Default: 100.", f"{FITTING} Objective"
+            "N",
+            "Simulated learners a condition or person in a search; particles scale with it. Default: 100.",
+            f"{FITTING} Objective",
         ),
     ] = 100
     cv: Annotated[
@@ -124,7 +134,9 @@ class Options(Section):
     ] = False
     holdout_blocks: Annotated[
         PositiveInt | None,
-        Flag("N", "Predict each person's last N blocks from the earlier ones.", "per_subject", ("per_subject",)),
+        Flag(
+            "N", "Predict each person's last N blocks from the earlier ones.", "per_subject", ("per_subject",)
+        ),
     ] = None
     seed: Annotated[
         NonNegativeInt,
@@ -161,7 +173,9 @@ class Options(Section):
     def on(self, route: Route) -> Self:
         """The same options for another kind of fit. A study's effects are for its population alone."""
         population = route == "population"
-        return self.but(per_subject=route == "per_subject", population=population, effect=self.effect * population)
+        return self.but(
+            per_subject=route == "per_subject", population=population, effect=self.effect * population
+        )
 
     @property
     def of_search(self) -> dict[str, Any]:

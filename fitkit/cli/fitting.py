@@ -30,7 +30,11 @@ def _read(
     route = "population" if population else chosen[per_subject]
     for name, flag in ((x, FLAGS[x]) for x in given):
         if route not in flag.routes:
-            why = f"does not go with {ROUTES[route]}" if "group" in flag.routes else f"needs {ROUTES[flag.routes[0]]}"
+            why = (
+                f"does not go with {ROUTES[route]}"
+                if "group" in flag.routes
+                else f"needs {ROUTES[flag.routes[0]]}"
+            )
             raise InputError(f"--{name.replace('_', '-')} {why}.")
     study = dataset.study.model_copy(update={"fit": options.on(route)})
     return replace(dataset, study=study), route, out or options.out or Path("runs", dataset.name)
@@ -95,7 +99,8 @@ def recover(
         Option(metavar="[MODEL:]NAME=VALUE", help="Simulate with this value, but fit it. Repeatable."),
     ] = None,
     effect_size: Annotated[
-        float | None, Option(metavar="SDS", help="With --effect. Simulate an effect of this many SDs between people.")
+        float | None,
+        Option(metavar="SDS", help="With --effect. Simulate an effect of this many SDs between people."),
     ] = None,
     per_subject: flags.PerSubject = None,
     population: flags.Population = False,

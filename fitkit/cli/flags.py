@@ -31,7 +31,8 @@ PerSubject = Annotated[
     ),
 ]
 Population = Annotated[
-    bool, Option("--population", help="Fit the distribution of parameters over people, by marginal likelihood.")
+    bool,
+    Option("--population", help="Fit the distribution of parameters over people, by marginal likelihood."),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random number. Default: 0.")]
 Folder = Annotated[
@@ -129,7 +130,11 @@ def with_options(*verbs: str) -> Callable[[Callable[..., None]], Callable[..., N
 def _parameter(name: str, flag: Flag) -> Parameter:
     repeatable = isinstance(Options.model_fields[name].default, dict | tuple)
     kind = bool if not flag.placeholder else list[str] | None if repeatable else str | None
-    text = f"With {ROUTES[flag.routes[0]]}. " * ("group" not in flag.routes) + flag.help + " Repeatable." * repeatable
+    text = (
+        f"With {ROUTES[flag.routes[0]]}. " * ("group" not in flag.routes)
+        + flag.help
+        + " Repeatable." * repeatable
+    )
     option = Option(f"--{name.replace('_', '-')}", metavar=flag.placeholder or None, help=text)
     return Parameter(
         name,

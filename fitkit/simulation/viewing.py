@@ -111,7 +111,9 @@ def _add_up_urns(counts: Lanes, shown: Lanes, precision: Lanes, total: Lanes) ->
         for i in range(dimensions):
             if any_of(counts[b, i] > 0):  # a count of 0 adds nothing
                 balls = precision * shown[b, i]
-                total[0] += where(balls > 1e-300, _log_gamma(balls + counts[b, i]) - _log_gamma(balls), -np.inf)
+                total[0] += where(
+                    balls > 1e-300, _log_gamma(balls + counts[b, i]) - _log_gamma(balls), -np.inf
+                )
 
 
 @inline
@@ -120,4 +122,6 @@ def _log_gamma(x: Lanes) -> Lanes:
     y = x + 6.0
     r = 1.0 / y
     series = r * (1 / 12 - r * r * (1 / 360 - r * r * (1 / 1260 - r * r * (1 / 1680 - r * r / 1188))))
-    return (y - 0.5) * log(y) - y + series - log(x * (x + 1.0) * (x + 2.0) * (x + 3.0) * (x + 4.0) * (x + 5.0))
+    return (
+        (y - 0.5) * log(y) - y + series - log(x * (x + 1.0) * (x + 2.0) * (x + 3.0) * (x + 4.0) * (x + 5.0))
+    )

@@ -27,11 +27,15 @@ class Estimates:
         """Of the vector: its sampling error, and the Monte Carlo error that the search left in it."""
         slopes = self.problem.distribution.slopes(self.fit.vector, self.fit.moments)
         sampling = np.linalg.inv(slopes.definite)
-        return np.asarray(sampling + self.fit.scatter * sampling @ (slopes.complete - slopes.definite) @ sampling)
+        return np.asarray(
+            sampling + self.fit.scatter * sampling @ (slopes.complete - slopes.definite) @ sampling
+        )
 
     def _freedom(self, parameter: int) -> int:
         distribution = self.problem.distribution
-        return max(int(distribution.has[:, parameter].sum() - 1 - (distribution.affected == parameter).sum()), 1)
+        return max(
+            int(distribution.has[:, parameter].sum() - 1 - (distribution.affected == parameter).sum()), 1
+        )
 
     def _interval(self, parameter: int, weights: Array) -> Array:
         """A weighted sum of the vector, and the ends of its 95% interval."""
@@ -44,7 +48,9 @@ class Estimates:
     def parameters(self) -> Iterator[Row]:
         """For a person whose predictors are average. `p10` and `p90` say how far such people differ."""
         vector = self.fit.vector
-        for j, (p, sd) in enumerate(zip(self.problem.free, self.problem.distribution.sds(vector), strict=True)):
+        for j, (p, sd) in enumerate(
+            zip(self.problem.free, self.problem.distribution.sds(vector), strict=True)
+        ):
             median = self._values(j, self._interval(j, np.eye(len(vector))[j]), "median", "low", "high")
             spread = self._values(j, vector[j] + sd * ndtri([0.1, 0.9]), "p10", "p90")
             yield {"parameter": p.name, **median, **spread, "z_mean": vector[j], "z_sd": sd}
@@ -62,8 +68,14 @@ class Estimates:
             for place, column in zip(self._places(regression), regression.regressors.columns, strict=True):
                 estimate, low, high = self._interval(j, np.eye(len(vector))[place]) / column.values.std()
                 p = 2 * stdtr(self._freedom(j), -abs(vector[place]) / np.sqrt(self.covariance[place, place]))
-                names = {"parameter": self.problem.free[j].name, "predictor": column.predictor, "level": column.level}
-                rows.append(names | {"estimate": estimate, "low": low, "high": high, "p": p, "p_uncorrected": p})
+                names = {
+                    "parameter": self.problem.free[j].name,
+                    "predictor": column.predictor,
+                    "level": column.level,
+                }
+                rows.append(
+                    names | {"estimate": estimate, "low": low, "high": high, "p": p, "p_uncorrected": p}
+                )
         family = [row for row, own in zip(rows, tried, strict=True) if own]
         for row, p in zip(family, holm(np.array([row["p"] for row in family])), strict=True):
             row["p"] = p
@@ -75,18 +87,30 @@ class Estimates:
         Were a rival given the same predictor, the two estimates would be strongly correlated.
         """
         problem, vector, count = self.problem, self.fit.vector, len(self.problem.free)
-        given, wider = [(j, x.values) for j, x in problem.effects], dict[tuple[str, str], tuple[list[int], Array]]()
+        given, wider = (
+            [(j, x.values) for j, x in problem.effects],
+            dict[tuple[str, str], tuple[list[int], Array]](),
+        )
         for place, (j, column) in enumerate(problem.effects, 2 * count):
             same = {k: i for i, (k, x) in enumerate(problem.effects, 2 * count) if x[:2] == column[:2]}
             if column[:2] not in wider:
-                others = [k for k in range(count) if k not in same and np.ptp(column.values[problem.has[:, k]])]
+                others = [
+                    k for k in range(count) if k not in same and np.ptp(column.values[problem.has[:, k]])
+                ]
                 distribution = Distribution.of(problem.has, given + [(k, column.values) for k in others])
-                wider[column[:2]] = others, distribution.slopes(np.append(vector, [0] * len(others)), self.fit.moments).definite
+                wider[column[:2]] = (
+                    others,
+                    distribution.slopes(np.append(vector, [0] * len(others)), self.fit.moments).definite,
+                )
             (others, information), rivals = wider[column[:2]], []
             for k, i in (same | {k: i for i, k in enumerate(others, len(vector))}).items():
                 kept = sorted({*range(len(vector)), i})
                 covariance, own = np.linalg.inv(information[np.ix_(kept, kept)]), kept.index(i)
-                if k != j and covariance[place, own] ** 2 > ALIKE**2 * covariance[place, place] * covariance[own, own]:
+                if (
+                    k != j
+                    and covariance[place, own] ** 2
+                    > ALIKE**2 * covariance[place, place] * covariance[own, own]
+                ):
                     rivals.append(k)
             yield {"like": ", ".join(problem.free[k].name for k in sorted(rivals))}
 
@@ -116,4 +140,8 @@ class Estimates:
         for person, places in zip(self.problem.people, self.fit.places, strict=True):
             who = {"subject": person.person.name, "condition": " + ".join(person.person.design.conditions)}
             for p, own in zip(person.space.free, places.T, strict=True):
-                yield who | {"parameter": p.name} | dict(zip(("mean", "low", "high"), p.at_each(own), strict=True))
+                yield (
+                    who
+                    | {"parameter": p.name}
+                    | dict(zip(("mean", "low", "high"), p.at_each(own), strict=True))
+                )

@@ -32,7 +32,10 @@ def ranked(fits: Mapping[PopulationProblem, PopulationFit]) -> pd.DataFrame:
 
 
 def _likelihoods(problem: PopulationProblem, fit: PopulationFit) -> Row:
-    (total, error), (choices, choices_error) = ((x[0].sum(), np.linalg.norm(x[1])) for x in (fit.loglik, fit.loglik if fit.choices is None else fit.choices))
+    (total, error), (choices, choices_error) = (
+        (x[0].sum(), np.linalg.norm(x[1]))
+        for x in (fit.loglik, fit.loglik if fit.choices is None else fit.choices)
+    )
     viewing = np.nan if fit.choices is None else 1
     return {
         "model": problem.space.label,

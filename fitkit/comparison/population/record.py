@@ -18,11 +18,17 @@ from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
 
 
-def compare_populations(models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers) -> PopulationRecord:
+def compare_populations(
+    models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers
+) -> PopulationRecord:
     problems, warnings = pose_population(models, data, options)
     results = dict(zip(problems, fit_populations(problems, workers), strict=True))
     fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PopulationFit)}
-    failed = {x.space.label: f"{x.space.label} could not be fitted: {error}." for x, error in results.items() if x not in fits}
+    failed = {
+        x.space.label: f"{x.space.label} could not be fitted: {error}."
+        for x, error in results.items()
+        if x not in fits
+    }
     if not fits:
         raise FitError(" ".join([*failed.values(), "Check the model, its bounds and any fixed values."]))
     ranking, each = ranked(fits), {x.space.label: Estimates(x, fit) for x, fit in fits.items()}
@@ -37,12 +43,26 @@ def compare_populations(models: Sequence[str | Model], data: Dataset, options: O
         ranking=ranking,
         **{name: table(name) for name in COLUMNS},
         people=pd.DataFrame([{"model": label} | row for label, x in each.items() for row in _people(x)]),
-        predictors=problems[0].predictors.reset_index(names="subject") if "subject" not in problems[0].predictors else problems[0].predictors,
-        curves=pd.concat({label: x.fit.curves for label, x in each.items()}, names=["model", None]).reset_index(0).reset_index(drop=True),
+        predictors=problems[0].predictors.reset_index(names="subject")
+        if "subject" not in problems[0].predictors
+        else problems[0].predictors,
+        curves=pd.concat({label: x.fit.curves for label, x in each.items()}, names=["model", None])
+        .reset_index(0)
+        .reset_index(drop=True),
         formulas=list(options.effect),
-        about={label: AboutModel.model_validate(x.problem.space.model, from_attributes=True) for label, x in each.items()},
+        about={
+            label: AboutModel.model_validate(x.problem.space.model, from_attributes=True)
+            for label, x in each.items()
+        },
         ranges={label: {p.name: Range.of(p) for p in x.problem.free} for label, x in each.items()},
-        fixed={label: {k: v for k, v in x.problem.space.fixed.items() if x.problem.viewing or not k.startswith("view_")} for label, x in each.items()},
+        fixed={
+            label: {
+                k: v
+                for k, v in x.problem.space.fixed.items()
+                if x.problem.viewing or not k.startswith("view_")
+            }
+            for label, x in each.items()
+        },
         failed=failed,
         warnings=[*_cautions(ranking, options), *warnings],
         seed=options.seed,
@@ -53,7 +73,11 @@ def compare_populations(models: Sequence[str | Model], data: Dataset, options: O
 def _people(estimates: Estimates) -> Iterable[Row]:
     problem, (loglik, error) = estimates.problem, estimates.fit.loglik
     for i, person in enumerate(x.person for x in problem.people):
-        who = {"subject": person.name, "condition": " + ".join(person.design.conditions), "answers": person.answers}
+        who = {
+            "subject": person.name,
+            "condition": " + ".join(person.design.conditions),
+            "answers": person.answers,
+        }
         choices = loglik[i] if estimates.fit.choices is None else estimates.fit.choices[0, i]
         yield who | {"log_likelihood": loglik[i], "log_likelihood_se": error[i], "choices": choices}
 

@@ -20,7 +20,9 @@ LEARNERS = 3000  # in all
 KEYS = ["condition", "group", "measure", "block"]
 
 
-def drawn_from(problem: PopulationProblem, vector: Array, people: Array, rng: np.random.Generator) -> dict[str, Array]:
+def drawn_from(
+    problem: PopulationProblem, vector: Array, people: Array, rng: np.random.Generator
+) -> dict[str, Array]:
     """Parameters for new people, who have the predictors of these ones."""
     means, sds = problem.distribution.means(vector)[people], problem.distribution.sds(vector)
     places = ndtr(means + sds * rng.standard_normal(means.shape))
@@ -48,8 +50,12 @@ def curves(vector: Array, problem: PopulationProblem) -> pd.DataFrame:
     data, experiment = problem.data, Experiment.of(problem.data, problem.options)
     person = pd.Index([x.person.name for x in problem.people]).get_indexer(pd.Index(data.subjects))
     replayed = np.flatnonzero(person >= 0).repeat(-(-LEARNERS // len(person)))
-    cohort = Cohort(experiment, replayed, uniform(random_key(problem.options.seed, "curves"), np.arange(len(replayed))))
-    crowd = Crowd.of(problem.space, cohort, drawn_from(problem, vector, person[replayed], problem.people[0].rng("curves")))
+    cohort = Cohort(
+        experiment, replayed, uniform(random_key(problem.options.seed, "curves"), np.arange(len(replayed)))
+    )
+    crowd = Crowd.of(
+        problem.space, cohort, drawn_from(problem, vector, person[replayed], problem.people[0].rng("curves"))
+    )
     with failures_named(crowd):
         learners = measure_learners(cohort, cohort.batches(), crowd, Needs([], problem.viewing, np.inf))[1]
     people, group = measure_people(experiment).individuals, np.array(groups_of(problem), object)[person]
@@ -60,12 +66,21 @@ def curves(vector: Array, problem: PopulationProblem) -> pd.DataFrame:
         if problem.viewing and (shares := PARTS["viewing"].each(individuals)) is not None:
             values |= {f"view_{name}": shares[:, i] for i, name in enumerate(data.dimension_names)}
         who = individuals.person
-        index = pd.MultiIndex.from_arrays([np.array(data.conditions, object)[data.condition[who]], group[who]])
-        wide = pd.concat({name: pd.DataFrame(x.T, index) for name, x in values.items()}, axis=1)[person[who] >= 0]
+        index = pd.MultiIndex.from_arrays(
+            [np.array(data.conditions, object)[data.condition[who]], group[who]]
+        )
+        wide = pd.concat({name: pd.DataFrame(x.T, index) for name, x in values.items()}, axis=1)[
+            person[who] >= 0
+        ]
         return wide.groupby(level=[0, 1])
 
     real = gathered(people)
-    columns = {"people": real.mean(), "people_se": real.sem(), "n": real.count(), "learners": gathered(learners).mean()}
+    columns = {
+        "people": real.mean(),
+        "people_se": real.sem(),
+        "n": real.count(),
+        "learners": gathered(learners).mean(),
+    }
     table = pd.DataFrame({name: x.stack([0, 1], future_stack=True) for name, x in columns.items()})
     table = table.rename_axis(KEYS).reset_index().dropna(subset="people")
     return table.assign(block=table["block"] + 1).reset_index(drop=True)

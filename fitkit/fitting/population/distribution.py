@@ -20,7 +20,7 @@ from fitkit.records.record import Packed, Record
 
 # A weak penalty keeps the fit away from infinity, where a parameter would sit at a bound for everyone, and an
 # SD away from 0, where no particle could show that it should rise. It is left out of reported likelihoods.
-INTERCEPT_SD, EFFECT_SD, LIKELIEST_SD = 2.5, 2.5, 1.5
+INTERCEPT_SD, EFFECT_SD, LIKELIEST_SD = 2, 2.5, 1.5
 
 
 class Moments(Record):
@@ -33,6 +33,7 @@ class Moments(Record):
     def of(cls, sample: Sample) -> "Moments":
         both = np.hstack([sample.u, sample.u**2 - 1])
         both -= (mean := sample.weights @ both)
+        mean += sample.weights**2 @ both  # which undoes the leading bias of weights that sum to 1
         return cls(mean=mean, covariance=(both.T * sample.weights) @ both / max(1 - 1 / sample.ess, 0.5))
 
 
@@ -91,9 +92,13 @@ class Distribution:
 
     def slopes(self, vector: Array, people: Sequence[Moments]) -> Slopes:
         sd, count = self.sds(vector), self.has.shape[1]
-        curvature = np.r_[np.full(count, INTERCEPT_SD**-2), sd / LIKELIEST_SD, np.full(len(self.affected), EFFECT_SD**-2)]
+        curvature = np.r_[
+            np.full(count, INTERCEPT_SD**-2),
+            2 * (sd / LIKELIEST_SD) ** 2,
+            np.full(len(self.affected), EFFECT_SD**-2),
+        ]
         gradient, information, complete = -curvature * vector, np.diag(curvature), np.diag(curvature)
-        gradient[count : 2 * count] = 1 - sd / LIKELIEST_SD
+        gradient[count : 2 * count] = 1 - (sd / LIKELIEST_SD) ** 2
         for whole, own, moments in zip(self._map, self.has, people, strict=True):
             chain = (whole / np.append(sd, np.ones(count))[:, None])[np.tile(own, 2)]
             (u, squares), one = np.split(moments.mean, 2), np.eye(own.sum())

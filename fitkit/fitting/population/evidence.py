@@ -35,7 +35,7 @@ def weigh_evidence(run: Dispatcher[PopulationProblem], vector: Array, last: list
     for doubling in range(1, DOUBLINGS + 1):
         if has_settled(error := _pooled(run, logliks)[1]):
             break
-        size, rough = 2**doubling, np.flatnonzero(error**2 > 2 * SETTLED) if (error**2 > 2 * SETTLED).any() else np.flatnonzero(error**2 > SETTLED)
+        size, rough = 2**doubling, np.flatnonzero(error**2 >= min(2 * SETTLED, error.max() ** 2))
         plan = Round(f"score {doubling}", SCORING.effective * size, SCORING.most * size, filters=FILTERS)
         for i, visit in zip(rough, hold(plan, run, vector, visits, rough), strict=True):
             visits[i], logliks[i] = visit, np.append(logliks[i], visit.logliks)
@@ -47,7 +47,7 @@ def weigh_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Evidence
     visits: list[Visit] = []
     for power in (0.25, 0.5, 1):
         visits = hold(Round(f"choices {power}", 30, 500, power, viewing=False), run, vector, visits)
-    visits = hold(Round("choices", 30, 1200, filters=FILTERS, viewing=False), run, vector, visits)
+    visits = hold(Round("choices", 20, 800, filters=FILTERS, viewing=False), run, vector, visits)
     return Evidence(*_pooled(run, [x.logliks for x in visits]), visits)
 
 

@@ -41,7 +41,9 @@ def fit_populations(
     def announce(due: list[Job[PopulationProblem]], saved: list[PopulationFit]) -> None:
         if due and for_report:
             people = counted(len(due[0].problem.people), "person", "people")
-            logging.getLogger("fitkit").info(f"Fitting {counted(len(due), 'model')} to a population of {people}")
+            logging.getLogger("fitkit").info(
+                f"Fitting {counted(len(due), 'model')} to a population of {people}"
+            )
 
     return workers.complete(list(map(job, problems)), partial(_fit, for_report), PopulationFit, announce)
 
@@ -55,7 +57,9 @@ def _fit(for_report: bool, job: Job[PopulationProblem], run: Dispatcher[Populati
         doubt=summit.doubt,
         scatter=summit.scatter,
         loglik=np.array([loglik, error]),
-        choices=np.array(weigh_choices(run, summit.vector)[:2]) if job.problem.viewing and for_report else None,
+        choices=np.array(weigh_choices(run, summit.vector)[:2])
+        if job.problem.viewing and for_report
+        else None,
         moments=[x.moments for x in visits],
         places=[x.places for x in visits],
         curves=run.last(partial(curves, summit.vector)) if for_report else None,

@@ -89,7 +89,9 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
         raise InputError(f"--effect: '{terms}' must name a predictor, and must keep its intercept.")
     for name in names:
         if table[name].nunique() < 2:
-            raise InputError(f"--effect: {name} is {table[name].iloc[0]} for everyone, so it can have no effect.")
+            raise InputError(
+                f"--effect: {name} is {table[name].iloc[0]} for everyone, so it can have no effect."
+            )
     functions = {"np": np, "log": np.log, "sqrt": np.sqrt, "factor": patsy.builtins.C}
     try:
         matrix = patsy.dmatrix(parsed, table, eval_env=patsy.EvalEnvironment([functions]), NA_action="raise")
@@ -99,8 +101,12 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
     for term, span in list(design.term_slices.items())[1:]:
         predictor = ":".join(_unquoted(factor.code) for factor in term.factors)
         for title, values in zip(design.column_names[span], np.asarray(matrix).T[span], strict=True):
-            columns.append(Column(predictor, ":".join(re.findall(r"\[(?:T\.)?(.*?)\](?=:|$)", title)), values))
-        grouped = {x for f in term.factors for x in _names_in(f.code) if design.factor_infos[f].type == "categorical"}
+            columns.append(
+                Column(predictor, ":".join(re.findall(r"\[(?:T\.)?(.*?)\](?=:|$)", title)), values)
+            )
+        grouped = {
+            x for f in term.factors for x in _names_in(f.code) if design.factor_infos[f].type == "categorical"
+        }
         own = list(dict.fromkeys(x for factor in term.factors for x in _names_in(factor.code)))
         cases[predictor] = {}
         for case in product(*(_values_to_show(table[x], x in grouped).items() for x in own)):
@@ -130,11 +136,17 @@ def _check(columns: list[Column], people: int) -> None:
             raise InputError(f"--effect: {column.predictor} is not a finite number for everyone.")
         if (rivals := copied_from(column, columns[:i])) is not None:
             name = f"{column.predictor} ({column.level})" if column.level else column.predictor
-            cause = f"collinear with {in_words(rivals)}, so their effects cannot be separated" if rivals else "the same for everyone"
+            cause = (
+                f"collinear with {in_words(rivals)}, so their effects cannot be separated"
+                if rivals
+                else "the same for everyone"
+            )
             raise InputError(f"--effect: {name} is {cause}. Leave {'one' if rivals else 'it'} out.")
 
 
-def copied_from(column: Column, others: Sequence[Column], people: Array | slice = slice(None)) -> list[str] | None:
+def copied_from(
+    column: Column, others: Sequence[Column], people: Array | slice = slice(None)
+) -> list[str] | None:
     """The predictors that between them determine a column, among these people; None if it has its own say."""
     values = np.column_stack([x.values[people] for x in (*others, column)])
     centred = values - values.mean(axis=0)
@@ -142,15 +154,21 @@ def copied_from(column: Column, others: Sequence[Column], people: Array | slice 
     weights = np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0]
     if np.linalg.norm(centred[:, -1] - centred[:, :-1] @ weights) > 0.01:
         return None
-    return list(dict.fromkeys(x.predictor for x, weight in zip(others, weights, strict=True) if abs(weight) > 0.01))
+    return list(
+        dict.fromkeys(x.predictor for x, weight in zip(others, weights, strict=True) if abs(weight) > 0.01)
+    )
 
 
 def _parsed(terms: str, headers: Sequence[str]) -> Any:
     """A header such as `age.group`, or one in R's backticks, is put in the quotes that patsy needs."""
     import patsy
 
-    odd = sorted((x for x in headers if not x.isidentifier() and re.search(r"[^\W\d]", x)), key=len, reverse=True)
-    pattern = "|".join([r"""(?P<quoted>"[^"]*"|'[^']*')""", "`[^`]+`", *(rf"(?<![\w.]){re.escape(x)}(?![\w.])" for x in odd)])
+    odd = sorted(
+        (x for x in headers if not x.isidentifier() and re.search(r"[^\W\d]", x)), key=len, reverse=True
+    )
+    pattern = "|".join(
+        [r"""(?P<quoted>"[^"]*"|'[^']*')""", "`[^`]+`", *(rf"(?<![\w.]){re.escape(x)}(?![\w.])" for x in odd)]
+    )
     text = re.sub(pattern, lambda x: x["quoted"] or f"Q({x[0].strip('`')!r})", terms, flags=re.IGNORECASE)
     try:
         parsed = patsy.ModelDesc.from_formula(text)
@@ -158,7 +176,9 @@ def _parsed(terms: str, headers: Sequence[str]) -> Any:
             ast.parse(factor.code)
     except (patsy.PatsyError, SyntaxError):
         known = f" The columns are: {listed(headers, 30)}." if headers else ""
-        raise InputError(f"--effect: cannot read '{terms}'. Join predictors by +, or by * to let them interact.{known}") from None
+        raise InputError(
+            f"--effect: cannot read '{terms}'. Join predictors by +, or by * to let them interact.{known}"
+        ) from None
     return parsed
 
 
@@ -182,4 +202,8 @@ def _names_in(code: str) -> list[str]:
 
 def _unquoted(code: str) -> str:
     """A predictor as it is shown: `C(age, Treatment('young'))` is just `age`."""
-    return _names_in(code)[0] if re.match(r"(C|factor)\(", code) else re.sub(r"""Q\((['"])(.*?)\1\)""", r"\2", code)
+    return (
+        _names_in(code)[0]
+        if re.match(r"(C|factor)\(", code)
+        else re.sub(r"""Q\((['"])(.*?)\1\)""", r"\2", code)
+    )

@@ -141,6 +141,8 @@ def _proposed(prior: Prior, guess: Guess, n: int, rng: np.random.Generator) -> t
     u[plain:] = mean + u[plain:] / np.sqrt(rng.chisquare(FREEDOM, (n - plain, 1)) / FREEDOM) @ root.T
     population = -np.einsum("ij,ij->i", u, u) / 2
     apart, half = (u - mean) @ np.linalg.inv(root).T, (FREEDOM + size) / 2
-    scale = gammaln(half) - gammaln(FREEDOM / 2) - size / 2 * np.log(FREEDOM / 2) - np.log(root.diagonal()).sum()
+    scale = (
+        gammaln(half) - gammaln(FREEDOM / 2) - size / 2 * np.log(FREEDOM / 2) - np.log(root.diagonal()).sum()
+    )
     guessed = scale - half * np.log1p(np.einsum("ij,ij->i", apart, apart) / FREEDOM)
     return u, -np.logaddexp(np.log(plain / n), np.log(1 - plain / n) + guessed - population)

@@ -13,7 +13,16 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError, counted, listed
 from fitkit.fitting.population.distribution import Distribution
-from fitkit.fitting.population.formulas import ALL, Column, Formula, Regressors, copied_from, predictor_table, read_formulas, regressors
+from fitkit.fitting.population.formulas import (
+    ALL,
+    Column,
+    Formula,
+    Regressors,
+    copied_from,
+    predictor_table,
+    read_formulas,
+    regressors,
+)
 from fitkit.fitting.space import Space, check_names
 from fitkit.fitting.subjects.fit import pose_for_each
 from fitkit.fitting.subjects.problem import PersonProblem
@@ -76,11 +85,17 @@ class PopulationProblem:
     def regressions(self) -> list[Regression]:
         found = []
         for j, p in enumerate(self.free):
-            named, tried = ([x.terms for x in self.formulas if name in x.parameters] for name in (p.name, ALL))
+            named, tried = (
+                [x.terms for x in self.formulas if name in x.parameters] for name in (p.name, ALL)
+            )
             if not (named or tried):
                 continue
             own, asked = self._regressors([*named, *tried]), self._regressors(named).columns if named else []
-            blind = [x.predictor for i, x in enumerate(own.columns) if copied_from(x, own.columns[:i], self.has[:, j]) is not None]
+            blind = [
+                x.predictor
+                for i, x in enumerate(own.columns)
+                if copied_from(x, own.columns[:i], self.has[:, j]) is not None
+            ]
             if blind and named:
                 raise InputError(f"--effect: {blind[0]} does not vary among the people who have {p.name}.")
             if not blind:
@@ -118,8 +133,14 @@ def pose_population(
     ]
     kept = np.flatnonzero(~np.any(list(lacking.values()), axis=0))
     if len(kept) < FEWEST_PEOPLE:
-        raise InputError(" ".join([f"--population needs at least {FEWEST_PEOPLE} people, and there are {len(kept)}.", *warnings]))
-    problems = [PopulationProblem(data, [own[i] for i in kept], table.iloc[kept], formulas) for own in each.values()]
+        raise InputError(
+            " ".join(
+                [f"--population needs at least {FEWEST_PEOPLE} people, and there are {len(kept)}.", *warnings]
+            )
+        )
+    problems = [
+        PopulationProblem(data, [own[i] for i in kept], table.iloc[kept], formulas) for own in each.values()
+    ]
     for problem in problems:
         problem.distribution  # noqa: B018, since making it checks the formulas
     for warning in warnings:
@@ -132,4 +153,6 @@ def _check_parameters(formulas: Sequence[Formula], spaces: Sequence[Space]) -> N
     for name in (x for formula in formulas for x in formula.parameters if x != ALL):
         check_names(distinct, (), [name])
         if not any(p.name == name for space in distinct for p in space.free):
-            raise InputError(f"--effect: {name} is not free in this run, so nothing can act on it. It is set, or is part of the viewing link where no viewing is fitted.")
+            raise InputError(
+                f"--effect: {name} is not free in this run, so nothing can act on it. It is set, or is part of the viewing link where no viewing is fitted."
+            )

@@ -59,13 +59,19 @@ def units_in_round(problem: PopulationProblem) -> int:
 
 
 def hold(
-    plan: Round, run: Dispatcher[PopulationProblem], vector: Array, last: Sequence[Visit] = (), only: Array | None = None
+    plan: Round,
+    run: Dispatcher[PopulationProblem],
+    vector: Array,
+    last: Sequence[Visit] = (),
+    only: Array | None = None,
 ) -> list[Visit]:
     """Visit everyone, or `only` some, under the population at `vector`. `last` is the round before."""
     problem = run.job.problem
     priors, sizes = problem.distribution.priors(vector), _allotted(plan, last, problem.effort)
     people = range(len(priors)) if only is None else only.tolist()
-    calls = [Call(i, priors[i], last[i], sizes[i]) if last else Call(i, priors[i], None, None) for i in people]
+    calls = [
+        Call(i, priors[i], last[i], sizes[i]) if last else Call(i, priors[i], None, None) for i in people
+    ]
     together = TOGETHER if plan.filters == 1 else TOGETHER // 3
     units = [partial(_visit_each, plan, calls[i : i + together]) for i in range(0, len(calls), together)]
     return [visit for some in run.all(units, Visits) for visit in some.each]
@@ -77,7 +83,9 @@ def _allotted(plan: Round, last: Sequence[Visit], effort: float) -> list[Array]:
         return []
     shares = [np.sqrt(x.difficulty / x.lengths) for x in last]
     cost = sum(share @ x.lengths for share, x in zip(shares, last, strict=True))
-    scale = effort * min(plan.effective * cost / len(last), plan.most * sum(x.lengths.sum() for x in last) / cost)
+    scale = effort * min(
+        plan.effective * cost / len(last), plan.most * sum(x.lengths.sum() for x in last) / cost
+    )
     return [scale * share for share in shares]
 
 
@@ -99,12 +107,22 @@ def _visit(plan: Round, call: Call, problem: PopulationProblem) -> Visit:
     guess = (last.guess if last else Guess.flat(len(prior.sd))).times(plan.power)
     dtype = np.float32 if person.space.model.single and plan.filters == 1 else np.float64
     rng = person.rng(plan.name)
-    samples = [integrate(person, prior, guess, sizes, rng, plan.power, plan.viewing, dtype) for _ in range(plan.filters)]
+    samples = [
+        integrate(person, prior, guess, sizes, rng, plan.power, plan.viewing, dtype)
+        for _ in range(plan.filters)
+    ]
     pooled = _pooled(samples)
     places = ndtr(prior.mean + prior.sd * pooled.u)
-    ends = np.quantile(places, ENDS, axis=0, weights=pooled.weights, method="inverted_cdf") if plan.filters > 1 and places.size else places[[0, 0]]
+    ends = (
+        np.quantile(places, ENDS, axis=0, weights=pooled.weights, method="inverted_cdf")
+        if plan.filters > 1 and places.size
+        else places[[0, 0]]
+    )
     # Every stage is taken to be a little hard, since a filter can be lucky.
-    difficulty, trust = pooled.difficulty.clip(0) + 0.1 * pooled.difficulty.mean() + 1, plan.filters / (plan.filters + 2)
+    difficulty, trust = (
+        pooled.difficulty.clip(0) + 0.1 * pooled.difficulty.mean() + 1,
+        plan.filters / (plan.filters + 2),
+    )
     return Visit(
         guess=guess.improved(prior, pooled).times(1 / plan.power),
         difficulty=trust * difficulty + (1 - trust) * last.difficulty if last else difficulty,

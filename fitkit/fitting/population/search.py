@@ -1,8 +1,7 @@
 """Climbing the marginal likelihood by damped Newton steps on the particles' scores.
 
-EM would take the same scores, but it crawls along the ridges where parameters trade. The first rounds see the
-likelihood raised to a small power, which lets each person's particles find their posterior gradually, and
-smooths away minor peaks.
+EM would take the same scores, but it crawls along the ridges where parameters trade. Before the first step,
+some rounds see the likelihood raised to a small power, so that each person's particles can find their posterior.
 """
 
 from typing import NamedTuple
@@ -15,12 +14,13 @@ from fitkit.fitting.population.problem import PopulationProblem
 from fitkit.fitting.population.rounds import Round, Visit, hold
 from fitkit.runs.workers import Dispatcher
 
-POWERS = 0.03, 0.06, 0.12, 0.25, 0.35, 0.5, 0.7
+POWERS = 0.05, 0.12, 0.25, 0.5, 0.7
+FIRST_SD = 1.7  # of each z; a population that starts narrow never finds the people who are unlike the rest
 WINDOW, WINDOWS = 6, 5  # rounds whose ends are averaged, and the most such windows
-EFFECTIVE, ALLOWED, GROWTH = 30, 900, 1.35  # particles for each person, and their rise from window to window
+EFFECTIVE, ALLOWED, GROWTH = 30, 1000, 1.35  # particles for each person, and their rise from window to window
 STILL = 1.0  # the search ends when two windows' averages differ by less than this in log likelihood
 LONGEST_STEP = 0.8  # in the population's SDs
-DEBUG = False
+MOMENTUM = 0.5  # the share of the recent steps that is repeated, since noise holds back steps along a ridge
 
 
 class Summit(NamedTuple):
@@ -32,44 +32,48 @@ class Summit(NamedTuple):
 
 
 def plan_of(problem: PopulationProblem) -> list[Round]:
-    """The rounds of a search that does not end early. `--budget` is the most that there may be."""
-    warming = [Round(f"power {x}", EFFECTIVE, ALLOWED, x) for x in POWERS]
+    """The rounds of a search that does not end early. Without hidden randomness, particles are cheaper."""
+    allowed = ALLOWED if problem.people[0].random else 2 * ALLOWED
     rise = GROWTH ** (np.arange(problem.options.budget or WINDOW * WINDOWS) // WINDOW).clip(max=WINDOWS - 1)
-    return warming + [Round(f"round {i}", EFFECTIVE * x, ALLOWED * x) for i, x in enumerate(rise.tolist())]
+    warming = [Round(f"power {x}", EFFECTIVE, allowed, x) for x in POWERS]
+    return warming + [Round(f"round {i}", EFFECTIVE * x, allowed * x) for i, x in enumerate(rise.tolist())]
 
 
-def climb(run: Dispatcher[PopulationProblem], start=None) -> Summit:
+def climb(run: Dispatcher[PopulationProblem]) -> Summit:
     problem, visits, path, scatter = run.job.problem, list[Visit](), list[Array](), list[float]()
-    distribution, vector, doubt = problem.distribution, _start(problem) if start is None else start, np.inf
-    for number, plan in enumerate(plan_of(problem)):
+    distribution, vector, people = problem.distribution, _start(problem), len(problem.people)
+    drift, information = np.zeros_like(vector), np.empty(0)
+    for plan in plan_of(problem):
         visits = hold(plan, run, vector, visits)
+        if plan.power < 1:
+            continue
         slopes = distribution.slopes(vector, [x.moments for x in visits])
         # On axes where the complete information is 1, the information changes little from round to round.
         inverse = np.linalg.inv(root := np.linalg.cholesky(slopes.complete))
         latest = inverse @ slopes.information @ inverse.T
-        information: Array = 0.6 * information + 0.4 * latest if number else latest  # noqa: F821
-        shares, axes = np.linalg.eigh(information)
+        shares, axes = np.linalg.eigh(information := 0.6 * information + 0.4 * latest if path else latest)
         scatter.append(float(np.mean([1 / x.ess for x in visits])))
-        noise = np.sqrt(distribution.size * scatter[-1] / len(visits))  # in each of those shares
-        step = _damped(axes.T @ inverse @ slopes.gradient, shares, 0.5 * noise, LONGEST_STEP * np.sqrt(len(visits)))
-        path.append(vector := vector + inverse.T @ axes @ step)
-        if DEBUG:
-            print(number, f"{sum(x.logliks[0] for x in visits):.1f} harm {1/scatter[-1]:.1f}", vector.round(2)[:distribution.size//2], flush=True)
-        if (done := number + 1 - len(POWERS)) % WINDOW == 0 and done > WINDOW:
-            moved = np.mean(path[-WINDOW:], axis=0) - np.mean(path[-2 * WINDOW : -WINDOW], axis=0)
-            doubt = shares.clip(0.02) @ (axes.T @ root.T @ moved) ** 2 / 2
-            if DEBUG: print("doubt", doubt)
-            if doubt < STILL:
-                break
-    kept = min(WINDOW, done)
-    return Summit(np.mean(path[-kept:], axis=0), visits, len(path), doubt, np.mean(scatter[-kept:]) / kept)
+        noise = np.sqrt(len(vector) * scatter[-1] / people)  # in each of those shares
+        step = _damped(axes.T @ inverse @ slopes.gradient, shares, noise / 2, LONGEST_STEP * np.sqrt(people))
+        step = inverse.T @ axes @ step + MOMENTUM * drift
+        drift, vector = 0.8 * drift + 0.2 * step, vector + step
+        path.append(vector)
+
+        kept = max(min(WINDOW, len(path) // 2), 1)
+        end = np.mean(path[-kept:], axis=0)
+        moved = end - np.mean(path[-2 * kept : -kept], axis=0) if path[1:] else step
+        doubt = shares.clip(0.02) @ (axes.T @ root.T @ moved) ** 2 / 2
+        if len(path) >= 2 * WINDOW and len(path) % (WINDOW // 2) == 0 and doubt < STILL:
+            break
+    return Summit(end, visits, len(path), doubt, np.mean(scatter[-kept:]) / kept)
 
 
 def _start(problem: PopulationProblem) -> Array:
     """A population as wide as the ranges, drawn a little towards the model's defaults."""
-    vector = np.zeros(problem.distribution.size)
+    vector, count = np.zeros(problem.distribution.size), len(problem.free)
+    vector[count : 2 * count] = np.log(FIRST_SD)
     if not problem.options.is_blind:
-        vector[: len(problem.free)] = ndtri([0.1 + 0.8 * p.position(p.default) for p in problem.free])
+        vector[:count] = ndtri([0.1 + 0.8 * p.position(p.default) for p in problem.free])
     return vector
 
 

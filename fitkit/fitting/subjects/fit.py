@@ -45,7 +45,9 @@ def pose_for_each(
     persons, viewing = participants_of(data, design, ROUTES[options.route]), uses_viewing(data, options)
     spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
     if any(space.varied for space in spaces):
-        raise InputError(f"--vary is for group fits. With {ROUTES[options.route]}, everyone has their own parameters.")
+        raise InputError(
+            f"--vary is for group fits. With {ROUTES[options.route]}, everyone has their own parameters."
+        )
     if guessing:
         if GUESSING.name in (space.label for space in spaces):
             raise InputError(f"The name {GUESSING.name} is the baseline's. Rename your model.")
@@ -68,7 +70,9 @@ def _without_link(bounds: dict[str, Any]) -> dict[str, Any]:
 
 def uses_viewing(data: Dataset, options: Options) -> bool:
     if options.targets and "error" not in options.targets:
-        raise InputError(f"{ROUTES[options.route]} always fits the choices. Use --targets error, or error,viewing.")
+        raise InputError(
+            f"{ROUTES[options.route]} always fits the choices. Use --targets error, or error,viewing."
+        )
     possible = data.has_viewing or not data.has_people  # a bare design can be simulated with viewing
     if "viewing" in options.targets and not possible:
         raise InputError(f"The target viewing needs viewing times, which {data.name} lacks.")

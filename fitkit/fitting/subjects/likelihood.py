@@ -119,7 +119,10 @@ def run_filter(
     trace: bool = False,
 ) -> Filtered:
     """`learners` holds each candidate's particles side by side."""
-    cloud, followers = Particles(learners.n // particles, particles), Followers(space, learners, task, viewing)
+    cloud, followers = (
+        Particles(learners.n // particles, particles),
+        Followers(space, learners, task, viewing),
+    )
     steps = []
     for first, end in pairwise([0, *ends.tolist()]):
         p, attention, of_choices, of_viewing = followers.advance(first, end)
@@ -127,7 +130,10 @@ def run_filter(
         predicted, choices = cloud.mean(lapsing), cloud.weigh(of_choices)
         looks = cloud.weigh(of_viewing) if viewing else np.zeros_like(choices)
         steps.append(([choices, looks], cloud.ess, predicted, cloud.mean(attention[: trace * len(p)])))
-        if end < ends[-1] and (parent := cloud.resample(uniform(learners.stream[0], 2**32 + end)[0])) is not None:
+        if (
+            end < ends[-1]
+            and (parent := cloud.resample(uniform(learners.stream[0], 2**32 + end)[0])) is not None
+        ):
             followers.become(parent)
     loglik, ess, *traces = zip(*steps, strict=True)
     return Filtered(ends, np.array(loglik), np.array(ess), *map(np.concatenate, traces))
@@ -153,13 +159,18 @@ class Followers:
         p, attention = self.space.model.advance(learners, self.state, trials)
         given = np.empty((end - first, n))
         lapse = learners.params[LAPSE.name] if self.space.lapsing else np.zeros(n)
-        _probability_of_answers(self.task.answer[first:end], np.ascontiguousarray(p, real_type(p)), lapse, given)
+        _probability_of_answers(
+            self.task.answer[first:end], np.ascontiguousarray(p, real_type(p)), lapse, given
+        )
         looks = self._viewing(attention, first) if self.viewing else np.zeros(n)
         return p, attention, np.log(given, out=given).sum(axis=0), looks
 
     def _viewing(self, attention: Array, first: int) -> Array:
         """The log likelihood of the viewing in the blocks that end in this slice."""
-        own, later = self.task.block[first : first + len(attention)], self.task.block[first + len(attention) :]
+        own, later = (
+            self.task.block[first : first + len(attention)],
+            self.task.block[first + len(attention) :],
+        )
         if not (blocks := sorted(set(own[own >= 0].tolist()))):
             return np.zeros(self.learners.n)
         sums = blank(len(blocks), *attention.shape[1:])
@@ -179,7 +190,10 @@ class Followers:
         """Each takes on another's state, but keeps its own random numbers, so that copies go their own ways."""
         self.learners = learners or self.learners
         self.state = {name: taken(array, parent) for name, array in self.state.items()}
-        self.lagged, self.open = taken(self.lagged, parent), None if self.open is None else taken(self.open, parent)
+        self.lagged, self.open = (
+            taken(self.lagged, parent),
+            None if self.open is None else taken(self.open, parent),
+        )
 
 
 @compiled
