@@ -2,16 +2,17 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from fitkit.comparison import recovery
+from fitkit.comparison.population.planning import WholePopulations
 from fitkit.comparison.population.record import compare_populations
 from fitkit.comparison.ranking import compare_models, ranked
-from fitkit.comparison.recovery import recover_by
 from fitkit.comparison.recovery_routes import Groups, SinglePeople
 from fitkit.comparison.subjects import compare_subjects
 from fitkit.comparison.true_values import Truth
@@ -25,6 +26,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.model import Model
 from fitkit.options import Options, Route, takes_options
+from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, SubjectsRecord
 from fitkit.results.comparison import Comparison
 from fitkit.results.fit import Fit
@@ -52,6 +54,7 @@ RESULTS: dict[str, Any] = {
 }
 NO_REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}
 USUAL_COHORTS, MOST_COHORTS = 10, 10_000
+LARGEST_EFFECT = 10
 
 log = logging.getLogger("fitkit")
 
@@ -143,6 +146,7 @@ def recover(
     cohorts: int | None = None,
     at: str | None = None,
     truth: Truth | None = None,
+    effect_size: float | None = None,
     **given: Any,
 ) -> Recovery:
     """Simulate cohorts from each model, and fit every model to each. With `out`, write a report there.
@@ -151,22 +155,37 @@ def recover(
     cohorts: how many to simulate from each model at each size; 10.
     at: "fitted" or "sampled" parameters; fitted where there are data.
     truth: values to simulate with, which the fits must find: {"c": 3}, or {"alcove": {"c": 3}}.
+    effect_size: for a population, that of each `effect` to simulate, in SDs between people; 1.
     """
-    dataset, options = _opened(source, given)
-    options = options.but(**NO_REFITS)
+    if given.get("population") and given.get("per_subject"):
+        raise InputError("Choose one of per_subject and population.")
+    asked: Route | None = "per_subject" if given.get("per_subject") else None
+    dataset, options = _opened(source, given, asked)
+    options = options.on(options.route).but(**NO_REFITS)
     chosen, at = chosen_models(models, dataset, options).models, _checked(dataset, options, at, cohorts)
+    if (given.get("effect") or effect_size is not None) and not options.effect:
+        raise InputError("--effect needs --population, and --effect-size needs both.")
+    if (size := 1.0 if effect_size is None else effect_size) != np.clip(
+        size, -LARGEST_EFFECT, LARGEST_EFFECT
+    ):
+        raise InputError(f"--effect-size is in SDs between people, and must be within ±{LARGEST_EFFECT}.")
     sizes = [] if n is None else list(dict.fromkeys(np.atleast_1d(n).tolist()))
     setting = chosen, dataset, options, (workers := Workers(options)), sizes, at == "fitted"
-    route: Route = (
-        SinglePeople(*setting) if options.per_subject else Groups(*setting, cohorts or USUAL_COHORTS)
-    )
-    record = recover_by(route, dataset.name, at, truth or {})
-    flags = [("n", ",".join(map(str, sizes))), ("cohorts", cohorts), ("at", at)]
+    routes: dict[Route, Callable[[], recovery.Route]] = {
+        "group": lambda: Groups(*setting, cohorts or USUAL_COHORTS),
+        "per_subject": lambda: SinglePeople(*setting),
+        "population": lambda: WholePopulations(*setting, cohorts or USUAL_COHORTS, size),
+    }
+    record = recovery.recover_by(routes[options.route](), dataset.name, at, truth or {})
+    flags = [("n", ",".join(map(str, sizes))), ("cohorts", cohorts), ("at", at), ("effect-size", effect_size)]
     flags += [
         ("truth", f"{label}:{name}={x}") for label, own in record.stated.items() for name, x in own.items()
     ]
     command = command_for("recover", dataset.origin, chosen, options, flags)
-    return cast(Recovery, _finished("recovery", record, workers, command=command))
+    return cast(
+        Recovery,
+        _finished("recovery", record, workers, command=command, effect_size=size if options.effect else None),
+    )
 
 
 def _checked(dataset: Dataset, options: Options, at: str | None, cohorts: int | None) -> str:
@@ -189,7 +208,7 @@ def open_run(folder: File) -> Run:
     return Run(**{kind: RESULTS[kind](record) for kind, record in latest_runs(Path(folder)).items()})
 
 
-def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Recovery, list[Path]]:
+def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Populations | Recovery, list[Path]]:
     """Write every report in a run folder again. Return the latest result, and the pages with its own last."""
     runs, recorded = latest_runs(folder), {entry.kind for entry in entries(folder)}
     for kind in (
@@ -206,7 +225,7 @@ def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Recovery, lis
 def _warnings(record: object) -> list[str]:
     if isinstance(record, ComparisonRecord):
         return [*(f"{fit.model}: {x}" for fit in record.fits for x in fit.warnings), *record.failed.values()]
-    return record.warnings if isinstance(record, SubjectsRecord) else []
+    return record.warnings if isinstance(record, SubjectsRecord | PopulationRecord) else []
 
 
 @takes_options

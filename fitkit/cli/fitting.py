@@ -100,7 +100,7 @@ def recover(
     ] = None,
     effect_size: Annotated[
         float | None,
-        Option(metavar="SDS", help="With --effect. Simulate an effect of this many SDs between people."),
+        Option(metavar="SDS", help="With --effect. Its size, in SDs between people. Default: 1."),
     ] = None,
     per_subject: flags.PerSubject = None,
     population: flags.Population = False,

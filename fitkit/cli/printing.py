@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fitkit.data.drafting.draft import Draft
     from fitkit.results.comparison import Comparison
     from fitkit.results.fit import Fit
+    from fitkit.results.population import Populations
     from fitkit.results.recovery import Recovery
     from fitkit.results.subjects import SubjectFits
     from fitkit.results.summary import Summary
@@ -28,7 +29,9 @@ def as_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def result(found: "Comparison | SubjectFits | Recovery | Fit", folder: Path, in_json: bool) -> None:
+def result(
+    found: "Comparison | SubjectFits | Populations | Recovery | Fit", folder: Path, in_json: bool
+) -> None:
     from fitkit.results.result import Result, page_of
 
     page = page_of(found, folder) if isinstance(found, Result) else None
@@ -36,7 +39,7 @@ def result(found: "Comparison | SubjectFits | Recovery | Fit", folder: Path, in_
         as_json(found.to_dict() | ({"report": str(page)} if page else {}))
         return
     kinds: dict[str, Callable[..., None]] = {
-        "Comparison": comparison, "SubjectFits": subjects, "Recovery": recovery, "Fit": fit
+        "Comparison": comparison, "SubjectFits": subjects, "Populations": populations, "Recovery": recovery, "Fit": fit
     }  # fmt: skip
     kinds[type(found).__name__](found, folder)
     if page:
@@ -108,8 +111,27 @@ def subjects(result: "SubjectFits", folder: Path) -> None:
     print(f"\nTable: {folder / 'subjects.csv'}")
 
 
+def populations(result: "Populations", folder: Path) -> None:
+    say(result.finding)
+    rows = [["model", "", "log lik.", "+/-", "choices", "price", "behind by (90%)"]]
+    for x in result.table.to_dict("records"):
+        scores = (number(x[key], 1) for key in ("log_likelihood", "log_likelihood_se", "choices"))
+        gap = f"{x['low']:.1f} to {x['high']:.1f}" * (x["verdict"] != "best")
+        rows.append([x["model"], x["verdict"], *scores, x["penalty"], gap])
+    print()
+    print_table(rows, "<<>", keys=1)
+    best, effects = result.parameters.iloc[:, :7], result.effects.iloc[:, :8]
+    if len(best := best[best["model"] == rows[1][0]]):
+        print_frame(best)
+    if len(effects):
+        print_frame(effects.round(4))
+    print()
+
+
 def recovery(result: "Recovery", folder: Path) -> None:
     say(result.finding)
+    if len(result.power):
+        print_frame(result.power.drop(columns=["true", "fitted", "found_low", "found_high"]))
     if len(result.confusion.columns) > 1:
         print_frame(result.confusion.reset_index())
     if len(result.parameters):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from fitkit.comparison.finding import ALPHA
 from fitkit.comparison.sampling import LEVEL
 from fitkit.errors import counted, in_words
 from fitkit.records.results import RecoveryRecord
@@ -31,18 +32,48 @@ class Confusion:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        from statsmodels.stats.proportion import proportion_confint  # which is slow to import
-
         rows, confusion, every, unit = [], self.shares, self.record.fits, self.record.unit
         for (n, model), shares in zip(confusion.index, confusion.to_dict("records"), strict=True):
             fits = every[(every["n"] == n) & (every["true_model"] == model)]
             count = fits[unit].nunique()
             decided = fits["verdict"].isin(["best", "worse"]).groupby(fits[unit]).transform("all")
             clear = fits["model"][decided & (fits["verdict"] == "best")] == model
-            ends = proportion_confint(shares[model] * count, count, 1 - LEVEL, "wilson")
+            ends = _interval(shares[model], count)
             rows.append((n, model, count, shares[model], *ends, clear.sum() / count, (~clear).sum() / count))
         columns = ["n", "true_model", "fitted", "first", "first_low", "first_high", "clear", "misled"]
         return pd.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def power(self) -> pd.DataFrame:
+        """How often each effect was found: with p < .05, and with the right sign unless it was really 0."""
+        keys, rows, effects = ["n", "true_model", "parameter", "predictor", "level"], [], self.record.effects
+        for where, x in () if effects is None else effects.groupby(keys, sort=False):
+            found = ((x["p"] < ALPHA) & (x["estimate"] * x["true"] >= 0)).mean()
+            covered = x["true"].between(x["low"], x["high"]).mean()
+            rows.append((*where, x["true"].mean(), len(x), found, *_interval(found, len(x)), covered))
+        return pd.DataFrame(
+            rows, columns=[*keys, "true", "fitted", "found", "found_low", "found_high", "covered"]
+        )
+
+    @property
+    def of_power(self) -> list[str]:
+        """For the first effect that was simulated, or else the first that was tested."""
+        if self.power.empty:
+            return []
+        first = self.power.sort_values("true", key=lambda x: x == 0, kind="stable").iloc[:1]
+        rows, (x,) = self.power.merge(first.iloc[:, 1:5]).to_dict("records"), first.to_dict("records")
+        rates = in_words(f"{y['found']:.0%} of cohorts with {y['n']} a condition" for y in rows)
+        what = f"of {x['predictor']} on {x['parameter']}" + f" in {x['true_model']}" * (
+            len(self.record.models) > 1
+        )
+        if not x["true"]:
+            return [f"With no true effect {what}, one was found in {rates}."]
+        enough = [y["n"] for y in rows if y["found"] >= ENOUGH - 1e-9]
+        power = f"{min(enough)} a condition give" if enough else "None of these sizes gives"
+        return [
+            f"An effect of {self.record.effect_size:g} SD {what} was found in {rates}.",
+            f"{power} a power of {ENOUGH:.0%}.",
+        ]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -52,6 +83,8 @@ class Confusion:
             "recovery_parameters": self.record.parameters.copy(),
             "recovery_fits": self.record.fits.copy(),
             "recovery_values": self.record.values.copy(),
+            "recovery_power": self.power.copy(),
+            "recovery_effects": pd.DataFrame(self.record.effects, copy=True),
         }
         return {name: table for name, table in tables.items() if len(table)}
 
@@ -103,7 +136,7 @@ class Confusion:
     @property
     def finding(self) -> str:
         caution = ["The fits were cut short, so this may change."] * self.cut_short
-        return " ".join([*self._rates(), f"Is that good enough? {self.verdict}", *caution])
+        return " ".join([*self.of_power, *self._rates(), f"Is that good enough? {self.verdict}", *caution])
 
     def _rates(self) -> list[str]:
         if len(self.record.models) == 1:
@@ -117,3 +150,10 @@ class Confusion:
                 f"{counted(rows['fitted'].sum(), noun)}: {rates}."
             )
         return sentences
+
+
+def _interval(share: float, count: int) -> tuple[float, float]:
+    from statsmodels.stats.proportion import proportion_confint  # which is slow to import
+
+    low, high = proportion_confint(share * count, count, 1 - LEVEL, "wilson")
+    return low, high

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ class Contender(NamedTuple):
     scores: dict[str, float]  # of which the last decides
     verdict: Verdict
     params: dict[str, float]
+    effects: Sequence[dict[str, Any]] = ()  # a true model's tests of its effects, each with the true value
 
 
 class Route(Protocol):
@@ -53,12 +54,14 @@ def recover_by(route: Route, source: str, at: str, truth: Truth) -> RecoveryReco
     for size in route.sizes:
         check_count(route.lab.experiment, size)
     stated, (count, time), fits, values = stated_values(route.spaces, truth), route.cost(), [], []
+    effects = []
     print(f"Recovery takes up to {counted(count, 'fit')}, in roughly {time}", file=sys.stderr)
     for space in route.spaces:
         for size in route.sizes:
             for number, (true, contenders) in enumerate(route.contests(space, size, stated[space.label]), 1):
                 where = {"n": size, "true_model": space.label, route.unit: number}
                 fits += [where | {"model": x.model, **x.scores, "verdict": x.verdict} for x in contenders]
+                effects += [where | test for x in contenders for test in x.effects]
                 found = next((x.params for x in contenders if x.model == space.label), {})
                 names = [p.name for p in space.free if p.name in found]
                 values += [where | {"parameter": x, "true": true[x], "recovered": found[x]} for x in names]
@@ -78,6 +81,8 @@ def recover_by(route: Route, source: str, at: str, truth: Truth) -> RecoveryReco
         version=VERSION,
         about={space.label: AboutModel.of(space.model) for space in route.spaces},
         data=AboutData.of(route.lab.experiment.dataset),
+        route=route.lab.options.route,
+        effects=pd.DataFrame(effects) if effects else None,
         cut_short=_cut_short(route),
     )
 

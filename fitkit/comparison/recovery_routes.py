@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fitkit.arrays import Array
 from fitkit.comparison.ranking import ranked
 from fitkit.comparison.recovery import USUAL_N, Contender
 from fitkit.comparison.subjects import compare_subjects
@@ -22,8 +22,8 @@ from fitkit.fitting.model_list import spaces_of
 from fitkit.fitting.space import PRECISION, Space
 from fitkit.fitting.subjects.fit import pose_for_each, uses_viewing
 from fitkit.fitting.subjects.search import time_for_people
+from fitkit.fitting.subjects.simulated import Crowd
 from fitkit.measures.experiment import Experiment
-from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.model import Model
 from fitkit.options import Options
 from fitkit.records.fit import FitRecord
@@ -36,7 +36,7 @@ CLEAR = 6  # a lead in BIC
 Contests = Iterator[tuple[dict[str, float], list[Contender]]]
 
 
-def _lab(
+def lab_for(
     models: Sequence[str | Model], data: Dataset, options: Options, viewing: bool
 ) -> tuple[Lab, list[Space]]:
     experiment = Experiment.of(data, options)
@@ -56,7 +56,7 @@ class Groups:
             self.problems = pose(models, data, options)
             self.lab = self.problems[0].lab
         else:  # a pilot shows what every cohort's problems will be like
-            self.lab, (space, *_) = _lab(models, data, options, viewing=True)
+            self.lab, (space, *_) = lab_for(models, data, options, viewing=True)
             with quietly():
                 pilot = self.lab.run(space.agent(space.values({})), USUAL_N, "pilot")
                 self.problems = pose(models, pilot, options)
@@ -103,7 +103,7 @@ class SinglePeople:
         self, models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers,
         sizes: list[int], fitted: bool,
     ) -> None:  # fmt: skip
-        self.lab, self.spaces = _lab(models, data, options, viewing := uses_viewing(data, options))
+        self.lab, self.spaces = lab_for(models, data, options, viewing := uses_viewing(data, options))
         self.sizes = sizes or [len(data.subjects) // len(data.conditions) or USUAL_N]
         self.parts = ["error", "viewing"][: 1 + viewing]
         self.precision = None if fitted else self.lab.precision
@@ -165,17 +165,7 @@ def _true_values(
 
 
 def _simulated(lab: Lab, space: Space, size: int, true_values: list[dict[str, float]]) -> Dataset:
-    def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-        p, attention = space.model.advance(learners, state, trials)
-        return space.with_lapses(p, 1 / p.shape[1], learners.params), attention
-
     cohort = Cohort.of(lab.experiment, size, lab.options.seed, "recover", space.label, exactly=True)
-    lapsing, tables = replace(space, model=replace(space.model, advance=advance)), []
-    for i, true in enumerate(true_values):
-        one = replace(cohort, people=cohort.people[i : i + 1], stream=cohort.stream[i : i + 1])
-        table = trials_of(one, lapsing.agent(true), lab.options, true.get(PRECISION, lab.precision))
-        tables.append(table.assign(subject=f"sim{i + 1}"))
-    everyone = pd.concat(tables, ignore_index=True)
-    everyone.attrs = tables[0].attrs
+    each = {name: np.array([true[name] for true in true_values]) for name in true_values[0]}
     with quietly():
-        return load(everyone)
+        return load(trials_of(cohort, Crowd.of(space, cohort, each), lab.options, lab.precision))

@@ -1,5 +1,6 @@
 """The record of models fitted to a population. It holds all that its page shows."""
 
+import pandas as pd
 from pydantic import Field
 
 from fitkit.records.fit import AboutData, AboutModel, Range
@@ -13,6 +14,7 @@ COLUMNS = {
     "medians": "parameter predictor at median low high",
     "posteriors": "subject condition parameter mean low high",
 }
+TABLES = "ranking", *COLUMNS, "likelihoods", "predictors", "curves"
 
 
 class PopulationRecord(Record):
@@ -25,7 +27,7 @@ class PopulationRecord(Record):
     joint_tests: Table
     medians: Table
     posteriors: Table
-    people: Table  # each one's log marginal likelihood under each model
+    likelihoods: Table  # each one's log marginal likelihood under each model
     predictors: Table  # by subject
     curves: Table
     formulas: list[str]
@@ -38,3 +40,7 @@ class PopulationRecord(Record):
     seed: int
     version: str
     command: str | None = None
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {f"population_{name}": table for name in TABLES if len(table := getattr(self, name))}

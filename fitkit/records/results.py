@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from fitkit.options import Route
 from fitkit.records.fit import AboutData, AboutModel, FitRecord, Range
 from fitkit.records.record import Number, Record, Table
 
@@ -118,6 +119,9 @@ class RecoveryRecord(Record):
     about: dict[str, AboutModel] = Field(default={})
     data: AboutData | None = None
     cut_short: bool | None = None  # whether a budget stopped any search early
+    route: Route | None = None
+    effects: Table | None = None  # each population's tests of its effects, beside their true values
+    effect_size: float | None = None
 
     @property
     def unit(self) -> str:

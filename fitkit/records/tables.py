@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitkit.arrays import Array
+from fitkit.arrays import Array, holm
 from fitkit.data.dataset import OFFSETS, SHIFT
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
@@ -74,8 +74,7 @@ def _with_checks(table: pd.DataFrame, fit: FitRecord) -> pd.DataFrame:
             by_statistic(names, learners.band[:, :, :2], ["mean_low", "mean_high", "sd_low", "sd_high"])
         )
         table = table.join(by_statistic(names, learners.p, ["p"]))
-        # Holm's correction. statsmodels' own collects garbage on every call, which takes a tenth of a second.
-        table["p_holm"] = (table["p"].sort_values() * np.arange(len(table), 0, -1)).cummax().clip(upper=1)
+        table["p_holm"] = holm(table["p"].to_numpy())
     return table
 
 

@@ -18,6 +18,9 @@ from fitkit.report.panels import ROW, name_rows, panels
 from fitkit.style import GREY, INK, Figure, Figures, colour, log_axis, mark, short
 
 MISLED = 0.1  # a share of wrong winners that is worth a warning
+MOST_EFFECTS = 8  # in a figure
+DOT: dict[str, Any] = {"color": INK, "marker": "o", "ms": 4.5}
+AIM: dict[str, Any] = {"color": colour(0), "linestyle": (0, (3, 1.5)), "linewidth": 1.1}
 Names = Mapping[str, Name]
 
 
@@ -42,21 +45,45 @@ def rates(recovery: RecoveryRecord) -> Figure | None:
         return None
     table, names = Confusion(recovery).table, names_in(recovery)
     sizes = dict(list(table.groupby("n")))
-    dot: dict[str, Any] = {"color": INK, "marker": "o", "ms": 4.5}
-    aim: dict[str, Any] = {"color": colour(0), "linestyle": (0, (3, 1.5)), "linewidth": 1.1}
     figure, grid = panels(
         [_size(n) for n in sizes], 2, 0.1 + ROW * len(names), share=False, left=0.14,
-        key=[("Came first, with 90% interval", dot), (f"Good enough: {ENOUGH:.0%}", aim)],
+        key=[("Came first, with 90% interval", DOT), (f"Good enough: {ENOUGH:.0%}", AIM)],
         across="How often the true model came first",
     )  # fmt: skip
     for own, axes in zip(sizes.values(), grid, strict=True):
         rows = np.arange(len(own))
-        axes.axvline(ENOUGH, **aim, zorder=2)
+        axes.axvline(ENOUGH, **AIM, zorder=2)
         axes.hlines(rows, own["first_low"], own["first_high"], color=INK)
-        axes.plot(own["first"], rows, **dot, linestyle="none", clip_on=False)
+        axes.plot(own["first"], rows, **DOT, linestyle="none", clip_on=False)
         axes.set_xlim(0, 1.02)
         axes.xaxis.set_major_formatter("{x:.0%}")
         name_rows(axes, [names[x].title for x in own["true_model"]])
+    figure.numbers = table
+    return figure
+
+
+def power(recovery: RecoveryRecord) -> Figure | None:
+    if (table := Confusion(recovery).power).empty:
+        return None
+    names, table = names_in(recovery), table.sort_values("true", key=lambda x: x == 0, kind="stable")
+    effects = list(table.groupby(["true_model", "parameter", "predictor", "level"], sort=False))[
+        :MOST_EFFECTS
+    ]
+    titles = [
+        f"{x} by {y} {level}" + f" in {names[str(model)].short}" * (len(names) > 1)
+        for (model, x, y, level), _ in effects
+    ]
+    figure, grid = panels(
+        titles, 2, 1.3, key=[("Found, with 90% interval", DOT), (f"Good enough: {ENOUGH:.0%}", AIM)], left=0.45,
+        across="Participants a condition", up="How often it was found",
+    )  # fmt: skip
+    for (_, own), axes in zip(effects, grid, strict=True):
+        own = own.sort_values("n")
+        axes.axhline(ENOUGH, **AIM, zorder=2)
+        axes.vlines(own["n"], own["found_low"], own["found_high"], color=INK)
+        axes.plot(own["n"], own["found"], **DOT, clip_on=False)
+        axes.set(ylim=(0, 1.02), xlim=(0, 1.15 * own["n"].max()), xticks=own["n"])
+        axes.yaxis.set_major_formatter("{x:.0%}")
     figure.numbers = table
     return figure
 
@@ -117,15 +144,31 @@ def parameters(recovery: RecoveryRecord) -> Figure | None:
     return figure
 
 
-FIGURES: Figures[RecoveryRecord] = {"rates": rates, "confusion": confusion, "parameters": parameters}
+FIGURES: Figures[RecoveryRecord] = {
+    "rates": rates,
+    "power": power,
+    "confusion": confusion,
+    "parameters": parameters,
+}
 
 
 def write_report(recovery: RecoveryRecord, path: Path, jobs: int | None) -> None:
     result, names = Confusion(recovery), names_in(recovery)
-    write_tables(result.tables, path.parent, ["recovery_parameters", "recovery_values"])
+    write_tables(
+        result.tables,
+        path.parent,
+        ["recovery_parameters", "recovery_values", "recovery_power", "recovery_effects"],
+    )
+    answer, caveat = " ".join(result.of_power) or result.verdict, []
+    if result.of_power:
+        caveat = [
+            f"The power is the share of simulated groups in which the effect had p < .05. Each rate rests on "
+            f"{counted(result.power['fitted'].max(), 'group')}. An SD is that between people of the same group.",
+            f"Can the {'models be told apart' if len(names) > 1 else 'parameters be recovered'}? {result.verdict}",
+        ]
     write_page(
         path,
-        Opening(result.verdict, _sureness(result, names), list(_worries(result, names))),
+        Opening(answer, [*caveat, *_sureness(result, names)], list(_worries(result, names))),
         write_figures(FIGURES, recovery, path.parent, "recovery_", jobs),
         names,
         **dict(recovery),

@@ -46,12 +46,17 @@ class Recovery(Result[RecoveryRecord]):
         return self._record.parameters.copy()
 
     @property
+    def power(self) -> pd.DataFrame:
+        """For a population's effects: how often each was `found`, and `covered` by its 95% interval."""
+        return Confusion(self._record).power
+
+    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those above, and a row for every fit and every recovered value."""
         return Confusion(self._record).tables
 
     def plot(self, figure: str = "confusion") -> "Figure":
-        """A figure of the report: rates, confusion or parameters."""
+        """A figure of the report: rates, power, confusion or parameters."""
         return self._plot(figure)
 
     def to_dict(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
+from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
 from fitkit.runs.cache import digest, file_name
 from fitkit.runs.drawn import Drawn
@@ -22,8 +23,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Each kind of result has a module of that name in `report`, and a template named like its page.
-PAGES = {"comparison": "report.html", "subjects": "subjects.html", "recovery": "recovery.html"}
-R = TypeVar("R", ComparisonRecord, SubjectsRecord, RecoveryRecord)
+PAGES = {
+    "comparison": "report.html",
+    "subjects": "subjects.html",
+    "population": "population.html",
+    "recovery": "recovery.html",
+}
+R = TypeVar("R", ComparisonRecord, SubjectsRecord, PopulationRecord, RecoveryRecord)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -110,7 +110,8 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
     if len(experiment.test_items):
         columns["feedback"] = (block >= 0).astype(int)
     if precision:
-        shares = observed(shown_shares(batch, run, agent), precision, batch.learners.stream)[block, :, i]
+        own = agent.params(stream := batch.learners.stream).get("view_precision", precision)
+        shares = observed(shown_shares(batch, run, agent), own, stream)[block, :, i]
         shares[block < 0] = np.nan
         columns |= {
             f"view_{name}": column for name, column in zip(data.dimension_names, shares.T, strict=True)

@@ -63,18 +63,18 @@ def _link(a: Lanes, power: Lanes, lag: Lanes, floor: Lanes, v: Lanes, shown: Lan
             shown[b, i] = where(top > 0, (1.0 - floor) * v[i] + floor / dimensions, np.nan)
 
 
-def observed(shown: Array, precision: float, stream: Array) -> Array:
+def observed(shown: Array, precision: Array | float, stream: Array) -> Array:
     """The shown shares with noise."""
-    if precision == math.inf:
+    if np.all(precision == math.inf):
         return shown
     seen, counts = (blank(*x, dtype=real_type(shown)) for x in (shown.shape, shown.shape[1:]))
     key = uniform(stream, Purpose.VIEWING)
-    _draw_from_urn(np.ascontiguousarray(shown), float(precision), key, (counts,), seen)
+    _draw_from_urn(np.ascontiguousarray(shown), np.full(len(key), precision, float), key, (counts,), seen)
     return seen
 
 
 @kernel
-def _draw_from_urn(shown: Lanes, precision: float, key: Lanes, space: tuple[Lanes], seen: Lanes) -> None:
+def _draw_from_urn(shown: Lanes, precision: Lanes, key: Lanes, space: tuple[Lanes], seen: Lanes) -> None:
     """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial.
 
     The counts come in a tuple so that their length is built in, and they can stay in registers.

@@ -1,5 +1,6 @@
 """Fit each model's population, and gather all that is reported."""
 
+import logging
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -17,6 +18,8 @@ from fitkit.records.population import COLUMNS, PopulationRecord
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
 
+log = logging.getLogger("fitkit")
+
 
 def compare_populations(
     models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers
@@ -31,8 +34,13 @@ def compare_populations(
     }
     if not fits:
         raise FitError(" ".join([*failed.values(), "Check the model, its bounds and any fixed values."]))
+    for failure in failed.values():
+        log.warning(failure)
     ranking, each = ranked(fits), {x.space.label: Estimates(x, fit) for x, fit in fits.items()}
     each = {label: each[label] for label in ranking["model"]}
+
+    for caution in (cautions := list(_cautions(ranking, options))):
+        log.warning(caution)
 
     def table(name: str) -> pd.DataFrame:
         rows = [{"model": label} | row for label, x in each.items() for row in getattr(x, name)()]
@@ -42,18 +50,13 @@ def compare_populations(
         data=AboutData.of(data),
         ranking=ranking,
         **{name: table(name) for name in COLUMNS},
-        people=pd.DataFrame([{"model": label} | row for label, x in each.items() for row in _people(x)]),
-        predictors=problems[0].predictors.reset_index(names="subject")
-        if "subject" not in problems[0].predictors
-        else problems[0].predictors,
+        likelihoods=pd.DataFrame([{"model": label} | row for label, x in each.items() for row in _people(x)]),
+        predictors=problems[0].predictors.reset_index(names="subject", allow_duplicates=True),
         curves=pd.concat({label: x.fit.curves for label, x in each.items()}, names=["model", None])
         .reset_index(0)
         .reset_index(drop=True),
         formulas=list(options.effect),
-        about={
-            label: AboutModel.model_validate(x.problem.space.model, from_attributes=True)
-            for label, x in each.items()
-        },
+        about={label: AboutModel.of(x.problem.space.model) for label, x in each.items()},
         ranges={label: {p.name: Range.of(p) for p in x.problem.free} for label, x in each.items()},
         fixed={
             label: {
@@ -64,7 +67,7 @@ def compare_populations(
             for label, x in each.items()
         },
         failed=failed,
-        warnings=[*_cautions(ranking, options), *warnings],
+        warnings=[*cautions, *warnings],
         seed=options.seed,
         version=VERSION,
     )

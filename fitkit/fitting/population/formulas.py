@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -51,20 +51,19 @@ def read_formulas(texts: Sequence[str]) -> list[Formula]:
     return formulas
 
 
-def predictors_in(terms: str, headers: Sequence[str] = ()) -> list[str]:
-    """The columns that a formula names."""
-    names = []
-    for factor in (x for term in _parsed(terms, headers).rhs_termlist for x in term.factors):
-        names += _names_in(factor.code)
-    return list(dict.fromkeys(names))
+def predictors_in(formulas: Iterable[str], headers: Iterable[str]) -> list[str]:
+    """The columns that the right-hand sides of some formulas name."""
+    headers = list(headers)
+    factors = (x for terms in formulas for term in _parsed(terms, headers).rhs_termlist for x in term.factors)
+    return list(dict.fromkeys(name for factor in factors for name in _names_in(factor.code)))
 
 
-def predictor_table(data: Dataset, formulas: Sequence[Formula]) -> pd.DataFrame:
+def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
     """A row for each subject, and a column for each predictor, with NaN for a missing value."""
     assert data.traits
     traits, subjects, table = data.traits, list(dict.fromkeys(data.subjects)), {}
-    condition, headers = traits.role(CONDITION, data.study.columns), list(traits.headers.values())
-    for name in (x for formula in formulas for x in predictors_in(formula.terms, headers)):
+    condition = traits.role(CONDITION, data.study.columns)
+    for name in names:
         header = condition if name.casefold() == CONDITION and condition else name
         if header not in traits:
             constant = [traits.headers[key] for key in traits.columns]
@@ -84,7 +83,7 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
     """`table` has no missing values."""
     import patsy  # which reads formulas for statsmodels
 
-    names = predictors_in(terms, list(table))
+    names = predictors_in([terms], map(str, table))
     if not names or patsy.INTERCEPT not in (parsed := _parsed(terms, list(table))).rhs_termlist:
         raise InputError(f"--effect: '{terms}' must name a predictor, and must keep its intercept.")
     for name in names:

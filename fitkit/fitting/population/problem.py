@@ -20,6 +20,7 @@ from fitkit.fitting.population.formulas import (
     Regressors,
     copied_from,
     predictor_table,
+    predictors_in,
     read_formulas,
     regressors,
 )
@@ -123,7 +124,8 @@ def pose_population(
     each = pose_for_each(models, data, options.but(per_subject=True))
     _check_parameters(formulas, [x.space for own in each.values() for x in own])
     everyone = [x.person for x in next(iter(each.values()))]
-    table = predictor_table(data, formulas).loc[[x.name for x in everyone]]
+    names = predictors_in((x.terms for x in formulas), data.traits.headers.values() if data.traits else ())
+    table = predictor_table(data, names).loc[[x.name for x in everyone]]
     lacking = {"gave no answers": np.array([not x.answers for x in everyone])}
     lacking |= {f"had no value of {name}": table[name].isna().to_numpy() for name in table}
     warnings = [
@@ -143,6 +145,11 @@ def pose_population(
     ]
     for problem in problems:
         problem.distribution  # noqa: B018, since making it checks the formulas
+    for name in dict.fromkeys(x for formula in formulas for x in formula.parameters if x != ALL):
+        if others := [x.space.label for x in problems if name not in (p.name for p in x.free)]:
+            warnings.append(
+                f"No effect on {name} is fitted in {listed(others)}, where it is not a free parameter."
+            )
     for warning in warnings:
         logging.getLogger("fitkit").warning(warning)
     return problems, warnings
