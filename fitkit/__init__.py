@@ -72,9 +72,9 @@ _HOMES = {
 }
 __all__ = [
     "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
-    "Objective", "Parameter", "Populations", "Recovery", "Run", "SubjectFits", "Summary", "VFSASampler", "compare",
-    "concept_curves", "design", "fit", "load", "open_run", "per_subject", "population", "predict", "recover", "simulate",
-    "summarize", "trace", "vfsa",
+    "Objective", "Parameter", "Populations", "Recovery", "Run", "SubjectFits", "Summary", "VFSASampler",
+    "compare", "concept_curves", "design", "fit", "load", "open_run", "per_subject", "population", "predict",
+    "recover", "simulate", "summarize", "trace", "vfsa",
 ]  # fmt: skip
 
 

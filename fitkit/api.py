@@ -84,7 +84,7 @@ def summarize(source: Source) -> Summary:
 @takes_options
 def fit(model: str | Model, source: Source, **given: Any) -> Fit:
     """Fit one model. With every parameter `set`, this just scores it."""
-    dataset, options = _opened(source, given, "group")
+    dataset, options = _opened(source, given)
     problems, workers = pose([model], dataset, options), Workers(options)
     fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
     (record,) = ranked(fitted, workers)[0].fits
@@ -100,7 +100,7 @@ def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
     Each of `set`, `bounds` and `vary` applies to every model that has the name. To single one out, name a
     variant such as `alcove[c=4]`.
     """
-    dataset, options = _opened(source, given, "group")
+    dataset, options = _opened(source, given)
     chosen, left_out = chosen_models(models, dataset, options)
     record = compare_models(pose(chosen, dataset, options), workers := Workers(options))
     command = command_for("compare", dataset.origin, chosen, options)

@@ -39,7 +39,8 @@ def result(
         as_json(found.to_dict() | ({"report": str(page)} if page else {}))
         return
     kinds: dict[str, Callable[..., None]] = {
-        "Comparison": comparison, "SubjectFits": subjects, "Populations": populations, "Recovery": recovery, "Fit": fit
+        "Comparison": comparison, "SubjectFits": subjects, "Populations": populations,
+        "Recovery": recovery, "Fit": fit,
     }  # fmt: skip
     kinds[type(found).__name__](found, folder)
     if page:
@@ -80,23 +81,28 @@ def comparison(result: "Comparison", folder: Path) -> None:
     )
 
     print()
-    rows = [
-        ["SSE by part", *(x if x in fitted else f"({x})" for x in best.parts), "all", "+/-", "R2", "free"]
-    ]
-    sums = [numbers(x) for x in (*(f"{part}_sse" for part in best.parts), "sse", "sse_se")]
+    parts = _measured(best)
+    rows = [["SSE by part", *(x if x in fitted else f"({x})" for x in parts), "all", "+/-", "R2", "free"]]
+    sums = [numbers(x) for x in (*(f"{part}_sse" for part in parts), "sse", "sse_se")]
     rows += map(
         list,
         zip(ranking["model"], *sums, map(number, ranking["r2"]), ranking["free_parameters"], strict=True),
     )
     if floor:
-        rows.append(["noise floor", *(number(floor[x], digits) for x in (*best.parts, "total")), "", "", ""])
+        rows.append(["noise floor", *(number(floor[x], digits) for x in (*parts, "total")), "", "", ""])
     print_table(rows, "<>", keys=1)
-    if len(fitted) < len(best.parts):
+    if len(fitted) < len(parts):
         print("Parts in brackets were not fitted.")
     for name in ("held_out", "parameter_intervals"):
         if len(table := tables.get(name, ())):
             print_frame(table)
     print()
+
+
+def _measured(fit: "Fit") -> dict[str, float]:
+    """The SSE of each part in which the people have any value."""
+    rmsd = fit.to_dict()["rmsd"]
+    return {part: sse for part, sse in fit.parts.items() if rmsd.get(part, 0) is not None}
 
 
 def subjects(result: "SubjectFits", folder: Path) -> None:
@@ -152,7 +158,8 @@ def _interval(row: Any) -> str:
 def fit(result: "Fit", folder: Path) -> None:
     facts = result.to_dict()
     parts = (
-        f"{x} {sse:.4g}{'' if x in facts['weights'] else ' (not fitted)'}" for x, sse in result.parts.items()
+        f"{x} {sse:.4g}{'' if x in facts['weights'] else ' (not fitted)'}"
+        for x, sse in _measured(result).items()
     )
     print(f"{result.model}: SSE {result.sse:.4g} +/- {result.sse_se:.2g}; {', '.join(parts)}")
     if len(facts["starts"]) > 1:
@@ -182,7 +189,6 @@ def summary(result: "Summary") -> None:
     for name, condition in facts["conditions"].items():
         print(f"\nCondition {name}" + (f": {counted(condition['n'], 'learner')}" if condition["n"] else ""))
         print_table(_condition(condition), "<", "  ")
-        print()
         views = condition["viewing"]
         rows = zip(condition["n_by_block"], condition["error"], *views.values(), strict=True)
         curves = [
@@ -190,7 +196,14 @@ def summary(result: "Summary") -> None:
             for b, (n, *values) in enumerate(rows, 1)
             if values[0] is not None
         ]
-        print_table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
+        if curves:
+            print()
+            print_table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
+        for part, figures in condition["by_item"].items():
+            labels = [key for key in figures[0] if key not in ("n", "value")]
+            lines = ([*(x[key] for key in labels), number(x["n"], 0), number(x["value"])] for x in figures)
+            print()
+            print_table([[*labels, "n", part], *lines], "<" * len(labels) + ">", "  ")
         if people := condition["individuals"]:
             print()
             keys = "mean", "sd", "p10", "p50", "p90", "reliability"
@@ -199,6 +212,14 @@ def summary(result: "Summary") -> None:
                 "<>",
                 "  ",
             )
+    if effect := facts["effect"]:
+        print(f"\nEffect: {effect['name']}")
+        sides = (
+            [x["claim"], number(x["larger"]), "against", number(x["smaller"])] for x in effect["contrasts"]
+        )
+        print_table(sides, "<>", "  ", keys=1)
+        if effect["note"]:
+            say(f"  {effect['note']}", "  ")
 
 
 def _overview(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
@@ -228,7 +249,11 @@ def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
         "labels_change_within_people": "; some get different feedback on different trials",
     }
     yield "Stimuli", f"{facts['stimuli']:,}" + "".join(text for key, text in remarks.items() if facts[key])
-    yield "Blocks", f"of {counted(facts['block_trials'], 'trial')}"
+    if len(facts["phases"]) < 2:
+        yield "Blocks", f"of {counted(facts['block_trials'], 'trial')}"
+    for x in facts["phases"] if facts["phases"][1:] else ():
+        size = f"{counted(x['trials'], 'trial')} in {counted(x['blocks'], 'block')}"
+        yield f"Phase {x['name']}", f"{size}, {x['taught']:,} with feedback"
     for category, stimuli in (facts["structure"] or {}).items():
         yield f"Category {category}", listed(stimuli, 16)
     if facts["redundant"]:

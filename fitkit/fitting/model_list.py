@@ -25,7 +25,14 @@ class ModelList(NamedTuple):
     left_out: dict[str, str]  # those of `all` that do not suit the design, each with the reason
 
 
-def choose_models(named: Named, design: Design, options: Options) -> ModelList:
+def check_attention(model: Model, viewing: bool) -> None:
+    if viewing and not model.attends:
+        raise InputError(
+            f"{model.name} has no attention, so it cannot be fitted to viewing. Use --targets error."
+        )
+
+
+def choose_models(named: Named, design: Design, options: Options, viewing: bool = False) -> ModelList:
     if named is None:
         named = options.models or DEFAULT
     listed = split_names(named) if isinstance(named, str) else [named] if isinstance(named, Model) else named
@@ -39,6 +46,7 @@ def choose_models(named: Named, design: Design, options: Options) -> ModelList:
         settings = settings_of(find_variant(name), options)
         try:
             model.parameters(design, settings)
+            check_attention(model, viewing)
         except InputError as refusal:
             left_out[name] = str(refusal)
     suited = [name for name in MODELS if name not in left_out and name not in others]
@@ -47,7 +55,9 @@ def choose_models(named: Named, design: Design, options: Options) -> ModelList:
 
 def chosen_models(named: Named, dataset: Dataset, options: Options) -> ModelList:
     """The same, with a warning for each model that is left out."""
-    chosen = choose_models(named, Experiment.of(dataset, options).design, options)
+    wanted = not options.targets or bool({"viewing", "individuals"} & {*options.targets})
+    viewing = wanted and (dataset.has_viewing or not dataset.has_people)
+    chosen = choose_models(named, Experiment.of(dataset, options).design, options, viewing)
     for name, reason in chosen.left_out.items():
         log.warning(f"{name} is left out: {reason}")
     return chosen

@@ -49,7 +49,8 @@ def _of_effect(finding: Finding) -> list[str]:
     size, low, high = (number(x[key] / sd, 2) for key in ("estimate", "low", "high"))
     step = f"for {x['level']} against the first group" if x["level"] else f"for each unit of {x['predictor']}"
     return [
-        f"Measured in standard deviations between people, {x['parameter']} changes by {size} {step} (95% interval {low} to {high}).",
+        f"Measured in standard deviations between people, {x['parameter']} changes by {size} {step} (95% "
+        f"interval {low} to {high}).",
         "The p-value is the chance of a difference this large if there were really none.",
     ]
 
@@ -57,17 +58,20 @@ def _of_effect(finding: Finding) -> list[str]:
 def _of_ranking(finding: Finding) -> list[str]:
     best, *rest = finding.record.ranking.to_dict("records")
     words = [
-        "A model is scored by its log likelihood: how probable it makes what each person did, when that person’s parameters are drawn from one fitted population."
+        "A model is scored by its log likelihood: how probable it makes what each person did, when that "
+        "person’s parameters are drawn from one fitted population."
     ]
     if not rest:
         return [
             *words,
-            f"Here that is {number(best['log_likelihood'], 1)}, with a simulation error of {best['log_likelihood_se']:.1f}.",
+            f"Here that is {number(best['log_likelihood'], 1)}, with a simulation error of "
+            f"{best['log_likelihood_se']:.1f}.",
         ]
     second = rest[0]
     return [
         *words,
-        f"The runner-up, {finding.name(second['model'])}, is {number(second['behind'], 1)} behind (90% interval {number(second['low'], 1)} to {number(second['high'], 1)}).",
+        f"The runner-up, {finding.name(second['model'])}, is {number(second['behind'], 1)} behind (90% "
+        f"interval {number(second['low'], 1)} to {number(second['high'], 1)}).",
         "A lead is clear only if that interval, over samples of people, stays above 0.",
     ]
 

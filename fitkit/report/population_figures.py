@@ -88,16 +88,16 @@ def distributions(record: PopulationRecord) -> Figure | None:
     if table.empty:
         return None
     curve: dict[str, Any] = {"color": INK, "linewidth": 1.1}
+    titles = {names[str(x)].title: list(own["parameter"]) for x, own in table.groupby("model", sort=False)}
+    key: Any = [("Each participant’s estimate", Patch(**BAR)), ("The fitted population", curve)]
     figure, grid = panels(
-        {names[str(model)].title: list(own["parameter"]) for model, own in table.groupby("model", sort=False)}, 4, 0.65,
-        key=[("Each participant’s estimate", Patch(**BAR)), ("The fitted population", curve | {"linestyle": "-"})],
+        titles, 4, 0.65, key=key,
         across="The parameter’s value", up="Participants", share=False, left=0.34,
     )  # fmt: skip
     estimates, numbers = record.posteriors.groupby(["model", "parameter"])["mean"], []
     for x, axes in zip(table.to_dict("records"), grid, strict=True):
-        parameter = Parameter(
-            x["parameter"], **dict(record.ranges[x["model"]][x["parameter"]]) | {"integer": False}
-        )
+        known = record.ranges[x["model"]][x["parameter"]]
+        parameter = Parameter(x["parameter"], known.low, known.high, log=known.log)
         edges, values = (
             parameter.at_each(places := np.linspace(0, 1, BINS + 1)),
             estimates.get_group((x["model"], x["parameter"])),

@@ -74,8 +74,8 @@ def power(recovery: RecoveryRecord) -> Figure | None:
         for (model, x, y, level), _ in effects
     ]
     figure, grid = panels(
-        titles, 2, 1.3, key=[("Found, with 90% interval", DOT), (f"Good enough: {ENOUGH:.0%}", AIM)], left=0.45,
-        across="Participants a condition", up="How often it was found",
+        titles, 2, 1.3, key=[("Found, with 90% interval", DOT), (f"Good enough: {ENOUGH:.0%}", AIM)],
+        left=0.45, across="Participants a condition", up="How often it was found",
     )  # fmt: skip
     for (_, own), axes in zip(effects, grid, strict=True):
         own = own.sort_values("n")
@@ -163,8 +163,10 @@ def write_report(recovery: RecoveryRecord, path: Path, jobs: int | None) -> None
     if result.of_power:
         caveat = [
             f"The power is the share of simulated groups in which the effect had p < .05. Each rate rests on "
-            f"{counted(result.power['fitted'].max(), 'group')}. An SD is that between people of the same group.",
-            f"Can the {'models be told apart' if len(names) > 1 else 'parameters be recovered'}? {result.verdict}",
+            f"{counted(result.power['fitted'].max(), 'group')}. An SD is that between people of the same "
+            "group.",
+            f"Can the {'models be told apart' if len(names) > 1 else 'parameters be recovered'}? "
+            f"{result.verdict}",
         ]
     write_page(
         path,

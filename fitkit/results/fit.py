@@ -102,6 +102,13 @@ class Fit:
         """By condition and test stimulus: people's choice proportions and the model's."""
         return fit_table("transfer", self._record)
 
+    @property
+    def by_item(self) -> dict[str, pd.DataFrame]:
+        """A paper's figures by stimulus beside the model's, for each such part."""
+        return {
+            part: fit_table(part, self._record) for part in self.parts if part in self._record.labels.by_item
+        }
+
     def plot(self, figure: str = "learning") -> "Figure":
         """People against the model, in any figure of `Comparison.plot` but ranking, misses and profiles."""
         from fitkit.report.figures import OF_FITS  # matplotlib is slow to import

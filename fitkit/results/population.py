@@ -39,7 +39,8 @@ class Populations(Result[PopulationRecord]):
 
     @property
     def effects(self) -> pd.DataFrame:
-        """Each effect on the z scale, with a 95% interval. `like` names parameters that could carry it too."""
+        """Each effect on the z scale, with a 95% interval. `like` names parameters that could carry it
+        too."""
         return self._record.effects.copy()
 
     @property

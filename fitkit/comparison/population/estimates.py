@@ -61,8 +61,9 @@ class Estimates:
         return 2 * len(self.problem.free) + np.flatnonzero(distribution.affected == regression.parameter)
 
     def effects(self) -> list[Row]:
-        """On the z scale, for one unit of the predictor. Those that only `all` named get Holm's correction."""
-        rows, vector, tried = [], self.fit.vector, []
+        """On the z scale, for one unit of the predictor. Those that only `all` named get Holm's
+        correction."""
+        rows, vector, tried = [], self.fit.vector, list[bool]()
         for regression in self.problem.regressions:
             j, tried = regression.parameter, tried + regression.tried
             for place, column in zip(self._places(regression), regression.regressors.columns, strict=True):
@@ -82,7 +83,8 @@ class Estimates:
         return [row | more for row, more in zip(rows, self._rivals(), strict=True)]
 
     def _rivals(self) -> Iterator[Row]:
-        """For each effect, the parameters that could carry it instead, and the p-value of all of them at once.
+        """For each effect, the parameters that could carry it instead, and the p-value of all of them at
+        once.
 
         Were a rival given the same predictor, the two estimates would be strongly correlated.
         """

@@ -47,7 +47,10 @@ class Finding:
         if not rest:
             return f"We fitted {name} to the population of these {self.people}, with no rival."
         if close := [self.name(x["model"]) for x in rest if x["verdict"] != "worse"]:
-            return f"These {self.people} are best described by {name}, but not clearly better than by {some(close)}."
+            return (
+                f"These {self.people} are best described by {name}, but not clearly better than by "
+                f"{some(close)}."
+            )
         rivals = self.name(rest[0]["model"]) if len(rest) == 1 else f"any of the other {len(rest)} models"
         return f"These {self.people} are described clearly better by {name} than by {rivals}."
 
@@ -62,7 +65,10 @@ class Finding:
             )
             verb = "depends" if x["p"] < ALPHA else "does not clearly depend"
             corrected = ", corrected" * (x["p"] != x["p_uncorrected"])
-            yield f"In {self.name(self.leader)}, {x['parameter']} {verb} on {x['predictor']}{level} (p {p_value(x['p'])}{corrected}){self._medians(x)}."
+            yield (
+                f"In {self.name(self.leader)}, {x['parameter']} {verb} on {x['predictor']}{level} (p "
+                f"{p_value(x['p'])}{corrected}){self._medians(x)}."
+            )
         if found[3:]:
             yield f"There {'are' if found[4:] else 'is'} {counted(len(found) - 3, 'further effect')}."
         if effects[1:] and not found:
@@ -89,13 +95,17 @@ class Finding:
             ]
             said |= {frozenset((x["parameter"], y, x["predictor"])) for y in rivals}
             if rivals:
-                yield f"These data cannot tell an effect of {x['predictor']} on {x['parameter']} from one on {' or '.join(rivals)}."
+                yield (
+                    f"These data cannot tell an effect of {x['predictor']} on {x['parameter']} from one on "
+                    f"{' or '.join(rivals)}."
+                )
 
     def __str__(self) -> str:
         best, ranking = self.best, self.record.ranking
         sentences = [
             self.of_models(),
-            f"Its log marginal likelihood is {best['log_likelihood']:,.1f}, with a Monte Carlo error of {best['log_likelihood_se']:.1f}.",
+            f"Its log marginal likelihood is {best['log_likelihood']:,.1f}, with a Monte Carlo error of "
+            f"{best['log_likelihood_se']:.1f}.",
             *self.of_effects(),
             *list(self.of_doubts())[:2],
         ]

@@ -40,6 +40,7 @@ PARTICLES = {False: 25_000, True: 100_000}  # for each person in a whole fit, by
 
 class WholePopulations:
     unit = "cohort"
+    precision: float | None = None  # each person has their own
 
     def __init__(
         self, models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers,
@@ -48,7 +49,7 @@ class WholePopulations:
         self.options, viewing = options, uses_viewing(data, options)
         self.lab, self.spaces = lab_for(models, data, options.but(per_subject=True), viewing)
         self.sizes = sizes or [len(data.subjects) // len(data.conditions) or USUAL_N]
-        self.parts, self.precision = ["error", "viewing"][: 1 + viewing], None
+        self.parts = ["error", "viewing"][: 1 + viewing]
         self.models, self.data, self.workers, self.fitted = models, data, workers, fitted
         self.cohorts, self.effect_size = cohorts, effect_size
 
@@ -60,7 +61,8 @@ class WholePopulations:
         names = [x for x in predictors_in((x.terms for x in formulas), headers) if x.casefold() != CONDITION]
         if lacking := [x for x in names if not (data.traits and x in data.traits)]:
             logging.getLogger("fitkit").warning(
-                f"{data.name} has no {' or '.join(lacking)}, so each condition is split into two equal groups, a and b."
+                f"{data.name} has no {' or '.join(lacking)}, so each condition is split into two equal "
+                "groups, a and b."
             )
         if not data.traits:
             return pd.DataFrame(index=range(len(data.condition))), lacking

@@ -21,7 +21,8 @@ RESTLESS = 0.1  # a search has not settled if it still moved by more than this, 
 def ranked(fits: Mapping[PopulationProblem, PopulationFit]) -> pd.DataFrame:
     """A row for each model, best first. `low` and `high` bound how far it is behind the best.
 
-    A person's own parameters are integrated out, and so are paid for. Each of the population's costs 1, as in AIC.
+    A person's own parameters are integrated out, and so are paid for. Each of the population's costs 1, as in
+    AIC.
     """
     problems = sorted(fits, key=lambda x: x.distribution.size - fits[x].loglik[0].sum())
     scores = np.transpose([fits[x].loglik[0] - x.distribution.size / len(x.people) for x in problems])

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -42,7 +43,7 @@ def compare_populations(
     for caution in (cautions := list(_cautions(ranking, options))):
         log.warning(caution)
 
-    def table(name: str) -> pd.DataFrame:
+    def table(name: str) -> Any:
         rows = [{"model": label} | row for label, x in each.items() for row in getattr(x, name)()]
         return pd.DataFrame(rows, columns=["model", *COLUMNS[name].split()])
 
@@ -88,7 +89,9 @@ def _people(estimates: Estimates) -> Iterable[Row]:
 def _cautions(ranking: pd.DataFrame, options: Options) -> Iterable[str]:
     for row in ranking[~ranking["settled"]].to_dict("records"):
         yield (
-            f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of {row['log_likelihood_se']:.1f}, "
-            f"and its search was still moving by {row['search_doubt']:.1f}. It is probably too low, so the model is not "
-            f"called worse. Try --learners {4 * options.learners}{', without --budget' if options.budget else ''}."
+            f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of "
+            f"{row['log_likelihood_se']:.1f}, and its search was still moving by {row['search_doubt']:.1f}. "
+            "It is probably too low, so the "
+            "model is not called worse. Try --learners "
+            f"{4 * options.learners}{', without --budget' if options.budget else ''}."
         )

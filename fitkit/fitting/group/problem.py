@@ -12,7 +12,7 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.errors import FATAL, InputError
 from fitkit.fitting.group.observations import Observations
-from fitkit.fitting.model_list import spaces_of
+from fitkit.fitting.model_list import check_attention, spaces_of
 from fitkit.fitting.space import Space
 from fitkit.measures.parts import PARTS
 from fitkit.measures.schedule import batch_size
@@ -67,16 +67,16 @@ class Problem:
 
 def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
     """Check everything that can be checked before any fitting starts."""
-    if options.per_subject:
-        raise InputError(
-            "The study file asks for per_subject fits. In Python, fitkit.per_subject makes them."
-        )
+    if (route := options.route) != "group":
+        raise InputError(f"The study file asks for {route} fits. In Python, fitkit.{route} makes them.")
     observed = Observations.of(dataset, options)
     for warning in observed.people.warnings:
         log.warning(warning)
     check_size(Cohort.of(observed.experiment, options.learners))
     viewing = observed.uses_viewing(observed.weights)
     spaces = spaces_of(models, dataset, observed.experiment.design, options, viewing)
+    for space in spaces:
+        check_attention(space.model, viewing)
     return [Problem(observed, space, options) for space in spaces]
 
 

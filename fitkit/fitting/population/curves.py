@@ -1,5 +1,7 @@
 """The people's curves beside those of learners drawn from the fitted population, by condition and group."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
@@ -32,7 +34,8 @@ def drawn_from(
 
 
 def groups_of(problem: PopulationProblem) -> list[str]:
-    """Each person's group by the first predictor that is not the condition. A covariate is split at its median."""
+    """Each person's group by the first predictor that is not the condition. A covariate is split at its
+    median."""
     conditions = [x.person.design.conditions for x in problem.people]
     for name, values in problem.predictors.items():
         if values.groupby(pd.Series(conditions, values.index)).nunique().max() == 1:
@@ -61,8 +64,8 @@ def curves(vector: Array, problem: PopulationProblem) -> pd.DataFrame:
     people, group = measure_people(experiment).individuals, np.array(groups_of(problem), object)[person]
     assert people
 
-    def gathered(individuals: Individuals) -> "pd.api.typing.SeriesGroupBy[float, tuple[str]]":
-        values = {"error": PARTS["error"].each(individuals)}
+    def gathered(individuals: Individuals) -> Any:
+        values: dict[str, Any] = {"error": PARTS["error"].each(individuals)}
         if problem.viewing and (shares := PARTS["viewing"].each(individuals)) is not None:
             values |= {f"view_{name}": shares[:, i] for i, name in enumerate(data.dimension_names)}
         who = individuals.person

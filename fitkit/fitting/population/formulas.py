@@ -43,9 +43,10 @@ def read_formulas(texts: Sequence[str]) -> list[Formula]:
         left, _, terms = (part.strip() for part in text.partition("~"))
         if not (left and terms) or "~" in terms or "|" in terms:
             raise InputError(
-                f"Cannot read --effect {text}. Write a parameter, then ~, then its predictors, all in quotes: "
-                "'lambda_w ~ age_group + memory'. Every person has their own parameters already, so there is no "
-                "need for (1 | subject)."
+                f"Cannot read --effect {text}. Write a parameter, then ~, then its predictors, all in "
+                "quotes: 'lambda_w ~ age_group + memory'. Every person has their own parameters already, "
+                "so there "
+                "is no need for (1 | subject)."
             )
         formulas.append(Formula([name.strip() for name in re.split("[+,]", left)], terms))
     return formulas
@@ -68,8 +69,8 @@ def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
         if header not in traits:
             constant = [traits.headers[key] for key in traits.columns]
             raise InputError(
-                f"--effect: {unknown('column', name, constant)} A predictor must be a column of the trials, or "
-                "of [data] participant_table, that is constant for a person."
+                f"--effect: {unknown('column', name, constant)} A predictor must be a column of the trials, "
+                "or of [data] participant_table, that is constant for a person."
             )
         groups = condition is not None and traits.key(header) == traits.key(condition)
         table[name] = trait(traits, header, data.study.data.missing, groups).set_axis(subjects)
@@ -84,7 +85,7 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
     import patsy  # which reads formulas for statsmodels
 
     names = predictors_in([terms], map(str, table))
-    if not names or patsy.INTERCEPT not in (parsed := _parsed(terms, list(table))).rhs_termlist:
+    if not names or patsy.INTERCEPT not in (parsed := _parsed(terms, list(map(str, table)))).rhs_termlist:
         raise InputError(f"--effect: '{terms}' must name a predictor, and must keep its intercept.")
     for name in names:
         if table[name].nunique() < 2:
@@ -96,7 +97,7 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
         matrix = patsy.dmatrix(parsed, table, eval_env=patsy.EvalEnvironment([functions]), NA_action="raise")
     except patsy.PatsyError as error:
         raise InputError(f"--effect: cannot work out '{terms}': {error.message}.") from None
-    design, columns, cases = matrix.design_info, [], {}
+    design, columns, cases = matrix.design_info, [], dict[str, dict[str, Array]]()
     for term, span in list(design.term_slices.items())[1:]:
         predictor = ":".join(_unquoted(factor.code) for factor in term.factors)
         for title, values in zip(design.column_names[span], np.asarray(matrix).T[span], strict=True):
@@ -127,8 +128,8 @@ def _check(columns: list[Column], people: int) -> None:
     if FEWEST_EACH * (len(columns) + 1) > people:
         most = pd.Series([x.predictor for x in columns]).mode()[0]
         raise InputError(
-            f"--effect: {people} people are too few for {len(columns) + 1} coefficients, which need {FEWEST_EACH} "
-            f"people each. Drop a predictor such as {most}, or merge its groups."
+            f"--effect: {people} people are too few for {len(columns) + 1} coefficients, which need "
+            f"{FEWEST_EACH} people each. Drop a predictor such as {most}, or merge its groups."
         )
     for i, column in enumerate(columns):
         if not np.isfinite(column.values).all():

@@ -78,7 +78,8 @@ class Sample(NamedTuple):
 
 
 def stage_lengths(problem: PersonProblem) -> Array:
-    """The trials in each stage. Particles are resampled between stages, so without randomness there is one."""
+    """The trials in each stage. Particles are resampled between stages, so without randomness there is
+    one."""
     tasks = problem.person.tasks
     lengths = np.concatenate([np.diff(slices_of(task, 2), prepend=0) for task in tasks])
     return lengths if problem.random else lengths.sum(keepdims=True)
@@ -125,10 +126,10 @@ def _traced(loglik: float, u: Array, weights: Array, parents: list[Array], sizes
 
     The sum of their squares estimates the variance from that stage on (Lee & Whiteley, 2018).
     """
-    squares = [0.0, weights @ weights]
+    squares = [0.0, float(weights @ weights)]
     for parent, size in zip(reversed(parents), reversed(sizes[:-1]), strict=True):
         weights = np.bincount(parent, weights, size)
-        squares.append(weights @ weights)
+        squares.append(float(weights @ weights))
     kept = weights > 1e-5 / len(weights)
     return Sample(loglik, u[kept], weights[kept] / weights[kept].sum(), np.diff(squares)[::-1] * sizes)
 

@@ -129,7 +129,8 @@ def pose_population(
     lacking = {"gave no answers": np.array([not x.answers for x in everyone])}
     lacking |= {f"had no value of {name}": table[name].isna().to_numpy() for name in table}
     warnings = [
-        f"{counted(who.sum(), 'person', 'people')} of {len(everyone):,} {why}, and {'were' if who.sum() > 1 else 'was'} left out: {listed(table.index[who])}."
+        f"{counted(who.sum(), 'person', 'people')} of {len(everyone):,} {why}, and "
+        f"{'were' if who.sum() > 1 else 'was'} left out: {listed(table.index[who])}."
         for why, who in lacking.items()
         if who.any()
     ]
@@ -161,5 +162,6 @@ def _check_parameters(formulas: Sequence[Formula], spaces: Sequence[Space]) -> N
         check_names(distinct, (), [name])
         if not any(p.name == name for space in distinct for p in space.free):
             raise InputError(
-                f"--effect: {name} is not free in this run, so nothing can act on it. It is set, or is part of the viewing link where no viewing is fitted."
+                f"--effect: {name} is not free in this run, so nothing can act on it. It is set, or is part "
+                "of the viewing link where no viewing is fitted."
             )

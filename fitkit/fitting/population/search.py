@@ -1,7 +1,8 @@
 """Climbing the marginal likelihood by damped Newton steps on the particles' scores.
 
 EM would take the same scores, but it crawls along the ridges where parameters trade. Before the first step,
-some rounds see the likelihood raised to a small power, so that each person's particles can find their posterior.
+some rounds see the likelihood raised to a small power, so that each person's particles can find their
+posterior.
 """
 
 from typing import NamedTuple

@@ -9,7 +9,7 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.errors import FitError, InputError, counted
-from fitkit.fitting.model_list import spaces_of
+from fitkit.fitting.model_list import check_attention, spaces_of
 from fitkit.fitting.space import Space
 from fitkit.fitting.subjects.participant import participants_of
 from fitkit.fitting.subjects.problem import PersonProblem
@@ -44,6 +44,8 @@ def pose_for_each(
     design = Experiment.of(data, options).design
     persons, viewing = participants_of(data, design, ROUTES[options.route]), uses_viewing(data, options)
     spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
+    for space in spaces:
+        check_attention(space.model, viewing)
     if any(space.varied for space in spaces):
         raise InputError(
             f"--vary is for group fits. With {ROUTES[options.route]}, everyone has their own parameters."

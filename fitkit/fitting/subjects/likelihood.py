@@ -73,7 +73,7 @@ class Particles:
 def offspring(weights: Array, size: int, u: float) -> Array:
     """Systematic resampling: how many copies each particle leaves, of `size` in all."""
     cumulative = weights.cumsum(axis=-1)
-    return np.diff(np.floor(size * (cumulative / cumulative[..., -1:]) + u), prepend=0).astype(int)
+    return np.asarray(np.diff(np.floor(size * (cumulative / cumulative[..., -1:]) + u), prepend=0), int)
 
 
 def spread(values: Array, n: int, dtype: DTypeLike = np.float64) -> Array:
@@ -187,7 +187,8 @@ class Followers:
         return log_probability(counts[seen], shown if seen.all() else shown[seen], precision)
 
     def become(self, parent: Array, learners: Learners | None = None) -> None:
-        """Each takes on another's state, but keeps its own random numbers, so that copies go their own ways."""
+        """Each takes on another's state, but keeps its own random numbers, so that copies go their own
+        ways."""
         self.learners = learners or self.learners
         self.state = {name: taken(array, parent) for name, array in self.state.items()}
         self.lagged, self.open = (
