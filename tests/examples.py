@@ -57,3 +57,30 @@ def toy(name="toy", spoil=lambda learners, p: p):
         return spoil(learners, np.array([guess, 1 - guess])), np.ones_like(trial.stimulus)
 
     return fitkit.Model.from_step(name, [fitkit.Parameter("rate", 0.01, 1, log=True)], start, step)
+
+
+def _toss(learners, state, trials):
+    """It answers A with a probability of its own, whatever it is shown."""
+    (t, d, n), bias = trials.stimulus.shape, learners.params["bias"]
+    p = np.array([bias if name == "A" else 1 - bias for name in learners.design.categories])
+    return np.tile(p, (t, 1, 1)), np.full((t, d, n), 1 / d)
+
+
+COIN = fitkit.Model(
+    "coin",
+    parameters=lambda design, settings: [fitkit.Parameter("bias", 0, 1, domain=(0, 1))],
+    start=lambda learners: {},
+    advance=_toss,
+)
+
+
+def coin_trials(people, effect=0.0, trials=32):
+    """Simulated people who answer like COIN. The young ones' z is higher by `effect`."""
+    rng, young, trial = np.random.default_rng(0), np.arange(people) % 2, np.arange(trials)
+    z = 0.2 + effect * young + 0.5 * rng.standard_normal(people)
+    each = {"subject": [f"s{i:02}" for i in range(people)], "age": np.where(young, "young", "old")}
+    table = pd.DataFrame(each | {"score": rng.normal(100, 15, people).round()}).merge(
+        pd.DataFrame({"block": trial // 8 + 1, "dim1": trial % 2, "dim2": trial // 2 % 2}), how="cross"
+    )
+    chose = rng.standard_normal(len(table)) < z.repeat(trials)
+    return table.assign(category=np.where(table["dim1"], "A", "B"), response=np.where(chose, "A", "B"))

@@ -16,14 +16,14 @@ from numpy.typing import DTypeLike
 from scipy.special import gammaln, ndtr
 
 from fitkit.arrays import Array
-from fitkit.fitting.subjects.likelihood import SLICE, Followers, Particles, learners_of, offspring, slices_of
+from fitkit.fitting.subjects.likelihood import SLICE, Followers, Particles, learners_of, offspring
 from fitkit.fitting.subjects.problem import PersonProblem
 from fitkit.models.contract import Learners
 from fitkit.records.record import Packed, Record
 
 FROM_POPULATION = 8  # one particle in so many, so that no weight is large
 FREEDOM, WIDENING = 8, 1.05  # of the t distribution around the guess
-SLICE_CELLS = 2**15  # trials × particles in one call of a model that is never resampled
+SLICE_CELLS = 2**17  # trials × particles in one call of a model that is never resampled
 
 
 class Prior(NamedTuple):
@@ -80,8 +80,7 @@ class Sample(NamedTuple):
 def stage_lengths(problem: PersonProblem) -> Array:
     """The trials in each stage. Particles are resampled between stages, so without randomness there is
     one."""
-    tasks = problem.person.tasks
-    lengths = np.concatenate([np.diff(slices_of(task, 2), prepend=0) for task in tasks])
+    lengths = np.concatenate([np.diff(ends, prepend=0) for ends in problem.ends[True]])
     return lengths if problem.random else lengths.sum(keepdims=True)
 
 
@@ -110,7 +109,7 @@ def integrate(
     for c, task in enumerate(tasks):
         followers, trials = Followers(space, learners(c), task, viewing and problem.viewing), len(task.block)
         in_cache = [*range(0, trials, max(SLICE_CELLS // len(u), SLICE)), trials]
-        for first, end in pairwise([0, *slices_of(task, 2).tolist()] if random else in_cache):
+        for first, end in pairwise([0, *problem.ends[True][c].tolist()] if random else in_cache):
             _, _, choices, looks = followers.advance(first, end)
             loglik += cloud.weigh(power * (choices + looks) + (end - first) * owed[origin])[0]
             if len(parents) + 1 < len(sizes):

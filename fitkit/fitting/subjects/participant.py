@@ -24,6 +24,7 @@ class Task(NamedTuple):
     block: Array  # (T,), -1 on a test trial
     answer: Array  # (T, K): 1 for each response that the record allows, and all 0 without one
     shares: Array  # (blocks, D) of viewing, NaN where missing
+    lessons: Array  # (J, K): how often each exemplar was taught as each category
 
     @property
     def answered(self) -> Array:
@@ -34,12 +35,6 @@ class Task(NamedTuple):
         """1, 0, or NaN without an answer or without a right one."""
         right = self.answer[np.arange(len(self.answer)), self.category]
         return np.where(self.answered & (self.category >= 0), right, np.nan)
-
-    @property
-    def lessons(self) -> Array:
-        """(J, K): how often each exemplar was taught as each category."""
-        shown = (self.exemplars[:, None] == self.stimulus).all(axis=2) & (self.block >= 0)
-        return np.asarray(shown @ np.eye(self.answer.shape[1])[self.category])
 
     @property
     def counts(self) -> Array:
@@ -115,11 +110,15 @@ def _task(data: Dataset, rows: slice, order: Array) -> Task:
     if data.behaviour.viewing is not None:
         np.add.at(times, block[block >= 0], np.nan_to_num(data.behaviour.viewing[rows][block >= 0]))
     total = times.sum(axis=1, keepdims=True)
+    exemplar, taught = pd.factorize(stimulus[block >= 0])
+    category, lessons = np.append(np.argsort(order), -1)[category], np.zeros((len(taught), len(order)))
+    np.add.at(lessons, (exemplar, category[block >= 0]), 1)
     return Task(
-        data.stimuli[pd.unique(stimulus[block >= 0])],
+        data.stimuli[taught],
         data.stimuli[stimulus],
-        np.append(np.argsort(order), -1)[category],
+        category,
         block,
         answer.astype(float),
         times / np.where(total > 0, total, np.nan),
+        lessons,
     )

@@ -56,7 +56,7 @@ class PersonProblem:
         for c, task in enumerate(self.person.tasks):
             stream = uniform(streams.ravel(), int(random_key(design.conditions[c]) * 2**53))
             learners = learners_of(self.space, design, c, task, params, stream)
-            own = ends[c] if ends else self._ends[particles > 1][c]
+            own = ends[c] if ends else self.ends[particles > 1][c]
             results.append(run_filter(self.space, learners, task, particles, own, self.viewing, trace))
         return results
 
@@ -80,7 +80,8 @@ class PersonProblem:
         return any((task.ess < 16 - 1e-12).any() for task in self.filtered(values, streams))
 
     @cached_property
-    def _ends(self) -> list[list[Array]]:
+    def ends(self) -> list[list[Array]]:
+        """Where each task's slices end: for one particle, and for several."""
         return [[slices_of(task, particles) for task in self.person.tasks] for particles in (1, 2)]
 
     @cached_property

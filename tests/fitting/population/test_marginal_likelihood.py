@@ -1,0 +1,149 @@
+"""Against quadrature, on cases small enough for it. All the data are simulated."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from scipy.special import logsumexp, ndtr, ndtri
+from scipy.stats import t as student
+
+import fitkit
+from fitkit.fitting.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD
+from fitkit.fitting.subjects.fit import pose_for_each
+from tests.examples import ALCOVE, COIN, coin_trials
+
+U = np.linspace(-5, 5, 81)
+WEIGHTS = np.exp(-(U**2) / 2) / np.exp(-(U**2) / 2).sum()
+
+
+def coin_logliks(table, means, sd):
+    counts = (table["response"] == "A").groupby(table["subject"]).agg(["sum", "size"]).loc[means.index]
+    p = ndtr(means.to_numpy()[:, None] + sd * U).clip(1e-12, 1 - 1e-12)
+    a, n = counts.to_numpy().T[..., None]
+    return logsumexp(a * np.log(p) + (n - a) * np.log1p(-p), axis=1, b=WEIGHTS)
+
+
+@pytest.fixture(scope="module")
+def coins():
+    table = coin_trials(40, effect=0.6)
+    return table, fitkit.population(table, COIN, effect="bias ~ age + score", set={"lapse": 0}, jobs=1)
+
+
+def test_estimates_and_intervals_are_those_of_exact_maximisation(coins):
+    table, result = coins
+    people = table.groupby("subject").first()
+    x = pd.DataFrame({"age": people["age"] == "young", "score": people["score"]}).astype(float)
+    scale = x.std(ddof=0).to_numpy()
+
+    def cost(v):
+        sd = np.exp(v[1])
+        penalty = (
+            (v[0] / INTERCEPT_SD) ** 2 + (sd / LIKELIEST_SD) ** 2 + ((v[2:] * scale / EFFECT_SD) ** 2).sum()
+        )
+        return penalty / 2 - v[1] - coin_logliks(table, v[0] + (x - x.mean()) @ v[2:], sd).sum()
+
+    best, h = minimize(cost, np.zeros(4)).x, 1e-3 * np.eye(4)
+    curvature = [
+        [sum(i * j * cost(best + i * a + j * b) for i, j in product((1, -1), repeat=2)) for a in h] for b in h
+    ]
+    errors = np.sqrt(np.linalg.inv(np.array(curvature) / 4e-6).diagonal())[2:]
+
+    effects, (bias,) = result.effects, result.parameters.to_dict("records")
+    assert effects[["predictor", "level"]].to_numpy().tolist() == [["age", "young"], ["score", ""]]
+    assert ((effects["estimate"] - best[2:]).abs() < 0.1 * errors).all()
+    assert (effects["high"] - effects["estimate"]).to_numpy() == pytest.approx(
+        student.ppf(0.975, 37) * errors, rel=0.04
+    )
+    assert effects["p"].iloc[1] == pytest.approx(2 * student.sf(abs(best[3]) / errors[1], 37), abs=0.06)
+    assert (bias["median"], bias["z_sd"]) == pytest.approx((ndtr(best[0]), np.exp(best[1])), abs=0.015)
+
+
+def test_medians_are_in_the_parameters_own_units(coins):
+    table, result = coins
+    (age, score), z = result.effects["estimate"], result.parameters["z_mean"].iloc[0]
+    sd = table.groupby("subject")["score"].first().std()
+    medians = result.tables["population_medians"]
+    assert medians["at"].iloc[:2].tolist() == ["old", "young"]
+    assert medians["median"].tolist() == pytest.approx(
+        ndtr(z + np.array([-age / 2, age / 2, -score * sd, score * sd]))
+    )
+
+
+def test_each_persons_posterior_is_that_of_quadrature():
+    table = coin_trials(8)
+    result = fitkit.population(table, COIN, set={"lapse": 0}, budget=3, learners=400, jobs=1)
+    z = result.parameters["z_mean"].iloc[0] + result.parameters["z_sd"].iloc[0] * (
+        u := np.linspace(-5, 5, 2001)
+    )
+    for person in result.people.itertuples():
+        chose = table.loc[table["subject"] == person.subject, "response"] == "A"
+        density = np.exp(-(u**2) / 2) * ndtr(z) ** chose.sum() * ndtr(-z) ** (~chose).sum()
+        ends = np.interp([0.025, 0.975], density.cumsum() / density.sum(), ndtr(z))
+        wanted = np.average(ndtr(z), weights=density), *ends
+        assert (person.mean, person.low, person.high) == pytest.approx(wanted, abs=0.015)
+
+
+def test_alcove_with_viewing_against_quadrature():
+    table = fitkit.simulate("alcove", fitkit.design("shepard", 4), 1, set=ALCOVE | {"view_floor": 0.2})
+    link = {"view_power": 1, "view_lag": 0, "view_floor": 0.2, "view_precision": 30, "lapse": 0.02}
+    fixed = {name: x for name, x in ALCOVE.items() if name not in ("lambda_a", "lambda_w")} | link
+    result = fitkit.population(table, "alcove", set=fixed, budget=3, jobs=1)
+    u = np.array(list(product(np.linspace(-5, 5, 121), repeat=2)))
+    weights = np.exp(-np.square(u).sum(axis=1) / 2)
+    places = ndtr(result.parameters["z_mean"].to_numpy() + result.parameters["z_sd"].to_numpy() * u)
+    data, row = fitkit.load(table), result.table.iloc[0]
+    for name, targets in (("log_likelihood", ["error", "viewing"]), ("choices", ["error"])):
+        options = data.study.fit.overridden(per_subject=True, set=fixed, targets=targets)
+        people = pose_for_each(["alcove"], data, options)["alcove"]
+        exact = sum(logsumexp(x.loglik(places, 1), b=weights / weights.sum()) for x in people)
+        assert abs(row[name] - exact) < 3 * row[f"{name}_se"] < 0.7
+    assert row["choices"] + row["viewing"] == pytest.approx(row["log_likelihood"])
+
+
+def test_parameters_and_hidden_randomness_are_integrated_out_together():
+    """A learner answers by one of two dimensions, and switches at a rate of its own. Everyone does two
+    tasks."""
+
+    def step(learners, state, trial):
+        focus = state["focus"].copy()
+        state["focus"] = np.where(learners.uniform() < learners.params["rate"], 1 - focus, focus)
+        second = 0.05 + 0.9 * trial.stimulus[focus, np.arange(learners.n)]
+        return np.array([1 - second, second]), np.array([1 - focus, focus])
+
+    model = fitkit.Model.from_step(
+        "switch",
+        [fitkit.Parameter("rate", 0, 0.5)],
+        lambda x: {"focus": (x.uniform() < 0.5).astype(int)},
+        step,
+    )
+    rng, tasks = np.random.default_rng(1), []
+    for (subject, rate), task in product(enumerate([0.01, 0.02, 0.05, 0.1, 0.2, 0.4]), "xy"):
+        first, focus = np.arange(24) % 2, np.cumsum(rng.random(24) < rate) % 2
+        columns = {"block": np.arange(24) // 8, "dim1": first, "dim2": 1 - first, "category": first}
+        tasks.append(pd.DataFrame(columns).assign(subject=subject, condition=task, response=first ^ focus))
+    result = fitkit.population(
+        pd.concat(tasks, ignore_index=True), model, set={"lapse": 0}, budget=2, learners=800, jobs=1
+    )
+
+    rates, exact = ndtr(result.parameters["z_mean"].iloc[0] + result.parameters["z_sd"].iloc[0] * U) / 2, 0
+    for own in zip(tasks[::2], tasks[1::2], strict=True):
+        likelihood = 1
+        for task in own:
+            forward = np.full((2, len(U)), 0.5)
+            for by_first in task["response"] == task["dim1"]:
+                forward *= [[0.95], [0.05]] if by_first else [[0.05], [0.95]]
+                forward += rates * (forward[::-1] - forward)
+            likelihood *= forward.sum(axis=0)
+        exact += np.log(likelihood @ WEIGHTS)
+    row = result.table.iloc[0]
+    assert abs(row["log_likelihood"] - exact) < 3 * row["log_likelihood_se"] < 0.7
+
+
+def test_with_nothing_free_it_is_the_plain_likelihood():
+    table = coin_trials(6)
+    row = fitkit.population(table, COIN, set={"lapse": 0, "bias": 0.7}, jobs=1).table.iloc[0]
+    means = pd.Series(ndtri(0.7), table["subject"].unique())
+    assert abs(row["log_likelihood"] - coin_logliks(table, means, 0).sum()) < 1e-9
+    assert row["penalty"] == 0
