@@ -1,10 +1,11 @@
 """The decorators that compile numeric code, and keep the machine code between runs."""
 
 import ctypes
+import gc
 import hashlib
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
 from types import FunctionType
@@ -41,8 +42,11 @@ def numeric_source() -> str:
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a helper into the kernels that call it."""
-    return cast(Callable[P, R], numba.njit(function, **INLINED))
+    """Compile a helper into the kernels that call it. It can allocate nothing, so it counts no references."""
+    return cast(Callable[P, R], numba.njit(function, _nrt=False, **INLINED))
+
+
+helper = inline  # the same for a function of plain numbers and arrays, outside any kernel
 
 
 def either(field: str, without: Callable[P, R], given: Callable[P, R]) -> Callable[P, R]:
@@ -59,9 +63,16 @@ def either(field: str, without: Callable[P, R], given: Callable[P, R]) -> Callab
     return cast(Callable[P, R], choose)
 
 
-def helper(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function of plain numbers and arrays that allocates nothing, and so counts no references."""
-    return cast(Callable[P, R], numba.njit(function, _nrt=False, **INLINED))
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Pause the garbage collector, which would search the compiler's many objects again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
@@ -69,6 +80,7 @@ def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
     # Numba's cache watches only the function's own file. The digest makes it watch the helpers too.
     function.__qualname__ += "_" + numeric_source()
     dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher.compile = _uncollected()(dispatcher.compile)
     if on_disk:
         with suppress(RuntimeError):
             dispatcher._cache = CodeCache(function)

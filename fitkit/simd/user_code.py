@@ -114,7 +114,7 @@ class UserCode:
                 used = {x: ready(known[x], names) for x in ("__name__", *names) if x in known}
                 cells = tuple(CellType(ready(cell.cell_contents, names)) for cell in value.__closure__ or ())
                 function = FunctionType(value.__code__, used, None, value.__defaults__, cells)
-                done[value] = numba.njit(function, boundscheck=True, **INLINED)
+                done[value] = numba.njit(function, boundscheck=True, _nrt=True, **INLINED)
             return done[value]
 
         return [ready(function, ()) for function in self.functions]
