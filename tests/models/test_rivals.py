@@ -12,8 +12,8 @@ from fitkit.options import Options
 from tests.examples import ALCOVE, DIMENSIONS, QUICK, study
 from tests.models import rivals
 
-RIVALS = ["classit", "sustain", "rashnl", "rulex", "gecle", "gecle-csl", "gcm"]
-RIVALS += ["exit", "rational", "diva", "prototype", "delta"]
+RIVALS = ["classit", "sustain", "rashnl", "rulex", "gecle", "gecle-csl", "gcm", "exit", "diva", "prototype"]
+WITHOUT_ATTENTION = ["rational", "delta"]
 RULEX = {"ccrit": 1, "rerr": 0, "lwind": 4, "uwind": 4}
 RASHNL = {"lg": 1, "rho": 0.012}
 PLAIN_RASHNL = {"c": 5.24, "phi": 4.12, "P": 1, "ls": 0.349, "lw": 0.134, "lg": 1, "rho": 0}
@@ -146,9 +146,9 @@ def test_a_model_with_random_answers_of_its_own_gets_no_second_lapse_rate(trials
 
 def test_every_model_is_fitted_and_reported(trials):
     result = fitkit.compare(trials, "all", **QUICK)
-    assert (set(result.table["model"]), result.failed) == (set(MODELS), {})
+    assert (set(result.table["model"]), result.failed) == (set(MODELS) - {*WITHOUT_ATTENTION}, {})
     assert sum(len(x.texts) for x in result.plot("learning").legends) == 7  # people, and the best six
-    assert len(result.plot("ranking").axes[0].get_yticks()) == len(MODELS)
+    assert len(result.plot("ranking").axes[0].get_yticks()) == len(result.table)
 
 
 def test_every_rival_is_fitted_to_single_people_and_recovered(trials):
@@ -158,3 +158,14 @@ def test_every_rival_is_fitted_to_single_people_and_recovered(trials):
     for model in RIVALS:
         recovery = fitkit.recover(trials, model, n=3, cohorts=1, at="sampled", **QUICK)
         assert np.isfinite(recovery.tables["recovery_values"]["recovered"]).all()
+
+
+@pytest.mark.parametrize("model", WITHOUT_ATTENTION)
+def test_a_model_without_attention_is_fitted_only_to_choices(trials, model):
+    one = trials.query("subject == 'h1'")
+    for run in lambda: fitkit.fit(model, trials, **QUICK), lambda: fitkit.per_subject(one, model, **QUICK):
+        with pytest.raises(fitkit.InputError, match=f"{model} has no attention"):
+            run()
+    assert np.isfinite(fitkit.fit(model, trials, targets="error", **QUICK).sse)
+    table = fitkit.per_subject(one, model, guessing=False, targets="error", **QUICK).table
+    assert np.isfinite(table["loglik"]).all()
