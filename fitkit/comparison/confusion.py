@@ -117,7 +117,7 @@ class Confusion:
     @property
     def verdict(self) -> str:
         """Whether the design is good enough."""
-        rate, low, high = self._weakest.loc[self.deciding_size]
+        rate, low, high = self._weakest.loc[self.deciding_size].to_numpy(float)
         design = f"with {counted(self.deciding_size, 'participant')} a condition, this design"
         if len(self.record.models) == 1:
             well, count = sum(error <= WELL for error in self.errors), len(self.errors)

@@ -61,8 +61,10 @@ def _curves(
 def learning(fits: Sequence[FitRecord]) -> Figure | None:
     if not has(fits[0], "error"):
         return None
-    known = np.isfinite(fits[0].people.parts["error"]).any(axis=1)
-    places = [(name, (c,)) for c, name in enumerate(fits[0].labels.conditions) if known[c]][:MOST_CURVES]
+    known = np.isfinite(fits[0].people.parts["error"])
+    places = [(name, (c,)) for c, name in enumerate(fits[0].labels.conditions) if known[c].any()][
+        :MOST_CURVES
+    ]
     columns = 2 if len(places) in (2, 4) else 3 if len(places) <= 12 else 4
     return _curves(fits, "error", places, columns, "Proportion of errors")
 

@@ -34,4 +34,5 @@ def draw_people(axes: Axes, x: Array, values: Array, se: Array | None) -> None:
 def draw_model(axes: Axes, x: Array, values: Array, rank: int, **more: Any) -> None:
     """A line with a few shapes along it, each model's in other places."""
     step = max(len(x) // 4, 1)
-    axes.plot(x, values, **line(rank) | mark(rank) | {"markevery": (rank % step, step)} | more)
+    style: dict[str, Any] = {"markevery": (rank % step, step), **line(rank), **mark(rank), **more}
+    axes.plot(x, values, **style)

@@ -14,7 +14,8 @@ from matplotlib.lines import Line2D
 from fitkit.style import WIDTH, Figure, Layout, short
 
 Key = Sequence[tuple[str, Artist | dict[str, Any]]]  # each name with its mark, or with the style of its line
-LINE, LETTER = 0.145, 0.066  # inches that a line of text takes, and a letter
+LINE, LETTER = 0.145, 0.07  # inches that a line of text takes, and a letter
+RIGHT = 0.2  # inches beside each panel
 STRIP = 0.22  # inches for the label of an axis that all the panels share
 HALF = (WIDTH - STRIP) / 2
 ROW = 0.36  # inches for each of `name_rows`
@@ -40,7 +41,7 @@ def panels(
     groups = titles if isinstance(titles, Mapping) else {"": titles}
     columns = min(max(columns, 2), max(map(len, groups.values())))
     cell = min(2 * HALF / columns, HALF)
-    width, letters = STRIP + cell * columns, int((cell - left / 2 - 0.1) / LETTER)
+    width, letters = STRIP + cell * columns, int((cell - left + 0.1) / LETTER)
     entries = [(short(name, 44), handle) for name, handle in key]
     rows = -(-len(entries) // min(columns, 2))
     keys = [entries[i : i + rows] for i in range(0, len(entries), rows or 1)]
@@ -63,7 +64,7 @@ def panels(
 
     figure, grid = Figure(figsize=(width, total)), list[Axes]()
     for title, x, y in places:
-        box = x / width, 1 - y / total, (cell - left - 0.14) / width, height / total
+        box = x / width, 1 - y / total, (cell - left - RIGHT) / width, height / total
         first_axes = grid[0] if share and grid else None
         grid.append(axes := figure.add_axes(box, sharex=first_axes, sharey=first_axes))
         axes.set_title(title)
@@ -82,7 +83,7 @@ def panels(
             labelspacing=0.45,
         )
     if across:
-        figure.supxlabel(across, x=(width + STRIP + left - 0.14) / 2 / width, y=0.05 / total)
+        figure.supxlabel(across, x=(width + STRIP + left - RIGHT) / 2 / width, y=0.05 / total)
     if up:
         figure.supylabel(up, x=0.04 / width, y=1 - (start + top) / 2 / total)
     in_points = [(kind, *(round(72 * x, 1) for x in box)) for kind, *box in pieces]

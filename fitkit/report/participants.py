@@ -114,6 +114,8 @@ def _curves(fits: SubjectsRecord) -> dict[tuple[str, str], list[Curves]]:
 def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[dict[Any, Any]]:
     """Each one's standing, with their fits from the best down. `free` names each model's parameters."""
     curves, rows = _curves(fits), dict[str, list[dict[Any, Any]]]()
+    chance, dimensions = chance_of(fits), len(dimensions_of(fits))
+    baseline = GUESSING.name if all(model != GUESSING.name for _, model in curves) else None
     for row in fits.table.sort_values("bic", kind="stable").to_dict("records"):
         bounded = str(row.get("at_bound")).split("; ")
         values = {name: row.get(parameter_column(name), np.nan) for name in free.get(row["model"], ())}
@@ -125,5 +127,14 @@ def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[d
     for person in standings(fits).reset_index().to_dict("records"):
         own = rows[person["subject"]]
         flags = dict.fromkeys(flag for row in own for flag in row["flags"].split("; ") if flag)
+        drawn = next((row["curves"] for row in own if row["curves"]), [])
+        for row in own:
+            if row["model"] == baseline and chance:
+                level, even = (f"M0 {TOP - TOP * y:.0f}H{SIDE}" for y in (1 - chance, 1 / dimensions))
+                row["curves"] = [
+                    x._replace(predicted=level, attention=[even] * len(x.attention)) for x in drawn
+                ]
         best = person["best"] if isinstance(person["best"], str) else None
+        if best and best == baseline and not person["at_chance"]:
+            flags["but above chance, so no model suits them"] = None
         yield person | {"best": best, "fits": own, "notes": "; ".join(NOTES.get(x, x) for x in flags)}

@@ -92,10 +92,10 @@ def confusion(recovery: RecoveryRecord) -> Figure:
     every, names = Confusion(recovery).shares, names_in(recovery)
     tables, labels = (
         dict(list(every.groupby("n"))),
-        [short(x.short.removeprefix("the "), 13) for x in names.values()],
+        [short(x.short.removeprefix("the "), 12) for x in names.values()],
     )
     figure, grid = panels(
-        [_size(n) for n in tables], 2, min(0.3 + 0.4 * len(names), 2.3), share=False, left=0.95, bottom=0.75,
+        [_size(n) for n in tables], 2, min(0.3 + 0.4 * len(names), 2.3), share=False, left=1, bottom=0.9,
         across="The model that came first", up="The true model",
     )  # fmt: skip
     size = min(8, 46 / len(names))
@@ -122,7 +122,7 @@ def parameters(recovery: RecoveryRecord) -> Figure | None:
     titles: dict[str, list[str]] = {}
     for model, name in (places := sorted(groups, key=lambda x: recovery.models.index(str(x[0])))):
         titles.setdefault(names[str(model)].title, []).append(str(name))
-    sizes = {
+    sizes: dict[Any, dict[str, Any]] = {
         n: mark(i) | {"linestyle": "none", "mfc": "none"} for i, n in enumerate(sorted(set(values["n"])))
     }
     figure, grid = panels(

@@ -85,7 +85,7 @@ def selection(fits: SubjectsRecord) -> Figure | None:
         behind, rows + np.linspace(-0.12, 0.22, len(bic))[:, None], "o", color=INK, ms=2, mew=0, alpha=0.5
     )
     gaps.set_xscale("symlog", linthresh=1, linscale=0.4)
-    gaps.set_xlim(-0.3, max(1.3 * behind.max(axis=None), 10))
+    gaps.set_xlim(-0.3, max(1.3 * behind.to_numpy().max(), 10))
     gaps.set_xlabel("Behind their best model, in BIC")
     gaps.xaxis.set_major_formatter("{x:g}")
     name_rows(gaps, [called[x].title for x in table["model"]])
@@ -130,7 +130,7 @@ def people(fits: SubjectsRecord) -> Figure | None:
     guessed = trials["subject"].isin(guessers)
     if (trials := trials[own_model.where(~guessed, any_model)].copy()).empty:
         return None
-    # Someone who guesses has their own errors and viewing shown, and no model's.
+    # Someone who guesses, or whom guessing fits best, has their own errors and viewing shown, and no model's.
     trials.loc[guessed, trials.columns.str.match("p_correct|attention_|model$")] = np.nan
     each = list(trials.groupby(["condition", "subject"], sort=False))[:MOST_PANELS]
     conditions, depth = list(fits.trials["condition"].unique()), -(-len(each) // ACROSS)
@@ -144,7 +144,7 @@ def people(fits: SubjectsRecord) -> Figure | None:
         left, top = place % ACROSS, -(place // ACROSS)
         for key, points in _marks(own, dimensions).items():
             marks.setdefault(key, []).append(points * [0.9, 0.55] + [left, top - 0.94])
-        model = "guesses" if subject in guessers else called[own["model"].iloc[0]].short
+        model = "no model" if subject in guessers else called[own["model"].iloc[0]].short
         title = [short(str(subject), 22), short(f"{condition}: " * (len(conditions) > 1) + model, 22, 1)]
         axes.text(left, top - 0.36, "\n".join(title), size=6, va="bottom")
     for (kind, which), pieces in marks.items():

@@ -78,7 +78,7 @@ def _most_common(across: AcrossPeople, names: Names) -> Iterator[str]:
     yield f"{names[first['model']].opening} fits best for {first['best_by_bic']:g} of {count:,},"
     yield f"and {names[second['model']].full} for {second['best_by_bic']:g}."
     yield "The probability that it is the most common in the population is"
-    yield f"{probability(first['protected_exceedance'])}, and we ask for {probability(CONVINCING)}."
+    yield f"{probability(first['protected_exceedance'])}, where {probability(CONVINCING)} would be convincing."
 
 
 def _for_each(people: pd.DataFrame, names: Names) -> Iterator[str]:
@@ -114,11 +114,15 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
     if rows and (by_aic := max(rows, key=lambda row: row["protected_exceedance_aic"])) is not rows[0]:
         what = f"With a milder charge for parameters (AIC), {names[by_aic['model']].full} leads instead."
         yield Worry(what, "Report both.", "comparison")
+    unsuited = people["best"].isin([x for x in names if names[x] is GUESSING]) & ~people["at_chance"]
     if count := int(people["at_chance"].sum()):
         what = f"{counted(count, 'participant')} chose no better than chance."
         yield Worry(
             what, "Do not read a model into their choices, and consider leaving them out.", "participants"
         )
+    if count := int(unsuited.sum()):
+        what = f"{counted(count, 'participant')} learned, yet by BIC no model describes that better than guessing."
+        yield Worry(what, "Fix some parameters with --set, or try other models.", "participants")
     if (found := flagged("degenerate"))[0]:
         what = "For {}, the fit of {} is measured only roughly, and probably too harshly.".format(*found)
         yield Worry(what, "Raise --learners.", "warnings")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
+from fitkit.records.fit import FitRecord
 from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
 from fitkit.runs.cache import digest, file_name
@@ -51,7 +52,7 @@ class Result(Generic[R]):
         save_run(Path(folder), self._record, self._files)
         page = page_of(self, Path(folder))
         # The files just saved hold the whole record, and are quicker to digest than it is.
-        fits = self._record.fits if isinstance(self._record, ComparisonRecord) else []
+        fits: list[FitRecord] = self._record.fits if isinstance(self._record, ComparisonRecord) else []
         paths = [entries(Path(folder))[-1].path, *(Path(folder, file_name(x.model, x.hash)) for x in fits)]
         saved = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]
         drawn = Drawn(Path(folder), self._kind, digest(saved, all_code()))

@@ -1,0 +1,46 @@
+"""Small runs of each kind with awkward labels, for the tests of pages to share."""
+
+import numpy as np
+import pandas as pd
+
+import fitkit
+from tests.examples import LINK, made_up_trials, study, toy
+
+HOSTILE = '<img src=x onerror="alert(1)">'
+LONG = "a_very_long_label_without_any_spaces_that_goes_on_and_on"
+JAPANESE = "難しい条件"
+SMALL = {"learners": 2, "jobs": 1, "set": LINK}
+
+
+def awkward_trials(people=4, blocks=5):
+    """`e1` guesses, and the first block's trials come again at the end without feedback."""
+    trials = made_up_trials(people, blocks)
+    guesses = trials["subject"] == "e1"
+    right = trials["category"].where(
+        np.arange(len(trials)) % 2 == 0, trials["category"].map({"A": "B", "B": "A"})
+    )
+    trials["response"] = trials["response"].mask(guesses, right)
+    tests = trials[trials["block"] == 1].assign(
+        block=blocks + 1, trial=lambda x: x["trial"] + 8 * blocks, feedback=0
+    )
+    trials = pd.concat([trials.assign(feedback=1), tests])
+    return trials.replace(
+        {"easy": LONG, "hard": JAPANESE, "e2": HOSTILE, "h1": f"{LONG}_1", "h2": f"{LONG}_2"}
+    )
+
+
+def models():
+    return [toy(HOSTILE), toy(LONG, lambda _, p: 0.2 + 0.6 * p), toy("模型", lambda _, p: 0.1 + 0.8 * p)]
+
+
+def comparison(**more):
+    return fitkit.compare(study("", awkward_trials()), models(), budget=6, **SMALL, **more)
+
+
+def subjects(**more):
+    return fitkit.per_subject(study("", awkward_trials()), models()[:2], budget=20, **SMALL, **more)
+
+
+def recovery(**more):
+    source = study("", awkward_trials(blocks=2))
+    return fitkit.recover(source, models()[:2], cohorts=1, n=[3, 4], budget=3, **SMALL, **more)

@@ -1,0 +1,151 @@
+"""Each kind of page in headless Chromium. `.ci/run` shows how to install what these tests need."""
+
+import os
+import re
+import shutil
+import subprocess
+import unicodedata
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+from fitkit.results.result import PAGES
+from tests.report import runs
+
+PHONE, MARGIN = {"width": 390, "height": 844}, 16 / 25.4 * 72  # the margin of a printed page, in points
+OPEN_ALL = "document.querySelectorAll('details').forEach(x => x.open = true)"
+# What passes the right edge of the page, or spills out of its own cell or paragraph.
+SPILLING = """[...document.querySelectorAll('body *:not(svg *)')].filter(x =>
+    x.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+    || x.matches('td, th, p, li, dd, dt, pre') && x.scrollWidth > x.clientWidth + 1
+).map(x => x.outerHTML.slice(0, 150))"""
+OFFLINE = "--disable-quic --disable-background-networking --disable-component-update --disable-sync"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs the package playwright")
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not (program := next(found, None)):
+        pytest.skip("needs Chromium or Chrome on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=OFFLINE.split())
+
+
+@pytest.fixture(scope="module")
+def written(browser, tmp_path_factory):
+    """The path of a kind's page, which is written when it is first asked for."""
+    folder = tmp_path_factory.mktemp("pages")
+
+    def path(kind):
+        if not (folder / PAGES[kind]).exists():
+            with chdir(folder), pytest.MonkeyPatch.context() as patch:
+                patch.setattr("fitkit.report.output.FILE_KINDS", ())
+                getattr(runs, kind)(out=folder)
+        return folder / PAGES[kind]
+
+    return path
+
+
+@pytest.fixture
+def opened(browser, written):
+    """Opens a page, which must then log nothing, raise no dialog, and ask for no other file."""
+    pages, complaints = [], []
+
+    def open_page(kind, **settings):
+        pages.append(page := browser.new_page(offline=True, **settings))
+        address = written(kind).as_uri()
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda x: complaints.append(x))
+        page.on("request", lambda x: x.url.startswith((address, "data:")) or complaints.append(x.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert complaints == []
+
+
+@pytest.fixture(params=["comparison", "subjects", "recovery"])
+def kind(request):
+    return request.param
+
+
+def test_nothing_spills_on_a_phone_and_figures_keep_their_size(opened, kind):
+    page = opened(kind, viewport=PHONE)
+    page.evaluate(OPEN_ALL)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.evaluate(SPILLING) == []
+    pixels_a_point = page.evaluate(
+        """[...document.querySelectorAll('figure svg')].filter(x => x.checkVisibility())
+        .map(x => x.getBoundingClientRect().width / x.viewBox.baseVal.width)"""
+    )
+    assert min(pixels_a_point) >= 4 / 3  # which is the size that it has on paper
+
+
+def test_nothing_is_clipped_in_print(opened, kind):
+    if not shutil.which("pdftotext"):
+        pytest.skip("needs Poppler's pdftotext")
+    page = opened(kind, viewport={"width": round((595 - 2 * MARGIN) * 4 / 3), "height": 900})
+    page.pdf(path="page.pdf", format="A4")
+    words = subprocess.check_output(["pdftotext", "-bbox", "page.pdf", "-"], encoding="utf-8")
+    printed = set(re.findall(r"\d+\.\d+|[a-z]+", unicodedata.normalize("NFKC", words)))
+    page.emulate_media(media="print")
+    assert page.evaluate(SPILLING) == []
+    cells = " ".join(page.locator("tr:not(.fits) > td:not(.text), .ranking td, .paper").all_inner_texts())
+    assert set(re.findall(r"\d+\.\d+|\b(?:closest|worse|yes|no|provisional)\b", cells)) - printed == set()
+    assert "Repeating this run" in subprocess.check_output(["pdftotext", "page.pdf", "-"], encoding="utf-8")
+    assert "software" in printed and "misc" in printed  # what was folded away is printed too
+
+
+def test_every_link_leads_somewhere(opened, written, kind):
+    page = opened(kind)
+    links = set(page.eval_on_selector_all("a", "links => links.map(x => x.getAttribute('href'))"))
+    ids = page.eval_on_selector_all("[id]", "found => found.map(x => '#' + x.id)")
+    assert len(ids) == len(set(ids))
+    assert [x for x in links if x not in ids and not (written(kind).parent / x).is_file()] == []
+    assert any(x.endswith(".csv") for x in links)
+    page.get_by_role("link", name="Repeating this run").first.click()
+    assert page.locator("#run dl").is_visible()
+
+
+@pytest.mark.parametrize(("colours", "size"), [("light", None), ("dark", PHONE)])
+def test_axe_finds_nothing_serious(opened, kind, colours, size):
+    if not (axe := os.environ.get("FITKIT_TEST_AXE")):
+        pytest.skip("needs axe-core; give the path of its axe.min.js in FITKIT_TEST_AXE")
+    page = opened(kind, color_scheme=colours, viewport=size)
+    page.evaluate(OPEN_ALL)
+    page.evaluate(Path(axe).read_text("utf-8"))
+    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+    assert len(found["passes"]) > 20
+    serious = [x for x in found["violations"] if x["impact"] in ("serious", "critical")]
+    assert [(x["id"], x["nodes"][0]["html"]) for x in serious] == []
+
+
+def test_participants_can_be_searched_sorted_and_opened(opened):
+    def shown():
+        return page.locator(".people summary:visible").all_inner_texts()
+
+    page = opened("subjects")
+    assert len(shown()) == 8 and runs.HOSTILE in shown()
+    page.fill("#search", f"{runs.LONG}_2".upper())
+    assert (shown(), page.inner_text("#found")) == ([f"{runs.LONG}_2"], "1 of 8 found")
+    page.click(".people summary:visible")
+    assert page.locator(".fit svg:visible").count() == 3  # two models, and guessing
+    page.fill("#search", runs.JAPANESE)
+    assert len(shown()) == 4
+    page.fill("#search", "")
+    for place in (0, -1):
+        page.get_by_role("button", name="Correct").click()
+        assert shown()[place] == "e1"
+
+
+def test_a_page_reads_without_javascript(opened):
+    page = opened("subjects", java_script_enabled=False)
+    assert not page.locator("#search").is_visible() and not page.locator(".fit").first.is_visible()
+    page.locator(".people summary").first.click()
+    assert page.locator(".fit svg").first.is_visible()
+    page.get_by_role("heading", name="Warnings").click()
+    assert "budget" in page.inner_text("#warnings")
