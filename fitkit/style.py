@@ -115,7 +115,7 @@ def add_fonts(figure: Figure) -> None:
     for text in figure.findobj(Text):
         if lacking := {x for x in text.get_text() if not x.isascii() and not usual.get_char_index(ord(x))}:
             fonts = dict.fromkeys(filter(None, map(_font_for, sorted(lacking))))
-            text.set_fontfamily([usual.family_name, *(name for name, _ in fonts), "sans-serif"])
+            text.set_fontfamily(["sans-serif", *(name for name, _ in fonts)])
             figure.outlines |= any(not embeds for _, embeds in fonts)
 
 

@@ -89,13 +89,16 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
         what = f"Reading the data raised {counted(count, 'warning')}."
         yield Worry(what, "Check that the data were read as you meant.", "warnings")
     if where := missed_parts(comparison):
-        what = f"The {'closest ' * (len(fits) > 1)}model still misses {'; and '.join(where)}."
+        misses = "; and ".join(where) if len(where) < 3 else f"{len(where)} kinds of measure in places"
+        what = f"The {'closest ' * (len(fits) > 1)}model still misses {misses}."
         yield Worry(what, "Say so when you report it.", "misses")
     elif (missed := missed_distributions(best))[0] and "individuals" not in best.weights:
         what = "Its learners differ from one another unlike the data's, on {} of {} measures.".format(*missed)
         yield Worry(what, "Do not claim that it explains individual differences.", "individuals")
     if changes := upsets(comparison):
-        what = f"The winner can change: {some([f'{names[x].full} leads {change}' for x, change in changes])}."
+        (model, change), *more = changes
+        what = f"The winner can change: {names[model].full} leads {change}"
+        what += f"; and so on for {counted(len(more), 'other change')}." if more else "."
         yield Worry(what, "Report that beside the ranking.", "ranking")
     held_out = comparison.refits.get("held_out")
     for row in () if held_out is None else held_out[held_out["rank"] == 1].to_dict("records"):

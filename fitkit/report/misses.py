@@ -42,7 +42,7 @@ class Miss(NamedTuple):
         among = outside if len(outside) else points
         worst = among.iloc[[int(among["gap"].abs().argmax())]]
         (x,) = worst.to_dict("records")
-        error = "" if pd.isna(x["se"]) else f" ± {BARS * x['se']:.2f}"
+        error = "" if pd.isna(x["se"]) else f"\u00a0±\u00a0{BARS * x['se']:.2f}"
         values = f"{x['predicted']:.2f} for the model, against {x['observed']:.2f}{error}"
         widest = f"The widest gap is at {_places(worst)}: {values}."
         if outside.empty:
@@ -124,7 +124,7 @@ def _panel(axes: Axes, points: pd.DataFrame, models: Sequence[pd.DataFrame]) -> 
         if curve:
             draw_model(axes, x, own["predicted"].to_numpy(), rank)
         else:
-            beside = x + 0.4 * (rank + 1) / len(models)
+            beside = x + (rank + 1) * min(0.2, 0.6 / len(models))
             draw_model(axes, beside, own["predicted"].to_numpy(), rank, linestyle="none", markevery=1)
     if len(models) == 1:
         axes.plot(x[outside], observed[outside], **RING, clip_on=False)  # type: ignore[arg-type]

@@ -9,14 +9,13 @@ from typing import NamedTuple
 import pandas as pd
 from joblib import cpu_count
 
+from fitkit.report.latex import latex
 from fitkit.runs import pools
 from fitkit.runs.cache import R, checksum, digest
 from fitkit.runs.drawn import Drawn
 from fitkit.runs.own_code import all_code
 from fitkit.saving import write, write_table
 from fitkit.style import FILE_KINDS, Figures, Layout, Subject, drawn, rendered
-
-LONG, WIDE = 45, 8  # the most rows on a page of LaTeX, and columns across it
 
 
 class Image(NamedTuple):
@@ -90,29 +89,3 @@ def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Ite
         else:
             write(csv, None)
             write(tex, None)
-
-
-def latex(table: pd.DataFrame) -> str:
-    """A table for the package booktabs, and for longtable if it is long. A wide one comes in pieces."""
-    first_real = [*(x.kind == "f" for x in table.dtypes), True].index(True)
-    keys, rest = list(table)[:first_real], list(table)[first_real:]
-    room = max(WIDE - len(keys), 2)
-    return "\n".join(_tabular(table[keys + rest[i : i + room]]) for i in range(0, len(rest) or 1, room))
-
-
-def _tabular(table: pd.DataFrame) -> str:
-    cells = table.style.hide().format_index(escape="latex", axis=1)
-    # The braces keep a label that starts with [ or * from being read as part of the line break before it.
-    cells.format(_latex_cell, escape="latex", na_rep="--")
-    align = "".join("r" if table[name].dtype.kind in "iuf" else "l" for name in table)
-    with pd.option_context("styler.render.max_elements", table.size + 1):
-        kind = "longtable" if len(table) > LONG else None
-        return str(cells.to_latex(column_format=align, hrules=True, environment=kind))
-
-
-def _latex_cell(value: object) -> str:
-    if isinstance(value, float):
-        digits, _, power = f"{value:#.3g}".removesuffix(".").partition("e")
-        return f"${digits} \\times 10^{{{int(power)}}}$" if power else f"${digits}$"
-    text = str(value).replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
-    return f"{{{text}}}" if text.startswith(("[", "*")) else text

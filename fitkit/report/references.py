@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from fitkit.report.latex import escaped
+
 WORKS = {
     "anderson1991": "Anderson, J. R. (1991). The adaptive nature of human categorization. "
     "Psychological Review, 98(3), 409-429.",
@@ -50,10 +52,6 @@ ARTICLE = (
 )
 TITLE_ALONE = r"(?P<title>[^.?!]+[.?!])(?= https://doi|$)"
 DOI = r"(?: https://doi\.org/(?P<doi>\S*[^\s.]))?"
-IN_LATEX = {x: f"\\{x}" for x in "&%$#_"} | {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "{": r"\textbraceleft{}", "}": r"\textbraceright{}",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -122,9 +120,7 @@ class Reference:
             "pages": self.pages.replace("–", "--"),
             "note": self.note,
         }
-        fields = {name: x.translate(str.maketrans(IN_LATEX)) for name, x in fields.items()} | {
-            "doi": self.doi
-        }
+        fields = {name: escaped(x) for name, x in fields.items()} | {"doi": self.doi}
         # Braces keep a style from lowering the capitals of names.
         fields["title"] = re.sub(r"\b[A-Z]{2,}\b|(?<=[^:] )[A-Z]\w+|^fitkit", r"{\g<0>}", fields["title"])
         lines = "".join(f",\n  {name} = {{{x}}}" for name, x in fields.items() if x)

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from rich.cells import cell_len
 
 import fitkit
+from fitkit.cli import printing
+from tests.examples import LINK, toy
 
 QUICK = "--budget 20 --learners 8 --jobs 1"
 FIT_KEYS = {"model", "params", "sse", "sse_se", "parts", "evaluations", "warnings"}
@@ -96,3 +99,14 @@ def test_bad_input_exits_with_2_and_loses_nothing(cli, command, message):
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
     assert earlier.read_text() == "earlier"
+
+
+def test_the_ranking_fits_80_columns(trials, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    models = [toy("a-model-with-a-long-name[and=choices]"), toy("模型", lambda _, p: 0.2 + 0.6 * p)]
+    result = fitkit.compare(trials, models, set={"rate": 0.3} | LINK, cv=2, learners=1, jobs=1)
+    printing.result(result, Path("run"), in_json=False)
+    lines = capsys.readouterr().out.splitlines()
+    assert max(map(cell_len, lines)) <= 80
+    (head,) = (x for x in lines if "behind by" in x)
+    assert head.split()[-1] == "adequate" and lines.count(models[0].name) >= 1

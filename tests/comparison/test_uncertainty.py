@@ -13,7 +13,7 @@ from statsmodels.tsa.stattools import acf
 import fitkit
 from fitkit.comparison.heldout import folds
 from fitkit.data.subsets import resampled
-from fitkit.report.output import latex
+from fitkit.report.latex import latex
 from tests.examples import LINK, QUICK, toy
 
 

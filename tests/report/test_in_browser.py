@@ -14,7 +14,8 @@ from fitkit.results.result import PAGES
 from tests.report import runs
 
 PHONE, MARGIN = {"width": 390, "height": 844}, 16 / 25.4 * 72  # the margin of a printed page, in points
-OPEN_ALL = "document.querySelectorAll('details').forEach(x => x.open = true)"
+OPEN_ALL = """Promise.all([...document.querySelectorAll('details:not([open])')].map(
+    x => new Promise(done => { x.addEventListener('toggle', done); x.open = true; })))"""
 # What passes the right edge of the page, or spills out of its own cell or paragraph.
 SPILLING = """[...document.querySelectorAll('body *:not(svg *)')].filter(x =>
     x.getBoundingClientRect().right > document.documentElement.clientWidth + 1
@@ -133,6 +134,7 @@ def test_participants_can_be_searched_sorted_and_opened(opened):
     page.fill("#search", f"{runs.LONG}_2".upper())
     assert (shown(), page.inner_text("#found")) == ([f"{runs.LONG}_2"], "1 of 8 found")
     page.click(".people summary:visible")
+    page.wait_for_selector(".fit")
     assert page.locator(".fit svg:visible").count() == 3  # two models, and guessing
     page.fill("#search", runs.JAPANESE)
     assert len(shown()) == 4
