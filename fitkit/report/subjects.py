@@ -78,7 +78,8 @@ def _most_common(across: AcrossPeople, names: Names) -> Iterator[str]:
     yield f"{names[first['model']].opening} fits best for {first['best_by_bic']:g} of {count:,},"
     yield f"and {names[second['model']].full} for {second['best_by_bic']:g}."
     yield "The probability that it is the most common in the population is"
-    yield f"{probability(first['protected_exceedance'])}, where {probability(CONVINCING)} would be convincing."
+    yield f"{probability(first['protected_exceedance'])}."
+    yield f"We call that convincing from {probability(CONVINCING)} up."
 
 
 def _for_each(people: pd.DataFrame, names: Names) -> Iterator[str]:
@@ -121,7 +122,7 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
             what, "Do not read a model into their choices, and consider leaving them out.", "participants"
         )
     if count := int(unsuited.sum()):
-        what = f"{counted(count, 'participant')} learned, yet by BIC no model describes that better than guessing."
+        what = f"{counted(count, 'participant')} learned, yet by BIC no model beats guessing for them."
         yield Worry(what, "Fix some parameters with --set, or try other models.", "participants")
     if (found := flagged("degenerate"))[0]:
         what = "For {}, the fit of {} is measured only roughly, and probably too harshly.".format(*found)

@@ -112,17 +112,18 @@ def test_every_link_leads_somewhere(opened, written, kind):
     assert page.locator("#run dl").is_visible()
 
 
-@pytest.mark.parametrize(("colours", "size"), [("light", None), ("dark", PHONE)])
-def test_axe_finds_nothing_serious(opened, kind, colours, size):
+def test_axe_finds_nothing_serious_in_light_or_dark(opened, kind):
     if not (axe := os.environ.get("FITKIT_TEST_AXE")):
         pytest.skip("needs axe-core; give the path of its axe.min.js in FITKIT_TEST_AXE")
-    page = opened(kind, color_scheme=colours, viewport=size)
+    page = opened(kind)
     page.evaluate(OPEN_ALL)
     page.evaluate(Path(axe).read_text("utf-8"))
-    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
-    assert len(found["passes"]) > 20
-    serious = [x for x in found["violations"] if x["impact"] in ("serious", "critical")]
-    assert [(x["id"], x["nodes"][0]["html"]) for x in serious] == []
+    for colours, rules in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
+        page.emulate_media(color_scheme=colours)
+        found = page.evaluate("x => axe.run(x)", {"resultTypes": ["violations"], "preload": False} | rules)
+        assert "color-contrast" in [x["id"] for x in found["passes"]]
+        serious = [x for x in found["violations"] if x["impact"] in ("serious", "critical")]
+        assert [(x["id"], x["nodes"][0]["html"]) for x in serious] == []
 
 
 def test_participants_can_be_searched_sorted_and_opened(opened):

@@ -93,12 +93,10 @@ def test_a_simulated_table_is_labelled_without_its_study_file(read, trials):
 
 
 def test_someone_who_guesses_gets_no_model(read):
-    rows = {x.split()[0]: x for x in read(runs.subjects())(".people tbody > tr:first-child")}
-    assert [
-        id
-        for id, x in rows.items()
-        if "chose at chance" in x or x.count("Guessing") > x.count("above chance")
-    ] == [next(id for id in rows if id.startswith("e1"))]
+    alone = fitkit.per_subject(runs.awkward_trials(), [toy()], guessing=False, budget=20, **runs.SMALL)
+    text = read(alone)
+    best = dict(zip(text(".people summary"), text(".people th + td + td"), strict=True))
+    assert (best["e1"], best["e3"]) == ("None: chose at chance", "toy")
     assert pd.read_csv("run/tables/subjects_best.csv").query("at_chance")["subject"].tolist() == ["e1"]
 
 
@@ -141,8 +139,8 @@ def test_references_are_read_whole():
     assert Reference.read(WORKS["kurtz2007"]).bibtex == (
         "@article{kurtz2007divergent,\n  author = {Kurtz, K. J.},\n"
         "  title = {The divergent autoencoder ({DIVA}) model of category learning},\n"
-        "  journal = {Psychonomic Bulletin \\& Review},\n  year = {2007},\n  volume = {14},\n  number = {4},\n"
-        "  pages = {560--576}\n}"
+        "  journal = {Psychonomic Bulletin \\& Review},\n  year = {2007},\n  volume = {14},\n"
+        "  number = {4},\n  pages = {560--576}\n}"
     )
     assert Reference.read(WORKS["nosofsky1994"]).in_text == "Nosofsky, Gluck, et al., 1994"
     assert (
