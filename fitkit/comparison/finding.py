@@ -160,7 +160,7 @@ def _cautions(fits: Sequence[FitRecord], judged: bool) -> Iterator[str]:
     """`judged` says that the test of adequacy has covered the individual differences already."""
     best, even = fits[0], "Even " * (len(fits) > 1)
     if best.near_chance:
-        yield f"{even}{best.model} fits the error curves little or no better than guessing."
+        yield f"{even}{best.model} fits the answers little or no better than guessing."
     elif not judged and (missed := missed_distributions(best))[0]:
         yield f"{even}{best.model} departs from {missed[0]} of the {missed[1]} per-person distributions."
     if cut := [fit.model for fit in fits if fit.cut_short]:

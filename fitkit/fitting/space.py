@@ -139,7 +139,9 @@ def check_names(spaces: Sequence[Space], named: Iterable[str], ranged: Iterable[
     for names, kind, known in ((named, "parameter or setting", settable), (ranged, "parameter", parameters)):
         for name in names:
             if name not in known:
-                raise InputError(f"{listed(space.label for space in spaces)}: {unknown(kind, name, known)}")
+                raise InputError(
+                    f"{listed(dict.fromkeys(x.label for x in spaces))}: {unknown(kind, name, known)}"
+                )
 
 
 def _bounded(parameter: Parameter, options: Options) -> Parameter:

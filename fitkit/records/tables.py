@@ -13,7 +13,7 @@ from fitkit.data.dataset import OFFSETS, SHIFT
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.measures.parts.part import Measures
-from fitkit.records.fit import FitRecord, Measured
+from fitkit.records.fit import FitRecord, Measured, MeasuredPeople
 
 
 def part_table(name: str, names: AxisNames, parts: Measures) -> pd.DataFrame:
@@ -79,16 +79,20 @@ def _with_checks(table: pd.DataFrame, fit: FitRecord) -> pd.DataFrame:
 
 
 def point_table(fit: FitRecord, parts: Collection[str]) -> pd.DataFrame:
+    return points_beside(fit.labels, fit.people, {x: y for x, y in fit.learners.parts.items() if x in parts})
+
+
+def points_beside(names: AxisNames, measured: MeasuredPeople, predicted: Measures) -> pd.DataFrame:
     """A row for each value that the people have, in these parts, with its error and the model's value.
 
     The rows of one part, condition and measure make a series, such as a curve. `by` says what that runs
     over, such as blocks, and `at` is the place along it.
     """
     tables = []
-    for part, people in fit.people.parts.items():
-        if part not in parts or not np.isfinite(people).any():
+    for part, people in measured.parts.items():
+        if part not in predicted or not np.isfinite(people).any():
             continue
-        cells = PARTS[part].rows(fit.labels, np.arange(people.size).reshape(people.shape))
+        cells = PARTS[part].rows(names, np.arange(people.size).reshape(people.shape))
         place, (row, column) = cells.to_numpy().ravel().astype(int), np.indices(cells.shape).reshape(2, -1)
         labels = cells.index.to_frame(index=False).iloc[row].reset_index(drop=True)
         if part == "individuals":  # whose deciles make a series
@@ -96,8 +100,8 @@ def point_table(fit: FitRecord, parts: Collection[str]) -> pd.DataFrame:
         else:
             series = _series(labels, cells.columns[column])
         table = pd.DataFrame({"part": part, "condition": labels.iloc[:, 0], **series})
-        se = fit.people.se.get(part, np.full(people.shape, np.nan))
-        for name, values in (("observed", people), ("se", se), ("predicted", fit.learners.parts[part])):
+        se = measured.se.get(part, np.full(people.shape, np.nan))
+        for name, values in (("observed", people), ("se", se), ("predicted", predicted[part])):
             table[name] = values.ravel()[place]
         tables.append(table.astype({"at": object}).dropna(subset="observed"))
     return pd.concat(tables, ignore_index=True)

@@ -248,3 +248,9 @@ def test_an_effect_that_the_people_lack_is_doubted():
 def test_a_mistake_in_an_effect_is_named(claims, mean, message):
     with pytest.raises(fitkit.InputError, match=message):
         fitkit.summarize(paper([CHOICES, "block,error\n1,.5\n2,.3\n"], effect(claims, a=mean)))
+
+
+@pytest.mark.parametrize("source", ["kruschke1996-inverse", "kruschke1993", "medin1982"])
+def test_a_guesser_is_called_no_better_than_chance(source):
+    idle = fitkit.fit("alcove", source, set={"c": 2, "phi": 0, "lambda_a": 0, "lambda_w": 0}, learners=1)
+    assert f"their SSE is {idle.sse:.3g}, and guessing gives {idle.sse:.3g}" in idle.warnings[0]

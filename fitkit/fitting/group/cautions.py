@@ -8,6 +8,7 @@ from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import Score
 from fitkit.fitting.group.search import Search
 from fitkit.fitting.space import at_bound
+from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
 
 CHANCE = 0.75  # of the SSE of guessing
@@ -48,19 +49,19 @@ def gathered(fits: Iterable[FitRecord], name: Callable[[str], str] = str) -> lis
     ]
 
 
-def near_chance(problem: Problem, score: Score) -> bool:
-    return "error" in score.sse and score.sse["error"] >= CHANCE * problem.observed.chance > 0
+def chance_cautions(problem: Problem, score: Score) -> list[str]:
+    """One at most, which is about a fitted part if it can be."""
+    return [
+        f"The fit to the {PARTS[part].title} is little or no better than chance: their SSE is "
+        f"{score.sse[part]:.3g}, and guessing gives {guessing:.3g}. Check the bounds and any fixed values."
+        for part, guessing in problem.observed.chance.items()
+        if score.sse.get(part, 0) >= CHANCE * guessing > 0
+    ][-1:]
 
 
-def fit_cautions(problem: Problem, values: Mapping[str, float], score: Score, found: Search) -> list[str]:
+def search_cautions(values: Mapping[str, float], found: Search) -> list[str]:
     """In the order of `KINDS`."""
-    warnings, plan = [], found.plan
-    if near_chance(problem, score):
-        warnings.append(
-            f"The fit to the error curves is little or no better than chance: their SSE is "
-            f"{score.sse['error']:.3g}, and guessing gives {problem.observed.chance:.3g}. Check the bounds "
-            "and any fixed values."
-        )
+    warnings, plan, problem = [], found.plan, found.problem
     if plan.cut_short:
         warnings.append(
             f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may "

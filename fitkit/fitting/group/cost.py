@@ -4,7 +4,7 @@ import timeit
 from collections.abc import Sequence
 from functools import partial
 
-from fitkit.fitting.group.problem import Misfit, Problem
+from fitkit.fitting.group.problem import Problem, Searchable
 from fitkit.fitting.group.scoring import REPLICATES, cohort_size
 from fitkit.fitting.group.search import FEWEST_LEARNERS, SearchPlan
 from fitkit.runs.progress import duration
@@ -17,14 +17,12 @@ def time_for_groups(problems: Sequence[Problem]) -> str:
     each: dict[str, float] = {}
     for problem in problems:
         if problem.space.label not in each:
-            evaluate = partial(
-                Misfit(problem, problem.options.learners, single=True), problem.space.values({})
-            )
+            evaluate = partial(problem.misfit(problem.options.learners), problem.space.values({}))
             each[problem.space.label] = min(timeit.repeat(evaluate, number=1, repeat=3))  # one may compile
-    return duration(sum(each[x.space.label] * _evaluations(x) for x in problems), problems[0].options.jobs)
+    return duration(sum(each[x.space.label] * evaluations(x) for x in problems), problems[0].options.jobs)
 
 
-def _evaluations(problem: Problem) -> float:
+def evaluations(problem: Searchable) -> float:
     """The cost of a fit, counted in evaluations of a cohort of --learners."""
     plan, size = SearchPlan.of(problem), len(problem.space.free)
     racing = FEWEST_LEARNERS * plan.screened + sum(stage.cost(size) * stage.learners for stage in plan.stages)

@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fitkit.errors import FitError, counted
 from fitkit.fitting.group.cost import time_for_groups
 from fitkit.fitting.group.nesting import contains, embedded
 from fitkit.fitting.group.observations import Observations
-from fitkit.fitting.group.problem import Problem
+from fitkit.fitting.group.problem import Problem, Searchable
 from fitkit.fitting.group.record import context_of, record_of
 from fitkit.fitting.group.scoring import Score, score
 from fitkit.fitting.group.search import Search, SearchPlan, search
@@ -21,6 +21,8 @@ from fitkit.runs.cache import digest
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 TRIED = 6  # of the best points are scored, until one does not fail
+P = TypeVar("P", bound=Searchable)
+S = TypeVar("S")
 
 log = logging.getLogger("fitkit")
 
@@ -105,18 +107,21 @@ def _fit(smaller: Mapping[Problem, list[Smaller]], job: Job[Problem], run: Dispa
         run,
         [np.array([p.position(x.values[p.name]) for p in problem.space.free]) for x in smaller[problem]],
     )
-    fit = _scored(job, run, found)
+    fit = record_of(problem, job.key, *best_scored(job, run, found, score), found)
     for sse, values in smaller[problem][:1]:
         if sse < fit.sse and isinstance(scored := run.last(partial(score, values)), Score):
             fit = min(fit, record_of(problem, job.key, values, scored, found), key=lambda fit: fit.sse)
     return fit
 
 
-def _scored(job: Job[Problem], run: Dispatcher[Problem], found: Search) -> FitRecord:
+def best_scored(
+    job: Job[P], run: Dispatcher[P], found: Search, scoring: Callable[[Mapping[str, float], P], S | str]
+) -> tuple[dict[str, float], S]:
+    """The best values at which scoring does not fail, and their score."""
     for point in list({id(x): x for x in (*found.starts, *found.others)}.values())[:TRIED]:
         values = job.problem.space.at(point.position)
-        if isinstance(scored := run.last(partial(score, values)), Score):
-            return record_of(job.problem, job.key, values, scored, found)
+        if not isinstance(scored := run.last(partial(scoring, values)), str):
+            return values, scored
         # Among the many learners of the final score, one may diverge where none did in the search.
         found.failures[scored] += 1
         del found.starts[:1]

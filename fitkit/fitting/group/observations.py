@@ -52,6 +52,11 @@ class Observations:
         return {part: np.isfinite(values) for part, values in self.people.parts.items()}
 
     @property
+    def figures(self) -> float:
+        """How many values are fitted, each counted by its part's weight."""
+        return float(sum(weight * self.known[part].sum() for part, weight in self.weights.items()))
+
+    @property
     def sizes(self) -> Array | None:
         """The people in each condition, if that is known."""
         roster = self.people.roster
@@ -86,8 +91,12 @@ class Observations:
         residuals = self.residuals({part: parts[part] for part in self.weights})
         return np.concatenate([np.sqrt(self.weights[part]) * vector for part, vector in residuals.items()])
 
-    @property
-    def chance(self) -> float:
-        """The SSE of the error curves for a learner who guesses."""
-        guessing = 1 - 1 / len(self.experiment.dataset.categories)
-        return float(np.nansum((self.people.parts["error"] - guessing) ** 2))
+    @cached_property
+    def chance(self) -> dict[str, float]:
+        """A guesser's SSE on the error curves, and on each fitted part of figures by stimulus."""
+        data = self.experiment.dataset
+        guesses: dict[str, Array | float] = {"error": 1 - 1 / len(data.categories)}
+        for part in (x for x in self.weights if x in data.by_item):
+            terms = data.by_item[part].terms  # a pooled response stands for several categories
+            guesses[part] = np.bincount(terms.figure, terms.counted.mean(axis=1)) / np.bincount(terms.figure)
+        return {part: float(np.nansum((self.people.parts[part] - x) ** 2)) for part, x in guesses.items()}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
+from typing import Protocol
 
 import numpy as np
 
@@ -28,6 +29,24 @@ MOST_BYTES = 2 * 10**9  # for one cohort's tallies
 KEPT_BYTES = 3 * 10**8  # of its trials are kept; the rest are made afresh for every evaluation
 
 log = logging.getLogger("fitkit")
+
+
+class Residuals(Protocol):
+    failures: list[str]
+
+    def __call__(self, values: Mapping[str, float]) -> Array | None: ...
+
+
+class Searchable(Protocol):
+    """All that a search needs of a problem, which may span several experiments."""
+
+    @property
+    def space(self) -> Space: ...
+
+    @property
+    def options(self) -> Options: ...
+
+    def misfit(self, learners: int, *purpose: object) -> Residuals: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +82,9 @@ class Problem:
         return Needs(
             [PARTS[x] for x in parts], self.observed.uses_viewing(parts), self.precision, individuals
         )
+
+    def misfit(self, learners: int, *purpose: object) -> Residuals:
+        return Misfit(self, learners, *purpose, single=True)
 
 
 def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:

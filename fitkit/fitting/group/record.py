@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from fitkit.arrays import jackknife_error
-from fitkit.fitting.group.cautions import fit_cautions, near_chance
+from fitkit.fitting.group.cautions import chance_cautions, search_cautions
 from fitkit.fitting.group.observations import Observations
 from fitkit.fitting.group.problem import Problem
 from fitkit.fitting.group.scoring import REPLICATES, Score, cohort_size
@@ -57,8 +57,8 @@ def record_of(
         starts_agreeing=len(found.agreeing),
         other_ends=[End(params=space.at(x.position), excess=excess) for x, excess in found.ends],
         search_doubt=found.doubt,
-        warnings=fit_cautions(problem, values, score, found),
-        near_chance=near_chance(problem, score),
+        warnings=[*chance_cautions(problem, score), *search_cautions(values, found)],
+        near_chance=bool(chance_cautions(problem, score)),
         cut_short=found.plan.cut_short,
         jackknife=jackknife,
         scored_learners=REPLICATES * cohort_size(problem),
@@ -79,8 +79,12 @@ def context_of(problem: Problem) -> dict[str, Any]:
         "options": Options(**problem.options.model_dump(include=OF_ONE_FIT)),
         "data": AboutData.of(experiment.dataset, people.warnings),
         "labels": AxisNames.of(experiment),
-        "people": MeasuredPeople.of(people, _standard_errors(problem.observed)),
+        "people": measured_people(problem.observed),
     }
+
+
+def measured_people(observed: Observations) -> MeasuredPeople:
+    return MeasuredPeople.of(observed.people, _standard_errors(observed))
 
 
 def _standard_errors(observed: Observations) -> Measures:

@@ -8,8 +8,9 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.errors import FATAL
 from fitkit.fitting.group.predictive import describe_learners
-from fitkit.fitting.group.problem import Problem
+from fitkit.fitting.group.problem import Problem, Searchable
 from fitkit.measures.individuals import Individuals
+from fitkit.measures.parts.part import Measures
 from fitkit.records.fit import MeasuredLearners
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import describe
@@ -23,9 +24,10 @@ class Score(NamedTuple):
     sse: dict[str, float]  # for each part, unweighted
     jackknife: dict[str, Array]  # the same with each cohort left out in turn
     learners: MeasuredLearners  # averaged over the cohorts
+    cohorts: Measures  # each part's values in each of them
 
 
-def cohort_size(problem: Problem) -> int:
+def cohort_size(problem: Searchable) -> int:
     return min(max(3 * problem.options.learners, 100), max(problem.options.learners, 1000))
 
 
@@ -57,6 +59,5 @@ def score(values: Mapping[str, float], problem: Problem) -> Score | str:
         for i in range(REPLICATES)
     ]
     jackknife = {part: np.array([sums[part] for sums in without]) for part in pooled}
-    return Score(
-        observed.sse(pooled), jackknife, describe_learners(problem, Individuals.pooled(kept), pooled)
-    )
+    learners = describe_learners(problem, Individuals.pooled(kept), pooled)
+    return Score(observed.sse(pooled), jackknife, learners, stacks)

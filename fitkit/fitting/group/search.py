@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
 from fitkit.arrays import Array, jackknife_error
-from fitkit.fitting.group.problem import Problem
+from fitkit.fitting.group.problem import Searchable
 from fitkit.fitting.group.scoring import cohort_size
 from fitkit.fitting.group.starts import (
     AGREEMENT,
@@ -73,7 +73,7 @@ class SearchPlan:
     starts: int = 0  # of another optimizer than `auto`
 
     @classmethod
-    def of(cls, problem: Problem) -> "SearchPlan":
+    def of(cls, problem: Searchable) -> "SearchPlan":
         size, options = len(problem.space.free), problem.options
         if not size:
             return cls(0, 0)
@@ -106,8 +106,8 @@ def _cost(stages: Sequence[Stage], size: int) -> int:
 
 @dataclass
 class Search:
-    problem: Problem
-    run: Dispatcher[Problem]
+    problem: Searchable
+    run: Dispatcher[Any]
     plan: SearchPlan
     starts: list[Point] = field(default_factory=list)  # those that reached the end, best first
     others: list[Point] = field(
@@ -136,7 +136,7 @@ class Search:
         excess = [x.sse + 2 * jackknife_error(x.jackknife) - self.starts[0].sse for x in judged]
         return [*((x, 0.0) for x in self.agreeing), *zip(judged, excess, strict=True)]
 
-    def _best_of(self, units: Sequence[Callable[[Problem], Outcome]]) -> list[Point]:
+    def _best_of(self, units: Sequence[Callable[[Searchable], Outcome]]) -> list[Point]:
         outcomes = self.run.all(units, Outcome)
         for outcome in outcomes:
             self.history += outcome.history
@@ -211,7 +211,7 @@ def _in_order(points: Sequence[Point]) -> list[Point]:
     return sorted((point for point in points if point.sse < math.inf), key=lambda point: point.sse)
 
 
-def search(problem: Problem, run: Dispatcher[Problem], hints: Sequence[Array] = ()) -> Search:
+def search(problem: Searchable, run: Dispatcher[Any], hints: Sequence[Array] = ()) -> Search:
     """`hints` are points that are worth starting from, whatever the screening makes of them."""
     found = Search(problem, run, SearchPlan.of(problem))
     if not found.plan.budget:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array, jackknife_error
-from fitkit.fitting.group.problem import Misfit, Problem, sum_of_squares
+from fitkit.fitting.group.problem import Residuals, Searchable, sum_of_squares
 from fitkit.optimize.descent import descend
 from fitkit.optimize.named import optimizer_named
 from fitkit.records.record import Numbers, Record
@@ -57,21 +57,21 @@ class Effort(NamedTuple):
 class _Evaluations:
     """Misfits on the unit cube, with one account of their evaluations and failures."""
 
-    def __init__(self, problem: Problem, learners: int, *purpose: object) -> None:
+    def __init__(self, problem: Searchable, learners: int, *purpose: object) -> None:
         self.problem, self.learners, self.purpose, self.cohorts = problem, learners, purpose, 0
         self.history, self.failures = list[list[float]](), Counter[str]()
 
     def renew(self) -> None:
         """Take a fresh cohort, so that no descent can fit the luck of one."""
         more, self.cohorts = (self.cohorts,) * bool(self.cohorts), self.cohorts + 1
-        self.misfit = Misfit(self.problem, self.learners, "search", *self.purpose, *more, single=True)
+        self.misfit = self.problem.misfit(self.learners, "search", *self.purpose, *more)
 
     def residuals(self, position: Array) -> Array | None:
         result = self.misfit(self.problem.space.at(position))
         self._count(position, sum_of_squares(result), self.learners, self.misfit)
         return result
 
-    def _count(self, position: Array, sse: float, learners: int, misfit: Misfit) -> None:
+    def _count(self, position: Array, sse: float, learners: int, misfit: Residuals) -> None:
         self.history.append([sse, learners, *position.round(6).tolist()])
         if misfit.failures:
             self.failures[misfit.failures.pop()] += 1
@@ -79,7 +79,7 @@ class _Evaluations:
     def judged(self, position: Array, origin: int, judges: Judges) -> Outcome:
         each, point = [], Point(position=position, sse=math.inf)
         for i in range(judges.cohorts):
-            misfit = Misfit(self.problem, judges.learners, "judge", i, single=True)
+            misfit = self.problem.misfit(judges.learners, "judge", i)
             if (residuals := misfit(self.problem.space.at(position))) is None:
                 break
             each.append(residuals)
@@ -100,11 +100,11 @@ class _Evaluations:
         return Outcome(points=points, history=self.history, failures=self.failures)
 
 
-def seed_for(problem: Problem, *purpose: object) -> int:
+def seed_for(problem: Searchable, *purpose: object) -> int:
     return int(random_key(problem.options.seed, *purpose) * 2**31)
 
 
-def screen(positions: Array, learners: int, problem: Problem) -> Outcome:
+def screen(positions: Array, learners: int, problem: Searchable) -> Outcome:
     evaluations = _Evaluations(problem, learners)
     evaluations.renew()
     return evaluations.outcome(
@@ -112,7 +112,7 @@ def screen(positions: Array, learners: int, problem: Problem) -> Outcome:
     )
 
 
-def descend_from(start: Point, effort: Effort, step: int, problem: Problem) -> Outcome:
+def descend_from(start: Point, effort: Effort, step: int, problem: Searchable) -> Outcome:
     evaluations = _Evaluations(problem, effort.learners, step, start.origin)
     rng = np.random.default_rng(seed_for(problem, step, start.origin))
     end = descend(
@@ -127,7 +127,7 @@ def descend_from(start: Point, effort: Effort, step: int, problem: Problem) -> O
     return evaluations.judged(end, start.origin, effort.judges)
 
 
-def optimize(number: int, budget: int, judges: Judges | None, problem: Problem) -> Outcome:
+def optimize(number: int, budget: int, judges: Judges | None, problem: Searchable) -> Outcome:
     """One start of the optimizer that the options name. Without judges, it is the only one."""
     evaluations, size = _Evaluations(problem, problem.options.learners, number), len(problem.space.free)
     evaluations.renew()
