@@ -47,5 +47,6 @@ def trait(traits: Table, header: str, missing: Sequence[str], as_groups: bool) -
     given = ~labels.among([*MISSING, *missing])
     if not as_groups and 2 * np.isfinite(traits.try_numbers(header)).sum() > given.sum():
         return pd.Series(traits.numbers(header, missing))
-    spelling = {plain(name): name for name in reversed(labels.names)}  # Young and young are one group
+    # Young and young are one group, which goes by its commonest spelling.
+    spelling = {plain(name): name for name in pd.Series(labels.text()).value_counts().index[::-1]}
     return pd.Series([spelling[plain(name)] for name in labels.text()], dtype=object).where(given)

@@ -1,0 +1,180 @@
+"""Populations as a user meets them. All the data are simulated."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fitkit
+from fitkit.fitting.population import evidence, rounds
+from tests.examples import COIN, coin_trials, study
+
+QUICK = {"set": {"lapse": 0}, "budget": 12, "learners": 30, "jobs": 1}
+TWO = replace(  # the second parameter does just what the first does
+    COIN,
+    name="two",
+    parameters=lambda *_: [fitkit.Parameter(name, 0, 1, domain=(0, 1)) for name in ("bias", "twin")],
+    advance=lambda x, *rest: COIN.advance(
+        replace(x, params={"bias": (x.params["bias"] + x.params["twin"]) / 2}), *rest
+    ),
+)
+EVEN = replace(COIN, name="even", parameters=lambda *_: [fitkit.Parameter("bias", 0.49, 0.51)])
+
+
+def test_a_run_reports_resumes_and_opens(cli, monkeypatch):
+    table = coin_trials(24, effect=1.2)
+    people = (
+        table.groupby("subject", as_index=False)[["age", "score"]]
+        .first()
+        .rename(columns={"age": "Age group"})
+    )
+    people.loc[0, "score"], people.loc[1, "Age group"] = None, "YOUNG "
+    study('participant_table = "people.csv"', table.drop(columns=["age", "score"]), people=people)
+    Path("coin.py").write_text("from tests.examples import COIN")
+    command = (
+        "fit study.toml --population --model coin.py --set lapse=0 --budget 12 --learners 30 --jobs 1 --json"
+    )
+    effect = "--effect", "bias ~ age group + score"
+
+    visit, calls = rounds._visit_each, []
+
+    def interrupted(*arguments):
+        calls.append(None)
+        if len(calls) == 20:
+            raise MemoryError
+        return visit(*arguments)
+
+    whole = cli(command, *effect, "--out", "whole")
+    monkeypatch.setattr(rounds, "_visit_each", interrupted)
+    with pytest.raises(MemoryError):
+        fitkit.population("study.toml", "coin.py", effect=effect[1], out="broken", **QUICK)
+    assert len(list(Path("broken/unfinished").rglob("*.json"))) == 19
+    assert cli(command, *effect, "--out", "broken").json["populations"] == whole.json["populations"]
+
+    (fit,) = whole.json["populations"]
+    assert "1 person of 24 had no value of score, and was left out: s00" in whole.err
+    assert (
+        fit["parameters"]["bias"]["low"]
+        < fit["parameters"]["bias"]["median"]
+        < fit["parameters"]["bias"]["high"]
+    )
+    age, score = fit["effects"]
+    assert (age["predictor"].lower(), age["level"]) == ("age group", "young")
+    assert age["estimate"] == pytest.approx(1.2, abs=0.4)
+    assert age["p"] < 0.001 < score["p"]
+
+    opened = fitkit.open_run("whole").population
+    assert opened.to_dict() | {"report": whole.json["report"]} == whole.json
+    assert len(opened.people) == 23
+    curves = opened.tables["population_curves"]
+    assert curves.groupby("group")["n"].max().tolist() in ([11, 12], [12, 11])
+    Path(whole.json["report"]).unlink()
+    assert "bias depends on" in " ".join(cli("report whole").out.split())
+    assert Path(whole.json["report"]).exists()
+
+
+def test_models_are_ranked_after_paying_for_the_population():
+    result = fitkit.population(coin_trials(24), [EVEN, TWO, COIN], **QUICK)
+    table = result.table.set_index("model")
+    assert table["verdict"].iloc[[0, 2]].to_dict() == {"coin": "best", "even": "worse"}
+    assert (table["log_likelihood"] - table["score"]).tolist() == [2, 4, 2]
+    each = result.tables["population_likelihoods"].pivot(
+        index="subject", columns="model", values="log_likelihood"
+    )
+    gaps = each["coin"] - each["even"]
+    half = (table.loc["even", "high"] - table.loc["even", "low"]) / 2
+    assert table.loc["even", "behind"] == pytest.approx(gaps.sum())
+    assert 1.71 < half / (gaps.std() * 24**0.5) < 2.1  # Student's t, widened for a choice of two rivals
+
+
+def test_a_model_that_has_not_settled_gets_more_particles_and_is_never_worse(monkeypatch):
+    table, names, hold = coin_trials(24), [], evidence.hold
+    monkeypatch.setattr(evidence, "SETTLED", 1e-12)
+    monkeypatch.setattr(evidence, "hold", lambda plan, *rest: names.append(plan.name) or hold(plan, *rest))
+    result = fitkit.population(table, [EVEN, COIN], **QUICK)
+    assert names[:3] == ["score", "score 1", "score 2"]
+    assert result.table["verdict"].tolist() == ["best", "unresolved"]
+    assert "even has not settled" in " ".join(result.warnings)
+
+
+def test_trying_every_parameter_is_corrected_and_effects_that_trade_are_named():
+    table = coin_trials(40, effect=1)
+    result = fitkit.population(table, TWO, effect="all ~ age", **QUICK | {"learners": 100})
+    effects = result.effects.sort_values("p_uncorrected")
+    assert effects["p"].iloc[0] == pytest.approx(min(2 * effects["p_uncorrected"].iloc[0], 1))
+    assert dict(zip(effects["parameter"], effects["like"], strict=True)) == {"bias": "twin", "twin": "bias"}
+    assert result.tables["population_joint_tests"]["p"].item() < 0.01
+    assert "cannot tell an effect of age" in result.finding
+
+
+def test_numbered_conditions_are_groups_and_the_number_of_workers_changes_nothing():
+    table = coin_trials(12).assign(
+        condition=lambda x: np.array([6, 1, 2])[x["subject"].str[1:].astype(int) % 3]
+    )
+    one, two = (
+        fitkit.population(table, COIN, effect="bias ~ condition", **QUICK | {"jobs": n, "budget": 2})
+        for n in (1, 2)
+    )
+    assert one.effects["level"].tolist() == ["2", "6"]
+    assert one.to_dict() == two.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("effect", "message"),
+    [
+        ("bias ~ agee", "no column 'agee'. Did you mean 'age'"),
+        ("bais ~ age", "no parameter 'bais'. Did you mean 'bias'"),
+        ("lapse ~ age", "lapse is not free"),
+        ("bias ~ block", "block cannot be a predictor, because it is not constant for a person"),
+        ("bias ~ site", "site is north for everyone"),
+        ("bias ~ score + doubled", "doubled is collinear with score"),
+        ("bias ~ empty", "nobody has a value of empty"),
+        ("bias ~ typed", "'12 or so'"),
+        ("bias ~ subject", "Drop a predictor such as subject"),
+        ("bias ~ 0 + age", "must keep its intercept"),
+        ("bias ~ age + (1 | subject)", "no need for (1 | subject)"),
+        ("bias ~ age +", "cannot read 'age +'"),
+        ("bias ~ log(score - 200)", "log(score - 200)"),
+        ("age", "Write a parameter, then ~"),
+    ],
+)
+def test_a_bad_formula_is_named(effect, message):
+    table = coin_trials(12).assign(site="north", doubled=lambda x: 2 * x["score"], empty=None)
+    table["typed"] = table["score"].astype(str).mask(table["subject"] == "s03", "12 or so")
+    with pytest.raises(fitkit.InputError, match=re.escape(message)):
+        fitkit.population(table, COIN, effect=effect, **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("compare rehder2005 --population", "--population needs each person's trials in order"),
+        ("compare rehder2005 --effect c~age", "--effect needs --population"),
+        ("compare rehder2005 --population --cv 3", "--cv does not go with --population"),
+        ("compare rehder2005 --population --per-subject", "Choose one"),
+        ("recover shepard --effect-size 1", "--effect-size needs both"),
+        ("fit rehder2005 --model delta", "delta has no attention"),
+    ],
+)
+def test_flags_that_do_not_go_together(cli, command, message):
+    ran = cli(command)
+    assert ran.status == 2
+    assert message in " ".join(ran.err.split())
+
+
+def test_power_rises_with_the_sample():
+    design = fitkit.design(pd.DataFrame({"dim1": [0, 1], "category": ["A", "B"]}), 16)
+    found = fitkit.recover(
+        design, COIN, population=True, effect="bias ~ group", effect_size=1.5, truth={"bias": 0.5}, n=[6, 48],
+        cohorts=3, targets=["error"], **QUICK | {"budget": 6},
+    )  # fmt: skip
+    small, large = found.power.to_dict("records")
+    assert small["found"] < large["found"] == 1
+    estimates = found.tables["recovery_effects"].query("n == 48")
+    assert estimates["true"].tolist() == pytest.approx([1.5 * 0.4] * 3)
+    assert estimates["estimate"].mean() == pytest.approx(0.6, abs=0.2)
+    assert "48 a condition give a power of 80%" in found.finding
+    assert "Could the design of design find this effect?" in found.save("plan").read_text("utf-8")
