@@ -47,9 +47,10 @@ def _of_effect(finding: Finding) -> list[str]:
     x = min(rows, key=lambda x: x["p"])
     sd = finding.rows("parameters", parameter=x["parameter"])[0]["z_sd"]
     size, low, high = (number(x[key] / sd, 2) for key in ("estimate", "low", "high"))
-    step = f"for {x['level']} against the first group" if x["level"] else f"for each unit of {x['predictor']}"
+    meaning = finding.record.ranges[finding.leader][x["parameter"]].meaning
+    name, step = x["parameter"] + f" ({meaning})" * bool(meaning), finding.step(x)
     return [
-        f"Measured in standard deviations between people, {x['parameter']} changes by {size} {step} (95% "
+        f"Measured in standard deviations between people, {name} changes by {size} {step} (95% "
         f"interval {low} to {high}).",
         "The p-value is the chance of a difference this large if there were really none.",
     ]
@@ -72,7 +73,8 @@ def _of_ranking(finding: Finding) -> list[str]:
         *words,
         f"The runner-up, {finding.name(second['model'])}, is {number(second['behind'], 1)} behind (90% "
         f"interval {number(second['low'], 1)} to {number(second['high'], 1)}).",
-        "A lead is clear only if that interval, over samples of people, stays above 0.",
+        "A lead is clear only if that interval, over samples of people, stays above 0, and the rival’s "
+        "estimate has settled.",
     ]
 
 

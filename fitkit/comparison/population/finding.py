@@ -72,10 +72,21 @@ class Finding:
         if found[3:]:
             yield f"There {'are' if found[4:] else 'is'} {counted(len(found) - 3, 'further effect')}."
         if effects[1:] and not found:
-            yield f"In {self.name(self.leader)}, none of the {len(effects)} effects is clear by itself."
+            yield (
+                f"In {self.name(self.leader)}, {'none of the' if effects[2:] else 'neither of the'} "
+                f"{len(effects)} effects is clear by itself."
+            )
             for x in self.rows("joint_tests"):
                 if x["p"] < ALPHA:
                     yield f"But together they show that {x['predictor']} matters (p {p_value(x['p'])})."
+
+    def step(self, effect: Row) -> str:
+        """What an effect's estimate is the change for."""
+        if not effect["level"]:
+            return f"for each unit of {effect['predictor']}"
+        medians = self.record.medians
+        cases = medians["at"][medians["predictor"] == effect["predictor"]].unique()
+        return f"for {effect['level']}" + f" against {cases[0]}" * (":" not in effect["predictor"])
 
     def _medians(self, effect: Row) -> str:
         cases = self.rows("medians", parameter=effect["parameter"], predictor=effect["predictor"])

@@ -28,13 +28,18 @@ class Moments(Record):
 
     mean: Packed
     covariance: Packed
+    ess: float  # the effective number of particles behind them
 
     @classmethod
     def of(cls, sample: Sample) -> "Moments":
         both = np.hstack([sample.u, sample.u**2 - 1])
         both -= (mean := sample.weights @ both)
         mean += sample.weights**2 @ both  # which undoes the leading bias of weights that sum to 1
-        return cls(mean=mean, covariance=(both.T * sample.weights) @ both / max(1 - 1 / sample.ess, 0.5))
+        return cls(
+            ess=sample.ess,
+            mean=mean,
+            covariance=(both.T * sample.weights) @ both / max(1 - 1 / sample.ess, 0.5),
+        )
 
 
 class Slopes(NamedTuple):
@@ -44,13 +49,19 @@ class Slopes(NamedTuple):
     information: Array
     complete: Array  # the information if everyone's parameters were known, by which EM steps
     penalty: Array  # its part in both
+    spread: Array  # of people's scores, which is another estimate of the data's information
+    scatter: float  # the Monte Carlo variance of the gradient, as a share of the complete information
+    noise: float  # and the Monte Carlo error of the information, on the same scale
 
     @property
     def definite(self) -> Array:
-        """The information, with any that Monte Carlo error has made negative taken as none."""
+        """The information. Along axes where Monte Carlo error swamps it, the scores' spread stands in."""
         shares, axes = scipy.linalg.eigh(self.information - self.penalty, self.complete)
+        second = (axes * (self.spread @ axes)).sum(axis=0) - self.scatter
         scaled = self.complete @ axes
-        return np.asarray(scaled * shares.clip(0) @ scaled.T + self.penalty)
+        return np.asarray(
+            scaled * np.where(shares > self.noise, shares, second).clip(0) @ scaled.T + self.penalty
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +110,21 @@ class Distribution:
         ]
         gradient, information, complete = -curvature * vector, np.diag(curvature), np.diag(curvature)
         gradient[count : 2 * count] = 1 - (sd / LIKELIEST_SD) ** 2
+        spread, scatter = np.zeros_like(complete), float(np.mean([1 / x.ess for x in people]))
         for whole, own, moments in zip(self._map, self.has, people, strict=True):
             chain = (whole / np.append(sd, np.ones(count))[:, None])[np.tile(own, 2)]
             (u, squares), one = np.split(moments.mean, 2), np.eye(own.sum())
             known = np.block([[one, 2 * u * one], [2 * u * one, 2 * (squares + 1) * one]])
-            gradient += chain.T @ moments.mean
+            gradient += (score := chain.T @ moments.mean)
+            spread += np.outer(score, score)
             information += chain.T @ (known - moments.covariance) @ chain
             complete += chain.T * np.repeat([1, 2], own.sum()) @ chain
-        return Slopes(gradient, information, complete, np.diag(curvature))
+        return Slopes(
+            gradient,
+            information,
+            complete,
+            np.diag(curvature),
+            spread,
+            scatter,
+            np.sqrt(self.size * scatter / len(people)),
+        )

@@ -38,7 +38,6 @@ class Visit(Record):
     difficulty: Packed  # averaged over the recent rounds
     lengths: Packed  # of the stages
     logliks: Packed  # one from each filter
-    ess: float
     moments: Moments
     places: Packed  # (3, free parameters): the posterior mean and 95% interval of each place in its range
 
@@ -128,7 +127,6 @@ def _visit(plan: Round, call: Call, problem: PopulationProblem) -> Visit:
         difficulty=trust * difficulty + (1 - trust) * last.difficulty if last else difficulty,
         lengths=lengths,
         logliks=np.array([x.loglik for x in samples]),
-        ess=pooled.ess,
         moments=Moments.of(pooled),
         places=np.vstack([pooled.weights @ places, ends]),
     )

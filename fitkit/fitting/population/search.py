@@ -53,9 +53,10 @@ def climb(run: Dispatcher[PopulationProblem]) -> Summit:
         inverse = np.linalg.inv(root := np.linalg.cholesky(slopes.complete))
         latest = inverse @ slopes.information @ inverse.T
         shares, axes = np.linalg.eigh(information := 0.6 * information + 0.4 * latest if path else latest)
-        scatter.append(float(np.mean([1 / x.ess for x in visits])))
-        noise = np.sqrt(len(vector) * scatter[-1] / people)  # in each of those shares
-        step = _damped(axes.T @ inverse @ slopes.gradient, shares, noise / 2, LONGEST_STEP * np.sqrt(people))
+        scatter.append(slopes.scatter)
+        step = _damped(
+            axes.T @ inverse @ slopes.gradient, shares, slopes.noise / 2, LONGEST_STEP * np.sqrt(people)
+        )
         step = inverse.T @ axes @ step + MOMENTUM * drift
         drift, vector = 0.8 * drift + 0.2 * step, vector + step
         path.append(vector)
