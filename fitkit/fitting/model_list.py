@@ -11,7 +11,7 @@ from fitkit.fitting.space import Space, check_names, settings_of
 from fitkit.measures.experiment import Experiment
 from fitkit.models.contract import Design
 from fitkit.models.model import Model
-from fitkit.models.registry import DEFAULT, MODELS, find_variant, split_names
+from fitkit.models.registry import DEFAULT, MODELS, find_variant, split_names, told_apart
 from fitkit.options import Options
 from fitkit.simulation.agent import Agent
 
@@ -40,7 +40,7 @@ def choose_models(named: Named, design: Design, options: Options, viewing: bool 
         raise InputError("Name at least one model. `fitkit models` lists them.")
     others = [x for x in listed if not (isinstance(x, str) and x.lower() == "all")]
     if len(others) == len(listed):
-        return ModelList(others, {})
+        return ModelList(told_apart(others), {})
     left_out = {}
     for name, model in MODELS.items():
         settings = settings_of(find_variant(name), options)
@@ -50,7 +50,7 @@ def choose_models(named: Named, design: Design, options: Options, viewing: bool 
         except InputError as refusal:
             left_out[name] = str(refusal)
     suited = [name for name in MODELS if name not in left_out and name not in others]
-    return ModelList([*suited, *others], left_out)
+    return ModelList(told_apart([*suited, *others]), left_out)
 
 
 def chosen_models(named: Named, dataset: Dataset, options: Options) -> ModelList:

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import fitkit
+from fitkit.data.load import load
+from fitkit.fitting.group.nesting import contains
+from fitkit.fitting.group.problem import pose
 from fitkit.fitting.space import Space
 from fitkit.models.contract import Design, Learners, Trials
 from fitkit.models.registry import find_variant, told_apart
@@ -134,9 +137,15 @@ def test_only_conjunctions_solve_exclusive_or(name, learns):
 
 def test_a_users_model_can_stand_beside_the_built_in_one_of_its_name(trials):
     mine = replace(toy(), name="prototype")
-    result = fitkit.compare(trials, [mine, "fitkit:prototype"], **QUICK)
+    result = fitkit.compare(trials, [mine, "prototype"], **QUICK)
     assert result["fitkit:prototype"].sse == fitkit.fit("prototype", trials, **QUICK).sse
     assert result["prototype"].sse == fitkit.fit(mine, trials, **QUICK).sse
+
+
+def test_a_users_model_without_settings_contains_alcove_at_its_default_ones(trials):
+    mine = replace(find_variant("alcove-ria").model, name="mine", settings={})
+    large, plain, other = pose([mine, "alcove", "alcove[distance=euclidean]"], load(trials), Options())
+    assert (contains(large, plain), contains(large, other)) == (True, False)
 
 
 def test_a_built_in_model_gives_up_its_name_only_to_a_users():

@@ -19,7 +19,9 @@ def embedded(large: Problem, small: Problem, values: Mapping[str, float]) -> dic
     """The larger model's values that make it the smaller one at `values`, if its options allow them."""
     space, name = large.space, small.space.model.name
     limit = {} if name == space.model.name else space.model.contains.get(name)
-    if limit is None or space.settings != small.space.settings or {*values} - space.parameters.keys():
+    # A model that lacks a setting of the one that it contains is taken to have that setting's default.
+    settings = {key: choices[0] for key, choices in small.space.model.settings.items()} | space.settings
+    if limit is None or settings != small.space.settings or {*values} - space.parameters.keys():
         return None
     neutral = {f"{p.name}_spread": 0.0 for p in space.varied} | dict(limit)
     every = space.values(neutral | dict(values))
