@@ -61,7 +61,7 @@ def _adequacy(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
     if best.adequate:
         yield "Overall it is a good fit: sampling error would explain how far it is from the data."
         if rest:
-            yield f"The same is true of {some(others)}." if others else "No other model is a good fit."
+            yield f"The same is true of {some(others)}." if others else "That is true of no other model."
     elif best.adequate is False:
         yield "It is not a good fit: it is further from the data than sampling error would explain."
         if rest:

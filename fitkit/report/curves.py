@@ -106,6 +106,7 @@ def residuals(fits: Sequence[FitRecord]) -> Figure | None:
         for rank, fit in enumerate(fits):
             draw_model(axes, blocks, fit.learners.parts[part][where][: len(blocks)] - values, rank, lw=0.9)
     whole_ticks(grid[0])
+    grid[0].yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], symmetric=True, min_n_ticks=3))
     figure.numbers = points_of(fits, "error", "viewing").assign(
         residual=lambda x: x["predicted"] - x["observed"]
     )

@@ -133,11 +133,14 @@ def pairs(fits: Sequence[FitRecord]) -> Figure | None:
         return None
     whose = people_of(fits[0].data).capitalize() + (" (deciles)" if people.sample is None else "")
     titles = [whose, *(name_of(fit.model, fit.about).short for fit in fits)]
-    dimensions, columns = labels.dimensions, len(titles) if len(titles) <= 6 else 4
+    dimensions, columns = (
+        labels.dimensions,
+        3 if len(chosen) == 1 or len(titles) < 4 else len(titles) if len(titles) <= 6 else 4,
+    )
     figure, grid = panels(
         {f"{labels.conditions[c]}: {dimensions[a]} across, {dimensions[b]} up": titles for c, a, b in chosen},
-        max(columns, 4), min(6.78 / columns, 1.7) - 0.4, left=0.26,
-        across="Late share of viewing time", up="Late share of viewing time",
+        columns, 6.78 / columns - 0.5, left=0.3,
+        across="Late viewing", up="Late viewing",
     )  # fmt: skip
     numbers = []
     for i, axes in enumerate(grid):

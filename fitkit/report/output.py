@@ -1,8 +1,10 @@
 """The files beside a page: its figures with their numbers, and its tables."""
 
 import base64
+import gc
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +66,19 @@ def write_figures(
     return {name: _image(folder, own) for name, own in paths.items() if (folder / own["svg"]).exists()}
 
 
+@contextmanager
+def _collecting_afterwards() -> Iterator[None]:
+    """A figure makes so many objects that Python would spend a sixth of its time looking for garbage."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collecting_afterwards()
 def _files(figures: Figures[Subject], result: Subject, name: str) -> dict[str, bytes | pd.DataFrame | None]:
     if not (figure := drawn(figures, result, name)):
         return {}
