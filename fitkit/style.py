@@ -76,6 +76,11 @@ class Figure(matplotlib.figure.Figure):
     pieces: Layout | None = None
     outlines = False  # whether it uses a font that a PDF can hold only as outlines
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """With text that can be edited, whoever saves it."""
+        with styled(), matplotlib.rc_context({"pdf.fonttype": 3 if self.outlines else 42}):
+            super().savefig(*arguments, **options)
+
     def _repr_png_(self) -> bytes:
         return rendered(self, "png", dpi=130)
 
@@ -99,7 +104,7 @@ def drawn(figures: Figures[Subject], result: Subject, name: str) -> Figure | Non
 
 
 def draw(figures: Figures[Subject], result: Subject, name: str) -> Figure:
-    """For a user, who will save it outside `styled`."""
+    """For a user, who may show it outside `styled`."""
     if name not in figures:
         raise InputError(unknown("figure", name, figures))
     if not (figure := drawn(figures, result, name)):
@@ -163,9 +168,7 @@ def rendered(figure: matplotlib.figure.Figure, kind: str, dpi: int = 300) -> byt
         "svg": {"metadata": {"Date": None}},
         "png": {"pil_kwargs": {"compress_level": 2}},
     }
-    file = io.BytesIO()
-    with styled(), matplotlib.rc_context({"pdf.fonttype": 3 if getattr(figure, "outlines", False) else 42}):
-        figure.savefig(file, format=kind, dpi=dpi, **more[kind])
+    figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, **more[kind])
     return file.getvalue()
 
 

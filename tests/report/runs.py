@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import fitkit
-from tests.examples import LINK, made_up_trials, study, toy
+from tests.examples import COIN, LINK, coin_trials, made_up_trials, study, toy
 
 HOSTILE = '<img src=x onerror="alert(1)">'
 LONG = "a_very_long_label_without_any_spaces_that_goes_on_and_on"
@@ -39,6 +39,11 @@ def comparison(**more):
 
 def subjects(**more):
     return fitkit.per_subject(study("", awkward_trials()), models()[:2], budget=20, **SMALL, **more)
+
+
+def population(**more):
+    trials = coin_trials(12, trials=16).replace({"young": LONG, "old": JAPANESE})
+    return fitkit.population(trials, [COIN], effect="bias ~ age", budget=200, jobs=1, **more)
 
 
 def recovery(**more):
