@@ -43,7 +43,9 @@ def subjects(**more):
 
 def population(**more):
     trials = coin_trials(12, trials=16).replace({"young": LONG, "old": JAPANESE})
-    return fitkit.population(trials, [COIN], effect="bias ~ age", budget=200, jobs=1, **more)
+    return fitkit.population(
+        trials, [COIN], effect="bias ~ age", set={"lapse": 0}, budget=12, learners=30, jobs=1, **more
+    )
 
 
 def recovery(**more):
