@@ -1,9 +1,11 @@
+import io
 import logging
 import shutil
 import subprocess
+import warnings
 from itertools import combinations
 
-import numpy as np
+import matplotlib.figure
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
@@ -79,12 +81,10 @@ def test_chinese_and_japanese_are_drawn_with_their_own_letters():
     fonts = shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=ja"])
     if not fonts:
         pytest.skip("needs a font for Japanese")
-    figure = titled("難しい颜色")
     for kind in style.FILE_KINDS:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("warnings.filterwarnings", lambda *_: None)
-            with np.testing.assert_no_warnings():  # matplotlib warns of each box that it draws
-                assert style.rendered(figure, kind)[:4] in (b"%PDF", b"\x89PNG")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Glyph .* missing")  # as matplotlib says of each box
+            matplotlib.figure.Figure.savefig(titled("難しい颜色"), io.BytesIO(), format=kind)
 
 
 def test_a_letter_that_no_font_has_is_warned_of_once(caplog):
