@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from fitkit.comparison.tables import reweighted, robustness
+from fitkit.data.ordering import ONLY_CONDITION
 from fitkit.errors import in_words
 from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
@@ -109,9 +110,9 @@ def missed_parts(comparison: ComparisonRecord) -> list[str]:
     if (cells := comparison.refits.get("misfit")) is None:
         return []
     misses = cells[cells["beyond"] & (cells["model"] == comparison.ranking[0].model)]
-    several = len(comparison.fits[0].labels.conditions) > 1
+    named = comparison.fits[0].labels.conditions != [ONLY_CONDITION]
     return [
-        f"the {PARTS[str(part)].title}" + f" of {some(list(own['condition']))}" * several
+        f"the {PARTS[str(part)].title}" + f" of {some(list(own['condition']))}" * named
         for part, own in misses.groupby("part", sort=False)
     ]
 

@@ -22,7 +22,7 @@ def latex(table: pd.DataFrame) -> str:
 
 def _tabular(table: pd.DataFrame) -> str:
     head, *rows = (
-        " & ".join(map(_cell, row)) + r" \\" for row in (table.columns, *table.itertuples(index=False))
+        " & ".join(map(_cell, row)) + r" \\" for row in [tuple(table.columns), *table.itertuples(index=False)]
     )
     align = "".join("r" if x.kind in "iuf" else "l" for x in table.dtypes)
     kind, repeated = ("longtable", [r"\endhead"]) if len(table) > LONG else ("tabular", [])

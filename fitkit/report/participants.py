@@ -127,7 +127,7 @@ def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[d
     for person in standings(fits).reset_index().to_dict("records"):
         own = rows[person["subject"]]
         flags = dict.fromkeys(flag for row in own for flag in row["flags"].split("; ") if flag)
-        drawn = next((row["curves"] for row in own if row["curves"]), [])
+        drawn: list[Curves] = next((row["curves"] for row in own if row["curves"]), [])
         for row in own:
             if row["model"] == baseline and chance:
                 level, even = (f"M0 {TOP - TOP * y:.0f}H{SIDE}" for y in (1 - chance, 1 / dimensions))
