@@ -7,6 +7,7 @@ from fitkit.version import VERSION
 
 if TYPE_CHECKING:
     from fitkit.api import (
+        benchmark,
         compare,
         fit,
         open_run,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from fitkit.objective import Objective
     from fitkit.optimize.sampler import VFSASampler
     from fitkit.optimize.vfsa import vfsa
+    from fitkit.results.benchmark import Benchmark
     from fitkit.results.comparison import Comparison
     from fitkit.results.fit import Fit
     from fitkit.results.population import Populations
@@ -41,6 +43,7 @@ __version__ = VERSION
 # Imported on first use, so that `fitkit --help` answers at once.
 _HOMES = {
     "api": (
+        "benchmark",
         "compare",
         "fit",
         "open_run",
@@ -62,6 +65,7 @@ _HOMES = {
     "objective": ("Objective",),
     "optimize.sampler": ("VFSASampler",),
     "optimize.vfsa": ("vfsa",),
+    "results.benchmark": ("Benchmark",),
     "results.comparison": ("Comparison",),
     "results.fit": ("Fit",),
     "results.population": ("Populations",),
@@ -71,10 +75,10 @@ _HOMES = {
     "results.summary": ("Summary",),
 }
 __all__ = [
-    "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError", "Model",
-    "Objective", "Parameter", "Populations", "Recovery", "Run", "SubjectFits", "Summary", "VFSASampler",
-    "compare", "concept_curves", "design", "fit", "load", "open_run", "per_subject", "population", "predict",
-    "recover", "simulate", "summarize", "trace", "vfsa",
+    "Benchmark", "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError",
+    "Model", "Objective", "Parameter", "Populations", "Recovery", "Run", "SubjectFits", "Summary",
+    "VFSASampler", "benchmark", "compare", "concept_curves", "design", "fit", "load", "open_run",
+    "per_subject", "population", "predict", "recover", "simulate", "summarize", "trace", "vfsa",
 ]  # fmt: skip
 
 

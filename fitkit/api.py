@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.comparison import recovery
+from fitkit.comparison.benchmark.record import run_benchmark
 from fitkit.comparison.population.planning import WholePopulations
 from fitkit.comparison.population.record import compare_populations
 from fitkit.comparison.ranking import compare_models, ranked
@@ -19,15 +20,17 @@ from fitkit.comparison.true_values import Truth
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load, load_rows
 from fitkit.errors import InputError, successes, unknown
+from fitkit.fitting.benchmark.grid import Sources, datasets_named, models_named, pose_grid
 from fitkit.fitting.group.fit import fit_each
 from fitkit.fitting.group.problem import pose
 from fitkit.fitting.model_list import Named, chosen_agent, chosen_models
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.model import Model
-from fitkit.options import Options, Route, takes_options
+from fitkit.options import FLAGS, Options, Route, takes_options
 from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, SubjectsRecord
+from fitkit.results.benchmark import Benchmark
 from fitkit.results.comparison import Comparison
 from fitkit.results.fit import Fit
 from fitkit.results.population import Populations
@@ -51,6 +54,7 @@ RESULTS: dict[str, Any] = {
     "subjects": SubjectFits,
     "population": Populations,
     "recovery": Recovery,
+    "benchmark": Benchmark,
 }
 NO_REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}
 USUAL_COHORTS, MOST_COHORTS = 10, 10_000
@@ -203,12 +207,35 @@ def _checked(dataset: Dataset, options: Options, at: str | None, cohorts: int | 
     return at or ("fitted" if dataset.has_people else "sampled")
 
 
+@takes_options
+def benchmark(
+    models: Named = None, datasets: Sources = None, *, shared: bool = False, **given: Any
+) -> Benchmark:
+    """Fit each model to each experiment, and see whether it shows the experiment's effect.
+
+    The default is every built-in model on every bundled experiment. In either list, "all" stands for those,
+    beside any of your own. `shared` fits one set of parameters to all the experiments, which count equally.
+    With `out`, write the report there too.
+    """
+    options, chosen, loaded = Options().overridden(**given), models_named(models), datasets_named(datasets)
+    grid = pose_grid(chosen, loaded, given)
+    record = run_benchmark(grid, shared, options, workers := Workers(options))
+    origins = [x.origin for x in loaded if x.origin and "," not in x.origin]
+    # An option that was not given stays out of the command, where it would override the study files.
+    asked = options.but(**{name: None for name in FLAGS if given.get(name) is None})
+    flags = [("datasets", ",".join(origins)), ("shared", shared)]
+    command = command_for("benchmark", "" if len(origins) == len(loaded) else None, chosen, asked, flags)
+    return cast(Benchmark, _finished("benchmark", record, workers, command=command))
+
+
 def open_run(folder: File) -> Run:
     """The results in a run folder. This needs neither the data nor the models, and changes nothing."""
     return Run(**{kind: RESULTS[kind](record) for kind, record in latest_runs(Path(folder)).items()})
 
 
-def report_again(folder: Path) -> tuple[Comparison | SubjectFits | Populations | Recovery, list[Path]]:
+def report_again(
+    folder: Path,
+) -> tuple[Comparison | SubjectFits | Populations | Recovery | Benchmark, list[Path]]:
     """Write every report in a run folder again. Return the latest result, and the pages with its own last."""
     runs, recorded = latest_runs(folder), {entry.kind for entry in entries(folder)}
     for kind in (

@@ -18,7 +18,7 @@ from fitkit.errors import InputError, unknown
 from fitkit.sections import Section, Text, Texts, explained
 
 F = TypeVar("F", bound=Callable[..., Any])
-FITTING = "fit compare per_subject population recover"
+FITTING = "fit compare per_subject population recover benchmark"
 SCORING = f"{FITTING} Objective"
 RUNNING = f"{SCORING} simulate trace predict"
 BLIND_SEEDS = 2**200

@@ -84,3 +84,33 @@ def coin_trials(people, effect=0.0, trials=32):
     )
     chose = rng.standard_normal(len(table)) < z.repeat(trials)
     return table.assign(category=np.where(table["dim1"], "A", "B"), response=np.where(chose, "A", "B"))
+
+
+def steady(name="steady", parameter="p", spoil=0):
+    """A model that always chooses the first category with one probability, so its fits are plain means."""
+
+    def advance(learners, state, trials):
+        p = np.broadcast_to(learners.params[parameter] + spoil, trials.label.shape)
+        return np.stack([p, 1 - p], axis=1), np.full(trials.stimulus.shape, 1 / trials.stimulus.shape[1])
+
+    parameters = [fitkit.Parameter(parameter, 0, 1, domain=(0, 1))]
+    return fitkit.Model(name, parameters=lambda *_: parameters, start=lambda _: {}, advance=advance)
+
+
+def experiment(name, choices, more="", item="item"):
+    """A study file with these made-up choices of A at test. Its effect is that their mean exceeds a half."""
+    Path(name).mkdir(exist_ok=True)
+    items = [f"{item}{i}" for i in range(len(choices))]
+    design = {
+        "item": ["a", "b", *items],
+        "dim1": ["a", "b", *items],
+        "category": ["A", "B", *[""] * len(items)],
+    }
+    pd.DataFrame(design).to_csv(f"{name}/design.csv", index=False)
+    figures = {"item": items, "response": "A", "observed": choices, "n": 20}
+    pd.DataFrame(figures).to_csv(f"{name}/choices.csv", index=False)
+    (path := Path(name, "study.toml")).write_text(
+        'simulated = true\ndata.files = "choices.csv"\ndesign = { file = "design.csv", blocks = 1 }\n'
+        f'effect = {{ name = "Bias", claims = "chosen > 0.5", means.chosen.response = "A" }}\n{more}'
+    )
+    return path

@@ -34,7 +34,7 @@ def _options(
     pass
 
 
-for _command in (fitting.compare, fitting.fit, fitting.recover, fitting.report):
+for _command in (fitting.compare, fitting.fit, fitting.recover, fitting.benchmark, fitting.report):
     app.command()(_command)
 
 

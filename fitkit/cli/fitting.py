@@ -116,6 +116,33 @@ def recover(
     printing.result(api.recover(dataset, models, effect_size=effect_size, out=out, **given), out, as_json)
 
 
+@flags.with_options("benchmark")
+def benchmark(
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="Names, my_file.py:my_model, or all (the default).")
+    ] = None,
+    datasets: Annotated[
+        str | None, Option(metavar="X,Y", help="Names, study files, or all the bundled ones (the default).")
+    ] = None,
+    shared: Annotated[
+        bool,
+        Option("--shared", help="Fit one set of parameters to all the experiments, which count equally."),
+    ] = False,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The run folder. Default: runs/benchmark, or runs/benchmark-shared."),
+    ] = None,
+    as_json: flags.Json = False,
+    **given: Any,
+) -> None:
+    """Test models on the classic experiments: how closely each fits, and which effects it shows."""
+    import fitkit.api as api
+
+    out = out or Path("runs", "benchmark" + "-shared" * shared)
+    printing.result(result := api.benchmark(models, datasets, shared=shared, out=out, **given), out, as_json)
+    raise typer.Exit(1 if result.failed else 0)
+
+
 def report(
     folder: Annotated[Path, Argument(help="A folder that a fitting command wrote to.", metavar="DIR")],
     as_json: flags.Json = False,

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fitkit.cli.layout import number, print_frame, print_table, say
+from fitkit.cli.layout import WIDTH, number, print_frame, print_table, say
 from fitkit.errors import counted, listed, shell_words
 
 if TYPE_CHECKING:
     from fitkit.concepts.curves import ConceptCurves
     from fitkit.data.drafting.draft import Draft
+    from fitkit.results.benchmark import Benchmark
     from fitkit.results.comparison import Comparison
     from fitkit.results.fit import Fit
     from fitkit.results.population import Populations
@@ -30,7 +31,7 @@ def as_json(value: Any) -> None:
 
 
 def result(
-    found: "Comparison | SubjectFits | Populations | Recovery | Fit", folder: Path, in_json: bool
+    found: "Comparison | SubjectFits | Populations | Recovery | Benchmark | Fit", folder: Path, in_json: bool
 ) -> None:
     from fitkit.results.result import Result, page_of
 
@@ -40,7 +41,7 @@ def result(
         return
     kinds: dict[str, Callable[..., None]] = {
         "Comparison": comparison, "SubjectFits": subjects, "Populations": populations,
-        "Recovery": recovery, "Fit": fit,
+        "Recovery": recovery, "Benchmark": benchmark, "Fit": fit,
     }  # fmt: skip
     kinds[type(found).__name__](found, folder)
     if page:
@@ -142,6 +143,27 @@ def recovery(result: "Recovery", folder: Path) -> None:
         print_frame(result.confusion.reset_index())
     if len(result.parameters):
         print_frame(result.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
+    print()
+
+
+def benchmark(result: "Benchmark", folder: Path) -> None:
+    from fitkit.results.benchmark import KEY, grid_of
+
+    say(result.finding)
+    print()
+    rows, names = (grid := grid_of(result)).to_numpy().tolist(), list(grid)[1:]
+    numbered = len("  ".join(names)) + max(len(row[0]) for row in rows) + 11 > WIDTH
+    heads = [f"{i} " for i in range(1, len(names) + 1)] if numbered else names
+    totals = [f"{x.effects} of {x.tested}" for x in result.models.itertuples()]
+    lines = ([*row, total] for row, total in zip(rows, totals, strict=True))
+    print_table([["model", *heads, "effects"], *lines], "<>", keys=1)
+    print()
+    say(KEY)
+    if numbered:
+        effects = (x["effect"] or "" for x in result.to_dict()["datasets"])
+        print_table(zip(heads, names, effects, strict=True), "><")
+    for (model, dataset), reason in result.failed.items():
+        say(f"{model} on {dataset}: {reason}", "  ")
     print()
 
 

@@ -80,7 +80,7 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
         yield Worry(what, "Check its bounds and fixed values.", "warnings")
     if best.near_chance:
         what = "Even the closest model" if len(fits) > 1 else "The model"
-        what += " follows the learning curves little or no better than guessing."
+        what += " follows the answers little or no better than guessing."
         yield Worry(what, "Check the bounds and any fixed values.", "warnings")
     if cut := [fit for fit in fits if fit.cut_short]:
         what = f"The search for parameters was cut short for {named(cut)}, so these results may change."

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fitkit.errors import in_words
+from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.records.fit import FitRecord
 from fitkit.records.results import ComparisonRecord
@@ -73,14 +74,14 @@ def _places(points: pd.DataFrame) -> str:
     return f"the {in_words(words)} {noun}" if by == "percentile" else f"{noun} {in_words(words)}"
 
 
-def _title(fit: FitRecord, part: str, condition: str, measure: str, several: bool) -> str:
+def series_title(labels: AxisNames, part: str, condition: str, measure: str, several: bool) -> str:
     what = {
         "error": "Errors",
         "viewing": f"Viewing of {measure.removeprefix('view_')}",
-        "individuals": f"{statistics_of(fit.labels).get(measure)}, by individual,",
+        "individuals": f"{statistics_of(labels).get(measure)}, by individual,",
         "transfer": f"Test choices of {measure.removeprefix('p_')}",
     }.get(part, PARTS[part].title.capitalize() + f" ({measure})" * (several or " " in measure))
-    return f"{what} in {condition}" if len(fit.labels.conditions) > 1 else what.removesuffix(",")
+    return f"{what} in {condition}" if len(labels.conditions) > 1 else what.removesuffix(",")
 
 
 def other_parts(fit: FitRecord) -> list[str]:
@@ -97,7 +98,7 @@ def _all_series(fit: FitRecord, parts: Sequence[str]) -> dict[tuple[str, ...], M
     points = points.assign(outside=points["gap"].abs() > (BARS * points["se"]).clip(SLIGHT).fillna(np.inf))
     several = (points.groupby("part")["measure"].nunique() > 1).to_dict()
     each: Any = points.groupby(SERIES, sort=False)
-    return {(x, y, z): Miss(_title(fit, x, y, z, several[x]), own) for (x, y, z), own in each}
+    return {(x, y, z): Miss(series_title(fit.labels, x, y, z, several[x]), own) for (x, y, z), own in each}
 
 
 def worst_misses(comparison: ComparisonRecord) -> list[Miss]:

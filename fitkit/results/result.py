@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
+from fitkit.records.benchmark import BenchmarkRecord
 from fitkit.records.fit import FitRecord
 from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
@@ -29,8 +30,9 @@ PAGES = {
     "subjects": "subjects.html",
     "population": "population.html",
     "recovery": "recovery.html",
+    "benchmark": "benchmark.html",
 }
-R = TypeVar("R", ComparisonRecord, SubjectsRecord, PopulationRecord, RecoveryRecord)
+R = TypeVar("R", ComparisonRecord, SubjectsRecord, PopulationRecord, RecoveryRecord, BenchmarkRecord)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

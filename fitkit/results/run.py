@@ -5,10 +5,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from fitkit.comparison.ranking import ranked_by_sse
-from fitkit.errors import InputError, in_words
+from fitkit.errors import InputError, in_words, listed
+from fitkit.records.benchmark import BenchmarkRecord
 from fitkit.records.fit import FitRecord
 from fitkit.records.population import PopulationRecord
 from fitkit.records.results import ComparisonRecord, SubjectsRecord
+from fitkit.results.benchmark import Benchmark
 from fitkit.results.comparison import Comparison
 from fitkit.results.population import Populations
 from fitkit.results.recovery import Recovery
@@ -28,6 +30,7 @@ class Run:
     subjects: SubjectFits | None = None
     recovery: Recovery | None = None
     population: Populations | None = None
+    benchmark: Benchmark | None = None
 
 
 def latest_runs(folder: Path) -> dict[str, history.Result]:
@@ -93,4 +96,6 @@ def _described(result: history.Result) -> str:
         return f"{in_words(result.citations)} on each person of {result.data.name}"
     if isinstance(result, PopulationRecord):
         return f"{in_words(result.about)} on the population of {result.data.name}"
+    if isinstance(result, BenchmarkRecord):
+        return f"{listed(result.models)} on {listed(result.experiments)}"
     return f"the recovery of {in_words(result.models)} on {result.source}"

@@ -14,14 +14,14 @@ def command_for(
     options: Options,
     more: Iterable[tuple[str, object]] = (),
 ) -> str | None:
-    """None if the run needs something that exists only in Python."""
+    """None if the run needs something that exists only in Python. An empty source is left out."""
     names = [model for model in models if isinstance(model, str)]
     if source is None or len(names) < len(models):
         return None
     flags = [("models", ",".join(names)), *more]
     for name in (name for name, flag in FLAGS.items() if flag.in_command):
         flags += [(name.replace("_", "-"), value) for value in _as_typed(getattr(options, name))]
-    words = ["fitkit", verb, source]
+    words = ["fitkit", verb, *[source] * bool(source)]
     for name, value in flags:
         if value is not False and value not in ("", None):
             words += [f"-{name}" if len(name) == 1 else f"--{name}", *[str(value)] * (value is not True)]

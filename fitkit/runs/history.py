@@ -5,13 +5,14 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from fitkit.records.benchmark import BenchmarkRecord
 from fitkit.records.fit import FitRecord
 from fitkit.records.population import PopulationRecord
 from fitkit.records.record import Record
 from fitkit.records.results import ComparisonRecord, RecoveryRecord, SubjectsRecord
 from fitkit.runs.cache import checksum, file_name, read_record, write_record
 
-Result = ComparisonRecord | SubjectsRecord | PopulationRecord | RecoveryRecord
+Result = ComparisonRecord | SubjectsRecord | PopulationRecord | RecoveryRecord | BenchmarkRecord
 
 
 class RunRecord(Record):

@@ -69,7 +69,7 @@ def opened(browser, written):
     assert complaints == []
 
 
-@pytest.fixture(params=["comparison", "subjects", "population", "recovery"])
+@pytest.fixture(params=["comparison", "subjects", "population", "recovery", "benchmark"])
 def kind(request):
     return request.param
 

@@ -36,7 +36,7 @@ def read(monkeypatch):
     return parts
 
 
-@pytest.mark.parametrize("kind", ["comparison", "subjects", "recovery"])
+@pytest.mark.parametrize("kind", ["comparison", "subjects", "recovery", "benchmark"])
 def test_the_prose_is_whole_sentences(read, kind):
     text = read(getattr(runs, kind)())
     paragraphs = text(".opening p, .worries li, .note, .paper, .context, .misses li")

@@ -1,0 +1,86 @@
+"""What a benchmark found, and what casts doubt on it, in words."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from fitkit.comparison.benchmark.tables import standings
+from fitkit.comparison.finding import some
+from fitkit.errors import counted, in_words
+from fitkit.records.benchmark import BenchmarkRecord, Cell
+
+
+def finding(record: BenchmarkRecord, name: Callable[[str], str] = str) -> list[str]:
+    """Sentences, the chief one first."""
+    rows = [x for x in standings(record).to_dict("records") if x["fitted"]]
+    if not rows:
+        return ["No model could be fitted."]
+    sentences = [*_of_effects(record, rows, name), _of_fits(record, rows, name)]
+    if record.shared:
+        sentences.append("Each model had one set of parameters for all its experiments.")
+    return sentences
+
+
+def _of_effects(
+    record: BenchmarkRecord, rows: list[dict[Any, Any]], name: Callable[[str], str]
+) -> Iterator[str]:
+    tested = {x: own for x in record.experiments if (own := [y.effect for y in record.column(x) if y.claims])}
+    if not tested:
+        return
+    best = [x for x in rows if x["tested"] and x["effects"] == rows[0]["effects"]]
+    who, most = some([name(x["model"]) for x in best]), best[0]["effects"]
+    verb, missing = "show" + "s" * (len(best) == 1), [x for x, own in tested.items() if not any(own)]
+    if len(tested) == 1 and not missing:
+        yield f"The signature effect of {next(iter(tested))} is shown by {who}."
+    elif most:
+        share = (
+            f"{most} of the {len(tested)}" if most < len(tested) else f"all {most}" if most > 2 else "both"
+        )
+        lead = len(best) < len(rows) and most < len(tested)
+        yield (
+            f"The most signature effects, {share}, are shown by {who}."
+            if lead
+            else f"{who} {verb} {share} signature effects."
+        )
+    if missing:
+        subject = f"{name(rows[0]['model'])} does not show" if len(rows) == 1 else "No model shows"
+        yield f"{subject} the effect{'s' * (len(missing) > 1)} of {some(missing)}."
+
+
+def _of_fits(record: BenchmarkRecord, rows: list[dict[Any, Any]], name: Callable[[str], str]) -> str:
+    """Only models that met the most experiments are compared, since experiments differ in their misfits."""
+    most = max(x["fitted"] for x in rows)
+    met = {x["model"]: [y.dataset for y in record.row(x["model"]) if not y.skipped] for x in rows}
+    widest = next(own for own in met.values() if len(own) == most)
+    rivals = [x for x in rows if met[x["model"]] == widest]
+    best = min(rivals, key=lambda x: x["rmsd"])
+    where = f"On {widest[0]}" if most == 1 else f"Over {counted(most, 'experiment')}"
+    if len(rivals) == 1:
+        return f"{where}, {name(best['model'])} has an RMSD of {best['rmsd']:.3f}."
+    among = f" of the {len(rivals)} models that met them all" * (len(rivals) < len(rows) and most > 1)
+    return f"{where}, {name(best['model'])} has the lowest RMSD{among}, {best['rmsd']:.3f}."
+
+
+def doubts(record: BenchmarkRecord) -> Iterator[tuple[str, str]]:
+    """Each with its remedy, the gravest first."""
+
+    def named(cells: list[Cell]) -> str:
+        models = list(dict.fromkeys(x.model for x in cells))
+        if record.shared or len(cells) <= 2:
+            return some(models) if record.shared else in_words(f"{x.model} on {x.dataset}" for x in cells)
+        return f"{len(cells)} of the {sum(not x.skipped or x.failed for x in record.cells)} fits"
+
+    if cells := [x for x in record.cells if x.failed]:
+        yield f"The search failed for {named(cells)}.", "Check the bounds and any fixed values."
+    kinds = {
+        "budget ran out": (
+            "The search was cut short for {}, so these results may change.",
+            "Run it again without --budget.",
+        ),
+        "without agreement": (
+            "The search ended without agreement for {}, so closer fits may exist.",
+            "Try another --seed, or a larger --budget.",
+        ),
+    }
+    for words, (what, remedy) in kinds.items():
+        if cells := [x for x in record.cells if any(words in warning for warning in x.warnings)]:
+            yield what.format(named(cells)), remedy
