@@ -151,7 +151,7 @@ def benchmark(result: "Benchmark", folder: Path) -> None:
 
     say(result.finding)
     print()
-    rows, names = (grid := grid_of(result)).to_numpy().tolist(), list(grid)[1:]
+    rows, names = (grid := grid_of(result)).to_numpy().tolist(), list(map(str, grid))[1:]
     numbered = len("  ".join(names)) + max(len(row[0]) for row in rows) + 11 > WIDTH
     heads = [f"{i} " for i in range(1, len(names) + 1)] if numbered else names
     totals = [f"{x.effects} of {x.tested}" for x in result.models.itertuples()]

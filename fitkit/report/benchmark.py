@@ -53,12 +53,12 @@ def _sureness(record: BenchmarkRecord) -> Iterator[str]:
         else "each experiment apart"
     )
     yield (
-        f"Each model was fitted to {how}, and then run on fresh simulated learners. An effect counts "
-        f"only if every part of it exceeds {SURE} times the error of that simulation."
+        f"Each model was fitted to {how}, and then run on fresh simulated learners. An effect counts only "
+        f"if every part of it exceeds {SURE} times the error of that simulation."
     )
     yield (
-        "The fit seeks the closest figures, and not the effect. So a model that lacks an effect here may show "
-        "it at other parameters."
+        "The fit seeks the closest figures, and not the effect. So a model that lacks an effect here may "
+        "show it at other parameters."
     )
 
 
@@ -76,7 +76,7 @@ def _worries(record: BenchmarkRecord) -> Iterator[Worry]:
             "The RMSDs allow neither for flexibility nor for the people’s sampling error.",
             "To rank close rivals on an experiment, use fitkit compare.",
         )
-    if len({x.dataset for x in record.cells if x.skipped}):
+    if any(x.skipped for x in record.cells):
         yield Worry(
             "Not every model met every experiment, so their totals are not all alike.",
             "Compare models within a column.",

@@ -60,18 +60,22 @@ def grid(record: BenchmarkRecord) -> Figure:
     axes.tick_params(length=0, pad=4)
     axes.spines[:].set_visible(False)
 
-    marks = [Line2D([], [], **_mark(x), label=words) for x, words in WORDS.items()]
-    marks.append(Line2D([], [], color=GREY, lw=0.8, marker="_", ms=4, ls="none", label="Model does not suit"))
-    within = [f"RMSD within {STEPS[0] - 1:.0%} of the lowest", *(f"Within {x - 1:.0%}" for x in STEPS[1:])]
-    shades = [Patch(color=colour, label=words) for colour, words in zip(SHADES, within, strict=False)]
-    for handles, y in ((marks, 0.27), (shades * (len(rows) > 1), 0.07)):
-        if handles:
-            figure.legend(
-                handles=handles, ncols=len(handles), loc="lower left", bbox_to_anchor=(0.1 / width, y / height),
-                borderaxespad=0, handlelength=1.2, handletextpad=0.4, columnspacing=1.4, fontsize=7.5,
-            )  # fmt: skip
+    _key(figure, shaded=len(rows) > 1)
     figure.numbers = cell_table(record)
     return figure
+
+
+def _key(figure: Figure, shaded: bool) -> None:
+    marks = [Line2D([], [], **_mark(x), label=words) for x, words in WORDS.items()]
+    marks.append(Line2D([], [], color=GREY, marker="_", ms=4, ls="none", label="Model does not suit"))
+    words = [f"RMSD within {STEPS[0] - 1:.0%} of the lowest", *(f"Within {x - 1:.0%}" for x in STEPS[1:])]
+    shades = [Patch(color=colour, label=x) for colour, x in zip(SHADES, words, strict=False)]
+    for line, handles in enumerate([marks, shades][: 1 + shaded]):
+        figure.legend(
+            handles=handles, ncols=len(handles), loc="lower left", bbox_to_anchor=(0.1, 0.27 - 0.2 * line),
+            bbox_transform=figure.dpi_scale_trans, borderaxespad=0, handlelength=1.2, handletextpad=0.4,
+            columnspacing=1.4, fontsize=7.5,
+        )  # fmt: skip
 
 
 FIGURES: Figures[BenchmarkRecord] = {"grid": grid}

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from rich.cells import cell_len
 
 from fitkit.arrays import Array
 from fitkit.records.benchmark import Column
@@ -20,7 +21,7 @@ from fitkit.report.misses import SERIES, series_title
 from fitkit.style import short
 
 WIDTH, MARGIN = 240, 10  # pixels
-CURVE, ROW, LETTER = 110, 14, 6.3  # the height of a curve and of a named row, and the width of a letter
+CURVE, ROW, LETTER = 110, 14, 8.4  # the height of a curve and of a named row, and the width of a capital
 MOST_ROWS = 40  # beyond which items are drawn in their order, without names
 
 
@@ -45,7 +46,7 @@ class Sketch:
 
     @cached_property
     def left(self) -> float:
-        return MARGIN + LETTER * max(map(len, self.names), default=3)
+        return MARGIN + LETTER * max(map(cell_len, self.names), default=2)
 
     @cached_property
     def bottom(self) -> float:
@@ -116,8 +117,8 @@ class Sketch:
 def sketches_of(column: Column, predictions: Iterable[Array]) -> list[Sketch]:
     """The series of one part share a scale, which has room for every model."""
     points = column.points
-    highest = pd.Series(np.max([points["observed"], *predictions], axis=0)).groupby(points["part"]).max()
-    tops = (np.ceil(5 * highest - 0.05) / 5).clip(0.2, 1).to_dict()
+    highest = np.max([points["observed"].to_numpy(), *predictions], axis=0)
+    tops = pd.Series(np.ceil(5 * highest) / 5).clip(0.2, 1).groupby(points["part"]).max().to_dict()
     several = (points.groupby("part")["measure"].nunique() > 1).to_dict()
     each: Any = points.groupby(SERIES, sort=False)
     return [

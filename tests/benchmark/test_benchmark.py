@@ -36,6 +36,12 @@ def test_an_effect_is_judged_beside_the_peoples(p, effect, verdict):
     assert [cell[x] for x in ("sse", "rmsd", "strength")] == pytest.approx(
         [sse, (sse / 2) ** 0.5, (p - 0.5) / 0.3]
     )
+    words = {
+        "shown": "shows the signature effect of one.",
+        "faint": "only faintly.",
+        "absent": "does not show",
+    }
+    assert words[verdict] in result.finding
     assert result.effects[["size", "size_model"]].to_numpy().tolist() == [pytest.approx([0.3, p - 0.5])]
     assert result.points[["observed", "predicted"]].to_numpy() == pytest.approx(
         np.array([[0.9, p], [0.7, p]])

@@ -145,6 +145,15 @@ def test_participants_can_be_searched_sorted_and_opened(opened):
         assert shown()[place] == "e1"
 
 
+@pytest.mark.parametrize("script", [True, False])
+def test_a_cell_of_the_grid_leads_to_the_people_beside_its_model(opened, script):
+    page = opened("benchmark", java_script_enabled=script)
+    assert not page.locator(".sketches:visible").count()
+    page.get_by_role("link", name="模型 on levering2020").click()
+    assert page.locator(".sketches svg:visible").count() == 2  # a curve for each condition
+    assert "模型" in page.inner_text(".pair:visible") and "0.062" in page.inner_text(".pair:visible")
+
+
 def test_a_page_reads_without_javascript(opened):
     page = opened("subjects", java_script_enabled=False)
     assert not page.locator("#search").is_visible() and not page.locator(".fit").first.is_visible()

@@ -27,20 +27,14 @@ def _of_effects(
     if not tested:
         return
     best = [x for x in rows if x["tested"] and x["effects"] == rows[0]["effects"]]
-    who, most = some([name(x["model"]) for x in best]), best[0]["effects"]
-    verb, missing = "show" + "s" * (len(best) == 1), [x for x, own in tested.items() if not any(own)]
-    if len(tested) == 1 and not missing:
-        yield f"The signature effect of {next(iter(tested))} is shown by {who}."
-    elif most:
-        share = (
-            f"{most} of the {len(tested)}" if most < len(tested) else f"all {most}" if most > 2 else "both"
-        )
-        lead = len(best) < len(rows) and most < len(tested)
-        yield (
-            f"The most signature effects, {share}, are shown by {who}."
-            if lead
-            else f"{who} {verb} {share} signature effects."
-        )
+    who, most, faint = some([name(x["model"]) for x in best]), best[0]["effects"], best[0]["faint"]
+    missing = [x for x, own in tested.items() if not any(own)]
+    if most:
+        which = f"{most} of the {len(tested)} signature effects"
+        which = f"the signature effect of {next(iter(tested))}" if len(tested) == 1 else which
+        faintly = f", though {f'{faint} of them ' * (most > 1)}only faintly" * (len(best) == 1 and faint > 0)
+        lead = ", the most of any model" * (len(tested) > 1 and len(best) < len(rows))
+        yield f"{who} {'each show' if best[1:] else 'shows'} {which}{lead}{faintly}."
     if missing:
         subject = f"{name(rows[0]['model'])} does not show" if len(rows) == 1 else "No model shows"
         yield f"{subject} the effect{'s' * (len(missing) > 1)} of {some(missing)}."

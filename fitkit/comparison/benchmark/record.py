@@ -67,7 +67,7 @@ def _column(observed: Observations) -> Column:
         untested = "Its effect is in people’s ratings, and learners give none."
     return Column(
         data=AboutData.of(observed.experiment.dataset, people.warnings),
-        effect=effect and effect.declared.name,
+        effect=effect.declared.name if effect else None,
         note=effect.declared.note if effect else "",
         untested=untested,
         claims=[Claim(**x._asdict(), holds=x.size > 0) for x in people.contrasts],
