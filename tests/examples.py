@@ -1,5 +1,6 @@
 """Made-up data and a toy model, for the tests to share."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -95,6 +96,13 @@ def steady(name="steady", parameter="p", spoil=0):
 
     parameters = [fitkit.Parameter(parameter, 0, 1, domain=(0, 1))]
     return fitkit.Model(name, parameters=lambda *_: parameters, start=lambda _: {}, advance=advance)
+
+
+def fussy(name="fussy"):
+    def refuse(design, settings):
+        raise fitkit.InputError("It needs colours.")
+
+    return replace(steady(name), parameters=refuse)
 
 
 def experiment(name, choices, more="", item="item"):

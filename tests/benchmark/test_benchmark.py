@@ -1,7 +1,6 @@
 """The benchmark, on made-up experiments whose fits and effects are known in closed form."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from fitkit.comparison.benchmark.record import claims_in
 from fitkit.fitting.benchmark.grid import models_named
 from fitkit.fitting.group.observations import Observations
 from fitkit.options import Options
-from tests.examples import experiment, steady
+from tests.examples import experiment, fussy, steady
 
 QUICK = {"learners": 1, "jobs": 1}
 
@@ -87,10 +86,7 @@ def test_a_parameter_of_one_design_is_not_shared_and_bounds_overlap():
 
 
 def test_refusals_and_failures_leave_the_rest_of_the_grid():
-    def refuse(design, settings):
-        raise fitkit.InputError("It needs colours.")
-
-    models = [steady(), replace(steady("fussy"), parameters=refuse), steady("broken", spoil=np.nan)]
+    models = [steady(), fussy(), steady("broken", spoil=np.nan)]
     result = fitkit.benchmark(models, [experiment("one", [0.9]), "gluck1988"], **fixed(p=0.8))
     found = cells(result)
     assert [found[x.name, "one"]["verdict"] for x in models] == ["shown", "skipped", "failed"]

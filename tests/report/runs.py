@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import fitkit
-from tests.examples import COIN, LINK, coin_trials, experiment, made_up_trials, steady, study, toy
+from tests.examples import COIN, LINK, coin_trials, experiment, fussy, made_up_trials, steady, study, toy
 
 HOSTILE = '<img src=x onerror="alert(1)">'
 LONG = "a_very_long_label_without_any_spaces_that_goes_on_and_on"
@@ -55,5 +55,5 @@ def recovery(**more):
 
 def benchmark(**more):
     sources = [experiment(LONG, [0.9, 0.6], item=HOSTILE), experiment(JAPANESE, [0.7]), "levering2020"]
-    models = [steady(HOSTILE), steady(LONG, spoil=np.nan), steady("模型", "q")]
+    models = [steady(HOSTILE), fussy(LONG), steady("模型", "q")]
     return fitkit.benchmark(models, sources, budget=4, learners=1, jobs=1, **more)

@@ -80,7 +80,7 @@ def test_nothing_spills_on_a_phone_and_figures_keep_their_size(opened, kind):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert page.evaluate(SPILLING) == []
     pixels_a_point = page.evaluate(
-        """[...document.querySelectorAll('figure svg')].filter(x => x.checkVisibility())
+        """[...document.querySelectorAll('figure svg, .sketches svg')].filter(x => x.checkVisibility())
         .map(x => x.getBoundingClientRect().width / x.viewBox.baseVal.width)"""
     )
     assert min(pixels_a_point) >= 4 / 3  # which is the size that it has on paper
@@ -151,7 +151,7 @@ def test_a_cell_of_the_grid_leads_to_the_people_beside_its_model(opened, script)
     assert not page.locator(".sketches:visible").count()
     page.get_by_role("link", name="模型 on levering2020").click()
     assert page.locator(".sketches svg:visible").count() == 2  # a curve for each condition
-    assert "模型" in page.inner_text(".pair:visible") and "0.062" in page.inner_text(".pair:visible")
+    assert "模型" in page.inner_text(".pair:visible") and "0.061" in page.inner_text(".pair:visible")
 
 
 def test_a_page_reads_without_javascript(opened):

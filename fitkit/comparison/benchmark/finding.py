@@ -67,7 +67,7 @@ def doubts(record: BenchmarkRecord) -> Iterator[tuple[str, str]]:
         yield f"The search failed for {named(cells)}.", "Check the bounds and any fixed values."
     kinds = {
         "budget ran out": (
-            "The search was cut short for {}, so these results may change.",
+            "The search was cut short for {}, so these results are provisional.",
             "Run it again without --budget.",
         ),
         "without agreement": (
