@@ -8,15 +8,14 @@ from fitkit.comparison.linear import LinearRefits
 
 USUAL = 0.95  # the share of samples in which the true model's misfit stays within the limit
 UNFITTED = 0.05  # of what a perfect search would take up, the share that a real one may leave
-LEEWAY = 1.5  # the factor by which approximate sampling error may be too small
+LEEWAY = {False: 1.5, True: 2}  # how much too small approximate sampling error may be: with SDs, and without
 
 
 def _left_by_truth(refits: LinearRefits) -> Array:
     """(samples, fitted values): the squared errors that this model would leave if it were true."""
-    approximate = refits.sampling.deviations.source == "approximation"
-    noise = refits.sampling.noise
+    deviations, noise = refits.sampling.deviations, refits.sampling.noise
     left = np.square(noise - refits.followed) + UNFITTED * np.square(refits.followed)
-    return np.asarray(left * (LEEWAY if approximate else 1))
+    return np.asarray(left * (LEEWAY[deviations.assumed] if deviations.source == "approximation" else 1))
 
 
 def is_adequate(refits: LinearRefits) -> bool | None:

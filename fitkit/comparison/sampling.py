@@ -14,6 +14,7 @@ from fitkit.records.results import SamplingError
 
 LEVEL = 0.9
 ENDS = 0.5 - LEVEL / 2, 0.5 + LEVEL / 2
+WIDER = 1.15  # the factor on an interval whose variances are only assumed
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +65,8 @@ class Sampling:
             for x, n in self.deviations.freedom.items()
         ]
         spread = sum(variance**2 / n for variance, n in shares)
-        return float(
-            stdtrit(sum(variance for variance, _ in shares) ** 2 / spread if spread else np.inf, ENDS[1])
-        )
+        freedom = sum(variance for variance, _ in shares) ** 2 / spread if spread else np.inf
+        return float(stdtrit(freedom, ENDS[1]) * (WIDER if self.deviations.assumed else 1))
 
     def margin(self, gap: Array, monte_carlo: float = 0) -> float:
         """Half the interval for the difference in SSE between fixed predictions a and b, with gap = a − b.

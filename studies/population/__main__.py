@@ -36,11 +36,13 @@ def models() -> None:
 
 
 def seeds() -> None:
-    cases = [("alcove", ["error"], 5), ("alcove", ["error", "viewing"], 5), ("alcove-sal", ["error"], 5)]
-    for model, targets, count in cases:
+    for model, targets in [
+        ("alcove", ["error"]),
+        ("alcove", ["error", "viewing"]),
+        ("alcove-sal", ["error"]),
+    ]:
         fits = (
-            fitkit.population(TRIALS, model, targets=targets, seed=x, out=FOLDER / "seeds")
-            for x in range(count)
+            fitkit.population(TRIALS, model, targets=targets, seed=x, out=FOLDER / "seeds") for x in range(5)
         )
         print(model, targets)
         show(

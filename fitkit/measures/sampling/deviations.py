@@ -28,6 +28,7 @@ class Deviations:
     cells: pd.DataFrame  # a row for each value that the people have: its part, and its LABELS
     values: Array  # (samples, cells)
     freedom: dict[str, float]  # by condition
+    assumed: bool = False  # whether even some variances are approximate, as for a table without SDs
 
     @property
     def too_few(self) -> str:
@@ -75,13 +76,12 @@ def deviations_of(experiment: Experiment, people: People) -> Deviations | str:
         exact = freedom[condition] >= FEWEST_FREE
     else:
         values, exact = _from_factors(stated.to_numpy(), count, rng)
+    se = np.where(people.individuals is None, stated["se"], np.nan)
     if not exact.all():
-        se = np.where(people.individuals is None, stated["se"], np.nan)
         values = np.where(exact, values, approximate(experiment, people, sizes, se, count, rng))
     source: Literal["people", "approximation"] = "people" if exact.all() else "approximation"
-    return Deviations(
-        source, cells, values - values.mean(axis=0), dict(zip(data.conditions, freedom, strict=True))
-    )
+    by_condition = dict(zip(data.conditions, freedom, strict=True))
+    return Deviations(source, cells, values - values.mean(axis=0), by_condition, np.isnan(se[~exact]).any())
 
 
 def _cells(experiment: Experiment, people: People) -> pd.DataFrame:
