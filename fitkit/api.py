@@ -21,6 +21,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load, load_rows
 from fitkit.errors import InputError, successes, unknown
 from fitkit.fitting.benchmark.grid import Sources, datasets_named, models_named, pose_grid
+from fitkit.fitting.group.cautions import gathered
 from fitkit.fitting.group.fit import fit_each
 from fitkit.fitting.group.problem import pose
 from fitkit.fitting.model_list import Named, chosen_agent, chosen_models
@@ -251,7 +252,7 @@ def report_again(
 
 def _warnings(record: object) -> list[str]:
     if isinstance(record, ComparisonRecord):
-        return [*(f"{fit.model}: {x}" for fit in record.fits for x in fit.warnings), *record.failed.values()]
+        return [*(x.text for x in gathered(record.fits)), *record.failed.values()]
     return record.warnings if isinstance(record, SubjectsRecord | PopulationRecord) else []
 
 

@@ -20,6 +20,7 @@ def main(arguments: list[str] | None = None) -> None:
     from fitkit.cli.commands import app
 
     atexit.register(gc.freeze)  # or Python spends a second on collecting garbage as it leaves
+    gc.set_threshold(100_000)  # and half a second while it imports libraries
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be beyond the terminal's alphabet
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("fitkit"), _Messages()

@@ -1,6 +1,7 @@
 """An experiment's data, validated and coded."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -167,6 +168,12 @@ class Dataset:
     @property
     def dimension_names(self) -> tuple[str, ...]:
         return tuple(dimension.name for dimension in self.dimensions)
+
+    @property
+    def simulated(self) -> bool:
+        """A simulated table that is read without its study file is known by the ids that `simulate` gave."""
+        by_ids = bool(self.subjects) and all(re.fullmatch(r"sim\d+", x) for x in self.subjects)
+        return self.study.simulated or by_ids
 
     @property
     def has_people(self) -> bool:

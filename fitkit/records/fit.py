@@ -1,6 +1,5 @@
 """All that is kept of a fit to a group. It is enough to draw a report without the data or the model."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -71,11 +70,9 @@ class AboutData(Record):
 
     @classmethod
     def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":
-        # A simulated table that is read without its study file is known by the ids that `simulate` gave.
-        by_ids = bool(data.subjects) and all(re.fullmatch(r"sim\d+", x) for x in data.subjects)
         return cls(
             name=data.name, digest=data.digest, participants=data.participants, trials=data.trials,
-            warnings=[*data.notes, *warnings], simulated=data.study.simulated or by_ids,
+            warnings=[*data.notes, *warnings], simulated=data.simulated,
             **data.study.model_dump(include={"title", "credit", "criterion"}),
         )  # fmt: skip
 

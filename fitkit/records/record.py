@@ -21,7 +21,7 @@ class Record(BaseModel):
 
 
 def _from_columns(saved: Any) -> Any:
-    if isinstance(saved, pd.DataFrame):
+    if not isinstance(saved, list):
         return saved
     return pd.DataFrame({name: pd.Series(values, dtype=kind) for name, kind, values in saved})
 

@@ -104,7 +104,7 @@ class Summary:
                 "name": data.name,
                 "title": data.study.title,
                 "credit": data.study.credit,
-                "simulated": data.study.simulated,
+                "simulated": data.simulated,
                 "participants": data.participants,
                 "trials": data.trials,
                 "dimensions": data.dimension_names,

@@ -40,6 +40,7 @@ class Pool(NamedTuple):
 def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process
     atexit.register(gc.freeze)  # or it would spend a second on collecting garbage as it leaves
+    gc.set_threshold(100_000)  # and half a second while it imports libraries
 
 
 class _Process:

@@ -13,7 +13,7 @@ from scipy.optimize import lsq_linear
 
 import fitkit
 from fitkit.comparison.linear import bounded_least_squares
-from fitkit.comparison.verdicts import _for_choosing
+from fitkit.comparison.verdicts import for_choosing
 from tests.examples import ALCOVE, LINK, QUICK, made_up_trials, study, toy
 
 BUNDLED = Path(__file__).parents[2] / "human_data"
@@ -181,8 +181,8 @@ def test_curves_without_n_are_ranked_by_sse_with_no_verdict():
 
 def test_many_rivals_widen_an_interval_as_dunnetts_table_says():
     luck = np.random.default_rng(0).standard_normal((20_000, 5))
-    assert _for_choosing(luck[:, :2], 1) == 1
-    assert 1.645 * _for_choosing(luck, 1) == pytest.approx(2.16, abs=0.03)
+    assert for_choosing(luck[:, :2], 1) == 1
+    assert 1.645 * for_choosing(luck, 1) == pytest.approx(2.16, abs=0.03)
 
 
 def test_bounded_least_squares_agrees_with_scipy():

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from fitkit.errors import FitError, counted
+from fitkit.fitting.group.cautions import gathered
 from fitkit.fitting.group.cost import time_for_groups
 from fitkit.fitting.group.nesting import contains, embedded
 from fitkit.fitting.group.observations import Observations
@@ -42,10 +43,8 @@ def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | 
         log.info(f"{fit.model}: SSE {fit.sse:.4g} after {counted(fit.evaluations, 'evaluation')}")
 
     fits = _fits(problems, workers, "", announce, tell)
-    for fit in fits:
-        if isinstance(fit, FitRecord):
-            for warning in fit.warnings:
-                log.warning(f"{fit.model}: {warning}")
+    for warning in gathered(fit for fit in fits if isinstance(fit, FitRecord)):
+        log.warning(warning.text)
     return fits
 
 
