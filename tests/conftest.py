@@ -24,7 +24,7 @@ def figure_files_only_where_tested(request, monkeypatch):
 # These start other processes, draw whole reports or compile many kernels.
 SLOW = (
     "test_docs test_notebooks studies/ concepts/ report/ runs/test_long_runs models/test_rivals "
-    "models/test_precision models/test_kernels"
+    "models/test_precision models/test_kernels comparison/test_populations"
 )
 
 

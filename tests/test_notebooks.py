@@ -16,6 +16,9 @@ assert table["lambda_w"].corr(table["true_rate"], method="spearman") > 0.6
 assert summary.to_dict()["simulated"] and result.fits[0].model == "alcove[vary=lambda_w]" """,
     "3-individual-differences": """
 assert recovery.table.query("n == 24")["first"].mean() > 0.6""",
+    "5-two-groups": """
+assert (result.effects["p"] < 0.05).tolist() == [True, False]
+assert "cannot tell an effect of age" in every.finding""",
     "4-own-model": """
 assert result["prototype"].curves.query("condition in ('type2', 'type6')")["error_model"].min() > 0.45
 assert result.fits[0].model == "alcove" """,

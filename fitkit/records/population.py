@@ -9,7 +9,7 @@ from fitkit.records.record import Record, Table
 # The tables of estimates, each with its columns after `model`.
 COLUMNS = {
     "parameters": "parameter median low high p10 p90 z_mean z_sd",
-    "effects": "parameter predictor level estimate low high p p_uncorrected like",
+    "effects": "parameter predictor level estimate low high p p_uncorrected like fitted",
     "joint_tests": "predictor coefficients p",
     "medians": "parameter predictor at median low high",
     "posteriors": "subject condition parameter mean low high",

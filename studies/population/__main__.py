@@ -64,7 +64,7 @@ def effects() -> None:
 
 def routes() -> None:
     """Each route simulates from its own fit to the real people. Populations get fewer particles, for time."""
-    show(fitkit.recover(TRIALS, RIVALS, population=True, learners=30, cohorts=4, out=FOLDER / "routes").table)
+    show(fitkit.recover(TRIALS, RIVALS, population=True, learners=20, cohorts=4, out=FOLDER / "routes").table)
     show(fitkit.recover(TRIALS, RIVALS, cohorts=4, out=FOLDER / "routes").table)
 
 

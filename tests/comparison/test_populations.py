@@ -106,8 +106,17 @@ def test_trying_every_parameter_is_corrected_and_effects_that_trade_are_named():
     effects = result.effects.sort_values("p_uncorrected")
     assert effects["p"].iloc[0] == pytest.approx(min(2 * effects["p_uncorrected"].iloc[0], 1))
     assert dict(zip(effects["parameter"], effects["like"], strict=True)) == {"bias": "twin", "twin": "bias"}
-    assert result.tables["population_joint_tests"]["p"].item() < 0.01
+    assert effects["p"].max() < 0.001
     assert "cannot tell an effect of age" in result.finding
+
+
+def test_a_tried_effect_is_near_the_fitted_one():
+    table = coin_trials(40, effect=0.5)
+    tried, fitted = (
+        fitkit.population(table, COIN, effect=f"{x} ~ age", **QUICK).effects.iloc[0] for x in ("all", "bias")
+    )
+    assert tried["estimate"] == pytest.approx(fitted["estimate"], abs=0.04)
+    assert 1 < (tried["high"] - tried["low"]) / (fitted["high"] - fitted["low"]) < 1.3
 
 
 def test_numbered_conditions_are_groups_and_the_number_of_workers_changes_nothing():
@@ -119,6 +128,7 @@ def test_numbered_conditions_are_groups_and_the_number_of_workers_changes_nothin
         for n in (1, 2)
     )
     assert one.effects["level"].tolist() == ["2", "6"]
+    assert one.tables["population_joint_tests"]["coefficients"].tolist() == [2]
     assert one.to_dict() == two.to_dict()
 
 

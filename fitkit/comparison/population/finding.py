@@ -64,7 +64,7 @@ class Finding:
                 and bool(x["level"])
             )
             verb = "depends" if x["p"] < ALPHA else "does not clearly depend"
-            corrected = ", corrected" * (x["p"] != x["p_uncorrected"])
+            corrected = ", corrected" * (not x["fitted"])
             yield (
                 f"In {self.name(self.leader)}, {x['parameter']} {verb} on {x['predictor']}{level} (p "
                 f"{p_value(x['p'])}{corrected}){self._medians(x)}."
@@ -89,6 +89,8 @@ class Finding:
         return f"for {effect['level']}" + f" against {cases[0]}" * (":" not in effect["predictor"])
 
     def _medians(self, effect: Row) -> str:
+        if not effect["fitted"]:  # then they are too rough to quote
+            return ""
         cases = self.rows("medians", parameter=effect["parameter"], predictor=effect["predictor"])
         words = [f"{x['median']:.3g} {'at' if ' SD (' in x['at'] else 'for'} {x['at']}" for x in cases]
         return f": its median is {in_words(words)}" if len(words) <= 4 else ""
@@ -96,6 +98,8 @@ class Finding:
     def of_doubts(self) -> Iterator[str]:
         """A clear effect may belong to another parameter. Where none is clear, two may hide each other."""
         effects, said = self.rows("effects"), set()
+        if len({x["parameter"] for x in effects if x["p"] < ALPHA and not x["fitted"]}) > 1:
+            yield "Each parameter was tried alone, so one true effect may be showing in several."
         for x in [x for x in effects if x["p"] < ALPHA] or [
             x for x in effects if x["p_uncorrected"] < 0.2 or effects[1:]
         ]:

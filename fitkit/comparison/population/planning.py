@@ -153,13 +153,12 @@ class WholePopulations:
         problem = next(x for x in self._pilots[size] if x.space.label == space.label)
         shift, true = np.zeros((len(problem.people), len(space.free))), []
         order = np.argsort([int(x.person.name.removeprefix("sim")) for x in problem.people])
-        for regression in problem.regressions:
-            j = [p.name for p in space.free].index(problem.free[regression.parameter].name)
-            for (_, _, values), tried in zip(regression.regressors.columns, regression.tried, strict=True):
-                step = np.ptp(values) if len(set(values)) == 2 else values.std()  # between groups, or one SD
-                true.append(0 if tried else self.effect_size * sd[j] / step)
-                shift[:, j] += true[-1] * (values - values.mean())[order]
-        return shift, true
+        for parameter, (_, _, values) in problem.effects:
+            j = [p.name for p in space.free].index(problem.free[parameter].name)
+            step = np.ptp(values) if len(set(values)) == 2 else values.std()  # between groups, or one SD
+            true.append(self.effect_size * sd[j] / step)
+            shift[:, j] += true[-1] * (values - values.mean())[order]
+        return shift, true + [0.0 for x in problem.tried for _ in x.new]
 
     def contests(self, space: Space, size: int, stated: dict[str, float]) -> Contests:
         cohorts = []

@@ -53,6 +53,19 @@ class Slopes(NamedTuple):
     scatter: float  # the Monte Carlo variance of the gradient, as a share of the complete information
     noise: float  # and the Monte Carlo error of the information, on the same scale
 
+    def of_only(self, which: Array) -> "Slopes":
+        """With the rest of the vector held still."""
+        square = np.ix_(which, which)
+        matrices = {
+            name: getattr(self, name)[square] for name in ("information", "complete", "penalty", "spread")
+        }
+        return self._replace(gradient=self.gradient[which], **matrices)
+
+    def covariance(self, scatter: float) -> Array:
+        """Of an estimate: its sampling error, and what a gradient with this Monte Carlo scatter adds."""
+        sampling = np.linalg.inv(information := self.definite)
+        return np.asarray(sampling + scatter * sampling @ (self.complete - information) @ sampling)
+
     @property
     def definite(self) -> Array:
         """The information. Along axes where Monte Carlo error swamps it, the scores' spread stands in."""

@@ -39,7 +39,7 @@ class Regression(NamedTuple):
 
     parameter: int  # its place among the free ones
     regressors: Regressors
-    tried: list[bool]  # for each column: whether only `all` named it, so that its p-value needs correcting
+    new: list[Column]  # the columns that it adds to the population
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,36 +84,48 @@ class PopulationProblem:
 
     @cached_property
     def regressions(self) -> list[Regression]:
+        """For the parameters that a formula names. These effects are fitted."""
         found = []
         for j, p in enumerate(self.free):
-            named, tried = (
-                [x.terms for x in self.formulas if name in x.parameters] for name in (p.name, ALL)
-            )
-            if not (named or tried):
-                continue
-            own, asked = self._regressors([*named, *tried]), self._regressors(named).columns if named else []
-            blind = [
-                x.predictor
-                for i, x in enumerate(own.columns)
-                if copied_from(x, own.columns[:i], self.has[:, j]) is not None
-            ]
-            if blind and named:
-                raise InputError(f"--effect: {blind[0]} does not vary among the people who have {p.name}.")
-            if not blind:
-                found.append(Regression(j, own, [x[:2] not in [y[:2] for y in asked] for x in own.columns]))
+            if terms := self._terms(p.name):
+                own = regressors(" + ".join(terms), self.predictors)
+                if unseen := self._unseen(j, own.columns):
+                    raise InputError(f"--effect: {unseen} does not vary among the people who have {p.name}.")
+                found.append(Regression(j, own, own.columns))
         return found
 
-    def _regressors(self, terms: list[str]) -> Regressors:
-        return regressors(" + ".join(terms), self.predictors)
+    @cached_property
+    def tried(self) -> list[Regression]:
+        """For every parameter, if a formula says `all`. These effects are tested one parameter at a time."""
+        found, fitted = [], {(j, *x[:2]) for j, x in self.effects}
+        for j, p in enumerate(self.free if self._terms(ALL) else ()):
+            own = regressors(" + ".join(self._terms(p.name) + self._terms(ALL)), self.predictors)
+            new = [x for x in own.columns if (j, *x[:2]) not in fitted]
+            if new and not self._unseen(j, own.columns):
+                found.append(Regression(j, own, new))
+        return found
+
+    def _terms(self, parameter: str) -> list[str]:
+        return [x.terms for x in self.formulas if parameter in x.parameters]
+
+    def _unseen(self, parameter: int, columns: list[Column]) -> str | None:
+        """A predictor that has no say of its own among the people who have this parameter."""
+        who = self.has[:, parameter]
+        return next(
+            (x.predictor for i, x in enumerate(columns) if copied_from(x, columns[:i], who) is not None), None
+        )
 
     @property
     def effects(self) -> list[tuple[int, Column]]:
-        """Each coefficient's parameter and column, in the order of the distribution's vector."""
-        return [(x.parameter, column) for x in self.regressions for column in x.regressors.columns]
+        """Each fitted coefficient's parameter and column, in the order of the distribution's vector."""
+        return [(x.parameter, column) for x in self.regressions for column in x.new]
+
+    def widened(self, more: Sequence[tuple[int, Column]]) -> Distribution:
+        return Distribution.of(self.has, [(j, column.values) for j, column in (*self.effects, *more)])
 
     @cached_property
     def distribution(self) -> Distribution:
-        return Distribution.of(self.has, [(j, column.values) for j, column in self.effects])
+        return self.widened([])
 
 
 def pose_population(
@@ -145,7 +157,7 @@ def pose_population(
         PopulationProblem(data, [own[i] for i in kept], table.iloc[kept], formulas) for own in each.values()
     ]
     for problem in problems:
-        problem.distribution  # noqa: B018, since making it checks the formulas
+        problem.tried  # noqa: B018, since making them checks every formula
     for name in dict.fromkeys(x for formula in formulas for x in formula.parameters if x != ALL):
         if others := [x.space.label for x in problems if name not in (p.name for p in x.free)]:
             warnings.append(
