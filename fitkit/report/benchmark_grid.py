@@ -70,7 +70,8 @@ def _key(figure: Figure, shaded: bool) -> None:
     marks.append(Line2D([], [], color=GREY, marker="_", ms=4, ls="none", label="Model does not suit"))
     words = [f"RMSD within {STEPS[0] - 1:.0%} of the lowest", *(f"Within {x - 1:.0%}" for x in STEPS[1:])]
     shades = [Patch(color=colour, label=x) for colour, x in zip(SHADES, words, strict=False)]
-    for line, handles in enumerate([marks, shades][: 1 + shaded]):
+    lines: list[list[Any]] = [marks, shades]
+    for line, handles in enumerate(lines[: 1 + shaded]):
         figure.legend(
             handles=handles, ncols=len(handles), loc="lower left", bbox_to_anchor=(0.1, 0.27 - 0.2 * line),
             bbox_transform=figure.dpi_scale_trans, borderaxespad=0, handlelength=1.2, handletextpad=0.4,
