@@ -16,7 +16,10 @@ from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "runs" / "manual"
-SHOWN = re.compile(r"(```sh\n(?:[^`]*?(?:&& \S*/)?(fitkit [^`&\n]*)\n|[^`]*)```(?:(?!```).)*```text\n)(.*?)(\n```)", re.DOTALL)
+SHOWN = re.compile(
+    r"(```sh\n(?:[^`]*?(?:&& \S*/)?(fitkit [^`&\n]*)\n|[^`]*)```(?:(?!```).)*```text\n)(.*?)(\n```)",
+    re.DOTALL,
+)
 
 
 def run(*words: str) -> str:
@@ -42,5 +45,7 @@ for page in (ROOT / "README.md", walkthrough := ROOT / "docs" / "walkthrough.md"
 report = BeautifulSoup((FOLDER / "runs" / "beetles" / "report.html").read_text("utf-8"), "html.parser")
 results = " ".join(report.select("#results")[0].get_text().split())
 quoted = textwrap.fill(results, 120, initial_indent="> ", subsequent_indent="> ", break_on_hyphens=False)
-walkthrough.write_text(re.sub(r"(?m)(^> .*\n)+", lambda _: quoted + "\n", walkthrough.read_text("utf-8")), "utf-8")
+walkthrough.write_text(
+    re.sub(r"(?m)(^> .*\n)+", lambda _: quoted + "\n", walkthrough.read_text("utf-8")), "utf-8"
+)
 shutil.copy(FOLDER / "runs" / "rehder2005" / "figures" / "learning.png", ROOT / "docs")

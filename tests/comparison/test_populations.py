@@ -188,3 +188,13 @@ def test_power_rises_with_the_sample():
     assert estimates["estimate"].mean() == pytest.approx(0.6, abs=0.2)
     assert "48 a condition give a power of 80%" in found.finding
     assert "Could the design of design find this effect?" in found.save("plan").read_text("utf-8")
+
+
+def test_a_few_learners_who_diverge_do_not_end_the_fit():
+    def advance(learners, state, trials):
+        p, attention = COIN.advance(learners, state, trials)
+        return np.where(learners.params["bias"] > 0.85, np.nan, p), attention
+
+    result = fitkit.population(coin_trials(12), replace(COIN, advance=advance), **QUICK | {"budget": 3})
+    assert result.people["high"].max() <= 0.85
+    assert result.tables["population_curves"]["learners"].tolist() == pytest.approx([0.5] * 4)

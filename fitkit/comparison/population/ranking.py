@@ -13,9 +13,8 @@ from fitkit.comparison.verdicts import TIE, for_choosing
 from fitkit.fitting.population.evidence import has_settled
 from fitkit.fitting.population.fit import PopulationFit
 from fitkit.fitting.population.problem import PopulationProblem
+from fitkit.fitting.population.search import is_at_rest
 from fitkit.records.results import Verdict
-
-RESTLESS = 0.1  # a search has not settled if it still moved by more than this, in log likelihood a person
 
 
 def ranked(fits: Mapping[PopulationProblem, PopulationFit]) -> pd.DataFrame:
@@ -55,7 +54,7 @@ def _standings(fits: list[PopulationFit], scores: np.ndarray) -> Iterator[Row]:
     people, best = len(scores), fits[0]
     for i, fit in enumerate(fits):
         behind = scores[:, 0] - scores[:, i]
-        settled = has_settled(fit.loglik[1]) and fit.doubt <= max(RESTLESS * people, 2)
+        settled = has_settled(fit.loglik[1]) and is_at_rest(fit.doubt, people)
         margin = stdtrit(people - 1, ENDS[1]) * for_choosing(scores, i) * np.sqrt(people * behind.var(ddof=1))
         # An estimate can be too low for lack of particles or of rounds, but hardly too high.
         own, leaders = (x.doubt + np.square(x.loglik[1]).sum() / 2 for x in (fit, best))

@@ -29,7 +29,7 @@ def compare_populations(
     results = dict(zip(problems, fit_populations(problems, workers), strict=True))
     fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PopulationFit)}
     failed = {
-        x.space.label: f"{x.space.label} could not be fitted: {error}."
+        x.space.label: f"{x.space.label} could not be fitted: {str(error).removesuffix('.')}."
         for x, error in results.items()
         if x not in fits
     }

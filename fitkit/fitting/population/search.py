@@ -17,7 +17,10 @@ from fitkit.runs.workers import Dispatcher
 
 POWERS = 0.05, 0.12, 0.25, 0.5, 0.7
 FIRST_SD = 1.7  # of each z; a population that starts narrow never finds the people who are unlike the rest
-WINDOW, WINDOWS = 6, 5  # rounds whose ends are averaged, and the most such windows
+WINDOW, WINDOWS = 6, 5  # rounds whose ends are averaged, and the usual limit on such windows
+RESTLESS = (
+    0.1  # a search that still moves by more than this a person has not settled, and gets one more window
+)
 EFFECTIVE, ALLOWED, GROWTH = 30, 1000, 1.35  # particles for each person, and their rise from window to window
 STILL = 1.0  # the search ends when two windows' averages differ by less than this in log likelihood
 LONGEST_STEP = 0.8  # in the population's SDs
@@ -32,10 +35,16 @@ class Summit(NamedTuple):
     scatter: float  # the Monte Carlo variance of its gradient, as a share of the complete information
 
 
+def is_at_rest(doubt: float, people: int) -> bool:
+    return doubt <= max(RESTLESS * people, 2)
+
+
 def plan_of(problem: PopulationProblem) -> list[Round]:
     """The rounds of a search that does not end early. Without hidden randomness, particles are cheaper."""
     allowed = ALLOWED if problem.people[0].random else 2 * ALLOWED
-    rise = GROWTH ** (np.arange(problem.options.budget or WINDOW * WINDOWS) // WINDOW).clip(max=WINDOWS - 1)
+    rise = GROWTH ** (np.arange(problem.options.budget or WINDOW * (WINDOWS + 1)) // WINDOW).clip(
+        max=WINDOWS - 1
+    )
     warming = [Round(f"power {x}", EFFECTIVE, allowed, x) for x in POWERS]
     return warming + [Round(f"round {i}", EFFECTIVE * x, allowed * x) for i, x in enumerate(rise.tolist())]
 
@@ -66,6 +75,8 @@ def climb(run: Dispatcher[PopulationProblem]) -> Summit:
         moved = end - np.mean(path[-2 * kept : -kept], axis=0) if path[1:] else step
         doubt = shares.clip(0.02) @ (axes.T @ root.T @ moved) ** 2 / 2
         if len(path) >= 2 * WINDOW and len(path) % (WINDOW // 2) == 0 and doubt < STILL:
+            break
+        if len(path) == WINDOW * WINDOWS and not problem.options.budget and is_at_rest(doubt, people):
             break
     return Summit(end, visits, len(path), doubt, np.mean(scatter[-kept:]) / kept)
 

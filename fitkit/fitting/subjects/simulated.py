@@ -20,7 +20,11 @@ class Crowd(Agent):
     @classmethod
     def of(cls, space: Space, cohort: Cohort, each: Mapping[str, Array]) -> "Crowd":
         def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-            p, attention = space.model.advance(learners, state, trials)
+            outputs = space.model.advance(learners, state, trials)
+            # In a wide population a few learners may diverge. From then on they guess, and look evenly.
+            p, attention = (
+                np.where(np.isfinite(x).all(axis=1, keepdims=True), x, 1 / x.shape[1]) for x in outputs
+            )
             return space.with_lapses(p, 1 / p.shape[1], learners.params), attention
 
         return cls(replace(space.model, advance=advance), space.settings, {}, cohort=cohort, each=each)
