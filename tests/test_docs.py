@@ -1,6 +1,7 @@
 """The manual's examples run, and what it says of limits is true."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -32,6 +33,29 @@ def test_reference(cli):
     run_commands("reference.md", cli)
     exec("\n".join(blocks("reference.md", "python")), names := {})
     assert names["scored"].sse < 0.5
+
+
+def test_the_walkthrough_and_populations(cli):
+    """With small budgets, and only the commands that no other test has."""
+    runpy.run_path(str(ROOT / "docs" / "example_lab.py"))
+    lines = "".join(blocks("walkthrough.md", "sh") + blocks("people.md", "sh")[1:]).splitlines()
+    for line in (x for x in lines if x.startswith("fitkit")):
+        quick = " --budget 2 --learners 4 --jobs 1" * ("--model" in line) + " --cohorts 1 -n 4" * (
+            "recover" in line
+        )
+        ran = cli("", *shlex.split(line + quick)[1:])
+        assert ran.status == 0, ran.err
+    assert {x.name for x in Path("runs", "beetles").glob("*.html")} == {"report.html", "population.html"}
+    assert "simulated" in Path("runs", "beetles", "report.html").read_text("utf-8")
+
+
+def test_every_link_leads_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (target := page.parent / (path or page.name)).exists(), f"{page.name}: {path}"
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
+            assert anchor in ("", *anchors), f"{page.name}: {path}#{anchor}"
 
 
 def test_own_model(cli):
