@@ -52,7 +52,8 @@ def test_the_walkthrough_and_populations(cli):
 def test_every_link_leads_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            assert (target := page.parent / (path or page.name)).exists(), f"{page.name}: {path}"
+            target = page.parent / (path or page.name)
+            assert target.exists(), f"{page.name}: {path}"
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else []
             anchors = [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
             assert anchor in ("", *anchors), f"{page.name}: {path}#{anchor}"
