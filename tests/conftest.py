@@ -24,16 +24,19 @@ def figure_files_only_where_tested(request, monkeypatch):
 # These start other processes, draw whole reports or compile many kernels.
 SLOW = (
     "test_docs test_notebooks studies/ concepts/ report/ runs/test_long_runs models/test_rivals "
-    "models/test_precision models/test_kernels comparison/test_populations"
+    "models/test_precision models/test_kernels comparison/test_populations benchmark/ models/test_published"
 )
+# These repeat whole examples and published results. `.ci/run` runs them after the rest.
+LONG = "test_notebooks studies/ benchmark/test_classic_results models/test_published.py::test_default_fits"
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects by them
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(tuple(SLOW.split())):
             item.add_marker("slow")
-    # The longest go first, so that no worker is left alone with them at the end.
-    items.sort(key=lambda item: "test_notebooks" not in item.nodeid)
+        if item.nodeid.removeprefix("tests/").startswith(tuple(LONG.split())):
+            item.add_marker("long")
 
 
 @pytest.fixture

@@ -151,7 +151,7 @@ def test_recovery_finds_models_and_parameters(cli):
     assert "in roughly" in ran.err
     assert [row["first"] for row in ran.json["models"] if row["n"] == 40] == [1, 1]
     assert [row["error"] < 0.15 for row in ran.json["parameters"] if row["n"] == 40] == [True, True]
-    assert "Every cohort here is simulated" in Path(ran.json["report"]).read_text("utf-8")
+    assert "Every participant here is simulated" in Path(ran.json["report"]).read_text("utf-8")
 
 
 def test_joblib_still_works_after_a_parallel_fit(trials):

@@ -12,6 +12,10 @@ from tests.examples import DIMENSIONS, toy
 COLD = {"t0": 1e-5, "nu": 5}
 
 
+def targets(model):
+    return None if MODELS[model].attends else ["error"]
+
+
 def residuals(model, values, source="rehder2005", **options):
     return [
         fitkit.Objective(model, source, precision=precision, **{"learners": 8} | options).residuals(values)
@@ -21,7 +25,7 @@ def residuals(model, values, source="rehder2005", **options):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_both_precisions_give_the_same_residuals(model):
-    double, single = residuals(model, {})
+    double, single = residuals(model, {}, targets=targets(model))
     np.testing.assert_allclose(single, double, rtol=0, atol=2e-5)
     assert (single != double).any() == MODELS[model].single
 
@@ -33,7 +37,9 @@ def test_they_agree_at_the_ends_of_every_range(model):
     Where learning is chaotic, it is set against that of rounding the parameter alone.
     """
     double, single, reseeded = (
-        fitkit.Objective(model, "rehder2005", learners=8, precision=precision, seed=seed)
+        fitkit.Objective(
+            model, "rehder2005", learners=8, precision=precision, seed=seed, targets=targets(model)
+        )
         for precision, seed in (("double", 1), ("single", 1), ("double", 2))
     )
     for p, end in ((x, end) for x in double.parameters for end in (x.low, x.high)):

@@ -81,7 +81,9 @@ def test_no_name_argument_or_flag_is_lost(release):
 
 @pytest.mark.parametrize("name", ["pilot", "curves", "drafted"])
 def test_a_study_file_gives_the_same_data(release, cli, name):
-    assert_holds(printed(name), cli(f"{OTHERS.get(name, 'summarize drafted.toml')} --json").json)
+    # The drafted study reads a simulated table, which the first release took for people's.
+    old = printed(name) | ({"simulated": True} if name == "drafted" else {})
+    assert_holds(old, cli(f"{OTHERS.get(name, 'summarize drafted.toml')} --json").json)
 
 
 @pytest.mark.slow

@@ -139,7 +139,10 @@ def test_dropping_learners_who_have_stopped_changes_nothing(model, monkeypatch):
         return whole.advance(learners, state, trials)
 
     def residuals(model):
-        return fitkit.Objective(model, "rehder2005", learners=16, precision="single").residuals({})
+        targets = None if model.attends else ["error"]
+        return fitkit.Objective(
+            model, "rehder2005", learners=16, precision="single", targets=targets
+        ).residuals({})
 
     monkeypatch.setattr("fitkit.simulation.learners.SLICE_TRIALS", 1)
     ran, whole = [], replace(find_variant(model).model, costly=False)

@@ -81,7 +81,9 @@ def deviations_of(experiment: Experiment, people: People) -> Deviations | str:
         values = np.where(exact, values, approximate(experiment, people, sizes, se, count, rng))
     source: Literal["people", "approximation"] = "people" if exact.all() else "approximation"
     by_condition = dict(zip(data.conditions, freedom, strict=True))
-    return Deviations(source, cells, values - values.mean(axis=0), by_condition, np.isnan(se[~exact]).any())
+    return Deviations(
+        source, cells, values - values.mean(axis=0), by_condition, bool(np.isnan(se[~exact]).any())
+    )
 
 
 def _cells(experiment: Experiment, people: People) -> pd.DataFrame:
