@@ -15,7 +15,7 @@ from pathlib import Path
 from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parents[1]
-FOLDER = ROOT / "runs" / "manual"
+FOLDER = ROOT / "runs" / "manual" / "fitkit"  # a study is named after its folder
 SHOWN = re.compile(
     r"(```sh\n(?:[^`]*?(?:&& \S*/)?(fitkit [^`&\n]*)\n|[^`]*)```(?:(?!```).)*```text\n)(.*?)(\n```)",
     re.DOTALL,

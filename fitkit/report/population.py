@@ -13,7 +13,6 @@ from fitkit.report.page import Opening, Worry, number, write_page
 from fitkit.report.population_figures import FIGURES, MOST_PANELS, names_in
 
 FEW = 20  # people, below which a population is known only roughly
-PILED = 2  # a mean or SD of z beyond which most people are at an end of the range
 
 
 def write_report(record: PopulationRecord, path: Path, jobs: int | None) -> None:
@@ -114,11 +113,13 @@ def _worries(finding: Finding) -> Iterator[Worry]:
             f"A population of {finding.people} is known only roughly.",
             "Check the design with fitkit recover --population.",
         )
-    if piled := [
-        x["parameter"] for x in finding.rows("parameters") if max(abs(x["z_mean"]), x["z_sd"]) > PILED
-    ]:
+    if piled := finding.piled:
         what = f"In {name(finding.leader)}, most people lie at an end of the allowed range of {some(piled)}."
-        yield Worry(what, "Do not interpret those values; widen --bounds if the theory allows.", "parameters")
+        yield Worry(
+            what,
+            "Trust neither those values nor the medians of any parameter that trades with them.",
+            "parameters",
+        )
     yield Worry(
         "Even the best model may miss what people did.", "Look at its curves beside theirs.", "curves"
     )

@@ -8,6 +8,7 @@ from fitkit.comparison.finding import ALPHA, some
 from fitkit.errors import counted, in_words
 from fitkit.records.population import PopulationRecord
 
+PILED = 2  # a mean or SD of z beyond which most people are at an end of the range
 Row = dict[Any, Any]
 
 
@@ -115,6 +116,11 @@ class Finding:
                     f"{' or '.join(rivals)}."
                 )
 
+    @property
+    def piled(self) -> list[str]:
+        """The leader's parameters that put most people at an end of the range."""
+        return [x["parameter"] for x in self.rows("parameters") if max(abs(x["z_mean"]), x["z_sd"]) > PILED]
+
     def __str__(self) -> str:
         best, ranking = self.best, self.record.ranking
         sentences = [
@@ -124,6 +130,11 @@ class Finding:
             *self.of_effects(),
             *list(self.of_doubts())[:2],
         ]
+        if self.piled:
+            sentences.append(
+                f"Most people lie at a bound of {some(self.piled)}, so do not trust the median of any "
+                f"parameter that trades with {'them' if self.piled[1:] else 'it'}."
+            )
         if restless := list(ranking["model"][~ranking["settled"]]):
             sentences.append(f"The estimate has not settled for {some(restless)}.")
         if self.record.failed:

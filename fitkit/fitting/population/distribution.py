@@ -69,6 +69,8 @@ class Slopes(NamedTuple):
     @property
     def definite(self) -> Array:
         """The information. Along axes where Monte Carlo error swamps it, the scores' spread stands in."""
+        if not self.gradient.size:  # which older versions of SciPy refuse
+            return self.penalty
         shares, axes = scipy.linalg.eigh(self.information - self.penalty, self.complete)
         second = (axes * (self.spread @ axes)).sum(axis=0) - self.scatter
         scaled = self.complete @ axes
