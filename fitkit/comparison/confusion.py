@@ -69,10 +69,10 @@ class Confusion:
         if not x["true"]:
             return [f"With no true effect {what}, one was found in {rates}."]
         enough = [y["n"] for y in rows if y["found"] >= ENOUGH - 1e-9]
-        power = f"{min(enough)} a condition give" if enough else "None of these sizes gives"
+        power = f"So {min(enough)} a condition are" if enough else "None of these sizes is"
         return [
             f"An effect of {self.record.effect_size:g} SD {what} was found in {rates}.",
-            f"{power} a power of {ENOUGH:.0%}.",
+            f"{power} enough for a power of {ENOUGH:.0%}.",
         ]
 
     @property

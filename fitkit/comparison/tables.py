@@ -100,7 +100,7 @@ def robustness(comparison: ComparisonRecord) -> pd.DataFrame:
                 f"with the {PARTS[x].title} {change}": 1 + (factor - 1) * (cells["part"] == x) for x in parts
             }
     if len(conditions := cells["condition"].unique()) > 1:
-        changes |= {f"without {x}": 1.0 * (cells["condition"] != x) for x in conditions}
+        changes |= {f"without the condition {x}": 1.0 * (cells["condition"] != x) for x in conditions}
     rows: list[tuple[object, ...]] = []
     models = [standing.model for standing in comparison.ranking]
     for change, factors in changes.items():

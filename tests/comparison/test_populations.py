@@ -186,7 +186,7 @@ def test_power_rises_with_the_sample():
     estimates = found.tables["recovery_effects"].query("n == 48")
     assert estimates["true"].tolist() == pytest.approx([1.5 * 0.4] * 3)
     assert estimates["estimate"].mean() == pytest.approx(0.6, abs=0.2)
-    assert "48 a condition give a power of 80%" in found.finding
+    assert "48 a condition are enough for a power of 80%" in found.finding
     assert "Could the design of design find this effect?" in found.save("plan").read_text("utf-8")
 
 

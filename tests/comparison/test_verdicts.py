@@ -113,7 +113,10 @@ def test_the_winner_is_tried_without_each_condition(trials):
 
     result = fitkit.compare(trials, [good_at(0), good_at(1)], set={"rate": 0.6}, **ERRORS)
     leaders = result.tables["robustness"].query("rank == 1").set_index("change")["model"]
-    assert (leaders["without hard"], leaders["without easy"]) == ("good0", "good1")
+    assert (leaders["without the condition hard"], leaders["without the condition easy"]) == (
+        "good0",
+        "good1",
+    )
     assert f"The winner can change: {result.table['model'][1]} leads without" in result.finding
 
 
