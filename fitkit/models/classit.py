@@ -15,9 +15,9 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.concepts.hierarchy.attention import HIDDEN, INSPECTED, UNSEEN, Instance, inspect
-from fitkit.concepts.hierarchy.concepts import CHILD, SIZE, count, starts
+from fitkit.concepts.hierarchy.concepts import CHILD, count, starts
 from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, Mode, begin, predictor, sort
-from fitkit.concepts.hierarchy.tree import ROOT, Tree, attribute, link, rows_for, widened
+from fitkit.concepts.hierarchy.tree import LEAVES, ROOT, Tree, attribute, link, rows_for, widened
 from fitkit.concepts.hierarchy.utility import Level
 from fitkit.models.contract import Design, Learners, State, Trials
 from fitkit.models.model import Model
@@ -114,8 +114,8 @@ def start(learners: Learners) -> State:
 def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
     """Hierarchies differ in shape, so learners run one by one, each with its own arrays in one piece."""
     (t, d, n), levels, params = trials.stimulus.shape, _levels(learners.design), learners.params
-    taught = state["rows"][ROOT, SIZE] + (trials.label >= 0).sum(axis=0)
-    rows = np.ascontiguousarray(widened(np.moveaxis(state["rows"], -1, 0), rows_for(int(taught.max()))))
+    leaves = state["rows"][0, LEAVES] + (trials.label >= 0).sum(axis=0)
+    rows = np.ascontiguousarray(widened(np.moveaxis(state["rows"], -1, 0), rows_for(int(leaves.max()))))
     state["rows"] = np.moveaxis(rows, 0, -1)
     values = (
         np.concatenate([trials.stimulus / state["acuity"], trials.label[:, None]], axis=1)

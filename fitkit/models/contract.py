@@ -98,6 +98,8 @@ class Trials:
 
 def taken(array: Array, which: Array, into: Array | None = None) -> Array:
     """A copy with only the learners at these places."""
+    if into is None and not array.flags.c_contiguous:
+        return np.asarray(array[..., which])  # which keeps each learner's numbers in one piece
     if array.dtype.char not in "fdi" or not array.flags.c_contiguous:
         return np.take(array, which, axis=-1, out=into)
     into = blank(*array.shape[:-1], len(which), dtype=array.dtype) if into is None else into
