@@ -13,12 +13,9 @@ from pathlib import Path
 import pandas as pd
 
 import fitkit
+from fitkit.models.registry import MODELS
 
 TRIALS, FOLDER = "rehder2005-trials", Path("runs", "population-study")
-SLOWEST_LAST = (
-    "alcove alcove-sal alcove-ria gecle alcove-1994 alcove-rlr prototype gcm sustain rashnl exit diva "
-    "rulex alcove-csl gecle-csl classit"
-)
 RIVALS = ["alcove-ria", "alcove-sal"]
 
 
@@ -27,12 +24,12 @@ def show(table: pd.DataFrame) -> None:
 
 
 def models() -> None:
-    for model in SLOWEST_LAST.split():
-        began, used = time.perf_counter(), time.process_time()
-        row = fitkit.population(TRIALS, model, out=FOLDER / "models").table.iloc[0]
-        times = f"{time.perf_counter() - began:.0f} s ({time.process_time() - used:.0f} s in this process)"
-        print(f"{model}: {row['log_likelihood']:.1f} ± {row['log_likelihood_se']:.1f}, {times}", flush=True)
-    show(fitkit.population(TRIALS, "all", out=FOLDER / "models").table)
+    """`classit` is so slow that it gets a fifth of the particles, and so it is ranked with no others."""
+    usual = [x for x in MODELS if x not in ("classit", "rational", "delta")]  # the last two do not attend
+    for names, options in [(usual, {}), (["classit"], {"learners": 20})]:
+        began = time.perf_counter()
+        show(fitkit.population(TRIALS, names, out=FOLDER / "models", **options).table)
+        print(f"That took {time.perf_counter() - began:.0f} s.", flush=True)
 
 
 def seeds() -> None:
@@ -40,6 +37,7 @@ def seeds() -> None:
         ("alcove", ["error"]),
         ("alcove", ["error", "viewing"]),
         ("alcove-sal", ["error"]),
+        ("alcove-sal", ["error", "viewing"]),
     ]:
         fits = (
             fitkit.population(TRIALS, model, targets=targets, seed=x, out=FOLDER / "seeds") for x in range(5)

@@ -20,7 +20,8 @@ from fitkit.data.load import load
 from fitkit.errors import quietly, successes
 from fitkit.fitting.population.fit import PopulationFit, fit_populations
 from fitkit.fitting.population.formulas import CONDITION, predictor_table, predictors_in, read_formulas
-from fitkit.fitting.population.integral import Guess, integrate, stage_lengths
+from fitkit.fitting.population.guess import Guess
+from fitkit.fitting.population.integral import integrate, stage_lengths
 from fitkit.fitting.population.problem import PopulationProblem, pose_population
 from fitkit.fitting.space import LAPSE, PRECISION, Space
 from fitkit.fitting.subjects.fit import uses_viewing
@@ -35,7 +36,10 @@ from fitkit.simulation.trials import trials_of
 from fitkit.simulation.viewing import LINK
 
 USUAL_SD = 0.4  # of each z between people, where there are no data to fit it to
-PARTICLES = {False: 25_000, True: 100_000}  # for each person in a whole fit, by whether the model is random
+PARTICLES = {
+    False: 25_000,
+    True: 100_000,
+}  # for each person: in a plain fit, or with viewing or randomness
 
 
 class WholePopulations:
@@ -111,11 +115,11 @@ class WholePopulations:
                 integrate,
                 person,
                 prior,
-                Guess.flat(len(prior.sd)),
+                Guess.flat(len(prior.sd)).peaks(prior),
                 [1000] * len(stage_lengths(person)),
                 person.rng(),
             )
-            particles = PARTICLES[person.random] * problem.effort * len(problem.people)
+            particles = PARTICLES[person.random or person.viewing] * problem.effort * len(problem.people)
             seconds += min(timeit.repeat(once, number=1, repeat=2)) * particles / 1000
         return (fits * len(self.sizes) + self.fitted) * len(self.spaces), duration(
             fits * seconds, self.options.jobs

@@ -15,7 +15,8 @@ import numpy as np
 import scipy
 
 from fitkit.arrays import Array
-from fitkit.fitting.population.integral import Prior, Sample
+from fitkit.fitting.population.guess import Prior
+from fitkit.fitting.population.integral import Sample
 from fitkit.records.record import Packed, Record
 
 # A weak penalty keeps the fit away from infinity, where a parameter would sit at a bound for everyone, and an

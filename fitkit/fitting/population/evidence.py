@@ -14,7 +14,7 @@ from fitkit.runs.workers import Dispatcher
 FILTERS = 6
 SCORING = Round("score", 60, 3500, filters=FILTERS)
 SETTLED = 4 / 72  # the Monte Carlo variance allowed for each person: an error of 2 in the sum for 72 people
-DOUBLINGS = 2
+DOUBLINGS = 5
 
 
 class Evidence(NamedTuple):
@@ -29,13 +29,14 @@ def has_settled(error: Array) -> bool:
 
 
 def weigh_evidence(run: Dispatcher[PopulationProblem], vector: Array, last: list[Visit]) -> Evidence:
-    """If it has not settled, the people whose estimates are rough get more filters, of twice the size."""
+    """A few people make most of the error. Until it has settled, ever fewer get ever larger filters."""
     visits = hold(SCORING, run, vector, last)
     logliks = [x.logliks for x in visits]
     for doubling in range(1, DOUBLINGS + 1):
         if has_settled(error := _pooled(run, logliks)[1]):
             break
-        size, rough = 2**doubling, np.flatnonzero(error**2 >= min(2 * SETTLED, error.max() ** 2))
+        size, rough = 2**doubling, np.argsort(-error, kind="stable")
+        rough = rough[: 1 + min(len(rough) // (2 * size), (error**2 > 2 * SETTLED).sum())]
         plan = Round(f"score {doubling}", SCORING.effective * size, SCORING.most * size, filters=FILTERS)
         for i, visit in zip(rough, hold(plan, run, vector, visits, rough), strict=True):
             visits[i], logliks[i] = visit, np.append(logliks[i], visit.logliks)

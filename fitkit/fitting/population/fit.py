@@ -19,7 +19,6 @@ from fitkit.runs.workers import Dispatcher, Job, Workers
 
 class PopulationFit(Record):
     vector: Numbers  # of the distribution's parameters
-    rounds: int
     doubt: float
     scatter: float
     loglik: Numbers  # (2, people): each one's log marginal likelihood, and its Monte Carlo error
@@ -53,7 +52,6 @@ def _fit(for_report: bool, job: Job[PopulationProblem], run: Dispatcher[Populati
     loglik, error, visits = weigh_evidence(run, summit.vector, summit.visits)
     return PopulationFit(
         vector=summit.vector,
-        rounds=summit.rounds,
         doubt=summit.doubt,
         scatter=summit.scatter,
         loglik=np.array([loglik, error]),

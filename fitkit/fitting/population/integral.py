@@ -13,54 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.special import gammaln, ndtr
+from scipy.special import ndtr
 
 from fitkit.arrays import Array
+from fitkit.fitting.population.guess import Peaks, Prior
 from fitkit.fitting.subjects.likelihood import SLICE, Followers, Particles, learners_of, offspring
 from fitkit.fitting.subjects.problem import PersonProblem
 from fitkit.models.contract import Learners
-from fitkit.records.record import Packed, Record
 
-FROM_POPULATION = 8  # one particle in so many, so that no weight is large
-FREEDOM, WIDENING = 8, 1.05  # of the t distribution around the guess
 SLICE_CELLS = 2**17  # trials × particles in one call of a model that is never resampled
-
-
-class Prior(NamedTuple):
-    """The population's mean and SD of each z, for people with this person's predictors."""
-
-    mean: Array
-    sd: Array
-
-
-class Guess(Record):
-    """A person's log likelihood as pull · z − z' precision z / 2, which holds under any population."""
-
-    precision: Packed
-    pull: Packed
-
-    @classmethod
-    def flat(cls, size: int) -> "Guess":
-        return cls(precision=np.zeros((size, size)), pull=np.zeros(size))
-
-    def times(self, factor: float) -> "Guess":
-        return Guess(precision=factor * self.precision, pull=factor * self.pull)
-
-    def posterior(self, prior: Prior) -> tuple[Array, Array]:
-        """The mean and covariance of u = (z − mean) / sd."""
-        covariance = np.linalg.inv(self.precision * np.outer(prior.sd, prior.sd) + np.eye(len(prior.sd)))
-        return covariance @ (prior.sd * (self.pull - self.precision @ prior.mean)), covariance
-
-    def improved(self, prior: Prior, sample: "Sample") -> "Guess":
-        """Moved towards a sample's moments, as far as its effective size deserves."""
-        (mean, covariance), size = self.posterior(prior), len(prior.sd)
-        trust, centre = sample.ess / (sample.ess + 2 * size), sample.weights @ sample.u
-        around = sample.u - (mean := mean + np.sqrt(trust) * (centre - mean))
-        covariance = (1 - trust) * covariance + trust * (around.T * sample.weights) @ around
-        variances, axes = np.linalg.eigh(covariance)
-        inverse = axes / variances.clip(1e-8, 1) @ axes.T  # no wider than the population
-        precision = (inverse - np.eye(size)) / np.outer(prior.sd, prior.sd)
-        return Guess(precision=precision, pull=inverse @ mean / prior.sd + precision @ prior.mean)
 
 
 class Sample(NamedTuple):
@@ -88,7 +49,7 @@ def stage_lengths(problem: PersonProblem) -> Array:
 def integrate(
     problem: PersonProblem,
     prior: Prior,
-    guess: Guess,
+    peaks: Peaks,
     sizes: Sequence[int],
     rng: np.random.Generator,
     power: float = 1,
@@ -97,7 +58,7 @@ def integrate(
 ) -> Sample:
     """Run one filter, with so many particles in each stage, on the likelihood raised to `power`."""
     (_, design, tasks), space, random = problem.person, problem.space, problem.random
-    u, owed = _proposed(prior, guess, sizes[0], rng)
+    u, owed = peaks.drawn(sizes[0], rng)
     values = space.at_each(ndtr(prior.mean + prior.sd * u))
     owed /= sum(len(task.block) for task in tasks)  # on each trial
     cloud, origin, parents, loglik = Particles(1, len(u)), np.arange(len(u)), list[Array](), 0.0
@@ -131,18 +92,3 @@ def _traced(loglik: float, u: Array, weights: Array, parents: list[Array], sizes
         squares.append(float(weights @ weights))
     kept = weights > 1e-5 / len(weights)
     return Sample(loglik, u[kept], weights[kept] / weights[kept].sum(), np.diff(squares)[::-1] * sizes)
-
-
-def _proposed(prior: Prior, guess: Guess, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Draws of u, each with the log of its density in the population over that among the draws."""
-    (mean, covariance), size, plain = guess.posterior(prior), len(prior.sd), n // FROM_POPULATION
-    root = WIDENING * np.linalg.cholesky(covariance)
-    u = rng.standard_normal((n, size))
-    u[plain:] = mean + u[plain:] / np.sqrt(rng.chisquare(FREEDOM, (n - plain, 1)) / FREEDOM) @ root.T
-    population = -np.einsum("ij,ij->i", u, u) / 2
-    apart, half = (u - mean) @ np.linalg.inv(root).T, (FREEDOM + size) / 2
-    scale = (
-        gammaln(half) - gammaln(FREEDOM / 2) - size / 2 * np.log(FREEDOM / 2) - np.log(root.diagonal()).sum()
-    )
-    guessed = scale - half * np.log1p(np.einsum("ij,ij->i", apart, apart) / FREEDOM)
-    return u, -np.logaddexp(np.log(plain / n), np.log(1 - plain / n) + guessed - population)

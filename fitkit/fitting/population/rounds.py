@@ -10,8 +10,10 @@ from scipy.special import ndtr, softmax
 from fitkit.arrays import Array
 from fitkit.errors import FATAL, FitError
 from fitkit.fitting.population.distribution import Moments
-from fitkit.fitting.population.integral import Guess, Prior, Sample, integrate, stage_lengths
+from fitkit.fitting.population.guess import Guess, Prior
+from fitkit.fitting.population.integral import Sample, integrate, stage_lengths
 from fitkit.fitting.population.problem import PopulationProblem
+from fitkit.fitting.population.scouting import needs_scouting, scouted
 from fitkit.records.record import Packed, Record
 from fitkit.runs.workers import Dispatcher
 from fitkit.simd.lanes import SINGLE_WIDTH
@@ -29,6 +31,7 @@ class Round(NamedTuple):
     power: float = 1  # of the likelihood
     filters: int = 1  # a likelihood that is to be reported has several, in double precision
     viewing: bool = True
+    scouts: bool = False  # whether it first looks for new peaks
 
 
 class Visit(Record):
@@ -99,15 +102,18 @@ def _visit_each(plan: Round, calls: list[Call], problem: PopulationProblem) -> V
 
 def _visit(plan: Round, call: Call, problem: PopulationProblem) -> Visit:
     person, prior, last = problem.people[call.person], call.prior, call.last
-    lengths, fewest, room = stage_lengths(person), FEWEST * min(problem.effort, 1), min(MOST, person.room)
+    guess, rng = last.guess if last else Guess.flat(len(prior.sd)), person.rng(plan.name)
+    peaks = guess.times(plan.power).peaks(prior)
+    if plan.scouts and needs_scouting(person):
+        peaks = scouted(peaks, person, prior, problem.effort, rng)
+    lengths, room = stage_lengths(person), min(MOST, person.room)
+    fewest = FEWEST * min(problem.effort, 1) * len(peaks.share)
     wanted = np.full(len(lengths), FEWEST * problem.effort) if call.sizes is None else call.sizes
     # Odd multiples of the vector width, so that successive rows do not compete for cache lines.
     sizes = (SINGLE_WIDTH * (wanted.clip(fewest, room).astype(int) // SINGLE_WIDTH | 1)).tolist()
-    guess = (last.guess if last else Guess.flat(len(prior.sd))).times(plan.power)
-    dtype = np.float32 if person.space.model.single and plan.filters == 1 else np.float64
-    rng = person.rng(plan.name)
+    dtype = person.quick_type if plan.filters == 1 else np.float64
     samples = [
-        integrate(person, prior, guess, sizes, rng, plan.power, plan.viewing, dtype)
+        integrate(person, prior, peaks, sizes, rng, plan.power, plan.viewing, dtype)
         for _ in range(plan.filters)
     ]
     pooled = _pooled(samples)
@@ -123,7 +129,7 @@ def _visit(plan: Round, call: Call, problem: PopulationProblem) -> Visit:
         plan.filters / (plan.filters + 2),
     )
     return Visit(
-        guess=guess.improved(prior, pooled).times(1 / plan.power),
+        guess=Guess.of(peaks.improved(pooled.u, pooled.weights), prior).times(1 / plan.power),
         difficulty=trust * difficulty + (1 - trust) * last.difficulty if last else difficulty,
         lengths=lengths,
         logliks=np.array([x.loglik for x in samples]),

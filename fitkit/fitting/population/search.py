@@ -16,6 +16,7 @@ from fitkit.fitting.population.rounds import Round, Visit, hold
 from fitkit.runs.workers import Dispatcher
 
 POWERS = 0.05, 0.12, 0.25, 0.5, 0.7
+SCOUTING = 0, 3, 6  # the rounds that first look for narrow peaks
 FIRST_SD = 1.7  # of each z; a population that starts narrow never finds the people who are unlike the rest
 WINDOW, WINDOWS = 6, 5  # rounds whose ends are averaged, and the usual limit on such windows
 RESTLESS = (
@@ -30,7 +31,6 @@ MOMENTUM = 0.5  # the share of the recent steps that is repeated, since noise ho
 class Summit(NamedTuple):
     vector: Array
     visits: list[Visit]  # those of the last round
-    rounds: int
     doubt: float  # how far it moved in its last window, in log likelihood
     scatter: float  # the Monte Carlo variance of its gradient, as a share of the complete information
 
@@ -46,7 +46,10 @@ def plan_of(problem: PopulationProblem) -> list[Round]:
         max=WINDOWS - 1
     )
     warming = [Round(f"power {x}", EFFECTIVE, allowed, x) for x in POWERS]
-    return warming + [Round(f"round {i}", EFFECTIVE * x, allowed * x) for i, x in enumerate(rise.tolist())]
+    return warming + [
+        Round(f"round {i}", EFFECTIVE * x, allowed * x, scouts=i in SCOUTING)
+        for i, x in enumerate(rise.tolist())
+    ]
 
 
 def climb(run: Dispatcher[PopulationProblem]) -> Summit:
@@ -78,7 +81,7 @@ def climb(run: Dispatcher[PopulationProblem]) -> Summit:
             break
         if len(path) == WINDOW * WINDOWS and not problem.options.budget and is_at_rest(doubt, people):
             break
-    return Summit(end, visits, len(path), doubt, np.mean(scatter[-kept:]) / kept)
+    return Summit(end, visits, doubt, np.mean(scatter[-kept:]) / kept)
 
 
 def _start(problem: PopulationProblem) -> Array:

@@ -157,11 +157,11 @@ class Followers:
         stimulus = spread(self.task.stimulus[first:end], n, learners.exemplars.dtype)
         trials = Trials(stimulus, spread(self.label[first:end], n, np.int32), first)
         p, attention = self.space.model.advance(learners, self.state, trials)
-        given = np.empty((end - first, n))
         lapse = learners.params[LAPSE.name] if self.space.lapsing else np.zeros(n)
-        _probability_of_answers(
-            self.task.answer[first:end], np.ascontiguousarray(p, real_type(p)), lapse, given
-        )
+        # Logarithms are slow, so trials are multiplied together as far as lapses rule out an underflow.
+        together = 24 if lapse.min() > 1e-9 else 1
+        given = np.ones((-((first - end) // together), n))
+        _multiply_answers(self.task.answer[first:end], _plain(p), lapse, together, given)
         looks = self._viewing(attention, first) if self.viewing else np.zeros(n)
         return p, attention, np.log(given, out=given).sum(axis=0), looks
 
@@ -173,9 +173,8 @@ class Followers:
         )
         if not (blocks := sorted(set(own[own >= 0].tolist()))):
             return np.zeros(self.learners.n)
-        sums = blank(len(blocks), *attention.shape[1:])
-        for total, block in zip(sums, blocks, strict=True):
-            total[...] = (attention if own[0] == own[-1] == block else attention[own == block]).sum(axis=0)
+        sums = blank(len(blocks), *attention.shape[1:], dtype=real_type(attention))
+        _sum_by_block(_plain(attention), np.where(own < 0, -1, np.searchsorted(blocks, own)), sums)
         if self.open is not None:
             sums[0] += self.open
         done = len(blocks) - int(blocks[-1] in later)
@@ -197,16 +196,31 @@ class Followers:
         )
 
 
+def _plain(values: Array) -> Array:
+    return np.ascontiguousarray(values, real_type(values))
+
+
 @compiled
-def _probability_of_answers(answer: Array, p: Array, lapse: Array, given: Array) -> None:
+def _multiply_answers(answer: Array, p: Array, lapse: Array, together: int, given: Array) -> None:
     """A trial without an answer has probability 1, but still passes on the NaN of a diverged learner."""
+    own = np.empty(len(lapse))
     for t in range(len(p)):
-        given[t], chance = 0.0, 0.0
+        own[:], chance, product = 0.0, 0.0, given[t // together]
         for k in range(p.shape[1]):
             allowed = answer[t, k]
             chance += allowed / p.shape[1]
             for i in range(len(lapse)):
-                given[t, i] += allowed * p[t, k, i]
+                own[i] += allowed * p[t, k, i]
         unanswered = 1.0 if chance == 0 else 0.0
         for i in range(len(lapse)):
-            given[t, i] += lapse[i] * (chance - given[t, i]) + unanswered
+            product[i] *= own[i] + lapse[i] * (chance - own[i]) + unanswered
+
+
+@compiled
+def _sum_by_block(attention: Array, block: Array, sums: Array) -> None:
+    sums[:] = 0.0
+    for t in range(len(block)):
+        if block[t] >= 0:
+            trial, total = attention[t].ravel(), sums[block[t]].ravel()
+            for i in range(len(trial)):
+                total[i] += trial[i]

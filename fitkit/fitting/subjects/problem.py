@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
 from fitkit.fitting.space import Space
@@ -33,6 +34,11 @@ class PersonProblem:
         data = name, design, [[x.tobytes() for x in task] for task in tasks], self.viewing
         return digest(self.space.identity, data, self.options.of_search)
 
+    @property
+    def quick_type(self) -> DTypeLike:
+        """The precision that is enough for a population's search."""
+        return np.float32 if self.space.model.single else np.float64
+
     def random_key(self, *purpose: object) -> float:
         return random_key(self.options.seed, self.person.name, *purpose)
 
@@ -49,18 +55,21 @@ class PersonProblem:
         streams: Array,
         ends: list[Array] | None = None,
         trace: bool = False,
+        dtype: DTypeLike = np.float64,
     ) -> list[Filtered]:
         """Filter each task. `streams` is (candidates, particles), and each value is (candidates,)."""
         particles, design, results = streams.shape[1], self.person.design, []
         params = {name: value.repeat(particles) for name, value in values.items()}
         for c, task in enumerate(self.person.tasks):
             stream = uniform(streams.ravel(), int(random_key(design.conditions[c]) * 2**53))
-            learners = learners_of(self.space, design, c, task, params, stream)
+            learners = learners_of(self.space, design, c, task, params, stream, dtype)
             own = ends[c] if ends else self.ends[particles > 1][c]
             results.append(run_filter(self.space, learners, task, particles, own, self.viewing, trace))
         return results
 
-    def loglik(self, positions: Array, particles: float, *purpose: object) -> Array:
+    def loglik(
+        self, positions: Array, particles: float, *purpose: object, dtype: DTypeLike = np.float64
+    ) -> Array:
         """The log likelihood at points (candidates, free parameters), all on the same random numbers."""
         count = max(round(particles), 2) if self.random else 1
         size, results = max(min(self.room, MOST_LEARNERS) // count // 4 * 4, 1), []
@@ -68,7 +77,7 @@ class PersonProblem:
             some = positions[first : first + size]
             padded = some.take(np.arange(len(some) + -len(some) % WIDTH * (count == 1)), axis=0, mode="clip")
             streams = np.tile(uniform(self.random_key(*purpose), np.arange(count)), (len(padded), 1))
-            tasks = self.filtered(self.space.at_each(padded), streams)
+            tasks = self.filtered(self.space.at_each(padded), streams, dtype=dtype)
             results.append(sum(task.loglik.sum(axis=(0, 1)) for task in tasks)[: len(some)])  # type: ignore[index]
         return np.concatenate(results)
 

@@ -147,3 +147,10 @@ def test_with_nothing_free_it_is_the_plain_likelihood():
     means = pd.Series(ndtri(0.7), table["subject"].unique())
     assert abs(row["log_likelihood"] - coin_logliks(table, means, 0).sum()) < 1e-9
     assert row["penalty"] == 0
+
+
+@pytest.mark.parametrize("lapse", [0, 2e-9])
+def test_a_run_of_very_unlikely_answers_does_not_underflow(lapse):
+    table = coin_trials(5).assign(response="A")
+    row = fitkit.population(table, COIN, set={"lapse": lapse, "bias": 1e-40}, jobs=1).table.iloc[0]
+    assert row["log_likelihood"] == pytest.approx(len(table) * np.log(1e-40 + lapse / 2))
