@@ -168,12 +168,7 @@ def recover(
     dataset, options = _opened(source, given, asked)
     options = options.on(options.route).but(**NO_REFITS)
     chosen, at = chosen_models(models, dataset, options).models, _checked(dataset, options, at, cohorts)
-    if (given.get("effect") or effect_size is not None) and not options.effect:
-        raise InputError("--effect needs --population, and --effect-size needs both.")
-    if (size := 1.0 if effect_size is None else effect_size) != np.clip(
-        size, -LARGEST_EFFECT, LARGEST_EFFECT
-    ):
-        raise InputError(f"--effect-size is in SDs between people, and must be within ±{LARGEST_EFFECT}.")
+    size = _effect_size(effect_size, bool(given.get("effect")), options)
     sizes = [] if n is None else list(dict.fromkeys(np.atleast_1d(n).tolist()))
     setting = chosen, dataset, options, (workers := Workers(options)), sizes, at == "fitted"
     routes: dict[Route, Callable[[], recovery.Route]] = {
@@ -191,6 +186,14 @@ def recover(
         Recovery,
         _finished("recovery", record, workers, command=command, effect_size=size if options.effect else None),
     )
+
+
+def _effect_size(size: float | None, has_formula: bool, options: Options) -> float:
+    if (has_formula or size is not None) and not options.effect:
+        raise InputError("--effect needs --population, and --effect-size needs both.")
+    if size is not None and not abs(size) <= LARGEST_EFFECT:
+        raise InputError(f"--effect-size is in SDs between people, and must be within ±{LARGEST_EFFECT}.")
+    return 1.0 if size is None else size
 
 
 def _checked(dataset: Dataset, options: Options, at: str | None, cohorts: int | None) -> str:
