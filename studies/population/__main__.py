@@ -30,6 +30,8 @@ def models() -> None:
         began = time.perf_counter()
         show(fitkit.population(TRIALS, names, out=FOLDER / "models", **options).table)
         print(f"That took {time.perf_counter() - began:.0f} s.", flush=True)
+    usual.remove("gecle-csl")  # which is alcove-csl on these stimuli, and would take half of its people
+    show(fitkit.population(TRIALS, usual, out=FOLDER / "models").table)
 
 
 def seeds() -> None:
@@ -38,6 +40,7 @@ def seeds() -> None:
         ("alcove", ["error", "viewing"]),
         ("alcove-sal", ["error"]),
         ("alcove-sal", ["error", "viewing"]),
+        ("gecle", ["error", "viewing"]),
     ]:
         fits = (
             fitkit.population(TRIALS, model, targets=targets, seed=x, out=FOLDER / "seeds") for x in range(5)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
 from fitkit.fitting.space import Space
-from fitkit.fitting.subjects.likelihood import Filtered, learners_of, run_filter, slices_of
+from fitkit.fitting.subjects.likelihood import Filtered, Followers, learners_of, run_filter, slices_of
 from fitkit.fitting.subjects.participant import Participant
 from fitkit.options import Options
 from fitkit.runs.cache import digest
@@ -95,9 +96,13 @@ class PersonProblem:
 
     @cached_property
     def room(self) -> int:
-        """How many learners there is memory for."""
+        """How many learners there is memory for, at the end of a task, since some models' states grow."""
         task = max(self.person.tasks, key=lambda task: len(task.exemplars))
         values: dict[str, Any] = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
         learner = learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
-        size = sum(array.nbytes for array in (*self.space.model.start(learner).values(), task.exemplars))
+        follower = Followers(self.space, learner, task, viewing=False)
+        with np.errstate(all="ignore"):
+            for first, end in pairwise([0, *slices_of(task, 2).tolist()]):
+                follower.advance(first, end)
+        size = sum(array.nbytes for array in (*follower.state.values(), task.exemplars))
         return MOST_BYTES // size

@@ -1,5 +1,6 @@
 """Against quadrature, on cases small enough for it. All the data are simulated."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.stats import t as student
 import fitkit
 from fitkit.fitting.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD
 from fitkit.fitting.subjects.fit import pose_for_each
+from fitkit.fitting.subjects.problem import MOST_BYTES
 from tests.examples import ALCOVE, COIN, coin_trials
 
 U = np.linspace(-5, 5, 81)
@@ -154,3 +156,13 @@ def test_a_run_of_very_unlikely_answers_does_not_underflow(lapse):
     table = coin_trials(5).assign(response="A")
     row = fitkit.population(table, COIN, set={"lapse": lapse, "bias": 1e-40}, jobs=1).table.iloc[0]
     assert row["log_likelihood"] == pytest.approx(len(table) * np.log(1e-40 + lapse / 2))
+
+
+def test_the_room_for_particles_allows_for_a_state_that_grows():
+    def advance(learners, state, trials):
+        state["traces"] = np.zeros((1024 * (trials.first + len(trials.label)), learners.n))
+        return COIN.advance(learners, state, trials)
+
+    data, model = fitkit.load(coin_trials(5, trials=32)), replace(COIN, advance=advance)
+    person = pose_for_each([model], data, data.study.fit.overridden(per_subject=True))["coin"][0]
+    assert person.room == pytest.approx(MOST_BYTES / (8 * 1024 * 32), abs=1)
