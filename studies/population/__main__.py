@@ -40,7 +40,6 @@ def seeds() -> None:
         ("alcove", ["error", "viewing"]),
         ("alcove-sal", ["error"]),
         ("alcove-sal", ["error", "viewing"]),
-        ("gecle", ["error", "viewing"]),
     ]:
         fits = (
             fitkit.population(TRIALS, model, targets=targets, seed=x, out=FOLDER / "seeds") for x in range(5)

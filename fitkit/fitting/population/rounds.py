@@ -74,9 +74,17 @@ def hold(
     calls = [
         Call(i, priors[i], last[i], sizes[i]) if last else Call(i, priors[i], None, None) for i in people
     ]
-    together = TOGETHER if plan.filters == 1 else TOGETHER // 3
-    units = [partial(_visit_each, plan, calls[i : i + together]) for i in range(0, len(calls), together)]
-    return [visit for some in run.all(units, Visits) for visit in some.each]
+    # People are dealt out from the costliest down, so that workers finish together. No result depends on it.
+    dealt = sorted(calls, key=lambda x: -(x.sizes @ x.last.lengths) if x.last else 0)
+    count = len(calls) if only is not None else -(-len(calls) // (TOGETHER if plan.filters == 1 else 3))
+    hands = [dealt[i::count] for i in range(count)]
+    results = run.all([partial(_visit_each, plan, hand) for hand in hands], Visits)
+    visits = {
+        call.person: visit
+        for hand, result in zip(hands, results, strict=True)
+        for call, visit in zip(hand, result.each, strict=True)
+    }
+    return [visits[i] for i in people]
 
 
 def _allotted(plan: Round, last: Sequence[Visit], effort: float) -> list[Array]:
