@@ -88,6 +88,9 @@ def _worries(finding: Finding) -> Iterator[Worry]:
     if restless := [name(x) for x in ranking["model"][~ranking["settled"]]]:
         what = f"The likelihood has not settled for {some(restless)}, and is probably too low."
         yield Worry(what, "Raise --learners, and leave out any --budget.", "warnings")
+    if close := finding.close_calls:
+        what = f"The verdict on {some(close)} is so close that the luck of the search could undo it."
+        yield Worry(what, "Run it again with another --seed.", "ranking")
     for doubt in list(finding.of_doubts())[:2]:
         yield Worry(doubt, "Say so, and do not name one parameter as the cause.", "effects")
     if left := (record.data.participants or 0) - len(record.predictors):

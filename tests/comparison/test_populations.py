@@ -90,6 +90,14 @@ def test_models_are_ranked_after_paying_for_the_population():
     assert 1.71 < half / (gaps.std() * 24**0.5) < 2.1  # Student's t, widened for a choice of two rivals
 
 
+@pytest.mark.parametrize(("viewing", "low", "warned"), [(-9, 2, True), (-9, 20, False), (np.nan, 2, False)])
+def test_a_close_verdict_with_viewing_asks_for_another_seed(viewing, low, warned):
+    record = fitkit.population(coin_trials(24), [EVEN, COIN], **QUICK)._record
+    ranking = record.ranking.assign(viewing=viewing, low=[np.nan, low])
+    finding = fitkit.Populations(record.model_copy(update={"ranking": ranking})).finding
+    assert ("Another --seed could undo the verdict on even." in finding) == warned
+
+
 def test_a_model_that_has_not_settled_gets_more_particles_and_is_never_worse(monkeypatch):
     table, names, hold = coin_trials(24), [], evidence.hold
     monkeypatch.setattr(evidence, "SETTLED", 1e-12)

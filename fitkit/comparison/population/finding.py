@@ -9,6 +9,7 @@ from fitkit.errors import counted, in_words
 from fitkit.records.population import PopulationRecord
 
 PILED = 2  # a mean or SD of z beyond which most people are at an end of the range
+LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likelihood, if viewing is fitted
 Row = dict[Any, Any]
 
 
@@ -117,6 +118,12 @@ class Finding:
                 )
 
     @property
+    def close_calls(self) -> list[str]:
+        """The models that are worse by so little that another seed could undo it."""
+        rows = self.record.ranking.dropna(subset="viewing").query("verdict == 'worse'")
+        return [self.name(x) for x in rows["model"][rows["low"] < LUCK * len(self.record.predictors)]]
+
+    @property
     def piled(self) -> list[str]:
         """The leader's parameters that put most people at an end of the range."""
         return [x["parameter"] for x in self.rows("parameters") if max(abs(x["z_mean"]), x["z_sd"]) > PILED]
@@ -137,6 +144,8 @@ class Finding:
             )
         if restless := list(ranking["model"][~ranking["settled"]]):
             sentences.append(f"The estimate has not settled for {some(restless)}.")
+        if close := self.close_calls:
+            sentences.append(f"Another --seed could undo the verdict on {some(close)}.")
         if self.record.failed:
             sentences.append(f"{in_words(self.record.failed)} could not be fitted.")
         return " ".join(sentences)
