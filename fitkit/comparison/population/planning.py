@@ -36,10 +36,8 @@ from fitkit.simulation.trials import trials_of
 from fitkit.simulation.viewing import LINK
 
 USUAL_SD = 0.4  # of each z between people, where there are no data to fit it to
-PARTICLES = {
-    False: 25_000,
-    True: 100_000,
-}  # for each person: in a plain fit, or with viewing or randomness
+# For each person in a whole fit, by whether it has viewing or hidden randomness.
+PARTICLES = {False: 25_000, True: 100_000}
 
 
 class WholePopulations:
