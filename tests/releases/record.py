@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 import typer
 
 import fitkit
@@ -45,6 +46,14 @@ DESIGN = "condition,dim1,dim2,category\n" + "".join(
 )
 STUDY = 'format = 1\n[design]\nfile = "design.csv"\nblocks = 6\n[criterion]\nwindow = 16\nevery = 4\n'
 QUICK = "--budget 30 --learners 8 --jobs 1 --set view_lag=0 --set view_floor=0.01"
+FEW_ROUNDS = "--population --targets error --budget 3 --learners 8 --jobs 1"
+# The pilot's people, in two made-up groups.
+GROUPS = """simulated = true
+[data]
+files = "groups.csv"
+[fit]
+effect = ["rate ~ age"]
+"""
 RUNS = {
     "group": f"compare pilot.toml --models alcove,mine.py:bias,mine.py:broken {QUICK} "
     "--cv 2 --bootstrap 3 --profile --holdout two",
@@ -55,6 +64,10 @@ RUNS = {
     "-n 4,6 --cohorts 2 --truth alcove:c=3",
     "subject-recovery": f"recover design.toml --models alcove,mine.py:bias {QUICK} --per-subject -n 2",
     "fit": f"fit pilot.toml --model alcove {QUICK}",
+    "population": f"compare groups.toml --models alcove,mine.py:bias {FEW_ROUNDS}",
+    "population-recovery": f"recover groups.toml --models mine.py:bias {FEW_ROUNDS} --cohorts 2",
+    "benchmark": "benchmark --models alcove,gcm,mine.py:bias --datasets medin1978,kruschke1993 "
+    "--budget 30 --learners 8 --jobs 1",
 }
 OTHERS = {
     "pilot": "summarize pilot.toml",
@@ -96,7 +109,9 @@ def interface():
 
 def run(command, folder):
     words = [sys.executable, "-m", "fitkit", *command.split()]
-    return subprocess.run(words, cwd=folder, capture_output=True, text=True).stdout
+    ran = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+    assert ran.stdout, ran.stderr  # a run with a broken model fails, but still prints its results
+    return ran.stdout
 
 
 def record(into):
@@ -110,6 +125,10 @@ def record(into):
         (folder / "figures.toml").write_text(
             'simulated = true\n[data]\nfiles = "curves.csv"\n[design]\nfile = "design.csv"\n'
         )
+        pilot = pd.read_csv(folder / "pilot.csv")
+        age = pilot.groupby("subject").ngroup().mod(2).map({0: "young", 1: "old"})
+        pilot.assign(age=age).to_csv(folder / "groups.csv", index=False)
+        (folder / "groups.toml").write_text(GROUPS)
         (printed := folder / "printed").mkdir()
         for name, command in RUNS.items():
             (printed / f"{name}.txt").write_text(run(f"{command} --out {name}", folder))

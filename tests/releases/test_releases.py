@@ -20,6 +20,9 @@ PAGES = {
     "subjects": "subjects.html",
     "recovery": "recovery.html",
     "subject-recovery": "recovery.html",
+    "population": "population.html",
+    "population-recovery": "recovery.html",
+    "benchmark": "benchmark.html",
 }
 
 
@@ -37,6 +40,8 @@ def without_data(release):
 
 def printed_text(file):
     """The first release cut a probability of .926 short in its finding, where it is now rounded."""
+    if not Path("printed", file).exists():
+        pytest.skip("This release had no such run.")
     return Path("printed", file).read_text("utf-8").replace("probability of .92.", "probability of .93.")
 
 
@@ -104,9 +109,9 @@ def test_no_key_of_a_saved_fit_is_lost(release):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
-    before, run = files(name), fitkit.open_run(name)
-    (result,) = filter(None, [run.comparison, run.subjects, run.recovery])
-    assert_holds(printed(name), result.to_dict() | {"report": f"{name}/{PAGES[name]}"})
+    old, before, run = printed(name), files(name), fitkit.open_run(name)
+    (result,) = filter(None, [run.comparison, run.subjects, run.recovery, run.population, run.benchmark])
+    assert_holds(old, result.to_dict() | {"report": f"{name}/{PAGES[name]}"})
     for table, values in getattr(result, "tables", {}).items():
         if (path := Path(name, "tables", f"{table}.csv")).exists():
             saved = pd.read_csv(path)
