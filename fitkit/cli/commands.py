@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from fitkit.cli import fitting, flags, printing
+from fitkit.cli.init import init
 from fitkit.errors import counted
 from fitkit.version import VERSION
 
@@ -34,23 +35,8 @@ def _options(
     pass
 
 
-for _command in (fitting.compare, fitting.fit, fitting.recover, fitting.benchmark, fitting.report):
+for _command in (fitting.compare, fitting.fit, fitting.recover, fitting.benchmark, fitting.report, init):
     app.command()(_command)
-
-
-@app.command()
-def init(
-    files: Annotated[
-        list[str],
-        Argument(help="Data files, a pattern such as 'data/*.csv', or a folder.", metavar="FILES..."),
-    ],
-    out: Annotated[Path, Option(metavar="FILE", help="The study file to write.")] = Path("study.toml"),
-    force: Annotated[bool, Option("--force", help="Replace the study file if it exists.")] = False,
-) -> None:
-    """Guess which column is which, and draft a study file."""
-    from fitkit.data.drafting import draft_study
-
-    printing.draft(draft_study(files, out, force))
 
 
 @app.command()

@@ -25,7 +25,7 @@ def models() -> list[dict[str, Any]]:
 
 def datasets() -> list[dict[str, Any]]:
     from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
-    from fitkit.data.study import read_study
+    from fitkit.data.study_file import read_study
 
     kinds = {"figures": FIGURES, "trials": TRIALS, "design": DESIGNS}
     studies = [

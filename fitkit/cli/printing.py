@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fitkit.cli.layout import WIDTH, number, print_frame, print_table, say
-from fitkit.errors import counted, listed, shell_words
+from fitkit.errors import counted, listed
 
 if TYPE_CHECKING:
     from fitkit.concepts.curves import ConceptCurves
-    from fitkit.data.drafting.draft import Draft
     from fitkit.results.benchmark import Benchmark
     from fitkit.results.comparison import Comparison
     from fitkit.results.fit import Fit
@@ -312,21 +311,6 @@ def concepts(result: "ConceptCurves", folder: Path) -> None:
     ]
     print_table([["attribute", "kind", "inspected at the end"], *rows], "<<>")
     print(f"\nTables and figures: {folder}")
-
-
-def draft(result: "Draft") -> None:
-    print(f"Wrote {result.path}")
-    lists = {"Guessed": result.guesses, "Check, or fill in": result.doubts, "Warnings": result.warnings}
-    for heading, lines in lists.items():
-        if lines:
-            print(f"\n{heading}:")
-        for line in lines:
-            say(f"  - {line}", "    ")
-    print()
-    say(f"It does not load yet: {result.error}" if result.error else result.reading)
-    print(
-        f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shell_words([str(result.path)])}"
-    )
 
 
 def models(described: list[dict[str, Any]]) -> None:

@@ -18,7 +18,8 @@ from fitkit.data.limits import check_limit
 from fitkit.data.plans import items_in, read_items
 from fitkit.data.published import published_trials
 from fitkit.data.reshaping import filled_down, lengthened, merged, one_row_a_trial
-from fitkit.data.study import Data, Plan, Sample, Stimuli, Study, read_study
+from fitkit.data.study import Data, Plan, Sample, Stimuli, Study
+from fitkit.data.study_file import read_study
 from fitkit.data.summaries import read_counts, read_design, read_figures
 from fitkit.data.table import Table, read_file, read_table, with_file_as_subject
 from fitkit.data.trials import read_sequences, read_trials

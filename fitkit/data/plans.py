@@ -24,7 +24,8 @@ from fitkit.data.stimuli import (
     read_stimuli,
     with_dimensions,
 )
-from fitkit.data.study import Plan, Study, read_study
+from fitkit.data.study import Plan, Study
+from fitkit.data.study_file import read_study
 from fitkit.data.table import Table, combinations, read_file
 from fitkit.errors import InputError, counted, listed, unknown
 

@@ -1,25 +1,21 @@
-"""The study file: how to read the data, what the experiment's rules were, and what to fit."""
+"""What a study file can say: how to read the data, what the experiment's rules were, and what to fit."""
 
 import re
-import tomllib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     ConfigDict,
     Field,
     PositiveInt,
-    ValidationError,
     model_validator,
 )
 
 from fitkit.data.cells import fold
 from fitkit.data.claims import inequalities, value_of
-from fitkit.data.files import decode, read_bytes
-from fitkit.errors import InputError, unknown
+from fitkit.errors import unknown
 from fitkit.options import Options
-from fitkit.sections import Section, Text, Texts, explained
+from fitkit.sections import Section, Text, Texts
 
 FORMAT = 1
 OF_STIMULI = "distance", "similarity"  # settings that a study may choose for whichever models have them
@@ -225,22 +221,3 @@ class Study(Section):
     sample: Sample = Sample()
     effect: Effect | None = None
     fit: Options = Options()
-
-
-def read_study(path: Path) -> Study:
-    try:
-        fields = tomllib.loads(decode(read_bytes(path), path))
-    except tomllib.TOMLDecodeError as error:
-        advice = "Text needs straight quotes, and a Windows path needs / for each backslash."
-        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
-    if isinstance(found := fields.get("format"), int) and found > FORMAT:
-        raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
-    try:
-        study = Study.model_validate(fields)
-    except ValidationError as error:
-        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise InputError(f"{path}: {explained(first, Study)}") from None
-    # Model files and the run folder, like the data, are found from the study file's own folder.
-    models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
-    out = study.fit.out and path.parent / study.fit.out.expanduser()
-    return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})

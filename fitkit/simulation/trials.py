@@ -12,7 +12,8 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, load
-from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns, read_study
+from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns
+from fitkit.data.study_file import read_study
 from fitkit.errors import InputError, listed, quietly
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people

@@ -1,0 +1,30 @@
+"""Reads a study file."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from fitkit.data.files import decode, read_bytes
+from fitkit.data.study import FORMAT, Study
+from fitkit.errors import InputError
+from fitkit.sections import explained
+
+
+def read_study(path: Path) -> Study:
+    try:
+        fields = tomllib.loads(decode(read_bytes(path), path))
+    except tomllib.TOMLDecodeError as error:
+        advice = "Text needs straight quotes, and a Windows path needs / for each backslash."
+        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
+    if isinstance(found := fields.get("format"), int) and found > FORMAT:
+        raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
+    try:
+        study = Study.model_validate(fields)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {explained(first, Study)}") from None
+    # Model files and the run folder, like the data, are found from the study file's own folder.
+    models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
+    out = study.fit.out and path.parent / study.fit.out.expanduser()
+    return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})
