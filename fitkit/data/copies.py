@@ -18,7 +18,7 @@ SHORTEST = 8  # trials; shorter sessions are alike by chance
 
 
 def copies(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
-    """A warning, if any session repeats another's stimuli and answers from its start to its end."""
+    """A message, if any session repeats another's stimuli and answers from its start to its end."""
     shown, errors = data.sequences, behaviour.wrong == 1
     trial = (shown.stimulus * (len(data.categories) + 1) + behaviour.response + 1) * 2 + errors
     edges = np.flatnonzero((np.diff(shown.learner) != 0) | (np.diff(table.file) != 0)) + 1

@@ -1,14 +1,15 @@
 """A reading, checked against what holds in nearly every experiment on category learning.
 
 People start near chance and improve, a stimulus has a category, dimensions vary within a person, and
-nobody does the same session twice. A reading that breaks one of these gets a warning, or is refused where
-no experiment could have given it. The thresholds leave room for probabilistic feedback, for reversals and
-for people who never learn.
+nobody does the same session twice. A reading that breaks one of these is refused as a doubt, which the
+study can overrule. The thresholds leave room for probabilistic feedback, for reversals and for people who
+never learn.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from statistics import NormalDist
 
 import numpy as np
@@ -19,10 +20,12 @@ from fitkit.arrays import Array, ratio
 from fitkit.data.copies import copies
 from fitkit.data.dataset import Behaviour, Dataset
 from fitkit.data.table import Table, combinations
-from fitkit.errors import InputError, counted, listed
+from fitkit.errors import counted, listed
 
 FALSE_ALARMS = 0.001  # how often chance alone may set off a check
 FEW_PAIRS = 12  # of trials with the same stimulus; fewer say nothing about a stimulus's category
+
+Findings = Iterator[tuple[str, str]]  # the name of each check that failed, and what to tell the user
 
 
 def repeats(group: Array) -> tuple[Array, Array]:
@@ -109,7 +112,7 @@ class Answered:
 
 
 def check_reading(data: Dataset, table: Table) -> None:
-    """Add to the table's notes, or refuse. The table's rows are those of the sequences."""
+    """Add any doubts to the table's notes. The table's rows are those of the sequences."""
     assert data.behaviour
     doubts = [
         *_feedback_is_accuracy(data, data.behaviour, table),
@@ -127,24 +130,29 @@ def check_reading(data: Dataset, table: Table) -> None:
             _below_chance,
             _swapped_labels,
         )
-        doubts += next((found for check in causes if (found := list(check(trials)))), [])
+        doubts += islice(chain.from_iterable(check(trials) for check in causes), 1)
         doubts += _outcome_as_dimension(trials)
-    doubts += copies(data, data.behaviour, table)
-    table.notes.extend(f"{table.name}: {doubt}" for doubt in doubts)
+    doubts += [("copied-session", message) for message in copies(data, data.behaviour, table)]
+    for check, message in doubts:
+        table.doubt(check, message)
 
 
 def check_counts(data: Dataset, table: Table) -> None:
     """Counts say nothing of single trials, so only their accuracy can be checked."""
     assert data.behaviour
     trials = Answered.of(data, data.behaviour, table)
-    if len(trials.row) and (who := _far_below_chance(trials)).sum() > len(who) / 4:
-        table.notes.append(
-            f"{table.name}: {trials.names(who)} end far below chance. Check that [columns] n_correct counts "
-            "right answers, and that their keys were not reversed."
+    if not len(trials.row):
+        return
+    who = _far_below_chance(trials)
+    if who.mean() > 1 / 4:
+        table.doubt(
+            "below-chance",
+            f"{trials.names(who)} end far below chance. Check that [columns] n_correct counts "
+            "right answers, and that their keys were not reversed.",
         )
 
 
-def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
+def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:
     scored = ~np.isnan(behaviour.wrong)
     test, wrong = data.sequences.block[scored] < 0, behaviour.wrong[scored] == 1
     for outcome, answers in ((wrong, "wrong"), (~wrong, "right")):
@@ -158,14 +166,12 @@ def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> 
             f"vanish from the error curves. It must say only whether feedback was given. If it does not, "
             f"{fix or 'correct [data] test'}."
         )
-        if (test == outcome).all() and not data.study.simulated:
-            raise InputError(f"{table.name}: {message}")
         # A real test comes in a stretch of its own, and does not alternate with training.
-        if np.count_nonzero(np.diff(test)) > 4 * len(data.condition):
-            yield message
+        if (test == outcome).all() or np.count_nonzero(np.diff(test)) > 4 * len(data.condition):
+            yield "feedback-is-accuracy", message
 
 
-def _two_rows(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
+def _two_rows(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:
     """A row for the stimulus and another for the answer would pass for a missed trial and its repeat."""
     silent = np.isnan(behaviour.wrong) & (behaviour.response < 0)
     pairs = int(((np.diff(data.sequences.stimulus) == 0) & (silent[:-1] != silent[1:])).sum())
@@ -174,51 +180,53 @@ def _two_rows(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str
             f"{silent.sum():,} rows have no answer, and stand beside one with the same stimulus that has. If "
             'a trial has several rows, name the column that numbers the trials: [data] combine = "trial".'
         )
-        if silent[data.sequences.block >= 0].all():
-            raise InputError(f"{table.name}: {message}")
-        yield message
+        yield "several-rows-a-trial", message
 
 
-def _constant_dimensions(data: Dataset) -> Iterator[str]:
+def _constant_dimensions(data: Dataset) -> Findings:
     shown = data.sequences
     learner, stimulus = np.divmod(
         pd.unique(shown.learner * len(data.stimuli) + shown.stimulus), len(data.stimuli)
     )
     changes = np.diff(data.stimuli[stimulus], axis=0) != 0
     only_between = changes.any(axis=0) & ~changes[np.diff(learner) == 0].any(axis=0)
-    if names := [name for name, found in zip(data.dimension_names, only_between, strict=True) if found]:
-        yield (
+    names = [name for name, found in zip(data.dimension_names, only_between, strict=True) if found]
+    if names:
+        message = (
             f"{listed(names)} never {'change' if names[1:] else 'changes'} for any one learner, as a "
             "dimension of the stimuli would. If that is counterbalancing, correct [stimuli] dimensions."
         )
+        yield "constant-dimension", message
 
 
-def _rows_are_not_trials(trials: Answered) -> Iterator[str]:
+def _rows_are_not_trials(trials: Answered) -> Findings:
     """A trial's fixations repeat its stimulus and its answer. People who are told 'wrong' change theirs."""
     again = (np.diff(trials.learner) == 0) & (np.diff(trials.stimulus) == 0)
     after_error = again & (trials.wrong[:-1] == 1)
     unchanged = (np.diff(trials.response) == 0) & (np.diff(trials.wrong) == 0)
     chance = ((np.bincount(trials.stimulus) / len(trials.row)) ** 2).sum()
     if after_error.sum() >= 5 and again.mean() > chance + 0.2 and unchanged[after_error].mean() > 0.85:
-        yield (
+        message = (
             f"{(again & unchanged).sum():,} of {len(trials.row):,} rows repeat the stimulus and the answer "
             "of the row before, even after an error. If rows are fixations or screens, and not trials, name "
             'the column that numbers the trials: [data] combine = "...".'
         )
+        yield "several-rows-a-trial", message
 
 
-def _no_errors(trials: Answered) -> Iterator[str]:
+def _no_errors(trials: Answered) -> Findings:
     first = trials.row - trials.data.sequences.bounds[trials.learner] < 3
     knew_at_once = first.sum() >= 30 and trials.wrong[first].mean() < 0.03
     if knew_at_once or (len(trials.row) >= 20 and first.any() and not trials.wrong.any()):
-        yield (
+        message = (
             f"people are right from the start, with {counted(int(trials.wrong.sum()), 'error')} in "
             f"{len(trials.row):,} trials. Check that [columns] response is what they chose, and not the "
             "correct answer, and that [data] keep and drop do not leave out the errors."
         )
+        yield "no-errors", message
 
 
-def _category_and_stimulus(trials: Answered) -> Iterator[str]:
+def _category_and_stimulus(trials: Answered) -> Findings:
     """Only successive meetings with a stimulus are compared, so a reversal hardly lowers the agreement."""
     now, before = pairs = trials.same_stimulus
     header, agree = trials.header("category"), trials.category[now] == trials.category[before]
@@ -229,9 +237,7 @@ def _category_and_stimulus(trials: Answered) -> Iterator[str]:
             f"{header} does not follow the stimulus, but the errors that it implies do, so it seems to hold "
             "the accuracy. Name it as [columns] correct, and the true category as [columns] category."
         )
-        if (~agree).sum() >= 20 and constancy(trials.wrong, pairs) == 1 and not trials.data.study.simulated:
-            raise InputError(f"{trials.table.name}: {message}")
-        yield message
+        yield "category-is-accuracy", message
         return
     # If the category repeats this often at most, nobody who sees only these dimensions can beat `best`.
     k, late = len(trials.data.categories), agree[trials.late[now]]
@@ -240,14 +246,15 @@ def _category_and_stimulus(trials: Answered) -> Iterator[str]:
     accuracy = 1 - trials.wrong[trials.late].mean()
     too_good = accuracy - 1 / np.sqrt(trials.late.sum()) > best
     if too_good or constancy(trials.category, pairs) + 2.5 / np.sqrt(len(now)) < 0.12:
-        yield (
+        message = (
             f"{header} changes on {(~agree).sum():,} of {len(now):,} repeats of a stimulus"
             + (f", yet people get {accuracy:.0%} right" if too_good else ", as often as by chance")
             + ". Check [columns] category, and whether [stimuli] dimensions lacks one."
         )
+        yield "category-varies", message
 
 
-def _response_is_accuracy(trials: Answered) -> Iterator[str]:
+def _response_is_accuracy(trials: Answered) -> Findings:
     """Read as a response, accuracy looks like everyone coming to prefer one answer, whatever the stimulus."""
     names = [name.casefold() for name in trials.data.categories]
     if set(names) != {"0", "1"} or not trials.table.role("response", trials.data.study.columns):
@@ -256,11 +263,12 @@ def _response_is_accuracy(trials: Answered) -> Iterator[str]:
     shares = [one[late & (trials.category == k)] for k in (0, 1)]
     mostly_one = all(len(x) > 10 and x.mean() > 0.55 + 1 / np.sqrt(len(x)) for x in shares)
     if mostly_one and one[late].mean() > one[~late].mean():
-        yield (
+        message = (
             f"{trials.header('response')} is 1 on {one[late].mean():.0%} of late trials, whatever the "
             "category. Check that [columns] response is what they chose, and not the accuracy. If it is the "
             'accuracy, name it as [columns] correct, with response = "".'
         )
+        yield "response-is-accuracy", message
 
 
 def _far_below_chance(trials: Answered) -> Array:
@@ -281,7 +289,7 @@ def _far_below_chance(trials: Answered) -> Array:
     return low & (too_many or too_far)
 
 
-def _below_chance(trials: Answered) -> Iterator[str]:
+def _below_chance(trials: Answered) -> Findings:
     who = _far_below_chance(trials)
     if not who.any():
         return
@@ -292,10 +300,11 @@ def _below_chance(trials: Answered) -> Iterator[str]:
     elif not who.all():
         column, value = _group_of(trials, who)
         fix += f', with by = "{column}"' + (f", since they all have {column} = {value}" if value else "")
-    yield (
+    message = (
         f"{trials.names(who)} end far below chance, with {error:.0%} errors in the second half of training. "
         f"Their keys may be reversed. {fix}."
     )
+    yield "below-chance", message
 
 
 def _group_of(trials: Answered, who: Array) -> tuple[str, str]:
@@ -312,7 +321,7 @@ def _group_of(trials: Answered, who: Array) -> tuple[str, str]:
     return min(found)[1:] if found else (trials.header("subject"), "")
 
 
-def _swapped_labels(trials: Answered) -> Iterator[str]:
+def _swapped_labels(trials: Answered) -> Findings:
     """With more than two categories, people can stay above chance although some keys are mixed up."""
     names, rows = trials.data.categories, trials.late & (trials.response >= 0)
     k = len(names)
@@ -321,13 +330,14 @@ def _swapped_labels(trials: Answered) -> Iterator[str]:
     swapped = np.flatnonzero((most > 2 * right) & (most - right > 3 * np.sqrt(most + right)))
     if k > 2 and len(swapped) and set(usual[swapped]) == set(swapped):
         answers = listed(f"{names[usual[i]]} for {names[i]}" for i in swapped)
-        yield (
+        message = (
             f"late in training, people mostly answer {answers}. The keys may be reversed or mixed up. Say "
             "which key meant which category under [responses] keys."
         )
+        yield "swapped-keys", message
 
 
-def _outcome_as_dimension(trials: Answered) -> Iterator[str]:
+def _outcome_as_dimension(trials: Answered) -> Findings:
     if min(trials.wrong.sum(), (1 - trials.wrong).sum()) < 5 or trials.data.study.simulated:
         return
     for i, (name, levels) in enumerate(trials.data.dimensions):
@@ -337,10 +347,11 @@ def _outcome_as_dimension(trials: Answered) -> Iterator[str]:
                 _one_to_one(trials.data.stimuli[trials.stimulus[:n], i].astype(int), outcome[:n])
                 for n in (100, None)
             ):
-                yield (
+                message = (
                     f"the dimension {name} always goes with the {what}, so it cannot have been shown before "
                     "the answer. Take it out of [stimuli] dimensions."
                 )
+                yield "outcome-as-dimension", message
 
 
 def _one_to_one(a: Array, b: Array) -> bool:

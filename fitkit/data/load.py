@@ -13,6 +13,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
 from fitkit.data.dataset import Dataset
+from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
 from fitkit.data.formats import numbered
 from fitkit.data.limits import check_limit
 from fitkit.data.plans import items_in, read_items
@@ -34,17 +35,21 @@ NEEDLESS_STUDY = "{} has no effect, because {} comes with a study file of its ow
 log = logging.getLogger("fitkit")
 
 
-def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Dataset:
+def load(
+    source: Source, *, study: str | os.PathLike[str] | None = None, accept: Sequence[str] = ()
+) -> Dataset:
     """Read a bundled name, a study file, a table with the conventional columns, or a DataFrame.
 
     `study` names a study file that says how to read a table or DataFrame, in place of its own files.
+    `accept` names checks to overrule, as `[data] accept` does in a study file.
     """
     if isinstance(source, Dataset):
         if study:
             log.warning(NEEDLESS_STUDY.format(study, source.name))
         return source
-    notes: list[str] = []
+    notes: Notes = []
     name, table, rules, folder = _open(source, study, notes)
+    accepted = (*rules.data.accept, *known_checks(accept))
     kind = "design" if table is None else kind_of(table, rules)
     if table is None:
         dataset = read_design(name, rules, read_items(rules, folder, notes))
@@ -53,7 +58,30 @@ def load(source: Source, *, study: str | os.PathLike[str] | None = None) -> Data
         dataset = reader(name, table, rules, folder)
     notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
-    return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_logged(notes))
+    texts = settled(notes, accepted, _excused(dataset), "" if study else _where_settings_go(source))
+    return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_logged(texts))
+
+
+def _excused(data: Dataset) -> tuple[str, ...]:
+    """The checks that only warn. A simulated table's own study file was written for just that table."""
+    if data.study.simulated:
+        return CHECKS
+    return OF_BEHAVIOUR if data.simulated else ()
+
+
+def _where_settings_go(source: Source) -> str:
+    """For a refusal that names a setting, if the source came without a study file."""
+    if isinstance(source, pd.DataFrame):
+        return (
+            'For a DataFrame, settings go in a study file, as in fitkit.load(frame, study="study.toml"). Or '
+            'go on without one: fitkit.load(frame, accept=["{check}"]).'
+        )
+    if isinstance(source, Dataset) or not Path(source).is_file() or Path(source).suffix.lower() == ".toml":
+        return ""
+    return (
+        f'Settings go in a study file, such as study.toml with [data] files = "{Path(source).as_posix()}", '
+        "which you then give in place of the table."
+    )
 
 
 def design(
@@ -62,6 +90,7 @@ def design(
     *,
     nominal: Sequence[str] = (),
     cues: Sequence[str] = (),
+    accept: Sequence[str] = (),
 ) -> Dataset:
     """An experiment without data, in which each block is one shuffled pass through the stimuli.
 
@@ -69,10 +98,11 @@ def design(
     blocks: the length of training, unless the design gives it.
     cues: a table's dimensions that are present (1) or absent (0).
     nominal: a table's dimensions whose numbers are only labels.
+    accept: the checks to overrule, by the names that their refusals give.
     """
     if blocks is not None and (not isinstance(blocks, int | np.integer) or blocks < 1):
         raise InputError(f"blocks must be a whole number from 1 up, not {blocks}.")
-    notes, study = list[str](), Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues}))
+    notes, study = Notes(), Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues}))
     if isinstance(stimuli, pd.DataFrame):
         name, table = "design", _from_frame(stimuli, "The DataFrame", notes)
         items = items_in(table, Plan(name=name, blocks=blocks), study, Path())
@@ -82,12 +112,14 @@ def design(
         items = read_items(study.model_copy(update={"design": plan}), Path(), notes)
         for key in study.stimuli.model_dump(exclude_defaults=True) if named else ():
             notes.append(f"`{key}` has no effect, because the design '{name}' has its own stimuli.")
-    return replace(read_design(name, study, items), notes=_logged(notes))
+    dataset = read_design(name, study, items)
+    advice = 'Here, that is fitkit.design(..., accept=["{check}"]).'
+    return replace(dataset, notes=_logged(settled(notes, known_checks(accept), (), advice)))
 
 
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
     """For `predict`: what was shown, the table as it came, and its row for each row of the sequences."""
-    notes: list[str] = []
+    notes: Notes = []
     name, table, study, folder = (
         ("", None, Study(), Path()) if isinstance(source, Dataset) else _open(source, None, notes)
     )
@@ -107,7 +139,8 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
     dataset, _, order = read_sequences(name, with_subject, unblocked, folder)
     if study.data.combine:  # a column that differs within a trial has no one value to give back
         table = table.without([header for key, header in table.headers.items() if key not in table.columns])
-    return replace(dataset, notes=_logged(notes)), table, order
+    texts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))
+    return replace(dataset, notes=_logged(texts)), table, order
 
 
 def kind_of(table: Table, study: Study) -> str:
@@ -137,7 +170,7 @@ def _logged(notes: list[str]) -> tuple[str, ...]:
 
 
 def _open(
-    source: str | os.PathLike[str] | pd.DataFrame, study_file: str | os.PathLike[str] | None, notes: list[str]
+    source: str | os.PathLike[str] | pd.DataFrame, study_file: str | os.PathLike[str] | None, notes: Notes
 ) -> tuple[str, Table | None, Study, Path]:
     """A source's name, its rows if it has any, its study, and the folder where the study's paths start."""
     study, folder = (
@@ -175,7 +208,7 @@ def _open(
     return name, prepared(read_table(study.data, folder, notes), study, folder), study, folder
 
 
-def _from_frame(frame: pd.DataFrame, name: str, notes: list[str]) -> Table:
+def _from_frame(frame: pd.DataFrame, name: str, notes: Notes) -> Table:
     check_limit("rows", len(frame), name, "Split the study.")
     return Table.of(numbered(frame), name, notes)
 
@@ -200,7 +233,10 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     table = one_row_a_trial(table.filtered(*early), study)
     if data.participant_table:
         people = read_file(data.participant_table, folder, data, table.notes)
-        table = table.joined(people, [table.required("subject", study.columns)])
+        person = [table.required("subject", study.columns)]
+        if data.ids_restart:
+            person.append(table.required("condition", study.columns))
+        table = table.joined(people, person)
     if data.trial_table:
         order = read_file(data.trial_table, folder, data, table.notes)
         trial = table.required("trial", study.columns)

@@ -30,9 +30,9 @@ def note_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.1
         if slip == "punctuation" or rows[a] <= rare * rows[b]
     }
     if pairs:
-        table.notes.append(
-            f"{table.name}: in {header}, {listed(pairs, 5)}. They count as different. If they are not, "
-            "retype them."
+        table.doubt(
+            "lookalike-labels",
+            f"in {header}, {listed(pairs, 5)}. They would count as different. If they are not, retype them.",
         )
 
 

@@ -33,11 +33,17 @@ def read_conditions(table: Table, study: Study) -> Labels:
     return conditions.sorted()
 
 
+def _read_subjects(table: Table, study: Study) -> Labels:
+    """Where ids start again in each condition, a person goes by both, as in 'easy-1'."""
+    ids = table.filled(table.required("subject", study.columns))
+    if study.data.ids_restart:
+        conditions = table.filled(table.required("condition", study.columns))
+        ids = Labels.of(conditions.text() + "-" + ids.text())
+    return ids.sorted()
+
+
 def read_roster(table: Table, study: Study) -> Roster:
-    subjects, conditions = (
-        table.filled(table.required("subject", study.columns)).sorted(),
-        read_conditions(table, study),
-    )
+    subjects, conditions = _read_subjects(table, study), read_conditions(table, study)
     pairs, learner = np.unique(conditions.codes * len(subjects.names) + subjects.codes, return_inverse=True)
     condition, subject = np.divmod(pairs, len(subjects.names))
     check_limit("trials for one learner", np.bincount(learner).max(), table.name, "Check the subject column.")
@@ -121,9 +127,10 @@ def note_interleaving(table: Table, study: Study, roster: Roster) -> None:
         return
     for counters in ([trial], [block, trial]) if trial else ([],):
         if (back := interleaved(table, subject, condition, [x for x in counters if x])).any():
-            table.note(
-                back,
+            table.doubt(
+                "interleaved-conditions",
                 f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
-                'a separate task. If these are kinds of trial in one task, set [columns] condition = ""',
+                'a separate task. If these are kinds of trial in one task, set [columns] condition = "".',
+                back,
             )
             return

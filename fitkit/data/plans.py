@@ -13,6 +13,7 @@ from fitkit.data.catalogue import DESIGNS
 from fitkit.data.cells import fold
 from fitkit.data.course import Course, in_fixed_order, in_trial_order
 from fitkit.data.dataset import Dataset, Draws, PhaseOutline, Sequences
+from fitkit.data.doubts import Notes
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions
 from fitkit.data.phases import COLUMNS, Phase, Phases, ever_shown, read_phases
@@ -208,7 +209,7 @@ class Items:
         return courses
 
 
-def read_items(study: Study, folder: Path, notes: list[str]) -> Items:
+def read_items(study: Study, folder: Path, notes: Notes) -> Items:
     plan = study.design
     if plan is None:
         raise InputError(

@@ -78,10 +78,11 @@ def _note_discarded(table: Table, header: str, study: Study) -> None:
     if doubtful := [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]:
         rows = table.labels(header).among(doubtful)
         if rows.mean() > 0.1:
-            table.notes.append(
-                f"{table.name}: [data] missing leaves {counted(int(rows.sum()), 'response')} of "
+            table.doubt(
+                "common-answer-missing",
+                f"[data] missing leaves {counted(int(rows.sum()), 'response')} of "
                 f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
-                "could choose that answer and it was never right, list it under [responses] wrong instead."
+                "could choose that answer and it was never right, list it under [responses] wrong instead.",
             )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     ConfigDict,
     Field,
     PositiveInt,
@@ -13,7 +14,8 @@ from pydantic import (
 
 from fitkit.data.cells import fold
 from fitkit.data.claims import inequalities, value_of
-from fitkit.errors import unknown
+from fitkit.data.doubts import known_checks
+from fitkit.errors import InputError, unknown
 from fitkit.options import Options
 from fitkit.sections import Section, Text, Texts
 
@@ -37,6 +39,13 @@ class Files(Section):
     drop: Filter = {}
 
 
+def _checks(names: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return known_checks(names)
+    except InputError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+
+
 class Data(Files):
     merge: dict[str, Texts] = {}  # a new column: the first of these that is not blank
     test: Filter = {}
@@ -47,6 +56,8 @@ class Data(Files):
     combine: Texts = ()  # rows that agree in these columns are one trial
     wide: dict[str, str] = {}  # a new column: the pattern of the headers that it is stacked from
     trial_table: str | None = None
+    ids_restart: bool = False  # the same subject id means another person in each condition
+    accept: Annotated[Texts, AfterValidator(_checks)] = ()  # doubts that the user has overruled
 
 
 class Columns(Section):

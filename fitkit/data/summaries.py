@@ -11,6 +11,7 @@ from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.by_item import read_by_item
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
+from fitkit.data.doubts import Notes
 from fitkit.data.expectations import check_counts
 from fitkit.data.figure_tables import refuse_percentages, rows_by_item, with_own_headers
 from fitkit.data.limits import check_limit
@@ -159,9 +160,7 @@ def _read_errors(table: Table, study: Study) -> tuple[str, Array]:
     return header, 1 - values if accuracy else values
 
 
-def _read_individuals(
-    study: Study, folder: Path, conditions: list[str], notes: list[str]
-) -> pd.DataFrame | None:
+def _read_individuals(study: Study, folder: Path, conditions: list[str], notes: Notes) -> pd.DataFrame | None:
     if not study.sample.individuals:
         return None
     table = read_file(study.sample.individuals, folder, study.data, notes)
@@ -178,7 +177,7 @@ def _read_individuals(
 
 
 def _read_backward(
-    study: Study, folder: Path, conditions: list[str], design: Dataset, notes: list[str]
+    study: Study, folder: Path, conditions: list[str], design: Dataset, notes: Notes
 ) -> Array | None:
     if not study.sample.backward:
         return None

@@ -13,6 +13,7 @@ from natsort import natsorted
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, match, parse_numbers, plain
+from fitkit.data.doubts import Doubt, Notes
 from fitkit.data.files import find_files
 from fitkit.data.formats import read_grid
 from fitkit.data.limits import check_limit
@@ -83,13 +84,13 @@ class Table:
     files: list[str]
     file: Array  # each row's index into `files`
     row: Array  # each row's number in its file
-    notes: list[str]  # shared with every table of one study
+    notes: Notes  # shared with every table of one study
     faults: dict[str, str] = field(default_factory=dict)  # why a key of `headers` is not in `columns`
     decimal: str | None = None
     semicolons: bool = False
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, name: str, notes: list[str], exact: Collection[str] = ()) -> "Table":
+    def of(cls, frame: pd.DataFrame, name: str, notes: Notes, exact: Collection[str] = ()) -> "Table":
         """From a frame that is indexed by row number. Empty rows and repeats of the header are left out.
 
         `exact` has the folded headers whose spelling counts because another file spells them in two ways.
@@ -180,6 +181,11 @@ class Table:
 
     def note(self, rows: Array, message: str) -> None:
         self.notes.append(f"{self.where(rows)}: {message}.")
+
+    def doubt(self, check: str, message: str, rows: Array | None = None) -> None:
+        """Note a reading that is probably wrong. The load then stops, unless the study accepts it."""
+        place = self.name if rows is None else self.where(rows)
+        self.notes.append(Doubt(check, f"{place}: {message}"))
 
     def refuse(self, rows: Array, message: str, column: str | None = None) -> None:
         """Raise if any of the rows is marked, quoting what a column holds there."""
@@ -388,14 +394,14 @@ class Table:
         )
 
 
-def read_table(source: Files, folder: Path, notes: list[str]) -> Table:
+def read_table(source: Files, folder: Path, notes: Notes) -> Table:
     """All the files of a source as one table, before its row filter."""
     files, grids, rows = find_files(source.files, folder), {}, 0
     for path in files:
         grids[path] = read_grid(path, source)
         check_limit("rows", rows := rows + len(grids[path].cells), str(path), "Split the study.")
     exact = {key for grid in grids.values() for key in _spelt_in_two_ways(grid.cells)}
-    tables, remarks, repeats = [], dict[str, list[str]](), list[str]()
+    tables, remarks, repeats = [], dict[str, list[str]](), Notes()
     for path, grid in grids.items():
         table = Table.of(grid.cells, str(path), repeats, exact)
         named = {header: np.full(len(table), part, dtype=object) for header, part in files[path].items()}
@@ -405,7 +411,7 @@ def read_table(source: Files, folder: Path, notes: list[str]) -> Table:
     notes += [f"{listed(names, 2)}: {remark}." for remark, names in remarks.items()]
     if repeats:
         notes.append(
-            repeats[0] + f" So too in {counted(len(repeats) - 1, 'other file')}." * (len(repeats) > 1)
+            str(repeats[0]) + f" So too in {counted(len(repeats) - 1, 'other file')}." * (len(repeats) > 1)
         )
     semicolons = any(grid.delimiter == ";" for grid in grids.values())
     return replace(_stacked(tables), decimal=source.decimal, semicolons=semicolons)
@@ -418,7 +424,7 @@ def with_file_as_subject(table: Table) -> Table:
     return table.with_columns({"subject": np.array(names, dtype=object)[table.file]})
 
 
-def read_file(name: str, folder: Path, like: Files, notes: list[str]) -> Table:
+def read_file(name: str, folder: Path, like: Files, notes: Notes) -> Table:
     """A side table, such as a design, which is saved as the main one is."""
     return read_table(
         Files(files=(name,), encoding=like.encoding, decimal=like.decimal), folder, notes

@@ -11,10 +11,11 @@ NOT_FOR = {
     "trials": "design sample columns.n_trials columns.n_correct columns.error columns.accuracy columns.n",
     "counts": "responses sample design.blocks data.test columns.dim columns.trial columns.correct "
     "columns.feedback columns.error columns.accuracy columns.n",
-    "curves": "responses data.test columns.dim columns.session columns.correct columns.feedback",
+    "curves": "responses data.test data.ids_restart columns.dim columns.session columns.correct "
+    "columns.feedback",
     "design": "effect responses sample.individuals sample.backward sample.sampling data.sheet data.header "
     "data.keep data.drop data.merge data.test data.missing data.fill data.combine data.wide "
-    "data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by",
+    "data.ids_restart data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by",
 }
 KINDS = {
     "trials": "the data are single trials",

@@ -1,4 +1,4 @@
-"""An impossible reading is refused, a doubtful one gets a warning, and real oddities pass."""
+"""A doubtful reading is refused until it is accepted, and real oddities pass."""
 
 import re
 
@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.data.doubts import Doubt
 from tests.data.readings import learners
 from tests.examples import study
 
@@ -52,10 +53,36 @@ SUSPECT = {
 }
 
 
-@pytest.mark.parametrize("warning", SUSPECT)
-def test_a_doubtful_reading_gets_one_warning(warning):
-    (note,) = fitkit.load(SUSPECT[warning]).notes
-    assert warning in note
+@pytest.mark.parametrize("cause", SUSPECT)
+def test_a_doubtful_reading_is_refused_until_it_is_accepted(cause):
+    with pytest.raises(Doubt, match=re.escape(cause)) as refusal:
+        fitkit.load(SUSPECT[cause])
+    check = refusal.value.check
+    assert f'fitkit.load(frame, accept=["{check}"])' in str(refusal.value)
+    (note,) = fitkit.load(SUSPECT[cause], accept=[check]).notes
+    assert cause in note
+
+
+def test_the_advice_for_a_bare_table_can_be_followed(tmp_path):
+    table = tmp_path / "trials.csv"
+    SUSPECT["people are right from the start"].to_csv(table, index=False)
+    with pytest.raises(Doubt) as refusal:
+        fitkit.load(table)
+    settings = re.findall(r'\[data\] (accept = \[.*?\]|files = ".*?")', str(refusal.value))
+    (tmp_path / "study.toml").write_text("\n".join(["[data]", *settings]))
+    assert fitkit.load(tmp_path / "study.toml").trials == len(CLEAN)
+
+
+def test_a_misspelt_check_is_refused():
+    with pytest.raises(fitkit.InputError, match="Did you mean 'no-errors'"):
+        fitkit.load(study('accept = "no-error"', CLEAN))
+
+
+def test_ids_that_start_again_in_each_condition_are_different_people():
+    table = conditions(*["easy"] * 3, *["hard"] * 3).assign(subject=np.repeat([1, 2, 3] * 2, 48))
+    assert fitkit.load(table).participants == 3
+    data = fitkit.load(study("ids_restart = true", table))
+    assert data.subjects == ("easy-1", "easy-2", "easy-3", "hard-1", "hard-2", "hard-3")
 
 
 def one_key_in_one_order():
@@ -108,8 +135,8 @@ def test_a_response_that_is_never_right_is_scored_as_the_study_says():
     table = CLEAN.assign(response=CLEAN["response"].where(RIGHT, "C"))
     counted = fitkit.load(study('[responses]\nwrong = "C"', table))
     assert (counted.behaviour.wrong.tolist(), counted.notes) == ((~RIGHT).tolist(), ())
-    notes = fitkit.load(study('missing = "C"', table)).notes
-    assert re.search(rf"leaves {(~RIGHT).sum()} responses .*\[responses\] wrong", notes[0])
+    with pytest.raises(Doubt, match=rf"leaves {(~RIGHT).sum()} responses .*\[responses\] wrong"):
+        fitkit.load(study('missing = "C"', table))
 
 
 @pytest.mark.parametrize("name", ["rehder2005", "nosofsky1994", "shepard", "redundant", "five-four"])

@@ -280,7 +280,8 @@ def test_named_blocks_go_by_their_numbers():
 
 def test_a_condition_that_changes_between_trials_is_doubted(trials, cli):
     table = trials.assign(condition=np.where(trials["dim3"] == 1, "rule", "exception"))
-    assert "goes back to an earlier condition" in fitkit.load(table).notes[0]
+    with pytest.raises(fitkit.InputError, match="goes back to an earlier condition"):
+        fitkit.load(table)
     assert not fitkit.load(
         trials.assign(subject=trials["subject"].str[1]).sample(frac=1, random_state=0)
     ).notes
