@@ -76,32 +76,29 @@ def skipped(numbers: Array) -> list[int]:
     return [int(x + steps.min()) for x in known[:-1][steps > steps.min(initial=np.inf) + 1e-9]]
 
 
-def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulus: Array) -> Array:
+def read_blocks(
+    table: Table, study: Study, learner: Array, person: Array, test: Array, stimulus: Array
+) -> Array:
     """For rows in trial order: the block from 0, counted from each learner's first; -1 on test trials."""
     header, size = table.role("block", study.columns), study.data.block_size
-    own = pd.Series(learner[~test])
     if header and not size:
         numbers = block_numbers(table, study, learner, ~test)
-        if gaps := skipped(numbers):
-            table.notes.append(
-                f"{table.name}: nobody has {header} {listed(gaps, 3)}. Later blocks move up, and no model "
-                "learns from the missing trials. If people had them, add their rows with a blank response."
-            )
-        rank = pd.Series(np.unique(numbers[~test], return_inverse=True)[1])
-        check_limit("blocks", rank.max() + 1, f"{table.name}, column {header}")
-        advice = (
-            "after a later block. Sort the rows, look for a reused subject id, or if blocks start again in "
-            'each session or phase, name its column: [columns] session = "...".'
-        )
-        table.take(~test).refuse((rank.groupby(own).diff() < 0).to_numpy(), advice, header)
-        first = rank.groupby(own).transform("min")
-        if late := own[first > 0].nunique():
-            table.notes.append(
-                f"{table.name}: a later first block counts as block 1 for {counted(late, 'learner')}."
-            )
-        blocks = (rank - first).to_numpy()
+        blocks = _from_column(table, header, numbers, learner, test)
+        late = _late_starts(numbers, learner, person, test, margin=0)
     else:
-        blocks = own.groupby(own).cumcount().to_numpy() // (size or _block_size(table, own, stimulus[~test]))
+        own = pd.Series(learner[~test])
+        size = size or _block_size(table, own, stimulus[~test])
+        blocks = own.groupby(own).cumcount().to_numpy() // size
+        header = table.role("trial", study.columns)
+        late = _late_by_trial(table.try_numbers(header), learner, person, test, size) if header else None
+    if late is not None and late.any():
+        table.doubt(
+            "late-start",
+            f"{counted(int(late.sum()), 'learner')} started at a later {header} than others, which would "
+            "count as their block 1. If their first trials were lost, a model must still learn from them: "
+            "add those rows with a blank response, or leave these people out with [data] drop.",
+            late,
+        )
     check_limit("blocks", blocks.max() + 1, table.name, "Make them longer: [data] block_size.")
     check_limit(
         "learners times blocks", (blocks.max() + 1) * (learner.max() + 1), table.name, "Check both columns."
@@ -109,6 +106,47 @@ def read_blocks(table: Table, study: Study, learner: Array, test: Array, stimulu
     result = np.full(len(table), -1)
     result[~test] = blocks
     return result
+
+
+def _from_column(table: Table, header: str, numbers: Array, learner: Array, test: Array) -> Array:
+    """The block of each training trial."""
+    gaps = skipped(numbers)
+    if gaps:
+        table.doubt(
+            "missing-block",
+            f"nobody has {header} {listed(gaps, 3)}. Later blocks would move up, and no model would learn "
+            "from the missing trials. If people had them, add their rows with a blank response.",
+        )
+    rank = pd.Series(np.unique(numbers[~test], return_inverse=True)[1])
+    check_limit("blocks", rank.max() + 1, f"{table.name}, column {header}")
+    by_learner = rank.groupby(learner[~test])
+    advice = (
+        "after a later block. Sort the rows, look for a reused subject id, or if blocks start again in "
+        'each session or phase, name its column: [columns] session = "...".'
+    )
+    table.take(~test).refuse((by_learner.diff() < 0).to_numpy(), advice, header)
+    return (rank - by_learner.transform("min")).to_numpy()
+
+
+def _late_starts(numbers: Array, learner: Array, person: Array, test: Array, margin: float) -> Array:
+    """The first training row of each learner whose count starts more than `margin` after the earliest.
+
+    A count may run on from the same person's earlier task or pretest, and then nothing is missing.
+    """
+    training = np.flatnonzero(~test)
+    first = training[np.unique(learner[training], return_index=True)[1]]
+    earliest_own = pd.Series(numbers).groupby(person).transform("min").to_numpy()
+    late = np.zeros(len(numbers), bool)
+    late[first] = earliest_own[first] > numbers[first].min() + margin
+    return late
+
+
+def _late_by_trial(trial: Array, learner: Array, person: Array, test: Array, size: int) -> Array | None:
+    """Those who lack about a block or more. None if the numbers do not count each person's own trials."""
+    steps = np.diff(trial)[np.diff(learner) == 0]
+    if not (steps > 0).any() or len(np.unique(trial)) == len(trial):
+        return None
+    return _late_starts(trial, learner, person, test, margin=(size - 1) * np.median(steps[steps > 0]))
 
 
 def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:

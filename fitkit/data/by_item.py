@@ -45,9 +45,10 @@ def read_by_item(
         copies[i] = len(set(copy[rows]))
         shown[i] = times[rows[(items.listed.sequences.category[rows] >= 0) | bool(response)]].sum()
     if (fewer := (copies > 0) & (copies < copies.max())).any():
-        table.note(
+        table.doubt(
+            "item-in-some-copies",
+            f"the design has this item for only some values of {study.pooled.by}. Check its spelling there.",
             fewer,
-            f"the design has this item for only some values of {study.pooled.by}. Check its spelling there",
         )
     _check_single_trials(table, labels, spans, [courses[c] for c in condition.tolist()])
 
@@ -210,6 +211,8 @@ def _check_sums(table: Table, choices: pd.DataFrame, responses: int) -> None:
     message = f"one item's proportions sum to {total[wrong.argmax()]:.3g}"
     table.refuse(first & (total > 1), f"{message}, which is more than 1.")
     if wrong.any():
-        table.note(
-            first, f"{message}, but a model's always sum to 1. Rescale them if some trials had no answer"
+        table.doubt(
+            "proportions-below-one",
+            f"{message}, but a model's always sum to 1. Rescale them if some trials had no answer.",
+            first,
         )

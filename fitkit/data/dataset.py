@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.study import Study
 from fitkit.data.table import Table
-from fitkit.errors import listed
+from fitkit.errors import in_words, listed
 
 DECILES = np.arange(1, 10) / 10
 OFFSETS = np.arange(-8, 5)  # a backward curve counts blocks from the one with a person's last error
@@ -147,7 +147,7 @@ class Dataset:
     name: str
     study: Study
     dimensions: tuple[Dimension, ...]
-    stimuli: Array  # (stimuli, dimensions)
+    stimuli: Array  # (stimuli, dimensions), as models see them
     categories: tuple[str, ...]  # in order of first appearance, so that renaming them changes nothing
     conditions: tuple[str, ...]
     sequences: Sequences
@@ -164,6 +164,37 @@ class Dataset:
     phases: dict[str, list[PhaseOutline]] = field(default_factory=dict)  # by condition, for group figures
     cues: tuple[str, ...] = ()  # the dimensions that are present (1) or absent (0)
     lacking: Array | None = None  # (conditions, dimensions): marks any that a condition's stimuli do not have
+    # For each dimension that was rescaled, the values in its own units that became 0 and 1.
+    scales: dict[str, tuple[float, float]] = field(default_factory=dict)
+    unscaled: Array | None = None  # the stimuli before that, if any was
+
+    @property
+    def typed_stimuli(self) -> Array:
+        """The stimuli in the user's own units, for tables and figures."""
+        return self.stimuli if self.unscaled is None else self.unscaled
+
+    @property
+    def typed_ranges(self) -> list[tuple[float, float]]:
+        """Each dimension's lowest and highest value, in the user's own units."""
+        return [(float(values.min()), float(values.max())) for values in self.typed_stimuli.T]
+
+    @property
+    def scale_note(self) -> str:
+        """A sentence that says how numeric dimensions were rescaled, or "" if none was."""
+        if not self.scales:
+            return ""
+        ranges = in_words(f"{low:g} to {high:g} on {name}" for name, (low, high) in self.scales.items())
+        return f"Numeric dimensions were rescaled, so that {ranges} became 0 to 1; parameters use that scale."
+
+    @property
+    def scale_settings(self) -> dict[str, Any]:
+        """The keys of `[stimuli]` that give another table, such as a simulated one, this same scale."""
+        numeric = [name for name, levels in self.dimensions if not levels]
+        if not numeric:
+            return {}
+        if not self.study.stimuli.rescale:
+            return {"rescale": False}
+        return {"ranges": {name: list(self.scales.get(name, (0.0, 1.0))) for name in numeric}}
 
     @property
     def dimension_names(self) -> tuple[str, ...]:
@@ -193,8 +224,8 @@ class Dataset:
         return len(self.behaviour.wrong) if self.behaviour else self.study.sample.trials
 
     def values(self, dimension: int, stimuli: Array) -> Array:
-        """Some stimuli's values on a dimension, as text."""
-        levels, column = self.dimensions[dimension].levels, self.stimuli[stimuli, dimension]
+        """Some stimuli's values on a dimension, as text and in the user's own units."""
+        levels, column = self.dimensions[dimension].levels, self.typed_stimuli[stimuli, dimension]
         if levels:
             return np.asarray(np.array(levels, dtype=object)[column.astype(int)])
         return np.array([repr(x).removesuffix(".0") for x in column.tolist()], dtype=object)
@@ -224,6 +255,7 @@ class Dataset:
             *(self.sequences.draws or ()),
             *(x for figures in self.by_item.values() for x in (figures.numbers, *figures.terms)),
             self.lacking,
+            self.unscaled,
         ):
             if isinstance(part, pd.DataFrame):
                 digest.update(part.to_csv().encode())

@@ -21,9 +21,34 @@ OF_BEHAVIOUR = (
     "swapped-keys",
     "outcome-as-dimension",
     "copied-session",
+    "pooled-counterbalancing",
 )
 # The checks of how the tables are laid out.
-OF_LAYOUT = ("constant-dimension", "lookalike-labels", "interleaved-conditions", "common-answer-missing")
+OF_LAYOUT = (
+    "constant-dimension",
+    "lookalike-labels",
+    "interleaved-conditions",
+    "common-answer-missing",
+    "correct-disagrees",
+    "missing-or-label",
+    "ids-as-codes",
+    "two-valued-measurement",
+    "outlying-value",
+    "late-start",
+    "missing-block",
+    "criterion-did-not-stop",
+    "criterion-not-met",
+    "max-blocks-unknown",
+    "viewing-blanks",
+    "fixations-shifted",
+    "unmatched-filter",
+    "tables-disagree",
+    "misspelt-column",
+    "taught-test-items",
+    "condition-without-order",
+    "item-in-some-copies",
+    "proportions-below-one",
+)
 CHECKS = OF_BEHAVIOUR + OF_LAYOUT
 
 

@@ -24,6 +24,7 @@ from fitkit.errors import counted, listed
 
 FALSE_ALARMS = 0.001  # how often chance alone may set off a check
 FEW_PAIRS = 12  # of trials with the same stimulus; fewer say nothing about a stimulus's category
+COUNTERBALANCED = 0.25  # the share of stimuli whose category differs between people; noise rarely reaches it
 
 Findings = Iterator[tuple[str, str]]  # the name of each check that failed, and what to tell the user
 
@@ -118,6 +119,7 @@ def check_reading(data: Dataset, table: Table) -> None:
         *_feedback_is_accuracy(data, data.behaviour, table),
         *_two_rows(data, data.behaviour, table),
         *_constant_dimensions(data),
+        *_pooled_counterbalancing(data, data.behaviour),
     ]
     trials = Answered.of(data, data.behaviour, table)
     if len(trials.row):
@@ -197,6 +199,24 @@ def _constant_dimensions(data: Dataset) -> Findings:
             "dimension of the stimuli would. If that is counterbalancing, correct [stimuli] dimensions."
         )
         yield "constant-dimension", message
+
+
+def _pooled_counterbalancing(data: Dataset, behaviour: Behaviour) -> Findings:
+    """Test choices are averaged over a condition, which needs a category to mean the same to everyone."""
+    if not ((data.sequences.block < 0) & (behaviour.response >= 0)).any():
+        return
+    taught = data.sequences.lessons.groupby(["learner", "stimulus"])["category"].agg(["min", "max"])
+    steady = taught[taught["min"] == taught["max"]].reset_index()
+    condition = data.condition[steady["learner"].to_numpy()]
+    differing = steady.groupby([condition, "stimulus"])["min"].nunique() > 1
+    if differing.groupby(level=0).mean().max() > COUNTERBALANCED:
+        message = (
+            "test choices would be pooled over people who were taught different categories for the same "
+            "stimuli, so they may cancel out. Make the counterbalancing part of [columns] condition, or map "
+            "each group's labels to common categories with [responses] keys and by. Fits to single people "
+            "pool nothing, and can go on."
+        )
+        yield "pooled-counterbalancing", message
 
 
 def _rows_are_not_trials(trials: Answered) -> Findings:

@@ -19,6 +19,7 @@ from fitkit.data.limits import check_limit
 from fitkit.data.plans import items_in, read_items
 from fitkit.data.published import published_trials
 from fitkit.data.reshaping import filled_down, lengthened, merged, one_row_a_trial
+from fitkit.data.scale import on_one_scale
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study
 from fitkit.data.study_file import read_study
 from fitkit.data.summaries import read_counts, read_design, read_figures
@@ -56,10 +57,17 @@ def load(
     else:
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_figures}[kind]
         dataset = reader(name, table, rules, folder)
+    dataset = on_one_scale(_accepting(dataset, accepted), notes)
     notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     texts = settled(notes, accepted, _excused(dataset), "" if study else _where_settings_go(source))
     return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_logged(texts))
+
+
+def _accepting(data: Dataset, checks: tuple[str, ...]) -> Dataset:
+    """With these checks in its study, for the doubts that arise only when a predictor is read."""
+    settings = data.study.data.model_copy(update={"accept": checks})
+    return replace(data, study=data.study.model_copy(update={"data": settings}))
 
 
 def _excused(data: Dataset) -> tuple[str, ...]:
@@ -90,6 +98,7 @@ def design(
     *,
     nominal: Sequence[str] = (),
     cues: Sequence[str] = (),
+    rescale: bool = True,
     accept: Sequence[str] = (),
 ) -> Dataset:
     """An experiment without data, in which each block is one shuffled pass through the stimuli.
@@ -98,11 +107,15 @@ def design(
     blocks: the length of training, unless the design gives it.
     cues: a table's dimensions that are present (1) or absent (0).
     nominal: a table's dimensions whose numbers are only labels.
+    rescale: False keeps numeric coordinates as they are. Otherwise each dimension runs from 0 to 1.
     accept: the checks to overrule, by the names that their refusals give.
     """
     if blocks is not None and (not isinstance(blocks, int | np.integer) or blocks < 1):
         raise InputError(f"blocks must be a whole number from 1 up, not {blocks}.")
-    notes, study = Notes(), Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues}))
+    notes, study = (
+        Notes(),
+        Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues, "rescale": rescale})),
+    )
     if isinstance(stimuli, pd.DataFrame):
         name, table = "design", _from_frame(stimuli, "The DataFrame", notes)
         items = items_in(table, Plan(name=name, blocks=blocks), study, Path())
@@ -112,7 +125,7 @@ def design(
         items = read_items(study.model_copy(update={"design": plan}), Path(), notes)
         for key in study.stimuli.model_dump(exclude_defaults=True) if named else ():
             notes.append(f"`{key}` has no effect, because the design '{name}' has its own stimuli.")
-    dataset = read_design(name, study, items)
+    dataset = on_one_scale(read_design(name, study, items), notes)
     advice = 'Here, that is fitkit.design(..., accept=["{check}"]).'
     return replace(dataset, notes=_logged(settled(notes, known_checks(accept), (), advice)))
 
@@ -137,6 +150,12 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
         update={"data": study.data.model_copy(update={"block_size": 10**9}), "criterion": None}
     )
     dataset, _, order = read_sequences(name, with_subject, unblocked, folder)
+    dataset = on_one_scale(dataset, notes)
+    if dataset.scale_note:  # the parameter values may have been meant for another scale
+        notes.append(
+            f"{dataset.scale_note} To keep the coordinates as they are, set [stimuli] rescale = false. To "
+            "use the scale of a fit to other stimuli, give it as [stimuli] ranges."
+        )
     if study.data.combine:  # a column that differs within a trial has no one value to give back
         table = table.without([header for key, header in table.headers.items() if key not in table.columns])
     texts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))

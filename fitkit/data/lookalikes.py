@@ -15,7 +15,7 @@ MOST_LABELS = 1000  # with more than this, some are alike by chance
 SHORTEST_WORD = 4  # shorter ones differ by a letter on purpose, as in "type II" and "type III"
 
 
-def note_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.1) -> None:
+def doubt_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.1) -> None:
     """A label with one letter amiss is doubted if it has at most `rare` times the other's rows."""
     names, rows = labels.names, np.bincount(labels.codes, minlength=len(labels.names))
     alike: dict[tuple[str, ...], dict[int, None]] = {}

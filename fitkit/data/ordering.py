@@ -9,7 +9,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, numbers_in_labels, ordinals
 from fitkit.data.limits import check_limit
-from fitkit.data.lookalikes import note_lookalikes
+from fitkit.data.lookalikes import doubt_lookalikes
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 
@@ -24,12 +24,17 @@ class Roster(NamedTuple):
     condition: Array  # each learner's index into `conditions`
     conditions: tuple[str, ...]
 
+    @property
+    def person(self) -> Array:
+        """For each learner, a number that all of one subject's learners share."""
+        return pd.factorize(np.array(self.subjects, object))[0]
+
 
 def read_conditions(table: Table, study: Study) -> Labels:
     header = table.role("condition", study.columns)
     conditions = table.filled(header) if header else Labels.constant(ONLY_CONDITION, len(table))
     check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
-    note_lookalikes(table, header or "", conditions, rare=0.6)
+    doubt_lookalikes(table, header or "", conditions, rare=0.6)
     return conditions.sorted()
 
 
@@ -119,18 +124,20 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     return back
 
 
-def note_interleaving(table: Table, study: Study, roster: Roster) -> None:
+def doubt_interleaving(table: Table, study: Study, roster: Roster) -> None:
     subject, condition, block, trial = (
         table.role(x, study.columns) for x in ("subject", "condition", "block", "trial")
     )
     if not (subject and condition) or len(set(roster.subjects)) == len(roster.subjects):
         return
-    for counters in ([trial], [block, trial]) if trial else ([],):
-        if (back := interleaved(table, subject, condition, [x for x in counters if x])).any():
-            table.doubt(
-                "interleaved-conditions",
-                f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
-                'a separate task. If these are kinds of trial in one task, set [columns] condition = "".',
-                back,
-            )
-            return
+    counters = [trial] if trial else []
+    if trial and block and _duplicated(table.labels(subject).codes, table.try_numbers(trial)).any():
+        counters = [block, trial]
+    back = interleaved(table, subject, condition, counters)
+    if back.any():
+        table.doubt(
+            "interleaved-conditions",
+            f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
+            'a separate task. If these are kinds of trial in one task, set [columns] condition = "".',
+            back,
+        )

@@ -1,5 +1,6 @@
 """The phases of a design table, and the trials that make one pass through each."""
 
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.cells import words
 from fitkit.data.limits import check_limit
-from fitkit.data.table import Table
+from fitkit.data.table import Labels, Table
 
 COLUMNS = "phase", "blocks", "repeats", "probability", "trials", "order"
 ROUNDING = 0.021  # by which printed probabilities may miss a sum of 1
@@ -77,15 +78,15 @@ def _phase_order(table: Table, condition: Array, test: Array) -> tuple[Array, Ar
         return np.where(test, "test", "training"), test
     labels = table.labels("phase")
     table.refuse(labels.among([""]), "phase is blank. Name the phase.")
-    sizes = np.bincount(labels.codes)
-    if sizes.max() > 3 and (alone := sizes[labels.codes] == 1).any():
-        table.note(alone, "no other row has this phase. If that is a slip, retype it")
+    _note_lone_phases(table, labels)
     if "feedback" not in table:
         called_tests = labels.among(x for x in labels.names if {"test", "transfer"} & set(words(x)))
         if (called_tests & ~test).any():
-            advice = "If there was no feedback, add a column feedback, with 0 on these rows"
-            table.note(
-                called_tests & ~test, f"these test items have a category, so they are taught. {advice}"
+            table.doubt(
+                "taught-test-items",
+                "these test items have a category, so they are taught. Add a column feedback, with 0 on the "
+                "rows that had none and 1 on the others.",
+                called_tests & ~test,
             )
     if not np.isnan(numbers := table.try_numbers("phase")).any():
         return labels.text(), numbers
@@ -97,6 +98,20 @@ def _phase_order(table: Table, condition: Array, test: Array) -> tuple[Array, Ar
         "phase",
     )
     return labels.text(), place
+
+
+def _note_lone_phases(table: Table, phases: Labels) -> None:
+    """A phase of one row beside longer ones may be a slip, and probably is if another has nearly its name."""
+    sizes = np.bincount(phases.codes)
+    if sizes.max() <= 3 or sizes.min() > 1:
+        return
+    alone = sizes[phases.codes] == 1
+    others = [name for name, size in zip(phases.names, sizes, strict=True) if size > 1]
+    message = "no other row has this phase. If that is a slip, retype it"
+    if any(get_close_matches(name, others, cutoff=0.75) for name in phases.text()[alone]):
+        table.doubt("lookalike-labels", f"{message}.", alone)
+    else:
+        table.note(alone, message)
 
 
 def _stated(table: Table, rows: pd.DataFrame, header: str) -> int | None:

@@ -13,13 +13,13 @@ from fitkit.data.catalogue import DESIGNS
 from fitkit.data.cells import fold
 from fitkit.data.course import Course, in_fixed_order, in_trial_order
 from fitkit.data.dataset import Dataset, Draws, PhaseOutline, Sequences
-from fitkit.data.doubts import Notes
+from fitkit.data.doubts import Doubt, Notes
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import read_conditions
 from fitkit.data.phases import COLUMNS, Phase, Phases, ever_shown, read_phases
 from fitkit.data.reshaping import filled_down
 from fitkit.data.stimuli import (
-    note_two_valued,
+    doubt_two_valued,
     own_dimensions,
     read_categories,
     read_stimuli,
@@ -124,8 +124,10 @@ class Items:
         if "condition" in order:
             own = order.filled("condition").among([condition])
             if not own.any():
-                order.notes.append(
-                    f"{order.name} has no order for '{condition}', which is shuffled as usual."
+                order.doubt(
+                    "condition-without-order",
+                    f"there is no order for '{condition}', which would be shuffled. Add one, or check how "
+                    "the condition is spelt.",
                 )
                 return course
             order = order.take(own)
@@ -230,18 +232,22 @@ def read_items(study: Study, folder: Path, notes: Notes) -> Items:
 
 def _note_unused_columns(table: Table, used: Sequence[str]) -> None:
     known = {fold(header) for header in (*used, *KNOWN)}
-    if unused := [header for header in table.headers.values() if fold(header) not in known]:
-        absent = [header for header in (*KNOWN, "condition") if header not in table]
-        meant = [x for header in unused for x in get_close_matches(fold(header), absent, n=1, cutoff=0.75)]
-        table.notes.append(
-            f"{table.name}: a design has no use for the {'columns' if unused[1:] else 'column'} "
-            f"{listed(unused, 20)}. "
-            + (
-                f"Did you mean {listed(meant)}?"
-                if meant
-                else f"Beside the dimensions, it reads {listed(KNOWN, 20)}."
-            )
-        )
+    unused = [header for header in table.headers.values() if fold(header) not in known]
+    if not unused:
+        return
+    absent = [header for header in (*KNOWN, "condition") if header not in table]
+    meant = [x for header in unused for x in get_close_matches(fold(header), absent, n=1, cutoff=0.75)]
+    message = (
+        f"a design has no use for the {'columns' if len(unused) > 1 else 'column'} {listed(unused, 20)}."
+    )
+    if meant:
+        table.doubt("misspelt-column", f"{message} Did you mean {listed(meant)}?")
+    else:
+        table.notes.append(f"{table.name}: {message} Beside the dimensions, it reads {listed(KNOWN, 20)}.")
+
+
+def _says_test_trials(note: str | Doubt) -> bool:
+    return isinstance(note, str) and "test trials" in note
 
 
 def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
@@ -260,10 +266,10 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
     _note_unused_columns(given, [*names, condition or "condition", study.pooled.by or ""])
     before = len(notes)
     conditions, (category, test) = read_conditions(table, own), read_categories(table, own)
-    notes[before:] = [note for note in notes[before:] if "test trials" not in note]  # ordinary in a design
+    notes[before:] = [note for note in notes[before:] if not _says_test_trials(note)]  # ordinary in a design
     table, lacking = own_dimensions(table, names, study.stimuli, conditions.codes)
     dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
-    note_two_valued(table, dimensions, study.stimuli)
+    doubt_two_valued(table, dimensions, study.stimuli)
     rows = Sequences(conditions.codes, -test.astype(int), np.arange(len(table)), stimulus, category.codes)
     once_each = Dataset(
         "",

@@ -7,9 +7,14 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, NO_ANSWER, YES, match
+from fitkit.data.dataset import Sequences
 from fitkit.data.study import Study
 from fitkit.data.table import Labels, Table
 from fitkit.errors import InputError, counted, listed, unknown
+
+# A column of accuracy may differ from the responses now and then, as when a late answer was scored as wrong.
+WIDE_DISAGREEMENT = 0.1  # of one learner's trials
+FEWEST_CLASHES = 3
 
 
 def by_group(
@@ -73,7 +78,7 @@ def _answers(table: Table, header: str, study: Study) -> Labels:
     return Labels.of(text)
 
 
-def _note_discarded(table: Table, header: str, study: Study) -> None:
+def _doubt_discarded(table: Table, header: str, study: Study) -> None:
     """People rarely miss a trial, so a common response under `missing` may be a wrong answer."""
     if doubtful := [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]:
         rows = table.labels(header).among(doubtful)
@@ -115,15 +120,32 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
         f"which matches no category ({listed(category.names)}). {advice}",
         header,
     )
-    _note_discarded(table, header, study)
+    _doubt_discarded(table, header, study)
     unscored = ((response < 0) & ~never_right) | (category.codes < 0)
     wrong = np.where(unscored, np.nan, response != category.codes)
-    if correct:
-        marks = table.labels(correct)
-        clash = (marks.among(["1", "true"]) & (wrong == 1)) | (marks.among(["0", "false"]) & (wrong == 0))
-        if clash.any():
-            table.note(
-                clash,
-                f"{correct} disagrees with {header} and the category. It is ignored, but check the keys",
-            )
     return wrong, response
+
+
+def check_accuracy_column(table: Table, study: Study, shown: Sequences, wrong: Array) -> None:
+    """Where there are responses, a column of accuracy is only a check on how they were scored."""
+    response, correct = table.role("response", study.columns), table.role("correct", study.columns)
+    if not (response and correct):
+        return
+    marks = table.labels(correct)
+    clash = (marks.among(YES) & (wrong == 1)) | (marks.among(NO) & (wrong == 0))
+    if not clash.any():
+        return
+    # Programs often score every test trial as 0, so only training can show that the keys are misread.
+    training = shown.block >= 0
+    clashes = np.bincount(shown.learner, weights=clash & training)
+    scored = np.bincount(shown.learner, weights=~np.isnan(wrong) & training)
+    message = f"{correct} disagrees with {response} and the category"
+    if ((clashes >= FEWEST_CLASHES) & (clashes > WIDE_DISAGREEMENT * scored)).any():
+        table.doubt(
+            "correct-disagrees",
+            f"{message}. Check [responses] keys. To score by the responses alone, set [columns] correct = "
+            '""; to score by the accuracy alone, set [columns] response = "".',
+            clash,
+        )
+    else:
+        table.note(clash, f"{message}. It is ignored, but check the keys")

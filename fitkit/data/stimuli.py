@@ -12,12 +12,14 @@ from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, as_text, fold, parse_numbers
 from fitkit.data.dataset import Dimension
 from fitkit.data.limits import check_limit
-from fitkit.data.lookalikes import note_lookalikes
+from fitkit.data.lookalikes import doubt_lookalikes
 from fitkit.data.study import Stimuli, Study
 from fitkit.data.table import Labels, Table, read_file
 from fitkit.errors import InputError, listed, unknown
 
 PRESENT, ABSENT = ("1", "present", "yes", "true", "x", "+"), ("0", "absent", "no", "false", "", "-")
+# The keys of [stimuli] that name dimensions, and the kind of dimension that each implies.
+KINDS = {"nominal": "nominal", "numeric": "numeric", "ranges": "numeric", "cues": "cues"}
 
 
 def conventional_dimensions(table: Table) -> list[str]:
@@ -69,9 +71,18 @@ def split_codes(codes: Sequence[str]) -> list[list[str]]:
     return [re.split(r"[-_ ,|]+", code) if separated else list(code) for code in codes]
 
 
+def _look_like_ids(labels: Sequence[str]) -> bool:
+    """Whether they only count the stimuli, as 1, 2, 3 or A1, A2, B1 do."""
+    if all(label.isdecimal() for label in labels):
+        numbers = set(map(int, labels))
+        return len(numbers) > 2 and max(numbers) - min(numbers) + 1 == len(numbers)
+    return all(re.fullmatch(r"[^\W\d_]+[-_ ]?\d+", label) for label in labels)
+
+
 def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Sequence[str]]:
     codes = table.filled(header)
     values = split_codes(codes.names)
+    doubtful = not names and _look_like_ids(codes.names)
     names = names or [f"dim{i + 1}" for i in range(len(values[0]))]
     advice = "If these are ids or image names, join them to their features: [stimuli] table."
     uneven = np.array(
@@ -81,9 +92,11 @@ def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Se
     # The shortest code is the example, because it shows whether leading zeros were put back.
     shortest = min(range(len(values)), key=lambda i: len(codes.names[i]))
     example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[shortest], strict=True))
-    table.notes.append(
-        f"{table.name}: {header} is read as a code, so '{codes.names[shortest]}' is {example}. {advice}"
-    )
+    message = f"{header} is read as a code, so '{codes.names[shortest]}' is {example}. {advice}"
+    if doubtful:
+        table.doubt("ids-as-codes", message)
+    else:
+        table.notes.append(f"{table.name}: {message}")
     columns = np.array(values, dtype=object)[codes.codes].T
     return table.with_columns(dict(zip(names, columns, strict=True))), names
 
@@ -120,10 +133,10 @@ def read_stimuli(
     if len(set(folded)) < len(names):
         raise InputError(f"[stimuli] dimensions names a column twice: {listed(names)}.")
     kinds: dict[str, str] = {}
-    for kind in ("nominal", "numeric", "cues"):
-        for name in getattr(declared, kind):
+    for key, kind in KINDS.items():
+        for name in getattr(declared, key):
             if fold(name) not in folded:
-                raise InputError(f"[stimuli] {kind}: {unknown('dimension', name, names)}")
+                raise InputError(f"[stimuli] {key}: {unknown('dimension', name, names)}")
             if kinds.setdefault(fold(name), kind) != kind:
                 raise InputError(
                     f"[stimuli] lists {name} as both {kinds[fold(name)]} and {kind}. Choose one."
@@ -157,12 +170,14 @@ def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Ar
             return Dimension(name), numbers
         return Dimension(name, tuple(map(as_text, distinct))), codes.astype(float)
     labels = table.filled(name).sorted()
-    note_lookalikes(table, name, labels)
+    doubt_lookalikes(table, name, labels)
     return Dimension(name, tuple(labels.names)), labels.codes.astype(float)
 
 
-def note_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
-    """Two numbers are read as labels, 1 apart. That distorts a measurement that stands beside others."""
+def doubt_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
+    """Two numbers are read as labels, 1 apart. That distorts a measurement if others are not rescaled."""
+    if declared.rescale:
+        return
     steps = {
         name: float(np.ptp(parse_numbers(levels, ".")))
         for name, levels in dimensions
@@ -172,10 +187,11 @@ def note_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Sti
     uneven_fractions = len(set(steps.values())) > 1 and any(step % 1 for step in steps.values())
     changed = [name for name, step in steps.items() if step != 1]
     if changed and (uneven_fractions or not all(levels for _, levels in dimensions)):
-        table.notes.append(
-            f"{table.name}: {listed(changed)} has only two values, so it is read as nominal, and its step of "
+        table.doubt(
+            "two-valued-measurement",
+            f"{listed(changed)} has only two values, so it is read as nominal, and its step of "
             f"{steps[changed[0]]:g} counts as 1. If it is a measurement, list it under [stimuli] numeric; "
-            "otherwise, under [stimuli] nominal."
+            "otherwise, under [stimuli] nominal.",
         )
 
 
@@ -185,6 +201,8 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
     labels = table.labels(header)
     check_limit("categories", len(labels.names), f"{table.name}, column {header}")
     test = np.any([np.zeros(len(table), bool), *table.matching(study.data.test)], axis=0)
+    if study.data.test and not test.any():
+        table.doubt("unmatched-filter", "[data] test marks no row, so every trial would teach. Correct it.")
     if feedback := table.role("feedback", study.columns):
         given = table.yes_or_no(feedback)
         advice = 'Say 1 or 0 for whether feedback was given, or ignore the column: [columns] feedback = "".'
@@ -212,8 +230,8 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
         )
     if (doubtful := marks & set(found.names)) and len(found.names) > 2:
         advice = "If it marks test trials, list it under [data] missing."
-        table.notes.append(f"{table.name}: '{listed(sorted(doubtful))}' is read as a category. {advice}")
-    note_lookalikes(table, header, found)
+        table.doubt("missing-or-label", f"'{listed(sorted(doubtful))}' is read as a category. {advice}")
+    doubt_lookalikes(table, header, found)
     codes = np.full(len(table), -1)
     codes[~blank] = found.codes
     return Labels(codes, found.names), test | blank

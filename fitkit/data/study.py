@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     PositiveInt,
     model_validator,
 )
@@ -108,6 +109,20 @@ class Stimuli(Section):
     numeric: Texts = ()
     cues: Texts = ()  # present or absent, and not one feature or another
     table: str | None = None
+    rescale: bool = True  # false keeps the coordinates of numeric dimensions as they are
+    ranges: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}  # a dimension's values that count as 0 and 1
+
+    @model_validator(mode="after")
+    def _usable_ranges(self) -> Self:
+        if self.ranges and not self.rescale:
+            raise ValueError("give either `ranges` or `rescale = false`")
+        for name, (low, high) in self.ranges.items():
+            if low >= high:
+                raise ValueError(f"the range of {name} must be a lower value and then a higher one")
+        return self
+
+    def range_of(self, dimension: str) -> tuple[float, float] | None:
+        return {fold(name): ends for name, ends in self.ranges.items()}.get(fold(dimension))
 
     def cues_among(self, dimensions: Sequence[str]) -> tuple[str, ...]:
         return tuple(name for name in dimensions if fold(name) in map(fold, self.cues))
@@ -158,6 +173,8 @@ class Viewing(Files):
     areas: dict[str, Text | dict[str, Text]] = {}
     by: Text | None = None
     ignore: Texts = ()
+    blanks: Literal["zero", "missing"] | None = None  # what a blank time means, beside one that is given
+    offsets: dict[Literal["trial", "block", "session"], int] = {}  # added to the fixations' numbers
     precision: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
@@ -172,6 +189,11 @@ class Criterion(Section):
     every: PositiveInt = 1
     max_blocks: PositiveInt | None = None
     stop_learners: bool = True
+
+    @property
+    def errors_allowed(self) -> int:
+        """In one window."""
+        return int((1 - self.accuracy) * self.window + 1e-9)
 
 
 class Plan(Section):

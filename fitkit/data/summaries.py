@@ -10,6 +10,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.by_item import read_by_item
+from fitkit.data.criterion import check_criterion
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, Behaviour, Dataset, Figures
 from fitkit.data.doubts import Notes
 from fitkit.data.expectations import check_counts
@@ -55,7 +56,7 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     unrecorded = np.isnan(table.numbers(header, study.data.missing))
     correct = np.zeros(len(table), int)
     correct[~unrecorded] = table.take(~unrecorded).counts(header)
-    block = read_blocks(table, study, learner, ~everything, rank)
+    block = read_blocks(table, study, learner, roster.person[learner], ~everything, rank)
     jumps = np.append(False, (np.diff(learner) == 0) & (np.diff(block) > 1))
     table.refuse(
         jumps | (rank[order] == rank[rank > min(skipped(rank), default=np.inf)].min(initial=np.inf)),
@@ -85,6 +86,7 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         behaviour=Behaviour(wrong, np.full(len(wrong), -1), spread),
     )
     check_counts(data, table)
+    check_criterion(data, table)
     return data
 
 
@@ -97,7 +99,7 @@ def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset
     renamed = with_own_headers(table, study)
     by_item = rows_by_item(renamed)
     if by_item.any():  # each kind of figure may have a file of its own
-        table.notes[:] = [note for note in table.notes if LACKED_COLUMN not in note]
+        table.notes[:] = [note for note in table.notes if LACKED_COLUMN not in str(note)]
     curves, condition = table.take(~by_item), conditions.codes[~by_item]
     block = curves.counts(table.required("block", study.columns), least=1) - 1 if len(curves) else condition
     stated = items.plan.shuffle or study.data.block_size or study.sample.trials
@@ -129,7 +131,7 @@ def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset
         people = table.role("n", study.columns)
         n = curves.numbers(people) if people else np.full(len(curves), np.nan)
         header, error = _read_errors(curves, study)
-        times = read_viewing(curves, study, data.dimension_names, folder)
+        times = read_viewing(curves, study, data.dimension_names, folder, of_groups=True)
     if study.sample.sampling:
         sampling = read_covariance(read_file(study.sample.sampling, folder, study.data, table.notes))
     elif len(curves):

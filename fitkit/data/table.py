@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -331,12 +332,22 @@ class Table:
     def matching(self, rule: Filter) -> list[Array]:
         """For each column of a rule, the rows that hold one of its values."""
         for header, values in rule.items():
-            for value, found in zip(values, match(values, self.labels(header).names), strict=True):
-                if found < 0 and value:
-                    self.notes.append(
-                        f"{self.name}: no row has {header} = '{value}', which the study file names."
-                    )
+            self._note_unmatched(header, values)
         return [self.labels(header).among(values) for header, values in rule.items()]
+
+    def _note_unmatched(self, header: str, values: Sequence[str]) -> None:
+        """A value that no row has is probably misspelt if some row has nearly that value."""
+        names = self.labels(header).names
+        known, named = set(map(plain, names)), set(map(plain, values))
+        for value in values:
+            if not value or plain(value) in known:
+                continue
+            message = f"no row has {header} = '{value}', which the study file names."
+            meant = get_close_matches(plain(value), sorted(known - named), n=1, cutoff=0.75)
+            if meant:
+                self.doubt("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
+            else:
+                self.notes.append(f"{self.name}: {message}")
 
     def filtered(self, keep: Filter, drop: Filter) -> "Table":
         """The rows that match every column of `keep` and no column of `drop`."""
@@ -388,7 +399,12 @@ class Table:
             if differ.any() and not np.array_equal(
                 self.try_numbers(header), lookup.try_numbers(header)[rows]
             ):
-                self.note(differ, f"{header} differs from that in {lookup.name}, which is not used")
+                self.doubt(
+                    "tables-disagree",
+                    f"{header} differs from that in {lookup.name}, which would not be used. Correct one, or "
+                    "rename the column if the two mean different things.",
+                    differ,
+                )
         return self.with_columns(
             {lookup.headers[key]: c[rows] for key, c in lookup.columns.items() if key not in self.headers}
         )

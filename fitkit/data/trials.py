@@ -8,13 +8,14 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.blocks import read_blocks
+from fitkit.data.criterion import check_criterion
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.expectations import check_reading
 from fitkit.data.limits import check_limit
-from fitkit.data.ordering import note_interleaving, read_roster, trial_order
-from fitkit.data.responses import read_responses, with_categories
+from fitkit.data.ordering import doubt_interleaving, read_roster, trial_order
+from fitkit.data.responses import check_accuracy_column, read_responses, with_categories
 from fitkit.data.stimuli import (
-    note_two_valued,
+    doubt_two_valued,
     own_dimensions,
     read_categories,
     read_stimuli,
@@ -32,7 +33,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     table, names = with_dimensions(table, study, folder)
     table = with_categories(table, study)
     roster = read_roster(table, study)
-    note_interleaving(table, study, roster)
+    doubt_interleaving(table, study, roster)
     category, test = read_categories(table, study)
     order = trial_order(table, study, roster.learner, test)
     table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]
@@ -53,10 +54,10 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
         )
     dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
     if not study.simulated:  # the design that it came from has had this warning
-        note_two_valued(table, dimensions, study.stimuli)
+        doubt_two_valued(table, dimensions, study.stimuli)
     most = pd.Series(stimulus).groupby(learner).nunique().max()
     check_limit("distinct stimuli for one learner", most, table.name, "Check the subject and the dimensions.")
-    block = read_blocks(table, study, learner, test, stimulus)
+    block = read_blocks(table, study, learner, roster.person[learner], test, stimulus)
     sequences = Sequences(learner, block, np.arange(len(table)), stimulus, codes)
     shown = Dataset(
         name,
@@ -81,6 +82,7 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
             f"{table.name}: every training trial has the same stimulus. Check [stimuli] dimensions."
         )
     wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
+    check_accuracy_column(table, study, shown.sequences, wrong)
     # People may only watch during training, and then the test trials carry all that they did.
     if np.isnan(wrong).all() and (response < 0).all():
         raise InputError(f"{table.name}: no trial has a response. Check [columns] response and [data] drop.")
@@ -90,7 +92,8 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
             "learn from it, and are judged by the test trials."
         )
     viewing = read_viewing(table, study, shown.dimension_names, folder)
-    traits = read_traits(table, shown.subjects, shown.sequences.learner)
+    traits = read_traits(table, study, shown.subjects, shown.sequences.learner)
     data = replace(shown, behaviour=Behaviour(wrong, response, viewing), traits=traits)
     check_reading(data, table)
+    check_criterion(data, table)
     return data

@@ -15,7 +15,8 @@ NOT_FOR = {
     "columns.feedback",
     "design": "effect responses sample.individuals sample.backward sample.sampling data.sheet data.header "
     "data.keep data.drop data.merge data.test data.missing data.fill data.combine data.wide "
-    "data.ids_restart data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by",
+    "data.ids_restart data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by "
+    "viewing.blanks",
 }
 KINDS = {
     "trials": "the data are single trials",
@@ -23,7 +24,7 @@ KINDS = {
     "curves": "the data are group figures",
     "design": "there is a design, but no [data] files",
 }
-NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "columns", "ignore"
+NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "columns", "ignore", "offsets"
 
 
 def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str]:
@@ -65,6 +66,8 @@ def _why_unused(section: str, key: str, data: Dataset, table: Table | None, kind
         return f"the design '{study.design.name}' has its own stimuli"
     if section == "viewing" and key in NEED_FIXATIONS and not study.viewing.files:
         return "[viewing] names no files of fixations"
+    if name == "viewing.blanks" and (study.viewing.files or kind == "curves"):
+        return "it is only for columns of single people's viewing times"
     if name == "viewing.precision" and data.has_people and not data.has_viewing:
         return "there are no viewing times"
     if name == "responses.by" and not study.responses.keys:

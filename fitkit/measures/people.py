@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.data.criterion import endings
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Behaviour, Figures
 from fitkit.errors import InputError
 from fitkit.measures import groups
@@ -20,7 +21,6 @@ from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.part import Measures
 from fitkit.measures.precision import DEFAULT_PRECISION, estimate_precision
 from fitkit.measures.schedule import Schedule, batch_size
-from fitkit.measures.stopping import find_stop
 from fitkit.measures.sudden import Sudden, sudden_learning
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, shares_of, side_by_side
 
@@ -105,7 +105,8 @@ def _from_figures(experiment: Experiment, figures: Figures) -> People:
 def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     data = experiment.dataset
     everyone, size = np.arange(len(data.condition)), batch_size(experiment)
-    batches = [_tally(experiment, behaviour, everyone[i : i + size]) for i in everyone[::size]]
+    window = endings(data).window
+    batches = [_tally(experiment, behaviour, window, everyone[i : i + size]) for i in everyone[::size]]
     tallies, choices = side_by_side([x[0] for x in batches]), side_by_side([x[1] for x in batches])
     individuals = Individuals(experiment, everyone, tallies, choices)
     present = np.isfinite(ErrorCurves().each(individuals))
@@ -125,27 +126,27 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     )
 
 
-def _tally(experiment: Experiment, behaviour: Behaviour, people: Array) -> tuple[Tallies, Choices, Array]:
+def _tally(
+    experiment: Experiment, behaviour: Behaviour, window: Array, people: Array
+) -> tuple[Tallies, Choices, Array]:
     """Some people's tallies, their test trials, and their shares on odd and on even trials."""
     data, blocks, schedule = experiment.dataset, experiment.blocks, Schedule.of(experiment, people)
     row = np.where(schedule.row < 0, -1, experiment.given_row[schedule.row])
     wrong = behaviour.wrong[row]
-    stop = find_stop(
-        data.study.criterion, schedule.block, wrong == 1, np.cumprod(row >= 0, axis=0).sum(axis=0)
-    )
+    end = np.cumprod(row >= 0, axis=0).sum(axis=0)  # every trial that they were given counts
 
     shares, halves = None, np.empty(0)
     if behaviour.viewing is not None:
         times = np.nan_to_num(behaviour.viewing[row]).transpose(0, 2, 1)
         odd = (np.cumsum(schedule.block >= 0, axis=0) % 2 == 1)[:, None]
-        sums = [schedule.sums(times * half, stop.end, blocks) for half in (odd, ~odd)]
+        sums = [schedule.sums(times * half, end, blocks) for half in (odd, ~odd)]
         shares, halves = shares_of(sums[0] + sums[1]), np.array([shares_of(x) for x in sums])
     tallies = Tallies(
-        wrong=schedule.sums(wrong == 1, stop.end, blocks),
-        answered=schedule.sums(~np.isnan(wrong), stop.end, blocks),
-        run=schedule.counts(stop.end, blocks),
+        wrong=schedule.sums(wrong == 1, end, blocks),
+        answered=schedule.sums(~np.isnan(wrong), end, blocks),
+        run=schedule.counts(end, blocks),
         planned=schedule.counts(schedule.whole, blocks),
-        window=stop.window,
+        window=window[people],
         shares=shares,
     )
     response = behaviour.response[row]

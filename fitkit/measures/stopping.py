@@ -15,11 +15,10 @@ class Stop(NamedTuple):
 
 
 def find_stop(criterion: Criterion | None, block: Array, wrong: Array, end: Array) -> Stop:
-    """Where each learner first meets the criterion, within their first `end` rows."""
+    """Where each simulated learner first meets the criterion, within their first `end` rows."""
     stop = Stop(end.copy(), np.full(len(end), -1))
     if criterion and max(criterion.window, criterion.every) <= len(block):
-        allowed = int((1 - criterion.accuracy) * criterion.window + 1e-9)
-        _find(block, wrong, criterion.window, criterion.every, allowed, *stop)
+        _find(block, wrong, criterion.window, criterion.every, criterion.errors_allowed, *stop)
     return stop
 
 

@@ -169,11 +169,16 @@ def test_an_order_must_agree_with_the_design(order, message):
             "phase,blocks,dim1,category\n" + "learn,1,0,A\n" * 4 + "laern,1,1,B\n",
             "no other row has this phase",
         ),
-        ("blocks,dim1,category\n3,0,A\n3,1,B\n", "the other `blocks` has no effect"),
     ],
 )
-def test_a_likely_slip_is_named(design, note):
-    assert sum(note in x for x in fitkit.load(source(design, "blocks = 2")).notes) == 1
+def test_a_likely_slip_is_refused(design, note):
+    with pytest.raises(fitkit.InputError, match=note):
+        fitkit.load(source(design, "blocks = 2"))
+
+
+def test_a_length_that_is_given_twice_is_named():
+    notes = fitkit.load(source("blocks,dim1,category\n3,0,A\n3,1,B\n", "blocks = 2")).notes
+    assert sum("the other `blocks` has no effect" in x for x in notes) == 1
 
 
 @pytest.mark.slow

@@ -302,7 +302,8 @@ def test_curves_take_their_block_size():
 
 
 def test_a_missing_block_is_not_passed_over(trials):
-    assert "nobody has block 2" in fitkit.load(trials.query("block != 2")).notes[0]
+    with pytest.raises(fitkit.InputError, match="nobody has block 2"):
+        fitkit.load(trials.query("block != 2"))
     counts = pd.DataFrame(
         {
             "subject": 1,

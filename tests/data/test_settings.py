@@ -44,7 +44,7 @@ def test_a_setting_without_effect_is_named(text, table, warning):
 
 @pytest.mark.parametrize("column", ["colour", "repeat", "block"])
 def test_a_design_column_without_effect_is_named(column):
-    (note,) = fitkit.design(DESIGN.assign(**{column: 1}), 2).notes
+    (note,) = fitkit.design(DESIGN.assign(**{column: 1}), 2, accept=["misspelt-column"]).notes
     assert f"no use for the column {column}." in note
 
 

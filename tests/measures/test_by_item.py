@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.data.doubts import Doubt
 from fitkit.data.subsets import subset
 from fitkit.fitting.group.observations import Observations
 from fitkit.fitting.model_list import chosen_agent
@@ -46,7 +47,8 @@ def paper(figures, settings="", design=DESIGN):
     for name, text in {"design.csv": design, **tables}.items():
         Path(name).write_text(text, "utf-8")
     Path("study.toml").write_text(
-        f'[data]\nfiles = {[*tables]}\n[design]\nfile = "design.csv"\n{settings}', "utf-8"
+        f'stimuli.rescale = false\n[data]\nfiles = {[*tables]}\n[design]\nfile = "design.csv"\n{settings}',
+        "utf-8",
     )
     return "study.toml"
 
@@ -148,16 +150,22 @@ def test_an_inconsistent_table_is_refused(figures, settings, message):
         fitkit.load(paper(figures, settings))
 
 
-def test_a_misspelt_column_is_named():
-    notes = fitkit.load(paper("item,A,obsevations,alcove\nlow,.5,20,.4\n")).notes
-    assert [x for x in notes if "figures0" in x] == [
-        "figures0.csv: the column obsevations is not read. Did you mean observations?"
-    ]
-
-
-def test_an_item_that_lacks_one_of_its_copies_is_named():
-    notes = fitkit.load(paper("item,same\nprobe,.5\nlow,.5\n", POOLED)).notes
-    assert sum("row 3: the design has this item for only some values of copy" in x for x in notes) == 1
+@pytest.mark.parametrize(
+    ("figures", "settings", "message"),
+    [
+        (
+            "item,A,obsevations,alcove\nlow,.5,20,.4\n",
+            "",
+            "obsevations is not read. Did you mean observations",
+        ),
+        ("item,same\nprobe,.5\nlow,.5\n", POOLED, "row 3: the design has this item for only some values"),
+        ("item,A,B,C\nlow,.5,.2,.1\n", "", "sum to 0.8, but a model's always sum to 1"),
+    ],
+)
+def test_a_doubtful_table_is_refused_until_it_is_accepted(figures, settings, message):
+    with pytest.raises(Doubt, match=message) as refusal:
+        fitkit.load(paper(figures, settings))
+    assert fitkit.load("study.toml", accept=[refusal.value.check]).by_item
 
 
 def sampling(source):

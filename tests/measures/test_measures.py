@@ -51,22 +51,22 @@ def test_an_unanswered_trial_still_teaches(trials):
 
 def test_zero_times_are_data_and_blanks_are_not():
     people = [
-        person("a", "+" * 12, [(3, 0), (0, 0), (None, None)]),
+        person("a", "-" + "+" * 11, [(3, 0), (0, 0), (None, None)]),
         person("b", "+" * 12, [(1, 1), (1, 3), (1, 4)]),
     ]
     assert fitkit.summarize(pd.concat(people)).curves["view_dim1"].tolist() == [3 / 4, 1 / 4, 1 / 5]
 
 
 def test_the_criterion_fills_in_only_those_who_met_it():
-    met = person("met", "----" + "--+?" + "++", [(1, 1), (3, 1), (1, 0)])  # stops in the middle of block 3
+    met = person("met", "----" + "-?++" + "++", [(1, 1), (3, 1), (1, 0)])  # stops in the middle of block 3
     left = person("left", "-+-+" + "+--+", [(1, 1), (1, 1)])
     summary = fitkit.summarize(study(CRITERION, pd.concat([met, left])))
-    assert summary.curves["error"].tolist() == pytest.approx([3 / 4, (2 / 3 + 1 / 2) / 2, 0, 0])
+    assert summary.curves["error"].tolist() == pytest.approx([3 / 4, (1 / 3 + 1 / 2) / 2, 0, 0])
     assert summary.curves["n"].tolist() == [2, 2, 1, 1]
     assert summary.curves["view_dim1"].tolist()[2:] == [1, (3 / 4 + 1) / 2]
     means = summary.individuals.set_index("statistic")["mean"].to_dict()
     expected = {
-        "mean_error": (6 / 9 + 4 / 8) / 2,
+        "mean_error": (5 / 9 + 4 / 8) / 2,
         "trials_run": (10 + 8) / 32,
         "late_dim1": (7 / 8 + 1 / 2) / 2,
     }
@@ -158,19 +158,14 @@ def with_tests(table):
     return pd.concat([table, table[table["block"] == 1].assign(category=None)]).drop(columns="trial")
 
 
-def flipped(table):
-    return table.assign(
-        category=table["category"].mask(table["subject"] == "e1", table["category"].map({"A": "B", "B": "A"}))
-    )
-
-
 @pytest.mark.parametrize(
     ("source", "warning"),
     [
-        (lambda x: study("[criterion]\nwindow = 4", person("a", "-+-+" + "++++")), "max_blocks"),
-        (lambda x: with_tests(flipped(x)), "may cancel out"),
         (lambda x: with_tests(x.assign(dim1=np.arange(len(x)) / 100)), "mostly noise"),
-        (lambda x: x.assign(dim1=x["dim1"] * 100 + x["dim2"] * 50), "dim1 runs from 0 to 150"),
+        (
+            lambda x: study("[stimuli]\nrescale = false", x.assign(dim1=x["dim1"] * 100 + x["dim2"] * 50)),
+            "dim1 runs from 0 to 150",
+        ),
         (
             lambda x: x.assign(**{name: x[name].mask(x["subject"] == "h2") for name in VIEWS}),
             "(h2) had no viewing",
