@@ -86,7 +86,7 @@ class Summary:
         criterion, behaviour = data.study.criterion, data.behaviour
         kinds = {
             name: {"kind": "nominal", "levels": levels} if levels else {"kind": "numeric", "range": extent}
-            for (name, levels), extent in zip(data.dimensions, self._experiment.design.ranges, strict=True)
+            for (name, levels), extent in zip(data.dimensions, data.typed_ranges, strict=True)
         }
         for name in data.cues:
             kinds[name]["kind"] = "cue"

@@ -104,7 +104,7 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
         raise InputError(f"A dimension named {listed(sorted(clash))} would be misread in a table. Rename it.")
     for d, (name, levels) in enumerate(data.dimensions):
         stimuli = schedule.stimulus[t, i]
-        columns[name] = data.values(d, stimuli) if levels else data.stimuli[stimuli, d]
+        columns[name] = data.values(d, stimuli) if levels else data.typed_stimuli[stimuli, d]
         if data.lacking is not None and data.lacking[batch.learners.condition[0], d]:
             columns[name] = np.full(len(t), "" if levels else np.nan)
     columns |= {"category": labels[category], "response": labels[run.responses(batch)[t, i]]}
@@ -133,6 +133,7 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
             "dimensions": list(data.dimension_names),
             "nominal": [x for x, levels in data.dimensions if len(levels) > 2],
             "numeric": [x for x, levels in data.dimensions if not levels],
+            **data.scale_settings,
         },
     }
     if data.cues:

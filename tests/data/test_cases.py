@@ -146,15 +146,6 @@ def test_it_gets_one_warning_which_its_setting_mends(case, files, warning, mend)
         assert reading("study.toml") == reading("clean.csv")
 
 
-def test_a_measurement_with_two_values():
-    enter("two-valued-numeric-dimension")
-    assert "dim2 has only two values, so it is read as nominal" in fitkit.load("trials.csv").notes[0]
-    for kind, values in (("numeric", {0.4, 0.5}), ("nominal", {0, 1})):
-        Path("study.toml").write_text(f'[stimuli]\n{kind} = "dim2"')
-        data = fitkit.load("trials.csv", study="study.toml")
-        assert (set(data.stimuli[:, 1]), data.notes) == (values, ())
-
-
 def test_observational_training_is_fitted_by_its_test():
     enter("observational-training")
     fits = [

@@ -73,7 +73,7 @@ def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
                 "or of [data] participant_table, that is constant for a person."
             )
         groups = condition is not None and traits.key(header) == traits.key(condition)
-        table[name] = trait(traits, header, data.study.data.missing, groups).set_axis(subjects)
+        table[name] = trait(data, header, groups).set_axis(subjects)
         if table[name].isna().all():
             raise InputError(f"--effect: nobody has a value of {name}.")
     return pd.DataFrame(table, index=subjects)
