@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ def read_delimited(text: str, path: Path, has_header: bool) -> tuple[Rows, pd.Da
     check_limit("rows", lines - 1, str(path), "Split the study.")
     try:
         with _cells_as_long_as(len(text)):
+            comments, text = _without_comments(text)
             delimiter, sample = _sample(text[:SAMPLE_CHARACTERS])
             top = sample[: rows_above_data(sample, path, has_header)]
             width = max(map(len, sample[len(top) - has_header :]))
@@ -40,11 +42,28 @@ def read_delimited(text: str, path: Path, has_header: bool) -> tuple[Rows, pd.Da
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
         raise InputError(f'{path}: {cause}. Look there for a stray quote (").') from None
-    if has_header and (beyond := cells.iloc[:, len(top[-1]) :].ne("").any(axis=1)).any():
+    beyond = cells.iloc[:, len(top[-1]) if has_header else cells.shape[1] :].ne("").any(axis=1)
+    if beyond.any():
         row = len(top) + 1 + int(beyond.argmax())
         advice = f"Add the missing header, or put quotes around cells that contain '{delimiter}'."
         raise InputError(f"{path}, row {row}: more cells than there are headers. {advice}")
-    return top, cells, delimiter
+    return [*([line] for line in comments), *top[len(comments) :]], cells, delimiter
+
+
+def _without_comments(text: str) -> tuple[list[str], str]:
+    """The opening lines that start with #, and the text with those left empty, so rows keep their numbers."""
+    opening = re.match(r"(?:#.*\n|[ \t]*\n)*", text)
+    comments = opening[0].split("\n")[:-1] if opening else []
+    rest = text[sum(len(line) + 1 for line in comments) :]
+    if not any(comments) or not rest.strip() or rest.startswith("#"):
+        return [], text
+    delimiter, rows = _sample(rest[:SAMPLE_CHARACTERS])
+    # The header itself may start with #, as NumPy writes it. Where spaces part the cells, any remark could
+    # pass for one.
+    if delimiter != " " and any(re.fullmatch(r"-?[\d.,]+", cell) for cell in rows[0]):
+        while comments and comments[-1].count(delimiter) + 1 == len(rows[0]):
+            rest = f"{comments.pop()}\n{rest}"
+    return comments, "\n" * len(comments) + rest
 
 
 def rows_above_data(rows: Rows, path: Path, has_header: bool) -> int:

@@ -4,14 +4,16 @@ import codecs
 import glob
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
+from bs4.dammit import EncodingDetector
 from natsort import natsorted
 
 from fitkit.data.limits import check_limit
 from fitkit.errors import InputError
 
+WESTERN = "windows-1252"  # what Excel saves CSV files in, across Western Europe and the Americas
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -64,10 +66,29 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
-    """The text, without a byte-order mark. An encoding that the study declares is the only one tried."""
-    if not encoding:
-        return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+def decode(data: bytes, path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """The text without a byte-order mark, and the encoding if it had to be assumed.
+
+    An encoding that the study declares is the only one tried.
+    """
+    if encoding:
+        return _decoded_as(encoding, data, path), ""
+    data, marked = EncodingDetector.strip_byte_order_mark(data)
+    try:
+        return data.decode(marked or "utf-8"), ""
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    # With some letters in UTF-8 and some not, any one encoding could split a label into two spellings.
+    if not marked and data.decode("utf-8", "ignore").isascii():
+        with suppress(UnicodeError):
+            return data.decode(WESTERN), WESTERN
+    raise InputError(
+        f"{path}: line {line} is not in the encoding '{marked or 'utf-8'}', and the file does not show which "
+        'it is in. Save it as UTF-8, or name its encoding, as in [data] encoding = "windows-1250".'
+    )
+
+
+def _decoded_as(encoding: str, data: bytes, path: Path) -> str:
     try:
         return data.removeprefix(codecs.BOM_UTF8).decode(encoding).removeprefix("\ufeff")
     except LookupError:

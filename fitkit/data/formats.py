@@ -12,10 +12,18 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+)
 
 from fitkit.data.delimited import SAMPLE_ROWS, Rows, read_delimited, rows_above_data
 from fitkit.data.files import decode, read_bytes
@@ -68,6 +76,13 @@ FOREIGN = (
 )
 
 
+class SeveralTables(InputError):
+    """A file holds several tables, and the study does not say which to read."""
+
+    path: Path
+    tables: list[str]
+
+
 class Grid(NamedTuple):
     cells: pd.DataFrame  # under their headers, and indexed by their row in a spreadsheet
     delimiter: str = ""
@@ -93,11 +108,16 @@ def read_grid(path: Path, source: Files) -> Grid:
         if 0.4 < data[:1000].count(0) / len(data[:1000]) <= 0.5:
             advice = 'Save it as CSV or Excel, or name its encoding: [data] encoding = "utf-16-le".'
         raise InputError(f"{path} does not look like {source.encoding or 'plain'} text. {advice}")
-    text = decode(data, path, source.encoding)
+    text, assumed = decode(data, path, source.encoding)
     if suffix in JSON_FILES or re.match(r'\s*\[?\s*\{\s*"', text):
-        return _from_frame(_json(text, path, source.sheet), path, source, "sheet")
-    top, cells, delimiter = read_delimited(text, path, not source.header)
-    return _headed(top, cells, path, source, _idle(source, "header"))._replace(delimiter=delimiter)
+        grid = _from_frame(_json(text, path, source.sheet), path, source, "sheet")
+    else:
+        top, cells, delimiter = read_delimited(text, path, not source.header)
+        grid = _headed(top, cells, path, source, _idle(source, "header"))._replace(delimiter=delimiter)
+    if not assumed:
+        return grid
+    remark = f'it is not UTF-8, and is read as "{assumed}". If letters look wrong, set [data] encoding'
+    return grid._replace(remarks=(*grid.remarks, remark))
 
 
 def _unpacked(data: bytes, path: Path) -> tuple[bytes, str]:
@@ -151,7 +171,8 @@ def numbered(frame: pd.DataFrame) -> pd.DataFrame:
 def _headed(top: Rows, cells: pd.DataFrame, path: Path, source: Files, remarks: list[str]) -> Grid:
     """Put the cells under the last of the rows above them, or under the header that the study gives."""
     headers, titles = (list(source.header), top) if source.header else (top[-1], top[:-1])
-    if skipped := sum(any(cell.strip() for cell in row) for row in titles):
+    skipped = sum(any(cell.strip() for cell in row) for row in titles)
+    if skipped:
         below = "the data" if source.header else f"the header, which is row {len(top)}"
         remarks.append(f"skipped {counted(skipped, 'line')} above {below}")
     if source.header:
@@ -173,28 +194,47 @@ def _choose(tables: list[str], sheet: str | None, path: Path) -> str:
     if not tables:
         raise InputError(f"{path} holds no table. Export the trials as CSV, with a row for each.")
     if sheet is None and len(tables) > 1:
-        raise InputError(f'{path} has the tables {listed(tables)}. Choose one: [data] sheet = "{tables[0]}".')
+        error = SeveralTables(
+            f'{path} has the tables {listed(tables)}. Choose one: [data] sheet = "{tables[0]}".'
+        )
+        error.path, error.tables = path, tables
+        raise error
     return sheet or tables[0]
 
 
 def _workbook(data: bytes, path: Path, source: Files) -> Grid:
     try:
-        book = pd.ExcelFile(io.BytesIO(data), engine="calamine")
-        sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [x.name for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
+        sheets = {name: _sheet(book, name) for name in names}
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from None
-    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1] or list(sheets)[:1]
-    name = _choose(list(sheets) if source.sheet else tables, source.sheet, path)
-    cells = sheets[name].to_numpy(copy=True)
+    tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1] or names[:1]
+    sheet = sheets[_choose(names if source.sheet else tables, source.sheet, path)]
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    cells = np.array([[_workbook_cell(cell) for cell in row] for row in rows], dtype=object)
     sample = [list(map(str, row)) for row in cells[:SAMPLE_ROWS]]
     above = rows_above_data(sample, path, not source.header)
     # A workbook keeps the value of merged cells in the first of them alone.
-    ranges = cast(CalamineWorkbook, book.book).get_sheet_by_name(name).merged_cell_ranges
-    merged = [(first, last) for first, last in ranges or [] if first[0] >= above]
+    merged = [(first, last) for first, last in sheet.merged_cell_ranges or [] if first[0] >= above]
     for (top, left), (bottom, right) in merged:
         cells[top : bottom + 1, left : right + 1] = cells[top : top + 1, left : left + 1]
     remarks = ["merged cells count for every row and column that they cover"] if merged else []
     return _headed(sample[:above], pd.DataFrame(cells[above:], dtype=object), path, source, remarks)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # as in OpenDocument files
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _workbook_cell(cell: object) -> object:
+    """An error such as #REF! stays as its text, as in a CSV file, so that it never passes for a blank."""
+    if isinstance(cell, CellError):
+        return cell.value
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def read_r(data: bytes, path: Path) -> dict[str, pd.DataFrame]:
@@ -226,14 +266,16 @@ def _parquet(data: bytes, path: Path) -> pd.DataFrame:
 def _json(text: str, path: Path, sheet: str | None) -> pd.DataFrame:
     """From one JSON document, or from one on each line."""
     # Whole numbers stay text, since a long id would lose digits as a float in a column with gaps.
-    decoder, spaces = json.JSONDecoder(parse_int=str), re.compile(r"\s*")
-    records, end = [], 0
-    while (gap := spaces.match(text, end)) and gap.end() < len(text):
+    decoder, visible = json.JSONDecoder(parse_int=str), re.compile(r"\S")
+    records = []
+    start = visible.search(text)
+    while start:
         try:
-            document, end = decoder.raw_decode(text, gap.end())
+            document, end = decoder.raw_decode(text, start.start())
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"{path} is not valid JSON ({error}). Correct it, or export it again.") from None
         records += document if isinstance(document, list) else [document]
+        start = visible.search(text, end)
     if not records or not all(isinstance(record, dict) for record in records):
         raise InputError(
             f"{path} holds JSON, but no list of records. Export it with a record for each trial."

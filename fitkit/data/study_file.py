@@ -1,5 +1,6 @@
 """Reads a study file."""
 
+import logging
 import tomllib
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from fitkit.sections import explained
 
 
 def read_study(path: Path) -> Study:
+    text, assumed = decode(read_bytes(path), path)
+    if assumed:
+        logging.getLogger("fitkit").warning(f'{path} is not UTF-8, and is read as "{assumed}".')
     try:
-        fields = tomllib.loads(decode(read_bytes(path), path))
+        fields = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         advice = "Text needs straight quotes, and a Windows path needs / for each backslash."
         raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None

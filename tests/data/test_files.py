@@ -162,3 +162,41 @@ def test_another_format_is_named(name, content, message):
     Path(name).write_bytes(content)
     with pytest.raises(fitkit.InputError, match=message):
         fitkit.load(name)
+
+
+@pytest.mark.parametrize(("column", "error"), [("response", "#REF!"), ("view_dim1", "#DIV/0!")])
+def test_an_error_in_a_workbook_is_refused_as_in_a_csv_file(column, error):
+    changed(5, column, error).to_excel("data.xlsx", index=False)
+    assert pd.read_excel("data.xlsx", engine="openpyxl")[column].isna()[3]  # a true error cell, and no text
+    with pytest.raises(fitkit.InputError, match=f"data.xlsx, row 5: {column} is '{error}'"):
+        fitkit.load("data.xlsx")
+
+
+@pytest.mark.parametrize(("encoding", "reports"), [("cp1252", 1), ("utf-8", 0), ("utf-16", 0)])
+def test_an_assumed_encoding_is_reported(encoding, reports):
+    CLEAN.to_csv("data.csv", index=False, encoding=encoding)
+    data = fitkit.load("data.csv")
+    assert "légère" in data.conditions
+    assert sum('is read as "windows-1252"' in note for note in data.notes) == reports
+
+
+def test_a_file_in_two_encodings_is_refused():
+    text = CLEAN.to_csv(index=False)
+    Path("data.csv").write_bytes(text[:500].encode() + text[500:].encode("cp1252"))
+    with pytest.raises(fitkit.InputError, match=r"is not in the encoding 'utf-8'.*\[data\] encoding"):
+        fitkit.load("data.csv")
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+def test_comment_lines_above_the_header_are_skipped(separator):
+    comments = "# " + separator.join("abcdefghijklmnopq") + '\n\n# a "quote\n'
+    table = CLEAN.to_csv(index=False, sep=separator, na_rep="NA")
+    Path("data.txt").write_text(comments + table, "utf-8")
+    data = fitkit.load("data.txt")
+    assert data.digest == DIGEST
+    assert "skipped 2 lines above the header, which is row 4" in data.notes[0]
+
+
+def test_a_header_may_start_with_a_hash():
+    CLEAN.to_csv("data.csv", index_label="#")
+    assert fitkit.load("data.csv").digest == DIGEST
