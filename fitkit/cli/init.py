@@ -1,15 +1,16 @@
 """`fitkit init`: the command, and what it prints."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from fitkit.cli.layout import say
-from fitkit.errors import shell_words
+from fitkit.cli.layout import print_table, say
+from fitkit.errors import counted, shell_words
 
 if TYPE_CHECKING:
-    from fitkit.data.drafting.draft import Draft
+    from fitkit.data.drafting import Drafted
 
 
 def init(
@@ -20,22 +21,46 @@ def init(
     out: Annotated[Path, Option(metavar="FILE", help="The study file to write.")] = Path("study.toml"),
     force: Annotated[bool, Option("--force", help="Replace the study file if it exists.")] = False,
 ) -> None:
-    """Guess which column is which, and draft a study file."""
+    """Draft a study file from the data, and ask about what they leave in doubt."""
+    from fitkit.cli.questions import ask
     from fitkit.data.drafting import draft_study
 
-    _show(draft_study(files, out, force))
+    in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    _show(draft_study(files, out, force, ask if in_terminal else None))
 
 
-def _show(result: "Draft") -> None:
-    print(f"Wrote {result.path}")
-    lists = {"Guessed": result.guesses, "Check, or fill in": result.doubts, "Warnings": result.warnings}
+def _show(result: "Drafted") -> None:
+    from fitkit.data.drafting.preview import first_trials, overview
+
+    draft, data = result.draft, result.data
+    questions = [
+        "[{}] {}: ".format(*name.split(".")) + x.in_full() for name, x in draft.open_questions().items()
+    ]
+    print(f"Wrote {draft.path}")
+    lists = {
+        "Read from the data": draft.described(sure=True),
+        "Check": [*draft.described(sure=False), *draft.remarks],
+        "Warnings": data.notes if data else (),
+        "Fill in": questions,
+    }
     for heading, lines in lists.items():
         if lines:
             print(f"\n{heading}:")
         for line in lines:
             say(f"  - {line}", "    ")
+    if data and first_trials(data):
+        print("\nThe first trials, if the guesses hold:" if questions else "\nThe first trials:")
+        print_table(first_trials(data), "<", indent="  ")
     print()
-    say(f"It does not load yet: {result.error}" if result.error else result.reading)
-    print(
-        f"{'Edit it, then' if result.error else 'Next'}: fitkit summarize {shell_words([str(result.path)])}"
-    )
+    if result.unused:
+        say(f"These columns vary, but are not used: {', '.join(result.unused)}.")
+    if questions:
+        say(
+            f"It does not load yet, because {counted(len(questions), 'line is', 'lines are')} marked FILL IN."
+        )
+    elif data:
+        say(overview(data))
+    else:
+        say(f"It does not load yet: {result.refusal}")
+    step = "Next" if data and not questions else "Edit it, then"
+    print(f"{step}: fitkit summarize {shell_words([str(draft.path)])}")

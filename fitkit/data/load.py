@@ -236,7 +236,8 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     """The rows that count, one for each trial, with what the side tables say of them."""
     data = study.data
     figures = study.design and kind_of(table, study) == "curves"
-    if len(table.files) > 1 and not figures and not table.role("subject", study.columns):
+    unnamed = len(table.files) > 1 and not table.role("subject", study.columns)
+    if not figures and (unnamed or study.columns.subject == ""):
         table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
         table = with_file_as_subject(table)
     table = merged(lengthened(filled_down(table, data.fill), data.wide), data.merge)

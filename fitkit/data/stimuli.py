@@ -79,14 +79,21 @@ def _look_like_ids(labels: Sequence[str]) -> bool:
     return all(re.fullmatch(r"[^\W\d_]+[-_ ]?\d+", label) for label in labels)
 
 
+def without_file_names(labels: Sequence[str]) -> list[str]:
+    """'img/011.png' as '011'."""
+    return [re.sub(r"^.*[/\\]|\.[A-Za-z]\w{1,3}$", "", label) for label in labels]
+
+
 def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Sequence[str]]:
     codes = table.filled(header)
-    values = split_codes(codes.names)
     doubtful = not names and _look_like_ids(codes.names)
+    # A file's name is read as a code only if the study says how many dimensions it has.
+    stems = without_file_names(codes.names) if names else codes.names
+    values = split_codes(stems)
     names = names or [f"dim{i + 1}" for i in range(len(values[0]))]
     advice = "If these are ids or image names, join them to their features: [stimuli] table."
     uneven = np.array(
-        [len(value) != len(names) or "." in code for value, code in zip(values, codes.names, strict=True)]
+        [len(value) != len(names) or "." in code for value, code in zip(values, stems, strict=True)]
     )
     table.refuse(uneven[codes.codes], f"which is not a code for {len(names)} dimensions. {advice}", header)
     # The shortest code is the example, because it shows whether leading zeros were put back.
@@ -219,8 +226,10 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
         test |= given == 0
     # A label such as NA is a category like any other, unless only test trials have it.
     marks = {name for name in labels.names if name.casefold() in MISSING}
+    # Where the category column itself marks the tests, that mark means that there is no right answer.
+    own_marks = [x for key, rule in study.data.test.items() if fold(key) == fold(header) for x in rule]
     taught = {labels.names[code] for code in np.unique(labels.codes[~test])}
-    blank = labels.among(["", *study.data.missing, *(marks - taught)])
+    blank = labels.among(["", *study.data.missing, *own_marks, *(marks - taught)])
     if (blank & ~test).any():
         table.note(blank & ~test, f"no {header}, so these are test trials, without feedback")
     found = Labels.of(labels.text()[~blank])

@@ -3,6 +3,7 @@
 import logging
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,6 +11,8 @@ from fitkit.data.files import decode, read_bytes
 from fitkit.data.study import FORMAT, Study
 from fitkit.errors import InputError
 from fitkit.sections import explained
+
+OPEN = "FILL IN:"  # starts a question that `fitkit init` leaves in place of a setting's value
 
 
 def read_study(path: Path) -> Study:
@@ -21,8 +24,10 @@ def read_study(path: Path) -> Study:
     except tomllib.TOMLDecodeError as error:
         advice = "Text needs straight quotes, and a Windows path needs / for each backslash."
         raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
-    if isinstance(found := fields.get("format"), int) and found > FORMAT:
+    found = fields.get("format")
+    if isinstance(found, int) and found > FORMAT:
         raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
+    _refuse_open_question(fields, path)
     try:
         study = Study.model_validate(fields)
     except ValidationError as error:
@@ -32,3 +37,13 @@ def read_study(path: Path) -> Study:
     models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
     out = study.fit.out and path.parent / study.fit.out.expanduser()
     return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})
+
+
+def _refuse_open_question(fields: dict[str, Any], path: Path) -> None:
+    for section, settings in fields.items():
+        for key, value in settings.items() if isinstance(settings, dict) else ():
+            if isinstance(value, str) and value.startswith(OPEN):
+                raise InputError(
+                    f"{path}: [{section}] {key} is still a question.{value.removeprefix(OPEN)} Write the "
+                    "answer in its place, or run `fitkit init` again in a terminal to be asked."
+                )

@@ -203,6 +203,8 @@ class Table:
     def role(self, role: str, columns: Section) -> str | None:
         """The header that plays a role: the one that the study names, or else the role's own name."""
         named: str | None = getattr(columns, role)
+        if role == "subject" and named == "":  # each file is one person, whose name is put in this column
+            named = None
         if named:
             self.cells(named)
         if named is not None or role not in self:

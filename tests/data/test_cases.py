@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 import fitkit
+from fitkit.data.traits import trait
 from tests.data.readings import reading
 
 CASES = Path(__file__).with_name("cases")
+CONVENTIONAL = ["subject", "block", "trial", "dim1", "dim2", "dim3", "category", "response"]
 
 
 def enter(case):
@@ -61,6 +63,17 @@ def test_it_loads_as_it_is(case, source):
         ("prefixed-counters", ["one-table.csv"]),
         ("psychopy-consent-slider", ["data"]),
         ("trial-on-two-rows", ["trials.csv"]),
+        ("block-is-task-order", ["trials.csv"]),
+        ("category-and-response-swapped", ["trials.csv"]),
+        ("code-in-image-name", ["trials.csv"]),
+        ("comment-lines-above-data", ["with-header.txt"]),
+        ("coordinate-as-subject", ["trials.csv"]),
+        ("jspsych-page-log-as-subject", ["data"]),
+        ("no-right-answer-coded-0", ["trials.csv"]),
+        ("psychopy-aborted-run", ["data"]),
+        ("psychopy-one-test-key-dropped", ["data"]),
+        ("psychopy-training-rows-dropped", ["data"]),
+        ("y-coordinates-left-out", ["trials.csv"]),
         ("wide-table", ["responses.csv", "order.csv"]),
     ],
 )
@@ -80,6 +93,11 @@ def test_the_draft_needs_no_edit(case, files, cli):
             "header",
             ["block", "trial", "dim1", "dim2", "dim3", "category", "response", "time"],
         ),
+        *(
+            ("comment-lines-above-data", file, "There is no header", "header", CONVENTIONAL)
+            for file in ("trials.txt", "refused.txt")
+        ),
+        ("one-person-no-id", "trials.csv", "each file is one person", "subject", ""),
         ("response-never-correct", "trials.csv", "a wrong answer or no answer?", "wrong", ["C"]),
     ],
 )
@@ -88,7 +106,9 @@ def test_the_draft_needs_one_answer(case, file, question, key, answer, cli):
     said = " ".join(cli("init", file).out.split())
     assert question in said
     assert "It does not load yet" in said
-    edit_draft(rf"^# {key} = .*FILL IN.*", f"{key} = {answer}")
+    with pytest.raises(fitkit.InputError, match=rf"{key} is still a question.*{re.escape(question)}"):
+        fitkit.load("study.toml")
+    edit_draft(rf'^{key} = "FILL IN.*', f"{key} = {answer!r}")
     assert reading("study.toml") == reading("clean.csv")
 
 
@@ -112,7 +132,7 @@ def test_it_is_refused(case, source, message):
 
 
 @pytest.mark.parametrize(
-    ("case", "files", "warning", "mend"),
+    ("case", "files", "doubt", "mend"),
     [
         ("condition-typo", "trials.csv", "'easy.' .* nearly the same as 'easy'", None),
         (
@@ -135,15 +155,44 @@ def test_it_is_refused(case, source, message):
         ),
     ],
 )
-def test_it_gets_one_warning_which_its_setting_mends(case, files, warning, mend):
+def test_it_is_doubted_until_its_setting_mends_it(case, files, doubt, mend):
     enter(case)
     Path("study.toml").write_text(text := f'[data]\nfiles = "{files}"\n')
-    warnings = fitkit.summarize("study.toml").to_dict()["warnings"]
-    assert sum(bool(re.search(warning, x)) for x in warnings) == 1
+    with pytest.raises(fitkit.InputError, match=doubt):
+        fitkit.load("study.toml")
     assert not fitkit.load("clean.csv").notes
     if mend:
         Path("study.toml").write_text(text + mend)
         assert reading("study.toml") == reading("clean.csv")
+
+
+def test_a_time_out_breaks_a_run_towards_the_criterion(cli):
+    enter("time-out-breaks-criterion-run")
+    assert "How many blocks were people allowed?" in cli("init trials.csv").out
+    edit_draft(r'^max_blocks = "FILL IN.*', "max_blocks = 10")
+    assert fitkit.load("study.toml").study.criterion.window == 16
+    assert reading("study.toml") == reading("clean.csv")
+
+
+def test_a_run_that_was_quit_is_named(cli):
+    enter("psychopy-aborted-run")
+    assert re.search(r"Left out[^.]*data/5_sorting", " ".join(cli("init data").out.split()))
+
+
+def test_it_says_how_it_took_ids_that_are_in_two_conditions(cli):
+    enter("ids-restart-in-each-condition")
+    said = " ".join(cli("init trials.csv").out.split())
+    assert re.search(r"ids_restart = false.* gives 3 people.*write true, which gives 6", said)
+    assert fitkit.load("study.toml").participants == 3
+    edit_draft(r"^ids_restart = false", "ids_restart = true")
+    assert fitkit.load("study.toml").participants == 6
+    assert reading("study.toml") == reading("clean.csv")
+
+
+def test_a_group_called_none_is_kept():
+    enter("group-called-none")
+    groups = trait(fitkit.load("study.toml"), "dose", False)
+    assert groups.value_counts().to_dict() == {"Low": 4, "High": 4, "None": 4}
 
 
 def test_observational_training_is_fitted_by_its_test():

@@ -281,9 +281,7 @@ def test_it_asks_which_of_two_columns_is_the_response(cli):
     table = CLEAN.assign(druga=learners(answers=1)["response"]).rename(columns=FOREIGN)
     table.to_csv("dane.csv", index=False)
     assert "It does not load yet" in cli("init dane.csv").out
-    (question,) = [
-        x for x in Path("study.toml").read_text("utf-8").splitlines() if x.startswith("# response")
-    ]
+    (question,) = [x for x in Path("study.toml").read_text("utf-8").splitlines() if x.startswith("response")]
     assert "odpowiedź" in question
     assert "druga" in question
     assert "druga" not in Path("study.toml").read_text("utf-8").split("\ndimensions")[-1].split("#")[0]

@@ -1,5 +1,6 @@
 """Each way that labs keep their data, described by a study file, equals the conventional table."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -171,15 +172,23 @@ def test_init_guesses_the_layout(layout, trials, cli):
 
 
 def test_init_asks_what_it_could_not_guess_and_keeps_an_existing_file(trials, cli):
-    trials.rename(columns={"subject": "wer"}).sort_values("trial").to_csv("data.csv", index=False)
+    mixed_up = trials.rename(columns={"subject": "wer"}).sort_values("trial")
+    mixed_up.iloc[:-1].to_csv("data.csv", index=False)
     ran = cli("init data.csv")
     assert "[columns] subject: Which column tells the people apart?" in ran.out
     assert "It does not load yet" in ran.out
-    draft = Path("study.toml").read_text().replace('# subject = "..."', 'subject = "wer"')
+    mixed_up.to_csv("data.csv", index=False)
+    draft = re.sub('subject = "FILL IN.*', 'subject = "wer"', Path("study.toml").read_text())
     Path("study.toml").write_text(draft)
     assert measures("study.toml") == measures(trials)
     assert cli("init data.csv").status == 2
     assert Path("study.toml").read_text() == draft
+
+
+def test_init_finds_people_whose_rows_are_mixed_up(trials, cli):
+    trials.rename(columns={"subject": "wer"}).sort_values("trial").to_csv("data.csv", index=False)
+    cli("init data.csv")
+    assert measures("study.toml") == measures(trials)
 
 
 def test_init_knows_a_category_from_another_column_with_the_same_labels(trials, cli):
@@ -192,6 +201,8 @@ def test_init_knows_a_category_from_another_column_with_the_same_labels(trials, 
 def test_init_finds_a_criterion(cli):
     fitkit.simulate("alcove", "rehder2005", 6, set=ALCOVE | {"phi": 4}).to_csv("data.csv", index=False)
     cli("init data.csv")
+    study = Path("study.toml")
+    study.write_text(re.sub('max_blocks = "FILL IN.*', "max_blocks = 28", study.read_text()))
     criterion = fitkit.load("study.toml").study.criterion
     assert (criterion.window, criterion.every) == (32, 8)
 

@@ -1,59 +1,70 @@
 """`fitkit init`: a study file drafted from the data. Guessing happens only here, where it is written down."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
+from typing import Any, NamedTuple
 
 from fitkit.data.dataset import Dataset
-from fitkit.data.drafting.criterion import guess_criterion
-from fitkit.data.drafting.draft import Draft
-from fitkit.data.drafting.sources import sort_files
-from fitkit.data.drafting.summaries import guess_by_item, guess_summaries
-from fitkit.data.drafting.trials import guess_trials
+from fitkit.data.drafting.criterion import choose_criterion
+from fitkit.data.drafting.draft import Draft, Question
+from fitkit.data.drafting.preview import unused_columns
+from fitkit.data.drafting.search import best_reading
+from fitkit.data.drafting.sources import expand, sort_files
+from fitkit.data.drafting.summaries import read_as_figures, read_as_summaries
+from fitkit.data.drafting.viewing import choose_viewing
 from fitkit.data.load import load
-from fitkit.errors import InputError, counted, quietly
+from fitkit.errors import InputError, quietly
 from fitkit.saving import check_folder, write
 
 
-def draft_study(names: Sequence[str], path: Path, force: bool = False) -> Draft:
+class Drafted(NamedTuple):
+    draft: Draft
+    data: Dataset | None = None  # with a guess for each open question
+    unused: Sequence[str] = ()  # the columns that vary, and have no part in the reading
+    refusal: str = ""  # why it does not load, or would not with those guesses
+
+
+def draft_study(
+    names: Sequence[str], path: Path, force: bool = False, ask: Callable[[Question], Any] | None = None
+) -> Drafted:
+    """Write a study file. `ask` puts a question to the user, and gives None to leave it open."""
     if path.suffix.lower() != ".toml":
         raise InputError(f"A study file's name must end in .toml, unlike {path}.")
+    paths = expand(names)
+    if path.exists() and any(path.samefile(x) for x in paths):
+        raise InputError(f"{path} is one of the input files, and would be lost. Choose another with --out.")
     if path.exists() and not force:
         raise InputError(f"{path} exists. Replace it with --force, or choose another name with --out.")
     check_folder(path.parent)
-    draft = Draft(path)
-    sources = sort_files(names, draft)
-    try:
-        if sources and not (guess_by_item(sources, draft) or guess_summaries(sources, draft)):
-            guess_trials(sources, draft)
-    except InputError as error:
-        draft.doubts.append(f"The guessing stopped here: {error}")
-    write(path, draft.text())
+
+    # One answer can settle or raise other questions, so the drafting starts again after each.
+    draft, asked = Draft(path), set[str]()
+    result = _drafted(paths, draft.copy())
+    while ask and result.draft.questions.keys() - asked:
+        question = next(x for name, x in result.draft.questions.items() if name not in asked)
+        asked.add(question.name)
+        answer = ask(question)
+        if answer is not None:
+            draft.answers = {**draft.answers, question.name: answer}
+            result = _drafted(paths, draft.copy())
+    write(path, result.draft.text())
+    if result.draft.open_questions():
+        return result
     try:
         with quietly():
-            data = load(path)
-        guess_criterion(data, draft)
-        draft.warnings, draft.reading = list(data.notes), _reading(data)
+            return result._replace(data=load(path), refusal="")
     except InputError as error:
-        draft.error = str(error)
-    write(path, draft.text())
-    return draft
+        return result._replace(data=None, refusal=str(error))
 
 
-def _reading(data: Dataset) -> str:
-    """The figures by which someone who ran the study can tell at a glance whether it was read rightly."""
-    if data.by_item:
-        figures = sum(len(x.numbers) for x in data.by_item.values())
-        return f"This draft gives {counted(figures, 'figure')} by item."
-    if not data.behaviour:
-        return f"This draft gives mean curves for {counted(len(data.conditions), 'condition')}."
-    size = f"{counted(data.participants or 0, 'person', 'people')} and {counted(data.trials or 0, 'trial')}"
-    wrong, block = pd.Series(data.behaviour.wrong), data.sequences.block
-    errors = wrong[block >= 0].groupby([data.sequences.learner[block >= 0], block[block >= 0]]).mean()
-    first, last = errors.groupby(level=0).agg(["first", "last"]).mean()
-    if np.isnan(first):
-        return f"This draft gives {size}, with no answers during training."
-    curve = f"Their error is {first:.2f} in their first block and {last:.2f} in their last."
-    return f"This draft gives {size}. {curve}"
+def _drafted(paths: Sequence[Path], draft: Draft) -> Drafted:
+    sources = sort_files(paths, draft)
+    if not sources or read_as_figures(sources, draft) or read_as_summaries(sources, draft):
+        return Drafted(draft)
+    reading = best_reading(sources, draft)
+    choose_viewing(reading)
+    if reading.data:
+        choose_criterion(reading.data, reading.sources.main.table, reading.draft)
+    if reading.refusal:
+        return Drafted(reading.draft, None, unused_columns(reading), str(reading.refusal))
+    return Drafted(reading.draft, reading.data, unused_columns(reading))

@@ -1,99 +1,146 @@
-"""A study file in the making, with the reason for each of its lines."""
+"""A study file in the making: its settings with their reasons, and the questions that are still open."""
 
 import textwrap
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import tomlkit
 
 from fitkit.data.study import FORMAT, Study
+from fitkit.data.study_file import OPEN
 from fitkit.errors import listed
 
-# Each section, with examples that stand as comments unless a guess replaces them.
-EXAMPLES: dict[str, dict[str, tuple[Any, str]]] = {
+
+class Setting(NamedTuple):
+    value: Any
+    reason: str = ""
+    sure: bool = True
+
+
+# Each section, with examples that stand as comments unless a setting replaces them.
+EXAMPLES = {
     "data": {
-        "drop": ({"phase": ["practice"]}, "rows to leave out"),
-        "test": ({"phase": "test"}, "trials without feedback"),
-        "missing": (["timeout", "-99"], "what marks a missing value, besides a blank, NA, NaN and ."),
+        "drop": Setting({"phase": ["practice"]}, "rows to leave out"),
+        "test": Setting({"phase": "test"}, "trials without feedback"),
+        "missing": Setting(["timeout", "-99"], "what marks a missing value, besides a blank, NA, NaN and ."),
+        "block_size": Setting(8, "trials in a block, where no column gives the blocks"),
     },
     "columns": {},
-    "stimuli": {"nominal": (["shape"], "dimensions whose numbers are only labels")},
-    "responses": {"keys": ({"f": "A", "j": "B"}, "the category that each response stands for")},
-    "viewing": {"areas": ({"dwell_left": "dim1", "dwell_right": "dim2"}, "each viewing column's dimension")},
+    "stimuli": {"nominal": Setting(["shape"], "dimensions whose numbers are only labels")},
+    "responses": {"keys": Setting({"f": "A", "j": "B"}, "the category that each response stands for")},
+    "viewing": {"areas": Setting({"dwell_left": "dim1"}, "each viewing column's dimension")},
     "design": {},
     "criterion": {
-        "window": (32, "people stopped once they reached `accuracy` over this many trials"),
-        "accuracy": (1.0, ""),
-        "every": (8, "checked after every so many trials"),
-        "max_blocks": (30, "the most that anyone was allowed, if more than anyone took"),
+        "window": Setting(32, "people stopped once they reached `accuracy` over this many trials"),
+        "accuracy": Setting(1.0),
+        "every": Setting(8, "checked after every so many trials"),
+        "max_blocks": Setting(30, "the most that anyone was allowed"),
     },
     "fit": {
-        "models": (["alcove", "alcove-sal"], "see `fitkit models`"),
-        "targets": (
-            ["error"],
-            "of error, viewing, individuals and transfer; all that the data allow if unset",
-        ),
+        "models": Setting(["alcove", "alcove-sal"], "see `fitkit models`"),
+        "targets": Setting(["error"], "of error, viewing, individuals and transfer; all if unset"),
     },
 }
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that the data do not settle. Without `choices`, the answer is typed."""
+
+    name: str  # of the setting, as in "columns.subject"
+    text: str
+    guess: Any  # what drafting goes on with meanwhile; a list if several choices may be taken
+    choices: Mapping[str, Any] = field(default_factory=dict)  # by their descriptions, the likeliest first
+    items: tuple[str, ...] = ()  # if there are any, each of them gets one of the choices
+    required: bool = True  # whether loading must wait for the answer
+
+    def in_full(self) -> str:
+        if not self.choices or self.items:
+            return self.text
+        return f"{self.text} The candidates are: {listed(self.choices, 12)}."
 
 
 @dataclass
 class Draft:
     path: Path
-    guesses: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)  # from loading the draft
-    error: str = ""  # why the draft does not load yet
-    reading: str = ""  # what it gives if it does
-    entries: dict[str, dict[str, tuple[Any, str]]] = field(default_factory=dict)
-    questions: dict[str, dict[str, tuple[Any, str]]] = field(default_factory=dict)
+    answers: Mapping[str, Any] = field(default_factory=dict)  # the user's, by the name of the question
+    settings: dict[str, Setting] = field(default_factory=dict)
+    questions: dict[str, Question] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
-    def set(self, section: str, key: str, value: Any, reason: str = "", *, sure: bool = True) -> None:
-        self.entries.setdefault(section, {})[key] = value, reason if sure else f"CHECK: {reason}"
-        start = f"[{section}] {key} = "
-        self.guesses, self.doubts = (
-            [x for x in lines if not x.startswith(start)] for lines in (self.guesses, self.doubts)
+    def copy(self) -> Self:
+        return replace(
+            self, settings={**self.settings}, questions={**self.questions}, remarks=[*self.remarks]
         )
-        said = textwrap.shorten(f"[{section}] {_entry(key, value)}", 300, placeholder=" ...")
-        (self.guesses if sure else self.doubts).append(f"{said}: {reason}" if reason else said)
 
-    def ask(self, section: str, key: str, example: Any, question: str, among: Iterable[str] = ()) -> None:
-        """Something that only the user can know, as a line to fill in."""
-        question += f" The candidates are {names}." if (names := listed(among, 20)) else ""
-        self.questions.setdefault(section, {})[key] = example, f"FILL IN: {question}"
-        self.doubts.append(f"[{section}] {key}: {question}")
+    def set(self, name: str, value: Any, reason: str = "", *, sure: bool = True) -> None:
+        if name in self.answers:
+            reason, sure = "your answer", True
+        self.settings[name] = Setting(value, reason, sure)
+
+    def ask(self, question: Question) -> Any:
+        """The user's answer if there is one. Otherwise the question stays open, and this gives its guess."""
+        if question.name in self.answers:
+            return self.answers[question.name]
+        self.questions[question.name] = question
+        return question.guess
+
+    def open_questions(self) -> dict[str, Question]:
+        return {name: question for name, question in self.questions.items() if question.required}
 
     def study(self) -> Study:
-        """What has been settled so far."""
-        sections = {name: {key: x[0] for key, x in own.items()} for name, own in self.entries.items()}
+        """The settings so far, with a guess for each open question."""
+        sections: dict[str, dict[str, Any]] = {}
+        for name, setting in self.settings.items():
+            section, key = name.split(".")
+            sections.setdefault(section, {})[key] = setting.value
         return Study.model_validate(sections)
 
+    def described(self, sure: bool) -> list[str]:
+        """The settings that are sure, or those that should be checked, each with its reason."""
+        lines = []
+        for name, setting in self.settings.items():
+            if setting.sure == sure and name not in self.open_questions():
+                section, key = name.split(".")
+                line = textwrap.shorten(f"[{section}] {_entry(key, setting.value)}", 300, placeholder=" ...")
+                lines.append(f"{line}: {setting.reason}" if setting.reason else line)
+        return lines
+
     def text(self) -> str:
+        settings = dict(self.settings)
+        for name, question in self.open_questions().items():
+            example = settings[name].value if name in settings else question.guess
+            advice = f"replace the question with its answer, such as: {_value(example)}"
+            settings[name] = Setting(f"{OPEN} {question.in_full()}", advice)
         lines = [
-            "# Drafted by `fitkit init`. Check it with `fitkit summarize`. Paths start from this folder."
+            "# Drafted by `fitkit init`. Check it with `fitkit summarize`. Paths start from this folder.",
+            f"format = {FORMAT}",
+            '# title = "What the report is headed"',
         ]
-        lines += [f"format = {FORMAT}", '# title = "What the report is headed"']
         for section, examples in EXAMPLES.items():
-            entries = self.entries.get(section, {})
-            offered = examples | self.questions.get(section, {})
-            if not entries and not offered:
-                continue
-            # An empty [criterion] or [design] would be an error, so its header is a comment too.
-            lines += ["", f"{'# ' * (not entries and section in ('criterion', 'design'))}[{section}]"]
-            lines += [_line(key, *entry) for key, entry in entries.items()]
-            lines += [f"# {_line(key, *entry)}" for key, entry in offered.items() if key not in entries]
+            own = {name.split(".")[1]: x for name, x in settings.items() if name.split(".")[0] == section}
+            if own or examples:
+                # An empty [criterion] would be an error, so its header is a comment too.
+                lines += ["", "# [criterion]" if section == "criterion" and not own else f"[{section}]"]
+            lines += [_line(key, setting) for key, setting in own.items()]
+            lines += [f"# {_line(key, setting)}" for key, setting in examples.items() if key not in own]
         return "\n".join(lines) + "\n"
 
 
-def _line(key: str, value: Any, reason: str) -> str:
-    return _entry(key, value) + (f"  # {' '.join(reason.split())}" if reason else "")
+def _line(key: str, setting: Setting) -> str:
+    comment = " ".join(setting.reason.split())
+    if not setting.sure:
+        comment = f"CHECK: {comment}"
+    return f"{_entry(key, setting.value)}  # {comment}" if comment else _entry(key, setting.value)
 
 
 def _entry(key: str, value: Any) -> str:
+    return f"{tomlkit.key(key).as_string()} = {_value(value)}"
+
+
+def _value(value: Any) -> str:
     if isinstance(value, dict):
-        text = "{ " + ", ".join(_entry(*item) for item in value.items()) + " }"
-    else:
-        text = tomlkit.item(value).as_string()
-    return f"{tomlkit.key(key).as_string()} = {text}"
+        return "{ " + ", ".join(_entry(*item) for item in value.items()) + " }"
+    return str(tomlkit.item(value).as_string())

@@ -12,7 +12,8 @@ from fitkit.data.cells import words
 # For each role, its usual names with the likeliest first. After the bar come names that are ambiguous.
 NAMES = {
     "subject": "subject participant participantprivate participantpublic subj sub pp ppt ppn pid person "
-    "sid vp worker prolificpid observer recordingsession sujet sujeto proband teilnehmer participante | id s",
+    "sid vp ptcp worker prolificpid observer recordingsession sujet sujeto proband teilnehmer "
+    "participante | id s",
     "condition": "condition cond structure shjtype problemtype problem type group grp bedingung gruppe "
     "condición conditie groupe grupo |",
     "session": "session sess day sitzung sesión sessie |",
@@ -21,10 +22,11 @@ NAMES = {
     "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit korrekt "
     "richtig correcto | score outcome feedback fb ok",
     "category": "category cat correctcategory correctcat truecategory truecat correctanswer corrans "
-    "keyanswer correctresponse correctresp corrresp correctkey corrkey cresp truelabel kategorie catégorie "
-    "categoría categorie categoria | label class target correct truth species family answer outcome feedback",
-    "response": "response resp respkeys keypress keypressed key keys choice chosen clickedname buttonpressed "
-    "antwort réponse respuesta antwoord | answer button guess",
+    "keyanswer correctresponse correctresp corrresp correctkey keycorrect corrkey cresp truelabel "
+    "kategorie catégorie categoría categorie categoria | label class "
+    "target correct truth species family answer outcome feedback",
+    "response": "response resp respkeys keypress keypressed key keys choice chosen pressed clickedname "
+    "buttonpressed antwort réponse respuesta antwoord | answer button guess",
     "stimulus": "stimulus stim image img picture pic item exemplar imagefile stimfile stimulusfile pattern |",
     "feedback": "feedback fb feedbackgiven showfeedback |",
     "n_trials": "ntrials numtrials trials total |",
@@ -44,6 +46,14 @@ NOT_TRIALS = (
 )
 VIEWING = r"view|viewing|dwell|gaze|look|looking|looktime|dwelltime|fixdur|aoi|roi"
 ELSEWHERE = r"none|outside|other|background|blank|center|centre|cross|fixation|feedback|off|offscreen"
+PHASES = r"phase|stage|part|task|mode"
+FEATURES = (
+    r"size|shade|shape|colou?r|hue|saturation|brightness|length|width|height|angle|orientation|ori|frequency|"
+    r"freq|sf|x|y|pitch|texture|fill|dim|dimension|feature|cue"
+)
+PLACES = r"side|position|pos|location|loc|left|right"  # a stimulus's place is seldom one of its dimensions
+KEY_MAPS = r"keys?|map\w*|counterbal\w*|cb|hand"
+ABOUT_PEOPLE = r"sex|gender|age|hand\w*|date|frame|version|browser|os|device|screen|monitor|experimenter"
 MEASURED = (
     rf"{VIEWING}|rt|ms|times?|timestamp|latency|duration|onset|offset|started|stopped|date|elapsed|this|"
     r"index|order|\w*view\w*|look\w*|fix\w*|pupil|feedback|phase|session|confidence|rating|points|reward|list|cycle|"
@@ -73,7 +83,7 @@ def named(headers: Iterable[str], role: str, least: float = 1) -> list[str]:
 
 def is_dimension(header: str) -> bool:
     return bool(
-        re.fullmatch(r"(dim|dimension|d|f|feat|feature|cue|attr|attribute|x)[ _.]?\d+", header.lower())
+        re.fullmatch(r"(dim|dimension|d|f|feat|feature|cue|attr|attribute|x|y)[ _.]?\d+", header.lower())
     )
 
 

@@ -6,20 +6,23 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from fitkit.data.cells import as_text, fold
-from fitkit.data.drafting.draft import Draft
+from fitkit.data.drafting.draft import Draft, Question
 from fitkit.data.drafting.names import VIEWING, is_dimension, mentions, named
+from fitkit.data.drafting.values import Values
 from fitkit.data.files import find_files
-from fitkit.data.formats import SUFFIXES, read_grid
+from fitkit.data.formats import SUFFIXES, SeveralTables, read_grid
 from fitkit.data.study import Files
 from fitkit.data.table import Table, read_table
 from fitkit.errors import InputError, counted, listed
 
+FEWEST_TRIALS = 8  # that a person has
 SESSION = r"(?i)([-_ ](?:day|ses|sess|session)[-_ ]?)\d+$"  # at the end of a file's name
 
 
@@ -36,6 +39,14 @@ class Group:
 
     files: str | list[str]  # as the study file names them
     table: Table
+
+    @cached_property
+    def values(self) -> Values:
+        return Values.of(self.table)
+
+    @property
+    def size(self) -> str:
+        return f"{counted(len(self.table.files), 'file')}, {counted(len(self.table), 'row')}"
 
     def has(self, *roles: str, least: float = 1) -> bool:
         return any(named(self.table.headers.values(), role, least) for role in roles)
@@ -54,74 +65,93 @@ class Sources(NamedTuple):
     others: list[Group]  # these may describe the stimuli, the participants, the trial order or the design
 
 
-def sort_files(names: Sequence[str], draft: Draft) -> Sources | None:
-    """None if the files have no header, since nothing more can be written down until they do."""
-    alike, headless = _alike(_expand(names), draft)
-    if len(headless) > max(map(len, alike), default=0) or (headless and not alike):
-        draft.set(
-            "data", "files", _pattern(list(headless), draft.path.parent, "*"), counted(len(headless), "file")
-        )
-        first = next(iter(headless.values()))
-        question = (
-            f"There is no header, and the first row is {listed(first, 30)}. What are the columns' names? Use "
-            "subject, block, trial, dim1, dim2, ..., category and response where they apply."
-        )
-        draft.ask("data", "header", ["..."] * len(first), question)
-        return None
-    if headless:
-        draft.doubts.append(f"Left out, because they have no header: {listed(headless)}.")
-    groups = sorted((_group(paths, draft.path.parent) for paths in alike), key=lambda x: -len(x.table))
-    fixations = [x for x in groups if x.has("area", least=0.5) and x.has("duration", least=0.5)]
-    main = max(
-        groups,
-        key=lambda x: (
-            x.has("response", "correct", "n_correct") or bool(x.wide_patterns()),
-            x not in fixations,
-            x.has("block"),
-        ),
-    )
-    size = f"{counted(len(main.table.files), 'file')}, {counted(len(main.table), 'row')}"
-    draft.set("data", "files", main.files, size)
-    looks = next((group for group in fixations if group is not main), None)
-    return Sources(main, looks, [group for group in groups if group is not main and group is not looks])
-
-
-def _expand(names: Sequence[str]) -> list[Path]:
+def expand(names: Sequence[str]) -> list[Path]:
+    """The files that these names, patterns and folders stand for."""
     paths: list[Path] = []
     for name in names:
-        found = list(find_files(["**/*"], Path(name)) if Path(name).is_dir() else find_files([name], Path()))
-        if Path(name).is_dir():
-            results = {path.parent for path in found if path.name == "comparison.csv"}  # of an earlier run
-            found = [path for path in found if not results & set(path.parents)] or found
-            found = [path for path in found if path.suffix.lower() in SUFFIXES] or found
-        paths += found
+        if not Path(name).is_dir():
+            paths += find_files([name], Path())
+            continue
+        found = list(find_files(["**/*"], Path(name)))
+        results = {path.parent for path in found if path.name == "comparison.csv"}  # of an earlier run
+        found = [path for path in found if not results & set(path.parents)] or found
+        paths += [path for path in found if path.suffix.lower() in SUFFIXES] or found
     return list(dict.fromkeys(paths))
 
 
-def _alike(paths: Sequence[Path], draft: Draft) -> tuple[list[list[Path]], dict[Path, list[str]]]:
-    """The files grouped by their headers, and the first row of each file that has none."""
+def sort_files(paths: Sequence[Path], draft: Draft) -> Sources | None:
+    """None if nothing more can be worked out until a question about the files is answered."""
+    like = Files(sheet=draft.answers.get("data.sheet"))
+    alike, headless, errors = _alike(paths, like)
+    folder = draft.path.parent
+    if not alike and not headless:
+        if not isinstance(errors[0], SeveralTables):
+            raise errors[0]
+        draft.set(
+            "data.files", _pattern([x.path for x in errors if isinstance(x, SeveralTables)], folder, "*")
+        )
+        sheets = errors[0].tables
+        draft.ask(Question("data.sheet", "Which table holds the trials?", sheets[0], {x: x for x in sheets}))
+        return None
+    if like.sheet:
+        draft.set("data.sheet", like.sheet)
+    draft.remarks += [f"Left out a file that could not be read. {error}" for error in errors[:5]]
+    if errors[5:]:
+        draft.remarks.append(f"Left out {counted(len(errors[5:]), 'other file')} that could not be read.")
+    if len(headless) > max(map(len, alike), default=0):
+        first = next(iter(headless.values()))
+        text = (
+            f"There is no header, and the first row is {listed(first, 30)}. What are the columns' names? Use "
+            "subject, block, trial, dim1, dim2, ..., category and response where they apply."
+        )
+        draft.set("data.files", _pattern(list(headless), folder, "*"), counted(len(headless), "file"))
+        draft.set("data.header", draft.ask(Question("data.header", text, ["..."] * len(first))))
+        if "data.header" not in draft.answers:
+            return None
+        alike, like = [list(headless)], like.model_copy(update={"header": draft.answers["data.header"]})
+    elif headless:
+        draft.remarks.append(f"Left out, because they have no header: {listed(headless)}.")
+
+    groups = sorted((_group(own, folder, like) for own in alike), key=lambda x: -len(x.table))
+    fixations = [x for x in groups if x.has("area", least=0.5) and x.has("duration", least=0.5)]
+    with_answers = [x for x in groups if x.has("response", "correct", "n_correct") or x.wide_patterns()]
+    main = max(groups, key=lambda x: (x in with_answers, x not in fixations, x.has("block")))
+    looks = next((group for group in fixations if group is not main), None)
+    rivals = [x for x in with_answers if x not in (main, looks) and len(x.table) >= FEWEST_TRIALS]
+    rivals = [x for x in rivals if x.has("response") and any(x.values[y].rate for y in x.values.headers)]
+    if rivals and main.has("response"):
+        text = "Files with unlike columns seem to hold trials. Which of them are to be read, as one table?"
+        choices = {f"{x.table.name} ({x.size})": tuple(x.table.files) for x in (main, *rivals)}
+        taken = draft.ask(Question("data.files", text, [tuple(main.table.files)], choices))
+        groups = [x for x in groups if x is not main and tuple(x.table.files) not in taken]
+        main = _group([Path(file) for files in taken or choices.values() for file in files], folder, like)
+    draft.set("data.files", main.files, main.size)
+    return Sources(main, looks, [group for group in groups if group is not main and group is not looks])
+
+
+def _alike(
+    paths: Sequence[Path], like: Files
+) -> tuple[list[list[Path]], dict[Path, list[str]], list[InputError]]:
+    """The files grouped by their headers; the first row of each that has none; and why others failed."""
     groups, headless, errors = list[tuple[set[str], list[Path]]](), {}, []
     for path in paths:
         try:
-            cells = read_grid(path, Files()).cells
+            cells = read_grid(path, like).cells
+            if _lacks_header(cells):
+                headless[path] = [x for x in cells.columns if x]
+                continue
+            if not len(Table.of(cells, str(path), []).filtered({}, {}).columns):
+                raise InputError(f"{path} has no column with a header of its own.")
         except InputError as error:
             errors.append(error)
             continue
-        if _lacks_header(cells):
-            headless[path] = [x for x in cells.columns if x]
-            continue
         headers = {fold(str(header)) for header in cells.columns}
-        like = next(
-            (own for known, own in groups if len(known & headers) >= 0.75 * len(known | headers)), None
-        )
-        if like is None:
-            groups.append((headers, like := []))
-        like.append(path)
-    if not groups and not headless:
-        raise errors[0]
-    if errors:
-        draft.doubts.append(f"Left out {counted(len(errors), 'file')} that could not be read. {errors[0]}")
-    return [paths for _, paths in groups], headless
+        similar = [own for known, own in groups if len(known & headers) >= 0.75 * len(known | headers)]
+        if similar:
+            similar[0].append(path)
+        else:
+            groups.append((headers, [path]))
+    return [own for _, own in groups], headless, errors
 
 
 def _lacks_header(cells: pd.DataFrame) -> bool:
@@ -134,21 +164,15 @@ def _lacks_header(cells: pd.DataFrame) -> bool:
     return sum(like_data) > 0.6 * len(like_data) and not numbered
 
 
-def _group(paths: list[Path], folder: Path) -> Group:
-    table = read_table(Files(files=tuple(map(str, paths))), Path(), [])
-    if not len(table.columns):
-        raise InputError(f"{table.name} has no column with a header of its own.")
-    ids = [
-        set(table.labels(x).names) - {""}
-        for x in named(table.headers.values(), "subject")
-        if table.key(x) in table.columns
-    ]
+def _group(paths: list[Path], folder: Path, like: Files) -> Group:
+    table = read_table(like.model_copy(update={"files": tuple(map(str, paths))}), Path(), [])
+    headers = [x for x in named(table.headers.values(), "subject") if table.key(x) in table.columns]
     # Experiment programs write a default id into every file if nobody types one in.
-    files = _pattern(paths, folder, "*" if any(len(x) > 1 for x in ids) else "{subject}")
-    return Group(
-        files,
-        read_table(Files(files=(files,)), folder, []) if len(paths) > 1 and isinstance(files, str) else table,
-    )
+    has_ids = any(len(set(table.labels(x).names) - {""}) > 1 for x in headers)
+    files = _pattern(paths, folder, "*" if has_ids else "{subject}")
+    if "{subject}" in files:
+        table = read_table(like.model_copy(update={"files": (files,)}), folder, [])
+    return Group(files, table)
 
 
 def _pattern(paths: list[Path], folder: Path, wild: str) -> str | list[str]:
@@ -162,8 +186,8 @@ def _pattern(paths: list[Path], folder: Path, wild: str) -> str | list[str]:
     start = os.path.commonprefix(names).rstrip("0123456789")  # noqa: RUF071
     end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")  # noqa: RUF071
     marks = {found and found[1] for found in (re.search(SESSION, x.removesuffix(end)) for x in names)}
-    if wild == "{subject}" and len(marks) == 1 and (mark := marks.pop()):
-        wild += mark + "{session}"
+    if wild == "{subject}" and len(marks) == 1 and None not in marks:
+        wild += f"{marks.pop()}{{session}}"
     with suppress(InputError):
         if {x.resolve() for x in find_files([start + wild + end], folder)} == {x.resolve() for x in paths}:
             return start + wild + end
@@ -173,4 +197,4 @@ def _pattern(paths: list[Path], folder: Path, wild: str) -> str | list[str]:
 def note_left_out(groups: list[Group], draft: Draft) -> None:
     if groups:
         files = listed(file for group in groups for file in group.table.files)
-        draft.doubts.append(f"Left out, because their columns are unlike the data's: {files}.")
+        draft.remarks.append(f"Left out, because their columns are unlike the data's: {files}.")
