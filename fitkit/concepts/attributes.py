@@ -17,7 +17,8 @@ from fitkit.arrays import Array
 from fitkit.concepts.hierarchy.concepts import UNHEARD_OF
 from fitkit.data.cells import MISSING, fold, match
 from fitkit.data.study import Files
-from fitkit.data.table import Table, read_table
+from fitkit.data.table import Table
+from fitkit.data.table_files import read_file
 from fitkit.errors import InputError, counted, listed, unknown
 
 Declared: TypeAlias = Mapping[Any, float | Iterable[Any]]
@@ -132,7 +133,7 @@ def as_frame(table: Any, symbolic: Iterable[Hashable] = (), ignore: Iterable[str
 
 
 def _read(path: Path, symbolic: list[str], ignore: list[str]) -> pd.DataFrame:
-    table = read_table(Files(files=(str(path),)), Path(), []).filtered({}, {})
+    table = read_file(str(path), Path(), Files(), [])
     for name in ignore:
         table.cells(name)
     headers = [header for header in table.headers.values() if table.key(header) not in map(table.key, ignore)]

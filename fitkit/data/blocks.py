@@ -1,5 +1,6 @@
 """The blocks that trials fall into."""
 
+import math
 import re
 
 import numpy as np
@@ -7,16 +8,20 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.cells import plain
+from fitkit.data.labels import Labels
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 from fitkit.errors import counted, listed
 
 
 def numbers_in_labels(labels: Labels, usual: list[str]) -> Array | None:
     """Each row's number, if the usual labels differ in one number alone, as 'Trial: 1' and 'Trial: 2' do."""
     forms = {re.sub(r"\d+", "#", plain(name)) for name in usual}
-    if len(forms) != 1 or (form := forms.pop()).count("#") != 1:
+    if len(forms) != 1:
+        return None
+    form = forms.pop()
+    if form.count("#") != 1:
         return None
     values = [
         float(re.sub(r"\D", "", name)) if re.sub(r"\d+", "#", plain(name)) == form else np.nan
@@ -33,7 +38,8 @@ def ordinals(table: Table, header: str, learner: Array, training: Array) -> Arra
     numbers = table.try_numbers(header)
     if np.isnan(numbers[training]).all():
         names, labels = table.take(training).filled(header).names, table.labels(header)
-        if (numbered := numbers_in_labels(labels, names)) is not None:
+        numbered = numbers_in_labels(labels, names)
+        if numbered is not None:
             return numbered
         if len(names) > 1:
             table.notes.append(
@@ -50,30 +56,36 @@ def ordinals(table: Table, header: str, learner: Array, training: Array) -> Arra
 def _numbered_per_learner(learner: Array, training: Array, keys: Array, sort: bool) -> Array:
     """Each learner's distinct keys as 1, 2, ..., on the training trials."""
     rows = pd.DataFrame({"learner": learner, "key": keys})[training]
-    turn = rows.groupby(["learner", "key"], sort=sort).ngroup().groupby(rows["learner"]).rank(method="dense")
+    group = rows.groupby(["learner", "key"], sort=sort).ngroup()
+    turn = group.groupby(rows["learner"]).rank(method="dense")
     return turn.reindex(range(len(learner))).to_numpy(float)
 
 
 def block_numbers(table: Table, study: Study, learner: Array, training: Array) -> Array:
     """The block column's numbers. If they start again in each session, they are numbered on across them."""
     numbers = ordinals(table, table.required("block", study.columns), learner, training)
-    if header := table.role("session", study.columns):
-        session = ordinals(table, header, learner, training)
-        firsts = pd.Series(numbers[training]).groupby([learner[training], session[training]]).min()
-        if pd.MultiIndex.from_arrays([firsts.index.get_level_values(0), firsts]).has_duplicates:
-            table.notes.append(
-                f"{table.name}: blocks start again with each {header}, so they are numbered on."
-            )
-            session, numbers = (np.unique(x, return_inverse=True)[1] for x in (session, numbers))
-            return _numbered_per_learner(learner, training, session * len(table) + numbers, sort=True)
-    return numbers
+    header = table.role("session", study.columns)
+    if not header:
+        return numbers
+    session = ordinals(table, header, learner, training)
+    first_blocks = pd.Series(numbers[training]).groupby([learner[training], session[training]]).min()
+    of_learner = first_blocks.index.get_level_values(0)
+    restart = pd.MultiIndex.from_arrays([of_learner, first_blocks]).has_duplicates
+    if not restart:
+        return numbers
+    table.notes.append(f"{table.name}: blocks start again with each {header}, so they are numbered on.")
+    session_rank = np.unique(session, return_inverse=True)[1]
+    block_rank = np.unique(numbers, return_inverse=True)[1]
+    return _numbered_per_learner(learner, training, session_rank * len(table) + block_rank, sort=True)
 
 
 def skipped(numbers: Array) -> list[int]:
     """Block numbers that nobody has, unless the numbers go in even steps."""
     known = np.unique(numbers[~np.isnan(numbers)])
     steps = np.diff(known)
-    return [int(x + steps.min()) for x in known[:-1][steps > steps.min(initial=np.inf) + 1e-9]]
+    usual_step = steps.min(initial=np.inf)
+    before_gaps = known[:-1][steps > usual_step + 1e-9]
+    return [int(number + usual_step) for number in before_gaps]
 
 
 def read_blocks(
@@ -81,6 +93,7 @@ def read_blocks(
 ) -> Array:
     """For rows in trial order: the block from 0, counted from each learner's first; -1 on test trials."""
     header, size = table.role("block", study.columns), study.data.block_size
+    late: Array | None
     if header and not size:
         numbers = block_numbers(table, study, learner, ~test)
         blocks = _from_column(table, header, numbers, learner, test)
@@ -151,8 +164,9 @@ def _late_by_trial(trial: Array, learner: Array, person: Array, test: Array, siz
 
 def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:
     """One pass through the stimuli; where they hardly repeat, a tenth of the trials."""
-    distinct, trials = pd.Series(stimulus).groupby(learner).nunique().max(), learner.value_counts().max()
-    size = int(distinct if 2 * distinct <= trials else -(-trials // 10))
+    distinct = pd.Series(stimulus).groupby(learner).nunique().max()
+    trials = learner.value_counts().max()
+    size = int(distinct) if 2 * distinct <= trials else math.ceil(trials / 10)
     table.notes.append(
         f"{table.name} has no block column, so a block is {counted(size, 'trial')}: see [data] block_size."
     )

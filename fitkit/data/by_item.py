@@ -10,12 +10,13 @@ from fitkit.data.cells import match
 from fitkit.data.course import Course
 from fitkit.data.dataset import ItemFigures, Terms
 from fitkit.data.figure_tables import LABELS, VALUES, a_row_for_each_response, a_row_for_each_value, text_of
+from fitkit.data.items import Items
+from fitkit.data.labels import Labels
 from fitkit.data.phases import optional_counts
-from fitkit.data.plans import Items
 from fitkit.data.sampling import standard_errors
 from fitkit.data.stretches import stretches
 from fitkit.data.study import Study
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 from fitkit.errors import InputError, listed, unknown
 
 ROUNDING = 0.03  # by which an item's printed proportions may miss a sum of 1
@@ -25,7 +26,7 @@ def read_by_item(
     table: Table, study: Study, items: Items, conditions: Sequence[str], courses: Sequence[Course]
 ) -> dict[str, ItemFigures]:
     """By part. `table` has its own headers, and `courses` go with the conditions."""
-    responses, counts_as = _responses(items, study)
+    responses, _ = _responses(items, study)
     table, kind, value = a_row_for_each_value(a_row_for_each_response(table, responses), study)
     labels = _labels(table, kind, items, responses, conditions)
     condition = pd.Index(conditions).get_indexer(pd.Index(labels["condition"]))
@@ -34,23 +35,9 @@ def read_by_item(
         own = (condition == c) & (kind != "rating")
         spans[own] = stretches(table.take(own), kind[own] == "observed", courses[c], items.phases_of(name))
 
-    copy = text_of(items.table, study.pooled.by or "")
-    terms, shown, copies, names = [], np.ones(len(table)), np.zeros(len(table), int), items.names
-    for i in np.flatnonzero(kind != "rating"):
-        item, response = labels["item"].iloc[i], labels["response"].iloc[i]
-        times = _times_shown(items, courses[condition[i]], *spans[i])
-        rows = np.flatnonzero((times > 0) & ((names == item) | (item == "")))
-        chosen = counts_as[rows] == responses.index(response) if response else None
-        terms.append(_terms(table.take(np.array([i])), items, rows, chosen).assign(figure=i))
-        copies[i] = len(set(copy[rows]))
-        shown[i] = times[rows[(items.listed.sequences.category[rows] >= 0) | bool(response)]].sum()
-    if (fewer := (copies > 0) & (copies < copies.max())).any():
-        table.doubt(
-            "item-in-some-copies",
-            f"the design has this item for only some values of {study.pooled.by}. Check its spelling there.",
-            fewer,
-        )
-    _check_single_trials(table, labels, spans, [courses[c] for c in condition.tolist()])
+    own_courses = [courses[c] for c in condition.tolist()]
+    terms, shown = _terms_and_times(table, study, items, labels, kind, spans, own_courses)
+    _check_single_trials(table, labels, spans, own_courses)
 
     people = optional_counts(table, "n")
     if len(conditions) == 1 and study.sample.participants:
@@ -77,11 +64,47 @@ def read_by_item(
     table.refuse(places.duplicated(keep=False).to_numpy(), "the same figure twice. Remove the copy.")
     figures["set"] = places.groupby(["part", "condition", "item", "first", "end"], sort=False).ngroup()
     _check_sums(table, figures.where(places["part"] == "choices"), len(responses))
-    every = pd.concat(terms) if terms else pd.DataFrame(columns=["figure", "stimulus", "category"])
     return {
-        name: _of_part(part == name, labels, figures, every, condition, spans)
+        name: _of_part(part == name, labels, figures, terms, condition, spans)
         for name in dict.fromkeys(part.tolist())
     }
+
+
+def _terms_and_times(
+    table: Table,
+    study: Study,
+    items: Items,
+    labels: pd.DataFrame,
+    kind: Array,
+    spans: Array,
+    courses: Sequence[Course],
+) -> tuple[pd.DataFrame, Array]:
+    """The kinds of trial behind all the figures, and how often one person had those of each figure."""
+    responses, counts_as = _responses(items, study)
+    copy, names = text_of(items.table, study.pooled.by or ""), items.names
+    has_category = items.listed.sequences.category >= 0
+    terms = []
+    shown = np.ones(len(table))
+    copies = np.zeros(len(table), int)
+    for i in np.flatnonzero(kind != "rating").tolist():
+        item, response = labels["item"].iloc[i], labels["response"].iloc[i]
+        times = _times_shown(items, courses[i], *spans[i])
+        rows = np.flatnonzero((times > 0) & ((names == item) | (item == "")))
+        chosen = counts_as[rows] == responses.index(response) if response else None
+        terms.append(_terms(table.take(np.array([i])), items, rows, chosen).assign(figure=i))
+        copies[i] = len(set(copy[rows]))
+        scored = rows if response else rows[has_category[rows]]
+        shown[i] = times[scored].sum()
+    in_fewer_copies = (copies > 0) & (copies < copies.max())
+    if in_fewer_copies.any():
+        table.doubt(
+            "item-in-some-copies",
+            f"the design has this item for only some values of {study.pooled.by}. Check its spelling there.",
+            in_fewer_copies,
+        )
+    if not terms:
+        return pd.DataFrame(columns=["figure", "stimulus", "category"]), shown
+    return pd.concat(terms), shown
 
 
 def _of_part(
@@ -115,9 +138,11 @@ def _responses(items: Items, study: Study) -> tuple[list[str], Array]:
     categories, pooled, design = items.listed.categories, study.pooled, items.table
 
     def renamed(names: dict[str, str]) -> list[str]:
-        for name in (x for x, k in zip(names, match(names, categories), strict=True) if k < 0):
-            raise InputError(f"[pooled] responses: {unknown('category', name, categories)}")
-        given = dict(zip(match(names, categories).tolist(), names.values(), strict=True))
+        found = match(names, categories).tolist()
+        for name, k in zip(names, found, strict=True):
+            if k < 0:
+                raise InputError(f"[pooled] responses: {unknown('category', name, categories)}")
+        given = dict(zip(found, names.values(), strict=True))
         return [given.get(k, name) for k, name in enumerate(categories)]
 
     tables = {x: y for x, y in pooled.responses.items() if isinstance(y, dict)}
@@ -158,10 +183,9 @@ def _labels(
 
 def _times_shown(items: Items, course: Course, first: int, end: int) -> Array:
     """How often one learner meets each row of the design in these trials, on average over shuffles."""
-    inside = (
-        (np.bincount(course.run[first:end], minlength=course.run[-1] + 1)[course.run])
-        / np.bincount(course.run)[course.run]
-    )
+    run_sizes = np.bincount(course.run)
+    in_stretch = np.bincount(course.run[first:end], minlength=len(run_sizes))
+    inside = in_stretch[course.run] / run_sizes[course.run]  # each trial's chance of falling there
     pool, probability = items.phases.pool, items.phases.probability
     draws = np.bincount(pool[course.row[course.drawn]], inside[course.drawn], minlength=len(pool))
     fixed = np.bincount(course.row[~course.drawn], inside[~course.drawn], minlength=len(pool))

@@ -20,6 +20,7 @@ SHORTEST = 8  # trials; shorter sessions are alike by chance
 def copies(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
     """A message, if any session repeats another's stimuli and answers from its start to its end."""
     shown, errors = data.sequences, behaviour.wrong == 1
+    # One number for each trial's stimulus, response and accuracy.
     trial = (shown.stimulus * (len(data.categories) + 1) + behaviour.response + 1) * 2 + errors
     edges = np.flatnonzero((np.diff(shown.learner) != 0) | (np.diff(table.file) != 0)) + 1
     sessions = [slice(a, b) for a, b in pairwise([0, *edges.tolist(), len(trial)]) if b - a >= SHORTEST]
@@ -50,7 +51,8 @@ def copies(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
         subject = data.subjects[shown.learner[session.start]]
         return f"'{subject}' ({table.files[table.file[session.start]]}, from row {table.row[session.start]})"
 
-    if found := [f"{name(a)} and {name(b)}" for a, b in pairs if beyond_chance(a, b)]:
+    found = [f"{name(a)} and {name(b)}" for a, b in pairs if beyond_chance(a, b)]
+    if found:
         yield (
             f"identical trials and answers suggest a second copy of {counted(len(found), 'session')}: "
             f"{listed(found, 3)}. Remove the copy, or leave it out with [data] drop."

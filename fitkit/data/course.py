@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.table import Labels, Table
+from fitkit.data.labels import Labels
+from fitkit.data.table import Table
 
 
 class Course(NamedTuple):

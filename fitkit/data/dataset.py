@@ -99,7 +99,7 @@ class Behaviour(NamedTuple):
     viewing: Array | None  # (rows, dimensions), NaN where missing
 
 
-class Figures(NamedTuple):
+class Aggregates(NamedTuple):
     """Group-level results. Curves are indexed by condition and block, with NaN for gaps."""
 
     n: Array
@@ -154,7 +154,7 @@ class Dataset:
     condition: Array  # each learner's condition; the learners of one condition stand together
     subjects: tuple[str, ...] = ()  # each learner's subject id
     behaviour: Behaviour | None = None
-    figures: Figures | None = None
+    figures: Aggregates | None = None
     origin: str | None = None  # the name or path that `load` was given
     files: tuple[str, ...] = ()  # the files that the rows were read from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted

@@ -4,7 +4,7 @@ A reader that meets one adds a `Doubt` to its notes and goes on. When all is rea
 the first that was not accepted.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeAlias
 
 from fitkit.errors import InputError, unknown
@@ -65,6 +65,8 @@ class Doubt(InputError):
 
 # What the readers of one study have skipped, assumed or doubted so far.
 Notes: TypeAlias = list[str | Doubt]
+# The name of each check that failed, and what to tell the user.
+Findings: TypeAlias = Iterator[tuple[str, str]]
 
 
 def known_checks(names: Iterable[str]) -> tuple[str, ...]:

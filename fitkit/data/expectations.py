@@ -6,27 +6,22 @@ study can overrule. The thresholds leave room for probabilistic feedback, for re
 never learn.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
-from fitkit.arrays import Array, ratio
+from fitkit.arrays import Array
+from fitkit.data.answered import Answered
 from fitkit.data.copies import copies
 from fitkit.data.dataset import Behaviour, Dataset
-from fitkit.data.table import Table, combinations
+from fitkit.data.doubts import Findings
+from fitkit.data.reversed_keys import below_chance, swapped_labels
+from fitkit.data.table import Table
 from fitkit.errors import counted, listed
 
-FALSE_ALARMS = 0.001  # how often chance alone may set off a check
 FEW_PAIRS = 12  # of trials with the same stimulus; fewer say nothing about a stimulus's category
 COUNTERBALANCED = 0.25  # the share of stimuli whose category differs between people; noise rarely reaches it
-
-Findings = Iterator[tuple[str, str]]  # the name of each check that failed, and what to tell the user
 
 
 def repeats(group: Array) -> tuple[Array, Array]:
@@ -54,64 +49,6 @@ def is_accuracy(category: Array, wrong: Array, pairs: tuple[Array, Array]) -> bo
     return bool(balanced and constancy(wrong, pairs) > max(0.8, constancy(category, pairs) + 0.2))
 
 
-@dataclass(frozen=True)
-class Answered:
-    """The training trials that have an answer, learner after learner."""
-
-    data: Dataset
-    table: Table
-    row: Array  # in the sequences
-    learner: Array
-    stimulus: Array
-    category: Array
-    response: Array
-    wrong: Array
-
-    @classmethod
-    def of(cls, data: Dataset, behaviour: Behaviour, table: Table) -> "Answered":
-        shown = data.sequences
-        row = np.flatnonzero((shown.block >= 0) & ~np.isnan(behaviour.wrong))
-        columns = shown.learner, shown.stimulus, shown.category, behaviour.response
-        learner, stimulus, category, response = (column[row] for column in columns)
-        return cls(data, table, row, learner, stimulus, category, response, behaviour.wrong[row].astype(int))
-
-    def per_learner(self, values: Array) -> Array:
-        return np.bincount(self.learner, weights=values, minlength=len(self.data.condition))
-
-    @cached_property
-    def late(self) -> Array:
-        """The second half of each learner's trials."""
-        counts = np.bincount(self.learner)
-        return np.asarray(np.arange(len(self.row)) >= (counts.cumsum() - counts / 2)[self.learner])
-
-    @cached_property
-    def same_stimulus(self) -> tuple[Array, Array]:
-        """Each trial whose stimulus the learner has met before, and the last such meeting."""
-        return repeats(self.learner * len(self.data.stimuli) + self.stimulus)
-
-    @cached_property
-    def chance(self) -> Array:
-        """Each learner's accuracy if their late answers had nothing to do with the stimulus."""
-        shape = len(self.data.condition), len(self.data.categories)
-
-        def shares(labels: Array) -> Array:
-            cells = (self.learner * shape[1] + labels)[self.late & (labels >= 0)]
-            counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-            return ratio(counts, counts.sum(axis=1, keepdims=True))
-
-        taught = shares(self.category)
-        if (self.response < 0).any():  # only right and wrong are known
-            return ratio(np.ones(shape[0]), (taught > 0).sum(axis=1))
-        return np.asarray((taught * shares(self.response)).sum(axis=1))
-
-    def header(self, role: str) -> str:
-        return self.table.role(role, self.data.study.columns) or role
-
-    def names(self, who: Array) -> str:
-        subjects = listed((self.data.subjects[i] for i in np.flatnonzero(who)), 6)
-        return f"{who.sum():,} of {counted(len(who), 'learner')} ({subjects})"
-
-
 def check_reading(data: Dataset, table: Table) -> None:
     """Add any doubts to the table's notes. The table's rows are those of the sequences."""
     assert data.behaviour
@@ -129,29 +66,14 @@ def check_reading(data: Dataset, table: Table) -> None:
             _no_errors,
             _category_and_stimulus,
             _response_is_accuracy,
-            _below_chance,
-            _swapped_labels,
+            below_chance,
+            swapped_labels,
         )
         doubts += islice(chain.from_iterable(check(trials) for check in causes), 1)
         doubts += _outcome_as_dimension(trials)
     doubts += [("copied-session", message) for message in copies(data, data.behaviour, table)]
     for check, message in doubts:
         table.doubt(check, message)
-
-
-def check_counts(data: Dataset, table: Table) -> None:
-    """Counts say nothing of single trials, so only their accuracy can be checked."""
-    assert data.behaviour
-    trials = Answered.of(data, data.behaviour, table)
-    if not len(trials.row):
-        return
-    who = _far_below_chance(trials)
-    if who.mean() > 1 / 4:
-        table.doubt(
-            "below-chance",
-            f"{trials.names(who)} end far below chance. Check that [columns] n_correct counts "
-            "right answers, and that their keys were not reversed.",
-        )
 
 
 def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:
@@ -162,11 +84,12 @@ def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> 
         if both < 3 or both < 0.85 * (test | outcome).sum() or outcome.all():
             continue
         header = table.role("feedback", data.study.columns)
-        cause, fix = (header, 'ignore it: [columns] feedback = ""') if header else ("the mark of a test", "")
+        cause = header or "the mark of a test"
+        fix = 'ignore it: [columns] feedback = ""' if header else "correct [data] test"
         message = (
             f"{cause} equals the accuracy, so {both:,} {answers} answers would be taken for test trials and "
             f"vanish from the error curves. It must say only whether feedback was given. If it does not, "
-            f"{fix or 'correct [data] test'}."
+            f"{fix}."
         )
         # A real test comes in a stretch of its own, and does not alternate with training.
         if (test == outcome).all() or np.count_nonzero(np.diff(test)) > 4 * len(data.condition):
@@ -187,11 +110,11 @@ def _two_rows(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:
 
 def _constant_dimensions(data: Dataset) -> Findings:
     shown = data.sequences
-    learner, stimulus = np.divmod(
-        pd.unique(shown.learner * len(data.stimuli) + shown.stimulus), len(data.stimuli)
-    )
+    distinct = pd.unique(shown.learner * len(data.stimuli) + shown.stimulus)
+    learner, stimulus = np.divmod(distinct, len(data.stimuli))
     changes = np.diff(data.stimuli[stimulus], axis=0) != 0
-    only_between = changes.any(axis=0) & ~changes[np.diff(learner) == 0].any(axis=0)
+    changes_for_a_learner = changes[np.diff(learner) == 0].any(axis=0)
+    only_between = changes.any(axis=0) & ~changes_for_a_learner
     names = [name for name, found in zip(data.dimension_names, only_between, strict=True) if found]
     if names:
         message = (
@@ -248,8 +171,10 @@ def _no_errors(trials: Answered) -> Findings:
 
 def _category_and_stimulus(trials: Answered) -> Findings:
     """Only successive meetings with a stimulus are compared, so a reversal hardly lowers the agreement."""
-    now, before = pairs = trials.same_stimulus
-    header, agree = trials.header("category"), trials.category[now] == trials.category[before]
+    pairs = repeats(trials.learner * len(trials.data.stimuli) + trials.stimulus)
+    now, before = pairs
+    header = trials.header("category")
+    agree = trials.category[now] == trials.category[before]
     if len(now) < FEW_PAIRS or agree.mean() > 0.95:
         return
     if is_accuracy(trials.category, trials.wrong, pairs):
@@ -259,19 +184,29 @@ def _category_and_stimulus(trials: Answered) -> Findings:
         )
         yield "category-is-accuracy", message
         return
-    # If the category repeats this often at most, nobody who sees only these dimensions can beat `best`.
-    k, late = len(trials.data.categories), agree[trials.late[now]]
-    at_most = min(1, (late.sum() + 1.25 * np.sqrt(len(late)) + 1) / (len(late) + 1))
-    best = (1 + np.sqrt((k - 1) * max(k * at_most - 1, 0))) / k
+    best = _best_accuracy(agree[trials.late[now]], len(trials.data.categories))
     accuracy = 1 - trials.wrong[trials.late].mean()
     too_good = accuracy - 1 / np.sqrt(trials.late.sum()) > best
-    if too_good or constancy(trials.category, pairs) + 2.5 / np.sqrt(len(now)) < 0.12:
+    as_by_chance = constancy(trials.category, pairs) + 2.5 / np.sqrt(len(now)) < 0.12
+    if too_good or as_by_chance:
+        evidence = f"yet people get {accuracy:.0%} right" if too_good else "as often as by chance"
         message = (
-            f"{header} changes on {(~agree).sum():,} of {len(now):,} repeats of a stimulus"
-            + (f", yet people get {accuracy:.0%} right" if too_good else ", as often as by chance")
-            + ". Check [columns] category, and whether [stimuli] dimensions lacks one."
+            f"{header} changes on {(~agree).sum():,} of {len(now):,} repeats of a stimulus, {evidence}. "
+            "Check [columns] category, and whether [stimuli] dimensions lacks one."
         )
         yield "category-varies", message
+
+
+def _best_accuracy(agree: Array, categories: int) -> float:
+    """The most that anyone who sees only these dimensions can get right.
+
+    `agree` marks the repeats of a stimulus that kept its category. If its likeliest category has the
+    probability p and the other k - 1 share the rest, that happens at the rate p² + (1 - p)² / (k - 1). This
+    solves for p, at a rate that is raised to allow for sampling error.
+    """
+    rate = min(1, (agree.sum() + 1.25 * np.sqrt(len(agree)) + 1) / (len(agree) + 1))
+    discriminant = (categories - 1) * max(categories * rate - 1, 0)
+    return float((1 + np.sqrt(discriminant)) / categories)
 
 
 def _response_is_accuracy(trials: Answered) -> Findings:
@@ -289,72 +224,6 @@ def _response_is_accuracy(trials: Answered) -> Findings:
             'accuracy, name it as [columns] correct, with response = "".'
         )
         yield "response-is-accuracy", message
-
-
-def _far_below_chance(trials: Answered) -> Array:
-    """The learners who end far below chance, if that is too far or too many of them to be luck."""
-
-    def above_chance(rows: Array) -> tuple[Array, Array]:
-        n, right = trials.per_learner(rows), trials.per_learner(rows & (trials.wrong == 0))
-        spread = np.sqrt(n * trials.chance * (1 - trials.chance))
-        return np.nan_to_num(ratio(right - n * trials.chance, spread)), ratio(right, n * trials.chance)
-
-    (late, share), (early, _) = above_chance(trials.late), above_chance(~trials.late)
-    # Someone who did well at first has met a reversal, or has given up.
-    low: Array = (late < -1.9) & (share < 0.65) & (early < 1.5)
-    too_many = bdtrc(int(low.sum()) - 1, len(low), 0.035) < FALSE_ALARMS
-    too_far = (late[low] < NormalDist().inv_cdf(FALSE_ALARMS / len(low))).any()
-    if late.sum() / np.sqrt(len(late)) < -3.5 and np.nanmean(share) < 0.7 and early.mean() < 0.5:
-        return np.asarray(late < 0)
-    return low & (too_many or too_far)
-
-
-def _below_chance(trials: Answered) -> Findings:
-    who = _far_below_chance(trials)
-    if not who.any():
-        return
-    error = trials.wrong[trials.late & who[trials.learner]].mean()
-    fix = "Say which key meant which category under [responses] keys"
-    if not trials.table.role("response", trials.data.study.columns):
-        fix = f"Check also that {trials.header('correct')} is 1 for a right answer, and not for a wrong one"
-    elif not who.all():
-        column, value = _group_of(trials, who)
-        fix += f', with by = "{column}"' + (f", since they all have {column} = {value}" if value else "")
-    message = (
-        f"{trials.names(who)} end far below chance, with {error:.0%} errors in the second half of training. "
-        f"Their keys may be reversed. {fix}."
-    )
-    yield "below-chance", message
-
-
-def _group_of(trials: Answered, who: Array) -> tuple[str, str]:
-    """The column and the value that best set these learners apart, or else the subject column."""
-    table, shown = trials.table, trials.data.sequences
-    firsts, found = table.take(shown.bounds[:-1]), []
-    for key in table.columns:
-        labels = firsts.labels(header := table.headers[key])
-        members = labels.codes == labels.codes[who][0]
-        if members[who].all() and not members.all() and members.sum() <= 2 * who.sum():
-            codes = table.labels(header).codes
-            if combinations(shown.learner, codes).max() < len(who):
-                found.append((members.sum(), header, labels.names[labels.codes[who][0]]))
-    return min(found)[1:] if found else (trials.header("subject"), "")
-
-
-def _swapped_labels(trials: Answered) -> Findings:
-    """With more than two categories, people can stay above chance although some keys are mixed up."""
-    names, rows = trials.data.categories, trials.late & (trials.response >= 0)
-    k = len(names)
-    counts = np.bincount((trials.category * k + trials.response)[rows], minlength=k * k).reshape(k, k)
-    usual, most, right = counts.argmax(axis=1), counts.max(axis=1), counts.diagonal()
-    swapped = np.flatnonzero((most > 2 * right) & (most - right > 3 * np.sqrt(most + right)))
-    if k > 2 and len(swapped) and set(usual[swapped]) == set(swapped):
-        answers = listed(f"{names[usual[i]]} for {names[i]}" for i in swapped)
-        message = (
-            f"late in training, people mostly answer {answers}. The keys may be reversed or mixed up. Say "
-            "which key meant which category under [responses] keys."
-        )
-        yield "swapped-keys", message
 
 
 def _outcome_as_dimension(trials: Answered) -> Findings:

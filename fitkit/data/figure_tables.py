@@ -20,9 +20,12 @@ ROLES = *LABELS, *VALUES, "n", "observations"
 
 def with_own_headers(table: Table, study: Study) -> Table:
     """With each column under its role's name, and with any `stimulus` as the item."""
-    found = {role: header for role in ROLES if (header := table.role(role, study.columns))}
-    if "item" not in found and (header := table.role("stimulus", study.columns)):
-        found["item"] = header
+    headers = {role: table.role(role, study.columns) for role in ROLES}
+    found = {role: header for role, header in headers.items() if header}
+    if "item" not in found:
+        stimulus = table.role("stimulus", study.columns)
+        if stimulus:
+            found["item"] = stimulus
     ignored = [role for role in ROLES if role not in found]
     cells = {role: table.cells(header) for role, header in found.items()}
     return table.without([*found.values(), *ignored]).with_columns(cells)
@@ -49,18 +52,23 @@ def a_row_for_each_response(table: Table, responses: Sequence[str]) -> Table:
     _doubt_near_misses(table, [*headers.values()], [f"p_{x}" for x in responses if x not in headers])
     if not headers:
         return table
-    given = [np.flatnonzero(text_of(table, x) != "") for x in headers.values()]
-    for header in headers.values():
-        refuse_percentages(table, table.numbers(header), header)
+    responses_of_rows, proportions, given = [], [], []
+    for response, header in headers.items():
+        values = table.numbers(header)
+        refuse_percentages(table, values, header)
+        own = np.flatnonzero(text_of(table, header) != "")
+        given.append(own)
+        responses_of_rows.append(np.full(len(own), response, object))
+        proportions.append(values[own].astype(object))
+    added = {"response": np.concatenate(responses_of_rows), "observed": np.concatenate(proportions)}
+    for header in VALUES[1:]:
+        if header in table:
+            added[header] = np.full(len(added["response"]), "", object)
+
+    # A row that has a figure of another kind stays too.
     rest = np.flatnonzero(np.any([text_of(table, x) != "" for x in VALUES], axis=0))
-    added = {
-        "response": [np.full(len(rows), x, object) for x, rows in zip(headers, given, strict=True)],
-        "observed": [
-            table.numbers(x)[rows].astype(object) for x, rows in zip(headers.values(), given, strict=True)
-        ],
-    } | {x: [np.full(len(rows), "", object) for rows in given] for x in VALUES[1:] if x in table}
     rows = np.concatenate([*given, rest])
-    columns = {x: np.concatenate([*cells, text_of(table, x)[rest]]) for x, cells in added.items()}
+    columns = {x: np.concatenate([cells, text_of(table, x)[rest]]) for x, cells in added.items()}
     return table.take(rows).with_columns(columns).take(np.argsort(rows, kind="stable"))
 
 

@@ -11,19 +11,21 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.data.aggregates import read_figures
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
+from fitkit.data.counts import read_counts
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
 from fitkit.data.formats import numbered
 from fitkit.data.limits import check_limit
-from fitkit.data.plans import items_in, read_items
+from fitkit.data.plans import items_in, read_design, read_items
+from fitkit.data.preparing import kind_of, prepared
 from fitkit.data.published import published_trials
-from fitkit.data.reshaping import filled_down, lengthened, merged, one_row_a_trial
 from fitkit.data.scale import on_one_scale
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study
 from fitkit.data.study_file import read_study
-from fitkit.data.summaries import read_counts, read_design, read_figures
-from fitkit.data.table import Table, read_file, read_table, with_file_as_subject
+from fitkit.data.table import Table
+from fitkit.data.table_files import read_table
 from fitkit.data.trials import read_sequences, read_trials
 from fitkit.data.unused import unused_settings
 from fitkit.errors import InputError, unknown
@@ -112,10 +114,8 @@ def design(
     """
     if blocks is not None and (not isinstance(blocks, int | np.integer) or blocks < 1):
         raise InputError(f"blocks must be a whole number from 1 up, not {blocks}.")
-    notes, study = (
-        Notes(),
-        Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues, "rescale": rescale})),
-    )
+    notes: Notes = []
+    study = Study(stimuli=Stimuli.model_validate({"nominal": nominal, "cues": cues, "rescale": rescale}))
     if isinstance(stimuli, pd.DataFrame):
         name, table = "design", _from_frame(stimuli, "The DataFrame", notes)
         items = items_in(table, Plan(name=name, blocks=blocks), study, Path())
@@ -133,22 +133,20 @@ def design(
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
     """For `predict`: what was shown, the table as it came, and its row for each row of the sequences."""
     notes: Notes = []
-    name, table, study, folder = (
-        ("", None, Study(), Path()) if isinstance(source, Dataset) else _open(source, None, notes)
+    needs_trials = InputError(
+        "Predicting needs a table with a row for each trial, or a study file that names one."
     )
+    if isinstance(source, Dataset):
+        raise needs_trials
+    name, table, study, folder = _open(source, None, notes)
     if table is None or kind_of(table, study) != "trials":
-        raise InputError(
-            "Predicting needs a table with a row for each trial, or a study file that names one."
-        )
-    with_subject = (
-        table
-        if table.role("subject", study.columns)
-        else table.with_columns({"subject": np.ones(len(table), int)})
-    )
+        raise needs_trials
+    with_subject = table
+    if not table.role("subject", study.columns):
+        with_subject = table.with_columns({"subject": np.ones(len(table), int)})
     # Predictions go trial by trial, so blocks and the criterion must not get in their way.
-    unblocked = study.model_copy(
-        update={"data": study.data.model_copy(update={"block_size": 10**9}), "criterion": None}
-    )
+    one_block = study.data.model_copy(update={"block_size": 10**9})
+    unblocked = study.model_copy(update={"data": one_block, "criterion": None})
     dataset, _, order = read_sequences(name, with_subject, unblocked, folder)
     dataset = on_one_scale(dataset, notes)
     if dataset.scale_note:  # the parameter values may have been meant for another scale
@@ -160,20 +158,6 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
         table = table.without([header for key, header in table.headers.items() if key not in table.columns])
     texts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))
     return replace(dataset, notes=_logged(texts)), table, order
-
-
-def kind_of(table: Table, study: Study) -> str:
-    """Whether the rows are trials, counts for each person and block, or group figures (curves, for short)."""
-    # A named column may come from the stimulus table, so it is not looked for yet.
-    present = {role for role, header in study.columns if header or (header is None and role in table)}
-    by_item = "observed" in present or (study.design and present & {"item", "stimulus", "response", "errors"})
-    if by_item and not present & {"subject", "category", "correct", "n_correct"}:
-        return "curves"
-    if present & {"category", "response", "stimulus"}:
-        return "trials"
-    if present & {"n_trials", "n_correct"}:
-        return "counts"
-    return "curves" if present & {"error", "accuracy"} and "subject" not in present else "trials"
 
 
 def _logged(notes: list[str]) -> tuple[str, ...]:
@@ -192,15 +176,16 @@ def _open(
     source: str | os.PathLike[str] | pd.DataFrame, study_file: str | os.PathLike[str] | None, notes: Notes
 ) -> tuple[str, Table | None, Study, Path]:
     """A source's name, its rows if it has any, its study, and the folder where the study's paths start."""
-    study, folder = (
-        (read_study(Path(study_file)), Path(study_file).parent) if study_file else (Study(), Path())
-    )
+    study, folder = Study(), Path()
+    if study_file:
+        study, folder = read_study(Path(study_file)), Path(study_file).parent
     if isinstance(source, pd.DataFrame):
         if not study_file:
             study = Study.model_validate(source.attrs.get(STUDY_ATTRIBUTE, {}))
         return "data", prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
     if isinstance(source, str) and source in TRIALS:
-        notes += [NEEDLESS_STUDY.format(study_file, source)] if study_file else []
+        if study_file:
+            notes.append(NEEDLESS_STUDY.format(study_file, source))
         study = read_study(TRIALS[source])
         # The trials give their own design, sample and viewing precision.
         study = study.model_copy(
@@ -217,7 +202,8 @@ def _open(
     if path.suffix.lower() != ".toml":
         table = read_table(study.data.model_copy(update={"files": (str(path),)}), Path(), notes)
         return path.stem, prepared(table, study, folder), study, folder
-    notes += [NEEDLESS_STUDY.format(study_file, source)] if study_file else []
+    if study_file:
+        notes.append(NEEDLESS_STUDY.format(study_file, source))
     study, folder = read_study(path), path.parent
     if not study.data.files and not study.design:
         raise InputError(f'{path} names no data. Add [data] files = "trials.csv".')
@@ -230,38 +216,3 @@ def _open(
 def _from_frame(frame: pd.DataFrame, name: str, notes: Notes) -> Table:
     check_limit("rows", len(frame), name, "Split the study.")
     return Table.of(numbered(frame), name, notes)
-
-
-def prepared(table: Table, study: Study, folder: Path) -> Table:
-    """The rows that count, one for each trial, with what the side tables say of them."""
-    data = study.data
-    figures = study.design and kind_of(table, study) == "curves"
-    unnamed = len(table.files) > 1 and not table.role("subject", study.columns)
-    if not figures and (unnamed or study.columns.subject == ""):
-        table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
-        table = with_file_as_subject(table)
-    table = merged(lengthened(filled_down(table, data.fill), data.wide), data.merge)
-    # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
-    joins = bool(data.participant_table or data.trial_table)
-    early, late = (
-        [
-            {x: values for x, values in rule.items() if (x in table or not joins) == own}
-            for rule in (data.keep, data.drop)
-        ]
-        for own in (True, False)
-    )
-    table = one_row_a_trial(table.filtered(*early), study)
-    if data.participant_table:
-        people = read_file(data.participant_table, folder, data, table.notes)
-        person = [table.required("subject", study.columns)]
-        if data.ids_restart:
-            person.append(table.required("condition", study.columns))
-        table = table.joined(people, person)
-    if data.trial_table:
-        order = read_file(data.trial_table, folder, data, table.notes)
-        trial = table.required("trial", study.columns)
-        if trial not in order:
-            table.notes.append(f"{order.name} has no column '{trial}', so its rows count as trials 1, 2, ...")
-            order = order.with_columns({trial: np.arange(len(order)) + 1})
-        table = table.joined(order, [trial])
-    return table.filtered(*late)

@@ -8,7 +8,8 @@ from unicodedata import normalize
 import numpy as np
 
 from fitkit.data.cells import plain, words
-from fitkit.data.table import Labels, Table
+from fitkit.data.labels import Labels
+from fitkit.data.table import Table
 from fitkit.errors import counted, listed
 
 MOST_LABELS = 1000  # with more than this, some are alike by chance

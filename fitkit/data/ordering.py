@@ -8,10 +8,11 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.blocks import block_numbers, numbers_in_labels, ordinals
+from fitkit.data.labels import Labels
 from fitkit.data.limits import check_limit
 from fitkit.data.lookalikes import doubt_lookalikes
 from fitkit.data.study import Study
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 
 ONLY_CONDITION = "all"
 
@@ -67,7 +68,8 @@ def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> I
     yield [trial]
     if table.role("block", study.columns):
         yield [block_numbers(table, study, learner, training), trial]
-    if session := table.role("session", study.columns):
+    session = table.role("session", study.columns)
+    if session:
         yield [ordinals(table, session, learner, training), trial]
 
 
@@ -77,16 +79,22 @@ def _duplicated(*keys: Array) -> Array:
 
 def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Array:
     """The rows, learner after learner, in the order in which they were run."""
-    file_order, header = np.argsort(learner, kind="stable"), table.role("trial", study.columns)
+    header = table.role("trial", study.columns)
     if not header:
-        return file_order
+        return np.argsort(learner, kind="stable")
     tried = []
     for keys in _sort_keys(table, study, learner, ~test):
         if not np.isnan(keys[0]).any() and not _duplicated(learner, *keys).any():
             return np.lexsort([*reversed(keys), learner])
         tried.append(keys)
+    return _order_with_tests_apart(table, header, learner, test, tried)
 
-    # Test trials are numbered apart from training, so only the file's order can say when they came.
+
+def _order_with_tests_apart(
+    table: Table, header: str, learner: Array, test: Array, tried: list[list[Array]]
+) -> Array:
+    """Test trials are numbered apart from training, so only the file's order can say when they came."""
+    file_order = np.argsort(learner, kind="stable")
     stretch = np.empty(len(table), int)
     stretch[file_order] = np.diff(test[file_order], prepend=False).cumsum()
     clashes = [_duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
@@ -99,13 +107,14 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
         header,
     )
     order = np.lexsort([*reversed(keys), test, learner])
-    if (order[~test[order]] == file_order[~test[file_order]]).all():
+    training_is_in_order = (order[~test[order]] == file_order[~test[file_order]]).all()
+    if training_is_in_order:
         order, where = file_order, "stay where they stand in the file"
     else:
         where = "are put last, since the rows are not in order"
-    if (test[order] != test[file_order]).any() or (
-        test[order][:-1] & ~test[order][1:] & (np.diff(learner[order]) == 0)
-    ).any():
+    tests_moved = (test[order] != test[file_order]).any()
+    training_follows_test = test[order][:-1] & ~test[order][1:] & (np.diff(learner[order]) == 0)
+    if tests_moved or training_follows_test.any():
         table.notes.append(f"{table.name}: test trials are numbered apart from training, and {where}.")
     return order
 
@@ -115,12 +124,14 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     who, kind = table.labels(subject).codes, table.labels(condition).codes
     keys = [table.try_numbers(header) for header in counters]
     back = np.zeros(len(table), bool)
-    if len(np.unique(who * (kind.max() + 1) + kind)) > who.max() + 1 and not (
-        keys and _duplicated(who, *keys).any()
-    ):
-        order = np.lexsort([*reversed(keys), who])
-        starts = order[np.append(True, (np.diff(who[order]) != 0) | (np.diff(kind[order]) != 0))]
-        back[starts] = pd.MultiIndex.from_arrays([who[starts], kind[starts]]).duplicated()
+    one_condition_each = len(np.unique(who * (kind.max() + 1) + kind)) == who.max() + 1
+    counters_restart = bool(keys) and _duplicated(who, *keys).any()
+    if one_condition_each or counters_restart:
+        return back
+    order = np.lexsort([*reversed(keys), who])
+    changes = (np.diff(who[order]) != 0) | (np.diff(kind[order]) != 0)
+    starts = order[np.append(True, changes)]
+    back[starts] = pd.MultiIndex.from_arrays([who[starts], kind[starts]]).duplicated()
     return back
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.cells import words
+from fitkit.data.labels import Labels
 from fitkit.data.limits import check_limit
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 
 COLUMNS = "phase", "blocks", "repeats", "probability", "trials", "order"
 ROUNDING = 0.021  # by which printed probabilities may miss a sum of 1
@@ -38,7 +39,8 @@ def optional_numbers(table: Table, header: str) -> Array:
 def optional_counts(table: Table, header: str, least: int = 1) -> Array:
     """NaN where a cell is blank, or there is no such column."""
     values = optional_numbers(table, header)
-    if (given := ~np.isnan(values)).any():
+    given = ~np.isnan(values)
+    if given.any():
         values[given] = table.take(given).counts(header, least)
     return values
 
@@ -88,7 +90,8 @@ def _phase_order(table: Table, condition: Array, test: Array) -> tuple[Array, Ar
                 "rows that had none and 1 on the others.",
                 called_tests & ~test,
             )
-    if not np.isnan(numbers := table.try_numbers("phase")).any():
+    numbers = table.try_numbers("phase")
+    if not np.isnan(numbers).any():
         return labels.text(), numbers
     place = pd.factorize(condition * len(labels.names) + labels.codes)[0]
     table.refuse(

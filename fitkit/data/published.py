@@ -38,7 +38,8 @@ def published_trials(name: str) -> pd.DataFrame:
 def _original(file: str, sha256: str) -> Path:
     import pooch
 
-    if folder := os.environ.get("FITKIT_DATA"):
+    folder = os.environ.get("FITKIT_DATA")
+    if folder:
         path = Path(folder) / file
         if not path.is_file() or pooch.file_hash(path) != sha256:
             problem = "is not the original" if path.exists() else "is missing"

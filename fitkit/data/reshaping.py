@@ -10,8 +10,9 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING
 from fitkit.data.files import PLACEHOLDER
+from fitkit.data.labels import combinations
 from fitkit.data.study import Study
-from fitkit.data.table import Table, combinations
+from fitkit.data.table import Table
 from fitkit.errors import InputError, counted, listed
 
 

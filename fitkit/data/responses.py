@@ -8,8 +8,9 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, NO_ANSWER, YES, match
 from fitkit.data.dataset import Sequences
+from fitkit.data.labels import Labels
 from fitkit.data.study import Study
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 from fitkit.errors import InputError, counted, listed, unknown
 
 # A column of accuracy may differ from the responses now and then, as when a late answer was scored as wrong.
@@ -32,19 +33,16 @@ def by_group(
 
 def with_categories(table: Table, study: Study) -> Table:
     """Turn a column of correct keys into categories, or work them out from two-choice responses."""
-    if (header := table.role("category", study.columns)) and study.responses.keys:
-        given = table.labels(header)
-        rules = list(by_group(table, study.responses.keys, study.responses.by, "[responses] keys"))
-        keys, labels = ([x for _, rule in rules for x in part(rule)] for part in (dict.keys, dict.values))
-        if given.among(keys).any() and not given.among(labels).any():
-            table.notes.append(
-                f"{table.name}: {header} holds the correct key, so [responses] keys applies to it too."
-            )
-            return table.with_columns({header: _answers(table, header, study).text()})
+    header = table.role("category", study.columns)
+    if header and study.responses.keys and _holds_keys(table, header, study):
+        table.notes.append(
+            f"{table.name}: {header} holds the correct key, so [responses] keys applies to it too."
+        )
+        return table.with_columns({header: _answers(table, header, study).text()})
     response, correct = table.role("response", study.columns), table.role("correct", study.columns)
     if study.responses.keys and not response:
         table.notes.append("[responses] keys has no effect, because there is no column of responses.")
-    if table.role("category", study.columns) or not (response and correct):
+    if header or not (response and correct):
         return table
     answers = _answers(table, response, study)
     right = table.yes_or_no(correct, study.data.missing)
@@ -58,9 +56,19 @@ def with_categories(table: Table, study: Study) -> Table:
     table.notes.append(
         f"{table.name} has no category column, so it is worked out from {response} and {correct}."
     )
-    return table.with_columns(
-        {"category": np.array(names, dtype=object)[np.where(right == 1, chosen, 1 - chosen)]}
-    )
+    category = np.where(right == 1, chosen, 1 - chosen)
+    return table.with_columns({"category": np.array(names, dtype=object)[category]})
+
+
+def _holds_keys(table: Table, header: str, study: Study) -> bool:
+    """Whether a column has keys, and none of the categories that they stand for."""
+    keys: list[str] = []
+    categories: list[str] = []
+    for _, mapping in by_group(table, study.responses.keys, study.responses.by, "[responses] keys"):
+        keys += mapping.keys()
+        categories += mapping.values()
+    given = table.labels(header)
+    return bool(given.among(keys).any() and not given.among(categories).any())
 
 
 def _answers(table: Table, header: str, study: Study) -> Labels:
@@ -80,15 +88,17 @@ def _answers(table: Table, header: str, study: Study) -> Labels:
 
 def _doubt_discarded(table: Table, header: str, study: Study) -> None:
     """People rarely miss a trial, so a common response under `missing` may be a wrong answer."""
-    if doubtful := [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]:
-        rows = table.labels(header).among(doubtful)
-        if rows.mean() > 0.1:
-            table.doubt(
-                "common-answer-missing",
-                f"[data] missing leaves {counted(int(rows.sum()), 'response')} of "
-                f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
-                "could choose that answer and it was never right, list it under [responses] wrong instead.",
-            )
+    doubtful = [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]
+    if not doubtful:
+        return
+    rows = table.labels(header).among(doubtful)
+    if rows.mean() > 0.1:
+        table.doubt(
+            "common-answer-missing",
+            f"[data] missing leaves {counted(int(rows.sum()), 'response')} of "
+            f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
+            "could choose that answer and it was never right, list it under [responses] wrong instead.",
+        )
 
 
 def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array, Array]:

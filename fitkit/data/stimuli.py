@@ -1,4 +1,4 @@
-"""From a table's rows to coded stimuli and their categories."""
+"""From a table's rows to coded stimuli."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,15 @@ import pandas as pd
 from natsort import natsorted
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, as_text, fold, parse_numbers
+from fitkit.data.cells import as_text, fold, parse_numbers
+from fitkit.data.codes import decoded
 from fitkit.data.dataset import Dimension
+from fitkit.data.joins import joined
 from fitkit.data.limits import check_limit
 from fitkit.data.lookalikes import doubt_lookalikes
 from fitkit.data.study import Stimuli, Study
-from fitkit.data.table import Labels, Table, read_file
+from fitkit.data.table import Table
+from fitkit.data.table_files import read_file
 from fitkit.errors import InputError, listed, unknown
 
 PRESENT, ABSENT = ("1", "present", "yes", "true", "x", "+"), ("0", "absent", "no", "false", "", "-")
@@ -33,7 +36,7 @@ def with_stimulus_table(table: Table, study: Study, folder: Path) -> Table:
     key = table.required("stimulus", study.columns)
     lookup = lookup.with_columns({key: lookup.cells(stimulus_header(lookup, key))})
     roles = (table.role(role, study.columns) for role in ("condition", "subject"))
-    return table.joined(lookup, [key, *(header for header in roles if header and header in lookup)])
+    return joined(table, lookup, [key, *(header for header in roles if header and header in lookup)])
 
 
 def stimulus_header(lookup: Table, key: str) -> str:
@@ -50,7 +53,7 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
     names = study.stimuli.dimensions or conventional_dimensions(table)
     code = table.role("stimulus", study.columns)
     if code and not study.stimuli.table and not any(name in table for name in names):
-        return _decoded(table, code, names)
+        return decoded(table, code, names)
     if study.columns.stimulus and names and not study.stimuli.table:
         table.notes.append(
             f"[columns] stimulus has no effect, because the columns {listed(names)} give the dimensions. To "
@@ -60,52 +63,6 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
         advice = "Name the stimulus dimensions in a study file ([stimuli] dimensions)"
         raise table.lacking("columns dim1, dim2, ...", advice)
     return table, names
-
-
-def split_codes(codes: Sequence[str]) -> list[list[str]]:
-    """'011' and '0-1-1' as three values each, with any leading zeros back that a spreadsheet removed."""
-    if all(code.isdigit() and (code == "0" or code[0] != "0") for code in codes):
-        width = max(map(len, codes))
-        return [list(code.zfill(width)) for code in codes]
-    separated = all(re.search(r"\w[-_ ,|]+\w", code) for code in codes)
-    return [re.split(r"[-_ ,|]+", code) if separated else list(code) for code in codes]
-
-
-def _look_like_ids(labels: Sequence[str]) -> bool:
-    """Whether they only count the stimuli, as 1, 2, 3 or A1, A2, B1 do."""
-    if all(label.isdecimal() for label in labels):
-        numbers = set(map(int, labels))
-        return len(numbers) > 2 and max(numbers) - min(numbers) + 1 == len(numbers)
-    return all(re.fullmatch(r"[^\W\d_]+[-_ ]?\d+", label) for label in labels)
-
-
-def without_file_names(labels: Sequence[str]) -> list[str]:
-    """'img/011.png' as '011'."""
-    return [re.sub(r"^.*[/\\]|\.[A-Za-z]\w{1,3}$", "", label) for label in labels]
-
-
-def _decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Sequence[str]]:
-    codes = table.filled(header)
-    doubtful = not names and _look_like_ids(codes.names)
-    # A file's name is read as a code only if the study says how many dimensions it has.
-    stems = without_file_names(codes.names) if names else codes.names
-    values = split_codes(stems)
-    names = names or [f"dim{i + 1}" for i in range(len(values[0]))]
-    advice = "If these are ids or image names, join them to their features: [stimuli] table."
-    uneven = np.array(
-        [len(value) != len(names) or "." in code for value, code in zip(values, stems, strict=True)]
-    )
-    table.refuse(uneven[codes.codes], f"which is not a code for {len(names)} dimensions. {advice}", header)
-    # The shortest code is the example, because it shows whether leading zeros were put back.
-    shortest = min(range(len(values)), key=lambda i: len(codes.names[i]))
-    example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[shortest], strict=True))
-    message = f"{header} is read as a code, so '{codes.names[shortest]}' is {example}. {advice}"
-    if doubtful:
-        table.doubt("ids-as-codes", message)
-    else:
-        table.notes.append(f"{table.name}: {message}")
-    columns = np.array(values, dtype=object)[codes.codes].T
-    return table.with_columns(dict(zip(names, columns, strict=True))), names
 
 
 def own_dimensions(
@@ -200,47 +157,3 @@ def doubt_two_valued(table: Table, dimensions: Sequence[Dimension], declared: St
             f"{steps[changed[0]]:g} counts as 1. If it is a measurement, list it under [stimuli] numeric; "
             "otherwise, under [stimuli] nominal.",
         )
-
-
-def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
-    """Each row's category, with -1 for none, and whether the row is a test trial."""
-    header = table.required("category", study.columns)
-    labels = table.labels(header)
-    check_limit("categories", len(labels.names), f"{table.name}, column {header}")
-    test = np.any([np.zeros(len(table), bool), *table.matching(study.data.test)], axis=0)
-    if study.data.test and not test.any():
-        table.doubt("unmatched-filter", "[data] test marks no row, so every trial would teach. Correct it.")
-    if feedback := table.role("feedback", study.columns):
-        given = table.yes_or_no(feedback)
-        advice = 'Say 1 or 0 for whether feedback was given, or ignore the column: [columns] feedback = "".'
-        if (
-            not study.columns.feedback
-            and table.labels(feedback).among(["correct", "incorrect", "wrong"]).any()
-        ):
-            table.refuse(
-                np.ones(len(table), bool), f"which looks like the feedback's content. {advice}", feedback
-            )
-        table.refuse(np.isnan(given), f"{feedback} is blank. {advice}")
-        if not given.all():
-            table.note(given == 0, f"{feedback} says that there was none, so these are test trials")
-        test |= given == 0
-    # A label such as NA is a category like any other, unless only test trials have it.
-    marks = {name for name in labels.names if name.casefold() in MISSING}
-    # Where the category column itself marks the tests, that mark means that there is no right answer.
-    own_marks = [x for key, rule in study.data.test.items() if fold(key) == fold(header) for x in rule]
-    taught = {labels.names[code] for code in np.unique(labels.codes[~test])}
-    blank = labels.among(["", *study.data.missing, *own_marks, *(marks - taught)])
-    if (blank & ~test).any():
-        table.note(blank & ~test, f"no {header}, so these are test trials, without feedback")
-    found = Labels.of(labels.text()[~blank])
-    if len(found.names) < 2 or (test | blank).all():
-        raise InputError(
-            f"{table.name}: {header} must give at least two categories, on trials with feedback."
-        )
-    if (doubtful := marks & set(found.names)) and len(found.names) > 2:
-        advice = "If it marks test trials, list it under [data] missing."
-        table.doubt("missing-or-label", f"'{listed(sorted(doubtful))}' is read as a category. {advice}")
-    doubt_lookalikes(table, header, found)
-    codes = np.full(len(table), -1)
-    codes[~blank] = found.codes
-    return Labels(codes, found.names), test | blank

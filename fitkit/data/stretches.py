@@ -18,7 +18,10 @@ STRETCH = "phase", "block", "trial"
 def span(text: str) -> range | None:
     """The numbers that '7' or '5-8' stands for."""
     found = re.fullmatch(r"(\d{1,9})(?: ?(?:[-–—−]|to) ?(\d{1,9}))?", plain(text))
-    return (found and range(int(found[1]), int(found[2] or found[1]) + 1)) or None
+    if not found:
+        return None
+    first, last = int(found[1]), int(found[2] or found[1])
+    return range(first, last + 1) if first <= last else None
 
 
 def stretches(table: Table, of_choices: Array, course: Course, phases: Sequence[Phase]) -> Array:
@@ -32,14 +35,20 @@ def stretches(table: Table, of_choices: Array, course: Course, phases: Sequence[
     said = np.zeros(len(table), bool)
     if "phase" in table:
         names = [phase.name for phase in phases]
-        said = (text := table.labels("phase").text()) != ""
+        text = table.labels("phase").text()
+        said = text != ""
         phase = match(text, names)
         table.refuse(said & (phase < 0), f"but the design's phases are {listed(names)}.", "phase")
         ends[said] = np.searchsorted(course.phase, phase[said, None] + [0, 1])
     starts = np.flatnonzero(np.diff(course.round, prepend=-1))
-    blocks = np.column_stack([starts, [*starts[1:], len(course.row)]])[course.block[starts] >= 0]
-    for header, units in (("block", blocks), ("trial", np.arange(len(course.row))[:, None] + [0, 1])):
-        if header in table and (given := table.labels(header).text() != "").any():
+    rounds = np.column_stack([starts, [*starts[1:], len(course.row)]])
+    blocks = rounds[course.block[starts] >= 0]
+    trials = np.arange(len(course.row))[:, None] + [0, 1]
+    for header, units in (("block", blocks), ("trial", trials)):
+        if header not in table:
+            continue
+        given = table.labels(header).text() != ""
+        if given.any():
             ends[given] = _narrowed(table.take(given), header, units, ends[given])
             said = said | given
     ends[~said] = training[0], training[-1] + 1

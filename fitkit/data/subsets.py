@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.dataset import Behaviour, Dataset, Figures, ItemFigures, Terms
+from fitkit.data.dataset import Aggregates, Behaviour, Dataset, ItemFigures, Terms
 
 
 def subject_codes(data: Dataset) -> Array:
@@ -47,10 +47,8 @@ def _of_conditions(figures: ItemFigures, conditions: tuple[str, ...], kept: Arra
 
 def subset(data: Dataset, learners: Array) -> Dataset:
     """`learners` must be in rising order, and may repeat."""
-    bounds, (kept, condition) = (
-        data.sequences.bounds,
-        np.unique(data.condition[learners], return_inverse=True),
-    )
+    bounds = data.sequences.bounds
+    kept, condition = np.unique(data.condition[learners], return_inverse=True)
     rows = np.concatenate([np.arange(bounds[i], bounds[i + 1]) for i in learners])
     sequences = data.sequences.take(rows)
     learner = np.repeat(np.arange(len(learners)), np.diff(bounds)[learners])
@@ -79,4 +77,4 @@ def subset(data: Dataset, learners: Array) -> Dataset:
     if individuals is not None:
         individuals = individuals[individuals.index.get_level_values(0).isin(conditions)]
     viewing, backward = (x if x is None else x[kept] for x in (viewing, backward))
-    return replace(part, figures=Figures(n[kept], error[kept], viewing, individuals, backward))
+    return replace(part, figures=Aggregates(n[kept], error[kept], viewing, individuals, backward))

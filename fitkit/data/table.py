@@ -2,78 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
-from pathlib import Path
-from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, match, parse_numbers, plain
+from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, parse_numbers
 from fitkit.data.doubts import Doubt, Notes
-from fitkit.data.files import find_files
-from fitkit.data.formats import read_grid
-from fitkit.data.limits import check_limit
-from fitkit.data.study import Files, Filter
+from fitkit.data.labels import Labels
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.saving import unguarded
 from fitkit.sections import Section
-
-LACKED_COLUMN = "A column that a file lacks is read as blank there."
-
-
-class Labels(NamedTuple):
-    """A column of text: row i holds names[codes[i]]. Names are in order of first appearance."""
-
-    codes: Array
-    names: list[str]
-
-    @classmethod
-    def of(cls, cells: Any) -> Self:
-        codes, values = pd.factorize(cells, use_na_sentinel=False)
-        merged, names = pd.factorize(np.array([as_text(value) for value in values], dtype=object))
-        return cls(merged[codes], list(names))
-
-    @classmethod
-    def constant(cls, name: str, rows: int) -> Self:
-        return cls(np.zeros(rows, np.intp), [name])
-
-    def among(self, values: Iterable[str]) -> Array:
-        """Which rows hold one of these values, whatever the letter case."""
-        wanted = set(map(plain, values))
-        return np.array([plain(name) in wanted for name in self.names], dtype=bool)[self.codes]
-
-    def index_in(self, known: Sequence[str]) -> Array:
-        """Each row's position in `known`, or -1."""
-        return match(self.names, known)[self.codes]
-
-    def sorted(self) -> "Labels":
-        names = natsorted(sorted(self.names))
-        return Labels(self.index_in(names), names)
-
-    def text(self) -> Array:
-        return np.array(self.names, dtype=object)[self.codes]
-
-
-def combinations(*codes: Array) -> Array:
-    """A number for each distinct combination of some columns' codes, in order of first appearance."""
-    result = np.zeros(len(codes[0]), np.int64)
-    for column in codes:
-        result = pd.factorize(result * (int(column.max(initial=0)) + 2) + column + 1)[0].astype(np.int64)
-    return result
 
 
 def _typed_headers(frame: pd.DataFrame) -> list[str]:
     return [unguarded(str(header).strip()) for header in frame.columns]
 
 
-def _spelt_in_two_ways(frame: pd.DataFrame) -> set[str]:
+def spelt_in_two_ways(frame: pd.DataFrame) -> set[str]:
     """Folded headers that stand for more than one column, as with feedback and Feedback."""
-    return {key for key, count in Counter(map(fold, set(_typed_headers(frame)))).items() if count > 1}
+    spellings = Counter(map(fold, set(_typed_headers(frame))))
+    return {key for key, count in spellings.items() if count > 1}
 
 
 @dataclass(frozen=True)
@@ -96,22 +47,25 @@ class Table:
 
         `exact` has the folded headers whose spelling counts because another file spells them in two ways.
         """
-        typed, exact = _typed_headers(frame), {*exact, *_spelt_in_two_ways(frame)} - {""}
+        typed = _typed_headers(frame)
+        exact = {*exact, *spelt_in_two_ways(frame)} - {""}
         keys = [f"={header}" if fold(header) in exact else fold(header) for header in typed]
-        counts, headers = Counter(keys), {key: header for key, header in zip(keys, typed, strict=True) if key}
+        counts = Counter(keys)
+        headers = {key: header for key, header in zip(keys, typed, strict=True) if key}
         columns = {key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and counts[key] == 1}
         faults = {
             key: f"{name} has two columns named '{header}'. Rename or remove one."
             for key, header in headers.items()
             if key not in columns
         }
-        table = cls(
-            columns, headers, [name], np.zeros(len(frame), int), frame.index.to_numpy(), notes, faults
-        )
-        empty, repeated = table._rows_of(dict.fromkeys(headers, "")), table._rows_of(headers)
+        file = np.zeros(len(frame), int)
+        table = cls(columns, headers, [name], file, frame.index.to_numpy(), notes, faults)
+        empty = table._rows_of(dict.fromkeys(headers, ""))
+        repeated = table._rows_of(headers)
         if repeated.any():
             table.note(repeated, "skipped the header where it stands again")
-        return table.take(~(empty | repeated)) if (empty | repeated).any() else table
+        skipped = empty | repeated
+        return table.take(~skipped) if skipped.any() else table
 
     def _rows_of(self, cells: Mapping[str, str]) -> Array:
         """The rows that hold just these cells."""
@@ -120,9 +74,8 @@ class Table:
             if not rows.any():
                 break
             labels = Labels.of(column[rows])
-            rows[rows] = labels.codes == (
-                labels.names.index(cells[key]) if cells[key] in labels.names else -1
-            )
+            wanted = labels.names.index(cells[key]) if cells[key] in labels.names else -1
+            rows[rows] = labels.codes == wanted
         return rows
 
     def __len__(self) -> int:
@@ -173,12 +126,15 @@ class Table:
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""
         first = self.file[rows][0]
-        here = np.unique(self.row[rows][self.file[rows] == first])
+        numbers = np.unique(self.row[rows][self.file[rows] == first])
+        place = f"{self.files[first]}, {'row' if len(numbers) == 1 else 'rows'} {listed(numbers[:5])}"
+        if len(numbers) > 5:
+            place += f" and {len(numbers) - 5:,} more"
         others = [self.files[i] for i in np.unique(self.file[rows]) if i != first]
-        elsewhere = others[0] if len(others) == 1 else counted(len(others), "other file")
-        more = f" (and rows in {elsewhere})" if others else ""
-        numbers = listed(here[:5]) + (f" and {len(here) - 5:,} more" if len(here) > 5 else "")
-        return f"{self.files[first]}, {'row' if len(here) == 1 else 'rows'} {numbers}{more}"
+        if others:
+            elsewhere = others[0] if len(others) == 1 else counted(len(others), "other file")
+            place += f" (and rows in {elsewhere})"
+        return place
 
     def note(self, rows: Array, message: str) -> None:
         self.notes.append(f"{self.where(rows)}: {message}.")
@@ -190,15 +146,17 @@ class Table:
 
     def refuse(self, rows: Array, message: str, column: str | None = None) -> None:
         """Raise if any of the rows is marked, quoting what a column holds there."""
-        if rows.any():
-            values = (
-                listed((f"'{name}'" for name in Labels.of(self.cells(column)[rows]).names), 5)
-                if column
-                else ""
-            )
-            raise InputError(
-                f"{self.where(rows)}: " + (f"{column} is {values}, " if column else "") + message
-            )
+        if not rows.any():
+            return
+        if column:
+            values = Labels.of(self.cells(column)[rows]).names
+            quoted = listed((f"'{value}'" for value in values), 5)
+            message = f"{column} is {quoted}, {message}"
+        raise InputError(f"{self.where(rows)}: {message}")
+
+    def refuse_repeats(self, what: str, *keys: Array) -> None:
+        repeated = pd.MultiIndex.from_arrays(keys).duplicated(keep=False)
+        self.refuse(repeated, f"the same {what} twice. Remove the copy.")
 
     def role(self, role: str, columns: Section) -> str | None:
         """The header that plays a role: the one that the study names, or else the role's own name."""
@@ -217,7 +175,8 @@ class Table:
         return role
 
     def required(self, role: str, columns: Section, section: str = "columns") -> str:
-        if header := self.role(role, columns):
+        header = self.role(role, columns)
+        if header:
             return header
         raise self.lacking(
             f"column '{role}'", f'Rename one, or name it in a study file ([{section}] {role} = "...")'
@@ -278,29 +237,21 @@ class Table:
         return numbers[codes]
 
     def _decimal(self, header: str, texts: list[str]) -> str:
+        """The decimal mark: as declared, as this column shows, or as the other columns show."""
         marked = [text.strip() for text in texts if "," in text or "." in text]
-        if mark := self.decimal or decimal_mark(marked):
+        mark = self.decimal or decimal_mark(marked)
+        if mark:
             return mark
-        doubtful = [
-            x
-            for x in marked
-            if x[-3:].isdigit() and x[0] in "-+−0123456789" and ("," in x or self.semicolons)
-        ]
+        like_thousands = [text for text in marked if text[-3:].isdigit() and text[0] in "-+−0123456789"]
+        doubtful = [text for text in like_thousands if "," in text or self.semicolons]
         if not doubtful:
             return "."
-        others = (
-            as_text(cell)
-            for column in self.columns.values()
-            for cell in column[:1000]
-            if isinstance(cell, str)
-        )
-        if not (mark := decimal_mark(others)):
+        top_cells = (cell for column in self.columns.values() for cell in column[:1000])
+        mark = decimal_mark(as_text(cell) for cell in top_cells if isinstance(cell, str))
+        if not mark:
             advice = 'Say which mark is the decimal one: [data] decimal = "," or ".".'
-            self.refuse(
-                self.labels(header).among(doubtful[:1]),
-                f"which may be a fraction or thousands. {advice}",
-                header,
-            )
+            rows = self.labels(header).among(doubtful[:1])
+            self.refuse(rows, f"which may be a fraction or thousands. {advice}", header)
         return mark or "."
 
     def numbers(self, header: str, missing: Iterable[str] = ()) -> Array:
@@ -326,148 +277,9 @@ class Table:
         advice = "Use 1 and 0, or list it under [data] missing."
         self.refuse(~(yes | no | absent), f"which says neither yes nor no. {advice}", header)
         for mark in ("-1", "miss"):
-            if (marked := labels.among([mark]) & ~absent).any() and (no & ~absent & ~marked).any():
+            marked = labels.among([mark]) & ~absent
+            wrong_in_other_words = no & ~absent & ~marked
+            if marked.any() and wrong_in_other_words.any():
                 advice = "If it marks a trial without an answer, list it under [data] missing."
                 self.refuse(marked, f"while other rows spell a wrong answer differently. {advice}", header)
         return np.where(absent, np.nan, yes)
-
-    def matching(self, rule: Filter) -> list[Array]:
-        """For each column of a rule, the rows that hold one of its values."""
-        for header, values in rule.items():
-            self._note_unmatched(header, values)
-        return [self.labels(header).among(values) for header, values in rule.items()]
-
-    def _note_unmatched(self, header: str, values: Sequence[str]) -> None:
-        """A value that no row has is probably misspelt if some row has nearly that value."""
-        names = self.labels(header).names
-        known, named = set(map(plain, names)), set(map(plain, values))
-        for value in values:
-            if not value or plain(value) in known:
-                continue
-            message = f"no row has {header} = '{value}', which the study file names."
-            meant = get_close_matches(plain(value), sorted(known - named), n=1, cutoff=0.75)
-            if meant:
-                self.doubt("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
-            else:
-                self.notes.append(f"{self.name}: {message}")
-
-    def filtered(self, keep: Filter, drop: Filter) -> "Table":
-        """The rows that match every column of `keep` and no column of `drop`."""
-        rows = np.all(
-            [np.ones(len(self), bool), *self.matching(keep), *(~m for m in self.matching(drop))], axis=0
-        )
-        if not rows.any():
-            raise InputError(
-                f"{self.name} has no rows{' left after keep and drop' if len(self) else ' of data'}."
-            )
-        if rows.all():
-            return self
-        self.notes.append(
-            f"{self.name}: keep and drop left out {counted(int((~rows).sum()), 'row')} of {len(self):,}."
-        )
-        return self.take(rows)
-
-    def rows_for(self, other: "Table", on: Mapping[str, str], advice: str) -> Array:
-        """For each row of `other`, the one row here with its keys, or -1. `on` maps headers here to there."""
-        mine = [self.labels(header) for header in on]
-        keys = pd.MultiIndex.from_arrays([labels.codes for labels in mine])
-        self.refuse(keys.duplicated(keep=False), f"the same {' and '.join(on)} more than once. {advice}")
-        theirs = [
-            other.labels(there).index_in(here.names) for here, there in zip(mine, on.values(), strict=True)
-        ]
-        return keys.get_indexer(pd.MultiIndex.from_arrays(theirs))
-
-    def joined(self, lookup: "Table", on: Sequence[str]) -> "Table":
-        """This table, with the columns that only a lookup table has.
-
-        Where `on` leaves several rows of the lookup table to choose from, as when a stimulus differs by
-        session, the other columns that both tables have decide.
-        """
-        keys = list(on)
-        shared = [x for key, x in lookup.headers.items() if key in self.columns and key in lookup.columns]
-        for header in sorted(shared, key=lambda x: fold(x) not in ("session", "block")):
-            known = combinations(*(lookup.labels(x).codes for x in keys))
-            if combinations(known, lookup.labels(header).codes).max() > known.max():
-                keys.append(header)
-        if keys != list(on):
-            self.notes.append(f"{lookup.name}: its rows are matched to the trials by {' and '.join(keys)}.")
-        advice = "Give each one row, or give the column that tells them apart the same header in both tables."
-        rows = lookup.rows_for(self, {header: header for header in keys}, advice)
-        among = f" for its {' and '.join(keys[1:])}" if keys[1:] else ""
-        self.refuse(rows < 0, f"which has no row in {lookup.name}{among}. Add it there.", on[0])
-        for header in shared:
-            mine, theirs = self.labels(header), lookup.labels(header)
-            differ = (mine.index_in(theirs.names) != theirs.codes[rows]) & ~mine.among(MISSING)
-            if differ.any() and not np.array_equal(
-                self.try_numbers(header), lookup.try_numbers(header)[rows]
-            ):
-                self.doubt(
-                    "tables-disagree",
-                    f"{header} differs from that in {lookup.name}, which would not be used. Correct one, or "
-                    "rename the column if the two mean different things.",
-                    differ,
-                )
-        return self.with_columns(
-            {lookup.headers[key]: c[rows] for key, c in lookup.columns.items() if key not in self.headers}
-        )
-
-
-def read_table(source: Files, folder: Path, notes: Notes) -> Table:
-    """All the files of a source as one table, before its row filter."""
-    files, grids, rows = find_files(source.files, folder), {}, 0
-    for path in files:
-        grids[path] = read_grid(path, source)
-        check_limit("rows", rows := rows + len(grids[path].cells), str(path), "Split the study.")
-    exact = {key for grid in grids.values() for key in _spelt_in_two_ways(grid.cells)}
-    tables, remarks, repeats = [], dict[str, list[str]](), Notes()
-    for path, grid in grids.items():
-        table = Table.of(grid.cells, str(path), repeats, exact)
-        named = {header: np.full(len(table), part, dtype=object) for header, part in files[path].items()}
-        tables.append(replace(table, notes=notes).with_columns(named))
-        for remark in grid.remarks:
-            remarks.setdefault(remark, []).append(path.name)
-    notes += [f"{listed(names, 2)}: {remark}." for remark, names in remarks.items()]
-    if repeats:
-        notes.append(
-            str(repeats[0]) + f" So too in {counted(len(repeats) - 1, 'other file')}." * (len(repeats) > 1)
-        )
-    semicolons = any(grid.delimiter == ";" for grid in grids.values())
-    return replace(_stacked(tables), decimal=source.decimal, semicolons=semicolons)
-
-
-def with_file_as_subject(table: Table) -> Table:
-    """With a subject column that holds each file's name, or its whole path where names repeat."""
-    stems = [Path(file).stem for file in table.files]
-    names = stems if len(set(stems)) == len(stems) else table.files
-    return table.with_columns({"subject": np.array(names, dtype=object)[table.file]})
-
-
-def read_file(name: str, folder: Path, like: Files, notes: Notes) -> Table:
-    """A side table, such as a design, which is saved as the main one is."""
-    return read_table(
-        Files(files=(name,), encoding=like.encoding, decimal=like.decimal), folder, notes
-    ).filtered({}, {})
-
-
-def _stacked(tables: list[Table]) -> Table:
-    if len(tables) == 1:
-        return tables[0]
-    headers = {key: header for table in reversed(tables) for key, header in table.headers.items()}
-    faults = {key: fault for table in tables for key, fault in table.faults.items()}
-    partial = [table for table in tables if len(table) and len(table.headers) < len(headers)]
-    if partial:
-        lacking = [x for key, x in headers.items() if any(key not in table.headers for table in partial)]
-        tables[0].notes.append(
-            f"{listed((table.name for table in partial), 3)}: no column "
-            f"{listed(map(repr, lacking))}. {LACKED_COLUMN}"
-        )
-    columns = {
-        key: np.concatenate(
-            [table.columns.get(key, np.full(len(table), "", dtype=object)) for table in tables]
-        )
-        for key in headers
-        if key not in faults
-    }
-    file = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-    row = np.concatenate([table.row for table in tables])
-    return Table(columns, headers, [table.name for table in tables], file, row, tables[0].notes, faults)

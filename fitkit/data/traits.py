@@ -10,8 +10,9 @@ from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, plain
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import Doubt
+from fitkit.data.labels import Labels
 from fitkit.data.study import Study
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 from fitkit.errors import counted
 
 GLANCE = 2000  # the rows in which most columns already show that they vary
@@ -47,11 +48,9 @@ def _statements(cells: Array, person: Array, marks: Sequence[str]) -> pd.DataFra
     """The first row of each distinct value for each person. Someone with no value keeps their first mark."""
     labels = Labels.of(cells)
     value = pd.factorize(np.array([plain(name) for name in labels.names], object))[0][labels.codes]
-    rows, blank, marked = (
-        pd.DataFrame({"person": person, "value": value}),
-        labels.among([""]),
-        labels.among(marks),
-    )
+    rows = pd.DataFrame({"person": person, "value": value})
+    blank = labels.among([""])
+    marked = labels.among(marks)
     stated = rows[~blank & ~marked].drop_duplicates()
     only_marks = rows[~blank & marked & ~np.isin(person, stated["person"])].drop_duplicates("person")
     return pd.concat([stated, only_marks])

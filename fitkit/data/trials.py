@@ -8,21 +8,17 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.blocks import read_blocks
+from fitkit.data.categories import read_categories
 from fitkit.data.criterion import check_criterion
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.expectations import check_reading
+from fitkit.data.labels import Labels
 from fitkit.data.limits import check_limit
 from fitkit.data.ordering import doubt_interleaving, read_roster, trial_order
 from fitkit.data.responses import check_accuracy_column, read_responses, with_categories
-from fitkit.data.stimuli import (
-    doubt_two_valued,
-    own_dimensions,
-    read_categories,
-    read_stimuli,
-    with_dimensions,
-)
+from fitkit.data.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
 from fitkit.data.study import Study
-from fitkit.data.table import Labels, Table
+from fitkit.data.table import Table
 from fitkit.data.traits import read_traits
 from fitkit.data.viewing import read_viewing
 from fitkit.errors import InputError, listed

@@ -6,6 +6,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.study import BY_ITEM, Study
 from fitkit.data.table import Table
 
+SECTIONS = "data", "columns", "stimuli", "responses", "viewing", "design", "pooled", "sample", "effect"
 # For each kind of data, the sections that it has no use for, and the keys as "section.key".
 NOT_FOR = {
     "trials": "design sample columns.n_trials columns.n_correct columns.error columns.accuracy columns.n",
@@ -29,21 +30,14 @@ NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "colu
 
 def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str]:
     """One warning for each reason."""
-    study, by_reason = data.study, dict[str, list[str]]()
-    for section in (
-        "data",
-        "columns",
-        "stimuli",
-        "responses",
-        "viewing",
-        "design",
-        "pooled",
-        "sample",
-        "effect",
-    ):
-        settings = getattr(study, section)
-        for key, value in settings.model_dump(exclude_defaults=True).items() if settings else ():
-            if value != "" and (reason := _why_unused(section, key, data, table, kind)):
+    by_reason: dict[str, list[str]] = {}
+    for section in SECTIONS:
+        settings = getattr(data.study, section)
+        if settings is None:
+            continue
+        for key, value in settings.model_dump(exclude_defaults=True).items():
+            reason = _why_unused(section, key, data, table, kind) if value != "" else None
+            if reason:
                 by_reason.setdefault(reason, []).append(f"[{section}] {key}")
     for reason, keys in by_reason.items():
         verb, pronoun = ("has", "it") if len(keys) == 1 else ("have", "them")

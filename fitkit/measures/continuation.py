@@ -36,7 +36,8 @@ def continued(dataset: Dataset) -> tuple[Sequences, Array]:
         training = own[rows.block[own] >= 0]
         dropped_out = len(training) < min(first, criterion.window)  # too little to build on
         added, block = _further(rows, training, 0 if dropped_out else blocks, first, final)
-        check_limit("rows", total := total + len(own) + len(added), "[criterion] max_blocks", "Lower it.")
+        total += len(own) + len(added)
+        check_limit("rows", total, "[criterion] max_blocks", "Lower it.")
         cut = training[-1] + 1 - start  # a final test still comes last
         given = np.column_stack([own, own, rows.block[own], rows.run[own]])
         made = np.column_stack([added, np.full(len(added), -1), block, -1 - block])

@@ -93,13 +93,10 @@ class Experiment:
     @cached_property
     def lessons(self) -> Array:
         """(taught stimuli, categories): how often each is taught to its learner as each category."""
-        lessons, counts = (
-            self.sequences.lessons,
-            np.zeros((len(self.taught[0]), len(self.dataset.categories))),
-        )
-        np.add.at(
-            counts, (self._pairs_taught[1], lessons["category"].to_numpy()), lessons["times"].to_numpy()
-        )
+        lessons = self.sequences.lessons
+        counts = np.zeros((len(self.taught[0]), len(self.dataset.categories)))
+        cells = self._pairs_taught[1], lessons["category"].to_numpy()
+        np.add.at(counts, cells, lessons["times"].to_numpy())
         return counts
 
     @cached_property
@@ -122,7 +119,8 @@ def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:
     # Numbered by first appearance, the values of two such dimensions are equal.
     alike: dict[bytes, list[int]] = {}
     for i, column in enumerate(shown.T):
-        if (codes := pd.factorize(column)[0]).any():
+        codes = pd.factorize(column)[0]
+        if codes.any():
             alike.setdefault(codes.tobytes(), []).append(i)
 
     def by_design(a: int, b: int) -> bool:

@@ -26,7 +26,8 @@ class Individuals:
 
     @classmethod
     def pooled(cls, groups: Sequence["Individuals"]) -> "Individuals":
-        order = np.argsort(person := np.concatenate([group.person for group in groups]), kind="stable")
+        person = np.concatenate([group.person for group in groups])
+        order = np.argsort(person, kind="stable")
         tallies = side_by_side([group.tallies for group in groups])
         return cls(
             groups[0].experiment,

@@ -6,7 +6,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.criterion import endings
-from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Behaviour, Figures
+from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Aggregates, Behaviour
 from fitkit.errors import InputError
 from fitkit.measures import groups
 from fitkit.measures.cautions import data_cautions, design_cautions
@@ -74,11 +74,13 @@ def measure_people(experiment: Experiment) -> People:
     return replace(people, warnings=(*people.warnings, *doubts))
 
 
-def _from_figures(experiment: Experiment, figures: Figures) -> People:
+def _available(parts: dict[str, Array | None]) -> Measures:
+    return {name: values for name, values in parts.items() if values is not None}
+
+
+def _from_figures(experiment: Experiment, figures: Aggregates) -> People:
     data, statistics = experiment.dataset, [*experiment.statistics]
-    parts = {
-        name: x for name, part in PARTS.items() if (x := part.published(experiment, figures)) is not None
-    }
+    parts = _available({name: part.published(experiment, figures) for name, part in PARTS.items()})
     moments = published_columns(experiment, figures, statistics, ["n", "mean", "sd"])
     shift = published_columns(experiment, figures, [SHIFT], ["n", "mean", "sd", *DECILE_COLUMNS])[:, 0]
     blank = np.full((len(data.conditions), len(OFFSETS), 2 + len(data.dimensions)), np.nan)
@@ -114,7 +116,7 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     if behaviour.viewing is not None and not data.study.viewing.precision:
         precision = estimate_precision(*np.concatenate([x[2] for x in batches], axis=-1))
     return People(
-        {name: x for name, part in PARTS.items() if (x := part.measure(individuals)) is not None},
+        _available({name: part.measure(individuals) for name, part in PARTS.items()}),
         np.array([x.sum(axis=1) for x in groups.by_condition(present, data.condition)]),
         groups.moments(individuals.statistics, data.condition),
         individuals.reliability(),

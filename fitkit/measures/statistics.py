@@ -44,7 +44,8 @@ def statistics_for(dimensions: Sequence[str], pairs: Pairs, stopping: bool = Tru
 
     def balance(a: int, b: int) -> Statistic:
         def value(x: Totals) -> Array:
-            return np.where((both := x.late[a] + x.late[b]) == 0, 0.5, ratio(x.late[a], both))
+            both = x.late[a] + x.late[b]
+            return np.where(both == 0, 0.5, ratio(x.late[a], both))
 
         return Statistic(
             f"{dimensions[a]} / ({dimensions[a]} + {dimensions[b]}), late", value, True, pairs[a, b]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitkit.arrays import Array, ratio
-from fitkit.data.dataset import Dataset, Figures
+from fitkit.data.dataset import Aggregates, Dataset
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts import PARTS
 from fitkit.simulation.agent import Agent
@@ -37,7 +37,7 @@ def figures_of(cohort: Cohort, agent: Agent, precision: float | None) -> Dataset
     )
 
 
-def _curves(individuals: Individuals, sizes: Array) -> Figures:
+def _curves(individuals: Individuals, sizes: Array) -> Aggregates:
     """Wherever the paper has a point."""
     real = individuals.experiment.dataset.figures
     assert real
@@ -50,4 +50,4 @@ def _curves(individuals: Individuals, sizes: Array) -> Figures:
 
     error = like("error", real.error)
     viewing = None if real.viewing is None else like("viewing", real.viewing)
-    return Figures(np.where(np.isnan(error), np.nan, sizes[:, None]), error, viewing, None)
+    return Aggregates(np.where(np.isnan(error), np.nan, sizes[:, None]), error, viewing, None)

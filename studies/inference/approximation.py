@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import fitkit
-from fitkit.data.dataset import Figures
+from fitkit.data.dataset import Aggregates
 from fitkit.data.subsets import subset
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
@@ -40,7 +40,7 @@ def as_table(data: fitkit.Dataset) -> fitkit.Dataset:
     """Only what a paper would print, with one person's sequence for each condition."""
     people = measure_people(Experiment.of(data, data.study.fit))
     longest = pd.Series(np.diff(data.sequences.bounds)).groupby(data.condition).idxmax().to_numpy()
-    figures = Figures(people.n, people.parts["error"], people.parts.get("viewing"), None)
+    figures = Aggregates(people.n, people.parts["error"], people.parts.get("viewing"), None)
     return replace(subset(data, longest), behaviour=None, subjects=(), figures=figures)
 
 

@@ -92,7 +92,9 @@ def test_a_curve_may_count_its_blocks_afresh_in_each_phase(blocks):
 
 
 def test_init_drafts_a_study_from_a_design_and_its_figures(cli):
-    expected = residuals(paper(CHOICES))
+    typed = Path(paper(CHOICES))
+    typed.write_text(typed.read_text("utf-8").replace("stimuli.rescale = false\n", ""), "utf-8")
+    expected = residuals(typed)
     ran = cli("init design.csv figures0.csv --out drafted.toml")
     assert "This draft gives 3 figures by item." in ran.out
     assert (residuals("drafted.toml") == expected).all()

@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 
 from fitkit.data.cells import words
+from fitkit.data.codes import split_codes, without_file_names
 from fitkit.data.drafting.draft import Question
 from fitkit.data.drafting.names import FEATURES, MEASURED, PLACES, hint, is_dimension, mentions, named
 from fitkit.data.drafting.reading import Reading
 from fitkit.data.drafting.values import MANY, Column, Values
 from fitkit.data.expectations import repeats
-from fitkit.data.stimuli import conventional_dimensions, split_codes, without_file_names
+from fitkit.data.stimuli import conventional_dimensions
 
 
 class Stimuli(NamedTuple):

@@ -10,8 +10,8 @@ from fitkit.data.drafting.people import choose_counters
 from fitkit.data.drafting.reading import Reading
 from fitkit.data.drafting.sources import Group, note_left_out
 from fitkit.data.drafting.values import Column, Values
+from fitkit.data.labels import combinations
 from fitkit.data.stimuli import stimulus_header
-from fitkit.data.table import combinations
 from fitkit.errors import InputError
 
 

@@ -8,7 +8,7 @@ from fitkit.data.drafting.names import ABOUT_PEOPLE, NOT_TRIALS, TESTS, hint, me
 from fitkit.data.drafting.reading import Candidate, Reading
 from fitkit.data.drafting.sources import FEWEST_TRIALS
 from fitkit.data.drafting.values import Column, Values, improvement
-from fitkit.data.table import combinations
+from fitkit.data.labels import combinations
 
 COUNTERS = "session", "block", "trial"
 

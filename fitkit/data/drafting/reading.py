@@ -8,7 +8,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.drafting.draft import Draft, Question
 from fitkit.data.drafting.sources import Sources
 from fitkit.data.drafting.values import Values
-from fitkit.data.load import prepared
+from fitkit.data.preparing import prepared
 from fitkit.data.stimuli import with_stimulus_table
 from fitkit.data.table import Table
 from fitkit.errors import InputError

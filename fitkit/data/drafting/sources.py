@@ -17,9 +17,11 @@ from fitkit.data.drafting.draft import Draft, Question
 from fitkit.data.drafting.names import VIEWING, is_dimension, mentions, named
 from fitkit.data.drafting.values import Values
 from fitkit.data.files import find_files
+from fitkit.data.filters import filtered
 from fitkit.data.formats import SUFFIXES, SeveralTables, read_grid
 from fitkit.data.study import Files
-from fitkit.data.table import Table, read_table
+from fitkit.data.table import Table
+from fitkit.data.table_files import read_table
 from fitkit.errors import InputError, counted, listed
 
 FEWEST_TRIALS = 8  # that a person has
@@ -140,7 +142,7 @@ def _alike(
             if _lacks_header(cells):
                 headless[path] = [x for x in cells.columns if x]
                 continue
-            if not len(Table.of(cells, str(path), []).filtered({}, {}).columns):
+            if not len(filtered(Table.of(cells, str(path), []), {}, {}).columns):
                 raise InputError(f"{path} has no column with a header of its own.")
         except InputError as error:
             errors.append(error)

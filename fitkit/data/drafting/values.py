@@ -14,7 +14,8 @@ from fitkit.data.blocks import numbers_in_labels
 from fitkit.data.cells import MISSING, NO, YES, plain
 from fitkit.data.drafting.names import hint
 from fitkit.data.expectations import constancy, repeats
-from fitkit.data.table import Labels, Table, combinations
+from fitkit.data.labels import Labels, combinations
+from fitkit.data.table import Table
 from fitkit.errors import listed
 
 MANY = 20  # a column with more values than this holds measurements or ids, and not labels

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array, ratio
-from fitkit.data.dataset import Figures, ItemFigures
+from fitkit.data.dataset import Aggregates, ItemFigures
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
@@ -24,7 +24,7 @@ class ByItem(Part):
         sums = individuals.by_item.get(self.name)
         return None if sums is None else ratio(*sums)
 
-    def published(self, experiment: Experiment, figures: Figures) -> Array | None:
+    def published(self, experiment: Experiment, figures: Aggregates) -> Array | None:
         own = experiment.dataset.by_item.get(self.name)
         return None if own is None else own.numbers["value"].to_numpy()
 

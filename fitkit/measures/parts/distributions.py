@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.dataset import DECILE_COLUMNS, SHIFT, Figures
+from fitkit.data.dataset import DECILE_COLUMNS, SHIFT, Aggregates
 from fitkit.errors import InputError, unknown
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.groups import deciles
@@ -27,12 +27,13 @@ class Distributions(Part):
     def resample(self, individuals: Individuals, samples: Array) -> Array:
         return individuals.distributions(samples)[..., 2:]
 
-    def published(self, experiment: Experiment, figures: Figures) -> Array | None:
+    def published(self, experiment: Experiment, figures: Aggregates) -> Array | None:
         if figures.individuals is None:
             return None
         for condition, name in figures.individuals.index:
             applies = experiment.applies[experiment.dataset.conditions.index(condition)]
-            if name not in (known := [*compress(experiment.statistics, applies), SHIFT]):
+            known = [*compress(experiment.statistics, applies), SHIFT]
+            if name not in known:
                 file = experiment.dataset.study.sample.individuals
                 raise InputError(f"{file}: {unknown('statistic', name, known)}")
         return published_columns(experiment, figures, [*experiment.statistics], DECILE_COLUMNS)
@@ -46,7 +47,7 @@ class Distributions(Part):
 
 
 def published_columns(
-    experiment: Experiment, figures: Figures, statistics: list[str], columns: list[str]
+    experiment: Experiment, figures: Aggregates, statistics: list[str], columns: list[str]
 ) -> Array:
     """(conditions, statistics, columns) of the figures' table of individuals, with NaN for what it lacks."""
     index = pd.MultiIndex.from_product([experiment.dataset.conditions, statistics])

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from fitkit.arrays import Array, ratio
-from fitkit.data.dataset import Figures
+from fitkit.data.dataset import Aggregates
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
@@ -20,7 +20,7 @@ class ErrorCurves(Part):
         spared = (tallies.planned - tallies.run) * (tallies.window >= 0)
         return ratio(tallies.wrong, tallies.answered + spared)[: individuals.experiment.fitted_blocks]
 
-    def published(self, experiment: Experiment, figures: Figures) -> Array:
+    def published(self, experiment: Experiment, figures: Aggregates) -> Array:
         return figures.error[:, : experiment.fitted_blocks]
 
     def rows(self, names: AxisNames, values: Array) -> pd.DataFrame:

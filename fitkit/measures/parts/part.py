@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from fitkit.arrays import Array, ratio
-from fitkit.data.dataset import Figures
+from fitkit.data.dataset import Aggregates
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.groups import by_condition, condition_means
 from fitkit.measures.individuals import Individuals
@@ -34,7 +34,7 @@ class Part:
         """The values as a table, whose index says which cell each is."""
         raise NotImplementedError
 
-    def published(self, experiment: Experiment, figures: Figures) -> Array | None:
+    def published(self, experiment: Experiment, figures: Aggregates) -> Array | None:
         """The values in group-level figures, if those have them."""
         return None
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.dataset import Figures
+from fitkit.data.dataset import Aggregates
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
@@ -19,14 +19,15 @@ class ViewingCurves(Part):
     def each(self, individuals: Individuals) -> Array | None:
         """After the criterion, shares stay at their mean over its window."""
         tallies = individuals.tallies
-        if (shares := tallies.shares) is None:
+        shares = tallies.shares
+        if shares is None:
             return None
         block = np.arange(len(shares))[:, None]
         after = (tallies.window >= 0) & (block >= blocks_run(tallies))
         curves = np.where(after[:, None], mean_shares(shares, block >= tallies.window), shares)
         return curves[: individuals.experiment.fitted_blocks]
 
-    def published(self, experiment: Experiment, figures: Figures) -> Array | None:
+    def published(self, experiment: Experiment, figures: Aggregates) -> Array | None:
         return None if figures.viewing is None else figures.viewing[:, : experiment.fitted_blocks]
 
     def uses_viewing(self, experiment: Experiment, known: Array) -> bool:

@@ -50,7 +50,8 @@ def approximate(
             deviations = _viewing(np.nan_to_num(values), n, stated, count, rng)
         elif part == "individuals":
             deviations = _deciles(experiment, np.nan_to_num(values), sizes, learning, rng)
-        elif figures := experiment.dataset.by_item.get(part):
+        elif part in experiment.dataset.by_item:
+            figures = experiment.dataset.by_item[part]
             deviations = _by_item(experiment, figures, sizes, stated, learning, rng)
         else:  # no value from 0 to 1 can vary more than this
             deviations = rng.standard_normal((count, *values.shape)) * np.sqrt(
@@ -115,9 +116,8 @@ def _by_item(
     n = numbers["n"].fillna(pd.Series(sizes[condition])).to_numpy()
     answers = numbers["answers"].fillna(n * numbers["shown"]).to_numpy()
     answers = np.maximum(answers, 1)
-    p = (
-        numbers["value"].fillna(0).to_numpy().clip(least := 0.5 / (answers + 1) + 1e-9, 1 - least)
-    )  # 0 is never certain
+    least = 0.5 / (answers + 1) + 1e-9  # an observed 0 or 1 is never certain
+    p = numbers["value"].fillna(0).to_numpy().clip(least, 1 - least)
     between, within = CONSISTENT / np.minimum(n, answers), (1 - CONSISTENT) / answers
     sd = np.where(np.isnan(se), np.sqrt(p * (1 - p) * (between + within)), se)
 
