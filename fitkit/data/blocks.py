@@ -93,24 +93,33 @@ def read_blocks(
 ) -> Array:
     """For rows in trial order: the block from 0, counted from each learner's first; -1 on test trials."""
     header, size = table.role("block", study.columns), study.data.block_size
-    late: Array | None
     if header and not size:
         numbers = block_numbers(table, study, learner, ~test)
         blocks = _from_column(table, header, numbers, learner, test)
         late = _late_starts(numbers, learner, person, test, margin=0)
+        resumed = _after_lost_rows(numbers, learner, test, fewest=1)
     else:
         own = pd.Series(learner[~test])
         size = size or _block_size(table, own, stimulus[~test])
         blocks = own.groupby(own).cumcount().to_numpy() // size
         header = table.role("trial", study.columns)
-        late = _late_by_trial(table.try_numbers(header), learner, person, test, size) if header else None
-    if late is not None and late.any():
+        numbers = table.try_numbers(header) if header else np.full(len(table), np.nan)
+        late, resumed = _lost_by_trial(numbers, learner, person, test, size)
+    if late.any():
         table.doubt(
             "late-start",
             f"{counted(int(late.sum()), 'learner')} started at a later {header} than others, which would "
             "count as their block 1. If their first trials were lost, a model must still learn from them: "
             "add those rows with a blank response, or leave these people out with [data] drop.",
             late,
+        )
+    if resumed.any():
+        table.doubt(
+            "missing-block",
+            f"{header} jumps here, over a block or more that other people have. If those trials were lost, a "
+            "model must still learn from them: add their rows with a blank response, or leave these people "
+            "out with [data] drop.",
+            resumed,
         )
     check_limit("blocks", blocks.max() + 1, table.name, "Make them longer: [data] block_size.")
     check_limit(
@@ -154,12 +163,33 @@ def _late_starts(numbers: Array, learner: Array, person: Array, test: Array, mar
     return late
 
 
-def _late_by_trial(trial: Array, learner: Array, person: Array, test: Array, size: int) -> Array | None:
-    """Those who lack about a block or more. None if the numbers do not count each person's own trials."""
+def _after_lost_rows(numbers: Array, learner: Array, test: Array, fewest: float) -> Array:
+    """The rows at which a learner's count jumps over `fewest` or more numbers of others' training."""
+    trained = np.unique(numbers[~test])
+    order = np.lexsort([numbers, learner])
+    order = order[~np.isnan(numbers[order])]
+    before, after = order[:-1], order[1:]
+    passed_over = np.searchsorted(trained, numbers[after]) - np.searchsorted(
+        trained, numbers[before], "right"
+    )
+    resumed = np.zeros(len(numbers), bool)
+    resumed[after] = (learner[after] == learner[before]) & (passed_over >= fewest) & ~test[after]
+    return resumed
+
+
+def _lost_by_trial(
+    trial: Array, learner: Array, person: Array, test: Array, size: int
+) -> tuple[Array, Array]:
+    """The rows at which someone starts late, and those at which they resume, by about a block or more.
+
+    No row is marked if the numbers do not count each person's own trials.
+    """
     steps = np.diff(trial)[np.diff(learner) == 0]
     if not (steps > 0).any() or len(np.unique(trial)) == len(trial):
-        return None
-    return _late_starts(trial, learner, person, test, margin=(size - 1) * np.median(steps[steps > 0]))
+        return np.zeros(len(trial), bool), np.zeros(len(trial), bool)
+    step = np.median(steps[steps > 0])
+    late = _late_starts(trial, learner, person, test, margin=(size - 1) * step)
+    return late, _after_lost_rows(trial, learner, test, fewest=size)
 
 
 def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:

@@ -60,6 +60,12 @@ def _without_feedback(table: Table, study: Study) -> Array:
     is_content = table.labels(header).among(["correct", "incorrect", "wrong"]).any()
     if is_content and not study.columns.feedback:
         table.refuse(np.ones(len(table), bool), f"which looks like the feedback's content. {advice}", header)
+    if table.labels(header).among(["incorrect", "wrong"]).any():
+        table.doubt(
+            "feedback-is-accuracy",
+            f"{header} says what the feedback was, so every trial that was called wrong would be taken for a "
+            f"test trial. {advice}",
+        )
     table.refuse(np.isnan(given), f"{header} is blank. {advice}")
     if not given.all():
         table.note(given == 0, f"{header} says that there was none, so these are test trials")

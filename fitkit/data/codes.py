@@ -7,6 +7,8 @@ import numpy as np
 
 from fitkit.data.table import Table
 
+MOST_LETTERS = 4  # that one feature usually takes; with more, the codes may be words
+
 
 def split_codes(codes: Sequence[str]) -> list[list[str]]:
     """'011' and '0-1-1' as three values each, with any leading zeros back that a spreadsheet removed."""
@@ -17,8 +19,20 @@ def split_codes(codes: Sequence[str]) -> list[list[str]]:
     return [re.split(r"[-_ ,|]+", code) if separated else list(code) for code in codes]
 
 
+def _share_features(codes: Sequence[Sequence[str]]) -> bool:
+    """Whether each place in the codes varies, and holds values that several stimuli share."""
+    for place in zip(*codes, strict=False):
+        values = set(place)
+        letters = all(len(value) == 1 and value.isalpha() for value in values)
+        if len(values) == 1 or (letters and len(values) > max(MOST_LETTERS, len(codes) / 2)):
+            return False
+    return True
+
+
 def _look_like_ids(labels: Sequence[str]) -> bool:
-    """Whether they only count the stimuli, as 1, 2, 3 or A1, A2, B1 do."""
+    """Whether they only name or count the stimuli, as 1, 2, 3 or A1, A2, B1 or cat, dog, pig do."""
+    if not _share_features(split_codes(labels)):
+        return True
     if all(label.isdecimal() for label in labels):
         numbers = set(map(int, labels))
         return len(numbers) > 2 and max(numbers) - min(numbers) + 1 == len(numbers)
@@ -47,7 +61,7 @@ def decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Seq
     example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[shortest], strict=True))
     message = f"{header} is read as a code, so '{codes.names[shortest]}' is {example}. {advice}"
     if doubtful:
-        table.doubt("ids-as-codes", message)
+        table.doubt("ids-as-codes", f"{message} If they are codes, name their [stimuli] dimensions.")
     else:
         table.notes.append(f"{table.name}: {message}")
     columns = np.array(values, dtype=object)[codes.codes].T

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
@@ -88,6 +89,25 @@ def check_criterion(data: Dataset, table: Table) -> None:
             f"nobody ran out of blocks, so the data do not show how many were allowed. The slowest person "
             f"took {blocks}. The fit depends on the limit, so state it: [criterion] max_blocks.",
         )
+
+
+def undeclared_criterion(data: Dataset) -> str:
+    """Why group curves would mislead, if people stopped on mastery and no criterion is declared; or ""."""
+    if data.study.criterion or not data.behaviour or data.simulated:
+        return ""
+    shown = data.sequences
+    last_block = np.maximum.reduceat(shown.block, shown.bounds[:-1])
+    longest = pd.Series(last_block).groupby(data.condition).transform("max").to_numpy()
+    early = last_block < longest
+    mastered = early & (_accuracy_in(data, last_block) >= MASTERY)
+    # A group that was given fewer blocks by design ends all at once.
+    at_several_points = len(np.unique(last_block[mastered])) > 1
+    if mastered.sum() < max(FEWEST_UNEXPLAINED, early.sum() / 2) or not at_several_points:
+        return ""
+    return (
+        f"{named_learners(data, mastered)} stopped early with hardly an error in their last block, so later "
+        "blocks hold only the slower people. If a criterion stopped them, declare it under [criterion]."
+    )
 
 
 def _accuracy_in(data: Dataset, block: Array) -> Array:

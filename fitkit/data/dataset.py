@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.data.doubts import Doubt, settled
 from fitkit.data.study import Study
 from fitkit.data.table import Table
 from fitkit.errors import in_words, listed
@@ -167,6 +168,14 @@ class Dataset:
     # For each dimension that was rescaled, the values in its own units that became 0 and 1.
     scales: dict[str, tuple[float, float]] = field(default_factory=dict)
     unscaled: Array | None = None  # the stimuli before that, if any was
+    undeclared_criterion: str = ""  # the evidence that people stopped on one, if the study declares none
+
+    def check_for_group_fit(self) -> None:
+        """Refuse data whose group curves would mislead. They can still be summarized, or fitted by person."""
+        if self.undeclared_criterion:
+            settled(
+                [Doubt("criterion-undeclared", self.undeclared_criterion)], self.study.data.accept, (), ""
+            )
 
     @property
     def typed_stimuli(self) -> Array:

@@ -22,6 +22,7 @@ OF_BEHAVIOUR = (
     "outcome-as-dimension",
     "copied-session",
     "pooled-counterbalancing",
+    "criterion-undeclared",
 )
 # The checks of how the tables are laid out.
 OF_LAYOUT = (
@@ -30,6 +31,11 @@ OF_LAYOUT = (
     "interleaved-conditions",
     "common-answer-missing",
     "correct-disagrees",
+    "never-answered",
+    "training-answers-unused",
+    "files-are-not-people",
+    "trial-table-too-long",
+    "tests-in-summaries",
     "missing-or-label",
     "ids-as-codes",
     "two-valued-measurement",
@@ -41,6 +47,7 @@ OF_LAYOUT = (
     "max-blocks-unknown",
     "viewing-blanks",
     "fixations-shifted",
+    "fixations-unmatched",
     "unmatched-filter",
     "tables-disagree",
     "misspelt-column",

@@ -9,7 +9,7 @@ from fitkit.arrays import Array
 from fitkit.data.cells import plain
 from fitkit.data.study import Filter
 from fitkit.data.table import Table
-from fitkit.errors import InputError, counted
+from fitkit.errors import InputError, counted, listed
 
 
 def matching(table: Table, rule: Filter) -> list[Array]:
@@ -20,7 +20,7 @@ def matching(table: Table, rule: Filter) -> list[Array]:
 
 
 def _note_unmatched(table: Table, header: str, values: Sequence[str]) -> None:
-    """A value that no row has is probably misspelt if some row has nearly that value."""
+    """A value that no row has is probably misspelt if some row has nearly that value, or none has any."""
     known = set(map(plain, table.labels(header).names))
     named = set(map(plain, values))
     for value in values:
@@ -30,6 +30,9 @@ def _note_unmatched(table: Table, header: str, values: Sequence[str]) -> None:
         meant = get_close_matches(plain(value), sorted(known - named), n=1, cutoff=0.75)
         if meant:
             table.doubt("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
+        elif not known & named:
+            examples = listed(table.labels(header).names, 5)
+            table.doubt("unmatched-filter", f"{message} The column has {examples}. Correct or remove it.")
         else:
             table.notes.append(f"{table.name}: {message}")
 

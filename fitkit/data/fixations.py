@@ -17,6 +17,9 @@ from fitkit.data.table import Table
 from fitkit.data.table_files import read_table, with_file_as_subject
 from fitkit.errors import InputError, counted
 
+MANY_UNMATCHED = 0.1  # of both the fixations and the trials; either alone has ordinary causes
+FEWEST_SEEN = 0.6  # of tracked people's trials; counting afresh in each of two blocks would leave a half
+
 
 def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], folder: Path) -> Array:
     """(trials, dimensions), with NaN on a trial that has no fixation."""
@@ -28,6 +31,7 @@ def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], 
         )
     if (trial < 0).any():
         looks.note(trial < 0, f"no such trial in {table.name}, so these are left out")
+    _doubt_unmatched(looks, table, study, trial)
     looks, trial = looks.take(trial >= 0), trial[trial >= 0]
 
     by = study.viewing.by
@@ -40,6 +44,21 @@ def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], 
     np.add.at(times, (trial[inside], dimension[inside]), duration[inside])
     times[np.bincount(trial, minlength=len(table)) == 0] = np.nan
     return times
+
+
+def _doubt_unmatched(looks: Table, table: Table, study: Study, trial: Array) -> None:
+    """Tables that number their trials in different ways leave many trials without a fixation."""
+    seen = np.bincount(trial[trial >= 0], minlength=len(table)) > 0
+    subject = table.labels(table.required("subject", study.columns)).codes
+    tracked = np.isin(subject, subject[seen])
+    both_left_over = min((trial < 0).mean(), (~seen).mean()) > MANY_UNMATCHED
+    if both_left_over or seen[tracked].mean() < FEWEST_SEEN:
+        looks.doubt(
+            "fixations-unmatched",
+            f"{(~seen).sum():,} of the {len(table):,} trials in {table.name} get no fixation. Check that "
+            "both tables have the same ids, and count trials alike: either on through the blocks, or afresh "
+            "in each. [viewing.columns] names the fixations' own subject, block and trial.",
+        )
 
 
 def _read_fixations(table: Table, study: Study, folder: Path) -> Table:

@@ -14,6 +14,7 @@ from fitkit.arrays import Array
 from fitkit.data.aggregates import read_figures
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
 from fitkit.data.counts import read_counts
+from fitkit.data.criterion import undeclared_criterion
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
 from fitkit.data.formats import numbered
@@ -60,6 +61,7 @@ def load(
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_figures}[kind]
         dataset = reader(name, table, rules, folder)
     dataset = on_one_scale(_accepting(dataset, accepted), notes)
+    dataset = replace(dataset, undeclared_criterion=undeclared_criterion(dataset))
     notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     texts = settled(notes, accepted, _excused(dataset), "" if study else _where_settings_go(source))

@@ -1,15 +1,20 @@
 """From a table as it was saved to the rows that count, and the kind of data that they are."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
+from fitkit.data.cells import MISSING
 from fitkit.data.filters import filtered
 from fitkit.data.joins import joined
+from fitkit.data.labels import combinations
 from fitkit.data.reshaping import filled_down, lengthened, merged, one_row_a_trial
 from fitkit.data.study import Filter, Study
 from fitkit.data.table import Table
 from fitkit.data.table_files import read_file, with_file_as_subject
+
+ID_HEADER = re.compile(r"(participant|subject|subj|sub|ppt)(id|nr|no|number)?|pid")  # as folded
 
 
 def kind_of(table: Table, study: Study) -> str:
@@ -33,6 +38,8 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     unnamed = len(table.files) > 1 and not table.role("subject", study.columns)
     if not figures and (unnamed or study.columns.subject == ""):
         table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
+        if study.columns.subject != "":
+            _doubt_files_as_people(table)
         table = with_file_as_subject(table)
     table = merged(lengthened(filled_down(table, data.fill), data.wide), data.merge)
     # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
@@ -44,6 +51,24 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     if data.trial_table:
         table = _with_trial_order(table, read_file(data.trial_table, folder, data, table.notes), study)
     return filtered(table, keep_late, drop_late)
+
+
+def _doubt_files_as_people(table: Table) -> None:
+    """A column of ids may show that a file has several people, or that a person has several files."""
+    for key in table.columns:
+        if not ID_HEADER.fullmatch(key):
+            continue
+        header = table.headers[key]
+        ids = table.labels(header)
+        given = ~ids.among(MISSING)
+        file, person = table.file[given], ids.codes[given]
+        pairs = len(np.unique(combinations(file, person)))
+        if pairs > min(len(np.unique(file)), len(np.unique(person))):
+            table.doubt(
+                "files-are-not-people",
+                f"each file would be one subject, but the column {header} divides the rows in another way. "
+                f'If it tells people apart, set [columns] subject = "{header}".',
+            )
 
 
 def _before_and_after_joins(rule: Filter, table: Table, study: Study) -> tuple[Filter, Filter]:
@@ -67,4 +92,11 @@ def _with_trial_order(table: Table, order: Table, study: Study) -> Table:
     if trial not in order:
         table.notes.append(f"{order.name} has no column '{trial}', so its rows count as trials 1, 2, ...")
         order = order.with_columns({trial: np.arange(len(order)) + 1})
+        last = np.fmax.reduce(table.try_numbers(trial))
+        if last < len(order):
+            order.doubt(
+                "trial-table-too-long",
+                f"it has {len(order):,} rows, but {trial} never passes {last:g}, so the rest would not be "
+                f"used. If {trial} starts again in each block, add the columns block and {trial} here.",
+            )
     return joined(table, order, [trial])

@@ -20,6 +20,7 @@ from fitkit.data.stimuli import doubt_two_valued, own_dimensions, read_stimuli, 
 from fitkit.data.study import Study
 from fitkit.data.table import Table
 from fitkit.data.traits import read_traits
+from fitkit.data.unanswered import check_unanswered
 from fitkit.data.viewing import read_viewing
 from fitkit.errors import InputError, listed
 
@@ -79,14 +80,7 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         )
     wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
     check_accuracy_column(table, study, shown.sequences, wrong)
-    # People may only watch during training, and then the test trials carry all that they did.
-    if np.isnan(wrong).all() and (response < 0).all():
-        raise InputError(f"{table.name}: no trial has a response. Check [columns] response and [data] drop.")
-    if np.isnan(wrong[shown.sequences.block >= 0]).all():
-        table.notes.append(
-            f"{table.name}: no training trial has a response, so training is read as observational. Models "
-            "learn from it, and are judged by the test trials."
-        )
+    check_unanswered(replace(shown, behaviour=Behaviour(wrong, response, None)), table)
     viewing = read_viewing(table, study, shown.dimension_names, folder)
     traits = read_traits(table, study, shown.subjects, shown.sequences.learner)
     data = replace(shown, behaviour=Behaviour(wrong, response, viewing), traits=traits)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fitkit.data.dataset import Dataset
+from fitkit.data.doubts import Doubt
 from fitkit.data.study import BY_ITEM, Study
 from fitkit.data.table import Table
 
@@ -28,8 +29,14 @@ KINDS = {
 NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "columns", "ignore", "offsets"
 
 
-def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str]:
-    """One warning for each reason."""
+def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str | Doubt]:
+    """One warning for each reason, and a doubt if rows that are marked as tests would count as training."""
+    if kind in ("counts", "curves") and data.study.data.test and not data.by_item:
+        yield Doubt(
+            "tests-in-summaries",
+            f"The rows that [data] test marks would count as training, because {KINDS[kind]}. Leave them out "
+            "with [data] drop instead.",
+        )
     by_reason: dict[str, list[str]] = {}
     for section in SECTIONS:
         settings = getattr(data.study, section)

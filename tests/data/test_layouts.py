@@ -286,7 +286,9 @@ def test_a_pretest_with_its_own_numbers_stays_first(trials, block):
 def test_named_blocks_go_by_their_numbers():
     trials = made_up_trials(blocks=11).query("subject != 'e1' or block != 2")
     named = trials.assign(block="Block" + trials["block"].astype(str), trial=(trials["trial"] - 1) % 8)
-    assert measures(named.sort_values(["subject", "block", "trial"])) == measures(trials)
+    named = named.sort_values(["subject", "block", "trial"])
+    by_name, by_number = (fitkit.load(table, accept=["missing-block"]) for table in (named, trials))
+    assert measures(by_name) == measures(by_number)
 
 
 def test_a_condition_that_changes_between_trials_is_doubted(trials, cli):

@@ -1,12 +1,14 @@
 """Data that are easy to misread give the right numbers, or are refused with a setting that gives them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fitkit
 from fitkit.data.criterion import endings
-from fitkit.data.doubts import Doubt
+from fitkit.data.doubts import CHECKS, Doubt
 from fitkit.data.study import Criterion
 from fitkit.data.traits import trait
 from fitkit.measures.stopping import find_stop
@@ -90,6 +92,22 @@ def test_fixations_on_a_practice_trial_0_are_only_left_out():
     assert reading(study('[viewing]\nfiles = "looks.csv"', CLEAN, looks=looks)) == reading(table)
 
 
+@pytest.mark.parametrize("afresh", ["trials", "fixations"])
+def test_fixations_and_trials_of_which_only_one_counts_afresh_in_each_block(afresh):
+    running = CLEAN.assign(area="dim1", duration=100)
+    restarting = running.assign(trial=(CLEAN["trial"] - 1) % 8 + 1)
+    table, looks = (
+        (restarting, running) if afresh == "trials" else (running, restarting.drop(columns="block"))
+    )
+    source = study('[viewing]\nfiles = "looks.csv"', table, looks=looks)
+    assert "240 of the 288 trials" in refusal(source, "fixations-unmatched")
+
+
+def test_people_who_were_not_tracked_are_no_sign_of_a_mismatch():
+    looks = CLEAN.query("subject < 'p3'").assign(area="dim1", duration=100)
+    assert shares(study('[viewing]\nfiles = "looks.csv"', CLEAN, looks=looks)) == [1, 0, 0]
+
+
 def test_guessers_who_stop_answering_did_not_meet_the_criterion():
     table = answering("-+" * 24, "-+" * 8 + "?" * 16, "+-" * 8 + "++" + "?" * 14)
     assert errors(study(SIXTEEN, table)) == pytest.approx([0.5, 0.5, 0.25, 0.5, 0.5, 0.5])
@@ -131,6 +149,16 @@ def test_a_criterion_that_those_who_stopped_did_not_meet():
     assert errors(study(SIXTEEN.replace("16", "8"), table))[1:] == [0.125] * 5
 
 
+def test_a_criterion_that_was_not_declared_stops_only_a_group_fit():
+    table = answering("-+" * 24, *("-" * 8 * blocks + "+" * 16 for blocks in (1, 2, 3)))
+    with pytest.raises(Doubt, match=r"3 learners \(p2, p3, p4\) stopped early .* under \[criterion\]"):
+        fitkit.load(table).check_for_group_fit()
+    fitkit.load(table, accept=["criterion-undeclared"]).check_for_group_fit()
+    assert (errors(table)[-1], errors(study(SIXTEEN, table))[-1]) == (0.5, 0.125)
+    fitkit.load(study(SIXTEEN, table)).check_for_group_fit()
+    fitkit.load(answering("-+" * 24, *["-" * 8 + "+" * 16] * 3)).check_for_group_fit()
+
+
 def test_the_most_blocks_allowed_are_not_taken_from_the_slowest_person():
     table, text = answering("-" * 8 + "+" * 16, "-+-" * 5 + "-" + "+" * 16), "[criterion]\nwindow = 16"
     assert "[criterion] max_blocks" in refusal(study(text, table), "max-blocks-unknown")
@@ -147,6 +175,20 @@ def test_people_who_lack_their_first_blocks(without):
     assert "3 learners started at a later" in refusal(table[~LOST], "late-start")
     expected = (CLEAN["response"] != CLEAN["category"])[~LOST].groupby(CLEAN["block"]).mean()
     assert errors(table.assign(response=table["response"].mask(LOST))) == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("without", [[], ["block"]])
+def test_people_who_lack_a_block_in_the_middle(without):
+    table, lost = CLEAN.drop(columns=without), (CLEAN["subject"] > "p3") & (CLEAN["block"] == 2)
+    assert "jumps here" in refusal(table[~lost], "missing-block")
+    expected = (CLEAN["response"] != CLEAN["category"])[~lost].groupby(CLEAN["block"]).mean()
+    assert errors(table.assign(response=table["response"].mask(lost))) == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("without", [[], ["block"]])
+def test_a_test_in_the_middle_of_some_peoples_training_is_no_lost_block(without):
+    tested = (CLEAN["subject"] > "p3") & (CLEAN["block"] == 2)
+    assert fitkit.load(CLEAN.assign(feedback=~tested).drop(columns=without)).trials == len(CLEAN)
 
 
 def test_blocks_may_be_numbered_on_through_a_persons_tasks():
@@ -197,7 +239,52 @@ def test_accuracy_that_disagrees_with_the_responses():
     assert "correct disagrees" in note
 
 
+def test_what_the_feedback_said_is_not_whether_there_was_any():
+    told_right = (CLEAN["response"] == CLEAN["category"]) ^ (CLEAN["block"] == 3)
+    table = CLEAN.assign(fb=np.where(told_right, "Correct", "Incorrect"))
+    assert 'feedback = ""' in refusal(study('[columns]\nfeedback = "fb"', table), "feedback-is-accuracy")
+    assert errors(study('[columns]\nfeedback = ""', table)) == errors(CLEAN)
+
+
+def test_answers_in_training_that_stand_in_a_column_of_their_own():
+    test = CLEAN["block"] == 6
+    table = CLEAN.assign(category=CLEAN["category"].mask(test))
+    apart = table.assign(response=CLEAN["response"].where(test), early=CLEAN["response"].mask(test))
+    merge = 'merge = { answer = ["response", "early"] }'
+    assert merge in refusal(apart, "training-answers-unused")
+    assert reading(study(f'{merge}\n[columns]\nresponse = "answer"', apart)) == reading(table)
+    assert "observational" in fitkit.load(apart.assign(early=table["category"])).notes[-1]
+
+
+def test_a_person_with_a_file_for_each_day_is_one_person():
+    table = CLEAN.rename(columns={"subject": "participant"}).drop(columns=["block", "trial"])
+    for (who, later), rows in table.groupby(["participant", CLEAN["block"] > 3]):
+        rows.to_csv(f"{who}-day{later + 1}.csv", index=False)
+    text, setting = '[data]\nfiles = "p*.csv"\n[columns]\n', 'subject = "participant"'
+    assert setting in refusal(study(text), "files-are-not-people")
+    assert reading(study(text + setting)) == reading(CLEAN)
+    for path in Path().glob("*-day2.csv"):
+        path.unlink()
+    assert fitkit.load(study(text)).participants == 6
+
+
+def test_a_trial_table_is_not_started_again_in_each_block():
+    own = CLEAN.query("subject == 'p1'").assign(trial=lambda x: (x["trial"] - 1) % 8 + 1)
+    table, shown = own.drop(columns=[*DIMENSIONS, "category"]), own.drop(columns=["subject", "response"])
+    text = 'trial_table = "order.csv"'
+    refusal(study(text, table, order=shown.drop(columns=["block", "trial"])), "trial-table-too-long")
+    assert reading(study(text, table, order=shown)) == reading(own)
+
+
+def test_counts_from_a_test_are_not_taken_for_training():
+    counts = pd.DataFrame({"subject": 1, "block": [1, 2, 3], "n_trials": 8, "n_correct": [4, 6, 7]})
+    text = '{} = {{ block = 3 }}\n[design]\nfile = "design.csv"'
+    assert "[data] drop" in refusal(study(text.format("test"), counts, design=DESIGN), "tests-in-summaries")
+    assert errors(study(text.format("drop"), counts)) == [0.5, 0.25]
+
+
 ITEM = 1 + CLEAN[DIMENSIONS] @ [4, 2, 1]
+WORDS = np.array(["cat", "dog", "pig", "hen", "cow", "fox", "owl", "ant"])
 PHASE = CLEAN.assign(phase=np.where(CLEAN["block"] == 1, "practice", "main"))
 
 
@@ -206,7 +293,11 @@ PHASE = CLEAN.assign(phase=np.where(CLEAN["block"] == 1, "practice", "main"))
     [
         ("unmatched-filter", 'drop = { phase = "practise" }', PHASE),
         ("unmatched-filter", 'test = { phase = "transfer" }', PHASE),
+        ("unmatched-filter", "drop = { subject = 2 }", CLEAN),
+        ("never-answered", "", CLEAN.assign(response=CLEAN["response"].mask(CLEAN["subject"] == "p2"))),
         ("ids-as-codes", "", CLEAN.drop(columns=DIMENSIONS).assign(stimulus=ITEM)),
+        ("ids-as-codes", "", CLEAN.drop(columns=DIMENSIONS).assign(stimulus=WORDS[ITEM - 1])),
+        ("ids-as-codes", "", CLEAN.drop(columns=DIMENSIONS).assign(stimulus=ITEM + 100 + 96 * (ITEM > 4))),
         ("ids-as-codes", "", CLEAN.drop(columns=DIMENSIONS).assign(stimulus="s" + ITEM.astype(str))),
         ("missing-or-label", "", CLEAN.assign(category=CLEAN["category"].mask(ITEM == 1, "NA"))),
         ("missing-block", "", CLEAN.query("block != 2")),
@@ -217,6 +308,12 @@ def test_a_probable_slip_is_refused_until_it_is_accepted(check, text, table):
     people = pd.DataFrame({"subject": CLEAN["subject"].unique(), "age": 30})
     refusal(study(text, table, people=people), check)
     assert fitkit.load(study(f'accept = "{check}"\n{text}', table)).trials == len(table)
+
+
+def test_the_manual_names_every_check():
+    docs = Path(__file__).parents[2] / "docs"
+    manual = (docs / "own-data.md").read_text("utf-8") + (docs / "designs.md").read_text("utf-8")
+    assert [check for check in CHECKS if f"`{check}`" not in manual] == []
 
 
 def test_a_design_in_python_can_accept_a_doubt():

@@ -29,7 +29,11 @@ CURVES = pd.DataFrame({"condition": "type1", "block": [1, 2], "error": [0.2, 0.1
         ("[viewing]\nprecision = 9", CLEAN, "[viewing] precision has no effect"),
         ('[responses]\nby = "subject"', CLEAN, "[responses] by has no effect"),
         ('sheet = "one"', CLEAN, "`sheet` has no effect"),
-        ('test = { block = 2 }\n[design]\nname = "shepard"', CURVES, "[data] test has no effect"),
+        (
+            'accept = "tests-in-summaries"\ntest = { block = 2 }\n[design]\nname = "shepard"',
+            CURVES,
+            "[data] test has no effect",
+        ),
         (
             '[stimuli]\nnumeric = "dim1"\n[design]\nname = "shepard"',
             CURVES,
