@@ -22,11 +22,14 @@ def init(
     force: Annotated[bool, Option("--force", help="Replace the study file if it exists.")] = False,
 ) -> None:
     """Draft a study file from the data, and ask about what they leave in doubt."""
-    from fitkit.cli.questions import ask
     from fitkit.data.drafting import draft_study
 
-    in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    _show(draft_study(files, out, force, ask if in_terminal else None))
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        from fitkit.cli.questions import ask
+
+        _show(draft_study(files, out, force, ask))
+    else:
+        _show(draft_study(files, out, force))
 
 
 def _show(result: "Drafted") -> None:
@@ -58,9 +61,9 @@ def _show(result: "Drafted") -> None:
         say(
             f"It does not load yet, because {counted(len(questions), 'line is', 'lines are')} marked FILL IN."
         )
+    elif result.refusal:
+        say(f"It does not load yet: {result.refusal}")
     elif data:
         say(overview(data))
-    else:
-        say(f"It does not load yet: {result.refusal}")
-    step = "Next" if data and not questions else "Edit it, then"
+    step = "Edit it, then" if questions or result.refusal else "Next"
     print(f"{step}: fitkit summarize {shell_words([str(draft.path)])}")

@@ -42,11 +42,12 @@ def read_delimited(text: str, path: Path, has_header: bool) -> tuple[Rows, pd.Da
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
         raise InputError(f'{path}: {cause}. Look there for a stray quote (").') from None
-    beyond = cells.iloc[:, len(top[-1]) if has_header else cells.shape[1] :].ne("").any(axis=1)
-    if beyond.any():
-        row = len(top) + 1 + int(beyond.argmax())
-        advice = f"Add the missing header, or put quotes around cells that contain '{delimiter}'."
-        raise InputError(f"{path}, row {row}: more cells than there are headers. {advice}")
+    if has_header and cells.shape[1] > len(top[-1]):
+        beyond = cells.iloc[:, len(top[-1]) :].ne("").any(axis=1)
+        if beyond.any():
+            row = len(top) + 1 + int(beyond.argmax())
+            advice = f"Add the missing header, or put quotes around cells that contain '{delimiter}'."
+            raise InputError(f"{path}, row {row}: more cells than there are headers. {advice}")
     return [*([line] for line in comments), *top[len(comments) :]], cells, delimiter
 
 
@@ -68,7 +69,7 @@ def _without_comments(text: str) -> tuple[list[str], str]:
 
 def rows_above_data(rows: Rows, path: Path, has_header: bool) -> int:
     """How many rows the titles and the header take. A title has fewer cells filled than a typical row."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
     if not any(filled):
         raise InputError(f"{path} is empty.")
     typical = statistics.median_high(count for count in filled if count)
@@ -95,10 +96,11 @@ def _sample(opening: str) -> tuple[str, Rows]:
         reader = csv.reader(io.StringIO(opening), delimiter=delimiter, skipinitialspace=True)
         return list(islice(reader, SAMPLE_ROWS))
 
-    evenness = {delimiter: _evenness(rows(delimiter)) for delimiter in "\t;,|"}
-    best = max(evenness, key=evenness.__getitem__)
-    delimiter = " " if evenness[best] == (0, 0) else best
-    return delimiter, rows(delimiter)
+    tried = {delimiter: rows(delimiter) for delimiter in "\t;,|" if delimiter in opening}
+    best = max(tried, key=lambda delimiter: _evenness(tried[delimiter]), default=None)
+    if best is None or _evenness(tried[best]) == (0, 0):
+        return " ", rows(" ")
+    return best, tried[best]
 
 
 def _evenness(rows: Rows) -> tuple[int, int]:

@@ -52,7 +52,8 @@ class Table:
         keys = [f"={header}" if fold(header) in exact else fold(header) for header in typed]
         counts = Counter(keys)
         headers = {key: header for key, header in zip(keys, typed, strict=True) if key}
-        columns = {key: frame.iloc[:, i].to_numpy() for i, key in enumerate(keys) if key and counts[key] == 1}
+        cells = [column.to_numpy() for _, column in frame.items()]
+        columns = {key: cells[i] for i, key in enumerate(keys) if key and counts[key] == 1}
         faults = {
             key: f"{name} has two columns named '{header}'. Rename or remove one."
             for key, header in headers.items()

@@ -1,11 +1,17 @@
 """`fitkit init` reads the usual programs' exports, and tables whose headers say nothing, or else it asks."""
 
+import io
 import json
+import re
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import create_pipe_input
+from prompt_toolkit.output.plain_text import PlainTextOutput
 
 import fitkit
 from tests.data.readings import FEATURES, learners, reading
@@ -263,11 +269,20 @@ def test_measurements_are_told_from_response_times(cli):
     assert reading("study.toml") == reading(clean)
 
 
-def test_what_follows_only_watching_is_a_test(cli):
-    table = CLEAN.assign(response=CLEAN["response"].where(test := CLEAN["block"] > 4))
-    table.assign(etap=np.where(test, "sprawdzian", "nauka")).to_csv("dane.csv", index=False)
+@pytest.mark.parametrize("no_answer", ["", "-1"])
+def test_what_follows_only_watching_is_a_test(no_answer, cli):
+    test = CLEAN["block"] > 4
+    table = CLEAN.assign(response=CLEAN["response"].where(test))
+    table.assign(etap=np.where(test, "sprawdzian", "nauka")).to_csv("dane.csv", index=False, na_rep=no_answer)
     cli("init dane.csv")
     assert reading("study.toml") == reading(table.assign(feedback=~test))
+
+
+def test_numbered_phases_are_offered_as_tests_although_they_also_order_the_trials(cli):
+    late = CLEAN["block"] > 4
+    table = CLEAN.assign(phase=late + 1, trial=CLEAN["trial"] - 32 * late).drop(columns="block")
+    table.to_csv("trials.csv", index=False)
+    assert "phase = '2' (96 rows)" in said_by(cli, "init trials.csv")
 
 
 def test_it_ends_with_the_first_and_last_blocks_error(cli):
@@ -294,3 +309,155 @@ def test_ids_of_stimuli_are_not_taken_for_a_dimension(cli):
     said = cli("init trials.csv").out
     assert "Which table has a row for each item" in " ".join(said.split())
     assert "It does not load yet" in said
+
+
+def said_by(cli, command):
+    return " ".join(cli(command).out.split())
+
+
+def answer(key, value):
+    study = Path("study.toml")
+    text, count = re.subn(rf'(?m)^{key} = "FILL IN.*', f"{key} = {value!r}", study.read_text("utf-8"))
+    assert count == 1
+    study.write_text(text, "utf-8")
+
+
+def test_it_shows_the_first_trials_and_the_columns_that_it_did_not_use(cli):
+    CLEAN.assign(response=CLEAN["response"].map(KEYS), rt=TIMES, lab="north").to_csv("a.csv", index=False)
+    said = said_by(cli, "init a.csv")
+    rows = CLEAN[["block", *DIMENSIONS, "category", "response"]].head(5).astype(str).agg(" ".join, axis=1)
+    assert re.search(" ".join(rf"p1 \S+ {row}" for row in rows), said)
+    assert "These columns vary, but are not used: rt." in said
+
+
+def test_it_names_groups_that_a_condition_pools(cli):
+    person = CLEAN["subject"].str[1].astype(int)
+    table = CLEAN.assign(condition=person > 3, room=person > 3, experiment=person % 2)
+    table.to_csv("trials.csv", index=False)
+    assert "also differ in experiment, and are pooled" in said_by(cli, "init trials.csv")
+
+
+@pytest.mark.parametrize("false_blocks", [[], [3, 4]])
+def test_feedback_in_words_is_never_taken_for_its_absence(false_blocks, cli):
+    luck = np.random.default_rng(3).random(len(CLEAN)) < 0.5
+    told_right = np.where(CLEAN["block"].isin(false_blocks), luck, RIGHT)
+    CLEAN.assign(fb=np.where(told_right, "Correct", "Incorrect")).to_csv("trials.csv", index=False)
+    cli("init trials.csv")
+    if false_blocks:
+        with pytest.raises(fitkit.InputError, match=r"fb disagrees with response.*false feedback"):
+            fitkit.load("study.toml")
+        answer("correct", "")
+    assert reading("study.toml") == reading(CLEAN)
+
+
+def test_many_stray_keys_do_not_cost_the_responses(cli):
+    clean = learners(people=12)
+    stray = np.arange(25) * 23
+    clean.loc[stray, "response"] = ""
+    table = clean.assign(correct=clean["response"] == clean["category"])
+    table.loc[stray, "response"] = [f"key{i}" for i in stray]
+    table.to_csv("trials.csv", index=False)
+    cli("init trials.csv")
+    assert reading("study.toml") == reading(clean)
+
+
+@pytest.mark.parametrize("rule", [None, lambda x: x[0]])
+def test_it_asks_if_the_headers_of_category_and_response_are_swapped(rule, cli):
+    clean = learners(rule=rule)
+    clean.rename(columns={"category": "response", "response": "corrAns"}).to_csv("a.csv", index=False)
+    assert "The guess is response" in said_by(cli, "init a.csv")
+    answer("category", "response")
+    answer("response", "corrAns")
+    assert reading("study.toml") == reading(clean)
+
+
+PEOPLE = "subject,age\n" + "".join(f"p{i},2{i}\n" for i in range(1, 7))
+ONE_MORE = CLEAN[CLEAN["subject"] == "p1"].assign(subject="p7")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "\0\1\2" * 50,
+        "PK\3\4 not a workbook",
+        '{"subject": ',
+        "1,2,3\n4,5,6\n",
+        ONE_MORE.head(0).to_csv(index=False),
+        ONE_MORE.to_csv(index=False) + "1,2,3,4,5,6,7,8,9,10\n",
+        PEOPLE + "p1,30\n",
+        PEOPLE.replace("p6", "p9"),
+        PEOPLE.replace("age", "block"),
+    ],
+    ids=lambda content: repr(content[:12] + content[-12:]),
+)
+def test_a_bad_file_is_named_and_left_out(content, cli):
+    Path("data").mkdir()
+    save_each(CLEAN, "subject", "data/{}.csv")
+    Path("data/odd.csv").write_text(content)
+    assert re.search(r"Left out.*odd\.csv", said_by(cli, "init data"))
+    assert reading("study.toml") == reading(CLEAN)
+
+
+def test_a_doubled_column_in_one_file_does_not_spoil_the_others(cli):
+    save_each(CLEAN, "subject", "{}.csv")
+    ONE_MORE[[*CLEAN, "response"]].to_csv("odd.csv", index=False)
+    assert re.search(r"Which of them are to be read.*odd\.csv", said_by(cli, "init ."))
+    answer("files", "p*.csv")
+    assert reading("study.toml") == reading(CLEAN)
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_it_never_replaces_an_input_file(link, cli):
+    data = Path("trials.csv" if link else "study.toml")
+    CLEAN.to_csv(data, index=False)
+    before = data.read_bytes()
+    if link:
+        Path("study.toml").hardlink_to(data)
+    ran = cli(f"init {data} --force")
+    assert (ran.status, data.read_bytes()) == (2, before)
+    assert "is one of the input files" in " ".join(ran.err.split())
+
+
+DOWN, ENTER = "\x1b[B", "\r"
+
+
+def in_a_terminal(command, keys, cli, monkeypatch):
+    """What the prompts showed, when these keys were pressed."""
+    screen = io.StringIO()
+    for stream in (sys.stdin, sys.stdout):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    with create_pipe_input() as keyboard, create_app_session(keyboard, PlainTextOutput(screen)):
+        keyboard.send_text(keys)
+        keyboard.close()  # so that one question too many is an error, and no endless wait
+        assert cli(command).status == 0
+    return screen.getvalue()
+
+
+def test_in_a_terminal_each_choice_of_a_role_gives_its_own_reading(cli, monkeypatch):
+    other = learners(answers=1)
+    CLEAN.assign(choice=other["response"]).rename(columns={"response": "resp"}).to_csv("a.csv", index=False)
+    chosen = set()
+    for keys in (ENTER, DOWN + ENTER):
+        screen = in_a_terminal("init a.csv --force", keys, cli, monkeypatch)
+        header = fitkit.load("study.toml").study.columns.response
+        assert re.search(rf"{header} \((A, B|B, A)\)", screen)
+        assert reading("study.toml") == reading({"resp": CLEAN, "choice": other}[header])
+        chosen.add(header)
+    assert chosen == {"resp", "choice"}
+
+
+def test_in_a_terminal_names_are_typed_or_left_for_later(cli, monkeypatch):
+    CLEAN.to_csv("a.csv", index=False, header=False)
+    in_a_terminal("init a.csv", ENTER, cli, monkeypatch)
+    with pytest.raises(fitkit.InputError, match="header is still a question"):
+        fitkit.load("study.toml")
+    in_a_terminal("init a.csv --force", ", ".join(CLEAN) + ENTER, cli, monkeypatch)
+    assert reading("study.toml") == reading(CLEAN)
+
+
+def test_in_a_terminal_test_phases_are_ticked(cli, monkeypatch):
+    late = CLEAN["block"] > 4
+    CLEAN.assign(phase=np.where(late, "two", "one")).to_csv("a.csv", index=False)
+    in_a_terminal("init a.csv", DOWN + " " + ENTER, cli, monkeypatch)
+    assert reading("study.toml") == reading(CLEAN.assign(feedback=~late))

@@ -19,9 +19,9 @@ from fitkit.saving import check_folder, write
 
 class Drafted(NamedTuple):
     draft: Draft
-    data: Dataset | None = None  # with a guess for each open question
+    data: Dataset | None = None  # as far as it can be read, with a guess for each open question
     unused: Sequence[str] = ()  # the columns that vary, and have no part in the reading
-    refusal: str = ""  # why it does not load, or would not with those guesses
+    refusal: str = ""  # why it does not load, although no question is open
 
 
 def draft_study(
@@ -52,9 +52,9 @@ def draft_study(
         return result
     try:
         with quietly():
-            return result._replace(data=load(path), refusal="")
+            return result._replace(data=load(path))
     except InputError as error:
-        return result._replace(data=None, refusal=str(error))
+        return result._replace(refusal=str(error))
 
 
 def _drafted(paths: Sequence[Path], draft: Draft) -> Drafted:
@@ -65,6 +65,4 @@ def _drafted(paths: Sequence[Path], draft: Draft) -> Drafted:
     choose_viewing(reading)
     if reading.data:
         choose_criterion(reading.data, reading.sources.main.table, reading.draft)
-    if reading.refusal:
-        return Drafted(reading.draft, None, unused_columns(reading), str(reading.refusal))
     return Drafted(reading.draft, reading.data, unused_columns(reading))

@@ -19,6 +19,7 @@ from fitkit.data.drafting.values import MANY, Column, Values, improvement
 
 MOST_PAIRS = 8  # that are judged in full
 SETTLED = 0.75  # how well a category with an unknown header must follow the stimulus
+ALWAYS = 0.995  # people's answers never follow the stimulus this well
 
 
 class Pair(NamedTuple):
@@ -154,10 +155,12 @@ def _judged(
     correct = max(agreeing, key=lambda x: hint(x, "correct"), default="")
     contradicted = not correct and bool(named(accuracies, "correct"))
 
+    named_category, named_response = hint(category, "category") >= 1, hint(response, "response") >= 1
+    if named_response and _are_swapped(values, others, category, response):
+        return Pair(score, response, category, correct, False, False, True)
     shown = find_stimuli(values, others, category, response).columns
     fixed, predictable = (values.follows(x, shown) if shown else 0 for x in pair)
-    named_category, named_response = hint(category, "category") >= 1, hint(response, "response") >= 1
-    if not named_response and (predictable > 0.995 or contradicted):
+    if not named_response and (predictable > ALWAYS or contradicted):
         return None
     if not named_category and contradicted:
         return None
@@ -173,3 +176,9 @@ def _judged(
     sure_of_response |= shared and named_category and hint(response, "response") > 0
     score += 2 * (fixed - predictable) + (fixed > SETTLED) + bool(shown) + bool(correct) - contradicted
     return Pair(score, category, response, correct, sure_of_category, sure_of_response, bool(shown))
+
+
+def _are_swapped(values: Values, others: Sequence[str], category: str, response: str) -> bool:
+    """Whether the stimulus settles the supposed response, but not the supposed category."""
+    shown = find_stimuli(values, others, category=response, response=category).columns
+    return bool(shown) and values.follows(response, shown) > ALWAYS > values.follows(category, shown)

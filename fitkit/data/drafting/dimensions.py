@@ -88,7 +88,8 @@ def _could_describe(column: Column) -> bool:
 
 def _holds_answers(values: Values, header: str, pool: Sequence[str], answers: Sequence[str]) -> bool:
     """Whether it has an answer's labels, unlike most of the other columns."""
-    alike = [x for x in pool if any(values[x].vocabulary == values[y].vocabulary for y in answers)]
+    labels = [x for x in pool if len(values[x].values) <= MANY]
+    alike = [x for x in labels if any(values[x].vocabulary == values[y].vocabulary for y in answers)]
     return header in alike and len(alike) <= len(pool) / 2
 
 
@@ -106,10 +107,11 @@ def _names_stimuli(values: Values, header: str, pool: Sequence[str]) -> bool:
         return False
     if not column.numeric and len(column.values) > MANY:
         return True
-    serial = not column.numeric or np.nanmax(column.numbers) - np.nanmin(column.numbers) + 1 == len(
-        column.values
-    )
-    return (serial or _is_code(column.values)) and all(values.settles([header], x) for x in pool)
+    if not all(values.settles([header], x) for x in pool):
+        return False
+    if not column.numeric or _is_code(column.values):
+        return True
+    return bool(np.nanmax(column.numbers) - np.nanmin(column.numbers) + 1 == len(column.values))
 
 
 def _is_code(labels: Sequence[str]) -> bool:

@@ -73,6 +73,8 @@ def _map_keys(reading: Reading, rows: Array) -> list[str]:
 
     pressed, categories = list(pairs["response"].unique()), list(pairs["category"].unique())
     one_to_one = all(len(set(own.values())) == len(own) for own in keys.values())
+    if certain and agreement[by] < 0.98 and set(categories) <= set(pressed):
+        return categories  # no mapping explains the accuracy, and the loader will say so
     if agreement[by] < 0.98 if certain else not one_to_one or agreement[by] < 1 / len(categories) + 0.08:
         text = f"Which category ({listed(categories)}) did each key stand for?"
         choices = {x: x for x in categories}

@@ -37,7 +37,9 @@ NAMES = {
     "duration": "duration dur dwell dwelltime fixationduration fixduration fixdur iadwelltime "
     "boxtime | ms time",
 }
-AFFIXES = r"^(i|cur|current|count|num) | (id|nr|no|num|number|index|idx|name|label|code|ms|this n|sequence)$"
+AFFIXES = (
+    r"^(i|cur|current|count|num) | ?id$| (nr|no|num|number|index|idx|name|label|code|ms|this n|sequence)$"
+)
 
 TESTS = r"(pre|post)?test|transfer|generali[sz]ation"
 NOT_TRIALS = (

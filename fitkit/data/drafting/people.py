@@ -9,6 +9,7 @@ from fitkit.data.drafting.reading import Candidate, Reading
 from fitkit.data.drafting.sources import FEWEST_TRIALS
 from fitkit.data.drafting.values import Column, Values, improvement
 from fitkit.data.labels import combinations
+from fitkit.errors import listed
 
 COUNTERS = "session", "block", "trial"
 
@@ -20,8 +21,11 @@ def choose_subject(reading: Reading) -> None:
         distinct[pd.factorize(reading.values[candidate.header].codes)[0].tobytes()] = candidate
     several_files = len(reading.sources.main.table.files) > 1
     by_file = Candidate("", 0, several_files, "each file is one person")
-    reading.choose("subject", list(distinct.values()) or [by_file])
-    reading.reread()
+    header = reading.choose("subject", list(distinct.values()) or [by_file])
+    if header:
+        reading.values = reading.values.by(header)
+    else:
+        reading.reread()
 
 
 def _as_subject(reading: Reading, column: Column) -> Candidate | None:
@@ -175,6 +179,14 @@ def ask_about_groups(reading: Reading) -> None:
     values, by = reading.values, reading.draft.study().responses.by
     own = [x for x in values.between_people() if x in reading.sources.main.table and x in reading.free()]
     groups = [x for x in own if x != by and not mentions(x, ABOUT_PEOPLE)]
-    if groups and not reading.roles["condition"]:
+    if groups and reading.roles["condition"]:
+        condition = values[reading.roles["condition"]].codes
+        pooled = [x for x in groups if combinations(condition, values[x].codes).max() >= len(set(condition))]
+        if pooled:
+            reading.draft.remarks.append(
+                f"People of one condition also differ in {listed(pooled)}, and are pooled. If they had "
+                "different tasks, choose some with [data] keep."
+            )
+    elif groups:
         reading.ranked["condition"] = [Candidate(x, -len(values[x].values)) for x in groups]
         reading.doubt("condition")

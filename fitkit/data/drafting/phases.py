@@ -9,6 +9,7 @@ from fitkit.data.drafting.draft import Question
 from fitkit.data.drafting.names import NOT_TRIALS, PHASES, TESTS, hint, mentions, named
 from fitkit.data.drafting.reading import Candidate, Reading, Rule
 from fitkit.data.drafting.values import MANY, Column
+from fitkit.data.labels import combinations
 from fitkit.errors import counted, listed
 
 FLAGS = frozenset({"0", "1", "true", "false", "yes", "no", "y", "n", "t", "f"})
@@ -102,45 +103,61 @@ def drop_other_rows(reading: Reading) -> None:
 def choose_tests(reading: Reading) -> None:
     """Find the trials without feedback, and ask about any phase whose part is unclear."""
     values, roles = reading.values, reading.roles
-    reading.choose(
-        "feedback", [x for x in (_as_feedback(reading, x) for x in named(reading.free(), "feedback")) if x]
-    )
+    flags = [_as_feedback(reading, x) for x in named(reading.free(), "feedback")]
+    reading.choose("feedback", [x for x in flags if x])
     answer = roles["response"] or roles["correct"]
     if not answer:
         return
-    training = values[roles["category"]].filled if roles["category"] else np.ones(len(values.person), bool)
-    for header, known in reading.draft.study().data.test.items():
-        training = training & ~values[header].labels.among(known)
-    if roles["feedback"]:
-        training = training & values[roles["feedback"]].yes
+    given = values[answer].filled & ~values[answer].labels.among(reading.draft.study().data.missing)
     counters = [values[roles[x]] for x in ("session", "block") if roles[x]]
+    training = _training(reading)
     for column in [*_label_columns(reading), *counters]:
-        marks = _called(column, TESTS) or _only_answered_in(column, values[answer].filled)
+        marks = _called(column, TESTS) or _only_answered_in(column, given)
         if marks and 0 < column.labels.among(marks)[training].mean() < 1:
             reading.extend("test", {column.header: marks}, "taken as trials without feedback")
-            training = training & ~column.labels.among(marks)
+            training = _training(reading)
 
-    doubtful = [(roles["category"], x) for x in _never_chosen(reading, training)]
-    if doubtful and roles["correct"]:
-        marked = values[roles["category"]].labels.among(x for _, x in doubtful)
+    unchosen = _never_chosen(reading)
+    if unchosen and roles["correct"]:
+        marked = values[roles["category"]].labels.among(unchosen)
         if not values[roles["correct"]].filled[marked].any():
             reason = "nobody gives this answer, and its trials are not scored"
-            reading.extend("test", {roles["category"]: [x for _, x in doubtful]}, reason)
-            training, doubtful = training & ~marked, []
-    guess = list(doubtful)
+            reading.extend("test", {roles["category"]: unchosen}, reason)
+            unchosen = []
+    _ask_about_tests(reading, unchosen)
+
+
+def _training(reading: Reading) -> Array:
+    """The rows that nothing marks as tests so far."""
+    values, roles = reading.values, reading.roles
+    rows = values.answered(roles["category"], "")
+    for header, marks in reading.draft.study().data.test.items():
+        rows &= ~values[header].labels.among(marks)
+    return rows & values[roles["feedback"]].yes if roles["feedback"] else rows
+
+
+def _ask_about_tests(reading: Reading, unchosen: list[str]) -> None:
+    values, roles, training = reading.values, reading.roles, _training(reading)
+    guess = [(roles["category"], mark) for mark in unchosen]
+    doubtful = list(guess)
     if training.any() and not roles["feedback"]:
-        phases = [x.on(training) for x in _label_columns(reading) if _is_phase(reading, x, training)]
-        doubtful += [(x.header, value) for x in phases for value in x.marks(np.ones(len(x.codes), bool))]
-    if doubtful:
-        sizes = [counted(int(values[x].labels.among([mark]).sum()), "row") for x, mark in doubtful]
-        choices = {f"{x} = '{mark}' ({n})": (x, mark) for (x, mark), n in zip(doubtful, sizes, strict=True)}
-        text = "Which of these, if any, mark test trials, on which there was no feedback?"
-        if guess:
-            text = f"Nobody ever answers {listed(x for _, x in guess)}, which {roles['category']} has. {text}"
-        for header, mark in reading.draft.ask(Question("data.test", text, guess, choices)):
-            reading.extend("test", {header: [mark]}, "trials without feedback")
-        if "data.test" in reading.draft.questions and "data.test" not in reading.draft.settings:
-            reading.draft.set("data.test", {})
+        counters = [values[roles[x]] for x in ("session", "block") if mentions(roles[x], PHASES)]
+        phases = [x for x in [*_label_columns(reading), *counters] if _is_phase(reading, x, training)]
+        doubtful += [(x.header, mark) for x in phases for mark in x.marks(training)]
+    if not doubtful:
+        return
+    sizes = [counted(int(values[x].labels.among([mark]).sum()), "row") for x, mark in doubtful]
+    choices = {f"{x} = '{mark}' ({n})": (x, mark) for (x, mark), n in zip(doubtful, sizes, strict=True)}
+    text = (
+        "Which of these, if any, mark test trials, on which there was no feedback? Rows that are no trials "
+        "at all belong under [data] drop."
+    )
+    if guess:
+        text = f"Nobody ever answers {listed(unchosen)}, which {roles['category']} has. {text}"
+    for header, mark in reading.draft.ask(Question("data.test", text, guess, choices)):
+        reading.extend("test", {header: [mark]}, "trials without feedback")
+    if "data.test" in reading.draft.questions and "data.test" not in reading.draft.settings:
+        reading.draft.set("data.test", {})
 
 
 def _as_feedback(reading: Reading, header: str) -> Candidate | None:
@@ -163,17 +180,17 @@ def _only_answered_in(column: Column, given: Array) -> list[str]:
     return marks if given[column.labels.among(marks)].mean() > 0.8 else []
 
 
-def _never_chosen(reading: Reading, training: Array) -> list[str]:
+def _never_chosen(reading: Reading) -> list[str]:
     """The categories that nobody ever answers, which may be a code for 'no right answer'."""
     category, response = reading.roles["category"], reading.roles["response"]
     if not (category and response):
         return []
-    taught, given = reading.values[category].on(training), reading.values[response]
+    taught, given = reading.values[category], reading.values[response]
     keys = reading.draft.study().responses.keys.values()
     answers = [x for key in keys for x in (key.values() if isinstance(key, dict) else [key])]
     if not (answers or taught.shares_labels(given)):
         return []
-    return taught.marks(~taught.labels.among(answers or given.values))
+    return taught.marks(taught.filled & ~taught.labels.among(answers or given.values))
 
 
 def _is_phase(reading: Reading, everywhere: Column, training: Array) -> bool:
@@ -182,10 +199,7 @@ def _is_phase(reading: Reading, everywhere: Column, training: Array) -> bool:
     parts = len(np.unique(column.labels.codes))
     if not 1 < parts <= 6 or not column.rate:
         return False
-    if (
-        condition
-        and reading.values.on(training).group([condition, column.header]).max()
-        == len(np.unique(reading.values.group([condition])[training])) - 1
-    ):
+    tasks = [reading.values[condition].codes[training]] if condition else []
+    if combinations(column.person, *tasks).max() == combinations(column.person, *tasks, column.codes).max():
         return False
     return mentions(column.header, PHASES) or (column.rate < 0.1 and not column.returns)

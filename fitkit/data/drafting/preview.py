@@ -1,5 +1,7 @@
 """What someone who ran the study needs, to tell at a glance whether it was read rightly."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -27,11 +29,18 @@ def first_trials(data: Dataset) -> list[list[str]]:
         ["subject", *[data.subjects[0]] * len(rows)],
         ["condition", *[data.conditions[data.condition[0]]] * len(rows)],
         ["block", *(str(block + 1) if block >= 0 else "test" for block in shown.block[rows])],
-        *([name, *data.values(i, shown.stimulus[rows])] for i, name in enumerate(data.dimension_names)),
+        *(
+            [name, *map(_rounded, data.values(i, shown.stimulus[rows]))]
+            for i, name in enumerate(data.dimension_names)
+        ),
         ["category", *labels[shown.category[rows]]],
         ["response", *labels[data.behaviour.response[rows]]],
     ]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _rounded(cell: str) -> str:
+    return f"{float(cell):.6g}" if re.fullmatch(r"-?\d+\.\d{6,}", cell) else cell
 
 
 def overview(data: Dataset) -> str:

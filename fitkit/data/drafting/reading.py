@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fitkit.data.dataset import Dataset
+from fitkit.data.doubts import Doubt
 from fitkit.data.drafting.draft import Draft, Question
 from fitkit.data.drafting.sources import Sources
 from fitkit.data.drafting.values import Values
@@ -24,7 +25,10 @@ ROLES = {
     "trial": ("Which column numbers the trials?", "the rows are in order"),
     "category": ("Which column holds the right answer?", "it follows from the response and its accuracy"),
     "response": ("Which column holds what people chose?", "only their accuracy was saved"),
-    "correct": ("Which column says whether the answer was right?", "none does"),
+    "correct": (
+        "Which column says whether the answer was right?",
+        "none does; models are taught the category, even where people had false feedback",
+    ),
     "feedback": ("Which column says whether any feedback was given?", "none does"),
 }
 
@@ -44,6 +48,7 @@ class Reading:
     roles: dict[str, str] = field(default_factory=dict)
     ranked: dict[str, list[Candidate]] = field(default_factory=dict)
     values: Values = field(init=False)
+    doubts: list[Doubt] = field(default_factory=list)  # that arose in putting the table together
     uncombined: Values | None = None  # the rows as they were, if several make one trial
     data: Dataset | None = None  # what the loader makes of it
     refusal: InputError | None = None
@@ -61,6 +66,7 @@ class Reading:
         study = self.draft.study()
         table = with_stimulus_table(self.table(), study, self.draft.path.parent)
         self.values = Values.of(table, table.role("subject", study.columns))
+        self.doubts = [note for note in table.notes if isinstance(note, Doubt)]
 
     def change(self, name: str, value: object, reason: str, *, sure: bool = True) -> None:
         self.draft.set(name, value, reason, sure=sure)
@@ -98,9 +104,14 @@ class Reading:
         elif role in self.sources.main.table:  # the loader would take a column for the role of its name
             self.draft.set(f"columns.{role}", "", f"the column of that name is not the {role}", sure=False)
 
-    def doubt(self, role: str) -> None:
+    def doubt(self, role: str, why: str = "") -> None:
         """Ask about a role, offering its candidates first and then any other column that could have it."""
         text, meaning_of_none = ROLES[role]
+        guess = self.draft.settings.get(f"columns.{role}")
+        if why:
+            text += f" {why}"
+        elif guess and guess.value and guess.reason:
+            text += f" The guess is {guess.value}: {guess.reason}."
         likely = [x.header for x in self.ranked[role] if x.header in self.values.headers]
         others = [x for x in self.free() if len(self.values[x].values) > 1]
         choices = self.values.choices(likely) | {f'"" ({meaning_of_none})': ""} | self.values.choices(others)

@@ -6,7 +6,7 @@ tried in turn. A close rival that the loader also accepts is left to the user.
 
 from collections.abc import Mapping
 
-from fitkit.data.doubts import OF_BEHAVIOUR, Doubt, settled
+from fitkit.data.doubts import OF_BEHAVIOUR, Doubt
 from fitkit.data.drafting import layout, people, phases
 from fitkit.data.drafting.answers import choose_answers
 from fitkit.data.drafting.dimensions import choose_stimuli
@@ -32,29 +32,35 @@ SUSPECTS = {
 
 
 def best_reading(sources: Sources, draft: Draft) -> Reading:
-    first = kept = _tried(sources, draft, {})
-    if first.refusal:
-        for gap, role, header in _rivals(first):
+    kept = first = _tried(sources, draft, {})
+    suspect = SUSPECTS.get(first.refusal.check) if isinstance(first.refusal, Doubt) else None
+    why = f"The likeliest reading was refused: {first.refusal}"
+    for gap, role, header in _rivals(first) if first.refusal else ():
+        # A poor candidate may pass only because it leaves out the column that showed the fault.
+        if gap < CLOSE or suspect in (None, role):
             other = _tried(sources, draft, {role: header})
             if not other.refusal:
                 kept = other
-                kept.draft.remarks.append(f"A reading with another {role} was refused: {first.refusal}")
-                if gap >= CLOSE:  # it may pass only because it leaves out what showed the fault
-                    kept.doubt(role)
+                if gap < CLOSE:
+                    kept.draft.remarks.append(why)
+                else:
+                    kept.doubt(role, why)
                 break
+    if suspect and kept is first and kept.roles[suspect].casefold() != suspect:
+        kept.doubt(suspect, why)
+    _doubt_close_rivals(kept, draft)
+    people.check_people(kept)
+    return kept
+
+
+def _doubt_close_rivals(kept: Reading, draft: Draft) -> None:
     for gap, role, header in _rivals(kept):
         if gap < CLOSE and f"columns.{role}" not in kept.draft.questions:
-            rival = _tried(sources, draft, {**kept.picks, role: header})
+            rival = _tried(kept.sources, draft, {**kept.picks, role: header})
             if kept.refusal or not rival.refusal:
                 for differing in kept.ranked:
                     if rival.roles.get(differing, "") != kept.roles[differing]:
                         kept.doubt(differing)
-    if isinstance(kept.refusal, Doubt) and kept.refusal.check in SUSPECTS:
-        suspect = SUSPECTS[kept.refusal.check]
-        if kept.roles[suspect].casefold() != suspect:
-            kept.doubt(suspect)
-    people.check_people(kept)
-    return kept
 
 
 def _rivals(reading: Reading) -> list[tuple[float, str, str]]:
@@ -85,7 +91,9 @@ def _tried(sources: Sources, draft: Draft, picks: Mapping[str, str]) -> Reading:
         choose_stimuli(reading)
         table, study = reading.table(), reading.draft.study()
         reading.data = read_trials("draft", table, study, draft.path.parent)
-        settled(table.notes, (), OF_BEHAVIOUR if reading.data.simulated else (), "")
+        excused = OF_BEHAVIOUR if reading.data.simulated else ()
+        doubts = (x for x in table.notes if isinstance(x, Doubt) and x.check not in excused)
+        reading.refusal = next(doubts, None)
     except InputError as error:
         reading.refusal = error
     return reading

@@ -135,25 +135,32 @@ def _alike(
     paths: Sequence[Path], like: Files
 ) -> tuple[list[list[Path]], dict[Path, list[str]], list[InputError]]:
     """The files grouped by their headers; the first row of each that has none; and why others failed."""
-    groups, headless, errors = list[tuple[set[str], list[Path]]](), {}, []
+    groups, headless, errors = list[tuple[Counter[str], list[Path]]](), {}, []
     for path in paths:
         try:
             cells = read_grid(path, like).cells
-            if _lacks_header(cells):
-                headless[path] = [x for x in cells.columns if x]
-                continue
-            if not len(filtered(Table.of(cells, str(path), []), {}, {}).columns):
-                raise InputError(f"{path} has no column with a header of its own.")
+            headers = Counter(fold(str(header)) for header in cells.columns if header)
+            if all(headers != known for known, _ in groups):
+                if _lacks_header(cells):
+                    headless[path] = [x for x in cells.columns if x]
+                    continue
+                if not len(filtered(Table.of(cells, str(path), []), {}, {}).columns):
+                    raise InputError(f"{path} has no column with a header of its own.")
         except InputError as error:
             errors.append(error)
             continue
-        headers = {fold(str(header)) for header in cells.columns}
-        similar = [own for known, own in groups if len(known & headers) >= 0.75 * len(known | headers)]
+        similar = [own for known, own in groups if _are_alike(known, headers)]
         if similar:
             similar[0].append(path)
         else:
             groups.append((headers, [path]))
     return [own for _, own in groups], headless, errors
+
+
+def _are_alike(a: Counter[str], b: Counter[str]) -> bool:
+    """A header that stands twice in one file would spoil that column for all the files beside it."""
+    shared = a.keys() & b.keys()
+    return len(shared) >= 0.75 * len(a | b) and all(a[header] == b[header] for header in shared)
 
 
 def _lacks_header(cells: pd.DataFrame) -> bool:
