@@ -371,6 +371,51 @@ def test_it_asks_if_the_headers_of_category_and_response_are_swapped(rule, cli):
     assert reading("study.toml") == reading(clean)
 
 
+def test_a_bad_cell_is_named_and_does_not_change_the_roles(cli):
+    table = NAMED.assign(size=(1.5 * NAMED["size"] + 0.1 * NAMED["shade"]).astype(object), correct=RIGHT + 0)
+    table.loc[0, "size"] = "#DIV/0!"
+    table.assign(response=CLEAN["response"].map(KEYS)).to_csv("trials.csv", index=False)
+    assert "It does not load yet: trials.csv, row 2: size is '#DIV/0!'" in said_by(cli, "init trials.csv")
+
+
+@pytest.mark.parametrize("header", ["condition", "session", "trial"])
+def test_one_blank_cell_does_not_cost_a_column_its_role(header, cli):
+    late = CLEAN["block"] > 3
+    table = CLEAN.assign(trial=CLEAN["trial"] - 24 * late).drop(columns="block")
+    table = CLEAN.astype(object) if header == "trial" else table.assign(**{header: late + 1}).astype(object)
+    table.loc[30, header] = ""
+    table.to_csv("trials.csv", index=False)
+    said = said_by(cli, "init trials.csv")
+    assert "It does not load yet" in said
+    assert re.search(rf'(?m)^{header} = "({header}|FILL IN)', Path("study.toml").read_text("utf-8"))
+
+
+def test_a_reading_that_the_loader_refuses_gives_way_to_one_that_passes(cli):
+    CLEAN.assign(response=CLEAN["category"], choice=CLEAN["response"]).to_csv("trials.csv", index=False)
+    assert "was refused: trials.csv: people are right from the start" in said_by(cli, "init trials.csv")
+    assert reading("study.toml") == reading(CLEAN)
+
+
+def test_a_flag_for_feedback_marks_the_tests(cli):
+    clean = CLEAN.assign(feedback=(CLEAN["block"] < 5) + 0)
+    clean.rename(columns={"feedback": "fb"}).to_csv("trials.csv", index=False)
+    cli("init trials.csv")
+    assert reading("study.toml") == reading(clean)
+
+
+def test_one_persons_blocks_do_not_pass_for_people(cli):
+    learners(people=1, blocks=12).drop(columns="subject").rename(columns=FOREIGN).to_csv("a.csv", index=False)
+    assert "Which column tells the people apart?" in said_by(cli, "init a.csv")
+
+
+def test_it_asks_whether_a_grouping_is_the_condition(cli):
+    clean = CLEAN.assign(condition=np.where(CLEAN["subject"] > "p3", "late", "early"))
+    clean.rename(columns={"condition": "warunek"}).to_csv("trials.csv", index=False)
+    assert "The candidates are: warunek (early, late)" in said_by(cli, "init trials.csv")
+    answer("condition", "warunek")
+    assert fitkit.load("study.toml").digest == fitkit.load(clean).digest
+
+
 PEOPLE = "subject,age\n" + "".join(f"p{i},2{i}\n" for i in range(1, 7))
 ONE_MORE = CLEAN[CLEAN["subject"] == "p1"].assign(subject="p7")
 
@@ -461,3 +506,25 @@ def test_in_a_terminal_test_phases_are_ticked(cli, monkeypatch):
     CLEAN.assign(phase=np.where(late, "two", "one")).to_csv("a.csv", index=False)
     in_a_terminal("init a.csv", DOWN + " " + ENTER, cli, monkeypatch)
     assert reading("study.toml") == reading(CLEAN.assign(feedback=~late))
+
+
+def test_in_a_terminal_a_sheet_is_chosen(cli, monkeypatch):
+    with pd.ExcelWriter("a.xlsx") as book:
+        learners(answers=1).to_excel(book, sheet_name="pilot", index=False)
+        CLEAN.to_excel(book, sheet_name="main", index=False)
+    in_a_terminal("init a.xlsx", DOWN + ENTER, cli, monkeypatch)
+    assert reading("study.toml") == reading(CLEAN)
+
+
+def test_in_a_terminal_each_viewing_area_is_given_its_dimension(cli, monkeypatch):
+    times = {"dwell_top": TIMES, "dwell_left": TIMES[::-1], "dwell_right": np.roll(TIMES, 9)}
+    CLEAN.assign(**times).to_csv("a.csv", index=False)
+    in_a_terminal("init a.csv", 2 * DOWN + ENTER + ENTER + DOWN + ENTER, cli, monkeypatch)
+    clean = CLEAN.assign(**dict(zip(["view_dim3", "view_dim1", "view_dim2"], times.values(), strict=True)))
+    assert reading("study.toml") == reading(clean)
+
+
+def test_it_finds_the_criterion_of_a_study_that_passed_over_time_outs(participants, cli):
+    cli("init", participants / "rehder2005-trials.csv")
+    criterion = fitkit.load("study.toml").study.criterion
+    assert (criterion.window, criterion.every) == (32, 8)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.criterion import check_criterion
+from fitkit.data.criterion import check_criterion, endings
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import Doubt
 from fitkit.data.drafting.draft import Draft, Question
+from fitkit.data.study import Criterion
 from fitkit.data.table import Table
 from fitkit.errors import counted
 
@@ -26,14 +27,17 @@ def choose_criterion(data: Dataset, table: Table, draft: Draft) -> None:
     early = lengths < pd.Series(lengths).groupby(data.condition).transform("max").to_numpy()
     if not early.any():
         return
-    runs = [_runs(wrong) for wrong in np.split(data.behaviour.wrong[training] != 0, lengths.cumsum()[:-1])]
-    final = np.array([run[-1] for run in runs])
-    for window in np.unique(final[early & (final >= SHORTEST_CRITERION)])[:8].tolist():
-        every = int(np.gcd.reduce(lengths[early & (final >= window)]))
-        window -= window % every
-        in_time = not any((run[every - 1 : -1 : every] >= window).any() for run in runs)
-        met = (final[early] >= window).sum()
-        if in_time and met >= max(0.9 * early.sum(), 3):
+    answers = np.split(data.behaviour.wrong[training], lengths.cumsum()[:-1])
+    final = np.array([_final_run(wrong) for wrong in answers])
+    for run in np.unique(final[early & (final >= SHORTEST_CRITERION)]).tolist():
+        every = int(np.gcd.reduce(lengths[early & (final >= run)]))
+        window = run - run % every
+        if window < SHORTEST_CRITERION:
+            continue
+        study = data.study.model_copy(update={"criterion": Criterion(window=window, every=every)})
+        ended = endings(replace(data, study=study))
+        met = (ended.window[early] >= 0).sum()
+        if not ended.went_on.any() and met >= max(0.9 * early.sum(), 3):
             reason = f"{met} of the {early.sum()} early stops came after this many right in a row"
             draft.set("criterion.window", window, reason, sure=False)
             draft.set("criterion.every", every, "they all stopped at a multiple of this")
@@ -55,8 +59,6 @@ def _ask_for_limit(data: Dataset, table: Table, draft: Draft) -> None:
         draft.set("criterion.max_blocks", draft.ask(Question("criterion.max_blocks", text, slowest)))
 
 
-def _runs(wrong: Array) -> Array:
-    """After each trial, the number since the last that was wrong or unanswered."""
-    trial = np.arange(1, len(wrong) + 1)
-    since: Array = trial - np.maximum.accumulate(trial * wrong)
-    return since
+def _final_run(wrong: Array) -> int:
+    """The number of trials since the last that was wrong or unanswered."""
+    return int(np.cumprod(wrong[::-1] == 0).sum())

@@ -111,7 +111,7 @@ def _scored(column: Column, role: str, sure: bool = True) -> Candidate:
 
 def _as_condition(reading: Reading, column: Column) -> Candidate | None:
     """Each condition is learned from scratch, so a person who has several must start again in each."""
-    if not column.filled.all() or (len(column.values) < 2 and column.header.casefold() != "condition"):
+    if not column.is_full or (len(column.values) < 2 and column.header.casefold() != "condition"):
         return None
     if column.rate == 0:
         return _scored(column, "condition")
@@ -148,7 +148,7 @@ def _as_block(reading: Reading, column: Column) -> Candidate | None:
 
 def _as_session(reading: Reading, column: Column) -> Candidate | None:
     """Under any other name, a column with which the numbers start again may as well mark a new task."""
-    if not column.filled.all() or column.rate == 0:
+    if not column.is_full or column.rate == 0:
         return None
     if hint(column.header, "session") >= 1:
         return _scored(column, "session")
@@ -164,7 +164,7 @@ def _as_session(reading: Reading, column: Column) -> Candidate | None:
 
 def _as_trial(reading: Reading, column: Column) -> Candidate | None:
     """All the counters that give each trial a number of its own order the rows alike, so one is enough."""
-    if not column.filled.all() or column.rate == 0 or not (column.numeric or column.counts):
+    if not column.is_full or column.rate == 0 or not (column.numeric or column.counts):
         return None
     keys = [reading.values[x].codes for x in _known(reading, "condition", "session", "block")]
     unique = combinations(column.person, column.codes, *keys).max() + 1 == len(column.codes)

@@ -1,7 +1,8 @@
 """Whole readings of a table of trials, tried against the loader's own checks.
 
 The first reading gives each role its best candidate. If the loader refuses it, the other candidates are
-tried in turn. A close rival that the loader also accepts is left to the user.
+tried in turn, for one that passes and raises no new question. A close rival that the loader also accepts is
+left to the user.
 """
 
 from collections.abc import Mapping
@@ -39,7 +40,7 @@ def best_reading(sources: Sources, draft: Draft) -> Reading:
         # A poor candidate may pass only because it leaves out the column that showed the fault.
         if gap < CLOSE or suspect in (None, role):
             other = _tried(sources, draft, {role: header})
-            if not other.refusal:
+            if not other.refusal and other.draft.questions.keys() <= first.draft.questions.keys():
                 kept = other
                 if gap < CLOSE:
                     kept.draft.remarks.append(why)

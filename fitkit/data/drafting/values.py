@@ -51,6 +51,11 @@ class Column:
         filled, numbers, person = self.filled[rows], self.numbers[rows], self.person[rows]
         return replace(self, labels=labels, filled=filled, numbers=numbers, person=person)
 
+    @property
+    def is_full(self) -> bool:
+        """A few stray blanks do not cost a column its role. The loader will point them out."""
+        return bool(self.filled.mean() > 0.98)
+
     @cached_property
     def codes(self) -> Array:
         return np.where(self.filled, self.labels.codes, -1)
