@@ -156,7 +156,9 @@ class Options(Section):
 
     def overridden(self, **given: Any) -> "Options":
         """These options, with those that are not None replaced; `set` and `bounds` merge by name."""
-        values = self.model_dump() | {name: value for name, value in given.items() if value is not None}
+        # A scheduler is sent the data, so a study, which may come from someone else, cannot name one.
+        values = self.model_dump(exclude={"scheduler"})
+        values |= {name: value for name, value in given.items() if value is not None}
         for name, rival in (("set", "bounds"), ("bounds", "set")):
             kept = {key: x for key, x in getattr(self, name).items() if key not in (given.get(rival) or {})}
             values[name] = kept | dict(given.get(name) or {})

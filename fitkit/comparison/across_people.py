@@ -25,14 +25,23 @@ def probability(chance: float) -> str:
 class AcrossPeople:
     record: SubjectsRecord
 
+    @cached_property
+    def undecided(self) -> list[str]:
+        """The people whose best model could be another, if its degenerate filter had more particles."""
+        rows = self.record.table.dropna(subset="bic")
+        behind = rows["bic"] - rows.groupby("subject")["bic"].transform("min")
+        return list(rows["subject"][(behind > 0) & (behind < 2 * rows["loglik_doubt"])].unique())
+
     def wide(self, column: str) -> pd.DataFrame:
         """People by models, for those with enough trials whom every model could fit.
 
-        A model that failed for most people is left out in place of them.
+        A model that failed for most people is left out in place of them. The `undecided` are left out too.
         """
         rows = self.record.table[self.record.table["answers"] >= FEW_TRIALS]
         fitted = rows["loglik"].notna().groupby(rows["model"], sort=False).mean()
-        wide = rows.pivot(index="subject", columns="model", values=column)
+        wide = rows[~rows["subject"].isin(self.undecided)].pivot(
+            index="subject", columns="model", values=column
+        )
         return wide[fitted.index[fitted > 0.5]].dropna()
 
     @cached_property
@@ -66,8 +75,14 @@ class AcrossPeople:
         table, count = self.selection, len(self.wide("bic"))
         kinds = ("simulated learner", "") if self.record.data.simulated else ("person", "people")
         people = counted(count, *kinds)
+        left_out = ""
+        if self.undecided:
+            left_out = (
+                f" This leaves out {counted(len(self.undecided), *kinds)} whose likelihoods are too rough to "
+                "tell the best model. Raise --learners."
+            )
         if not self.selections:
-            return "Nobody could be fitted by all of the models, so they are not compared."
+            return f"Nobody could be fitted by all of the models, so they are not compared.{left_out}"
         first, *rest = rows = table.to_dict("records")
         name, chance = first["model"], first["protected_exceedance"]
         if not rest:
@@ -84,5 +99,5 @@ class AcrossPeople:
         return (
             f"Of {people}, the best model by BIC is {counts}. {verdict} the most common of these in the "
             f"population: {who} has a protected exceedance probability {odds}."
-            f"{f' By AIC, {by_aic} leads instead.' if by_aic != name else ''}"
+            f"{f' By AIC, {by_aic} leads instead.' if by_aic != name else ''}{left_out}"
         )

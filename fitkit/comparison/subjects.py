@@ -13,7 +13,7 @@ from fitkit.fitting.space import at_bound
 from fitkit.fitting.subjects.fit import GUESSING, fit_people, pose_for_each
 from fitkit.fitting.subjects.participant import FEW_TRIALS
 from fitkit.fitting.subjects.problem import PersonProblem
-from fitkit.fitting.subjects.search import PersonFit
+from fitkit.fitting.subjects.search import PersonFit, is_degenerate
 from fitkit.fitting.subjects.shrinkage import FEWEST_PEOPLE, shrink_each
 from fitkit.models.model import Model
 from fitkit.options import Options
@@ -22,10 +22,10 @@ from fitkit.records.results import SubjectsRecord, parameter_column
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
 
-FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood
 EXPLAINED = {  # the gravest first
     "failed": "They are left out of the comparison. Check the model, its bounds and any fixed values.",
-    "degenerate filter": "Their likelihoods are rough, and too low on average. Raise --learners.",
+    "degenerate filter": "Their likelihoods are rough, and too low on average. Anyone whose best model that "
+    "could change is left out of the comparison. Raise --learners.",
     "no responses": "They are not fitted. Check that their responses were read, with `fitkit summarize`.",
     "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the comparison. Report that.",
     "no errors": "Their estimates say little, so do not interpret them.",
@@ -50,14 +50,14 @@ def compare_subjects(
     )
     table = table[sorted(table, key=lambda name: name in ("at_bound", "flags"))]
     ranges: dict[str, dict[str, Range]] = {}
+    trials: dict[str, list[pd.DataFrame]] = {}
     for problem in fitted:
+        trials.setdefault(problem.space.label, []).extend(_trials(problem, fits[problem], data))
         ranges.setdefault(problem.space.label, {}).update({p.name: Range.of(p) for p in problem.space.free})
     return SubjectsRecord(
         data=AboutData.of(data),
         table=table,
-        trials=pd.concat(
-            [x for problem in fitted for x in _trials(problem, fits[problem], data)], ignore_index=True
-        ),
+        trials=pd.concat([pd.concat(own).sort_index() for own in trials.values()], ignore_index=True),
         population=pd.DataFrame(population),
         warnings=list(_warnings(table, causes, data, options)),
         citations={label: own[0].space.model.citation for label, own in problems.items()},
@@ -119,6 +119,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None, shrunk: dict[str, float]
         "loglik_choices": choices,
         "loglik_viewing": viewing if problem.viewing else np.nan,
         "loglik_se": se,
+        "loglik_doubt": fit.doubt,
         "ess": ess or np.nan,
         "aic": 2 * len(free) - 2 * (choices + viewing),
         "bic": len(free) * np.log(row["answers"] + row["viewed_blocks"]) - 2 * (choices + viewing),
@@ -130,23 +131,31 @@ def _row(problem: PersonProblem, fit: PersonFit | None, shrunk: dict[str, float]
     shown = [p.name for p in free] if problem.space.model is GUESSING else params
     row |= {parameter_column(name): (shrunk or params)[name] for name in shown}
     row |= {f"{p.name}_ml": params[p.name] for p in free if shrunk}
-    rough = ess is not None and (ess < FEWEST_EFFECTIVE or se > LARGEST_ERROR)
     ends = "; ".join(p.name for p in free if at_bound(p, params[p.name]))
-    return row | {"at_bound": ends, "flags": "; ".join(person.flags + ["degenerate filter"] * rough)}
+    return row | {
+        "at_bound": ends,
+        "flags": "; ".join(person.flags + ["degenerate filter"] * is_degenerate(ess, se)),
+    }
 
 
 def _trials(problem: PersonProblem, fit: PersonFit, data: Dataset) -> Iterator[pd.DataFrame]:
-    name, design, tasks = problem.person
-    for condition, task, p, attention in zip(design.conditions, tasks, fit.p, fit.attention, strict=True):
-        trial, tested = np.arange(len(task.block)), task.block < 0
-        columns = {"subject": name, "condition": condition, "model": problem.space.label, "trial": trial + 1}
-        columns |= {"block": pd.Series(task.block + 1, dtype="Int64").mask(tested), "correct": task.correct}
+    """Indexed by each trial's place in the user's table, whose own labels are kept so that the two merge."""
+    name, design, tasks, spans = problem.person
+    assert data.labels is not None
+    for condition, task, rows, p, attention in zip(
+        design.conditions, tasks, spans, fit.p, fit.attention, strict=True
+    ):
+        trial, tested, labels = np.arange(len(task.block)), task.block < 0, data.labels.iloc[rows]
+        block = pd.arrays.IntegerArray(task.block.astype(np.int64) + 1, tested)
+        columns = {"subject": name, "condition": condition, "model": problem.space.label}
+        columns |= {"trial": trial + 1, "block": block} | {role: labels[role].to_numpy() for role in labels}
+        columns |= {"trial_number": trial + 1, "block_number": block, "correct": task.correct}
         columns |= {"p_correct": np.where(task.category < 0, np.nan, p[trial, task.category])}
         columns |= {f"attention_{x}": attention[:, i] for i, x in enumerate(design.dimensions)}
         if data.has_viewing:
             shares = np.where(tested[:, None], np.nan, task.shares[task.block])
-            columns |= {f"view_{x}": shares[:, i] for i, x in enumerate(design.dimensions)}
-        yield pd.DataFrame(columns)
+            columns |= {f"block_share_{x}": shares[:, i] for i, x in enumerate(design.dimensions)}
+        yield pd.DataFrame(columns, index=labels.index)
 
 
 def _warnings(table: pd.DataFrame, causes: list[str], data: Dataset, options: Options) -> Iterator[str]:

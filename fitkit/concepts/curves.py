@@ -1,6 +1,5 @@
 """Learning curves with and without attention, over many orders of a table's rows."""
 
-import logging
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -118,9 +117,10 @@ def concept_curves(
         for i, (name, cells) in enumerate(frame.items())
     ]
     for column in columns:
-        if len(column.values) == len(frame) >= FEW_ROWS:
-            logging.getLogger("fitkit").warning(
-                f"{column.name} differs on every row. If it is an id, --ignore it."
+        if len(column.values) == len(frame) >= FEW_ROWS and not column.declared:
+            raise InputError(
+                f"{column.name} differs on every row, like an id. Leave it out with --ignore, or name it "
+                "under --symbolic to keep it."
             )
     # Until they are divided by their acuity, continuous values stay in their own units.
     values = np.column_stack([x.encode(frame[x.name].to_numpy(), 1 / (x.scale or 1)) for x in columns])

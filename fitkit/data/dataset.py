@@ -149,7 +149,7 @@ class Dataset:
     study: Study
     dimensions: tuple[Dimension, ...]
     stimuli: Array  # (stimuli, dimensions), as models see them
-    categories: tuple[str, ...]  # in order of first appearance, so that renaming them changes nothing
+    categories: tuple[str, ...]  # in order of first appearance, unless the study orders them
     conditions: tuple[str, ...]
     sequences: Sequences
     condition: Array  # each learner's condition; the learners of one condition stand together
@@ -161,6 +161,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
     sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
     traits: Table | None = None  # the columns that are constant for a person, with a row for each subject
+    labels: pd.DataFrame | None = None  # what the table of trials calls each row of the sequences
     by_item: dict[str, ItemFigures] = field(default_factory=dict)  # by part
     phases: dict[str, list[PhaseOutline]] = field(default_factory=dict)  # by condition, for group figures
     cues: tuple[str, ...] = ()  # the dimensions that are present (1) or absent (0)

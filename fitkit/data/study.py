@@ -108,6 +108,7 @@ class Stimuli(Section):
     nominal: Texts = ()
     numeric: Texts = ()
     cues: Texts = ()  # present or absent, and not one feature or another
+    categories: Texts = ()  # their order, where it is not that of their first appearance
     table: str | None = None
     rescale: bool = True  # false keeps the coordinates of numeric dimensions as they are
     ranges: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}  # a dimension's values that count as 0 and 1

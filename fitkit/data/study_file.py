@@ -33,6 +33,10 @@ def read_study(path: Path) -> Study:
     except ValidationError as error:
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise InputError(f"{path}: {explained(first, Study)}") from None
+    if study.fit.scheduler:
+        logging.getLogger("fitkit").warning(
+            f"{path}: [fit] scheduler is ignored, since it would be sent the data. Give it as --scheduler."
+        )
     # Model files and the run folder, like the data, are found from the study file's own folder.
     models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
     out = study.fit.out and path.parent / study.fit.out.expanduser()

@@ -61,6 +61,7 @@ def subset(data: Dataset, learners: Array) -> Dataset:
         subjects=tuple(data.subjects[i] for i in learners) if data.subjects else (),
         origin=None,
         traits=None,
+        labels=None,
         study=data.study.model_copy(update={"effect": None}),  # which may be about those left out
         by_item={
             name: _of_conditions(figures, conditions, kept)

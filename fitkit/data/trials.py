@@ -10,6 +10,7 @@ from fitkit.arrays import Array
 from fitkit.data.blocks import read_blocks
 from fitkit.data.categories import read_categories
 from fitkit.data.criterion import check_criterion
+from fitkit.data.cells import match
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.expectations import check_reading
 from fitkit.data.labels import Labels
@@ -41,6 +42,10 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     )
 
     appearance = pd.unique(codes[codes >= 0])
+    stated = match(category.names, study.stimuli.categories)[appearance]
+    appearance = appearance[
+        np.argsort(np.where(stated < 0, len(study.stimuli.categories), stated), kind="stable")
+    ]
     codes = np.append(np.argsort(appearance), -1)[codes]
     categories = tuple(category.names[i] for i in appearance)
     table, lacking = own_dimensions(table, names, study.stimuli, roster.condition[learner])
@@ -73,7 +78,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
 
 
 def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
-    shown, table, _ = read_sequences(name, table, study, folder)
+    shown, table, order = read_sequences(name, table, study, folder)
     if np.ptp(shown.sequences.stimulus[shown.sequences.block >= 0]) == 0:
         raise InputError(
             f"{table.name}: every training trial has the same stimulus. Check [stimuli] dimensions."
@@ -84,6 +89,18 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     viewing = read_viewing(table, study, shown.dimension_names, folder)
     traits = read_traits(table, study, shown.subjects, shown.sequences.learner)
     data = replace(shown, behaviour=Behaviour(wrong, response, viewing), traits=traits)
+    data = replace(data, labels=_labels(table, study, order))
     check_reading(data, table)
     check_criterion(data, table)
     return data
+
+
+def _labels(table: Table, study: Study, order: Array) -> pd.DataFrame:
+    """Each trial's session, block and number as the table gives them, indexed by its place there."""
+    headers = {role: table.role(role, study.columns) for role in ("session", "block", "trial")}
+    given = {role: header for role, header in headers.items() if header}
+    unused = [
+        header for header in table.headers.values() if table.key(header) not in map(table.key, given.values())
+    ]
+    frame = table.without(unused).to_frame().rename(columns=table.key)
+    return pd.DataFrame({role: frame[table.key(x)].to_numpy() for role, x in given.items()}, index=order)

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from fitkit.arrays import Array
+from fitkit.comparison.across_people import AcrossPeople
 from fitkit.fitting.subjects.fit import GUESSING
 from fitkit.fitting.subjects.participant import FEW_TRIALS
 from fitkit.records.results import SubjectsRecord, parameter_column
@@ -33,6 +34,11 @@ class Curves(NamedTuple):
     attention: list[str]
 
 
+def in_order(fits: SubjectsRecord) -> pd.DataFrame:
+    """The table of trials, in the order that each person met them."""
+    return fits.trials.sort_values("trial_number", kind="stable")
+
+
 def dimensions_of(fits: SubjectsRecord) -> list[str]:
     return [x.removeprefix("attention_") for x in fits.trials if str(x).startswith("attention_")]  # type: ignore[attr-defined]
 
@@ -52,11 +58,11 @@ def standings(fits: SubjectsRecord) -> pd.DataFrame:
     them best, by their viewing or by luck.
     """
     ranked = fits.table.dropna(subset="bic").sort_values("bic", kind="stable")
-    ranked = ranked[ranked["answers"] >= FEW_TRIALS]
+    ranked = ranked[(ranked["answers"] >= FEW_TRIALS) & ~ranked["subject"].isin(AcrossPeople(fits).undecided)]
     place = ranked.groupby("subject").cumcount()
     first, second = (ranked[place == i].set_index("subject") for i in (0, 1))
     people = fits.table.drop_duplicates("subject").set_index("subject")[["condition", "answers"]]
-    trials = fits.trials.drop_duplicates(["subject", "condition", "trial"]).dropna(subset="correct")
+    trials = in_order(fits).drop_duplicates(["subject", "condition", "trial_number"]).dropna(subset="correct")
     own = trials.groupby(["subject", "condition"])["correct"]
     late, chance = trials[own.cumcount() >= 0.75 * own.transform("size")], chance_of(fits)
     at_chance = pd.Series(chance is not None, trials["subject"].unique())
@@ -88,9 +94,10 @@ def _curves(fits: SubjectsRecord) -> dict[tuple[str, str], list[Curves]]:
     trials, keys = fits.trials, ["subject", "model", "condition"]
     dimensions = dimensions_of(fits)[:MOST_DIMENSIONS]
     looks = [
-        [x for name in dimensions if (x := f"{kind}_{name}") in trials] for kind in ("view", "attention")
+        [x for name in dimensions if (x := f"{kind}_{name}") in trials]
+        for kind in ("block_share", "attention")
     ]
-    block = trials["block"].astype(float)
+    block = trials["block_number"].astype(float)
     last = block.groupby([trials[key] for key in keys]).transform("max").fillna(0)
     step = ((block - 1) // np.ceil(last / MOST_POINTS)).fillna(np.inf)
     table = trials.assign(

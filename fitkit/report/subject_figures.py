@@ -18,7 +18,7 @@ from fitkit.records.fit import AboutModel, Range
 from fitkit.records.results import SubjectsRecord, parameter_column
 from fitkit.report import names
 from fitkit.report.panels import ROW, name_rows, panels
-from fitkit.report.participants import MOST_DIMENSIONS, dimensions_of, standings
+from fitkit.report.participants import MOST_DIMENSIONS, dimensions_of, in_order, standings
 from fitkit.style import GREY, INK, PALE, SHAPES, WIDTH, Figure, Figures, line, log_axis, short
 
 ACROSS, MOST_PANELS, MOST_POINTS, BINS = 6, 120, 120, 12
@@ -124,7 +124,7 @@ def people(fits: SubjectsRecord) -> Figure | None:
     """All panels are drawn on one pair of axes, which is many times quicker than a pair for each."""
     best, called = standings(fits).dropna(subset="best").head(MOST_PANELS), names_in(fits)
     guessers = best.index[best["at_chance"] | ~best["best"].isin(fits.trials["model"].unique())]
-    trials = fits.trials.dropna(subset="block")
+    trials = in_order(fits).dropna(subset="block_number")
     own_model = trials["model"] == trials["subject"].map(best["best"])
     any_model = trials["model"] == trials.groupby("subject")["model"].transform("first")
     guessed = trials["subject"].isin(guessers)
@@ -163,7 +163,7 @@ def people(fits: SubjectsRecord) -> Figure | None:
 
 def _marks(trials: pd.DataFrame, dimensions: list[str]) -> dict[tuple[str, int | str], Any]:
     """One panel's points in the unit square, by their kind and by their colour or dimension."""
-    x, block = (np.arange(len(trials)) + 0.5) / len(trials), pd.factorize(trials["block"])[0]
+    x, block = (np.arange(len(trials)) + 0.5) / len(trials), pd.factorize(trials["block_number"])[0]
 
     def by_block(values: Any) -> Any:
         return np.column_stack([np.bincount(block, y) for y in (x, values)]) / np.bincount(block)[:, None]
@@ -176,8 +176,8 @@ def _marks(trials: pd.DataFrame, dimensions: list[str]) -> dict[tuple[str, int |
     }
     for i, name in enumerate(dimensions):
         marks["line", i] = np.column_stack([x, trials[f"attention_{name}"]])[some]
-        if f"view_{name}" in trials:
-            marks[SHAPES[i], i] = by_block(trials[f"view_{name}"])
+        if f"block_share_{name}" in trials:
+            marks[SHAPES[i], i] = by_block(trials[f"block_share_{name}"])
     return marks
 
 

@@ -50,7 +50,7 @@ def write_report(fits: SubjectsRecord, path: Path, jobs: int | None) -> None:
         chance=chance_of(fits),
         baseline=GUESSING in names.values(),
         filters=fits.table.dropna(subset="ess").groupby("model", sort=False),
-        has_viewing=fits.trials.columns.str.startswith("view_").any(),
+        has_viewing=fits.trials.columns.str.startswith("block_share_").any(),
         fitted_viewing=fits.table["viewed_blocks"].any(),
         most_panels=MOST_PANELS,
     )
@@ -126,6 +126,8 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
         yield Worry(what, "Fix some parameters with --set, or try other models.", "participants")
     if (found := flagged("degenerate"))[0]:
         what = "For {}, the fit of {} is measured only roughly, and probably too harshly.".format(*found)
+        if across.undecided:
+            what += f" So {counted(len(across.undecided), 'participant')} cannot be given a best model."
         yield Worry(what, "Raise --learners.", "warnings")
     if (found := flagged("few trials|no responses"))[0]:
         yield Worry(f"{found[0]} gave too few answers to be compared.", "Report that.", "warnings")

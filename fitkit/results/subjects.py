@@ -53,7 +53,8 @@ class SubjectFits(Result[SubjectsRecord]):
         """A row for each person, model and trial, at the most likely parameters.
 
         `p_correct` is predicted from earlier trials. `attention_...` is inferred from the trials up to the
-        end of the block, and `view_...` is the person's own share in that block.
+        end of the block, and `block_share_...` is the person's own share of viewing in that block. The rows
+        keep the table's order and its `trial` and `block`; `trial_number` and `block_number` count from 1.
         """
         return self._record.trials.copy()
 

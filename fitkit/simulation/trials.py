@@ -134,6 +134,7 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
             "nominal": [x for x, levels in data.dimensions if len(levels) > 2],
             "numeric": [x for x, levels in data.dimensions if not levels],
             **data.scale_settings,
+            "categories": list(data.categories),  # which a learner may first meet in another order
         },
     }
     if data.cues:

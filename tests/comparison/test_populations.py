@@ -10,6 +10,7 @@ import pytest
 
 import fitkit
 from fitkit.fitting.population import evidence, rounds
+from fitkit.fitting.population.formulas import regressors
 from tests.examples import COIN, coin_trials, study
 
 QUICK = {"set": {"lapse": 0}, "budget": 12, "learners": 30, "jobs": 1}
@@ -206,3 +207,56 @@ def test_a_few_learners_who_diverge_do_not_end_the_fit():
     result = fitkit.population(coin_trials(12), replace(COIN, advance=advance), **QUICK | {"budget": 3})
     assert result.people["high"].max() <= 0.85
     assert result.tables["population_curves"]["learners"].tolist() == pytest.approx([0.5] * 4)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(open('touched', 'w').close())",
+        "I(score.to_csv('touched'))",
+        "np.save('touched', score)",
+        "C(age, open('touched', 'w'))",
+        "log(score, out=open('touched', 'w'))",
+        "I([open('touched', 'w') for x in score])",
+        "I(score + (lambda: 1)())",
+        "I(score[0])",
+        "I(score * 9^9^9^9 - score * 9^9^9^9)",
+    ],
+)
+def test_a_formula_can_do_nothing_but_arithmetic(cli, term):
+    study(f'[fit]\npopulation = true\neffect = ["c ~ age + {term}"]', coin_trials(12))
+    ran = cli("compare study.toml --models alcove")
+    assert (ran.status, "--effect" in ran.err, list(Path().glob("touched*"))) == (2, True, [])
+
+
+def test_the_everyday_functions_of_r_give_the_columns_that_r_gives():
+    table = pd.DataFrame({"x": [1.0, 2, 3, 4, 5] * 6, "z": np.arange(30.0) ** 2 + 1, "site": [*"enw"] * 10})
+
+    def columns(terms):
+        return {(x.predictor, x.level): x.values for x in regressors(terms, table).columns}
+
+    linear, square = columns("poly(x, 2)").values()
+    assert linear[:5] * 6**0.5 == pytest.approx(np.array([-2, -1, 0, 1, 2]) / 10**0.5)
+    assert square[:5] * 6**0.5 == pytest.approx(np.array([2, -1, -2, -1, 2]) / 14**0.5)
+    assert columns("poly(x, 2, raw=TRUE)")["poly(x, 2, raw=TRUE)", "degree 2"] == pytest.approx(table.x**2)
+    assert columns("I(x^2)")["I(x^2)", ""] == pytest.approx(table.x**2)
+    assert columns("np.log10(z)")["log10(z)", ""] == pytest.approx(np.log10(table.z))
+    assert list(columns("(x + z)^2")) == [("x", ""), ("z", ""), ("x:z", "")]
+    assert [level for _, level in columns("factor(x)")] == ["2", "3", "4", "5"]
+    for terms in ("relevel(factor(site), ref='n')", "relevel(site, 'n')", "C(site, Treatment('n'))"):
+        assert list(columns(terms)) == [("site", "e"), ("site", "w")]
+        assert list(regressors(terms, table).cases["site"]) == ["n", "e", "w"]
+    with pytest.raises(fitkit.InputError, match=re.escape("write I(x^2)")):
+        columns("x + x^2")
+
+
+def test_people_may_do_two_tasks_when_the_study_names_the_condition_column():
+    table = pd.concat([coin_trials(12).assign(task=name) for name in ("first", "second")])
+    source = study('[columns]\ncondition = "task"', table)
+    result = fitkit.population(source, COIN, effect="bias ~ age", **QUICK | {"budget": 2})
+    assert set(result.people["condition"]) == {"first + second"}
+
+
+def test_a_misspelt_predictor_is_not_made_up_for_a_power_study():
+    with pytest.raises(fitkit.InputError, match="Did you mean 'score'"):
+        fitkit.recover(coin_trials(12), COIN, population=True, effect="bias ~ scores", **QUICK)

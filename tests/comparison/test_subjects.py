@@ -9,8 +9,9 @@ from scipy import special, stats
 
 import fitkit
 from fitkit.comparison.selection import select
+from fitkit.fitting.subjects import search
 from studies.inference.subjects import simulated
-from tests.examples import ALCOVE, LINK, VIEWS, toy
+from tests.examples import ALCOVE, LINK, VIEWS, steady, study, toy
 
 QUICK = {"budget": 400, "learners": 16, "jobs": 1}
 
@@ -69,6 +70,7 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
     )
 
     fewer = trials.query("condition == 'hard'").sort_values(["subject", "trial"], ascending=[False, True])
+    fewer = study(f"[stimuli]\ncategories = {list(fitkit.load(trials).categories)}", fewer)
     again = fitkit.per_subject(fewer, "alcove,alcove-csl", **QUICK | {"jobs": 2}).table.set_index(
         ["model", "subject"]
     )
@@ -93,7 +95,7 @@ def test_held_out_blocks_are_scored_from_a_fit_to_the_earlier_ones(trials):
     assert row["held_out_loglik"] == pytest.approx(whole["loglik"] - earlier["loglik"])
 
 
-def test_a_degenerate_filter_is_flagged(trials):
+def test_a_degenerate_filter_is_enlarged_or_else_flagged(trials, monkeypatch):
     values = {
         "c": 8,
         "phi": 30,
@@ -104,9 +106,51 @@ def test_a_degenerate_filter_is_flagged(trials):
         "lapse": 0,
         "view_precision": 1000,
     } | LINK
-    result = fitkit.per_subject(trials.query("subject == 'h1'"), "alcove-csl", set=values, learners=4)
+    one = trials.query("subject == 'h1'")
+    assert fitkit.per_subject(one, "alcove-csl", set=values, learners=4).table["flags"][0] == ""  # enlarged
+    monkeypatch.setattr(search, "ENLARGED", (1,))
+    result = fitkit.per_subject(one, "alcove-csl", set=values, learners=4)
     assert "degenerate filter" in result.table["flags"][0]
     assert "Raise --learners" in result.warnings[0]
+    assert result.table["loglik_doubt"][0] > 0
+
+
+def test_nobody_gets_a_best_model_that_a_degenerate_filter_could_overturn(trials):
+    record = fitkit.per_subject(trials, toy(), targets=["error"], set={"rate": 0.5, "lapse": 0.1})._record
+    table = record.table.assign(bic=[30.0, 20] * 6, loglik_doubt=[6.0, 0] * 2 + [4.0, 0] * 4)
+    result = fitkit.SubjectFits(record.model_copy(update={"table": table}))
+    assert result.selection["best_by_bic"].sum() == 4
+    assert "This leaves out 2 people" in result.finding
+
+
+def test_the_first_category_is_the_same_for_everyone_on_every_route(trials):
+    assert trials.groupby("subject")["category"].first().nunique() == 2
+    first, values = fitkit.load(trials).categories[0], {"p": 0.7, "lapse": 0}
+    table = fitkit.per_subject(trials, steady(), guessing=False, set=values, targets=["error"]).table
+    expected = np.log((trials["response"] == first).map({True: 0.7, False: 0.3})).groupby(trials["subject"])
+    assert table["loglik"].tolist() == pytest.approx(expected.sum().tolist())
+    assert fitkit.predict(steady(), trials, set={"p": 0.7})[f"p_{first}"].tolist() == pytest.approx(
+        [0.7] * 192
+    )
+    design = fitkit.design("shepard", 1)
+    for seed in range(6):
+        simulated = fitkit.simulate(steady(), design, 1, set={"p": 0.7}, seed=seed)
+        assert fitkit.load(simulated).categories == design.categories
+
+
+def test_the_table_of_trials_keeps_the_users_numbers_and_order(trials):
+    trials = trials.assign(
+        subject=trials["subject"].str[1], block=trials["block"] - 1, trial=trials["trial"] - 1
+    )
+    trials = trials.sort_values(["subject", "condition", "trial"], ascending=[False, False, True])
+    rows = fitkit.per_subject(
+        trials, toy(), guessing=False, set={"rate": 0.5, "lapse": 0.1}, budget=20
+    ).trials
+    keys = ["subject", "condition", "block", "trial"]
+    assert rows[keys].to_numpy().tolist() == trials[keys].to_numpy().tolist()
+    assert rows["correct"].tolist() == (trials["category"] == trials["response"]).tolist()
+    assert rows["trial_number"].tolist() == (trials["trial"] + 1).tolist()
+    assert not set(VIEWS) & set(rows)
 
 
 @pytest.mark.slow

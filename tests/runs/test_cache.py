@@ -11,7 +11,7 @@ from fitkit import saving
 from fitkit.models.registry import MODELS
 from fitkit.runs import own_code
 from fitkit.runs.model_code import fingerprint
-from tests.examples import QUICK, toy
+from tests.examples import QUICK, study, toy
 
 
 def saved(folder):
@@ -160,3 +160,10 @@ def test_a_models_wording_can_change_without_a_new_fit(trials, caplog):
     with caplog.at_level("INFO"):
         assert fitted("second").parameters["meaning"][0] == "second"
     assert "from its saved fit" in caplog.text
+
+
+def test_a_study_file_cannot_name_a_scheduler(trials, monkeypatch, caplog):
+    monkeypatch.setattr("fitkit.runs.pools.cluster", lambda address: pytest.fail("The data were sent away."))
+    source = study('[fit]\nscheduler = "elsewhere"', trials)
+    assert fitkit.fit(toy(), source, targets=["error"], **QUICK).sse > 0
+    assert "scheduler is ignored" in caplog.text

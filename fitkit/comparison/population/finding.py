@@ -6,6 +6,7 @@ from typing import Any
 
 from fitkit.comparison.finding import ALPHA, some
 from fitkit.errors import counted, in_words
+from fitkit.fitting.population.formulas import DEGREE
 from fitkit.records.population import PopulationRecord
 
 PILED = 2  # a mean or SD of z beyond which most people are at an end of the range
@@ -86,6 +87,8 @@ class Finding:
         """What an effect's estimate is the change for."""
         if not effect["level"]:
             return f"for each unit of {effect['predictor']}"
+        if effect["level"].startswith(f"{DEGREE} "):
+            return f"for each unit of {effect['predictor']}, {effect['level']}"
         medians = self.record.medians
         cases = medians["at"][medians["predictor"] == effect["predictor"]].unique()
         return f"for {effect['level']}" + f" against {cases[0]}" * (":" not in effect["predictor"])

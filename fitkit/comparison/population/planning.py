@@ -3,6 +3,7 @@
 import logging
 import timeit
 from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from fitkit.comparison.recovery_routes import Contests, lab_for
 from fitkit.comparison.true_values import sampled
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
-from fitkit.errors import quietly, successes
+from fitkit.errors import InputError, quietly, successes, unknown
 from fitkit.fitting.population.fit import PopulationFit, fit_populations
 from fitkit.fitting.population.formulas import CONDITION, predictor_table, predictors_in, read_formulas
 from fitkit.fitting.population.guess import Guess
@@ -62,6 +63,12 @@ class WholePopulations:
         headers = list(data.traits.headers.values()) if data.traits else []
         names = [x for x in predictors_in((x.terms for x in formulas), headers) if x.casefold() != CONDITION]
         if lacking := [x for x in names if not (data.traits and x in data.traits)]:
+            for name in lacking:
+                if get_close_matches(name, headers, cutoff=0.8):
+                    raise InputError(
+                        f"--effect: {unknown('column', name, headers)} To plan for groups that these data "
+                        "lack, give the predictor a name unlike any column's."
+                    )
             logging.getLogger("fitkit").warning(
                 f"{data.name} has no {' or '.join(lacking)}, so each condition is split into two equal "
                 "groups, a and b."

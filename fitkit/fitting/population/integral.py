@@ -57,7 +57,7 @@ def integrate(
     dtype: DTypeLike = np.float64,
 ) -> Sample:
     """Run one filter, with so many particles in each stage, on the likelihood raised to `power`."""
-    (_, design, tasks), space, random = problem.person, problem.space, problem.random
+    (_, design, tasks, _), space, random = problem.person, problem.space, problem.random
     u, owed = peaks.drawn(sizes[0], rng)
     values = space.at_each(ndtr(prior.mean + prior.sd * u))
     owed /= sum(len(task.block) for task in tasks)  # on each trial

@@ -1,4 +1,4 @@
-"""One person's trials, coded in a way that does not depend on who else took part."""
+"""One person's trials. Of the rest of the data, they share only the dimensions and the categories."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -56,8 +56,9 @@ class Task(NamedTuple):
 
 class Participant(NamedTuple):
     name: str
-    design: Design  # with their own conditions, and the categories in the order that they met them
+    design: Design  # with their own conditions
     tasks: tuple[Task, ...]  # one for each of those conditions
+    rows: tuple[slice, ...] = ()  # where each task stands in the data's sequences
 
     @property
     def answers(self) -> int:
@@ -87,31 +88,29 @@ def participants_of(data: Dataset, design: Design, flag: str) -> list[Participan
 
 def _participant(data: Dataset, design: Design, name: str, learners: list[int]) -> Participant:
     learners = sorted(learners, key=lambda i: data.conditions[data.condition[i]])
-    spans = [slice(*data.sequences.bounds[i : i + 2]) for i in learners]
-    met = np.concatenate([*(data.sequences.category[x] for x in spans), np.argsort(data.categories)])
-    order = pd.unique(met[met >= 0])
-    tasks = tuple(_task(data, rows, order) for rows in spans)
+    spans = tuple(slice(*data.sequences.bounds[i : i + 2]) for i in learners)
+    tasks = tuple(_task(data, rows) for rows in spans)
     design = replace(
         design,
         items=max(len(task.exemplars) for task in tasks),
-        categories=tuple(data.categories[k] for k in order),
         conditions=tuple(data.conditions[data.condition[i]] for i in learners),
     )
-    return Participant(name, design, tasks)
+    return Participant(name, design, tasks, spans)
 
 
-def _task(data: Dataset, rows: slice, order: Array) -> Task:
+def _task(data: Dataset, rows: slice) -> Task:
     assert data.behaviour
     _, block, _, stimulus, category = (column[rows] for column in data.sequences.columns())
     wrong, response = data.behaviour.wrong[rows, None], data.behaviour.response[rows, None]
     # Where only "wrong" was recorded, any other category may have been the answer.
-    answer = np.where(response >= 0, order == response, (order != category[:, None]) == wrong)
+    every = np.arange(len(data.categories))
+    answer = np.where(response >= 0, every == response, (every != category[:, None]) == wrong)
     times = np.zeros((block.max() + 1, len(data.dimensions)))
     if data.behaviour.viewing is not None:
         np.add.at(times, block[block >= 0], np.nan_to_num(data.behaviour.viewing[rows][block >= 0]))
     total = times.sum(axis=1, keepdims=True)
     exemplar, taught = pd.factorize(stimulus[block >= 0])
-    category, lessons = np.append(np.argsort(order), -1)[category], np.zeros((len(taught), len(order)))
+    lessons = np.zeros((len(taught), len(every)))
     np.add.at(lessons, (exemplar, category[block >= 0]), 1)
     return Task(
         data.stimuli[taught],

@@ -31,7 +31,7 @@ class PersonProblem:
     @property
     def key(self) -> str:
         """A digest of all that can change the fit."""
-        name, design, tasks = self.person
+        name, design, tasks, _ = self.person
         data = name, design, [[x.tobytes() for x in task] for task in tasks], self.viewing
         return digest(self.space.identity, data, self.options.of_search)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
-from scipy.special import logsumexp
+from scipy.special import chdtri, logsumexp
 
 from fitkit.arrays import Array, jackknife_error
 from fitkit.errors import FATAL, FitError
@@ -23,6 +23,12 @@ from fitkit.simulation.failures import describe
 
 SCREENED, STEP = 512, 0.15
 FILTERS, MORE_PARTICLES = 10, 10  # independent filters in a score, and their size as a multiple of --learners
+FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood; else a filter is degenerate
+ENLARGED = (
+    1,
+    4,
+    16,
+)  # the factors on a score's particles, tried in turn while its filters are degenerate
 EVALUATIONS = 200  # for each parameter, with the optimizers that take one point at a time
 
 
@@ -43,6 +49,7 @@ class PersonFit(Record):
     evaluations: int
     loglik: tuple[float, float]  # of the choices and of the viewing
     se: float = 0  # from Monte Carlo error
+    doubt: float = 0  # how much higher the log likelihood could be, if the filters are degenerate
     ess: float | None = None  # the fewest effective particles, if the model has hidden randomness
     p: list[Numbers]  # for each task: (trials, categories)
     attention: list[Numbers]  # and (trials, dimensions)
@@ -109,9 +116,13 @@ def _search(problem: PersonProblem) -> tuple[dict[str, float], int]:
     return problem.space.at(points[costs(points, MORE_PARTICLES).argmin()]), screened + _cost(stages)
 
 
-def _filters(problem: PersonProblem, values: Mapping[str, float], held: int = 0) -> list[Filtered]:
+def _filters(
+    problem: PersonProblem, values: Mapping[str, float], held: int = 0, factor: int = 1
+) -> list[Filtered]:
     """Independent filters on each task. They take the place of candidates along the last axis."""
-    filters, particles = (FILTERS, MORE_PARTICLES * problem.options.learners) if problem.random else (1, 1)
+    filters, particles = (
+        (FILTERS, factor * MORE_PARTICLES * problem.options.learners) if problem.random else (1, 1)
+    )
     ends = [slices_of(task, particles, task.before_last(held)) for task in problem.person.tasks]
     params = {name: np.array([value]) for name, value in values.items()}
     each = [
@@ -133,10 +144,38 @@ def _pooled(loglik: Array) -> Array:
     return np.diff(so_far, prepend=0).reshape(-1, 2)
 
 
+def is_degenerate(ess: float | None, se: float) -> bool:
+    return ess is not None and (ess < FEWEST_EFFECTIVE or se > LARGEST_ERROR)
+
+
 def score(problem: PersonProblem, values: Mapping[str, float]) -> dict[str, Any]:
-    tasks = _filters(problem, values)
+    """The fields of a `PersonFit` that come from fresh filters, enlarged while they are degenerate."""
+    facts = _score(problem, values, ENLARGED[0])
+    for factor in ENLARGED[1:]:
+        fits_in_memory = factor * MORE_PARTICLES * problem.options.learners <= problem.room
+        if is_degenerate(facts["ess"], facts["se"]) and fits_in_memory:
+            facts = _score(problem, values, factor)
+    return facts
+
+
+def _shortfall(logliks: Array) -> float:
+    """How far the pooled estimate of some independent filters could lie below the truth.
+
+    A filter's log likelihood is nearly normal, with a mean that is too low by half its variance (Bérard,
+    Del Moral & Doucet, 2014). This takes that variance at its upper 95% limit.
+    """
+    if not np.isfinite(logliks).all():
+        return np.inf
+    freedom = len(logliks) - 1
+    variance = freedom * logliks.var(ddof=1) / chdtri(freedom, 0.95)
+    highest = logliks.mean() + variance / 2 + 2 * np.sqrt(variance / len(logliks))
+    return float(max(highest - logsumexp(logliks, b=1 / len(logliks)), 0))
+
+
+def _score(problem: PersonProblem, values: Mapping[str, float], factor: int) -> dict[str, Any]:
+    tasks = _filters(problem, values, factor=factor)
     loglik = np.sum([_pooled(task.loglik).sum(axis=0) for task in tasks], axis=0)
-    facts = {"loglik": loglik.tolist(), "se": 0.0, "ess": None}
+    facts: dict[str, Any] = {"loglik": loglik.tolist(), "se": 0.0, "ess": None}
     if problem.random and np.isfinite(loglik).all():
         totals = [task.loglik.sum(axis=(0, 1)) for task in tasks]
         errors = [jackknife_error([logsumexp(np.delete(x, i)) for i in range(FILTERS)]) for x in totals]
@@ -144,6 +183,8 @@ def score(problem: PersonProblem, values: Mapping[str, float]) -> dict[str, Any]
             "se": float(np.linalg.norm(errors)),
             "ess": float(min(x.ess.min(axis=0).mean() for x in tasks)),
         }
+        if is_degenerate(facts["ess"], facts["se"]):
+            facts["doubt"] = sum(map(_shortfall, totals))
     return facts | {
         name: [getattr(x, name).mean(axis=-1).round(6) for x in tasks] for name in ("p", "attention")
     }
