@@ -6,6 +6,14 @@ from typing import TYPE_CHECKING, Any
 from fitkit.version import VERSION
 
 if TYPE_CHECKING:
+    from fitkit.analyses.benchmark.result import Benchmark
+    from fitkit.analyses.group.fit_result import Fit
+    from fitkit.analyses.group.result import Comparison
+    from fitkit.analyses.opening import Run
+    from fitkit.analyses.population.result import Populations
+    from fitkit.analyses.recovery.result import Recovery
+    from fitkit.analyses.subjects.result import SubjectFits
+    from fitkit.analyses.summary import Summary
     from fitkit.api import (
         benchmark,
         compare,
@@ -21,22 +29,14 @@ if TYPE_CHECKING:
     )
     from fitkit.concepts.curves import ConceptCurves, concept_curves
     from fitkit.concepts.learner import Classit
+    from fitkit.contract.model import Model
+    from fitkit.contract.parameter import Parameter
     from fitkit.data.dataset import Dataset
     from fitkit.data.load import design, load
     from fitkit.errors import FitError, InputError
-    from fitkit.models.model import Model
-    from fitkit.models.parameter import Parameter
     from fitkit.objective import Objective
     from fitkit.optimize.sampler import VFSASampler
     from fitkit.optimize.vfsa import vfsa
-    from fitkit.results.benchmark import Benchmark
-    from fitkit.results.comparison import Comparison
-    from fitkit.results.fit import Fit
-    from fitkit.results.population import Populations
-    from fitkit.results.recovery import Recovery
-    from fitkit.results.run import Run
-    from fitkit.results.subjects import SubjectFits
-    from fitkit.results.summary import Summary
 
 __version__ = VERSION
 
@@ -60,19 +60,19 @@ _HOMES = {
     "data.dataset": ("Dataset",),
     "data.load": ("design", "load"),
     "errors": ("FitError", "InputError"),
-    "models.model": ("Model",),
-    "models.parameter": ("Parameter",),
+    "contract.model": ("Model",),
+    "contract.parameter": ("Parameter",),
     "objective": ("Objective",),
     "optimize.sampler": ("VFSASampler",),
     "optimize.vfsa": ("vfsa",),
-    "results.benchmark": ("Benchmark",),
-    "results.comparison": ("Comparison",),
-    "results.fit": ("Fit",),
-    "results.population": ("Populations",),
-    "results.recovery": ("Recovery",),
-    "results.run": ("Run",),
-    "results.subjects": ("SubjectFits",),
-    "results.summary": ("Summary",),
+    "analyses.benchmark.result": ("Benchmark",),
+    "analyses.group.result": ("Comparison",),
+    "analyses.group.fit_result": ("Fit",),
+    "analyses.population.result": ("Populations",),
+    "analyses.recovery.result": ("Recovery",),
+    "analyses.opening": ("Run",),
+    "analyses.subjects.result": ("SubjectFits",),
+    "analyses.summary": ("Summary",),
 }
 __all__ = [
     "Benchmark", "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError",

@@ -9,39 +9,43 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from fitkit.comparison import recovery
-from fitkit.comparison.benchmark.record import run_benchmark
-from fitkit.comparison.population.planning import WholePopulations
-from fitkit.comparison.population.record import compare_populations
-from fitkit.comparison.ranking import compare_models, ranked
-from fitkit.comparison.recovery_routes import Groups, SinglePeople
-from fitkit.comparison.subjects import compare_subjects
-from fitkit.comparison.true_values import Truth
+from fitkit.analyses.benchmark.grid import Sources, datasets_named, models_named, pose_grid
+from fitkit.analyses.benchmark.result import Benchmark
+from fitkit.analyses.benchmark.run import run_benchmark
+from fitkit.analyses.group.fit import fit_each
+from fitkit.analyses.group.fit_result import Fit
+from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.ranking import ranked
+from fitkit.analyses.group.record import ComparisonRecord
+from fitkit.analyses.group.result import Comparison
+from fitkit.analyses.group.run import compare_models
+from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.analyses.history import entries, save_run
+from fitkit.analyses.opening import Run, latest_runs
+from fitkit.analyses.population.record import PopulationRecord
+from fitkit.analyses.population.result import Populations
+from fitkit.analyses.population.run import compare_populations
+from fitkit.analyses.recovery.fit import recover_by
+from fitkit.analyses.recovery.groups import Groups
+from fitkit.analyses.recovery.populations import WholePopulations
+from fitkit.analyses.recovery.problem import RecoveryRoute
+from fitkit.analyses.recovery.result import Recovery
+from fitkit.analyses.recovery.single_people import SinglePeople
+from fitkit.analyses.recovery.true_values import Truth
+from fitkit.analyses.result import write_pages
+from fitkit.analyses.subjects.record import SubjectsRecord
+from fitkit.analyses.subjects.result import SubjectFits
+from fitkit.analyses.subjects.run import compare_subjects
+from fitkit.analyses.summary import Summary
+from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load, load_rows
 from fitkit.errors import InputError, successes, unknown
-from fitkit.fitting.benchmark.grid import Sources, datasets_named, models_named, pose_grid
-from fitkit.fitting.group.cautions import gathered
-from fitkit.fitting.group.fit import fit_each
-from fitkit.fitting.group.problem import pose
 from fitkit.fitting.model_list import Named, chosen_agent, chosen_models
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
-from fitkit.models.model import Model
 from fitkit.options import FLAGS, Options, Route, takes_options
-from fitkit.records.population import PopulationRecord
-from fitkit.records.results import ComparisonRecord, SubjectsRecord
-from fitkit.results.benchmark import Benchmark
-from fitkit.results.comparison import Comparison
-from fitkit.results.fit import Fit
-from fitkit.results.population import Populations
-from fitkit.results.recovery import Recovery
-from fitkit.results.result import write_pages
-from fitkit.results.run import Run, latest_runs
-from fitkit.results.subjects import SubjectFits
-from fitkit.results.summary import Summary
 from fitkit.runs.command import command_for
-from fitkit.runs.history import entries, save_run
 from fitkit.runs.workers import Workers
 from fitkit.saving import check_table_name, write_table
 from fitkit.simulation.cohort import Cohort
@@ -171,12 +175,12 @@ def recover(
     size = _effect_size(effect_size, bool(given.get("effect")), options)
     sizes = [] if n is None else list(dict.fromkeys(np.atleast_1d(n).tolist()))
     setting = chosen, dataset, options, (workers := Workers(options)), sizes, at == "fitted"
-    routes: dict[Route, Callable[[], recovery.Route]] = {
+    routes: dict[Route, Callable[[], RecoveryRoute]] = {
         "group": lambda: Groups(*setting, cohorts or USUAL_COHORTS),
         "per_subject": lambda: SinglePeople(*setting),
         "population": lambda: WholePopulations(*setting, cohorts or USUAL_COHORTS, size),
     }
-    record = recovery.recover_by(routes[options.route](), dataset.name, at, truth or {})
+    record = recover_by(routes[options.route](), dataset.name, at, truth or {})
     flags = [("n", ",".join(map(str, sizes))), ("cohorts", cohorts), ("at", at), ("effect-size", effect_size)]
     flags += [
         ("truth", f"{label}:{name}={x}") for label, own in record.stated.items() for name, x in own.items()

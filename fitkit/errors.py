@@ -4,7 +4,7 @@ import logging
 import platform
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TypeVar
@@ -77,3 +77,8 @@ def shell_words(words: Iterable[str]) -> str:
     return " ".join(
         x if re.fullmatch(r"[\w./\\:=-]+", x) else '"{}"'.format(x.replace('"', '""')) for x in words
     )
+
+
+def some(names: Sequence[str]) -> str:
+    """Four at most, and otherwise three and a count."""
+    return in_words(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} others"])

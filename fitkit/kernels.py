@@ -6,10 +6,10 @@ and the other names here. A learner's value cannot decide an `if`, so use `where
 
 from collections.abc import Callable, Sequence
 
-from fitkit.models.contract import Design, Learners, State
-from fitkit.models.kernel_steps import KernelSteps, log, uniform
-from fitkit.models.model import Model
-from fitkit.models.parameter import Parameter
+from fitkit.contract.kernel_steps import KernelSteps, log, uniform
+from fitkit.contract.learners import Design, Learners, State
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.simd.elementary import exp
 from fitkit.simd.lanes import maximum, minimum, sqrt, where
 

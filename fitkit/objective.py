@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from fitkit.analyses.group.problem import Misfit, pose, sum_of_squares
 from fitkit.arrays import Array
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.data.load import Source, load
 from fitkit.errors import InputError, listed, unknown
-from fitkit.fitting.group.problem import Misfit, pose, sum_of_squares
-from fitkit.models.model import Model
-from fitkit.models.parameter import Parameter
 from fitkit.options import takes_options
 
 PRECISIONS = "double", "single"

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, State, Trials, taken
+from fitkit.contract.model import Model
 from fitkit.fitting.space import Space
-from fitkit.models.contract import Design, Learners, State, Trials, taken
-from fitkit.models.model import Model
-from fitkit.models.registry import find_variant
+from fitkit.fitting.variants import find_variant
 from fitkit.options import Options
 
 __all__ = ["CHECKS", "check_model"]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from fitkit.cli.layout import print_table, say
 from fitkit.errors import counted, shell_words
+from fitkit.report.terminal import print_table, say
 
 if TYPE_CHECKING:
     from fitkit.data.drafting import Drafted

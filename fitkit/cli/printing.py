@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fitkit.cli.layout import WIDTH, number, print_frame, print_table, say
 from fitkit.errors import counted, listed
+from fitkit.report.terminal import WIDTH, number, print_frame, print_table, say
 
 if TYPE_CHECKING:
+    from fitkit.analyses.benchmark.result import Benchmark
+    from fitkit.analyses.group.fit_result import Fit
+    from fitkit.analyses.group.result import Comparison
+    from fitkit.analyses.population.result import Populations
+    from fitkit.analyses.recovery.result import Recovery
+    from fitkit.analyses.subjects.result import SubjectFits
+    from fitkit.analyses.summary import Summary
     from fitkit.concepts.curves import ConceptCurves
-    from fitkit.results.benchmark import Benchmark
-    from fitkit.results.comparison import Comparison
-    from fitkit.results.fit import Fit
-    from fitkit.results.population import Populations
-    from fitkit.results.recovery import Recovery
-    from fitkit.results.subjects import SubjectFits
-    from fitkit.results.summary import Summary
 
 KINDS = {
     "figures": "Group-level figures, bundled",
@@ -32,7 +32,7 @@ def as_json(value: Any) -> None:
 def result(
     found: "Comparison | SubjectFits | Populations | Recovery | Benchmark | Fit", folder: Path, in_json: bool
 ) -> None:
-    from fitkit.results.result import Result, page_of
+    from fitkit.analyses.result import Result, page_of
 
     page = page_of(found, folder) if isinstance(found, Result) else None
     if in_json:
@@ -48,8 +48,8 @@ def result(
 
 
 def comparison(result: "Comparison", folder: Path) -> None:
-    from fitkit.comparison.finding import decimals
-    from fitkit.results.comparison import refit_tables
+    from fitkit.analyses.group.finding import decimals
+    from fitkit.analyses.group.result import refit_tables
 
     tables, floor, best = refit_tables(result), result.noise_floor, result.fits[0]
     ranking, fitted, digits = result.table, best.to_dict()["weights"], decimals(best.sse)
@@ -146,7 +146,7 @@ def recovery(result: "Recovery", folder: Path) -> None:
 
 
 def benchmark(result: "Benchmark", folder: Path) -> None:
-    from fitkit.results.benchmark import KEY, grid_of
+    from fitkit.analyses.benchmark.result import KEY, grid_of
 
     say(result.finding)
     print()

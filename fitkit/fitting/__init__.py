@@ -1,1 +1,1 @@
-"""A model set against a group or a person, and the fit of it."""
+"""What every fit shares: the models, their free parameters, and the rule for a verdict."""

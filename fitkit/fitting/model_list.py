@@ -4,14 +4,15 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fitkit.contract.learners import Design
+from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import OF_STIMULI
 from fitkit.errors import InputError, listed
 from fitkit.fitting.space import Space, check_names, settings_of
+from fitkit.fitting.variants import find_variant, split_names, told_apart
 from fitkit.measures.experiment import Experiment
-from fitkit.models.contract import Design
-from fitkit.models.model import Model
-from fitkit.models.registry import DEFAULT, MODELS, find_variant, split_names, told_apart
+from fitkit.models.registry import DEFAULT, MODELS
 from fitkit.options import Options
 from fitkit.simulation.agent import Agent
 

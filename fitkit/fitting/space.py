@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.errors import InputError, listed, unknown
-from fitkit.models.contract import Design
-from fitkit.models.model import Model
-from fitkit.models.parameter import POSITIVE, Parameter
-from fitkit.models.registry import Variant
+from fitkit.fitting.variants import Variant
 from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.runs.model_code import fingerprint
-from fitkit.runs.own_code import shared_code
 from fitkit.simulation.agent import Agent, spread_of
 from fitkit.simulation.viewing import LINK
 
@@ -93,7 +92,7 @@ class Space:
         """A digest of all about the model that can change a fit, and of none of its wording."""
         ranges = [[replace(p, meaning="") for p in some] for some in (self.free, self.varied)]
         chosen = self.label, self.settings, self.fixed, self.precision, self.lapsing
-        return digest(ranges, chosen, shared_code(), fingerprint(self.model))
+        return digest(ranges, chosen, fingerprint(self.model))
 
     def values(self, given: Mapping[str, float | str]) -> dict[str, float]:
         """A value for every parameter in use: the one given, or the fixed one, or the default."""

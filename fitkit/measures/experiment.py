@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
-from fitkit.models.contract import Design
 from fitkit.options import Options
 
 SURE_TO_OCCUR = 16  # trials to expect, at which the chance of having none is about 1 in 10 million

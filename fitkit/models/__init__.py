@@ -1,1 +1,1 @@
-"""One file for each theory, and the contract that they all keep."""
+"""The theories, one to a file, and their list."""

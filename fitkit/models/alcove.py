@@ -8,22 +8,13 @@ gradient has (q/r) u_j^(q/r − 1) d_ji^r in place of d_ji, and the rule of `cat
 """
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Learners, State, Trials, blank_outputs
-from fitkit.models.model import Model
+from fitkit.contract.learners import Learners, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models.network import SETTINGS as METRICS
-from fitkit.models.network import (
-    Network,
-    activate,
-    associate,
-    attend,
-    blank_state,
-    choose,
-    distance,
-    network,
-    normalise,
-)
-from fitkit.models.parameter import Parameter
+from fitkit.models.network import Network, activate, associate, attend, blank_state, choose, distance, network
 from fitkit.simd.compiling import inline, kernel
+from fitkit.simd.elementary import normalise
 from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 from fitkit.simd.layouts import look_ahead
 

@@ -6,21 +6,13 @@ a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 """
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, SETTINGS, C, attention_step, humble_errors
-from fitkit.models.contract import Learners, State, Trials, blank_outputs
-from fitkit.models.model import Model
-from fitkit.models.network import (
-    Network,
-    activate,
-    associate,
-    attend,
-    blank_state,
-    network,
-    normalise,
-    unless_diverged,
-)
-from fitkit.models.parameter import Parameter
+from fitkit.models.network import Network, activate, associate, attend, blank_state, network, unless_diverged
 from fitkit.simd.compiling import inline, kernel
+from fitkit.simd.elementary import normalise
 from fitkit.simd.lanes import Lanes, maximum, where
 from fitkit.simd.layouts import look_ahead
 

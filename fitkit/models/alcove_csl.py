@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from fitkit.contract.learners import Learners, State
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models import stochastic
-from fitkit.models.contract import Learners, State
-from fitkit.models.model import Model
-from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 
 W_MAX = Parameter(

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import gammaincinv
 
+from fitkit.contract.learners import Learners, State
+from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove
-from fitkit.models.contract import Learners, State
 from fitkit.models.network import blank_state
-from fitkit.models.parameter import Parameter
 
 EVEN = 1e9  # the evenness at which attention starts exactly equal, as in `alcove`
 EVENNESS = Parameter(

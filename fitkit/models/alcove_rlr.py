@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, State, Trials
 from fitkit.models import alcove
-from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.network import blank_state
 from fitkit.models.stochastic import MATSUKA_CORTER
 

@@ -7,9 +7,9 @@ look like progress; the threshold zeta guards against that.
 
 from dataclasses import replace
 
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove, stochastic
-from fitkit.models.model import Model
-from fitkit.models.parameter import Parameter
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 
 LAMBDA_W = replace(alcove.LAMBDA_W, low=0.005, high=0.5, default=0.1)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.contract import Learners, State
+from fitkit.contract.learners import Learners, State
 from fitkit.simd.compiling import inline
 from fitkit.simd.elementary import clip, exp, log
 from fitkit.simd.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, where

@@ -19,9 +19,9 @@ from fitkit.concepts.hierarchy.concepts import CHILD, count, starts
 from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, Mode, begin, predictor, sort
 from fitkit.concepts.hierarchy.tree import LEAVES, ROOT, Tree, attribute, link, rows_for, widened
 from fitkit.concepts.hierarchy.utility import Level
-from fitkit.models.contract import Design, Learners, State, Trials
-from fitkit.models.model import Model
-from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.contract.learners import Design, Learners, State, Trials
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
 from fitkit.simd.streams import Purpose, draw, uniform
 

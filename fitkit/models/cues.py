@@ -7,8 +7,8 @@ values. So at most one cue of a dimension is ever present.
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners
 from fitkit.errors import InputError, listed
-from fitkit.models.contract import Design, Learners
 
 
 def refuse_numbers(model: str, design: Design) -> None:

@@ -14,11 +14,11 @@ its own changes, and adds that to an output once for every conjunction that it s
 from typing import NamedTuple
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Design, Learners, Settings, State, Trials
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models.cues import as_cues, cue_values, refuse_numbers
-from fitkit.models.model import Model
 from fitkit.models.network import choose, output
-from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.lanes import Lanes, where
 

@@ -20,12 +20,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Design, Learners, State, Trials, blank_outputs
-from fitkit.models.model import Model
-from fitkit.models.network import normalise, unless_diverged
-from fitkit.models.parameter import Parameter
+from fitkit.contract.learners import Design, Learners, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
+from fitkit.models.network import unless_diverged
 from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import exp
+from fitkit.simd.elementary import exp, normalise
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 
 PARAMETERS = (

@@ -19,13 +19,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models.cues import as_cues, cue_values, refuse_numbers
-from fitkit.models.model import Model
-from fitkit.models.network import choose, normalise, output, plain_errors
-from fitkit.models.parameter import Parameter
+from fitkit.models.network import choose, output, plain_errors
 from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import clip, exp, log
+from fitkit.simd.elementary import clip, exp, log, normalise
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 
 SHIFTS = 10

@@ -12,12 +12,12 @@ from dataclasses import replace
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.models.model import Model
-from fitkit.models.network import SETTINGS, Network, activate, attend, blank_state, choose, network, normalise
-from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
+from fitkit.models.network import SETTINGS, Network, activate, attend, blank_state, choose, network
 from fitkit.simd.compiling import kernel
-from fitkit.simd.elementary import log
+from fitkit.simd.elementary import log, normalise
 from fitkit.simd.lanes import Lanes, maximum, where
 
 BIAS = Parameter(

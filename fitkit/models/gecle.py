@@ -16,15 +16,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError
 from fitkit.models.alcove import humble_errors
-from fitkit.models.contract import Design, Learners, Settings, State, Trials
 from fitkit.models.eigen import clip_eigenvalues
-from fitkit.models.model import Model
-from fitkit.models.network import choose, normalise, output, plain_errors
-from fitkit.models.parameter import Parameter
+from fitkit.models.network import choose, output, plain_errors
 from fitkit.simd.compiling import aligned, blank, inline, kernel
-from fitkit.simd.elementary import exp
+from fitkit.simd.elementary import exp, normalise
 from fitkit.simd.lanes import Lanes, maximum, sqrt, where
 
 TRANSFERS = ("gaussian", "exponential", "cauchy", "step")

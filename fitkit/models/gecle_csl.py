@@ -7,8 +7,8 @@ entries and the weights move as in `alcove-csl`. No gradient is needed, so F may
 from dataclasses import replace
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, State, Trials
 from fitkit.models import alcove_csl, annealing, gecle, stochastic
-from fitkit.models.contract import Learners, State, Trials
 from fitkit.models.network import Network, attend, distance, output
 from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.lanes import Lanes

@@ -14,13 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitkit.models.contract import Learners, Settings, State
+from fitkit.contract.learners import Learners, Settings, State
 from fitkit.simd.compiling import either, inline
-from fitkit.simd.elementary import exp
+from fitkit.simd.elementary import exp, normalise
 from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 
 DIVERGED = 1e6
-HUGE = 1e300  # which single precision takes as infinity
 SETTINGS = {"distance": ("city-block", "euclidean"), "similarity": ("exponential", "gaussian")}
 
 
@@ -138,17 +137,6 @@ def plain_errors(o: Lanes, label: Lanes, e: Lanes) -> None:
     """e = t − o, for a target of 1 on the true category and 0 on the others; 0 without feedback."""
     for k in range(len(o)):
         e[k] = where(label >= 0, where(label == k, 1.0, 0.0) - o[k], 0.0)
-
-
-@inline
-def normalise(values: Lanes, shares: Lanes) -> None:
-    """Each value over their sum; equal shares where that is 0."""
-    total = 0.0
-    for i in range(len(values)):
-        total += values[i]
-    scale = 1.0 / total
-    for i in range(len(values)):
-        shares[i] = where(scale >= HUGE, 1.0 / len(values), values[i] * scale)
 
 
 @inline

@@ -15,14 +15,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove
 from fitkit.models.alcove import attention_step, humble_errors
-from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
 from fitkit.models.cues import refuse_numbers
-from fitkit.models.model import Model
-from fitkit.models.network import Network, activate, associate, choose, network, normalise
-from fitkit.models.parameter import Parameter
+from fitkit.models.network import Network, activate, associate, choose, network
 from fitkit.simd.compiling import inline, kernel
+from fitkit.simd.elementary import normalise
 from fitkit.simd.lanes import Lanes, maximum, where
 
 

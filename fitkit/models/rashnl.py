@@ -12,9 +12,10 @@ The choice and the reported attention come before the shifts.
 from typing import NamedTuple
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models.alcove import attention_step
-from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.models.model import Model
 from fitkit.models.network import (
     Network,
     activate,
@@ -23,12 +24,10 @@ from fitkit.models.network import (
     blank_state,
     choose,
     network,
-    normalise,
     plain_errors,
 )
-from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import exp, log
+from fitkit.simd.elementary import exp, log, normalise
 from fitkit.simd.lanes import Lanes, maximum, where
 
 SHIFTS = 10

@@ -23,12 +23,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Learners, State, Trials
-from fitkit.models.model import Model
-from fitkit.models.network import choose, normalise
-from fitkit.models.parameter import POSITIVE, Parameter
+from fitkit.contract.learners import Learners, State, Trials
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
+from fitkit.models.network import choose
 from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import exp, log
+from fitkit.simd.elementary import exp, log, normalise
 from fitkit.simd.lanes import Lanes, any_of, maximum, sqrt, where
 from fitkit.simd.streams import Purpose, draw, uniform
 

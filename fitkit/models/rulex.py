@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models.cues import refuse_numbers
-from fitkit.models.model import Model
-from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
 from fitkit.simd.streams import Purpose, draw, uniform
 

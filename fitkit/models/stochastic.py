@@ -14,6 +14,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, State, Trials, blank_outputs
+from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove, annealing
 from fitkit.models.annealing import (
     Memory,
@@ -25,7 +27,6 @@ from fitkit.models.annealing import (
     temperature,
     tolerance,
 )
-from fitkit.models.contract import Learners, State, Trials, blank_outputs
 from fitkit.models.network import SETTINGS as METRICS
 from fitkit.models.network import (
     Network,
@@ -35,11 +36,10 @@ from fitkit.models.network import (
     blank_state,
     choose,
     network,
-    normalise,
     plain_errors,
 )
-from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import aligned, inline, kernel
+from fitkit.simd.elementary import normalise
 from fitkit.simd.lanes import Lanes, any_of, where, whole_product
 from fitkit.simd.layouts import look_ahead
 from fitkit.simd.streams import Purpose, draw, uniform

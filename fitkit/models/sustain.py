@@ -19,13 +19,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, State, Trials, blank_outputs
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.models.alcove import humble_errors
-from fitkit.models.contract import Learners, State, Trials, blank_outputs
-from fitkit.models.model import Model
-from fitkit.models.network import choose, normalise
-from fitkit.models.parameter import Parameter
+from fitkit.models.network import choose
 from fitkit.simd.compiling import aligned, blank, inline, kernel
-from fitkit.simd.elementary import exp, log
+from fitkit.simd.elementary import exp, log, normalise
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 
 EQUAL = 1e-12  # single precision cannot tell ties from near ties, so this model runs only in double

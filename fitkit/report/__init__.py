@@ -1,1 +1,1 @@
-"""Figures, tables and the HTML report, all drawn from fits alone."""
+"""What every report shares: the page's frame, its tables, figures and references. It knows no analysis."""

@@ -1,13 +1,10 @@
 """What pages call the models and the people. It is looked up when a page is drawn, so old runs get it too."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from fitkit.measures.names import AxisNames
-from fitkit.measures.statistics import TRIALS_RUN, late_name, ratio_name
+from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.models.registry import BUILT_IN, MODELS
-from fitkit.records.fit import AboutData, AboutModel, FitRecord
 from fitkit.report.references import WORKS, Reference
 
 
@@ -77,23 +74,10 @@ def name_of(label: str, about: AboutModel) -> Name:
     return name._replace(full=name.full + chosen, short=name.short + chosen, summary=summary)
 
 
-def names_of(fits: Iterable[FitRecord]) -> dict[str, Name]:
-    return {fit.model: name_of(fit.model, fit.about) for fit in fits}
-
-
 def named_in(command: str | None, label: str) -> bool:
     """Whether a command asked for a model by a built-in name, and not from a file."""
     asked = re.search(r"--models ['\"]?(.*?)['\"]?(?: -|$)", command or "")
     return bool(asked and label.partition("[")[0] in re.sub(r"\[.*?\]", "", asked[1]).lower().split(","))
-
-
-def statistics_of(labels: AxisNames) -> dict[str, str]:
-    """Each per-person statistic in plain words."""
-    names = labels.dimensions
-    plain = {TRIALS_RUN: "Share of the trials run"} | {late_name(x): f"Late viewing of {x}" for x in names}
-    for a, b, _ in labels.pairs:
-        plain[ratio_name(names[a], names[b])] = f"Late viewing of {names[a]} rather than {names[b]}"
-    return {name: plain.get(name, title) for name, title in labels.titles.items()}
 
 
 def people_of(data: AboutData) -> str:

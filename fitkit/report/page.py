@@ -4,7 +4,6 @@ A new page is a module that calls `write_page`, and a template that extends `bas
 blocks to fill. Every macro of `macros.html` is at hand in it, and so is the `page`.
 """
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import pandas as pd
 from markupsafe import Markup, escape
 
 from fitkit.errors import counted, in_words, listed
@@ -20,22 +18,10 @@ from fitkit.measures.parts import PARTS
 from fitkit.report.names import Name
 from fitkit.report.output import Image
 from fitkit.report.references import WORKS, Reference
+from fitkit.report.wording import Opening, estimate, number, percent, sentence
 from fitkit.saving import write
+from fitkit.sources import PACKAGE
 from fitkit.style import colour
-
-
-class Worry(NamedTuple):
-    what: str
-    remedy: str
-    section: str = ""  # the one that says more
-
-
-class Opening(NamedTuple):
-    """What a page says first, in words for a reader who knows nothing of fitkit."""
-
-    answer: str
-    sureness: Sequence[str]  # paragraphs
-    worries: Sequence[Worry]  # the gravest first
 
 
 class Cell(NamedTuple):
@@ -111,25 +97,6 @@ class Page:
         return Markup('<tr class="group"><th class="text" colspan="{}">{}</th></tr>').format(span, title)
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    return "–" if value is None or pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")
-
-
-def estimate(value: float) -> str:
-    """Three significant digits, without an exponent unless the number is extreme."""
-    rounded = float(f"{value:.3g}")
-    plain = f"{rounded:,f}".rstrip("0").removesuffix(".") if 1e-4 <= abs(rounded) < 1e6 else f"{rounded:g}"
-    return plain.replace("-", "−")
-
-
-def percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{number(100 * share, 0)}%"
-
-
-def sentence(text: str) -> str:
-    return text if not text or text.endswith((".", "?", "!", "。")) else f"{text}."
-
-
 def with_flags(text: str) -> Markup:
     """Text in which the command's flags are set as code."""
     return Markup(re.sub(r"(?<![\w-])(--[a-z][a-z-]+|-n\b)", r"<code>\1</code>", str(escape(text))))
@@ -143,7 +110,7 @@ def write_page(
     The frame itself needs the facts `version` and `command`.
     """
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("fitkit.report"),
+        loader=jinja2.FileSystemLoader(list(PACKAGE.rglob("templates"))),
         autoescape=True,
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,

@@ -11,8 +11,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from fitkit.style import WIDTH, Figure, Layout, short
+from fitkit.style import (
+    INK,
+    WIDTH,
+    Figure,
+    Layout,
+    short,
+)
 
+BAR: dict[str, Any] = {"facecolor": "#9db4cb", "linewidth": 0}
+DOT: dict[str, Any] = {"color": INK, "marker": "o", "ms": 4.5}
 Key = Sequence[tuple[str, Artist | dict[str, Any]]]  # each name with its mark, or with the style of its line
 LINE, LETTER = 0.145, 0.07  # inches that a line of text takes, and a letter
 RIGHT = 0.2  # inches beside each panel

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fitkit.errors import InputError
-from fitkit.records.record import Record
+from fitkit.runs.record import Record
 from fitkit.saving import write
 
 FORMAT = 1

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from fitkit.contract.model import Model
 from fitkit.errors import shell_words
-from fitkit.models.model import Model
 from fitkit.options import FLAGS, Options
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fitkit.errors import InputError
-from fitkit.records.record import Record
 from fitkit.runs.cache import read_record, write_record
+from fitkit.runs.record import Record
 
 
 class Stamp(Record):

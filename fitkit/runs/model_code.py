@@ -20,10 +20,10 @@ from typing import Any
 import cloudpickle
 from numba.extending import is_jitted
 
+from fitkit.contract.local_modules import IN_USE, Among, LocalModules, is_installed, is_users_file
+from fitkit.contract.model import Model
 from fitkit.errors import InputError
-from fitkit.models.local_modules import IN_USE, Among, LocalModules, is_installed, is_users_file
-from fitkit.models.model import Model
-from fitkit.runs.own_code import theory_code
+from fitkit.runs.own_code import code_behind
 from fitkit.simd.user_code import names_in
 
 CACHED = type(lru_cache(int))  # a function under functools.lru_cache or functools.cache
@@ -88,7 +88,7 @@ class _Describer(pickle.Pickler):
             defaults = thing.__defaults__, thing.__kwdefaults__
             return thing.__code__, used, cells, defaults, self._imported_by(thing)
         if isinstance(thing, FunctionType) and thing.__module__.startswith("fitkit.models."):
-            return thing.__qualname__, theory_code(thing.__module__)
+            return thing.__qualname__, code_behind(thing.__module__)
         if isinstance(thing, type) and self._follow(thing.__module__):
             members = [
                 (name, value) for name, value in vars(thing).items() if callable(value) or name[0] != "_"

@@ -2,31 +2,14 @@
 
 import ast
 import hashlib
-import re
 from functools import cache
 from pathlib import Path
 
-from fitkit.models.local_modules import PACKAGE
+from fitkit.sources import PACKAGE, import_closure
 
-# Reading is not among these, because a fit's key covers the data as they were read. Nor are the theories,
-# because it covers the one that is fitted.
-SHARED = (
-    "arrays.py",
-    "simd/*.py",
-    "measures/*.py",
-    "measures/parts/*.py",
-    "simulation/*.py",
-    "optimize/*.py",
-    "fitting/**/*.py",
-)
-CONTRACT = (
-    "models/contract.py",
-    "models/model.py",
-    "models/parameter.py",
-    "models/stepping.py",
-    "models/kernel_steps.py",
-)
-WORDING = "summary", "citation", "meaning"  # keyword arguments that only describe
+# A fit's key covers the data as they were read, and the one theory that is fitted.
+IN_EVERY_KEY = "fitkit.data", "fitkit.models"
+WORDING = "summary", "citation", "title", "meaning"  # keyword arguments that only describe
 
 
 @cache
@@ -40,30 +23,12 @@ def _file_digest(file: Path) -> bytes:
     return hashlib.sha256(ast.dump(tree).encode()).digest()
 
 
-def _digest(files: set[Path]) -> str:
-    return hashlib.sha256(b"".join(sorted(map(_file_digest, files)))).hexdigest()
-
-
 @cache
-def shared_code() -> str:
-    """What every fit depends on."""
-    return _digest({file for pattern in (*SHARED, *CONTRACT) for file in PACKAGE.glob(pattern)})
-
-
-@cache
-def theory_code(module: str) -> str:
-    """A built-in model's module, with the other models' and CLASSIT's modules that it imports."""
-    files, due = set[Path](), [module]
-    while due:
-        file = PACKAGE.parent.joinpath(*due.pop().split(".")).with_suffix(".py")
-        if file.is_file() and file not in files:
-            files.add(file)
-            for node in ast.parse(file.read_bytes()).body:
-                if isinstance(node, ast.ImportFrom) and re.match(
-                    r"fitkit\.(models|concepts)", node.module or ""
-                ):
-                    due += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return _digest(files)
+def code_behind(module: str) -> str:
+    """A digest of a module, and of all that it imports which could change its results."""
+    is_theory = module.startswith("fitkit.models")
+    files = import_closure(module, () if is_theory else IN_EVERY_KEY)
+    return hashlib.sha256(b"".join(map(_file_digest, files))).hexdigest()
 
 
 @cache

@@ -9,8 +9,8 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
 from itertools import count
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -18,13 +18,13 @@ from typing import Any, Generic, TypeVar
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from fitkit.contract.model import Model
 from fitkit.errors import FitError, InputError
-from fitkit.models.model import Model
 from fitkit.options import Options
 from fitkit.runs import pools
-from fitkit.runs.cache import Cache, R, file_name
+from fitkit.runs.cache import Cache, R, digest, file_name
 from fitkit.runs.model_code import packed
-from fitkit.runs.own_code import all_code
+from fitkit.runs.own_code import all_code, code_behind
 from fitkit.runs.progress import progress_bars
 from fitkit.saving import check_folder
 
@@ -38,7 +38,7 @@ class Job(Generic[P]):
     problem: P  # what each of its units is given
     model: Model
     label: str
-    key: str  # a digest of everything that its result depends on
+    key: str  # a digest of all that its result depends on, but for the code that works it out
     units: int  # roughly how many it has, for the progress bar
     folder: str = ""  # within the run folder
 
@@ -109,6 +109,8 @@ class Workers:
         on_saving: Callable[[R], None] = lambda record: None,
     ) -> list[R | FitError]:
         """`announce` hears first what is due and what was saved. One failure does not stop the rest."""
+        code = code_behind(solve.func.__module__ if isinstance(solve, partial) else solve.__module__)
+        jobs = [replace(job, key=digest(job.key, code)) for job in jobs]
         saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
         announce(due := [job for job in jobs if job not in saved], list(saved.values()))
 

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
-from pathlib import Path
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -19,8 +18,8 @@ from numpy.typing import DTypeLike, NDArray
 from fitkit.simd.caching import CodeCache
 from fitkit.simd.lanes import SINGLE_WIDTH, WIDTH
 from fitkit.simd.layouts import layout_of, on_group
+from fitkit.sources import import_closure
 
-NUMERIC = "simd", "concepts/hierarchy", "models", "measures", "simulation"  # where compiled code lives
 # Only compiled code calls a helper, so it is not worth the time to compile its entries from Python and C.
 INLINED = {"forceinline": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 SINGLE = np.dtype(np.float32)
@@ -34,10 +33,9 @@ np.empty(30 << 20, np.uint8)
 
 
 @cache
-def numeric_source() -> str:
-    """A digest of the models, the measures and their helpers."""
-    package = Path(__file__).parents[1]
-    files = sorted(x for name in NUMERIC for x in (package / name).rglob("*.py"))
+def source_behind(module: str) -> str:
+    """A digest of a module and all that it imports. Numba itself notices changes only in the module."""
+    files = import_closure(module if module.startswith("fitkit.") else "fitkit.kernels")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
@@ -78,7 +76,7 @@ def _uncollected() -> Iterator[None]:
 def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
     """Compile a function on first use, and cache it on disk where some folder is writable."""
     # Numba's cache watches only the function's own file. The digest makes it watch the helpers too.
-    function.__qualname__ += "_" + numeric_source()
+    function.__qualname__ += "_" + source_behind(function.__module__)
     dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
     dispatcher.compile = _uncollected()(dispatcher.compile)
     if on_disk:
@@ -125,7 +123,7 @@ def kernel(function: Callable[P, None], on_disk: bool = True) -> Callable[P, Non
         loop = FunctionType(
             _each_group.__code__, {"body": on_group(body, layout, width), "width": width, **globals()}
         )
-        digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
+        digest = hashlib.sha256(repr((layout, source_behind(function.__module__))).encode()).hexdigest()[:12]
         loop.__qualname__ = f"{function.__module__}.{function.__name__}_{digest}"
         return compiled(loop, on_disk)
 

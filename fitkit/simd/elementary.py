@@ -8,7 +8,17 @@ import numpy as np
 from numba.extending import overload
 
 from fitkit.simd.compiling import inline
-from fitkit.simd.lanes import PLAIN, SINGLE_WIDTH, Lanes, LanesType, from_bits, maximum, minimum, to_bits
+from fitkit.simd.lanes import (
+    PLAIN,
+    SINGLE_WIDTH,
+    Lanes,
+    LanesType,
+    from_bits,
+    maximum,
+    minimum,
+    to_bits,
+    where,
+)
 
 Function: TypeAlias = Callable[[Lanes], Lanes]
 
@@ -92,3 +102,15 @@ def _by_precision(plain: Callable[[float], float], double: Function, single: Fun
 
 
 exp, log = _by_precision(np.exp, _exp, _single_exp), _by_precision(np.log, _log, _single_log)
+HUGE = 1e300  # which single precision takes as infinity
+
+
+@inline
+def normalise(values: Lanes, shares: Lanes) -> None:
+    """Each value over their sum; equal shares where that is 0."""
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    scale = 1.0 / total
+    for i in range(len(values)):
+        shares[i] = where(scale >= HUGE, 1.0 / len(values), values[i] * scale)

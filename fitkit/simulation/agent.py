@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fitkit.arrays import Array
-from fitkit.models.contract import Settings
-from fitkit.models.model import Model
-from fitkit.models.parameter import Parameter
+from fitkit.contract.learners import Settings
+from fitkit.contract.model import Model
+from fitkit.contract.parameter import Parameter
 from fitkit.simd.streams import Purpose, random_key, uniform
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, Trials, check_outputs
 from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule, batch_size, ragged
-from fitkit.models.contract import Learners, Trials, check_outputs
 from fitkit.simd.compiling import aligned
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simd.streams import Purpose, random_key, uniform, uniforms

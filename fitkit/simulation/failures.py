@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from fitkit.contract.local_modules import is_users_file
 from fitkit.errors import FitError, InputError
-from fitkit.models.local_modules import is_users_file
 from fitkit.simulation.agent import Agent
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import Trials, blank_outputs, taken
 from fitkit.data.study import Criterion
 from fitkit.errors import FitError
 from fitkit.measures.individuals import Individuals
@@ -17,7 +18,6 @@ from fitkit.measures.parts.by_item import item_sums
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
-from fitkit.models.contract import Trials, blank_outputs, taken
 from fitkit.simd.compiling import aligned, compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent

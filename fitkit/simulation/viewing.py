@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from fitkit.arrays import Array
+from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.measures.precision import COUNTS
-from fitkit.models.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import blank, inline, kernel, real_type
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.lanes import Lanes, any_of, maximum, where

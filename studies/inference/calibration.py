@@ -18,13 +18,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import fitkit
-from fitkit.comparison.adequacy import is_adequate
-from fitkit.comparison.linear import linear_refits
-from fitkit.comparison.sampling import Sampling, sampling_of
-from fitkit.comparison.verdicts import standings
+from fitkit.analyses.group.fit import fit_each
+from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.ranking import standings
+from fitkit.analyses.group.uncertainty.adequacy import is_adequate
+from fitkit.analyses.group.uncertainty.linear import linear_refits
+from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.errors import successes
-from fitkit.fitting.group.fit import fit_each
-from fitkit.fitting.group.problem import pose
 from fitkit.runs.workers import Workers
 from fitkit.saving import jsonable, write
 

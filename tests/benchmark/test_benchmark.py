@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.comparison.benchmark.record import claims_in
-from fitkit.fitting.benchmark.grid import models_named
-from fitkit.fitting.group.observations import Observations
+from fitkit.analyses.benchmark.grid import models_named
+from fitkit.analyses.benchmark.run import claims_in
+from fitkit.analyses.group.observations import Observations
 from fitkit.options import Options
 from tests.examples import experiment, fussy, steady
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.fitting.population import evidence, rounds
-from fitkit.fitting.population.formulas import regressors
+from fitkit.analyses.population import evidence, rounds
+from fitkit.analyses.population.formulas import regressors
 from tests.examples import COIN, coin_trials, study
 
 QUICK = {"set": {"lapse": 0}, "budget": 12, "learners": 30, "jobs": 1}

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.comparison.finding import finding
-from fitkit.comparison.ranking import ranked
-from fitkit.fitting.group.fit import fit_each
-from fitkit.fitting.group.problem import pose
+from fitkit.analyses.group.finding import finding
+from fitkit.analyses.group.fit import fit_each
+from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.ranking import ranked
 from fitkit.models.registry import MODELS
 from fitkit.options import Options
 from fitkit.runs.workers import Workers

@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup
 from scipy import special, stats
 
 import fitkit
-from fitkit.comparison.selection import select
-from fitkit.fitting.subjects import search
+from fitkit.analyses.subjects import fit as search
+from fitkit.fitting.selection import select
 from studies.inference.subjects import simulated
 from tests.examples import ALCOVE, LINK, VIEWS, steady, study, toy
 

@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.tsa.stattools import acf
 
 import fitkit
-from fitkit.comparison.heldout import folds
+from fitkit.analyses.group.uncertainty.heldout import folds
 from fitkit.data.subsets import resampled
 from fitkit.report.latex import latex
 from tests.examples import LINK, QUICK, toy

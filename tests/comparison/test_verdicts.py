@@ -12,8 +12,8 @@ from scipy import stats
 from scipy.optimize import lsq_linear
 
 import fitkit
-from fitkit.comparison.linear import bounded_least_squares
-from fitkit.comparison.verdicts import for_choosing
+from fitkit.analyses.group.uncertainty.linear import bounded_least_squares
+from fitkit.fitting.verdict import for_choosing
 from tests.examples import ALCOVE, LINK, QUICK, made_up_trials, study, toy
 
 BUNDLED = Path(__file__).parents[2] / "human_data"

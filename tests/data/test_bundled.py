@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import fitkit
+from fitkit.analyses.group.observations import Observations
+from fitkit.analyses.group.problem import pose
 from fitkit.data.catalogue import FIGURES
-from fitkit.fitting.group.observations import Observations
-from fitkit.fitting.group.problem import pose
 from fitkit.models.alcove import MODEL as ALCOVE
 
 # The figures that published misfits run over, and the two sides of each inequality as the sources give them.

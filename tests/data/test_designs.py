@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.contract.learners import blank_outputs
 from fitkit.data.catalogue import FIGURES
-from fitkit.models.contract import blank_outputs
 from tests.test_docs import blocks, run_commands
 
 TWO = "item,dim1,category\na,0,A\nb,1,B\n"

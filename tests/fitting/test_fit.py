@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.fitting.group import problem
+from fitkit.analyses.group import problem
 from fitkit.models.registry import MODELS
 from tests.examples import ALCOVE, LINK, QUICK, study, toy
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.fitting.group import starts
+from fitkit.analyses.group.searching import starts
 from tests.examples import LINK, QUICK, toy
 
 EASY = {"targets": ["error"], "learners": 4, "jobs": 1}

@@ -8,11 +8,11 @@ import pytest
 
 import fitkit
 from fitkit.data.doubts import Doubt
+from fitkit.analyses.group.observations import Observations
+from fitkit.contract.learners import blank_outputs
 from fitkit.data.subsets import subset
-from fitkit.fitting.group.observations import Observations
 from fitkit.fitting.model_list import chosen_agent
 from fitkit.measures.sampling.deviations import deviations_of
-from fitkit.models.contract import blank_outputs
 from fitkit.options import Options
 from fitkit.simulation.trials import Lab
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import fitkit
+from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.searching.nesting import contains
+from fitkit.contract.learners import Design, Learners, Trials
 from fitkit.data.load import load
-from fitkit.fitting.group.nesting import contains
-from fitkit.fitting.group.problem import pose
 from fitkit.fitting.space import Space
-from fitkit.models.contract import Design, Learners, Trials
-from fitkit.models.registry import find_variant, told_apart
+from fitkit.fitting.variants import find_variant, told_apart
 from fitkit.options import Options
 from tests.examples import QUICK, toy
 from tests.models import classics

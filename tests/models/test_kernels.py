@@ -9,8 +9,8 @@ import pytest
 
 import fitkit
 from fitkit import kernels
+from fitkit.fitting.variants import find_variant
 from fitkit.kernels import log, uniform, where
-from fitkit.models.registry import find_variant
 from fitkit.runs.model_code import packed
 from tests.test_docs import blocks
 

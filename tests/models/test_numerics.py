@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from fitkit.contract.parameter import Parameter
 from fitkit.models.annealing import SETTINGS, Steps, moved
-from fitkit.models.parameter import Parameter
 from fitkit.simd.compiling import compiled, kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.streams import draw, random_key, uniform

@@ -11,7 +11,7 @@ import pytest
 
 import fitkit
 from fitkit import testing
-from fitkit.models.registry import find_variant
+from fitkit.fitting.variants import find_variant
 from fitkit.runs.model_code import fingerprint, packed
 from tests.examples import QUICK, toy
 

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.contract.learners import Design, Learners, Trials
 from fitkit.fitting.space import Space
-from fitkit.models.contract import Design, Learners, Trials
-from fitkit.models.registry import MODELS, find_variant
+from fitkit.fitting.variants import find_variant
+from fitkit.models.registry import MODELS
 from fitkit.options import Options
 from tests.examples import ALCOVE, DIMENSIONS, QUICK, study
 from tests.models import rivals

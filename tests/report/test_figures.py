@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox
 
 import fitkit
 from fitkit import style
-from fitkit.results.result import _report
+from fitkit.analyses.result import _report
 from tests.examples import LINK, toy
 from tests.report import runs
 

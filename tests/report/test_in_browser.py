@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fitkit.results.result import PAGES
+from fitkit.analyses.result import PAGES
 from tests.report import runs
 
 PHONE, MARGIN = {"width": 390, "height": 844}, 16 / 25.4 * 72  # the margin of a printed page, in points

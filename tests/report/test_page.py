@@ -7,9 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 import fitkit
+from fitkit.analyses.group.figures import FIGURES
 from fitkit.errors import shell_words
 from fitkit.report import output
-from fitkit.report.figures import FIGURES
 from fitkit.report.names import NAMES
 from tests.examples import ALCOVE, LINK, QUICK, VIEWS, study, toy
 

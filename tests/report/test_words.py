@@ -9,15 +9,16 @@ import pytest
 from bs4 import BeautifulSoup
 
 import fitkit
-from fitkit.comparison.across_people import probability
-from fitkit.comparison.confusion import Confusion
-from fitkit.fitting.group.cautions import gathered
-from fitkit.models.registry import MODELS, find_variant
-from fitkit.records.fit import AboutModel
-from fitkit.records.results import RecoveryRecord
-from fitkit.report.comparison import p_in_words
+from fitkit.analyses.group.page import p_in_words
+from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.analyses.recovery.ranking import Confusion
+from fitkit.analyses.recovery.record import RecoveryRecord
+from fitkit.fitting.about import AboutModel
+from fitkit.fitting.variants import find_variant
+from fitkit.models.registry import MODELS
 from fitkit.report.names import NAMES, name_of, named_in
 from fitkit.report.references import WORKS, Reference
+from fitkit.report.wording import probability
 from tests.examples import LINK, toy
 from tests.report import runs
 

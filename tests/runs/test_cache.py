@@ -11,6 +11,7 @@ from fitkit import saving
 from fitkit.models.registry import MODELS
 from fitkit.runs import own_code
 from fitkit.runs.model_code import fingerprint
+from fitkit.sources import PACKAGE, import_closure
 from tests.examples import QUICK, study, toy
 
 
@@ -119,7 +120,7 @@ def test_a_failed_write_keeps_the_old_file(monkeypatch):
 
 
 def test_fitkits_own_code_counts_but_not_its_wording_or_line_ends():
-    source = (own_code.PACKAGE / "models" / "alcove.py").read_text("utf-8")
+    source = (PACKAGE / "models" / "alcove.py").read_text("utf-8")
 
     def digest(name, old, new):
         assert old in source
@@ -138,7 +139,7 @@ def test_fitkits_own_code_counts_but_not_its_wording_or_line_ends():
 
 def test_a_theory_depends_on_what_it_imports_and_on_no_other(monkeypatch):
     def digests():
-        own_code.theory_code.cache_clear()
+        own_code.code_behind.cache_clear()
         return [fingerprint(MODELS[name]) for name in ("alcove", "alcove-sal")]
 
     before, real = digests(), own_code._file_digest
@@ -167,3 +168,11 @@ def test_a_study_file_cannot_name_a_scheduler(trials, monkeypatch, caplog):
     source = study('[fit]\nscheduler = "elsewhere"', trials)
     assert fitkit.fit(toy(), source, targets=["error"], **QUICK).sse > 0
     assert "scheduler is ignored" in caplog.text
+
+
+def test_saved_work_depends_on_all_the_code_behind_it_and_on_no_page():
+    behind = {x.relative_to(PACKAGE).as_posix() for x in import_closure("fitkit.analyses.population.fit")}
+    assert {"likelihood/filtering.py", "simd/lanes.py", "measures/parts/__init__.py"} <= behind
+    assert not {x for x in behind if x.startswith("report/") or x.endswith(("words.py", "page.py"))}
+    with pytest.raises(AssertionError):
+        import_closure("fitkit.moved_away")

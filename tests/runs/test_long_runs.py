@@ -16,7 +16,7 @@ import pytest
 
 import fitkit
 from fitkit import saving
-from fitkit.fitting.subjects import shrinkage
+from fitkit.analyses.subjects import shrinkage
 from fitkit.runs import pools, workers
 from tests.examples import toy
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.models.registry import MODELS, find_variant
+from fitkit.fitting.variants import find_variant
+from fitkit.models.registry import MODELS
 from tests.examples import ALCOVE, DIMENSIONS, LINK, measures, study, toy
 
 

@@ -11,9 +11,9 @@ from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import t as student
 
 import fitkit
-from fitkit.fitting.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD
-from fitkit.fitting.subjects.fit import pose_for_each
-from fitkit.fitting.subjects.problem import MOST_BYTES
+from fitkit.analyses.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD
+from fitkit.likelihood.building import pose_for_each
+from fitkit.likelihood.problem import MOST_BYTES
 from tests.examples import ALCOVE, COIN, coin_trials
 
 U = np.linspace(-5, 5, 81)

@@ -7,8 +7,8 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal as normal
 
 import fitkit
-from fitkit.fitting.population import search
-from fitkit.fitting.population.guess import Guess, Peaks, Prior
+from fitkit.analyses.population import search
+from fitkit.analyses.population.particles.proposal import Guess, Peaks, Prior
 
 NAMES, SECRET = list("abcd"), np.array([0.9, 0.15, 0.8, 0.3])
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import dirichlet_multinomial
 
 import fitkit
-from fitkit.fitting.subjects.fit import pose_for_each
-from fitkit.fitting.subjects.likelihood import Particles
+from fitkit.likelihood.building import pose_for_each
+from fitkit.likelihood.filtering import Particles
 from fitkit.simd.streams import uniform
 from tests.examples import ALCOVE, VIEWS
 

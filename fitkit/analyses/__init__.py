@@ -1,0 +1,1 @@
+"""One folder for each question that fitkit answers, and what their results share."""

@@ -1,0 +1,1 @@
+"""Which classic effects does each model show? `fitkit benchmark`."""

@@ -1,0 +1,76 @@
+"""The fits of a benchmark. Each is searched for and scored as any fit to a group is."""
+
+import logging
+import sys
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fitkit.analyses.benchmark.cost import time_for
+from fitkit.analyses.benchmark.grid import Grid
+from fitkit.analyses.benchmark.problem import Shared
+from fitkit.analyses.benchmark.record import Scored, SharedFit
+from fitkit.analyses.group.fit import best_scored
+from fitkit.analyses.group.searching.cautions import chance_cautions, search_cautions
+from fitkit.analyses.group.searching.scoring import score
+from fitkit.analyses.group.searching.search import SearchPlan, search
+from fitkit.arrays import jackknife_error
+from fitkit.errors import FitError, counted
+from fitkit.options import Options
+from fitkit.runs.workers import Dispatcher, Job, Workers
+
+log = logging.getLogger("fitkit")
+
+
+def fit_grid(
+    grid: Grid, shared: bool, options: Options, workers: Workers
+) -> dict[tuple[str, str], SharedFit | FitError]:
+    """The fit behind each cell that has one, by model and experiment. None depends on the other models."""
+    problems = []
+    for own in filter(None, map(grid.problems_of, grid.models)):
+        problems += [Shared(own, options)] if shared else [Shared({x: y}, y.options) for x, y in own.items()]
+    jobs = [Job(x, x.space.model, x.space.label, x.key, SearchPlan.of(x).units + 1, "fits") for x in problems]
+
+    def announce(due: Sequence[Job[Shared]], saved: Sequence[SharedFit]) -> None:
+        sizes = counted(len(grid.models), "model"), counted(len(grid.experiments), "experiment")
+        done = f", of which {len(saved):,} {'is' if len(saved) == 1 else 'are'} saved" * bool(saved)
+        print(f"{' on '.join(sizes)}: {counted(len(jobs), 'fit')}{done}.", file=sys.stderr)
+        if due:
+            time = time_for([job.problem for job in due], options.jobs)
+            print(f"{'The rest' if saved else 'That'} will take roughly {time}.", file=sys.stderr)
+
+    def tell(fit: SharedFit) -> None:
+        rmsd = np.sqrt(np.mean([x.rmsd**2 for x in fit.scores.values()]))
+        where = next(iter(fit.scores)) if len(fit.scores) == 1 else f"{len(fit.scores)} experiments"
+        log.info(f"{fit.model} on {where}: RMSD {rmsd:.3f} after {counted(fit.evaluations, 'evaluation')}")
+
+    fits = workers.complete(jobs, _fit, SharedFit, announce, tell)
+    return {(x.space.label, name): fit for x, fit in zip(problems, fits, strict=True) for name in x.problems}
+
+
+def _fit(job: Job[Shared], run: Dispatcher[Shared]) -> SharedFit:
+    found = search(job.problem, run)
+    values, scores = best_scored(job, run, found, _scores)
+    return SharedFit(
+        model=job.label, scores=scores, evaluations=found.evaluations, warnings=search_cautions(values, found)
+    )
+
+
+def _scores(values: Mapping[str, float], shared: Shared) -> dict[str, Scored] | str:
+    scores = {}
+    for name, problem in shared.problems.items():
+        own, weights = shared.values_in(name, values), problem.observed.weights
+        if isinstance(scored := score(own, problem), str):
+            return f"in {name}, {scored}"
+        sse = sum(weight * scored.sse[part] for part, weight in weights.items())
+        scores[name] = Scored(
+            params=own,
+            sse=sse,
+            sse_se=jackknife_error(
+                np.sum([x * scored.jackknife[part] for part, x in weights.items()], axis=0)
+            ),
+            rmsd=np.sqrt(sse / problem.observed.figures),
+            cohorts=scored.cohorts,
+            warnings=chance_cautions(problem, scored),
+        )
+    return scores

@@ -1,0 +1,31 @@
+"""A comparison's figures by name."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from fitkit.analyses.group.figures import curves, differences, misses, sudden, uncertainty
+from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.record import ComparisonRecord
+from fitkit.style import MOST_MODELS, Figure, Figures
+
+OF_FITS: Figures[Sequence[FitRecord]] = {
+    figure.__name__: figure
+    for figure in (
+        *(curves.learning, curves.viewing, curves.transfer, curves.residuals, misses.measures),
+        *(differences.individuals, differences.pairs, differences.spread, sudden.backward, sudden.shifts),
+    )
+}
+
+
+def _of_best(
+    figure: Callable[[Sequence[FitRecord]], Figure | None], comparison: ComparisonRecord
+) -> Figure | None:
+    return figure(comparison.best_first[:MOST_MODELS])
+
+
+FIGURES: Figures[ComparisonRecord] = {
+    "ranking": uncertainty.ranking,
+    "misses": misses.misses,
+    "profiles": uncertainty.profiles,
+    **{name: partial(_of_best, figure) for name, figure in OF_FITS.items()},
+}

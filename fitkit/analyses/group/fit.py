@@ -1,0 +1,131 @@
+"""From problems to fits: search, score and record."""
+
+import logging
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.observations import Observations
+from fitkit.analyses.group.problem import Problem, Searchable
+from fitkit.analyses.group.searching.cost import time_for_groups
+from fitkit.analyses.group.searching.nesting import contains, embedded
+from fitkit.analyses.group.searching.recording import context_of, record_of
+from fitkit.analyses.group.searching.scoring import Score, score
+from fitkit.analyses.group.searching.search import Search, SearchPlan, search
+from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.errors import FitError, counted
+from fitkit.runs.cache import digest
+from fitkit.runs.workers import Dispatcher, Job, Workers
+
+TRIED = 6  # of the best points are scored, until one does not fail
+P = TypeVar("P", bound=Searchable)
+S = TypeVar("S")
+
+log = logging.getLogger("fitkit")
+
+
+def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | FitError]:
+    """Several models' fits to one data set, with their warnings."""
+
+    def announce(due: list[Job[Problem]], saved: list[FitRecord]) -> None:
+        for fit in saved:
+            log.info(f"{fit.model}: SSE {fit.sse:.4g}, from its saved fit")
+        if due:
+            log.info(
+                f"Fitting {counted(len(due), 'model')} to {problems[0].observed.experiment.dataset.name}"
+            )
+
+    def tell(fit: FitRecord) -> None:
+        log.info(f"{fit.model}: SSE {fit.sse:.4g} after {counted(fit.evaluations, 'evaluation')}")
+
+    fits = _fits(problems, workers, "", announce, tell)
+    for warning in gathered(fit for fit in fits if isinstance(fit, FitRecord)):
+        log.warning(warning.text)
+    return fits
+
+
+def refit(problems: Sequence[Problem], workers: Workers, purpose: str) -> list[FitRecord | FitError]:
+    """Fits by the dozen: their cost is announced first, and only failures are reported."""
+
+    def announce(due: list[Job[Problem]], saved: list[FitRecord]) -> None:
+        if due:
+            time = time_for_groups([job.problem for job in due])
+            print(f"{purpose}: {counted(len(due), 'fit')}, in roughly {time}", file=sys.stderr)
+
+    fits = _fits(problems, workers, "refits", announce)
+    if failures := [fit for fit in fits if isinstance(fit, FitError)]:
+        log.warning(f"{len(failures):,} of {counted(len(fits), 'refit')} are left out. {failures[0]}")
+    return fits
+
+
+class Smaller(NamedTuple):
+    """The fit of a model that another contains."""
+
+    sse: float
+    values: dict[str, float]  # as the larger model's
+
+
+def _fits(
+    problems: Sequence[Problem], workers: Workers, folder: str, *telling: Callable[..., None]
+) -> list[FitRecord | FitError]:
+    """A model waits for those that it contains, to start from their fits."""
+    alike: dict[Observations, list[Problem]] = {}
+    for problem in problems:
+        alike.setdefault(problem.observed, []).append(problem)
+    within = {x: [other for other in alike[x.observed] if contains(x, other)] for x in problems}
+    fits: dict[Problem, FitRecord | FitError] = {}
+
+    def smaller(problem: Problem) -> list[Smaller]:
+        fitted = [(x, fit) for x in within[problem] if isinstance(fit := fits[x], FitRecord)]
+        each = [
+            (fit.sse, embedded(problem, x, fit.params))
+            for x, fit in sorted(fitted, key=lambda pair: pair[1].sse)
+        ]
+        return [Smaller(sse, values) for sse, values in each if values]
+
+    while ready := {x: smaller(x) for x in problems if x not in fits and all(y in fits for y in within[x])}:
+        jobs = [
+            Job(x, x.space.model, x.space.label, digest(x.key, own), SearchPlan.of(x).units + 1, folder)
+            for x, own in ready.items()
+        ]
+        fits |= zip(ready, workers.complete(jobs, partial(_fit, ready), FitRecord, *telling), strict=True)
+    return [
+        fit.model_copy(update=context_of(x)) if isinstance(fit := fits[x], FitRecord) else fit
+        for x in problems
+    ]
+
+
+def _fit(smaller: Mapping[Problem, list[Smaller]], job: Job[Problem], run: Dispatcher[Problem]) -> FitRecord:
+    problem = job.problem
+    found = search(
+        problem,
+        run,
+        [np.array([p.position(x.values[p.name]) for p in problem.space.free]) for x in smaller[problem]],
+    )
+    fit = record_of(problem, job.key, *best_scored(job, run, found, score), found)
+    for sse, values in smaller[problem][:1]:
+        if sse < fit.sse and isinstance(scored := run.last(partial(score, values)), Score):
+            fit = min(fit, record_of(problem, job.key, values, scored, found), key=lambda fit: fit.sse)
+    return fit
+
+
+def best_scored(
+    job: Job[P], run: Dispatcher[P], found: Search, scoring: Callable[[Mapping[str, float], P], S | str]
+) -> tuple[dict[str, float], S]:
+    """The best values at which scoring does not fail, and their score."""
+    for point in list({id(x): x for x in (*found.starts, *found.others)}.values())[:TRIED]:
+        values = job.problem.space.at(point.position)
+        if not isinstance(scored := run.last(partial(scoring, values)), str):
+            return values, scored
+        # Among the many learners of the final score, one may diverge where none did in the search.
+        found.failures[scored] += 1
+        del found.starts[:1]
+    cause = found.failures.most_common(1)[0][0] if found.failures else "the SSE is not finite"
+    what = "Every evaluation" if found.failures.total() >= found.evaluations else "Scoring the best points"
+    raise FitError(
+        f"{what} of {job.label} failed: {cause}. Check the model, its bounds and any fixed values."
+    )

@@ -1,0 +1,113 @@
+"""All that is kept of a fit to a group. It is enough to draw a report without the data or the model."""
+
+from typing import Annotated
+
+from pydantic import Field, PlainSerializer
+
+from fitkit.arrays import Array
+from fitkit.fitting.about import AboutData, AboutModel, Range
+from fitkit.measures.groups import by_condition
+from fitkit.measures.names import AxisNames
+from fitkit.measures.people import People
+from fitkit.options import Options
+from fitkit.runs.record import Numbers, Record
+
+OF_ONE_FIT = {
+    *("targets", "weights", "blocks", "pairs", "set", "bounds", "vary"),
+    *("optimizer", "budget", "learners", "seed"),
+}
+
+
+class Measured(Record):
+    """What is measured alike in people and in learners."""
+
+    parts: dict[str, Numbers]
+    moments: Numbers  # (conditions, statistics, 3): count, mean and SD
+    sample: list[Numbers] | None  # for each condition, (statistics, individuals)
+    backward: Numbers  # as in `Sudden`
+    shift: Numbers
+
+
+class MeasuredPeople(Measured):
+    n: Numbers  # (conditions, blocks)
+    reliability: Numbers  # (conditions, statistics)
+    se: dict[str, Numbers] = Field(default={})  # the standard error of each value in `parts`, if known
+
+    @classmethod
+    def of(cls, people: People, se: dict[str, Array] | None = None) -> "MeasuredPeople":
+        sample = people.individuals and by_condition(
+            people.individuals.statistics, people.individuals.condition
+        )
+        return cls.model_validate(vars(people) | people.sudden._asdict() | {"sample": sample, "se": se or {}})
+
+
+class MeasuredLearners(Measured):
+    """The rest need the people's deciles, and all but the first need the number of people too."""
+
+    wasserstein: Numbers | None = None  # (conditions, statistics)
+    cohorts: int | None = None  # of the real size, that were simulated for the three below
+    band: Numbers | None = None  # (conditions, statistics, 11, 2): 90% of their means, SDs and deciles
+    expected: Numbers | None = None  # (conditions, statistics, 11): the means of those
+    p: Numbers | None = None  # (conditions, statistics)
+
+
+class History(Record):
+    """Every evaluation of the search."""
+
+    sse: list[float]
+    learners: list[int]
+    params: dict[str, list[float]]
+
+
+class End(Record):
+    """Where one of the search's descents ended."""
+
+    params: dict[str, float]
+    excess: float  # the most by which its SSE may exceed the best one's; 0 if the two agree
+
+
+class FitRecord(Record):
+    format: int = 1
+    version: str
+    hash: str
+    seed: int
+    model: str
+    params: dict[str, float]
+    settings: dict[str, str]
+    free: list[str]
+    sse: float
+    sse_se: float
+    parts: dict[str, float]  # each one's SSE, unweighted
+    parts_se: dict[str, float]
+    weights: dict[str, float]  # of the fitted parts
+    points: dict[str, int]
+    rmsd: dict[str, float | None]  # by part, and for `all` the fitted ones
+    r2: dict[str, float | None]
+    evaluations: int
+    starts: list[float]  # the SSEs at which the final starts ended, lowest first
+    starts_agreeing: int
+    warnings: list[str]
+    near_chance: bool
+    cut_short: bool
+    jackknife: Numbers  # the SSE with each scored cohort left out in turn
+    scored_learners: int
+    view_precision: float | None
+    libraries: dict[str, str]
+    learners: MeasuredLearners
+    history: History
+    about: AboutModel
+    ranges: dict[str, Range]
+    options: Annotated[Options, PlainSerializer(lambda options: options.model_dump(include=OF_ONE_FIT))]
+    data: AboutData
+    labels: AxisNames
+    people: MeasuredPeople
+    other_ends: list[End] = Field(default=[])
+    search_doubt: float = 0  # how much lower the SSE might be, if the search ended without agreement
+    # The rest need the people's sampling error.
+    penalty: float | None = None  # the price of its flexibility
+    intervals: dict[str, tuple[float, float] | None] = Field(default={})  # None where not determined
+    trades: dict[str, list[str]] = Field(default={})  # the parameters whose estimates go with each one's
+
+    @property
+    def expected_sse(self) -> float:
+        return self.sse + (self.penalty or 0)

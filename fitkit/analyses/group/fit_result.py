@@ -1,0 +1,143 @@
+"""The result of fitting one model."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.fit_tables import fit_table, parameter_table
+from fitkit.saving import jsonable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from optuna import Study
+
+BRIEF = (
+    *("model", "params", "settings", "free", "sse", "sse_se", "parts", "parts_se", "weights", "rmsd", "r2"),
+    *("evaluations", "starts", "starts_agreeing", "view_precision", "seed", "warnings", "trades"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A model's best parameters, and how well they fit. Every attribute gives a copy."""
+
+    _record: FitRecord
+
+    def __post_init__(self) -> None:
+        """It can also be made from what `to_dict(full=True)` gave."""
+        object.__setattr__(self, "_record", FitRecord.model_validate(self._record))
+
+    @property
+    def model(self) -> str:
+        return self._record.model
+
+    @property
+    def params(self) -> dict[str, float]:
+        """Free and fixed alike. Pass them as `set` to score, simulate or predict."""
+        return dict(self._record.params)
+
+    @property
+    def sse(self) -> float:
+        """The weighted sum of the fitted parts, on random numbers that the search never saw."""
+        return self._record.sse
+
+    @property
+    def sse_se(self) -> float:
+        """The Monte Carlo standard error of `sse`."""
+        return self._record.sse_se
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """The unweighted SSE of each part that the data allow, fitted or not."""
+        return dict(self._record.parts)
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        """Each free parameter's 90% interval, or None if the data do not determine it."""
+        return {name: self._record.intervals.get(name) for name in self._record.free}
+
+    @property
+    def evaluations(self) -> int:
+        return self._record.evaluations
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._record.warnings)
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A row for each parameter: its value, whether it was free, its bounds, meaning and interval."""
+        return parameter_table(self._record)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """By condition and block: people's error and viewing shares, and the model's (`..._model`)."""
+        return fit_table("curves", self._record)
+
+    @property
+    def individuals(self) -> pd.DataFrame:
+        """By condition and statistic: people's distribution, the model's, and how far apart they are.
+
+        `sd_low` to `sd_high`, and the same for the mean, hold 90% of the model's cohorts of the real size.
+        `p` is the share of those whose deciles lie as far from the model's as people's do, and `p_holm`
+        corrects it for the number of rows.
+        """
+        return fit_table("individuals", self._record)
+
+    @property
+    def backward(self) -> pd.DataFrame:
+        """Errors and viewing shares by blocks since each individual's last error: people and the model."""
+        return fit_table("backward", self._record)
+
+    @property
+    def shifts(self) -> pd.DataFrame:
+        """The distribution of each individual's largest one-block shift of viewing."""
+        return fit_table("shifts", self._record)
+
+    @property
+    def transfer(self) -> pd.DataFrame:
+        """By condition and test stimulus: people's choice proportions and the model's."""
+        return fit_table("transfer", self._record)
+
+    @property
+    def by_item(self) -> dict[str, pd.DataFrame]:
+        """A paper's figures by stimulus beside the model's, for each such part."""
+        return {
+            part: fit_table(part, self._record) for part in self.parts if part in self._record.labels.by_item
+        }
+
+    def plot(self, figure: str = "learning") -> "Figure":
+        """People against the model, in any figure of `Comparison.plot` but ranking, misses and profiles."""
+        from fitkit.analyses.group.figures import OF_FITS  # matplotlib is slow to import
+        from fitkit.style import draw
+
+        return draw(OF_FITS, [self._record], figure)
+
+    def to_optuna(self, storage: str | None = None) -> "Study":
+        """The search's evaluations as an Optuna study: in memory, or in a storage such as sqlite:///fits.db.
+
+        Early evaluations are noisier, as their attribute `learners` shows. So the study's best trial is
+        partly luck, and the estimate to report is `params`.
+        """
+        from fitkit.analyses.group.optuna_study import study_of  # Optuna is slow to import
+
+        return study_of(self._record, storage)
+
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
+        """What `fitkit fit --json` prints, or with `full` all that a run folder keeps."""
+        brief = {key: getattr(self._record, key) for key in BRIEF} | {"intervals": self.intervals}
+        return self._record.as_json() if full else dict(jsonable(brief))
+
+    def _headline(self) -> str:
+        return f"{self.model} on {self._record.data.name}: SSE {self.sse:.4g} ± {self.sse_se:.2g}"
+
+    def __repr__(self) -> str:
+        return f"<Fit of {self._headline()} at {', '.join(f'{k}={v:.3g}' for k, v in self.params.items())}>"
+
+    def _repr_html_(self) -> str:
+        table = self.parameters.to_html(index=False, float_format="{:.4g}".format)
+        warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.warnings)
+        return f"<p><b>{escape(self._headline())}</b></p>{table}<ul>{warnings}</ul>"

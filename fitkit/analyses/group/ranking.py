@@ -1,0 +1,96 @@
+"""Whether one model is really better than another."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.problem import Problem
+from fitkit.analyses.group.record import ComparisonRecord, Gap, Standing
+from fitkit.analyses.group.tables import stacked
+from fitkit.analyses.group.uncertainty.adequacy import is_adequate, misfit_table
+from fitkit.analyses.group.uncertainty.linear import LinearRefits, linear_refits
+from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
+from fitkit.arrays import Array, jackknife_error
+from fitkit.fitting.verdict import TIE, Verdict, for_choosing
+from fitkit.runs.workers import Workers
+
+
+def gap(best: FitRecord, other: FitRecord, sampling: Sampling | str = "") -> Gap:
+    """The difference in plain SSE, with both models' parameters held fixed."""
+    difference, se, margin = other.sse - best.sse, _monte_carlo(best, other), np.nan
+    if isinstance(sampling, Sampling) and other is not best:
+        margin = sampling.margin(_predicted(other, sampling) - _predicted(best, sampling), se)
+    return Gap(
+        difference=difference,
+        difference_se=se,
+        difference_low=difference - margin,
+        difference_high=difference + margin,
+        verdict=_verdict(best, other, difference, margin),
+    )
+
+
+def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
+    """The models in order of the SSE expected on a replication, each set against the first."""
+    refits, rows = sorted(refits, key=lambda x: x.priced.expected_sse), []
+    sampling, best = refits[0].sampling, refits[0].priced
+    predicted = np.array([_predicted(x.fit, sampling) for x in refits])
+    # (samples, models): how each one's expected SSE would vary, leaving out what is the same for all. Its fit
+    # takes up half of the optimism.
+    luck = 2 * sampling.noise @ predicted.T + np.transpose([x.optimism.sum(axis=1) / 2 for x in refits])
+    for i, refit in enumerate(refits):
+        fit, margin = refit.priced, np.nan
+        if i:
+            se = np.hypot((luck[:, i] - luck[:, 0]).std(), _monte_carlo(best, fit))
+            margin = sampling.critical(predicted[i] - predicted[0]) * for_choosing(luck, i) * se
+        difference = fit.expected_sse - best.expected_sse
+        low, high = difference - margin - fit.search_doubt, difference + margin + best.search_doubt
+        verdict = _verdict(best, fit, difference, margin)
+        rows.append(Standing.of(fit, low, high, verdict, is_adequate(refit)))
+    return rows
+
+
+def _verdict(best: FitRecord, other: FitRecord, difference: float, margin: float) -> Verdict:
+    """Without an interval, which makes `margin` NaN, no model is called worse."""
+    if other is best:
+        return "best"
+    if difference <= max(TIE * _monte_carlo(best, other), 1e-9 * best.sse):
+        return "tie"
+    if not difference > margin:
+        return "uncertain"
+    return "worse" if difference > margin + other.search_doubt else "unresolved"
+
+
+def _monte_carlo(one: FitRecord, other: FitRecord) -> float:
+    """Two fits are scored on the same cohorts, so the error of their difference is paired."""
+    return jackknife_error(other.jackknife - one.jackknife)
+
+
+def _predicted(fit: FitRecord, sampling: Sampling) -> Array:
+    return sampling.observed.weighted(fit.learners.parts)
+
+
+def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[ComparisonRecord, Sampling | str]:
+    """The fits, priced and ranked; and the sampling error, or the reason that it is unknown."""
+    problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
+    fits, sampling = [fitted[problem] for problem in problems], sampling_of(problems[0].observed)
+    if isinstance(sampling, str):
+        # A saved fit may have intervals from when the figures had standard errors.
+        return ranked_by_sse(
+            [x.model_copy(update={"intervals": {}, "trades": {}}) for x in fits], sampling
+        ), sampling
+    refits = linear_refits(problems, fits, sampling, workers)
+    record = ComparisonRecord(
+        fits=[x.priced for x in refits],
+        gaps=[gap(fits[0], fit, sampling) for fit in fits],
+        standings=standings(refits),
+        sampling=sampling.record,
+        refits={"misfit": stacked({x.fit.model: misfit_table(x) for x in refits})},
+    )
+    return record, sampling
+
+
+def ranked_by_sse(fits: Sequence[FitRecord], why: str) -> ComparisonRecord:
+    """For fits whose sampling error is unknown, and for the reason given."""
+    fits = sorted((fit.model_copy(update={"penalty": None}) for fit in fits), key=lambda fit: fit.sse)
+    return ComparisonRecord(fits=fits, gaps=[gap(fits[0], fit) for fit in fits], sampling=why)

@@ -1,0 +1,101 @@
+"""The result of comparing models on a group."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fitkit.analyses.group.finding import finding
+from fitkit.analyses.group.fit_result import Fit
+from fitkit.analyses.group.record import ComparisonRecord
+from fitkit.analyses.group.tables import comparison_tables, ranking_table
+from fitkit.analyses.result import Result
+from fitkit.errors import unknown
+from fitkit.saving import jsonable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+IN_JSON = (
+    "weights",
+    "robustness",
+    "misfit",
+    "autocorrelation",
+    "individuals",
+    "held_out",
+    "parameter_intervals",
+    "profiles",
+)
+
+
+class Comparison(Result[ComparisonRecord]):
+    """Models' fits to the same data, and their ranking. Index it by a model's name to get that fit."""
+
+    _kind = "comparison"
+
+    @cached_property
+    def fits(self) -> tuple[Fit, ...]:
+        """In rising order of SSE. `table` has the ranking, which allows for flexibility too."""
+        return tuple(map(Fit, self._record.fits))
+
+    @property
+    def finding(self) -> str:
+        """The result in plain words."""
+        return finding(self._record)
+
+    @property
+    def failed(self) -> dict[str, str]:
+        """The models that could not be fitted, each with the reason."""
+        return dict(self._record.failed)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each model, best first, as in `comparison.csv`."""
+        return ranking_table(self._record)
+
+    @property
+    def noise_floor(self) -> dict[str, float] | None:
+        """The SSE that the true model would be expected to leave: each part's, and their weighted `total`."""
+        return self._record.floor
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that has rows, as in a run folder's `tables`."""
+        return comparison_tables(self._record)
+
+    def __getitem__(self, model: str) -> Fit:
+        fits = {fit.model: fit for fit in self.fits}
+        if model not in fits:
+            raise KeyError(unknown("fit of", model, fits))
+        return fits[model]
+
+    def plot(self, figure: str = "learning") -> "Figure":
+        """A figure of the report: ranking, misses, learning, viewing, transfer, measures, residuals,
+        individuals, pairs, spread, backward, shifts or profiles."""
+        return self._plot(figure)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fitkit compare --json` prints."""
+        record = self._record
+        facts = {
+            "finding": self.finding,
+            "fits": [
+                fit.to_dict() | gap.model_dump() for fit, gap in zip(self.fits, record.gaps, strict=True)
+            ],
+            "ranking": [standing.model_dump() for standing in record.ranking],
+            "failed": record.failed,
+            "left_out": record.left_out,
+            "intervals_from": None if isinstance(record.sampling, str) else record.sampling.source,
+            "noise_floor": record.floor,
+            "noise_floor_range": None if isinstance(record.sampling, str) else record.sampling.floor_range,
+            "tables": {name: x.to_dict("records") for name, x in self.tables.items() if name in IN_JSON},
+        }
+        return dict(jsonable(facts))
+
+    def _brief(self) -> pd.DataFrame:
+        return self.table[["model", "sse", "sse_se", "penalty", "expected_sse", "verdict", "adequate", "r2"]]
+
+
+def refit_tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    """Those of its `tables` that are ready, without the second that it takes to make the rest."""
+    return comparison._record.refits

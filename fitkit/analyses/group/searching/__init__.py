@@ -1,0 +1,1 @@
+"""The search for one model's best parameters, and their score on fresh learners."""

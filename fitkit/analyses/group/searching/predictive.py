@@ -1,0 +1,75 @@
+"""Whether a model's learners differ from one another as people do, judged on cohorts of the real size."""
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from fitkit.analyses.group.fit_record import MeasuredLearners
+from fitkit.analyses.group.problem import Problem
+from fitkit.arrays import Array
+from fitkit.measures.groups import by_condition, moments
+from fitkit.measures.individuals import Individuals
+from fitkit.measures.parts.part import Measures
+from fitkit.measures.sudden import sudden_learning
+
+COHORTS, FOR_EACH_TEST = 2000, 40
+BAND = 0.05, 0.95
+SHOWN = 150  # simulated learners kept from each condition, for scatter plots
+
+
+def describe_learners(problem: Problem, pool: Individuals, parts: Measures) -> MeasuredLearners:
+    groups, roster = by_condition(pool.statistics, pool.condition), problem.observed.people.roster
+    shown = (np.linspace(0, x.shape[1] - 1, min(SHOWN, x.shape[1])).astype(int) for x in groups)
+    against_people: dict[str, Any] = {}
+    if (deciles := parts.get("individuals")) is not None:
+        against_people = {} if roster is None else _predictive(problem, pool, roster, deciles)
+        against_people["wasserstein"] = _distances(problem, deciles, groups)
+    return MeasuredLearners(
+        parts=parts,
+        moments=moments(pool.statistics, pool.condition),
+        sample=[x[:, some].round(4) for x, some in zip(groups, shown, strict=True)],
+        **sudden_learning(pool)._asdict(),
+        **against_people,
+    )
+
+
+def _gap(one: Array, other: Array) -> Array:
+    return np.abs(one - other).mean(axis=-1, dtype=float)  # type: ignore[no-any-return]
+
+
+def _predictive(problem: Problem, pool: Individuals, roster: Array, deciles: Array) -> dict[str, Any]:
+    """Bands and expectations of the mean, the SD and the deciles; p-values for the gap between deciles."""
+    people, rng = problem.observed.people, np.random.default_rng([problem.options.seed, 1])
+    missing = np.isnan(people.individuals.statistics) if people.individuals else None
+    # Enough that a p-value can fall well below .05 after correction for all of the tests.
+    count = max(COHORTS, FOR_EACH_TEST * int(np.isfinite(people.parts["individuals"][..., 4]).sum()))
+    cohorts = pool.distributions(pool.replaying(roster, count, rng), missing)
+    observed, chance = _gap(people.parts["individuals"], deciles), _gap(cohorts[..., 2:], deciles)
+    p = (1 + (chance >= observed - 1e-12).sum(axis=0)) / (1 + count)
+    return {
+        "cohorts": count,
+        "band": np.moveaxis(np.quantile(cohorts, BAND, axis=0), 0, -1),
+        "expected": cohorts.mean(axis=0),
+        "p": np.where(np.isnan(observed), np.nan, p),
+    }
+
+
+def _distances(problem: Problem, deciles: Array, groups: list[Array]) -> Array:
+    """Wasserstein distances (conditions, statistics). Where only deciles are known, their mean gap."""
+    people = problem.observed.people
+    if people.individuals is None:
+        return _gap(deciles, people.parts["individuals"])
+
+    def distance(*samples: Array) -> float:
+        real, simulated = (x[np.isfinite(x)] for x in samples)
+        return (
+            float(scipy.stats.wasserstein_distance(real, simulated))
+            if len(real) and len(simulated)
+            else np.nan
+        )
+
+    pairs = zip(
+        by_condition(people.individuals.statistics, people.individuals.condition), groups, strict=True
+    )
+    return np.array([list(map(distance, real, simulated)) for real, simulated in pairs])

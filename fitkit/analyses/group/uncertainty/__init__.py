@@ -1,0 +1,1 @@
+"""What the people's sampling error does to a fit: its price, its adequacy and its intervals."""

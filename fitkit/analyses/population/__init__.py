@@ -1,0 +1,1 @@
+"""How are a model's parameters distributed over people? `--population`, by marginal likelihood."""

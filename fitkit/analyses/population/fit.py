@@ -1,0 +1,64 @@
+"""From problems to fitted populations, through the cache and the workers."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from fitkit.analyses.population.curves import curves
+from fitkit.analyses.population.distribution import Moments
+from fitkit.analyses.population.evidence import weigh_choices, weigh_evidence
+from fitkit.analyses.population.problem import PopulationProblem
+from fitkit.analyses.population.rounds import units_in_round
+from fitkit.analyses.population.search import climb, plan_of
+from fitkit.errors import FitError, counted
+from fitkit.runs.record import Numbers, Packed, Record, Table
+from fitkit.runs.workers import Dispatcher, Job, Workers
+
+
+class PopulationFit(Record):
+    vector: Numbers  # of the distribution's parameters
+    doubt: float
+    scatter: float
+    loglik: Numbers  # (2, people): each one's log marginal likelihood, and its Monte Carlo error
+    choices: Numbers | None  # the same for the choices alone, if viewing was fitted too
+    moments: list[Moments]
+    places: list[Packed]
+    curves: Table | None
+
+
+def fit_populations(
+    problems: Sequence[PopulationProblem], workers: Workers, for_report: bool = True
+) -> list[PopulationFit | FitError]:
+    """A recovery study has no use for the curves, or for the likelihood of the choices alone."""
+
+    def job(x: PopulationProblem) -> Job[PopulationProblem]:
+        units = (len(plan_of(x)) + 3 + 6 * (x.viewing and for_report)) * units_in_round(x)
+        return Job(x, x.space.model, x.space.label, x.key, units, "population" if for_report else "cohorts")
+
+    def announce(due: list[Job[PopulationProblem]], saved: list[PopulationFit]) -> None:
+        if due and for_report:
+            people = counted(len(due[0].problem.people), "person", "people")
+            logging.getLogger("fitkit").info(
+                f"Fitting {counted(len(due), 'model')} to a population of {people}"
+            )
+
+    return workers.complete(list(map(job, problems)), partial(_fit, for_report), PopulationFit, announce)
+
+
+def _fit(for_report: bool, job: Job[PopulationProblem], run: Dispatcher[PopulationProblem]) -> PopulationFit:
+    summit = climb(run)
+    loglik, error, visits = weigh_evidence(run, summit.vector, summit.visits)
+    return PopulationFit(
+        vector=summit.vector,
+        doubt=summit.doubt,
+        scatter=summit.scatter,
+        loglik=np.array([loglik, error]),
+        choices=np.array(weigh_choices(run, summit.vector)[:2])
+        if job.problem.viewing and for_report
+        else None,
+        moments=[x.moments for x in visits],
+        places=[x.places for x in visits],
+        curves=run.last(partial(curves, summit.vector)) if for_report else None,
+    )

@@ -1,0 +1,1 @@
+"""One person's marginal likelihood, by importance sampling within a particle filter."""

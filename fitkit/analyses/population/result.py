@@ -1,0 +1,99 @@
+"""The result of fitting models to a population."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fitkit.analyses.population.record import PopulationRecord
+from fitkit.analyses.population.words import Finding
+from fitkit.analyses.result import Result
+from fitkit.saving import jsonable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Populations(Result[PopulationRecord]):
+    """Each model's distribution of parameters over people. Every attribute gives a copy."""
+
+    _kind = "population"
+
+    @property
+    def finding(self) -> str:
+        """The result in plain words."""
+        return str(Finding(self._record))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each model, best first by `score`: its log marginal likelihood less its `penalty`.
+
+        `viewing` is the part for viewing, given the choices. `low` and `high` bound how far a model is
+        `behind` the best, at 90%. The last two columns come from random-effects selection.
+        """
+        return self._record.ranking.copy()
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """Each parameter's median, with a 95% interval, and the 10th and 90th percentiles over people."""
+        return self._record.parameters.copy()
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Each effect on the z scale, with a 95% interval. `like` names parameters that could carry it
+        too."""
+        return self._record.effects.copy()
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """Each person's posterior mean and 95% interval, for every model and parameter."""
+        return self._record.posteriors.copy()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those above, the medians in each group, joint tests, each person's likelihoods, and the curves."""
+        return {name: table.copy() for name, table in self._record.tables.items()}
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._record.warnings)
+
+    @property
+    def failed(self) -> dict[str, str]:
+        """The models that could not be fitted, each with the reason."""
+        return dict(self._record.failed)
+
+    def plot(self, figure: str = "learning") -> "Figure":
+        """A figure of the report: ranking, effects, distributions, learning or viewing."""
+        return self._plot(figure)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--population --json` prints."""
+        record = self._record
+
+        def rows(table: pd.DataFrame, model: str) -> list[dict[Any, Any]]:
+            return table[table["model"] == model].drop(columns="model").to_dict("records")
+
+        populations = [
+            x
+            | {"parameters": {p.pop("parameter"): p for p in rows(record.parameters, x["model"])}}
+            | {
+                name: rows(getattr(record, name), x["model"])
+                for name in ("effects", "medians", "joint_tests")
+            }
+            | {"fixed": record.fixed[x["model"]]}
+            for x in record.ranking.to_dict("records")
+        ]
+        facts = {"finding": self.finding, "people": len(record.predictors), "populations": populations}
+        return dict(
+            jsonable(
+                facts | {"failed": record.failed, "left_out": record.left_out, "warnings": record.warnings}
+            )
+        )
+
+    def _brief(self) -> pd.DataFrame:
+        return (
+            self.table[["model", "verdict", "log_likelihood", "log_likelihood_se", "behind", "low", "high"]]
+            .round(1)
+            .astype(str)
+            .replace("nan", "")
+        )

@@ -1,0 +1,97 @@
+"""Fit each model's population, and gather all that is reported."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from fitkit.analyses.population.estimates import Estimates, Row
+from fitkit.analyses.population.fit import PopulationFit, fit_populations
+from fitkit.analyses.population.problem import pose_population
+from fitkit.analyses.population.ranking import ranked
+from fitkit.analyses.population.record import COLUMNS, PopulationRecord
+from fitkit.contract.model import Model
+from fitkit.data.dataset import Dataset
+from fitkit.errors import FitError
+from fitkit.fitting.about import AboutData, AboutModel, Range
+from fitkit.options import Options
+from fitkit.runs.workers import Workers
+from fitkit.version import VERSION
+
+log = logging.getLogger("fitkit")
+
+
+def compare_populations(
+    models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers
+) -> PopulationRecord:
+    problems, warnings = pose_population(models, data, options)
+    results = dict(zip(problems, fit_populations(problems, workers), strict=True))
+    fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PopulationFit)}
+    failed = {
+        x.space.label: f"{x.space.label} could not be fitted: {str(error).removesuffix('.')}."
+        for x, error in results.items()
+        if x not in fits
+    }
+    if not fits:
+        raise FitError(" ".join([*failed.values(), "Check the model, its bounds and any fixed values."]))
+    for failure in failed.values():
+        log.warning(failure)
+    ranking, each = ranked(fits), {x.space.label: Estimates(x, fit) for x, fit in fits.items()}
+    each = {label: each[label] for label in ranking["model"]}
+
+    for caution in (cautions := list(_cautions(ranking, options))):
+        log.warning(caution)
+
+    def table(name: str) -> Any:
+        rows = [{"model": label} | row for label, x in each.items() for row in getattr(x, name)()]
+        return pd.DataFrame(rows, columns=["model", *COLUMNS[name].split()])
+
+    return PopulationRecord(
+        data=AboutData.of(data),
+        ranking=ranking,
+        **{name: table(name) for name in COLUMNS},
+        likelihoods=pd.DataFrame([{"model": label} | row for label, x in each.items() for row in _people(x)]),
+        predictors=problems[0].predictors.reset_index(names="subject", allow_duplicates=True),
+        curves=pd.concat({label: x.fit.curves for label, x in each.items()}, names=["model", None])
+        .reset_index(0)
+        .reset_index(drop=True),
+        formulas=list(options.effect),
+        about={label: AboutModel.of(x.problem.space.model) for label, x in each.items()},
+        ranges={label: {p.name: Range.of(p) for p in x.problem.free} for label, x in each.items()},
+        fixed={
+            label: {
+                k: v
+                for k, v in x.problem.space.fixed.items()
+                if x.problem.viewing or not k.startswith("view_")
+            }
+            for label, x in each.items()
+        },
+        failed=failed,
+        warnings=[*cautions, *warnings],
+        seed=options.seed,
+        version=VERSION,
+    )
+
+
+def _people(estimates: Estimates) -> Iterable[Row]:
+    problem, (loglik, error) = estimates.problem, estimates.fit.loglik
+    for i, person in enumerate(x.person for x in problem.people):
+        who = {
+            "subject": person.name,
+            "condition": " + ".join(person.design.conditions),
+            "answers": person.answers,
+        }
+        choices = loglik[i] if estimates.fit.choices is None else estimates.fit.choices[0, i]
+        yield who | {"log_likelihood": loglik[i], "log_likelihood_se": error[i], "choices": choices}
+
+
+def _cautions(ranking: pd.DataFrame, options: Options) -> Iterable[str]:
+    for row in ranking[~ranking["settled"]].to_dict("records"):
+        yield (
+            f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of "
+            f"{row['log_likelihood_se']:.1f}, and its search was still moving by {row['search_doubt']:.1f}. "
+            "It is probably too low, so the "
+            "model is not called worse. Try --learners "
+            f"{4 * options.learners}{', without --budget' if options.budget else ''}."
+        )

@@ -1,0 +1,246 @@
+"""What fitted populations say, in words that claim no more than the numbers support."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from fitkit.analyses.population.record import DEGREE, PopulationRecord
+from fitkit.errors import counted, in_words, some
+from fitkit.fitting.selection import CONVINCING
+from fitkit.fitting.verdict import ALPHA
+from fitkit.report.names import Name, name_of
+from fitkit.report.wording import Worry, number, p_value
+
+PILED = 2  # a mean or SD of z beyond which most people are at an end of the range
+LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likelihood, if viewing is fitted
+Row = dict[Any, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    record: PopulationRecord
+    name: Callable[[str], str] = str  # what a model is called
+
+    @property
+    def best(self) -> Row:
+        return self.record.ranking.to_dict("records")[0]
+
+    @property
+    def people(self) -> str:
+        kind = ("simulated learner", "") if self.record.data.simulated else ("person", "people")
+        return counted(len(self.record.predictors), *kind)
+
+    @property
+    def leader(self) -> str:
+        """The model whose effects are reported first: the best of those that have any."""
+        return str([*self.record.effects["model"], self.best["model"]][0])
+
+    def rows(self, table: str, **values: object) -> list[Row]:
+        """The leader's rows of a table."""
+        wanted = (values | {"model": self.leader}).items()
+        return [
+            x for x in getattr(self.record, table).to_dict("records") if all(x[k] == v for k, v in wanted)
+        ]
+
+    def of_models(self) -> str:
+        name, rest = self.name(self.best["model"]), self.record.ranking.to_dict("records")[1:]
+        if not rest:
+            return f"We fitted {name} to the population of these {self.people}, with no rival."
+        if close := [self.name(x["model"]) for x in rest if x["verdict"] != "worse"]:
+            return (
+                f"These {self.people} are best described by {name}, but not clearly better than by "
+                f"{some(close)}."
+            )
+        rivals = self.name(rest[0]["model"]) if len(rest) == 1 else f"any of the other {len(rest)} models"
+        return f"These {self.people} are described clearly better by {name} than by {rivals}."
+
+    def of_effects(self) -> Iterator[str]:
+        effects = self.rows("effects")
+        found = sorted((x for x in effects if x["p"] < ALPHA), key=lambda x: x["p"])
+        for x in found[:3] or effects[: len(effects) == 1]:
+            level = f" ({x['level']})" * (
+                sum(y["parameter"] == x["parameter"] and y["predictor"] == x["predictor"] for y in effects)
+                > 1
+                and bool(x["level"])
+            )
+            verb = "depends" if x["p"] < ALPHA else "does not clearly depend"
+            corrected = ", corrected" * (not x["fitted"])
+            yield (
+                f"In {self.name(self.leader)}, {x['parameter']} {verb} on {x['predictor']}{level} (p "
+                f"{p_value(x['p'])}{corrected}){self._medians(x)}."
+            )
+        if found[3:]:
+            yield f"There {'are' if found[4:] else 'is'} {counted(len(found) - 3, 'further effect')}."
+        if effects[1:] and not found:
+            yield (
+                f"In {self.name(self.leader)}, {'none of the' if effects[2:] else 'neither of the'} "
+                f"{len(effects)} effects is clear by itself."
+            )
+            for x in self.rows("joint_tests"):
+                if x["p"] < ALPHA:
+                    yield f"But together they show that {x['predictor']} matters (p {p_value(x['p'])})."
+
+    def step(self, effect: Row) -> str:
+        """What an effect's estimate is the change for."""
+        if not effect["level"]:
+            return f"for each unit of {effect['predictor']}"
+        if effect["level"].startswith(f"{DEGREE} "):
+            return f"for each unit of {effect['predictor']}, {effect['level']}"
+        medians = self.record.medians
+        cases = medians["at"][medians["predictor"] == effect["predictor"]].unique()
+        return f"for {effect['level']}" + f" against {cases[0]}" * (":" not in effect["predictor"])
+
+    def _medians(self, effect: Row) -> str:
+        if not effect["fitted"]:  # then they are too rough to quote
+            return ""
+        cases = self.rows("medians", parameter=effect["parameter"], predictor=effect["predictor"])
+        words = [f"{x['median']:.3g} {'at' if ' SD (' in x['at'] else 'for'} {x['at']}" for x in cases]
+        return f": its median is {in_words(words)}" if len(words) <= 4 else ""
+
+    def of_doubts(self) -> Iterator[str]:
+        """A clear effect may belong to another parameter. Where none is clear, two may hide each other."""
+        effects, said = self.rows("effects"), set()
+        if len({x["parameter"] for x in effects if x["p"] < ALPHA and not x["fitted"]}) > 1:
+            yield "Each parameter was tried alone, so one true effect may be showing in several."
+        for x in [x for x in effects if x["p"] < ALPHA] or [
+            x for x in effects if x["p_uncorrected"] < 0.2 or effects[1:]
+        ]:
+            rivals = [
+                y
+                for y in x["like"].split(", ")
+                if y and frozenset((x["parameter"], y, x["predictor"])) not in said
+            ]
+            said |= {frozenset((x["parameter"], y, x["predictor"])) for y in rivals}
+            if rivals:
+                yield (
+                    f"These data cannot tell an effect of {x['predictor']} on {x['parameter']} from one on "
+                    f"{' or '.join(rivals)}."
+                )
+
+    @property
+    def close_calls(self) -> list[str]:
+        """The models that are worse by so little that another seed could undo it."""
+        rows = self.record.ranking.dropna(subset="viewing").query("verdict == 'worse'")
+        return [self.name(x) for x in rows["model"][rows["low"] < LUCK * len(self.record.predictors)]]
+
+    @property
+    def piled(self) -> list[str]:
+        """The leader's parameters that put most people at an end of the range."""
+        return [x["parameter"] for x in self.rows("parameters") if max(abs(x["z_mean"]), x["z_sd"]) > PILED]
+
+    def __str__(self) -> str:
+        best, ranking = self.best, self.record.ranking
+        sentences = [
+            self.of_models(),
+            f"Its log marginal likelihood is {best['log_likelihood']:,.1f}, with a Monte Carlo error of "
+            f"{best['log_likelihood_se']:.1f}.",
+            *self.of_effects(),
+            *list(self.of_doubts())[:2],
+        ]
+        if self.piled:
+            sentences.append(
+                f"Most people lie at a bound of {some(self.piled)}, so do not trust the median of any "
+                f"parameter that trades with {'them' if self.piled[1:] else 'it'}."
+            )
+        if restless := list(ranking["model"][~ranking["settled"]]):
+            sentences.append(f"The estimate has not settled for {some(restless)}.")
+        if close := self.close_calls:
+            sentences.append(f"Another --seed could undo the verdict on {some(close)}.")
+        if self.record.failed:
+            sentences.append(f"{in_words(self.record.failed)} could not be fitted.")
+        return " ".join(sentences)
+
+
+FEW = 20  # people, below which a population is known only roughly
+
+
+def _of_effect(finding: Finding) -> list[str]:
+    if not (rows := finding.rows("effects")):
+        return []
+    x = min(rows, key=lambda x: x["p"])
+    sd = finding.rows("parameters", parameter=x["parameter"])[0]["z_sd"]
+    size, low, high = (number(x[key] / sd, 2) for key in ("estimate", "low", "high"))
+    meaning = finding.record.ranges[finding.leader][x["parameter"]].meaning
+    name, step = x["parameter"] + f" ({meaning})" * bool(meaning), finding.step(x)
+    return [
+        f"Measured in standard deviations between people, {name} changes by {size} {step} (95% "
+        f"interval {low} to {high}).",
+        "The p-value is the chance of a difference this large if there were really none.",
+    ]
+
+
+def _of_ranking(finding: Finding) -> list[str]:
+    best, *rest = finding.record.ranking.to_dict("records")
+    words = [
+        "A model is scored by its log likelihood: how probable it makes what each person did, when that "
+        "person’s parameters are drawn from one fitted population."
+    ]
+    if not rest:
+        return [
+            *words,
+            f"Here that is {number(best['log_likelihood'], 1)}, with a simulation error of "
+            f"{best['log_likelihood_se']:.1f}.",
+        ]
+    second = rest[0]
+    return [
+        *words,
+        f"The runner-up, {finding.name(second['model'])}, is {number(second['behind'], 1)} behind (90% "
+        f"interval {number(second['low'], 1)} to {number(second['high'], 1)}).",
+        "A lead is clear only if that interval, over samples of people, stays above 0, and the rival’s "
+        "estimate has settled.",
+    ]
+
+
+def _worries(finding: Finding) -> Iterator[Worry]:
+    record, ranking, name = finding.record, finding.record.ranking, finding.name
+    if record.failed:
+        yield Worry(
+            f"{some(list(record.failed))} could not be fitted.",
+            "Check the bounds and any fixed values.",
+            "warnings",
+        )
+    if restless := [name(x) for x in ranking["model"][~ranking["settled"]]]:
+        what = f"The likelihood has not settled for {some(restless)}, and is probably too low."
+        yield Worry(what, "Raise --learners, and leave out any --budget.", "warnings")
+    if close := finding.close_calls:
+        what = f"The verdict on {some(close)} is so close that the luck of the search could undo it."
+        yield Worry(what, "Run it again with another --seed.", "ranking")
+    for doubt in list(finding.of_doubts())[:2]:
+        yield Worry(doubt, "Say so, and do not name one parameter as the cause.", "effects")
+    if left := (record.data.participants or 0) - len(record.predictors):
+        yield Worry(
+            f"We left out {counted(left, 'participant')} with no answers or a missing predictor.",
+            "Report that.",
+            "warnings",
+        )
+    if count := len(record.data.warnings):
+        yield Worry(
+            f"Reading the data raised {counted(count, 'warning')}.",
+            "Check that the data were read as you meant.",
+            "warnings",
+        )
+    common = ranking.sort_values("frequency").to_dict("records")[-1]
+    if common["model"] != finding.best["model"] and common["protected_exceedance"] >= CONVINCING:
+        what = (
+            f"More people are best described by {name(common['model'])}, so the lead comes from a minority."
+        )
+        yield Worry(what, "Report both, and look at who they are.", "ranking")
+    if len(record.predictors) < FEW:
+        yield Worry(
+            f"A population of {finding.people} is known only roughly.",
+            "Check the design with fitkit recover --population.",
+        )
+    if piled := finding.piled:
+        what = f"In {name(finding.leader)}, most people lie at an end of the allowed range of {some(piled)}."
+        yield Worry(
+            what,
+            "Trust neither those values nor the medians of any parameter that trades with them.",
+            "parameters",
+        )
+    yield Worry(
+        "Even the best model may miss what people did.", "Look at its curves beside theirs.", "curves"
+    )
+
+
+def names_in(record: PopulationRecord) -> dict[str, Name]:
+    return {label: name_of(label, about) for label, about in record.about.items()}

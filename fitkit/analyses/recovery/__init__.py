@@ -1,0 +1,1 @@
+"""Could this design tell the models and their parameters apart? `fitkit recover`."""

@@ -1,0 +1,1 @@
+"""Which model suits each person? `--per-subject`, by maximum likelihood."""

@@ -1,0 +1,230 @@
+"""One person's most likely parameters, and their score on random numbers that the search never saw."""
+
+import logging
+import timeit
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+from scipy.special import chdtri, logsumexp
+
+from fitkit.arrays import Array, jackknife_error
+from fitkit.errors import FATAL, FitError, counted
+from fitkit.likelihood.filtering import Filtered, slices_of
+from fitkit.likelihood.problem import PersonProblem
+from fitkit.optimize.evolution import GENERATION, Evolution
+from fitkit.optimize.named import optimizer_named
+from fitkit.runs.progress import duration
+from fitkit.runs.record import Numbers, Record
+from fitkit.runs.workers import Job, Workers
+from fitkit.simd.streams import uniform
+from fitkit.simulation.failures import describe
+
+SCREENED, STEP = 512, 0.15
+FILTERS, MORE_PARTICLES = 10, 10  # independent filters in a score, and their size as a multiple of --learners
+FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood; else a filter is degenerate
+ENLARGED = (
+    1,
+    4,
+    16,
+)  # the factors on a score's particles, tried in turn while its filters are degenerate
+EVALUATIONS = 200  # for each parameter, with the optimizers that take one point at a time
+
+
+class Generations(NamedTuple):
+    """One stage of a race between runs of CMA-ES."""
+
+    runs: int
+    generations: int
+    particles: float = 1  # as a multiple of --learners
+
+
+EXACT = Generations(32, 20), Generations(8, 30), Generations(2, 70)
+NOISY = Generations(14, 14, 0.2), Generations(4, 24, 0.6), Generations(1, 28, 2)
+
+
+class PersonFit(Record):
+    params: dict[str, float]
+    evaluations: int
+    loglik: tuple[float, float]  # of the choices and of the viewing
+    se: float = 0  # from Monte Carlo error
+    doubt: float = 0  # how much higher the log likelihood could be, if the filters are degenerate
+    ess: float | None = None  # the fewest effective particles, if the model has hidden randomness
+    p: list[Numbers]  # for each task: (trials, categories)
+    attention: list[Numbers]  # and (trials, dimensions)
+    held_out: tuple[float, float] | None = None  # the log likelihoods of the last blocks
+
+
+def fit_person(problem: PersonProblem) -> PersonFit:
+    try:
+        values, evaluations = _search(problem)
+        held_out = _held_out(problem, blocks) if (blocks := problem.options.holdout_blocks) else None
+        scored = score(problem, values)
+    except FATAL:
+        raise
+    except Exception as error:
+        raise FitError(describe(error)) from None
+    if not np.isfinite(scored["loglik"]).all():
+        raise FitError("the data were impossible at every try")
+    return PersonFit(params=values, evaluations=evaluations, held_out=held_out, **scored)
+
+
+def _cost(stages: Sequence[Generations]) -> int:
+    return GENERATION * sum(stage.runs * stage.generations for stage in stages)
+
+
+def stages_of(problem: PersonProblem) -> list[Generations]:
+    stages, budget = NOISY if problem.random else EXACT, problem.options.budget
+    scale = budget / (SCREENED + _cost(stages)) if budget else 1
+    return [stage._replace(generations=int(stage.generations * scale)) for stage in stages]
+
+
+def _search(problem: PersonProblem) -> tuple[dict[str, float], int]:
+    size, options, calls = len(problem.space.free), problem.options, count()
+    if not size:
+        return problem.space.values({}), 0
+    if options.optimizer != "auto":
+        budget, seed = options.budget or EVALUATIONS * size, int(problem.random_key("search") * 2**31)
+        optimizer = optimizer_named(options.optimizer)
+        position, _ = optimizer(
+            lambda x: -problem.loglik(x[None], options.learners, "search")[0], size, budget, seed
+        )
+        return problem.space.at(position), budget
+
+    stages, rng = stages_of(problem), problem.rng("search")
+    screened = options.budget - _cost(stages) if options.budget else SCREENED
+
+    def costs(points: Array, particles: float) -> Array:
+        return -problem.loglik(points, particles * options.learners, "search", next(calls))
+
+    points = scipy.stats.qmc.Sobol(size, seed=rng).random_base2((screened - 1).bit_length())[:screened]
+    if not options.is_blind:
+        points[0] = [p.position(p.default) for p in problem.space.free]
+    points = points[np.argsort(costs(points, stages[0].particles), kind="stable")]
+    evolution, finalists = Evolution(points[: stages[0].runs], STEP, rng), [points[:1]]
+    for stage in stages:
+        evolution.keep(stage.runs)
+        for _ in range(stage.generations):
+            generation = evolution.ask()
+            evolution.tell(
+                found := costs(generation.reshape(-1, size), stage.particles).reshape(-1, GENERATION)
+            )
+        if stage.generations:
+            finalists += [evolution.centre.clip(0, 1), generation.reshape(-1, size)[None, found.argmin()]]
+    points = np.concatenate(finalists)[-8:]
+    return problem.space.at(points[costs(points, MORE_PARTICLES).argmin()]), screened + _cost(stages)
+
+
+def _filters(
+    problem: PersonProblem, values: Mapping[str, float], held: int = 0, factor: int = 1
+) -> list[Filtered]:
+    """Independent filters on each task. They take the place of candidates along the last axis."""
+    filters, particles = (
+        (FILTERS, factor * MORE_PARTICLES * problem.options.learners) if problem.random else (1, 1)
+    )
+    ends = [slices_of(task, particles, task.before_last(held)) for task in problem.person.tasks]
+    params = {name: np.array([value]) for name, value in values.items()}
+    each = [
+        problem.filtered(
+            params, uniform(problem.random_key("score", i), np.arange(particles))[None], ends, trace=True
+        )
+        for i in range(filters)
+    ]
+    return [
+        Filtered(own, *(np.concatenate(x, axis=-1) for x in list(zip(*runs, strict=True))[1:]))
+        for own, runs in zip(ends, zip(*each, strict=True), strict=True)
+    ]
+
+
+@np.errstate(invalid="ignore")
+def _pooled(loglik: Array) -> Array:
+    """(slices, 2): as from one filter with the particles of all. Likelihoods are averaged, not their logs."""
+    so_far = logsumexp(loglik.reshape(-1, loglik.shape[-1]).cumsum(axis=0), axis=1, b=1 / loglik.shape[-1])
+    return np.diff(so_far, prepend=0).reshape(-1, 2)
+
+
+def is_degenerate(ess: float | None, se: float) -> bool:
+    return ess is not None and (ess < FEWEST_EFFECTIVE or se > LARGEST_ERROR)
+
+
+def score(problem: PersonProblem, values: Mapping[str, float]) -> dict[str, Any]:
+    """The fields of a `PersonFit` that come from fresh filters, enlarged while they are degenerate."""
+    facts = _score(problem, values, ENLARGED[0])
+    for factor in ENLARGED[1:]:
+        fits_in_memory = factor * MORE_PARTICLES * problem.options.learners <= problem.room
+        if is_degenerate(facts["ess"], facts["se"]) and fits_in_memory:
+            facts = _score(problem, values, factor)
+    return facts
+
+
+def _shortfall(logliks: Array) -> float:
+    """How far the pooled estimate of some independent filters could lie below the truth.
+
+    A filter's log likelihood is nearly normal, with a mean that is too low by half its variance (Bérard,
+    Del Moral & Doucet, 2014). This takes that variance at its upper 95% limit.
+    """
+    if not np.isfinite(logliks).all():
+        return np.inf
+    freedom = len(logliks) - 1
+    variance = freedom * logliks.var(ddof=1) / chdtri(freedom, 0.95)
+    highest = logliks.mean() + variance / 2 + 2 * np.sqrt(variance / len(logliks))
+    return float(max(highest - logsumexp(logliks, b=1 / len(logliks)), 0))
+
+
+def _score(problem: PersonProblem, values: Mapping[str, float], factor: int) -> dict[str, Any]:
+    tasks = _filters(problem, values, factor=factor)
+    loglik = np.sum([_pooled(task.loglik).sum(axis=0) for task in tasks], axis=0)
+    facts: dict[str, Any] = {"loglik": loglik.tolist(), "se": 0.0, "ess": None}
+    if problem.random and np.isfinite(loglik).all():
+        totals = [task.loglik.sum(axis=(0, 1)) for task in tasks]
+        errors = [jackknife_error([logsumexp(np.delete(x, i)) for i in range(FILTERS)]) for x in totals]
+        facts |= {
+            "se": float(np.linalg.norm(errors)),
+            "ess": float(min(x.ess.min(axis=0).mean() for x in tasks)),
+        }
+        if is_degenerate(facts["ess"], facts["se"]):
+            facts["doubt"] = sum(map(_shortfall, totals))
+    return facts | {
+        name: [getattr(x, name).mean(axis=-1).round(6) for x in tasks] for name in ("p", "attention")
+    }
+
+
+def _held_out(problem: PersonProblem, blocks: int) -> tuple[float, float] | None:
+    """The log likelihood of the last blocks given the earlier ones, at a fit to those earlier ones."""
+    earlier = problem.without_last(blocks)
+    if not 0 < earlier.person.answers < problem.person.answers:
+        return None
+    tasks = zip(_filters(problem, _search(earlier)[0], blocks), earlier.person.tasks, strict=True)
+    later = [_pooled(task.loglik)[task.ends > len(fitted.block)] for task, fitted in tasks]
+    choices, viewing = np.fmax(np.concatenate(later).sum(axis=0), -np.inf)
+    return choices, viewing
+
+
+def time_for_people(problems: Sequence[PersonProblem], people: int) -> str:
+    """The time to fit this many people, each like the one in these problems, with each of their models."""
+    seconds = 0.0
+    for problem in problems:
+        points = problem.rng("cost").random((4 * GENERATION, len(problem.space.free)))
+        once = min(
+            timeit.repeat(partial(problem.loglik, points, problem.options.learners), number=1, repeat=2)
+        )
+        calls = sum(stage.runs * stage.generations * stage.particles for stage in stages_of(problem)) / 4
+        seconds += once * calls * (1 + 2 * problem.options.hierarchical)
+    return duration(people * seconds, problems[0].options.jobs)
+
+
+def fit_people(
+    problems: Sequence[PersonProblem], workers: Workers
+) -> dict[PersonProblem, PersonFit | FitError]:
+    """The fits of those who gave any answers."""
+
+    def announce(due: list[Job[PersonProblem]], saved: list[PersonFit]) -> None:
+        if due:
+            logging.getLogger("fitkit").info(f"Making {counted(len(due), 'fit')} to single people")
+
+    jobs = [Job(x, x.space.model, x.space.label, x.key, 1, "subjects") for x in problems if x.person.answers]
+    fits = workers.complete(jobs, lambda job, run: run.last(fit_person), PersonFit, announce)
+    return {job.problem: fit for job, fit in zip(jobs, fits, strict=True)}

@@ -1,0 +1,182 @@
+"""Fit models to each person by maximum likelihood, and gather the results."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from fitkit.analyses.population.problem import FEWEST_PEOPLE
+from fitkit.analyses.subjects.fit import PersonFit, fit_people, is_degenerate
+from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
+from fitkit.analyses.subjects.shrinkage import shrink_each
+from fitkit.contract.model import Model
+from fitkit.data.dataset import Dataset
+from fitkit.errors import FitError, InputError, listed
+from fitkit.fitting.about import AboutData, AboutModel, Range
+from fitkit.fitting.space import at_bound
+from fitkit.likelihood.building import pose_for_each
+from fitkit.likelihood.guessing import GUESSING
+from fitkit.likelihood.participant import FEW_TRIALS
+from fitkit.likelihood.problem import PersonProblem
+from fitkit.options import Options
+from fitkit.runs.workers import Workers
+from fitkit.version import VERSION
+
+EXPLAINED = {  # the gravest first
+    "failed": "They are left out of the comparison. Check the model, its bounds and any fixed values.",
+    "degenerate filter": "Their likelihoods are rough, and too low on average. Anyone whose best model that "
+    "could change is left out of the comparison. Raise --learners.",
+    "no responses": "They are not fitted. Check that their responses were read, with `fitkit summarize`.",
+    "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the comparison. Report that.",
+    "no errors": "Their estimates say little, so do not interpret them.",
+}
+
+
+def compare_subjects(
+    models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers, guessing: bool
+) -> SubjectsRecord:
+    problems = pose_for_each(models, data, options, guessing)
+    _check(next(iter(problems.values())), options)
+    results = fit_people([problem for own in problems.values() for problem in own], workers)
+    fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PersonFit)}
+    causes = list(dict.fromkeys(str(error) for error in results.values() if isinstance(error, FitError)))
+    if not (fitted := [problem for problem in fits if problem.space.model is not GUESSING]):
+        raise FitError(
+            f"Nobody could be fitted: {causes[0]}. Check the model, its bounds and any fixed values."
+        )
+    shrunk, population = _hierarchy(problems, fits, workers) if options.hierarchical else ({}, [])
+    table = pd.DataFrame(
+        [_row(x, fits.get(x), shrunk.get(x)) for own in zip(*problems.values(), strict=True) for x in own]
+    )
+    table = table[sorted(table, key=lambda name: name in ("at_bound", "flags"))]
+    ranges: dict[str, dict[str, Range]] = {}
+    trials: dict[str, list[pd.DataFrame]] = {}
+    for problem in fitted:
+        trials.setdefault(problem.space.label, []).extend(_trials(problem, fits[problem], data))
+        ranges.setdefault(problem.space.label, {}).update({p.name: Range.of(p) for p in problem.space.free})
+    return SubjectsRecord(
+        data=AboutData.of(data),
+        table=table,
+        trials=pd.concat([pd.concat(own).sort_index() for own in trials.values()], ignore_index=True),
+        population=pd.DataFrame(population),
+        warnings=list(_warnings(table, causes, data, options)),
+        citations={label: own[0].space.model.citation for label, own in problems.items()},
+        ranges=ranges,
+        seed=options.seed,
+        holdout_blocks=options.holdout_blocks,
+        version=VERSION,
+        about={label: AboutModel.of(own[0].space.model) for label, own in problems.items()},
+        categories=len(data.categories),
+    )
+
+
+def _check(problems: list[PersonProblem], options: Options) -> None:
+    if not (usable := sum(problem.person.answers >= FEW_TRIALS for problem in problems)):
+        raise InputError(f"--per-subject needs someone with {FEW_TRIALS} answers or more.")
+    if options.hierarchical and usable < FEWEST_PEOPLE:
+        raise InputError(
+            f"--hierarchical needs at least {FEWEST_PEOPLE} people to fit, and there are {usable}."
+        )
+    if (blocks := options.holdout_blocks) and all(
+        problem.without_last(blocks).person.answers == problem.person.answers for problem in problems
+    ):
+        raise InputError(f"--holdout-blocks {blocks} would leave nobody any blocks to fit. Lower it.")
+
+
+def _hierarchy(
+    problems: dict[str, list[PersonProblem]], fits: dict[PersonProblem, PersonFit], workers: Workers
+) -> tuple[dict[PersonProblem, dict[str, float]], list[dict[str, Any]]]:
+    """The shrunken estimates, and a row for each parameter's distribution."""
+    models = [[(x, fits[x].params) for x in own if x in fits and x.space.free] for own in problems.values()]
+    models = [people for people in models if len(people) >= FEWEST_PEOPLE]
+    shrunk, rows = dict[PersonProblem, dict[str, float]](), []
+    for people, found in zip(models, shrink_each(models, workers), strict=True):
+        shrunk |= {problem: params for (problem, _), params in zip(people, found.params, strict=True)}
+        parameters = {p.name: p for problem, _ in people for p in problem.space.free}
+        label = people[0][0].space.label
+        for name, (mean, sd) in found.population.items():
+            median, p10, p90 = parameters[name].at_each(ndtr(mean + sd * ndtri([0.5, 0.1, 0.9])))
+            ends = {"median": median, "p10": p10, "p90": p90}
+            rows.append({"model": label, "parameter": name, **ends, "z_mean": mean, "z_sd": sd})
+    return shrunk, rows
+
+
+def _row(problem: PersonProblem, fit: PersonFit | None, shrunk: dict[str, float] | None) -> dict[str, Any]:
+    person, free = problem.person, problem.space.free
+    row: dict[str, Any] = {
+        "subject": person.name,
+        "condition": " + ".join(person.design.conditions),
+        "model": problem.space.label,
+        "answers": person.answers,
+        "viewed_blocks": person.viewed_blocks * problem.viewing,
+        "free_parameters": len(free),
+    }
+    if not fit:
+        return row | {"flags": "; ".join(person.flags + ["failed"] * bool(person.answers))}
+    (choices, viewing), se, ess, params = fit.loglik, fit.se, fit.ess, fit.params
+    row |= {
+        "loglik": choices + viewing,
+        "loglik_choices": choices,
+        "loglik_viewing": viewing if problem.viewing else np.nan,
+        "loglik_se": se,
+        "loglik_doubt": fit.doubt,
+        "ess": ess or np.nan,
+        "aic": 2 * len(free) - 2 * (choices + viewing),
+        "bic": len(free) * np.log(row["answers"] + row["viewed_blocks"]) - 2 * (choices + viewing),
+    }
+    if problem.options.holdout_blocks:
+        choices, viewing = fit.held_out or (np.nan, np.nan)
+        row |= {"held_out_loglik": choices + viewing, "held_out_choices": choices}
+        row |= {"held_out_viewing": viewing if problem.viewing else np.nan}
+    shown = [p.name for p in free] if problem.space.model is GUESSING else params
+    row |= {parameter_column(name): (shrunk or params)[name] for name in shown}
+    row |= {f"{p.name}_ml": params[p.name] for p in free if shrunk}
+    ends = "; ".join(p.name for p in free if at_bound(p, params[p.name]))
+    return row | {
+        "at_bound": ends,
+        "flags": "; ".join(person.flags + ["degenerate filter"] * is_degenerate(ess, se)),
+    }
+
+
+def _trials(problem: PersonProblem, fit: PersonFit, data: Dataset) -> Iterator[pd.DataFrame]:
+    """Indexed by each trial's place in the user's table, whose own labels are kept so that the two merge."""
+    name, design, tasks, spans = problem.person
+    assert data.labels is not None
+    for condition, task, rows, p, attention in zip(
+        design.conditions, tasks, spans, fit.p, fit.attention, strict=True
+    ):
+        trial, tested, labels = np.arange(len(task.block)), task.block < 0, data.labels.iloc[rows]
+        block = pd.arrays.IntegerArray(task.block.astype(np.int64) + 1, tested)
+        columns = {"subject": name, "condition": condition, "model": problem.space.label}
+        columns |= {"trial": trial + 1, "block": block} | {role: labels[role].to_numpy() for role in labels}
+        columns |= {"trial_number": trial + 1, "block_number": block, "correct": task.correct}
+        columns |= {"p_correct": np.where(task.category < 0, np.nan, p[trial, task.category])}
+        columns |= {f"attention_{x}": attention[:, i] for i, x in enumerate(design.dimensions)}
+        if data.has_viewing:
+            shares = np.where(tested[:, None], np.nan, task.shares[task.block])
+            columns |= {f"block_share_{x}": shares[:, i] for i, x in enumerate(design.dimensions)}
+        yield pd.DataFrame(columns, index=labels.index)
+
+
+def _warnings(table: pd.DataFrame, causes: list[str], data: Dataset, options: Options) -> Iterator[str]:
+    if causes:
+        yield f"Fits failed because of: {listed(causes, 3)}. Narrower --bounds may avoid that."
+    for flag, advice in EXPLAINED.items():
+        rows = table[table["flags"].str.contains(flag)]
+        if flag in ("failed", "degenerate filter"):
+            for model, own in rows.groupby("model", sort=False):
+                yield f"{model!s}: {flag} for {listed(own['subject'])}. {advice}"
+        elif len(rows):
+            yield f"{flag.capitalize()}: {listed(rows['subject'].unique())}. {advice}"
+    if options.budget:
+        yield (
+            f"The budget was set to {options.budget:,}. A small one leaves likelihoods too low, so run it "
+            "again without --budget before you publish."
+        )
+    if options.holdout_blocks and data.study.criterion:
+        yield (
+            "A criterion makes the last blocks nearly errorless, which favours confident models on them. "
+            "Rely on BIC rather than on the held-out blocks."
+        )

@@ -1,1 +1,0 @@
-"""Several models' fits, ranked, and what may be concluded from them."""

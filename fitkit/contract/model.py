@@ -1,0 +1,73 @@
+"""What a model is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials
+from fitkit.contract.parameter import Parameter
+from fitkit.contract.stepping import Step, Stepper
+
+
+@dataclass(frozen=True)
+class Model:
+    """A learning model.
+
+    `parameters(design, settings)` lists its parameters, or raises InputError to refuse the design.
+    `start(learners)` makes their state. `advance(learners, state, trials)` updates that state in place
+    and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
+    trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
+    the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
+    a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
+    a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
+    copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
+    `contains` names the models that it becomes at certain values, so that a comparison can start it from
+    their fits. `attends` is False for a model without attention: its shares are even, and predict nothing
+    about viewing.
+    """
+
+    name: str
+    _: KW_ONLY
+    parameters: Callable[[Design, Settings], Sequence[Parameter]]
+    start: Callable[[Learners], State]
+    advance: Callable[[Learners, State, Trials], tuple[Array, Array]]
+    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    summary: str = ""
+    citation: str = ""
+    lapse: str = "lapse"
+    single: bool = False
+    costly: bool = False
+    attends: bool = True
+    contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    @classmethod
+    def from_step(
+        cls,
+        name: str,
+        parameters: Sequence[Parameter] | Callable[[Design], Sequence[Parameter]],
+        start: Callable[[Learners], State],
+        step: Step,
+        *,
+        summary: str = "",
+        citation: str = "",
+    ) -> "Model":
+        """A model from a function that runs one trial for all learners at once.
+
+        `start(learners)` returns the state, a dict of arrays. `step(learners, state, trial)` works out
+        choice probabilities (K, n) and attention (D, n), then learns by changing the state, and returns
+        the two. fitkit rescales attention to shares, and undoes learning on trials without feedback. In
+        both functions, each call of `learners.uniform` gives new random numbers.
+        """
+        stepper = Stepper(name, start, step)
+        return cls(
+            name,
+            parameters=lambda design, settings: parameters(design) if callable(parameters) else parameters,
+            start=stepper.start,
+            advance=stepper.advance,
+            summary=summary,
+            citation=citation,
+            costly=True,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"

@@ -1,0 +1,112 @@
+"""The loop around a model that is written one trial at a time, in plain NumPy."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import Learners, State, Trials, blank_outputs, check_outputs
+from fitkit.errors import InputError
+from fitkit.simd.streams import Purpose, uniform, uniforms
+
+AUDITED = (0, 3)  # the trials on which a step is run twice, to see that it does not answer from the feedback
+
+
+class Trial(NamedTuple):
+    """One trial, for all n learners at once."""
+
+    stimulus: Array  # (D, n)
+    label: Array  # (n,): the category given as feedback, or -1 where there is none
+    target: Array  # (K, n): 1 for that category and 0 for the others
+    number: int  # from 0
+
+
+Step: TypeAlias = Callable[[Learners, State, Trial], tuple[Array, Array]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Drawing(Learners):
+    """Learners whose `uniform` gives new numbers on every call."""
+
+    key: Array
+    calls: Iterator[int]
+
+    @classmethod
+    def of(cls, learners: Learners, key: Array) -> "_Drawing":
+        return cls(**{x.name: getattr(learners, x.name) for x in fields(Learners)}, key=key, calls=count())
+
+    def uniform(self, *shape: int) -> Array:
+        return uniforms(uniform(self.key, next(self.calls)), *shape)
+
+
+def started(name: str, begin: Callable[[Learners], State], learners: Learners) -> State:
+    """The state from a user's `start`, once it is checked."""
+    state = begin(_Drawing.of(learners, uniform(learners.stream, Purpose.MODEL_START)))
+    if not isinstance(state, dict):
+        raise InputError(f"{name}: start must return a dict of arrays, not a {type(state).__name__}.")
+    for key, value in state.items():
+        if np.shape(value)[-1:] != (learners.n,):
+            raise InputError(
+                f"{name}: state['{key}'] has shape {np.shape(value)}, but its last axis must hold "
+                f"the learners.n = {learners.n} learners."
+            )
+    return state
+
+
+@dataclass(frozen=True)
+class Stepper:
+    name: str
+    begin: Callable[[Learners], State]
+    step: Step
+
+    def start(self, learners: Learners) -> State:
+        return _copy(started(self.name, self.begin, learners))
+
+    def advance(self, learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+        p, attention = blank_outputs(learners, trials)
+        key = uniform(learners.stream, Purpose.MODEL_TRIALS)
+        with np.errstate(all="ignore"):  # overflow shows as NaN, which fails the evaluation
+            for t, (x, label) in enumerate(zip(trials.stimulus, trials.label, strict=True)):
+                number, idle = trials.first + t, label < 0
+                before = _copy(state) if idle.any() or number in AUDITED else {}
+                p[t], attention[t] = self._call(learners, key, state, x, label, number)
+                if number in AUDITED:
+                    other = self._call(learners, key, _copy(before), x, (label + 1) % p.shape[1], number)
+                    self._audit((p[t], attention[t]), other)
+                if idle.any():
+                    state.update({name: np.where(idle, old, state[name]) for name, old in before.items()})
+            p /= np.where(p.any(axis=1, keepdims=True), 1, np.nan)  # a sum that overflowed leaves only zeros
+            total = np.abs(attention).sum(axis=1, keepdims=True)
+            attention = np.where(total == 0, 1 / attention.shape[1], attention / total)
+        check_outputs(self.name, p, attention)
+        return p, attention
+
+    def _call(
+        self, learners: Learners, key: Array, state: State, x: Array, label: Array, number: int
+    ) -> tuple[Array, Array]:
+        target = (label == np.arange(len(learners.design.categories))[:, None]).astype(float)
+        trial = Trial(x.copy(), label.copy(), target, number)
+        result = self.step(_Drawing.of(learners, uniform(key, number)), state, trial)
+        shapes = [np.shape(part) for part in result] if isinstance(result, tuple | list) else np.shape(result)
+        if shapes != [target.shape, x.shape]:
+            raise InputError(
+                f"{self.name}: step must return p and attention, with shapes (categories, learners) = "
+                f"{target.shape} and (dimensions, learners) = {x.shape}. It returned {shapes or result}."
+            )
+        return result
+
+    def _audit(self, outputs: tuple[Array, Array], others: tuple[Array, Array]) -> None:
+        for name, one, other in zip(("p", "attention"), outputs, others, strict=True):
+            if (np.abs(one - other) > 1e-12).any():
+                raise InputError(
+                    f"{self.name}: {name} depends on the same trial's feedback, or on random numbers that "
+                    "are not from learners.uniform. Work it out before learning, and copy any array that "
+                    "learning then changes in place."
+                )
+
+
+def _copy(state: State) -> State:
+    return {name: np.array(value) for name, value in state.items()}

@@ -1,1 +1,0 @@
-"""Fits to a group, by least squares on its measures."""

@@ -1,1 +1,0 @@
-"""Fits to single people, by the likelihood of their own trials."""

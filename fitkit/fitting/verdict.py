@@ -1,0 +1,28 @@
+"""Whether one model is really better than another: the one rule for groups, populations and recoveries."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri
+
+from fitkit.arrays import Array
+
+ALPHA = 0.05
+LEVEL = 0.9
+ENDS = 0.5 - LEVEL / 2, 0.5 + LEVEL / 2
+Verdict = Literal["best", "tie", "uncertain", "unresolved", "worse"]
+TIE = 3  # Monte Carlo errors of the difference
+
+
+def for_choosing(luck: Array, model: int) -> float:
+    """The factor that widens an interval because the winner is the luckiest of this model's rivals.
+
+    As in Hsu's multiple comparisons with the best, it comes from the largest of their standardised leads.
+    """
+    leads = np.delete(luck, model, axis=1) - luck[:, [model]]
+    leads = leads[:, leads.std(axis=0) > 1e-12]
+    if leads.shape[1] < 2:
+        return 1
+    correlations = np.corrcoef(leads.T)
+    draws = np.random.default_rng(0).multivariate_normal(np.zeros(len(correlations)), correlations, 20_000)
+    return max(float(np.quantile(draws.max(axis=1), ENDS[1]) / ndtri(ENDS[1])), 1)

@@ -1,0 +1,1 @@
+"""How probable a model makes one person's trials."""

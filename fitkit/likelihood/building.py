@@ -1,0 +1,61 @@
+"""Sets each model against each person. All that can be checked before fitting is checked here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fitkit.contract.model import Model
+from fitkit.data.dataset import Dataset
+from fitkit.errors import InputError
+from fitkit.fitting.model_list import check_attention, spaces_of
+from fitkit.fitting.space import Space
+from fitkit.fitting.variants import Variant, find_variant
+from fitkit.likelihood.guessing import GUESSING
+from fitkit.likelihood.participant import participants_of
+from fitkit.likelihood.problem import PersonProblem
+from fitkit.measures.experiment import Experiment
+from fitkit.options import ROUTES, Options
+from fitkit.simulation.viewing import LINK
+
+
+def pose_for_each(
+    models: Sequence[str | Model], data: Dataset, options: Options, guessing: bool = False
+) -> dict[str, list[PersonProblem]]:
+    """By model, with a problem for each person. All that can be checked before fitting is checked here."""
+    design = Experiment.of(data, options).design
+    persons, viewing = participants_of(data, design, ROUTES[options.route]), uses_viewing(data, options)
+    spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
+    for space in spaces:
+        check_attention(space.model, viewing)
+    if any(space.varied for space in spaces):
+        raise InputError(
+            f"--vary is for group fits. With {ROUTES[options.route]}, everyone has their own parameters."
+        )
+    if guessing:
+        if GUESSING.name in (space.label for space in spaces):
+            raise InputError(f"The name {GUESSING.name} is the baseline's. Rename your model.")
+        idle = {"lapse": "0"} | {p.name: str(p.default) for p in LINK}
+        variants.append(Variant(GUESSING, GUESSING.name, idle, ()))
+    problems: dict[str, list[PersonProblem]] = {variant.label: [] for variant in variants}
+    for person in persons:
+        seen = viewing and person.viewed_blocks > 0
+        # What was said of conditions or of viewing need not apply to everyone, and has been checked above.
+        own = options if seen else options.but(bounds=_without_link(options.bounds))
+        for variant in variants:
+            space = Space.of(variant, person.design, own, seen, strict=False)
+            problems[variant.label].append(PersonProblem(person, space, options, seen))
+    return problems
+
+
+def _without_link(bounds: dict[str, Any]) -> dict[str, Any]:
+    return {name: ends for name, ends in bounds.items() if name not in (p.name for p in LINK)}
+
+
+def uses_viewing(data: Dataset, options: Options) -> bool:
+    if options.targets and "error" not in options.targets:
+        raise InputError(
+            f"{ROUTES[options.route]} always fits the choices. Use --targets error, or error,viewing."
+        )
+    possible = data.has_viewing or not data.has_people  # a bare design can be simulated with viewing
+    if "viewing" in options.targets and not possible:
+        raise InputError(f"The target viewing needs viewing times, which {data.name} lacks.")
+    return possible and "viewing" in (options.targets or ["viewing"]) and options.weights.get("viewing") != 0

@@ -1,0 +1,123 @@
+"""One person's trials. Of the rest of the data, they share only the dimensions and the categories."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import Design
+from fitkit.data.dataset import Dataset
+from fitkit.errors import InputError
+from fitkit.measures.precision import COUNTS
+
+FEW_TRIALS = 16
+
+
+class Task(NamedTuple):
+    """What one person met and did in one condition."""
+
+    exemplars: Array  # (J, D)
+    stimulus: Array  # (T, D)
+    category: Array  # (T,), -1 where a test trial has none
+    block: Array  # (T,), -1 on a test trial
+    answer: Array  # (T, K): 1 for each response that the record allows, and all 0 without one
+    shares: Array  # (blocks, D) of viewing, NaN where missing
+    lessons: Array  # (J, K): how often each exemplar was taught as each category
+
+    @property
+    def answered(self) -> Array:
+        return np.asarray(self.answer.any(axis=1))
+
+    @property
+    def correct(self) -> Array:
+        """1, 0, or NaN without an answer or without a right one."""
+        right = self.answer[np.arange(len(self.answer)), self.category]
+        return np.where(self.answered & (self.category >= 0), right, np.nan)
+
+    @property
+    def counts(self) -> Array:
+        """The shares as whole numbers that sum to COUNTS: the largest remainders round up."""
+        exact = (self.shares * COUNTS).round(9)  # so that the unit of time cannot break a tie
+        whole = np.floor(exact)
+        place = np.argsort(np.argsort((whole - exact).round(9), axis=1, kind="stable"), axis=1)
+        return np.asarray(whole + (place < COUNTS - whole.sum(axis=1, keepdims=True)))
+
+    def before_last(self, blocks: int) -> int:
+        """The number of trials before the last so many blocks; all, if those would leave none."""
+        run = np.unique(self.block[self.block >= 0])
+        return int(np.argmax(self.block == run[-blocks])) if 0 < blocks < len(run) else len(self.block)
+
+    def first(self, trials: int) -> "Task":
+        own = {name: getattr(self, name)[:trials] for name in ("stimulus", "category", "block", "answer")}
+        return self._replace(**own, shares=self.shares[: own["block"].max() + 1])
+
+
+class Participant(NamedTuple):
+    name: str
+    design: Design  # with their own conditions
+    tasks: tuple[Task, ...]  # one for each of those conditions
+    rows: tuple[slice, ...] = ()  # where each task stands in the data's sequences
+
+    @property
+    def answers(self) -> int:
+        return sum(int(task.answered.sum()) for task in self.tasks)
+
+    @property
+    def viewed_blocks(self) -> int:
+        return sum(int(np.isfinite(task.shares[:, 0]).sum()) for task in self.tasks)
+
+    @property
+    def flags(self) -> list[str]:
+        if not self.answers:
+            return ["no responses"]
+        perfect = not any((task.correct == 0).any() for task in self.tasks)
+        return ["few trials"] * (self.answers < FEW_TRIALS) + ["no errors"] * perfect
+
+
+def participants_of(data: Dataset, design: Design, flag: str) -> list[Participant]:
+    if not data.behaviour or len(np.unique(data.sequences.run)) < len(data.sequences.run):
+        hint = f" Use {data.name}-trials." * (data.origin in ("rehder2005", "nosofsky1994"))
+        raise InputError(f"{flag} needs each person's trials in order, which {data.name} lacks.{hint}")
+    own: dict[str, list[int]] = {}
+    for learner, name in enumerate(data.subjects):
+        own.setdefault(name, []).append(learner)
+    return [_participant(data, design, name, learners) for name, learners in own.items()]
+
+
+def _participant(data: Dataset, design: Design, name: str, learners: list[int]) -> Participant:
+    learners = sorted(learners, key=lambda i: data.conditions[data.condition[i]])
+    spans = tuple(slice(*data.sequences.bounds[i : i + 2]) for i in learners)
+    tasks = tuple(_task(data, rows) for rows in spans)
+    design = replace(
+        design,
+        items=max(len(task.exemplars) for task in tasks),
+        conditions=tuple(data.conditions[data.condition[i]] for i in learners),
+    )
+    return Participant(name, design, tasks, spans)
+
+
+def _task(data: Dataset, rows: slice) -> Task:
+    assert data.behaviour
+    _, block, _, stimulus, category = (column[rows] for column in data.sequences.columns())
+    wrong, response = data.behaviour.wrong[rows, None], data.behaviour.response[rows, None]
+    # Where only "wrong" was recorded, any other category may have been the answer.
+    every = np.arange(len(data.categories))
+    answer = np.where(response >= 0, every == response, (every != category[:, None]) == wrong)
+    times = np.zeros((block.max() + 1, len(data.dimensions)))
+    if data.behaviour.viewing is not None:
+        np.add.at(times, block[block >= 0], np.nan_to_num(data.behaviour.viewing[rows][block >= 0]))
+    total = times.sum(axis=1, keepdims=True)
+    exemplar, taught = pd.factorize(stimulus[block >= 0])
+    lessons = np.zeros((len(taught), len(every)))
+    np.add.at(lessons, (exemplar, category[block >= 0]), 1)
+    return Task(
+        data.stimuli[taught],
+        data.stimuli[stimulus],
+        category,
+        block,
+        answer.astype(float),
+        times / np.where(total > 0, total, np.nan),
+        lessons,
+    )

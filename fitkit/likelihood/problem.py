@@ -1,0 +1,108 @@
+"""One model set against one person."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fitkit.arrays import Array
+from fitkit.fitting.space import Space
+from fitkit.likelihood.filtering import Filtered, Followers, learners_of, run_filter, slices_of
+from fitkit.likelihood.participant import Participant
+from fitkit.options import Options
+from fitkit.runs.cache import digest
+from fitkit.simd.lanes import WIDTH
+from fitkit.simd.streams import random_key, uniform
+
+MOST_LEARNERS, MOST_BYTES = 2000, 2**26  # in one call of a model in a search, and in their state
+
+
+@dataclass(frozen=True, eq=False)
+class PersonProblem:
+    person: Participant
+    space: Space
+    options: Options
+    viewing: bool  # whether it enters the likelihood
+
+    @property
+    def key(self) -> str:
+        """A digest of all that can change the fit."""
+        name, design, tasks, _ = self.person
+        data = name, design, [[x.tobytes() for x in task] for task in tasks], self.viewing
+        return digest(self.space.identity, data, self.options.of_search)
+
+    @property
+    def quick_type(self) -> DTypeLike:
+        """The precision that is enough for a population's search."""
+        return np.float32 if self.space.model.single else np.float64
+
+    def random_key(self, *purpose: object) -> float:
+        return random_key(self.options.seed, self.person.name, *purpose)
+
+    def rng(self, *purpose: object) -> np.random.Generator:
+        return np.random.default_rng(int(self.random_key(*purpose) * 2**53))
+
+    def without_last(self, blocks: int) -> "PersonProblem":
+        tasks = tuple(task.first(task.before_last(blocks)) for task in self.person.tasks)
+        return replace(self, person=self.person._replace(tasks=tasks))
+
+    def filtered(
+        self,
+        values: Mapping[str, Array],
+        streams: Array,
+        ends: list[Array] | None = None,
+        trace: bool = False,
+        dtype: DTypeLike = np.float64,
+    ) -> list[Filtered]:
+        """Filter each task. `streams` is (candidates, particles), and each value is (candidates,)."""
+        particles, design, results = streams.shape[1], self.person.design, []
+        params = {name: value.repeat(particles) for name, value in values.items()}
+        for c, task in enumerate(self.person.tasks):
+            stream = uniform(streams.ravel(), int(random_key(design.conditions[c]) * 2**53))
+            learners = learners_of(self.space, design, c, task, params, stream, dtype)
+            own = ends[c] if ends else self.ends[particles > 1][c]
+            results.append(run_filter(self.space, learners, task, particles, own, self.viewing, trace))
+        return results
+
+    def loglik(
+        self, positions: Array, particles: float, *purpose: object, dtype: DTypeLike = np.float64
+    ) -> Array:
+        """The log likelihood at points (candidates, free parameters), all on the same random numbers."""
+        count = max(round(particles), 2) if self.random else 1
+        size, results = max(min(self.room, MOST_LEARNERS) // count // 4 * 4, 1), []
+        for first in range(0, len(positions), size):
+            some = positions[first : first + size]
+            padded = some.take(np.arange(len(some) + -len(some) % WIDTH * (count == 1)), axis=0, mode="clip")
+            streams = np.tile(uniform(self.random_key(*purpose), np.arange(count)), (len(padded), 1))
+            tasks = self.filtered(self.space.at_each(padded), streams, dtype=dtype)
+            results.append(sum(task.loglik.sum(axis=(0, 1)) for task in tasks)[: len(some)])  # type: ignore[index]
+        return np.concatenate(results)
+
+    @cached_property
+    def random(self) -> bool:
+        """Whether the likelihood depends on hidden randomness, at any of some scattered parameters."""
+        values = self.space.at_each(self.rng("probe").random((8, len(self.space.free))))
+        streams = uniform(self.random_key("probe"), np.arange(8 * 16)).reshape(8, 16)
+        return any((task.ess < 16 - 1e-12).any() for task in self.filtered(values, streams))
+
+    @cached_property
+    def ends(self) -> list[list[Array]]:
+        """Where each task's slices end: for one particle, and for several."""
+        return [[slices_of(task, particles) for task in self.person.tasks] for particles in (1, 2)]
+
+    @cached_property
+    def room(self) -> int:
+        """How many learners there is memory for, at the end of a task, since some models' states grow."""
+        task = max(self.person.tasks, key=lambda task: len(task.exemplars))
+        values: dict[str, Any] = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
+        learner = learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
+        follower = Followers(self.space, learner, task, viewing=False)
+        with np.errstate(all="ignore"):
+            for first, end in pairwise([0, *slices_of(task, 2).tolist()]):
+                follower.advance(first, end)
+        size = sum(array.nbytes for array in (*follower.state.values(), task.exemplars))
+        return MOST_BYTES // size

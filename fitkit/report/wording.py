@@ -1,0 +1,56 @@
+"""How numbers and answers are put into words, in the terminal and on pages alike."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from fitkit.fitting.selection import CONVINCING
+from fitkit.fitting.verdict import ALPHA
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None or pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def estimate(value: float) -> str:
+    """Three significant digits, without an exponent unless the number is extreme."""
+    rounded = float(f"{value:.3g}")
+    plain = f"{rounded:,f}".rstrip("0").removesuffix(".") if 1e-4 <= abs(rounded) < 1e6 else f"{rounded:g}"
+    return plain.replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{number(100 * share, 0)}%"
+
+
+def sentence(text: str) -> str:
+    return text if not text or text.endswith((".", "?", "!", "。")) else f"{text}."
+
+
+class Worry(NamedTuple):
+    what: str
+    remedy: str
+    section: str = ""  # the one that says more
+
+
+class Opening(NamedTuple):
+    """What a page says first, in words for a reader who knows nothing of fitkit."""
+
+    answer: str
+    sureness: Sequence[str]  # paragraphs
+    worries: Sequence[Worry]  # the gravest first
+
+
+def probability(chance: float) -> str:
+    """To two places, or to as many more as show which side of `CONVINCING` it is on."""
+    if not 0.01 <= chance <= 0.99:
+        return "above .99" if chance > 0.5 else "below .01"
+    digits = next((x for x in range(2, 17) if (round(chance, x) < CONVINCING) == (chance < CONVINCING)), 17)
+    return f"{chance:.{digits}f}".removeprefix("0")
+
+
+def p_value(p: float) -> str:
+    """With its sign. One just under .05 must not be rounded up to it."""
+    return "< .001" if p < 0.001 else f"= {min(p, 0.049) if p < ALPHA else p:.3f}".replace("0.", ".", 1)
