@@ -7,27 +7,21 @@ from fitkit.version import VERSION
 
 if TYPE_CHECKING:
     from fitkit.analyses.benchmark.result import Benchmark
+    from fitkit.analyses.benchmark.run import benchmark
+    from fitkit.analyses.concept_curves import ConceptCurves, concept_curves
     from fitkit.analyses.group.fit_result import Fit
     from fitkit.analyses.group.result import Comparison
-    from fitkit.analyses.opening import Run
+    from fitkit.analyses.group.run import compare, fit
+    from fitkit.analyses.opening import open_run
     from fitkit.analyses.population.result import Populations
+    from fitkit.analyses.population.run import population
     from fitkit.analyses.recovery.result import Recovery
+    from fitkit.analyses.recovery.run import recover
     from fitkit.analyses.subjects.result import SubjectFits
+    from fitkit.analyses.subjects.run import per_subject
     from fitkit.analyses.summary import Summary
-    from fitkit.api import (
-        benchmark,
-        compare,
-        fit,
-        open_run,
-        per_subject,
-        population,
-        predict,
-        recover,
-        simulate,
-        summarize,
-        trace,
-    )
-    from fitkit.concepts.curves import ConceptCurves, concept_curves
+    from fitkit.analyses.table import Run
+    from fitkit.api import predict, simulate, summarize, trace
     from fitkit.concepts.learner import Classit
     from fitkit.contract.model import Model
     from fitkit.contract.parameter import Parameter
@@ -42,20 +36,13 @@ __version__ = VERSION
 
 # Imported on first use, so that `fitkit --help` answers at once.
 _HOMES = {
-    "api": (
-        "benchmark",
-        "compare",
-        "fit",
-        "open_run",
-        "per_subject",
-        "population",
-        "predict",
-        "recover",
-        "simulate",
-        "summarize",
-        "trace",
-    ),
-    "concepts.curves": ("ConceptCurves", "concept_curves"),
+    "api": ("predict", "simulate", "summarize", "trace"),
+    "analyses.benchmark.run": ("benchmark",),
+    "analyses.group.run": ("compare", "fit"),
+    "analyses.population.run": ("population",),
+    "analyses.recovery.run": ("recover",),
+    "analyses.subjects.run": ("per_subject",),
+    "analyses.concept_curves": ("ConceptCurves", "concept_curves"),
     "concepts.learner": ("Classit",),
     "data.dataset": ("Dataset",),
     "data.load": ("design", "load"),
@@ -70,7 +57,8 @@ _HOMES = {
     "analyses.group.fit_result": ("Fit",),
     "analyses.population.result": ("Populations",),
     "analyses.recovery.result": ("Recovery",),
-    "analyses.opening": ("Run",),
+    "analyses.opening": ("open_run",),
+    "analyses.table": ("Run",),
     "analyses.subjects.result": ("SubjectFits",),
     "analyses.summary": ("Summary",),
 }

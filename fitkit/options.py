@@ -25,7 +25,7 @@ BLIND_SEEDS = 2**200
 NOT_OF_SEARCH = {
     *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
     *("population", "effect"),
-    *("holdout", "cv", "bootstrap", "profile", "hierarchical", "jobs", "scheduler", "out"),
+    *("holdout", "cv", "bootstrap", "profile", "jobs", "scheduler", "out"),
 }
 Route = Literal["group", "per_subject", "population"]
 ROUTES: dict[Route, str] = {"group": "--group", "per_subject": "--per-subject", "population": "--population"}
@@ -123,15 +123,6 @@ class Options(Section):
             ("population",),
         ),
     ] = ()
-    hierarchical: Annotated[
-        bool,
-        Flag(
-            "",
-            "Shrink estimates towards a fitted population.",
-            "per_subject recover",
-            ("per_subject",),
-        ),
-    ] = False
     holdout_blocks: Annotated[
         PositiveInt | None,
         Flag(
@@ -175,7 +166,7 @@ class Options(Section):
     def on(self, route: Route) -> Self:
         """The same options for another kind of fit. A study's effects are for its population alone."""
         population = route == "population"
-        return self.but(
+        return self.replace(
             per_subject=route == "per_subject", population=population, effect=self.effect * population
         )
 
@@ -190,13 +181,13 @@ class Options(Section):
         Its seed lies beyond any that a user would give, which also tells it not to try the model's defaults.
         """
         text = repr((self.seed, *name)).encode()
-        return self.but(seed=BLIND_SEEDS + int.from_bytes(hashlib.sha256(text).digest()[:6]))
+        return self.replace(seed=BLIND_SEEDS + int.from_bytes(hashlib.sha256(text).digest()[:6]))
 
     @property
     def is_blind(self) -> bool:
         return self.seed >= BLIND_SEEDS
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with changes that fitkit itself makes, which need no checking."""
         return self.model_copy(update=changes)
 

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -81,13 +81,11 @@ def check_folder(folder: Path) -> None:
         ) from None
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    """As CSV. The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
+def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
+    """The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
     safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
-    text = safe.rename(columns=guarded).to_csv(
-        index=False, sep="\t" if path.suffix.lower() == ".tsv" else ","
-    )
-    write(path, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    text: str = safe.rename(columns=guarded).to_csv(index=False, sep=separator)
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def guarded(cell: object) -> object:
@@ -97,15 +95,6 @@ def guarded(cell: object) -> object:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and re.match(FORMULA, cell) else cell
-
-
-def check_table_name(path: Path, inputs: Iterable[str]) -> None:
-    if path.is_dir() or path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
-        raise InputError(f"{path} cannot hold a table. Give --out a file name that ends in .csv or .tsv.")
-    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise InputError(
-            f"{path} is one of the input files, and would be lost. Choose another name with --out."
-        )
 
 
 def jsonable(value: Any) -> Any:

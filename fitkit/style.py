@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import matplotlib
@@ -20,7 +19,6 @@ from matplotlib.ticker import LogLocator, NullLocator
 from rich.cells import cell_len, chop_cells
 
 from fitkit.errors import InputError, unknown
-from fitkit.saving import write
 
 FILE_KINDS = ("pdf", "png")
 MOST_MODELS = 6  # in one figure, or side by side in a table
@@ -93,21 +91,23 @@ def styled() -> Iterator[None]:
 
 
 Subject = TypeVar("Subject")
-Figures = Mapping[str, Callable[[Subject], Figure | None]]  # each gives None where it has nothing to show
+Plots = Mapping[str, Callable[[Subject], Figure | None]]  # each gives None where it has nothing to show
 
 
-def drawn(figures: Figures[Subject], result: Subject, name: str) -> Figure | None:
+def drawn(plot: Callable[[Subject], Figure | None], result: Subject) -> Figure | None:
     with styled():
-        if figure := figures[name](result):
+        figure = plot(result)
+        if figure:
             add_fonts(figure)
     return figure
 
 
-def draw(figures: Figures[Subject], result: Subject, name: str) -> Figure:
+def draw(figures: Plots[Subject], result: Subject, name: str) -> Figure:
     """For a user, who may show it outside `styled`."""
     if name not in figures:
         raise InputError(unknown("figure", name, figures))
-    if not (figure := drawn(figures, result, name)):
+    figure = drawn(figures[name], result)
+    if not figure:
         raise InputError(f"This result has nothing to show in the figure '{name}'.")
     with styled():
         figure.draw_without_rendering()  # which makes the tick labels while the style holds
@@ -170,11 +170,6 @@ def rendered(figure: matplotlib.figure.Figure, kind: str, dpi: int = 300) -> byt
     }
     figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, **more[kind])
     return file.getvalue()
-
-
-def save(figure: matplotlib.figure.Figure, stem: Path) -> None:
-    for kind in FILE_KINDS:
-        write(stem.with_suffix(f".{kind}"), rendered(figure, kind))
 
 
 def colour(rank: int) -> str:

@@ -18,16 +18,20 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def figure_files_only_where_tested(request, monkeypatch):
     """Elsewhere figures are still drawn into the page, but not twice more as PDF and PNG."""
     if request.path.parent.name != "report":
-        monkeypatch.setattr("fitkit.report.output.FILE_KINDS", ())
+        monkeypatch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
 
 
 # These start other processes, draw whole reports or compile many kernels.
 SLOW = (
     "test_docs test_notebooks studies/ concepts/ report/ runs/test_long_runs models/test_rivals "
-    "models/test_precision models/test_kernels comparison/test_populations benchmark/ models/test_published"
+    "models/test_precision contract/test_kernels analyses/population/test_populations "
+    "analyses/benchmark/ models/test_published"
 )
 # These repeat whole examples and published results. `.ci/run` runs them after the rest.
-LONG = "test_notebooks studies/ benchmark/test_classic_results models/test_published.py::test_default_fits"
+LONG = (
+    "test_notebooks studies/ analyses/benchmark/test_classic_results "
+    "models/test_published.py::test_default_fits"
+)
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects by them
@@ -37,6 +41,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
         if item.nodeid.removeprefix("tests/").startswith(tuple(LONG.split())):
             item.add_marker("long")
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    monkeypatch.setattr("fitkit.report.figure_files.drawn", lambda plot, record: None)
+    monkeypatch.setattr("fitkit.report.figure_files.cpu_count", lambda: 1)
 
 
 @pytest.fixture

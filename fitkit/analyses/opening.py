@@ -1,103 +1,119 @@
 """A run folder, opened again."""
 
 import logging
-from dataclasses import dataclass, fields
+import os
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from fitkit.analyses import history
-from fitkit.analyses.benchmark.record import BenchmarkRecord
-from fitkit.analyses.benchmark.result import Benchmark
+from pydantic import ValidationError
+
 from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.group.ranking import ranked_by_sse
-from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.result import Comparison
+from fitkit.analyses.history import Entry, entries, read_run, save_run
 from fitkit.analyses.migration import first_release
-from fitkit.analyses.population.record import PopulationRecord
-from fitkit.analyses.population.result import Populations
-from fitkit.analyses.recovery.result import Recovery
-from fitkit.analyses.subjects.record import SubjectsRecord
-from fitkit.analyses.subjects.result import SubjectFits
-from fitkit.errors import InputError, in_words, listed
+from fitkit.analyses.migration.upgrade import upgraded
+from fitkit.analyses.result import Result, run_folder
+from fitkit.analyses.table import ANALYSES, Run
+from fitkit.errors import InputError
 
 NOT_COMPARED = "these fits were not made by a finished comparison"
+Found = Result[Any] | Fit
 
 log = logging.getLogger("fitkit")
 
 
-@dataclass(frozen=True)
-class Run:
-    """The latest result of each kind in a run folder, or None where it has none."""
-
-    comparison: Comparison | None = None
-    subjects: SubjectFits | None = None
-    recovery: Recovery | None = None
-    population: Populations | None = None
-    benchmark: Benchmark | None = None
+@dataclass
+class LatestRuns:
+    results: dict[str, Found] = field(default_factory=dict)  # by kind, from the oldest to the newest
+    # The kinds whose latest run cannot be read, each with the cause. Their pages are better than what can.
+    lost: dict[str, InputError] = field(default_factory=dict)
 
 
-def latest_runs(folder: Path) -> dict[str, history.Result]:
-    """The latest of each kind, from the oldest to the newest."""
+def open_run(folder: str | os.PathLike[str]) -> Run:
+    """The results in a run folder. This needs neither the data nor the models, and changes nothing."""
+    results: dict[str, Any] = latest_runs(Path(folder)).results
+    return Run(**results)
+
+
+def report_again(folder: Path) -> tuple[Found, list[Path]]:
+    """Write every report in a run folder again. Return the latest result, and the pages of earlier ones."""
+    runs, own, pages = latest_runs(folder), run_folder(folder), {}
+    with own.locked():
+        stored = {entry.kind for entry in entries(folder)}
+        for kind, result in runs.results.items():
+            if isinstance(result, Result) and kind not in runs.lost:
+                if kind not in stored:  # its page, which is about to be replaced, held some of it
+                    save_run(folder, kind, *result._stored(), number=0)
+                pages[kind] = result._report().write(result._record, own)
+    kind, latest = runs.results.popitem()
+    for warning in latest._warnings() if isinstance(latest, Result) else latest.warnings:
+        log.warning(warning)
+    return latest, [page for other, page in pages.items() if other != kind]
+
+
+def latest_runs(folder: Path) -> LatestRuns:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Name a run folder, such as runs/rehder2005.")
-    entries = history.entries(folder)
-    latest = {entry.kind: entry for entry in entries}
-    written = {
-        kind: path.stat().st_mtime
-        for kind, (x, _) in first_release.KINDS.items()
-        if (path := folder / x).exists()
-    }
-    kinds = sorted(
-        {*written, *latest} & {x.name for x in fields(Run)},
-        key=lambda x: (latest[x].number if x in latest else 0, written.get(x, 0)),
+    history = [entry for entry in entries(folder) if entry.kind in (*ANALYSES, "fit")]
+    counts, runs = Counter(entry.kind for entry in history), LatestRuns()
+    unrecorded = [Entry(0, kind, folder) for kind in first_release.kinds_in(folder) if not counts[kind]]
+    for entry in reversed([*unrecorded, *history]):
+        if entry.kind not in runs.results:
+            try:
+                runs.results = {entry.kind: _read(entry)} | runs.results
+            except InputError as error:
+                runs.lost.setdefault(entry.kind, error)
+    if runs.lost and not runs.results:
+        raise next(iter(runs.lost.values()))
+    for cause in runs.lost.values():
+        log.warning(f"{cause} That run is left out, and its report is left as it is.")
+    if not runs.lost and all(map(_is_loose, runs.results.values())):
+        runs.results.pop("comparison", None)
+        runs.results["comparison"] = _loose_fits(folder, runs.results.get("fit"))
+    for kind, result in runs.results.items():
+        if isinstance(result, Result) and (counts[kind] > 1 or _has_other_fits(folder, result)):
+            log.warning(f"{folder} holds several runs. Of its kind, this is the latest: {result._subject()}.")
+    return runs
+
+
+def _read(entry: Entry) -> Found:
+    """An entry that has the folder for its path stands for a run from before there was a history."""
+    is_stored = entry.path.is_file()
+    fields, revision = read_run(entry) if is_stored else (first_release.read(entry.path, entry.kind), 0)
+    try:
+        fields = upgraded(entry.kind, fields, revision)
+        if entry.kind == "fit":
+            return Fit(fields["fits"][0])
+        return ANALYSES[entry.kind](ANALYSES[entry.kind]._record_type.model_validate(fields))
+    except (ValidationError, LookupError):
+        raise InputError(f"The {entry.kind} run in {entry.path} is damaged or was edited.") from None
+
+
+def _is_loose(result: Found) -> bool:
+    """Whether it is a single fit, or only the report that was made of one."""
+    return isinstance(result, Fit) or (
+        isinstance(result, Comparison) and result._record.sampling == NOT_COMPARED
     )
-    runs = {
-        x: history.read_run(latest[x]) if x in latest else first_release.read_first_release(folder, x)
-        for x in kinds
-    }
-    results = {kind: run for kind, run in runs.items() if not isinstance(run, FitRecord)}
-    earlier = results.get("comparison")  # which may be only the report of an earlier `fit`
-    if not results or (
-        "fit" in latest and isinstance(earlier, ComparisonRecord) and earlier.sampling == NOT_COMPARED
-    ):
-        results["comparison"] = ranked_by_sse(_loose_fits(folder, latest.get("fit")), NOT_COMPARED)
-    for kind, result in results.items():
-        if sum(entry.kind == kind for entry in entries) > 1 or _has_other_fits(folder, result):
-            log.warning(f"{folder} holds the fits of several runs. This is the latest: {_described(result)}.")
-    return results
 
 
-def _loose_fits(folder: Path, last: history.Entry | None) -> list[FitRecord]:
+def _loose_fits(folder: Path, last: Found | None) -> Comparison:
     """Where there is no report: the fit that `fit` made last, or the newest and those made like it."""
-    if last and isinstance(fit := history.read_run(last), FitRecord):
-        return [fit]
-    fits = []
-    for found in first_release.saved_fits(folder):
-        if isinstance(found, InputError):
-            raise found
-        fits.append(found)
+    if isinstance(last, Fit):
+        return Comparison(ranked_by_sse([last._record], NOT_COMPARED))
+    saved = upgraded("fit", {"fits": first_release.saved_fits(folder)}, 0)["fits"]
+    fits = [FitRecord.model_validate(fields) for fields in saved]
     if not fits:
         raise InputError(
             f"{folder} holds no finished run of fitkit. Name the folder that a command wrote to."
         )
     alike = [x for x in fits if (x.data.digest, x.options) == (fits[0].data.digest, fits[0].options)]
-    return list({fit.model: fit for fit in reversed(alike)}.values())
+    newest = {fit.model: fit for fit in reversed(alike)}
+    return Comparison(ranked_by_sse(list(newest.values()), NOT_COMPARED))
 
 
-def _has_other_fits(folder: Path, result: history.Result) -> bool:
-    if isinstance(result, ComparisonRecord):
-        return len(list(folder.glob("*-????????????.json"))) > len(result.fits)
-    saved = len(list(folder.glob("subjects/*.json")))
-    return isinstance(result, SubjectsRecord) and saved > len(result.table)
-
-
-def _described(result: history.Result) -> str:
-    if isinstance(result, ComparisonRecord):
-        best = result.fits[0]
-        return f"{in_words(fit.model for fit in result.fits)} on {best.data.name}, with seed {best.seed}"
-    if isinstance(result, SubjectsRecord):
-        return f"{in_words(result.citations)} on each person of {result.data.name}"
-    if isinstance(result, PopulationRecord):
-        return f"{in_words(result.about)} on the population of {result.data.name}"
-    if isinstance(result, BenchmarkRecord):
-        return f"{listed(result.models)} on {listed(result.experiments)}"
-    return f"the recovery of {in_words(result.models)} on {result.source}"
+def _has_other_fits(folder: Path, result: Result[Any]) -> bool:
+    return isinstance(result, Comparison) and len(first_release.fit_files(folder)) > len(result.fits)

@@ -1,6 +1,5 @@
-"""What the results of whole runs share: a record, a report to write, and a brief form to show."""
+"""What the results of whole runs share: a record, a verdict in words, a report, and a brief form to show."""
 
-import hashlib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,89 +10,85 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
-from fitkit.analyses.benchmark.record import BenchmarkRecord
-from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.record import ComparisonRecord
-from fitkit.analyses.history import entries, save_run
-from fitkit.analyses.population.record import PopulationRecord
-from fitkit.analyses.recovery.record import RecoveryRecord
-from fitkit.analyses.subjects.record import SubjectsRecord
-from fitkit.runs.cache import digest, file_name
-from fitkit.runs.drawn import Drawn
-from fitkit.runs.own_code import all_code
-from fitkit.saving import all_or_none
+from fitkit.analyses.history import save_run
+from fitkit.analyses.migration.ownership import in_earlier_report
+from fitkit.report.opening import Opening
+from fitkit.runs.folder import Folder
+from fitkit.runs.record import Record, RunRecord
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Each kind of result has a module of that name in `report`, and a template named like its page.
-PAGES = {
-    "comparison": "report.html",
-    "subjects": "subjects.html",
-    "population": "population.html",
-    "recovery": "recovery.html",
-    "benchmark": "benchmark.html",
-}
-R = TypeVar("R", ComparisonRecord, SubjectsRecord, PopulationRecord, RecoveryRecord, BenchmarkRecord)
+    from fitkit.report.output import Report
+
+R = TypeVar("R", bound=RunRecord)
+
+
+def run_folder(path: str | os.PathLike[str], inputs: Collection[str] = ()) -> Folder:
+    return Folder(Path(path), inputs, in_earlier_report)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Generic[R]):
     _record: R
     _files: Collection[str] = ()  # the saved work that went into it
+    _inputs: Collection[str] = ()  # the files that its data came from
     _jobs: int | None = None  # for drawing
-    _kind: ClassVar[str]  # a key of PAGES
+    _kind: ClassVar[str]  # its name in a folder's history, and in a `Run`
+    _record_type: ClassVar[type[RunRecord]]
 
-    @property
-    def finding(self) -> str:
+    def _opening(self) -> Opening:
+        """With each model called by its label."""
+        raise NotImplementedError
+
+    def _subject(self) -> str:
+        """A few words that tell this run from others in its folder."""
         raise NotImplementedError
 
     def _brief(self) -> pd.DataFrame:
         raise NotImplementedError
 
+    def _print_tables(self, folder: Path) -> None:
+        """What the terminal shows after the finding."""
+        raise NotImplementedError
+
+    def _warnings(self) -> list[str]:
+        """Those to give again when its report is written again."""
+        return []
+
+    def _stored(self) -> tuple[Record, dict[str, Record]]:
+        """What goes into the history, and any fits that have files of their own, by the files' names."""
+        return self._record, {}
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @property
+    def finding(self) -> str:
+        """The result in plain words. They are those with which its report opens."""
+        return self._opening().finding
+
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, its tables and figures, and what `open_run` needs. Return the report's path."""
-        save_run(Path(folder), self._record, self._files)
-        page = page_of(self, Path(folder))
-        # The files just saved hold the whole record, and are quicker to digest than it is.
-        fits: list[FitRecord] = self._record.fits if isinstance(self._record, ComparisonRecord) else []
-        paths = [entries(Path(folder))[-1].path, *(Path(folder, file_name(x.model, x.hash)) for x in fits)]
-        saved = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]
-        drawn = Drawn(Path(folder), self._kind, digest(saved, all_code()))
-        if not drawn.is_current:
-            write_pages(self._kind, self._record, Path(folder), self._jobs)
-            files = [
-                x
-                for pattern in (page.name, f"{page.stem}.bib", "*.csv", "tables/*", "figures/*")
-                for x in page.parent.glob(pattern)
-            ]
-            drawn.remember(x.relative_to(folder).as_posix() for x in files)
-        return page
+        own = run_folder(folder, self._inputs)
+        with own.locked():
+            save_run(own.path, self._kind, *self._stored(), self._files)
+            return self._report().write(self._record, own, self._jobs)
+
+    @classmethod
+    def _report(cls) -> "Report[R]":
+        """That of the `page.py` beside the result. It is imported late, as matplotlib is slow to load."""
+        report: Report[R] = import_module("..page", cls.__module__).REPORT
+        return report
 
     def _plot(self, figure: str) -> "Figure":
         from fitkit.style import draw
 
-        return draw(_report(self._kind).FIGURES, self._record, figure)
+        return draw(self._report().figures, self._record, figure)
 
     def __repr__(self) -> str:
         return f"{self.finding}\n{self._brief().to_string(index=False, float_format='{:.4g}'.format)}"
 
     def _repr_html_(self) -> str:
-        return (
-            f"<p>{escape(self.finding)}</p>{self._brief().to_html(index=False, float_format='{:.4g}'.format)}"
-        )
-
-
-def page_of(result: Result[Any], folder: Path) -> Path:
-    return folder / PAGES[result._kind]
-
-
-def _report(kind: str) -> Any:
-    """It is imported on request, because matplotlib is slow to load."""
-    return import_module(f"fitkit.analyses.{kind.replace('comparison', 'group')}.page")
-
-
-def write_pages(kind: str, record: object, folder: Path, jobs: int | None = None) -> Path:
-    with all_or_none():
-        _report(kind).write_report(record, page := folder / PAGES[kind], jobs)
-    return page
+        table = self._brief().to_html(index=False, float_format="{:.4g}".format)
+        return f"<p>{escape(self.finding)}</p>{table}"

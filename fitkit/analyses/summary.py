@@ -109,6 +109,7 @@ class Summary:
                 "trials": data.trials,
                 "dimensions": data.dimension_names,
                 "dimension_kinds": kinds,
+                "scale": data.scale_note,
                 "categories": sorted(data.categories),
                 "criterion": criterion and criterion.model_dump(),
                 "missing": missing,

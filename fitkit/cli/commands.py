@@ -110,13 +110,15 @@ def concepts(
     as_json: flags.Json = False,
 ) -> None:
     """Learn a table's concepts with CLASSIT, with attention and without."""
-    from fitkit.concepts.curves import concept_curves
+    from fitkit.analyses.concept_curves import check_folder_for_curves, concept_curves
 
+    folder = out or Path("runs", table.stem)
+    check_folder_for_curves(folder, table)
     result = concept_curves(
         table, predict, symbolic=flags.names(symbolic) or (), ignore=flags.names(ignore) or (), train=train,
         test=test, orders=orders, seed=seed or 0,
     )  # fmt: skip
-    result.save(folder := out or Path("runs", table.stem))
+    result.save(folder)
     if as_json:
         printing.as_json(result.to_dict())
     else:

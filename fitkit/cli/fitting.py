@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+import fitkit
 from fitkit.cli import flags, printing
 from fitkit.errors import InputError
 from fitkit.options import FLAGS, ROUTES, Route
@@ -51,10 +52,8 @@ def compare(
     **given: Any,
 ) -> None:
     """Fit several models, rank them, and write a report."""
-    import fitkit.api as api
-
     dataset, route, out = _read(source, per_subject, population, out, given)
-    result = getattr(api, "compare" if route == "group" else route)(dataset, models, out=out, **given)
+    result = getattr(fitkit, "compare" if route == "group" else route)(dataset, models, out=out, **given)
     printing.result(result, out, as_json)
     raise typer.Exit(1 if route != "per_subject" and result.failed else 0)
 
@@ -70,15 +69,13 @@ def fit(
     **given: Any,
 ) -> None:
     """Fit one model, or score it if every parameter is set."""
-    import fitkit.api as api
-
     dataset, route, out = _read(source, per_subject, population, out, given)
     if route == "population":
-        printing.result(api.population(dataset, [model], out=out, **given), out, as_json)
+        printing.result(fitkit.population(dataset, [model], out=out, **given), out, as_json)
     elif route == "per_subject":
-        printing.result(api.per_subject(dataset, [model], guessing=False, out=out, **given), out, as_json)
+        printing.result(fitkit.per_subject(dataset, [model], guessing=False, out=out, **given), out, as_json)
     else:
-        printing.result(api.fit(model, dataset, out=out, **given), out, as_json)
+        printing.result(fitkit.fit(model, dataset, out=out, **given), out, as_json)
 
 
 @flags.with_options("recover")
@@ -109,11 +106,9 @@ def recover(
     **given: Any,
 ) -> None:
     """Find out whether a design can tell models and parameters apart."""
-    import fitkit.api as api
-
     dataset, _, out = _read(source, per_subject, population, out, given)
     given |= {"n": flags.counts(n), "cohorts": cohorts, "at": at, "truth": flags.true_values(truth)}
-    printing.result(api.recover(dataset, models, effect_size=effect_size, out=out, **given), out, as_json)
+    printing.result(fitkit.recover(dataset, models, effect_size=effect_size, out=out, **given), out, as_json)
 
 
 @flags.with_options("benchmark")
@@ -136,10 +131,10 @@ def benchmark(
     **given: Any,
 ) -> None:
     """Test models on the classic experiments: how closely each fits, and which effects it shows."""
-    import fitkit.api as api
-
     out = out or Path("runs", "benchmark" + "-shared" * shared)
-    printing.result(result := api.benchmark(models, datasets, shared=shared, out=out, **given), out, as_json)
+    printing.result(
+        result := fitkit.benchmark(models, datasets, shared=shared, out=out, **given), out, as_json
+    )
     raise typer.Exit(1 if result.failed else 0)
 
 
@@ -148,9 +143,9 @@ def report(
     as_json: flags.Json = False,
 ) -> None:
     """Write a finished run's reports again, and print its result. It needs no data, and fits nothing."""
-    import fitkit.api as api
+    from fitkit.analyses.opening import report_again
 
-    result, pages = api.report_again(folder)
-    for page in pages[:-1]:
+    result, earlier_pages = report_again(folder)
+    for page in earlier_pages:
         print(f"Also written, from an earlier run: {page}", file=sys.stderr)
     printing.result(result, folder, as_json)

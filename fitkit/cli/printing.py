@@ -1,22 +1,18 @@
 """Results as plain text."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fitkit.errors import counted, listed
-from fitkit.report.terminal import WIDTH, number, print_frame, print_table, say
+from fitkit.report.terminal import in_column, print_table, say
 
 if TYPE_CHECKING:
-    from fitkit.analyses.benchmark.result import Benchmark
+    from fitkit.analyses.concept_curves import ConceptCurves
     from fitkit.analyses.group.fit_result import Fit
-    from fitkit.analyses.group.result import Comparison
-    from fitkit.analyses.population.result import Populations
-    from fitkit.analyses.recovery.result import Recovery
-    from fitkit.analyses.subjects.result import SubjectFits
+    from fitkit.analyses.result import Result
     from fitkit.analyses.summary import Summary
-    from fitkit.concepts.curves import ConceptCurves
 
 KINDS = {
     "figures": "Group-level figures, bundled",
@@ -29,172 +25,19 @@ def as_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def result(
-    found: "Comparison | SubjectFits | Populations | Recovery | Benchmark | Fit", folder: Path, in_json: bool
-) -> None:
-    from fitkit.analyses.result import Result, page_of
+def result(found: "Result[Any] | Fit", folder: Path, in_json: bool) -> None:
+    from fitkit.analyses.result import Result
 
-    page = page_of(found, folder) if isinstance(found, Result) else None
-    if in_json:
-        as_json(found.to_dict() | ({"report": str(page)} if page else {}))
+    if not isinstance(found, Result):
+        as_json(found.to_dict()) if in_json else found._print(folder)
         return
-    kinds: dict[str, Callable[..., None]] = {
-        "Comparison": comparison, "SubjectFits": subjects, "Populations": populations,
-        "Recovery": recovery, "Benchmark": benchmark, "Fit": fit,
-    }  # fmt: skip
-    kinds[type(found).__name__](found, folder)
-    if page:
+    page = folder / found._report().page
+    if in_json:
+        as_json(found.to_dict() | {"report": str(page)})
+    else:
+        say(found.finding)
+        found._print_tables(folder)
         print(f"Report: {page}")
-
-
-def comparison(result: "Comparison", folder: Path) -> None:
-    from fitkit.analyses.group.finding import decimals
-    from fitkit.analyses.group.result import refit_tables
-
-    tables, floor, best = refit_tables(result), result.noise_floor, result.fits[0]
-    ranking, fitted, digits = result.table, best.to_dict()["weights"], decimals(best.sse)
-
-    def numbers(column: str) -> list[str]:
-        return [number(x, digits) for x in ranking[column]]
-
-    ends = [
-        f"{low} to {high}" * (low != "-") for low, high in zip(numbers("low"), numbers("high"), strict=True)
-    ]
-    adequate = [{True: "yes", False: "no"}.get(x, "") for x in ranking["adequate"]]
-    columns: dict[str, Iterable[object]] = {
-        "model": ranking["model"],
-        "": ranking["verdict"],
-        "SSE": numbers("sse"),
-    }
-    columns |= {
-        "price": numbers("penalty"),
-        "expected": numbers("expected_sse"),
-        "behind by (90%)": ends,
-        "adequate": adequate,
-    }
-    say(result.finding)
-    print()
-    print_table(
-        zip(*([name, *cells] for name, cells in columns.items() if set(cells) - {"", "-"}), strict=True),
-        "<<>",
-        keys=1,
-    )
-
-    print()
-    parts = _measured(best)
-    rows = [["SSE by part", *(x if x in fitted else f"({x})" for x in parts), "all", "+/-", "R2", "free"]]
-    sums = [numbers(x) for x in (*(f"{part}_sse" for part in parts), "sse", "sse_se")]
-    rows += map(
-        list,
-        zip(ranking["model"], *sums, map(number, ranking["r2"]), ranking["free_parameters"], strict=True),
-    )
-    if floor:
-        rows.append(["noise floor", *(number(floor[x], digits) for x in (*parts, "total")), "", "", ""])
-    print_table(rows, "<>", keys=1)
-    if len(fitted) < len(parts):
-        print("Parts in brackets were not fitted.")
-    for name in ("held_out", "parameter_intervals"):
-        if len(table := tables.get(name, ())):
-            print_frame(table)
-    print()
-
-
-def _measured(fit: "Fit") -> dict[str, float]:
-    """The SSE of each part in which the people have any value."""
-    rmsd = fit.to_dict()["rmsd"]
-    return {part: sse for part, sse in fit.parts.items() if rmsd.get(part, 0) is not None}
-
-
-def subjects(result: "SubjectFits", folder: Path) -> None:
-    say(result.finding)
-    if len(selection := result.selection) > 1:
-        brief = selection.drop(columns=["aic", "exceedance", "protected_exceedance_aic"], errors="ignore")
-        names = {f"best_by_{x}": f"best ({x.upper()})" for x in ("aic", "bic")}
-        names |= {"bic": "BIC", "protected_exceedance": "P(commonest)"}
-        print_frame(brief.round(3).rename(columns=names), ".6g")
-    if len(result.population):
-        print_frame(result.population.iloc[:, :5])
-    print(f"\nTable: {folder / 'subjects.csv'}")
-
-
-def populations(result: "Populations", folder: Path) -> None:
-    say(result.finding)
-    rows = [["model", "", "log lik.", "+/-", "choices", "price", "behind by (90%)"]]
-    for x in result.table.to_dict("records"):
-        scores = (number(x[key], 1) for key in ("log_likelihood", "log_likelihood_se", "choices"))
-        gap = f"{x['low']:.1f} to {x['high']:.1f}" * (x["verdict"] != "best")
-        rows.append([x["model"], x["verdict"], *scores, x["penalty"], gap])
-    print()
-    print_table(rows, "<<>", keys=1)
-    best, effects = result.parameters.iloc[:, :7], result.effects.iloc[:, :8]
-    if len(best := best[best["model"] == rows[1][0]]):
-        print_frame(best)
-    if len(effects):
-        print_frame(effects.round(4))
-    print()
-
-
-def recovery(result: "Recovery", folder: Path) -> None:
-    say(result.finding)
-    if len(result.power):
-        print_frame(result.power.drop(columns=["true", "fitted", "found_low", "found_high"]))
-    if len(result.confusion.columns) > 1:
-        print_frame(result.confusion.reset_index())
-    if len(result.parameters):
-        print_frame(result.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
-    print()
-
-
-def benchmark(result: "Benchmark", folder: Path) -> None:
-    from fitkit.analyses.benchmark.result import KEY, grid_of
-
-    say(result.finding)
-    print()
-    rows, names = (grid := grid_of(result)).to_numpy().tolist(), list(map(str, grid))[1:]
-    numbered = len("  ".join(names)) + max(len(row[0]) for row in rows) + 11 > WIDTH
-    heads = [f"{i} " for i in range(1, len(names) + 1)] if numbered else names
-    totals = [f"{x.effects} of {x.tested}" for x in result.models.itertuples()]
-    lines = ([*row, total] for row, total in zip(rows, totals, strict=True))
-    print_table([["model", *heads, "effects"], *lines], "<>", keys=1)
-    print()
-    say(KEY)
-    if numbered:
-        effects = (x["effect"] or "" for x in result.to_dict()["datasets"])
-        print_table(zip(heads, names, effects, strict=True), "><")
-    for (model, dataset), reason in result.failed.items():
-        say(f"{model} on {dataset}: {reason}", "  ")
-    print()
-
-
-def _interval(row: Any) -> str:
-    if not row.free:
-        return "fixed"
-    return (
-        f"90%: {row.interval_low:.3g} to {row.interval_high:.3g}"
-        if row.interval_low == row.interval_low
-        else "not determined"
-    )
-
-
-def fit(result: "Fit", folder: Path) -> None:
-    facts = result.to_dict()
-    parts = (
-        f"{x} {sse:.4g}{'' if x in facts['weights'] else ' (not fitted)'}"
-        for x, sse in _measured(result).items()
-    )
-    print(f"{result.model}: SSE {result.sse:.4g} +/- {result.sse_se:.2g}; {', '.join(parts)}")
-    if len(facts["starts"]) > 1:
-        agreement = (
-            f"{facts['starts_agreeing']} of {len(facts['starts'])} final starts within noise of the best"
-        )
-        print(f"{counted(result.evaluations, 'evaluation')}; {agreement}")
-    print()
-    rows = result.parameters.itertuples()
-    print_table(((x.parameter, f"{x.value:.4g}", _interval(x), x.meaning) for x in rows), "<><", "  ")
-    for name, others in facts["trades"].items():
-        if others and not result.intervals[name]:
-            print(f"  {name} trades with {listed(others)}")
-    print(f"\nSaved in {folder}")
 
 
 def summary(result: "Summary") -> None:
@@ -213,7 +56,7 @@ def summary(result: "Summary") -> None:
         views = condition["viewing"]
         rows = zip(condition["n_by_block"], condition["error"], *views.values(), strict=True)
         curves = [
-            [b, n or "-", *map(number, values)]
+            [b, n or "-", *map(in_column, values)]
             for b, (n, *values) in enumerate(rows, 1)
             if values[0] is not None
         ]
@@ -222,21 +65,24 @@ def summary(result: "Summary") -> None:
             print_table([["block", "n", "error", *(f"view {x}" for x in views)], *curves], ">", "  ")
         for part, figures in condition["by_item"].items():
             labels = [key for key in figures[0] if key not in ("n", "value")]
-            lines = ([*(x[key] for key in labels), number(x["n"], 0), number(x["value"])] for x in figures)
+            lines = (
+                [*(x[key] for key in labels), in_column(x["n"], 0), in_column(x["value"])] for x in figures
+            )
             print()
             print_table([[*labels, "n", part], *lines], "<" * len(labels) + ">", "  ")
         if people := condition["individuals"]:
             print()
             keys = "mean", "sd", "p10", "p50", "p90", "reliability"
             print_table(
-                [["per person", *keys], *([x, *(number(y[k]) for k in keys)] for x, y in people.items())],
+                [["per person", *keys], *([x, *(in_column(y[k]) for k in keys)] for x, y in people.items())],
                 "<>",
                 "  ",
             )
     if effect := facts["effect"]:
         print(f"\nEffect: {effect['name']}")
         sides = (
-            [x["claim"], number(x["larger"]), "against", number(x["smaller"])] for x in effect["contrasts"]
+            [x["claim"], in_column(x["larger"]), "against", in_column(x["smaller"])]
+            for x in effect["contrasts"]
         )
         print_table(sides, "<>", "  ", keys=1)
         if effect["note"]:
@@ -247,6 +93,8 @@ def _overview(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
     for name, kind in facts["dimension_kinds"].items():
         values = listed(kind["levels"]) if "levels" in kind else "from {:g} to {:g}".format(*kind["range"])
         yield "Dimension", f"{name}: {kind['kind']} ({values})"
+    if facts["scale"]:
+        yield "Scale", facts["scale"]
     yield "Categories", listed(facts["categories"], 20)
     if missing := facts["missing"]:
         viewing = "" if missing["viewing"] is None else f"; {missing['viewing']:,} without viewing times"
@@ -300,7 +148,7 @@ def concepts(result: "ConceptCurves", folder: Path) -> None:
     print()
     keys = "error_attention", "error_no_attention", "difference", "difference_se"
     rows = [
-        [x["instances"], *(number(x[key]) for key in keys), number(x["inspected"], 1)]
+        [x["instances"], *(in_column(x[key]) for key in keys), in_column(x["inspected"], 1)]
         for x in curves.to_dict("records")
     ]
     print_table([["instances", "with attention", "without", "difference", "+/-", "inspected"], *rows], ">")

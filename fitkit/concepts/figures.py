@@ -8,7 +8,7 @@ import pandas as pd
 
 from fitkit.concepts.outline import Entry
 from fitkit.errors import InputError
-from fitkit.style import WIDTH, Figure, Figures, line, short, styled
+from fitkit.style import WIDTH, Figure, Plots, line, short, styled
 
 MOST_CONCEPTS, MOST_ATTRIBUTES = 200, 60
 
@@ -99,4 +99,4 @@ def _inspections(result: Curves) -> Figure:
     return figure
 
 
-FIGURES: Figures[Curves] = {"learning": _learning, "inspections": _inspections}
+FIGURES: Plots[Curves] = {"learning": _learning, "inspections": _inspections}

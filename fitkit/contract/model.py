@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials
 from fitkit.contract.parameter import Parameter
 from fitkit.contract.stepping import Step, Stepper
+
+
+class Title(NamedTuple):
+    """What pages call a built-in model, and whom they cite for it."""
+
+    full: str  # as within a sentence
+    short: str
+    reference: str  # in APA's form
+    basis: str = ""  # how the model stands to that work, if it is not simply its authors'
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Model:
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     summary: str = ""
     citation: str = ""
+    title: Title | None = None
     lapse: str = "lapse"
     single: bool = False
     costly: bool = False

@@ -18,6 +18,7 @@ from fitkit.data.criterion import undeclared_criterion
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
 from fitkit.data.formats import numbered
+from fitkit.data.inputs import input_files
 from fitkit.data.limits import check_limit
 from fitkit.data.plans import items_in, read_design, read_items
 from fitkit.data.preparing import kind_of, prepared
@@ -64,8 +65,15 @@ def load(
     dataset = replace(dataset, undeclared_criterion=undeclared_criterion(dataset))
     notes += unused_settings(dataset, table, kind)
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
+    files = _files_read([source, study], table, rules, folder)
     texts = settled(notes, accepted, _excused(dataset), "" if study else _where_settings_go(source))
-    return replace(dataset, origin=origin, files=tuple(table.files if table else ()), notes=_logged(texts))
+    return replace(dataset, origin=origin, files=files, notes=_logged(texts))
+
+
+def _files_read(named: Sequence[object], table: Table | None, study: Study, folder: Path) -> tuple[str, ...]:
+    """Those that were named, and all that the study reads. No output may replace one."""
+    paths = [os.fspath(x) for x in named if isinstance(x, str | os.PathLike)]
+    return (*paths, *(table.files if table else ()), *input_files(study, folder))
 
 
 def _accepting(data: Dataset, checks: tuple[str, ...]) -> Dataset:
@@ -129,7 +137,8 @@ def design(
             notes.append(f"`{key}` has no effect, because the design '{name}' has its own stimuli.")
     dataset = on_one_scale(read_design(name, study, items), notes)
     advice = 'Here, that is fitkit.design(..., accept=["{check}"]).'
-    return replace(dataset, notes=_logged(settled(notes, known_checks(accept), (), advice)))
+    texts = settled(notes, known_checks(accept), (), advice)
+    return replace(dataset, files=_files_read([stimuli], None, study, Path()), notes=_logged(texts))
 
 
 def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
@@ -159,7 +168,11 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
     if study.data.combine:  # a column that differs within a trial has no one value to give back
         table = table.without([header for key, header in table.headers.items() if key not in table.columns])
     texts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))
-    return replace(dataset, notes=_logged(texts)), table, order
+    return (
+        replace(dataset, files=_files_read([source], table, study, folder), notes=_logged(texts)),
+        table,
+        order,
+    )
 
 
 def _logged(notes: list[str]) -> tuple[str, ...]:

@@ -28,6 +28,7 @@ def read_study(path: Path) -> Study:
     if isinstance(found, int) and found > FORMAT:
         raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
     _refuse_open_question(fields, path)
+    _drop_removed_settings(fields, path)
     try:
         study = Study.model_validate(fields)
     except ValidationError as error:
@@ -51,3 +52,11 @@ def _refuse_open_question(fields: dict[str, Any], path: Path) -> None:
                     f"{path}: [{section}] {key} is still a question.{value.removeprefix(OPEN)} Write the "
                     "answer in its place, or run `fitkit init` again in a terminal to be asked."
                 )
+def _drop_removed_settings(fields: dict[str, Any], path: Path) -> None:
+    """The migration of study files from earlier releases."""
+    fit = fields.get("fit")
+    if isinstance(fit, dict) and fit.pop("hierarchical", False):
+        logging.getLogger("fitkit").warning(
+            f"{path}: [fit] hierarchical is ignored, so each person's estimates are not drawn towards the "
+            "group's. For estimates that are, put population = true in its place."
+        )

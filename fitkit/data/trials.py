@@ -9,8 +9,8 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.blocks import read_blocks
 from fitkit.data.categories import read_categories
-from fitkit.data.criterion import check_criterion
 from fitkit.data.cells import match
+from fitkit.data.criterion import check_criterion
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.expectations import check_reading
 from fitkit.data.labels import Labels

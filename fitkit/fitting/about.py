@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.data.dataset import Dataset
@@ -25,18 +24,11 @@ class Range(Record):
     def of(cls, parameter: Parameter) -> "Range":
         return cls.model_validate(parameter, from_attributes=True)
 
-    @classmethod
-    def spanning(cls, values: Array) -> "Range":
-        """What to draw where the range was not recorded: all the values, with a margin if they are equal."""
-        low, high = float(values.min()), float(values.max())
-        margin = (low == high) * (abs(low) / 10 or 0.1)
-        return cls(low=low - margin, high=high + margin, log=0 < 30 * low < high)
-
 
 class AboutModel(Record):
     summary: str
     citation: str
-    built_in: bool | None = None  # a user's model may have a built-in one's name; older runs do not say
+    built_in: bool  # a user's model may have a built-in one's name
 
     @classmethod
     def of(cls, model: Model) -> "AboutModel":
@@ -54,12 +46,13 @@ class AboutData(Record):
     participants: int | None = None
     trials: int | None = None
     criterion: Criterion | None = None
+    scale: str = ""  # a sentence on how numeric dimensions were rescaled, if they were
     warnings: list[str]
 
     @classmethod
     def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":
         return cls(
             name=data.name, digest=data.digest, participants=data.participants, trials=data.trials,
-            warnings=[*data.notes, *warnings], simulated=data.simulated,
+            warnings=[*data.notes, *warnings], simulated=data.simulated, scale=data.scale_note,
             **data.study.model_dump(include={"title", "credit", "criterion"}),
         )  # fmt: skip

@@ -26,3 +26,17 @@ def for_choosing(luck: Array, model: int) -> float:
     correlations = np.corrcoef(leads.T)
     draws = np.random.default_rng(0).multivariate_normal(np.zeros(len(correlations)), correlations, 20_000)
     return max(float(np.quantile(draws.max(axis=1), ENDS[1]) / ndtri(ENDS[1])), 1)
+
+
+def verdict_on(behind: float, margin: float, monte_carlo: float = 0, doubt: float = 0) -> Verdict:
+    """The verdict on a model that is this far `behind` the best one.
+
+    `margin` is half of the interval for that gap over samples of people. Where it is NaN, no model is called
+    worse. `monte_carlo` is the gap's standard error from simulation, and `doubt` is how much of it a longer
+    search, or more particles, might close.
+    """
+    if behind <= TIE * monte_carlo:
+        return "tie"
+    if not behind > margin:
+        return "uncertain"
+    return "worse" if behind > margin + doubt else "unresolved"

@@ -39,7 +39,7 @@ def pose_for_each(
     for person in persons:
         seen = viewing and person.viewed_blocks > 0
         # What was said of conditions or of viewing need not apply to everyone, and has been checked above.
-        own = options if seen else options.but(bounds=_without_link(options.bounds))
+        own = options if seen else options.replace(bounds=_without_link(options.bounds))
         for variant in variants:
             space = Space.of(variant, person.design, own, seen, strict=False)
             problems[variant.label].append(PersonProblem(person, space, options, seen))

@@ -9,7 +9,7 @@ gradient has (q/r) u_j^(q/r − 1) d_ji^r in place of d_ji, and the rule of `cat
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models.network import SETTINGS as METRICS
 from fitkit.models.network import Network, activate, associate, attend, blank_state, choose, distance, network
@@ -18,6 +18,14 @@ from fitkit.simd.elementary import normalise
 from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 from fitkit.simd.layouts import look_ahead
 
+KRUSCHKE_1992 = (
+    "Kruschke, J. K. (1992). ALCOVE: An exemplar-based connectionist model of category learning. "
+    "Psychological Review, 99(1), 22-44."
+)
+MATSUKA_AND_CORTER = (
+    "Matsuka, T., & Corter, J. E. (n.d.). Stochastic learning algorithms for modeling human category "
+    "learning. https://doi.org/10.5281/zenodo.1329843"
+)
 SETTINGS = METRICS | {"attention_rule": ("exact", "catlearn")}
 TOUCHING = 1e-12  # nearer than this, a Euclidean distance has no slope, and the exemplar is passed over
 C = Parameter(
@@ -84,6 +92,11 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "alcove",
+    title=Title(
+        "standard ALCOVE",
+        "ALCOVE",
+        KRUSCHKE_1992,
+    ),
     summary="Exemplars, with attention and associations learned by gradient descent",
     citation="Kruschke (1992), Psychological Review 99, 22-44",
     settings=SETTINGS,

@@ -7,7 +7,7 @@ a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, SETTINGS, C, attention_step, humble_errors
 from fitkit.models.network import Network, activate, associate, attend, blank_state, network, unless_diverged
@@ -60,6 +60,13 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "alcove-1994",
+    title=Title(
+        "ALCOVE with a ratio choice rule",
+        "ALCOVE-1994",
+        "Nosofsky, R. M., Gluck, M. A., Palmeri, T. J., McKinley, S. C., & Glauthier, P. (1994). "
+        "Comparing models of rule-based classification learning: A replication and extension of Shepard, "
+        "Hovland, and Jenkins (1961). Memory & Cognition, 22, 352-369.",
+    ),
     summary="ALCOVE with a ratio choice rule, and attention that sums to 1",
     citation="Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994), Memory & Cognition 22, 352-369",
     settings=SETTINGS,

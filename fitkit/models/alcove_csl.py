@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from fitkit.contract.learners import Learners, State
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models import stochastic
+from fitkit.models.alcove import MATSUKA_AND_CORTER
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 
 W_MAX = Parameter(
@@ -28,6 +29,11 @@ def start(learners: Learners) -> State:
 
 MODEL = Model(
     "alcove-csl",
+    title=Title(
+        "ALCOVE with completely stochastic learning",
+        "ALCOVE-CSL",
+        MATSUKA_AND_CORTER,
+    ),
     summary="ALCOVE with attention and associations both learned by random moves",
     citation=stochastic.MATSUKA_CORTER,
     settings=stochastic.SETTINGS,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from fitkit.contract.learners import Learners, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove
 from fitkit.models.network import blank_state
@@ -30,6 +31,12 @@ def start(learners: Learners) -> State:
 MODEL = replace(
     alcove.MODEL,
     name="alcove-ria",
+    title=Title(
+        "ALCOVE with random initial attention",
+        "ALCOVE-RIA",
+        alcove.KRUSCHKE_1992,
+        basis="fitkit’s own variant of",
+    ),
     summary="ALCOVE with random initial attention for each learner",
     citation=f"fitkit's own variant of {alcove.MODEL.citation}",
     parameters=lambda design, settings: (*alcove.MODEL.parameters(design, settings), EVENNESS),

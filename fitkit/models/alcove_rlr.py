@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, State, Trials
+from fitkit.contract.model import Title
 from fitkit.models import alcove
+from fitkit.models.alcove import MATSUKA_AND_CORTER
 from fitkit.models.network import blank_state
 from fitkit.models.stochastic import MATSUKA_CORTER
 
@@ -21,6 +23,11 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 MODEL = replace(
     alcove.MODEL,
     name="alcove-rlr",
+    title=Title(
+        "ALCOVE with a random learning rate",
+        "ALCOVE-RLR",
+        MATSUKA_AND_CORTER,
+    ),
     summary="ALCOVE with a random attention rate for each learner",
     citation=MATSUKA_CORTER,
     start=start,

@@ -7,9 +7,10 @@ look like progress; the threshold zeta guards against that.
 
 from dataclasses import replace
 
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove, stochastic
+from fitkit.models.alcove import MATSUKA_AND_CORTER
 from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
 
 LAMBDA_W = replace(alcove.LAMBDA_W, low=0.005, high=0.5, default=0.1)
@@ -17,6 +18,11 @@ ZETA = Parameter("zeta", 0.001, 2, default=0.2, log=True, meaning="improvement t
 
 MODEL = Model(
     "alcove-sal",
+    title=Title(
+        "ALCOVE with stochastic attention learning",
+        "ALCOVE-SAL",
+        MATSUKA_AND_CORTER,
+    ),
     summary="ALCOVE with attention learned by random moves, and associations by gradient descent",
     citation=stochastic.MATSUKA_CORTER,
     settings=stochastic.SETTINGS,

@@ -20,7 +20,7 @@ from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, Mode, begin, pre
 from fitkit.concepts.hierarchy.tree import LEAVES, ROOT, Tree, attribute, link, rows_for, widened
 from fitkit.concepts.hierarchy.utility import Level
 from fitkit.contract.learners import Design, Learners, State, Trials
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.simd.compiling import compiled, helper
 from fitkit.simd.streams import Purpose, draw, uniform
@@ -140,6 +140,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "classit",
+    title=Title(
+        "CLASSIT with attention",
+        "CLASSIT",
+        "Gennari, J. H. (1991). Concept formation and attention.",
+        basis="fitkit’s own adaptation of",
+    ),
     summary="A hierarchy of concepts that inspects only the dimensions that it needs",
     citation="fitkit's own bridge from Gennari (1991), who did not offer CLASSIT as a model of people",
     settings={"attention": ("on", "off")},

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models.cues import as_cues, cue_values, refuse_numbers
 from fitkit.models.network import choose, output
@@ -118,6 +118,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "delta",
+    title=Title(
+        "the delta-rule network",
+        "the delta-rule network",
+        "Gluck, M. A., & Bower, G. H. (1988). From conditioning to category learning: An adaptive network"
+        " model. Journal of Experimental Psychology: General, 117(3), 227-247.",
+    ),
     summary="Cues, or also their conjunctions, associated with categories by the delta rule",
     citation="Gluck & Bower (1988), Journal of Experimental Psychology: General 117, 227-247",
     settings={"cues": CUES},

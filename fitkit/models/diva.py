@@ -21,7 +21,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models.network import unless_diverged
 from fitkit.simd.compiling import inline, kernel
@@ -194,6 +194,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "diva",
+    title=Title(
+        "the divergent autoencoder",
+        "DIVA",
+        "Kurtz, K. J. (2007). The divergent autoencoder (DIVA) model of category learning. Psychonomic "
+        "Bulletin & Review, 14(4), 560-576.",
+    ),
     summary="A network that rebuilds the stimulus once for each category, and chooses the best at it",
     citation="Kurtz (2007), as in the R package catlearn 1.1 and Levering, Conaway & Kurtz (2020)",
     parameters=lambda design, settings: PARAMETERS,

@@ -20,7 +20,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models.cues import as_cues, cue_values, refuse_numbers
 from fitkit.models.network import choose, output, plain_errors
@@ -195,6 +195,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "exit",
+    title=Title(
+        "EXIT",
+        "EXIT",
+        "Kruschke, J. K. (2001). Toward a unified model of attention in associative learning. Journal of "
+        "Mathematical Psychology, 45(6), 812-863.",
+    ),
     summary="Cues, with rapid shifts of attention that exemplars learn to repeat",
     citation="Kruschke (2001), JEP: Learning, Memory, and Cognition 27, 1385-1400",
     parameters=parameters,

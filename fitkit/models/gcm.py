@@ -13,7 +13,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models.network import SETTINGS, Network, activate, attend, blank_state, choose, network
 from fitkit.simd.compiling import kernel
@@ -106,6 +106,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "gcm",
+    title=Title(
+        "the generalized context model",
+        "GCM",
+        "Nosofsky, R. M. (1986). Attention, similarity, and the identification-categorization "
+        "relationship. Journal of Experimental Psychology: General, 115(1), 39-57.",
+    ),
     summary="Exemplar similarity with one trace a trial, and attention that is fitted but does not learn",
     citation="Nosofsky (1986), Journal of Experimental Psychology: General 115, 39-57",
     settings={"attention": ("by-condition", "shared"), **SETTINGS},

@@ -17,10 +17,10 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError
-from fitkit.models.alcove import humble_errors
+from fitkit.models.alcove import MATSUKA_AND_CORTER, humble_errors
 from fitkit.models.eigen import clip_eigenvalues
 from fitkit.models.network import choose, output, plain_errors
 from fitkit.simd.compiling import aligned, blank, inline, kernel
@@ -232,6 +232,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 # It runs only in double precision: attention is a ratio of activations that can be far too small for single.
 MODEL = Model(
     "gecle",
+    title=Title(
+        "GECLE",
+        "GECLE",
+        MATSUKA_AND_CORTER,
+        basis="fitkit’s reconstruction from",
+    ),
     summary="GECLE-style radial units with learned Mahalanobis fields (a reconstruction)",
     citation="fitkit's reconstruction of Matsuka's GECLE, from the outline in Matsuka & Corter",
     settings=SETTINGS,

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, State, Trials
+from fitkit.contract.model import Title
 from fitkit.models import alcove_csl, annealing, gecle, stochastic
+from fitkit.models.alcove import MATSUKA_AND_CORTER
 from fitkit.models.network import Network, attend, distance, output
 from fitkit.simd.compiling import inline, kernel
 from fitkit.simd.lanes import Lanes
@@ -41,6 +43,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 MODEL = replace(
     alcove_csl.MODEL,
     name="gecle-csl",
+    title=Title(
+        "GECLE with completely stochastic learning",
+        "GECLE-CSL",
+        MATSUKA_AND_CORTER,
+        basis="fitkit’s reconstruction from",
+    ),
     summary="GECLE-style radial units, with fields and associations learned by random moves",
     citation=f"fitkit's reading of section VI.A of {stochastic.MATSUKA_CORTER}",
     settings={"transfer": gecle.TRANSFERS, **annealing.SETTINGS},

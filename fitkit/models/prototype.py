@@ -16,7 +16,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove
 from fitkit.models.alcove import attention_step, humble_errors
@@ -115,6 +115,13 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "prototype",
+    title=Title(
+        "the prototype model",
+        "the prototype model",
+        "Johansen, M. K., & Palmeri, T. J. (2002). Are there representational shifts during category "
+        "learning? Cognitive Psychology, 45(4), 482-553.",
+        basis="after",
+    ),
     summary="One prototype for each category, with attention and associations learned as in ALCOVE",
     citation="After Johansen & Palmeri (2002), as in the R package catlearn 1.1",
     settings={"average": ("mean", "mode"), **alcove.SETTINGS},

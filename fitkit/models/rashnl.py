@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models.alcove import attention_step
 from fitkit.models.network import (
@@ -135,6 +135,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "rashnl",
+    title=Title(
+        "RASHNL",
+        "RASHNL",
+        "Kruschke, J. K., & Johansen, M. K. (1999). A model of probabilistic category learning. Journal "
+        "of Experimental Psychology: Learning, Memory, and Cognition, 25(5), 1083-1119.",
+    ),
     summary="Exemplars, with rapid shifts of attention and learning that slows",
     citation="Kruschke & Johansen (1999), JEP: Learning, Memory, and Cognition 25, 1083-1119",
     parameters=parameters,

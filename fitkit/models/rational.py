@@ -24,7 +24,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, State, Trials
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models.network import choose
 from fitkit.simd.compiling import inline, kernel
@@ -241,6 +241,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "rational",
+    title=Title(
+        "the rational model of categorization",
+        "RMC",
+        "Anderson, J. R. (1991). The adaptive nature of human categorization. Psychological Review, "
+        "98(3), 409-429.",
+    ),
     summary="Clusters that each item joins by Bayesian inference, with the label as one more feature",
     citation="Anderson (1991), Psychological Review 98, 409-429",
     parameters=lambda design, settings: PARAMETERS,

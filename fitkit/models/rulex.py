@@ -14,7 +14,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models.cues import refuse_numbers
 from fitkit.simd.compiling import compiled, helper
@@ -261,6 +261,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "rulex",
+    title=Title(
+        "the rule-plus-exception model",
+        "RULEX",
+        "Nosofsky, R. M., Palmeri, T. J., & McKinley, S. C. (1994). Rule-plus-exception model of "
+        "classification learning. Psychological Review, 101(1), 53-79.",
+    ),
     summary="Simple rules found by testing hypotheses, plus memorised exceptions",
     citation="Nosofsky, Palmeri & McKinley (1994), Psychological Review 101, 53-79",
     parameters=parameters,

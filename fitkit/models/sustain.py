@@ -20,7 +20,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model
+from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models.alcove import humble_errors
 from fitkit.models.network import choose
@@ -189,6 +189,12 @@ def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Ar
 
 MODEL = Model(
     "sustain",
+    title=Title(
+        "SUSTAIN",
+        "SUSTAIN",
+        "Love, B. C., Medin, D. L., & Gureckis, T. M. (2004). SUSTAIN: A network model of category "
+        "learning. Psychological Review, 111(2), 309-332.",
+    ),
     summary="Clusters that are recruited on error, with learned tunings",
     citation="Love, Medin & Gureckis (2004), Psychological Review 111, 309-332",
     parameters=lambda design, settings: PARAMETERS,

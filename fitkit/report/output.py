@@ -1,106 +1,93 @@
-"""The files beside a page: its figures with their numbers, and its tables."""
+"""Writes a report into a run folder: its page, its references, its figures and its tables."""
 
-import base64
-import gc
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Generic
 
 import pandas as pd
-from joblib import cpu_count
 
+from fitkit.report.figure_files import draw_figures, figure_files, images_of
 from fitkit.report.latex import latex
-from fitkit.runs import pools
+from fitkit.report.names import Names
+from fitkit.report.opening import Opening
+from fitkit.report.page import render_page
 from fitkit.runs.cache import R, checksum, digest
-from fitkit.runs.drawn import Drawn
+from fitkit.runs.folder import Drawing, Folder
 from fitkit.runs.own_code import all_code
-from fitkit.saving import write, write_table
-from fitkit.style import FILE_KINDS, Figures, Layout, Subject, drawn, rendered
+from fitkit.saving import csv_bytes
+from fitkit.style import Plots
 
 
-class Image(NamedTuple):
-    """A figure as a page embeds it."""
+@dataclass(frozen=True)
+class Contents:
+    """What one run's report says."""
 
-    svg: str  # in Base64
-    layout: Layout
-    files: dict[str, str]  # each kind's path from the page
-
-
-def write_figures(
-    figures: Figures[R],
-    result: R,
-    folder: Path,
-    prefix: str = "",
-    jobs: int | None = 1,
-    shows: Mapping[str, object] | None = None,
-) -> dict[str, Image]:
-    """Write the files of each figure that has something to show, and return those figures.
-
-    A figure is drawn again only if the result has changed, or the part of it that `shows` gives for that
-    figure.
-    """
-    keys = dict.fromkeys(figures, checksum(result.as_json())) | dict(shows or {})
-    stamps = {
-        name: Drawn(folder, prefix + name, digest(keys[name], all_code(), FILE_KINDS)) for name in figures
-    }
-    paths = {
-        name: {kind: f"figures/{prefix}{name}.{kind}" for kind in (*FILE_KINDS, "svg", "csv")}
-        | {"layout": f"drawn/{prefix}{name}.layout"}
-        for name in figures
-    }
-    due = [name for name, stamp in stamps.items() if not stamp.is_current]
-    if (jobs := jobs or cpu_count()) == 1 or not due:
-        files = [_files(figures, result, name) for name in due]
-    else:
-        with pools.local(jobs) as pool:
-            files = [x.result() for x in [pool.submit(_files, figures, result, name) for name in due]]
-    for name, own in zip(due, files, strict=True):
-        for kind, path in paths[name].items():
-            if isinstance(content := own.get(kind), pd.DataFrame):
-                write_table(folder / path, content)
-            else:
-                write(folder / path, content)  # or an earlier report's figure would pass for this one's
-        stamps[name].remember(paths[name].values())
-    return {name: _image(folder, own) for name, own in paths.items() if (folder / own["svg"]).exists()}
+    opening: Opening
+    names: Names
+    facts: Mapping[str, Any]  # for its template, besides the fields of the record
+    tables: Mapping[str, pd.DataFrame]  # which go into `tables/`
+    main_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # which go beside the page
+    # For a figure that shows only a part of the record: a digest of that part, so that it is drawn less
+    # often.
+    shown: Mapping[str, object] = field(default_factory=dict)
 
 
-@contextmanager
-def _collecting_afterwards() -> Iterator[None]:
-    """A figure makes so many objects that Python would spend a sixth of its time looking for garbage."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+@dataclass(frozen=True)
+class Report(Generic[R]):
+    """One kind of report. It names all that it could write, so that a clash is found before any fitting."""
 
+    template: Path  # the page takes its name
+    contents: Callable[[R], Contents]
+    figures: Plots[R]
+    prefix: str  # of its figures' files
+    tables: Sequence[str]
+    main_tables: Sequence[str] = ()
 
-@_collecting_afterwards()
-def _files(figures: Figures[Subject], result: Subject, name: str) -> dict[str, bytes | pd.DataFrame | None]:
-    if not (figure := drawn(figures, result, name)):
-        return {}
-    width, height = 72 * figure.get_size_inches()
-    layout = figure.pieces or Layout(width, height, [])
-    images = {kind: rendered(figure, kind) for kind in ("svg", *FILE_KINDS)}
-    return {**images, "csv": figure.numbers, "layout": json.dumps(layout).encode()}
+    @property
+    def page(self) -> str:
+        return self.template.name
 
+    @property
+    def bibliography(self) -> str:
+        return self.template.with_suffix(".bib").name
 
-def _image(folder: Path, paths: Mapping[str, str]) -> Image:
-    svg, layout = ((folder / paths[kind]).read_bytes() for kind in ("svg", "layout"))
-    files = {kind: path for kind, path in paths.items() if kind != "layout" and (folder / path).exists()}
-    return Image(base64.b64encode(svg).decode(), Layout(*json.loads(layout)), files)
+    @property
+    def files(self) -> list[str]:
+        return [
+            self.page,
+            self.bibliography,
+            *(f"{name}.csv" for name in self.main_tables),
+            *(f"tables/{name}.{kind}" for name in self.tables for kind in ("csv", "tex")),
+            *(file for name in self.figures for file in figure_files(self.prefix + name).values()),
+        ]
 
+    def write(self, record: R, folder: Folder, jobs: int | None = None) -> Path:
+        """Only what has changed is made again. What an earlier run left, and this one lacks, is deleted."""
+        key = digest(checksum(record.as_json()), all_code())
+        with folder.locked():
+            if not folder.current_drawings({self.page: key}):
+                self._write_anew(record, folder, key, jobs)
+        return folder.path / self.page
 
-def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, possible: Iterable[str]) -> None:
-    """Write the tables, and remove any other of the `possible` ones that an earlier report left."""
-    for name in dict.fromkeys([*tables, *possible]):
-        csv, tex = (folder / "tables" / f"{name}.{kind}" for kind in ("csv", "tex"))
-        if name in tables:
-            write_table(csv, tables[name])
-            write(tex, latex(tables[name]))
-        else:
-            write(csv, None)
-            write(tex, None)
+    def _write_anew(self, record: R, folder: Folder, key: str, jobs: int | None) -> None:
+        contents = self.contents(record)
+        keys = {self.prefix + x: digest(contents.shown.get(x, key), all_code()) for x in self.figures}
+        drawings = folder.current_drawings(keys)
+        files = {name: (folder.path / name).read_bytes() for x in drawings.values() for name in x.files}
+        due = {self.prefix + name: plot for name, plot in self.figures.items()}
+        due = {name: plot for name, plot in due.items() if name not in drawings}
+        for name, (drawn, layout) in draw_figures(due, record, jobs).items():
+            files |= drawn
+            drawings[name] = Drawing(key=keys[name], files=list(drawn), layout=layout)
+
+        images = images_of({name: drawings[self.prefix + name] for name in self.figures}, files)
+        facts = dict(record) | dict(contents.facts)
+        page, references = render_page(self.template, contents.opening, images, contents.names, facts)
+        files |= {self.page: page.encode(), self.bibliography: references.encode()}
+        files |= {f"{name}.csv": csv_bytes(table) for name, table in contents.main_tables.items()}
+        for name, table in contents.tables.items():
+            files |= {f"tables/{name}.csv": csv_bytes(table), f"tables/{name}.tex": latex(table).encode()}
+        assert files.keys() <= {*self.files}, "A report must name all that it could write."
+        drawings[self.page] = Drawing(key=key, files=list(files))
+        folder.write(dict.fromkeys(self.files) | files, drawings)

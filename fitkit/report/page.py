@@ -1,7 +1,7 @@
 """The frame of every page. It numbers the figures and tables, and gathers the contents and the references.
 
-A new page is a module that calls `write_page`, and a template that extends `base.html`, which lists the
-blocks to fill. Every macro of `macros.html` is at hand in it, and so is the `page`.
+A new page is a `Report` of `output.py`, and a template that extends `base.html`, which lists the blocks to
+fill. Every macro of `macros.html` is at hand in it, and so is the `page`.
 """
 
 import re
@@ -15,12 +15,11 @@ from markupsafe import Markup, escape
 
 from fitkit.errors import counted, in_words, listed
 from fitkit.measures.parts import PARTS
-from fitkit.report.names import Name
-from fitkit.report.output import Image
+from fitkit.report.figure_files import Image
+from fitkit.report.names import Name, Names
+from fitkit.report.opening import Opening
 from fitkit.report.references import WORKS, Reference
-from fitkit.report.wording import Opening, estimate, number, percent, sentence
-from fitkit.saving import write
-from fitkit.sources import PACKAGE
+from fitkit.report.wording import estimate, number, percent, sentence
 from fitkit.style import colour
 
 
@@ -102,15 +101,12 @@ def with_flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<![\w-])(--[a-z][a-z-]+|-n\b)", r"<code>\1</code>", str(escape(text))))
 
 
-def write_page(
-    path: Path, opening: Opening, images: Mapping[str, Image], names: Mapping[str, Name], **facts: Any
-) -> None:
-    """Fill the template that has the page's name, and write its references beside it as BibTeX.
-
-    The frame itself needs the facts `version` and `command`.
-    """
+def render_page(
+    template: Path, opening: Opening, images: Mapping[str, Image], names: Names, facts: Mapping[str, Any]
+) -> tuple[str, str]:
+    """The page, and its references as BibTeX. The frame needs the facts `version`, `command` and `notes`."""
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(list(PACKAGE.rglob("templates"))),
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("templates")]),
         autoescape=True,
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
@@ -126,6 +122,6 @@ def write_page(
     templates.filters |= {"part_name": lambda part: PARTS[part].title, "titled": lambda x: names[x].title}
     macros = vars(templates.get_template("macros.html").module)
     templates.globals |= {name: macro for name, macro in macros.items() if not name.startswith("_")}
-    bibtex = path.with_suffix(".bib")
-    write(path, templates.get_template(path.name).render(opening=opening, bibtex=bibtex.name, **facts))
-    write(bibtex, "\n\n".join(reference.bibtex for reference in page.cited) + "\n")
+    bibtex = template.with_suffix(".bib").name
+    html = templates.get_template(template.name).render(opening=opening, bibtex=bibtex, **facts)
+    return html, "\n\n".join(reference.bibtex for reference in page.cited) + "\n"

@@ -4,39 +4,15 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from fitkit.models.registry import MODELS
 from fitkit.report.latex import escaped
 
+# The sources of fitkit's methods. Each model gives its own.
 WORKS = {
-    "anderson1991": "Anderson, J. R. (1991). The adaptive nature of human categorization. "
-    "Psychological Review, 98(3), 409-429.",
     "efron2004": "Efron, B. (2004). The estimation of prediction error: Covariance penalties and "
     "cross-validation. Journal of the American Statistical Association, 99(467), 619-632.",
-    "gennari1991": "Gennari, J. H. (1991). Concept formation and attention.",
-    "gluck1988": "Gluck, M. A., & Bower, G. H. (1988). From conditioning to category learning: An adaptive "
-    "network model. Journal of Experimental Psychology: General, 117(3), 227-247.",
-    "holm1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
-    "Scandinavian Journal of Statistics, 6(2), 65-70.",
-    "johansen2002": "Johansen, M. K., & Palmeri, T. J. (2002). Are there representational shifts during "
-    "category learning? Cognitive Psychology, 45(4), 482-553.",
-    "kruschke1992": "Kruschke, J. K. (1992). ALCOVE: An exemplar-based connectionist model of category "
-    "learning. Psychological Review, 99(1), 22-44.",
-    "kruschke1999": "Kruschke, J. K., & Johansen, M. K. (1999). A model of probabilistic category learning. "
-    "Journal of Experimental Psychology: Learning, Memory, and Cognition, 25(5), 1083-1119.",
-    "kruschke2001": "Kruschke, J. K. (2001). Toward a unified model of attention in associative learning. "
-    "Journal of Mathematical Psychology, 45(6), 812-863.",
-    "kurtz2007": "Kurtz, K. J. (2007). The divergent autoencoder (DIVA) model of category learning. "
-    "Psychonomic Bulletin & Review, 14(4), 560-576.",
-    "love2004": "Love, B. C., Medin, D. L., & Gureckis, T. M. (2004). SUSTAIN: A network model of category "
-    "learning. Psychological Review, 111(2), 309-332.",
-    "matsuka": "Matsuka, T., & Corter, J. E. (n.d.). Stochastic learning algorithms for modeling human "
-    "category learning. https://doi.org/10.5281/zenodo.1329843",
-    "nosofsky1986": "Nosofsky, R. M. (1986). Attention, similarity, and the identification-categorization "
-    "relationship. Journal of Experimental Psychology: General, 115(1), 39-57.",
-    "nosofsky1994": "Nosofsky, R. M., Gluck, M. A., Palmeri, T. J., McKinley, S. C., & Glauthier, P. (1994). "
-    "Comparing models of rule-based classification learning: A replication and extension of Shepard, "
-    "Hovland, and Jenkins (1961). Memory & Cognition, 22, 352-369.",
-    "nosofsky1994rulex": "Nosofsky, R. M., Palmeri, T. J., & McKinley, S. C. (1994). Rule-plus-exception "
-    "model of classification learning. Psychological Review, 101(1), 53-79.",
+    "holm1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian"
+    " Journal of Statistics, 6(2), 65-70.",
     "rigoux2014": "Rigoux, L., Stephan, K. E., Friston, K. J., & Daunizeau, J. (2014). Bayesian model "
     "selection for group studies - Revisited. NeuroImage, 84, 971-985.",
     "stephan2009": "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, K. J. (2009). "
@@ -104,7 +80,8 @@ class Reference:
         if len(rest) < 2:
             return f"{' & '.join([first, *rest])}, {self.year}"
         # Works of one year with the same first author are told apart by the second.
-        if sum(x.startswith(f"{first},") and f"({self.year})" in x for x in WORKS.values()) > 1:
+        known = {model.title.reference for model in MODELS.values() if model.title}
+        if sum(x.startswith(f"{first},") and f"({self.year})" in x for x in known) > 1:
             return f"{first}, {rest[0]}, {'et al.' if len(rest) > 2 else f'& {rest[1]}'}, {self.year}"
         return f"{first} et al., {self.year}"
 

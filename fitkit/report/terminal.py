@@ -58,5 +58,5 @@ def _cell(value: object, form: str) -> object:
     return ("-" if value != value else format(value, form)) if isinstance(value, float) else value
 
 
-def number(value: float | None, digits: int = 3) -> str:
+def in_column(value: float | None, digits: int = 3) -> str:
     return "-" if value is None or value != value else f"{value:.{digits}f}"

@@ -1,8 +1,6 @@
 """How numbers and answers are put into words, in the terminal and on pages alike."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -29,20 +27,6 @@ def sentence(text: str) -> str:
     return text if not text or text.endswith((".", "?", "!", "。")) else f"{text}."
 
 
-class Worry(NamedTuple):
-    what: str
-    remedy: str
-    section: str = ""  # the one that says more
-
-
-class Opening(NamedTuple):
-    """What a page says first, in words for a reader who knows nothing of fitkit."""
-
-    answer: str
-    sureness: Sequence[str]  # paragraphs
-    worries: Sequence[Worry]  # the gravest first
-
-
 def probability(chance: float) -> str:
     """To two places, or to as many more as show which side of `CONVINCING` it is on."""
     if not 0.01 <= chance <= 0.99:
@@ -52,5 +36,14 @@ def probability(chance: float) -> str:
 
 
 def p_value(p: float) -> str:
-    """With its sign. One just under .05 must not be rounded up to it."""
-    return "< .001" if p < 0.001 else f"= {min(p, 0.049) if p < ALPHA else p:.3f}".replace("0.", ".", 1)
+    """With its sign, as in '= .042'. One just under .05 must not be rounded up to it."""
+    if not 0.001 <= p <= 0.999:
+        return "< .001" if p < 0.001 else "> .999"
+    return f"= {min(p, 0.049) if p < ALPHA else p:.3f}".replace("0.", ".", 1)
+
+
+def p_at_most(p: float, floor: float) -> str:
+    """The same for a p-value from simulations, which at its floor is only an upper limit."""
+    if p <= min(floor + 1e-12, 0.999):
+        return f"≤ .{math.ceil(1000 * p - 1e-9):03}"
+    return p_value(p)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
 from fitkit.errors import InputError
 from fitkit.runs.record import Record
 from fitkit.saving import write
@@ -38,20 +40,29 @@ def write_record(path: Path, record: Record) -> None:
     write(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def read_record(path: Path, kind: type[R]) -> R:
+def read_fields(path: Path) -> dict[str, Any]:
+    """A record's file as plain JSON, once it is known to be whole."""
     try:
-        fields = json.loads(path.read_bytes())
-        if (found := fields["format"]) > FORMAT:
+        fields: dict[str, Any] = json.loads(path.read_bytes())
+        found, written = fields["format"], fields.pop("checksum")
+        if found > FORMAT:
             raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to open it.")
-        if fields.pop("checksum") == checksum(fields):
-            return kind.model_validate(fields)
+        if written == checksum(fields):
+            return fields
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         pass
     raise InputError(f"{path} is damaged or was edited.")
+
+
+def read_record(path: Path, kind: type[R]) -> R:
+    try:
+        return kind.model_validate(read_fields(path))
+    except ValidationError:
+        raise InputError(f"{path} is damaged or was edited.") from None
 
 
 @dataclass(frozen=True)

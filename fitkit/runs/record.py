@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from fitkit.arrays import Array
 from fitkit.saving import jsonable
@@ -20,7 +20,7 @@ class Record(BaseModel):
         return dict(jsonable(self.model_dump()))
 
 
-def _from_columns(saved: Any) -> Any:
+def table_from_columns(saved: Any) -> Any:
     if not isinstance(saved, list):
         return saved
     return pd.DataFrame({name: pd.Series(values, dtype=kind) for name, kind, values in saved})
@@ -43,4 +43,11 @@ def _packed(values: Array) -> str:
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
 Numbers = Annotated[Array, BeforeValidator(lambda values: np.array(values, float))]
 Packed = Annotated[Array, BeforeValidator(_unpacked), PlainSerializer(_packed)]  # quick, but not for the eye
-Table = Annotated[pd.DataFrame, BeforeValidator(_from_columns), PlainSerializer(_as_columns)]
+Table = Annotated[pd.DataFrame, BeforeValidator(table_from_columns), PlainSerializer(_as_columns)]
+
+
+class RunRecord(Record):
+    """The record of a whole run, which holds all that its page shows."""
+
+    command: str | None = None  # None if the run needs something that exists only in Python
+    notes: list[str] = Field(default=[])  # further sentences about its methods

@@ -1,46 +1,27 @@
 """A model at given parameters, run as new participants."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import tomlkit
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, load
 from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns
-from fitkit.data.study_file import read_study
 from fitkit.errors import InputError, listed, quietly
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.measures.precision import DEFAULT_PRECISION
 from fitkit.options import Options
-from fitkit.saving import check_table_name, jsonable, write, write_table
+from fitkit.saving import jsonable
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.failures import failures_named
 from fitkit.simulation.figures import figures_of
 from fitkit.simulation.learners import finite, run_batch, shown_shares
 from fitkit.simulation.viewing import observed
-
-
-def check_room(out: Path, inputs: Sequence[str]) -> None:
-    """Refuse a name whose table, or the study file beside it, would replace something of the user's."""
-    check_table_name(out, inputs)
-    beside = out.with_suffix(".toml")
-    if beside.exists() and not read_study(beside).simulated:
-        raise InputError(f"The study file for {out} would replace {beside}. Choose another name with --out.")
-
-
-def write_trials(out: Path, table: pd.DataFrame) -> None:
-    write_table(out, table)
-    write(
-        out.with_suffix(".toml"), tomlkit.dumps(table.attrs[STUDY_ATTRIBUTE] | {"data": {"files": out.name}})
-    )
 
 
 def check_count(experiment: Experiment, n: int, by_block: bool = False) -> None:
@@ -146,7 +127,7 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
             "max_blocks": experiment.blocks
         }
     # A table of trials has no figures by stimulus; its test choices are the part `transfer`.
-    options = options.but(
+    options = options.replace(
         targets=() if data.by_item else options.targets,
         weights={part: weight for part, weight in options.weights.items() if part not in data.by_item},
         set={

@@ -1,4 +1,4 @@
-"""How well are single people's parameters recovered, and does shrinkage help?
+"""How well are single people's parameters recovered?
 
 All data here are simulated: 60 alcove learners on XOR over two of four binary dimensions, for 16 blocks of
 16 trials, with viewing noise of precision 30. Their true values are log-uniform over TRUE, which is our
@@ -31,12 +31,11 @@ def simulated(people: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def recovered(truth: pd.DataFrame, trials: pd.DataFrame, known: dict[str, float]) -> pd.DataFrame:
-    both = fitkit.per_subject(trials, "alcove", guessing=False, hierarchical=True, set=known).table
+    both = fitkit.per_subject(trials, "alcove", guessing=False, set=known).table
     choices = fitkit.per_subject(trials, "alcove", guessing=False, targets=["error"], set=known).table
     estimates = {
         "choices alone": choices[[*TRUE]],
-        "with viewing": both[[f"{name}_ml" for name in TRUE]].set_axis([*TRUE], axis=1),
-        "and shrinkage": both[[*TRUE]],
+        "with viewing": both[[*TRUE]],
     }
     correlation = {name: x.corrwith(truth, method="spearman") for name, x in estimates.items()}
     error = {name: (x / truth).map(np.log).pow(2).mean().pow(0.5) for name, x in estimates.items()}

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.doubts import Doubt
 from fitkit.analyses.group.observations import Observations
 from fitkit.contract.learners import blank_outputs
+from fitkit.data.doubts import Doubt
 from fitkit.data.subsets import subset
 from fitkit.fitting.model_list import chosen_agent
 from fitkit.measures.sampling.deviations import deviations_of

@@ -1,11 +1,13 @@
 """Record what a release offers and writes, so that the tests can hold every later release to it.
 
-With that release's fitkit installed, run `python tests/releases/record.py tests/releases/COMMIT`.
-All the data are simulated. The runs are kept without their PDF and PNG figures, which nothing reads.
+With that release's checkout installed by `pip install -e`, run `python tests/releases/record.py
+tests/releases/COMMIT`. All the data are simulated. The runs are kept without their PDF and PNG figures, which
+nothing reads.
 """
 
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -59,7 +61,7 @@ RUNS = {
     "--cv 2 --bootstrap 3 --profile --holdout two",
     "figures": "compare figures.toml --models alcove,alcove-ria --budget 30 --learners 8 --jobs 1",
     "subjects": f"compare pilot.toml --models alcove,alcove-ria,mine.py:bias {QUICK} "
-    "--per-subject --hierarchical --holdout-blocks 1",
+    "--per-subject --holdout-blocks 1",
     "recovery": f"recover pilot.toml --models alcove,mine.py:bias {QUICK} "
     "-n 4,6 --cohorts 2 --truth alcove:c=3",
     "subject-recovery": f"recover design.toml --models alcove,mine.py:bias {QUICK} --per-subject -n 2",
@@ -107,6 +109,17 @@ def interface():
     return sorted(lines)
 
 
+def shown_in(docs, lines):
+    """The public interface is what the user docs show: the lines whose every name stands in them, and the flags."""
+    words = set(re.findall(r"[\w-]+", docs))
+    return [
+        x
+        for x in lines
+        if x.startswith("fitkit ")
+        or set(re.findall(r"[\w-]+", re.sub(r"^[A-Z]\w+\.| at \d+", "", x))) <= words
+    ]
+
+
 def run(command, folder):
     words = [sys.executable, "-m", "fitkit", *command.split()]
     ran = subprocess.run(words, cwd=folder, capture_output=True, text=True)
@@ -138,7 +151,14 @@ def record(into):
         for unwanted in [folder / "scratch", *folder.glob("*/figures"), *folder.glob("__pycache__")]:
             shutil.rmtree(unwanted)
         shutil.make_archive(str(into / "files"), "zip", folder)
-    (into / "interface.txt").write_text("\n".join(interface()) + "\n")
+    root = Path(fitkit.__file__).parents[1]
+    pages = [
+        x
+        for x in (root / "README.md", *root.glob("docs/*.md"), *root.glob("*/*.ipynb"))
+        if x.stem != "developing"
+    ]
+    docs = "\n".join(page.read_text("utf-8") for page in pages)
+    (into / "interface.txt").write_text("\n".join(shown_in(docs, interface())) + "\n")
 
 
 if __name__ == "__main__":

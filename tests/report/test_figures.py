@@ -13,7 +13,6 @@ from matplotlib.transforms import Bbox
 
 import fitkit
 from fitkit import style
-from fitkit.analyses.result import _report
 from tests.examples import LINK, toy
 from tests.report import runs
 
@@ -39,8 +38,9 @@ def cut_texts(figure):
 
 @pytest.mark.parametrize("kind", ["comparison", "subjects", "recovery"])
 def test_every_figure_has_its_numbers_and_keeps_long_labels_whole(kind):
-    record, figures = getattr(runs, kind)()._record, _report(kind).FIGURES
-    drawn = {name: figure for name in figures if (figure := style.drawn(figures, record, name))}
+    result = getattr(runs, kind)()
+    record, figures = result._record, result._report().figures
+    drawn = {name: figure for name in figures if (figure := style.drawn(figures[name], record))}
     assert len(drawn) >= 3 and all(len(figure.numbers) for figure in drawn.values())
     assert {name: cut for name, x in drawn.items() if x.pieces and (cut := cut_texts(x))} == {}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fitkit.analyses.result import PAGES
+from fitkit.analyses.migration.ownership import PAGES
 from tests.report import runs
 
 PHONE, MARGIN = {"width": 390, "height": 844}, 16 / 25.4 * 72  # the margin of a printed page, in points
@@ -42,7 +42,7 @@ def written(browser, tmp_path_factory):
     def path(kind):
         if not (folder / PAGES[kind]).exists():
             with chdir(folder), pytest.MonkeyPatch.context() as patch:
-                patch.setattr("fitkit.report.output.FILE_KINDS", ())
+                patch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
                 getattr(runs, kind)(out=folder)
         return folder / PAGES[kind]
 

@@ -8,9 +8,10 @@ from bs4 import BeautifulSoup
 
 import fitkit
 from fitkit.analyses.group.figures import FIGURES
+from fitkit.data.drafting.names import NAMES
 from fitkit.errors import shell_words
 from fitkit.report import output
-from fitkit.report.names import NAMES
+from fitkit.report.figure_files import draw_figures
 from tests.examples import ALCOVE, LINK, QUICK, VIEWS, study, toy
 
 
@@ -83,11 +84,9 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
 def test_figures_drawn_in_parallel_are_the_same(trials):
     record = fitkit.compare(trials, "alcove", **QUICK)._record
     some = {name: FIGURES[name] for name in ("learning", "transfer")}
-    assert output.write_figures(some, record, Path("run1"), jobs=1) == output.write_figures(
-        some, record, Path("run2"), jobs=2
-    )
-    one, two = ({x.name: x.read_bytes() for x in Path(run).glob("figures/*")} for run in ("run1", "run2"))
-    assert one == two and sorted(one) == ["learning.csv", "learning.pdf", "learning.png", "learning.svg"]
+    one, two = (draw_figures(some, record, jobs) for jobs in (1, 2))
+    assert one == two and not one["transfer"].files
+    assert sorted(one["learning"].files) == [f"figures/learning.{x}" for x in ("csv", "pdf", "png", "svg")]
 
 
 def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monkeypatch):
@@ -106,7 +105,7 @@ def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monke
             raise PermissionError(13, "Permission denied")
         return replace(draft, path)
 
-    monkeypatch.setattr("fitkit.report.output.FILE_KINDS", ())
+    monkeypatch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
     compare(0.3)
     before, replace = report(), Path.replace
     with (

@@ -9,16 +9,14 @@ import pytest
 from bs4 import BeautifulSoup
 
 import fitkit
-from fitkit.analyses.group.page import p_in_words
 from fitkit.analyses.group.warning_kinds import gathered
-from fitkit.analyses.recovery.ranking import Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
 from fitkit.fitting.about import AboutModel
 from fitkit.fitting.variants import find_variant
 from fitkit.models.registry import MODELS
-from fitkit.report.names import NAMES, name_of, named_in
+from fitkit.report.names import name_of
 from fitkit.report.references import WORKS, Reference
-from fitkit.report.wording import probability
+from fitkit.report.wording import p_at_most, probability
 from tests.examples import LINK, toy
 from tests.report import runs
 
@@ -26,11 +24,11 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def read(monkeypatch):
+def read(request):
     """Saves a result without its figures, and gives the text of parts of its page."""
 
     def parts(result):
-        monkeypatch.setattr(f"fitkit.report.{result._kind}.write_figures", lambda *_, **__: {})
+        request.getfixturevalue("without_figures")
         page = BeautifulSoup(result.save("run").read_bytes(), "html.parser")
         return lambda selector: [" ".join(x.text.split()) for x in page.select(selector)]
 
@@ -66,7 +64,7 @@ def test_a_probability_is_rounded_but_never_across_its_threshold(chance, words):
 
 def test_a_p_value_at_its_floor_is_an_upper_limit():
     floor = 21 / 2001
-    assert [p_in_words(p, floor) for p in (floor, 0.042, 1.0)] == ["p ≤ .011", "p = .042", "p > .999"]
+    assert [f"p {p_at_most(p, floor)}" for p in (floor, 0.042, 1.0)] == ["p ≤ .011", "p = .042", "p > .999"]
 
 
 def test_an_estimate_at_a_bound_is_marked_and_the_miss_is_put_in_words(read, trials):
@@ -89,7 +87,7 @@ def test_a_simulated_table_is_labelled_without_its_study_file(read, trials):
     fitkit.simulate(toy(), trials, 3, set=LINK, out="pilot.csv")
     Path("pilot.toml").unlink()
     result = fitkit.compare("pilot.csv", [toy()], set={"rate": 0.3} | LINK, learners=1, jobs=1)
-    assert "6 simulated learners" in result.finding
+    assert "6 simulated participants" in result.finding
     assert read(result)(".simulated") == ["These data are simulated. They do not come from people."]
 
 
@@ -115,22 +113,16 @@ def test_figures_by_stimulus_need_no_learning_curve():
 
 
 def test_every_built_in_model_has_a_full_name_and_a_reference():
-    assert NAMES.keys() == MODELS.keys()
     for label in (*MODELS, "alcove[c=2]", "fitkit:delta"):
         name = name_of(label, AboutModel.of(find_variant(label).model))
         assert name.built_in and all(x.authors for x in name.references) and name.references
-    assert (
-        name_of("gcm", AboutModel(summary="", citation=MODELS["gcm"].citation)).short == "GCM"
-    )  # an old run
 
 
 def test_a_users_model_never_gets_a_built_in_ones_name():
     for model in (toy("rational"), replace(MODELS["rational"], advance=toy().advance)):
         name = name_of("rational", AboutModel.of(model))
         assert (name.title, name.built_in) == ("rational", False)
-    assert not name_of("prototype", AboutModel(summary="", citation="")).references
-    command = "fitkit recover x --models 'mine.py:gcm,alcove[c=2,phi=1]' --truth gcm:c=1"
-    assert [named_in(command, x) for x in ("gcm", "alcove[c=2,phi=1]")] == [False, True]
+    assert not name_of("prototype", AboutModel(summary="", citation="", built_in=False)).references
 
 
 def test_references_are_read_whole():
@@ -169,8 +161,11 @@ def test_a_recovery_says_whether_the_design_is_good_enough(wins, cohorts, cut_sh
         for first in [(model == true) == (true == "a" or i < wins)]
     ]
     fits = pd.DataFrame(rows, columns=["n", "true_model", "cohort", "model", "sse", "verdict"])
-    result = Confusion(RecoveryRecord.model_construct(models=["a", "b"], fits=fits, cut_short=cut_short))
-    assert result.verdict.startswith(f"{verdict}: with 20 participants a condition")
+    record = RecoveryRecord.model_construct(
+        models=["a", "b"], fits=fits, cut_short=cut_short, parameters=pd.DataFrame(), at="fitted"
+    )
+    result = fitkit.Recovery(record)
+    assert result.finding.startswith(f"{verdict}: with 20 participants a condition")
     assert ("cut short" in result.finding) == cut_short
 
 

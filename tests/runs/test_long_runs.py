@@ -16,7 +16,6 @@ import pytest
 
 import fitkit
 from fitkit import saving
-from fitkit.analyses.subjects import shrinkage
 from fitkit.runs import pools, workers
 from tests.examples import toy
 
@@ -24,7 +23,7 @@ SMALL = {"budget": 60, "learners": 4, "jobs": 1}
 JOBS = {
     "starts": lambda data, **more: fitkit.fit(toy(), data, **SMALL | more),
     "folds": lambda data, **more: fitkit.compare(data, [toy()], cv=2, profile=True, **SMALL | more),
-    "people": lambda data, **more: fitkit.per_subject(data, [toy()], hierarchical=True, **SMALL | more),
+    "people": lambda data, **more: fitkit.per_subject(data, [toy()], **SMALL | more),
     "cohorts": lambda data, **more: fitkit.recover(data, [toy()], cohorts=2, **SMALL | more),
 }
 
@@ -54,11 +53,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-@pytest.fixture(autouse=True)
-def short_hierarchies(monkeypatch):
-    monkeypatch.setattr(shrinkage, "ROUNDS", 3)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from fitkit.analyses.benchmark.ranking import cell_table, excess, standings
 from fitkit.analyses.benchmark.record import BenchmarkRecord, Cell
-from fitkit.style import GREY, INK, Figure, Figures, short
+from fitkit.style import GREY, INK, Figure, Plots, short
 
 STEPS = 1.1, 1.25, 1.5  # multiples of an experiment's lowest RMSD, at which the shading fades
 SHADES = "#8fbfe6", "#bcd9f1", "#e2eef9", "#ffffff"
@@ -79,4 +79,4 @@ def _key(figure: Figure, shaded: bool) -> None:
         )  # fmt: skip
 
 
-FIGURES: Figures[BenchmarkRecord] = {"grid": grid}
+FIGURES: Plots[BenchmarkRecord] = {"grid": grid}

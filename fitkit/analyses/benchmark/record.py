@@ -5,7 +5,7 @@ from pydantic import Field
 
 from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.measures.names import AxisNames
-from fitkit.runs.record import Number, Numbers, Packed, Record, Table
+from fitkit.runs.record import Number, Numbers, Packed, Record, RunRecord, Table
 
 SURE = 3  # Monte Carlo errors, which a size of 0 exceeds about once in 270 times with 20 cohorts
 FAINT = 0.25  # of its size in the people, below which an effect is only faint
@@ -85,14 +85,13 @@ class Cell(Record):
         return "faint" if self.strength is not None and self.strength < FAINT else "shown"
 
 
-class BenchmarkRecord(Record):
+class BenchmarkRecord(RunRecord):
     models: dict[str, AboutModel]
     experiments: dict[str, Column]
     cells: list[Cell]  # model by model, each with every experiment
     shared: bool
     seed: int
     version: str
-    command: str | None = None
 
     def row(self, model: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.model == model]

@@ -1,13 +1,18 @@
 """The result of testing models on several experiments."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fitkit.analyses.benchmark import ranking
 from fitkit.analyses.benchmark.record import BenchmarkRecord, Cell
-from fitkit.analyses.benchmark.words import doubts, finding
+from fitkit.analyses.benchmark.words import opening
 from fitkit.analyses.result import Result
+from fitkit.errors import some
+from fitkit.report.names import labels_of
+from fitkit.report.opening import Opening
+from fitkit.report.terminal import WIDTH, print_table, say
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -20,12 +25,7 @@ KEY = "Each cell is an RMSD. + the effect is shown, ~ only faintly, x not at all
 class Benchmark(Result[BenchmarkRecord]):
     """Each model's misfit to each experiment, and whether it shows the effect."""
 
-    _kind = "benchmark"
-
-    @property
-    def finding(self) -> str:
-        """The result in plain words."""
-        return " ".join([*finding(self._record), *(what for what, _ in doubts(self._record))])
+    _kind, _record_type = "benchmark", BenchmarkRecord
 
     @property
     def table(self) -> pd.DataFrame:
@@ -89,6 +89,29 @@ class Benchmark(Result[BenchmarkRecord]):
         rows = [[model, *map(_in_brief, self._record.row(model))] for model in self.models["model"]]
         return pd.DataFrame(rows, columns=["model", *self._record.experiments])
 
+    def _opening(self) -> Opening:
+        return opening(self._record, labels_of(self._record.models))
+
+    def _subject(self) -> str:
+        return f"{some(list(self._record.models))} on {some(list(self._record.experiments))}"
+
+    def _print_tables(self, folder: Path) -> None:
+        rows, names = self._brief().to_numpy().tolist(), list(self._record.experiments)
+        too_wide = len("  ".join(names)) + max(len(row[0]) for row in rows) + 11 > WIDTH
+        heads = [f"{i} " for i in range(1, len(names) + 1)] if too_wide else names
+        totals = [f"{x.effects} of {x.tested}" for x in self.models.itertuples()]
+        lines = ([*row, total] for row, total in zip(rows, totals, strict=True))
+        print()
+        print_table([["model", *heads, "effects"], *lines], "<>", keys=1)
+        print()
+        say(KEY)
+        if too_wide:
+            effects = (x.effect or "" for x in self._record.experiments.values())
+            print_table(zip(heads, names, effects, strict=True), "><")
+        for (model, dataset), reason in self.failed.items():
+            say(f"{model} on {dataset}: {reason}", "  ")
+        print()
+
     def __repr__(self) -> str:
         return f"{super().__repr__()}\n{KEY}"
 
@@ -100,8 +123,3 @@ def _in_brief(cell: Cell) -> str:
     if cell.skipped:
         return "failed" if cell.failed else "- "
     return f"{cell.rmsd:.3f}{MARKS[cell.verdict]}".removeprefix("0")
-
-
-def grid_of(benchmark: Benchmark) -> pd.DataFrame:
-    """As text, with a row for each model and a column for each experiment."""
-    return benchmark._brief()

@@ -1,30 +1,57 @@
-"""From a benchmark's fits to its record, in which each experiment's effect is looked for in each model."""
+"""The verb `benchmark`: fit each model to each experiment, and look for the experiment's effect in it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from fitkit.analyses.benchmark.fit import fit_grid
-from fitkit.analyses.benchmark.grid import Grid
+from fitkit.analyses.benchmark.grid import Grid, Sources, datasets_named, models_named, pose_grid
 from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord, Cell, Claim, Column, SharedFit
+from fitkit.analyses.benchmark.result import Benchmark
 from fitkit.analyses.group.fit_tables import points_beside
 from fitkit.analyses.group.observations import Observations
 from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.searching.recording import measured_people
+from fitkit.analyses.running import Running
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError
 from fitkit.fitting.about import AboutData, AboutModel
+from fitkit.fitting.model_list import Named
 from fitkit.measures.effects import Effect
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Measures
-from fitkit.options import Options
+from fitkit.options import FLAGS, Options, takes_options
+from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
 
 ROUNDING = 1e-9  # learners who are all alike have no such error, but their sums are not exact
 
 
-def run_benchmark(grid: Grid, shared: bool, options: Options, workers: Workers) -> BenchmarkRecord:
+@takes_options
+def benchmark(
+    models: Named = None, datasets: Sources = None, *, shared: bool = False, **given: Any
+) -> Benchmark:
+    """Fit each model to each experiment, and see whether it shows the experiment's effect.
+
+    The default is every built-in model on every bundled experiment. In either list, "all" stands for those,
+    beside any of your own. `shared` fits one set of parameters to all the experiments, which count equally.
+    With `out`, write the report there too.
+    """
+    options, chosen, loaded = Options().overridden(**given), models_named(models), datasets_named(datasets)
+    grid = pose_grid(chosen, loaded, given)
+    run = Running(Benchmark, options, [file for data in loaded for file in data.files])
+    record = _benchmarked(grid, shared, options, run.workers)
+    origins = [x.origin for x in loaded if x.origin and "," not in x.origin]
+    # An option that was not given stays out of the command, where it would override the study files.
+    asked = options.replace(**{name: None for name in FLAGS if given.get(name) is None})
+    flags = [("datasets", ",".join(origins)), ("shared", shared)]
+    command = command_for("benchmark", "" if len(origins) == len(loaded) else None, chosen, asked, flags)
+    return run.finish(record, command=command)
+
+
+def _benchmarked(grid: Grid, shared: bool, options: Options, workers: Workers) -> BenchmarkRecord:
     fits = fit_grid(grid, shared, options, workers)
     columns = {name: _column(observed) for name, observed in grid.experiments.items()}
 

@@ -1,33 +1,39 @@
 """What a benchmark found, and what casts doubt on it, in words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from fitkit.analyses.benchmark.ranking import standings
 from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord, Cell
 from fitkit.errors import counted, in_words, some
-from fitkit.report.wording import Worry
+from fitkit.report.names import Names
+from fitkit.report.opening import Opening, Worry
 
 
-def finding(record: BenchmarkRecord, name: Callable[[str], str] = str) -> list[str]:
+def opening(record: BenchmarkRecord, names: Names) -> Opening:
+    sentences = conclusions(record, names)
+    return Opening(
+        " ".join(sentences[:2]), [" ".join(sentences[2:])], list(_worries(record)), list(_method(record))
+    )
+
+
+def conclusions(record: BenchmarkRecord, names: Names) -> list[str]:
     """Sentences, the chief one first."""
     rows = [x for x in standings(record).to_dict("records") if x["fitted"]]
     if not rows:
         return ["No model could be fitted."]
-    sentences = [*_of_effects(record, rows, name), _of_fits(record, rows, name)]
+    sentences = [*_of_effects(record, rows, names), _of_fits(record, rows, names)]
     if record.shared:
         sentences.append("Each model had one set of parameters for all its experiments.")
-    return sentences
+    return ["The" + x.removeprefix("the") if x.startswith("the ") else x for x in sentences]
 
 
-def _of_effects(
-    record: BenchmarkRecord, rows: list[dict[Any, Any]], name: Callable[[str], str]
-) -> Iterator[str]:
+def _of_effects(record: BenchmarkRecord, rows: list[dict[Any, Any]], names: Names) -> Iterator[str]:
     tested = {x: own for x in record.experiments if (own := [y.effect for y in record.column(x) if y.claims])}
     if not tested:
         return
     best = [x for x in rows if x["tested"] and x["effects"] == rows[0]["effects"]]
-    who, most, faint = some([name(x["model"]) for x in best]), best[0]["effects"], best[0]["faint"]
+    who, most, faint = some([names[x["model"]].short for x in best]), best[0]["effects"], best[0]["faint"]
     missing = [x for x, own in tested.items() if not any(own)]
     if most:
         which = f"{most} of the {len(tested)} signature effects"
@@ -36,11 +42,11 @@ def _of_effects(
         lead = ", the most of any model" * (len(tested) > 1 and len(best) < len(rows))
         yield f"{who} {'each show' if best[1:] else 'shows'} {which}{lead}{faintly}."
     if missing:
-        subject = f"{name(rows[0]['model'])} does not show" if len(rows) == 1 else "No model shows"
+        subject = f"{names[rows[0]['model']].short} does not show" if len(rows) == 1 else "No model shows"
         yield f"{subject} the effect{'s' * (len(missing) > 1)} of {some(missing)}."
 
 
-def _of_fits(record: BenchmarkRecord, rows: list[dict[Any, Any]], name: Callable[[str], str]) -> str:
+def _of_fits(record: BenchmarkRecord, rows: list[dict[Any, Any]], names: Names) -> str:
     """Only models that met the most experiments are compared, since experiments differ in their misfits."""
     most = max(x["fitted"] for x in rows)
     met = {x["model"]: [y.dataset for y in record.row(x["model"]) if not y.skipped] for x in rows}
@@ -49,13 +55,13 @@ def _of_fits(record: BenchmarkRecord, rows: list[dict[Any, Any]], name: Callable
     best = min(rivals, key=lambda x: x["rmsd"])
     where = f"On {widest[0]}" if most == 1 else f"Over {counted(most, 'experiment')}"
     if len(rivals) == 1:
-        return f"{where}, {name(best['model'])} has an RMSD of {best['rmsd']:.3f}."
+        return f"{where}, {names[best['model']].short} has an RMSD of {best['rmsd']:.3f}."
     among = f" of the {len(rivals)} models that met them all" * (len(rivals) < len(rows) and most > 1)
-    return f"{where}, {name(best['model'])} has the lowest RMSD{among}, {best['rmsd']:.3f}."
+    return f"{where}, {names[best['model']].short} has the lowest RMSD{among}, {best['rmsd']:.3f}."
 
 
-def doubts(record: BenchmarkRecord) -> Iterator[tuple[str, str]]:
-    """Each with its remedy, the gravest first."""
+def doubts(record: BenchmarkRecord) -> Iterator[Worry]:
+    """About the searches, the gravest first."""
 
     def named(cells: list[Cell]) -> str:
         models = list(dict.fromkeys(x.model for x in cells))
@@ -64,7 +70,7 @@ def doubts(record: BenchmarkRecord) -> Iterator[tuple[str, str]]:
         return f"{len(cells)} of the {sum(not x.skipped or x.failed for x in record.cells)} fits"
 
     if cells := [x for x in record.cells if x.failed]:
-        yield f"The search failed for {named(cells)}.", "Check the bounds and any fixed values."
+        yield Worry(f"The search failed for {named(cells)}.", "Check the bounds and any fixed values.")
     kinds = {
         "budget ran out": (
             "The search was cut short for {}, so these results are provisional.",
@@ -77,10 +83,10 @@ def doubts(record: BenchmarkRecord) -> Iterator[tuple[str, str]]:
     }
     for words, (what, remedy) in kinds.items():
         if cells := [x for x in record.cells if any(words in warning for warning in x.warnings)]:
-            yield what.format(named(cells)), remedy
+            yield Worry(what.format(named(cells)), remedy)
 
 
-def _sureness(record: BenchmarkRecord) -> Iterator[str]:
+def _method(record: BenchmarkRecord) -> Iterator[str]:
     how = (
         "all the experiments at once, with one set of parameters"
         if record.shared
@@ -97,22 +103,25 @@ def _sureness(record: BenchmarkRecord) -> Iterator[str]:
 
 
 def _worries(record: BenchmarkRecord) -> Iterator[Worry]:
-    yield from (Worry(what, remedy) for what, remedy in doubts(record))
+    yield from doubts(record)
     if doubtful := [name for name, x in record.experiments.items() if not all(y.holds for y in x.claims)]:
         yield Worry(f"The people’s own figures lack the effect of {some(doubtful)}.", "Check its study file.")
     if not record.shared and len(record.experiments) > 1:
         yield Worry(
             "Every experiment has parameters of its own, which flatters flexible models.",
             "--shared is the harder test.",
+            general=True,
         )
     if len(record.models) > 1:
         yield Worry(
             "The RMSDs allow neither for flexibility nor for the people’s sampling error.",
             "To rank close rivals on an experiment, use fitkit compare.",
+            general=True,
         )
     if any(x.skipped for x in record.cells):
         yield Worry(
             "Not every model met every experiment, so their totals are not all alike.",
             "Compare models within a column.",
             "totals",
+            general=True,
         )

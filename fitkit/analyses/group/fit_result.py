@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table
+from fitkit.analyses.group.terminal import print_fit
+from fitkit.analyses.migration.upgrade import upgraded_fit
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -28,7 +31,9 @@ class Fit:
 
     def __post_init__(self) -> None:
         """It can also be made from what `to_dict(full=True)` gave."""
-        object.__setattr__(self, "_record", FitRecord.model_validate(self._record))
+        given: Any = self._record
+        if isinstance(given, dict):
+            object.__setattr__(self, "_record", FitRecord.model_validate(upgraded_fit(given)))
 
     @property
     def model(self) -> str:
@@ -141,3 +146,7 @@ class Fit:
         table = self.parameters.to_html(index=False, float_format="{:.4g}".format)
         warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.warnings)
         return f"<p><b>{escape(self._headline())}</b></p>{table}<ul>{warnings}</ul>"
+
+    def _print(self, folder: Path) -> None:
+        print_fit(self._record)
+        print(f"\nSaved in {folder}")

@@ -7,68 +7,81 @@ from typing import Any
 
 from fitkit.analyses.group.estimates import estimates_of
 from fitkit.analyses.group.figures import FIGURES, OF_FITS, curves, differences
-from fitkit.analyses.group.figures.legend import BARS, statistics_of
+from fitkit.analyses.group.figures.legend import BARS, names_in, statistics_of
 from fitkit.analyses.group.figures.misses import other_parts, worst_misses
 from fitkit.analyses.group.figures.uncertainty import VERDICTS
-from fitkit.analyses.group.finding import changes_tried, decimals, missed_parts, upsets
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table
+from fitkit.analyses.group.misfit import changes_tried, decimals, missed_parts, upsets
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables
 from fitkit.analyses.group.warning_kinds import gathered
-from fitkit.analyses.group.words import names_of, opening
+from fitkit.analyses.group.words import opening
 from fitkit.fitting.verdict import ALPHA, TIE
 from fitkit.measures.parts import PARTS
 from fitkit.report.names import people_of
-from fitkit.report.output import write_figures, write_tables
-from fitkit.report.page import write_page
+from fitkit.report.output import Contents, Report
+from fitkit.report.wording import p_at_most
 from fitkit.runs.cache import checksum
-from fitkit.saving import write_table
 from fitkit.style import MOST_MODELS
 
-OPTIONAL_TABLES = (
-    *("noise_floor", "residuals", "autocorrelation", "parameters", "backward", "shifts", "misfit"),
+TABLES = (
+    *(
+        "ranking",
+        "weights",
+        "noise_floor",
+        "residuals",
+        "autocorrelation",
+        "parameters",
+        "backward",
+        "shifts",
+        "misfit",
+    ),
     *("robustness", "held_out", "held_out_fits", "parameter_intervals", "profiles"),
     *(part.table for part in PARTS.values()),
 )
 
 
-def write_report(comparison: ComparisonRecord, path: Path, jobs: int | None) -> None:
-    fits, tables, folder = comparison.best_first, comparison_tables(comparison), path.parent
-    best, shown, names = fits[0], fits[:MOST_MODELS], names_of(fits)
-    shows = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in shown))
-    images, labels = write_figures(FIGURES, comparison, folder, jobs=jobs, shows=shows), best.labels
-    write_table(folder / "comparison.csv", tables["ranking"])
-    write_tables(tables, folder, OPTIONAL_TABLES)
-    write_page(
-        path,
-        opening(comparison, names),
-        images,
-        names,
-        **dict(comparison) | {"fits": fits},
-        version=best.version,
-        no_intervals=comparison.no_intervals,
-        tables=tables,
-        floor=comparison.floor,
-        digits=decimals(best.sse),
-        shown=shown,
-        best=best,
-        data=best.data,
-        people=people_of(best.data),
-        cropped=len(labels.conditions) * (1 + len(labels.dimensions) * ("viewing" in images))
-        > curves.MOST_PANELS
+def _contents(comparison: ComparisonRecord) -> Contents:
+    fits, tables = comparison.best_first, comparison_tables(comparison)
+    best, shown, names = fits[0], fits[:MOST_MODELS], names_in(fits)
+    facts = {
+        "fits": fits,
+        "best": best,
+        "shown": shown,
+        "data": best.data,
+        "version": best.version,
+        "people": people_of(best.data),
+        "priced": comparison.priced,
+        "no_intervals": comparison.no_intervals,
+        "floor": comparison.floor,
+        "tables": tables,
+        "digits": decimals(best.sse),
+        "cropped": _is_cropped(best),
+        "misses": worst_misses(comparison),
+        "missed": missed_parts(comparison),
+        "upsets": upsets(comparison),
+        "tried": changes_tried(comparison),
+        "other_parts": [PARTS[part].title for part in other_parts(best)],
+        "individuals": _individuals(shown),
+        "estimates": {fit.model: list(estimates_of(fit, comparison)) for fit in fits},
+        "warnings": gathered(fits, lambda model: names[model].title),
+        "verdicts": VERDICTS,
+        "constants": {"tie": TIE, "alpha": ALPHA, "people": PEOPLE, "bars": BARS},
+    }
+    of_fits = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in shown))
+    main_tables = {"comparison": tables["ranking"]}
+    return Contents(opening(comparison, names), names, facts, tables, main_tables, of_fits)
+
+
+def _is_cropped(fit: FitRecord) -> bool:
+    """Whether any figure has too many panels to show them all."""
+    labels = fit.labels
+    rows = 1 + len(labels.dimensions) if curves.has(fit, "viewing") else 1
+    return (
+        len(labels.conditions) * rows > curves.MOST_PANELS
         or len(labels.conditions) > differences.MOST_CONDITIONS
-        or len(labels.statistics) > differences.MOST_STATISTICS,
-        misses=worst_misses(comparison),
-        missed=missed_parts(comparison),
-        upsets=upsets(comparison),
-        tried=changes_tried(comparison),
-        other_parts=[PARTS[part].title for part in other_parts(best)],
-        individuals=_individuals(shown),
-        estimates={fit.model: list(estimates_of(fit, comparison)) for fit in fits},
-        warnings=gathered(fits, lambda model: names[model].title),
-        verdicts=VERDICTS,
-        constants={"tie": TIE, "alpha": ALPHA, "people": PEOPLE, "bars": BARS},
+        or len(labels.statistics) > differences.MOST_STATISTICS
     )
 
 
@@ -80,21 +93,14 @@ def _individuals(fits: Sequence[FitRecord]) -> list[dict[Any, Any]]:
     )
     for fit, table in zip(fits, tables, strict=True):
         for row in table:
-            row["p_text"] = p_in_words(
-                row.get("p_holm", math.nan), len(table) / (1 + (fit.learners.cohorts or 0))
-            )
+            p, floor = row.get("p_holm", math.nan), len(table) / (1 + (fit.learners.cohorts or 0))
+            row["p_text"] = "" if math.isnan(p) else f"p {p_at_most(p, floor)}"
     rows = [
         own[0] | {"title": titles[own[0]["statistic"]], "models": own} for own in zip(*tables, strict=True)
     ]
     return sorted(rows, key=lambda row: list(titles).index(row["statistic"]))
 
 
-def p_in_words(p: float, floor: float) -> str:
-    """A p-value from simulations cannot fall below a floor, so there it is only an upper limit."""
-    if not p <= 0.999:
-        return "p > .999" * (p == p)
-    return (
-        f"p ≤ .{math.ceil(1000 * p - 1e-9):03}"
-        if p <= floor + 1e-12
-        else f"p = .{max(round(1000 * p), 1):03}"
-    )
+REPORT = Report(
+    Path(__file__).with_name("templates") / "report.html", _contents, FIGURES, "", TABLES, ["comparison"]
+)

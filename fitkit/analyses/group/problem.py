@@ -105,12 +105,12 @@ def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> l
 def posed_on(problems: Sequence[Problem], data: Dataset) -> list[Problem]:
     """The same models and options on other data, with whichever fitted parts those allow."""
     first = problems[0]
-    options = first.options.but(
+    options = first.options.replace(
         pairs={name: pairs for name, pairs in first.options.pairs.items() if name in data.conditions},
         blocks=first.options.blocks and min(first.options.blocks, int(data.sequences.block.max()) + 1),
         targets=(),
     )
-    observed = Observations.of(data, options.but(weights={}))
+    observed = Observations.of(data, options.replace(weights={}))
     weights = {part: weight for part, weight in first.observed.weights.items() if part in observed.weights}
     observed = replace(observed, weights=weights)
     return [Problem(observed, problem.space, options) for problem in problems]

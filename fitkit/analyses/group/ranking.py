@@ -1,4 +1,4 @@
-"""Whether one model is really better than another."""
+"""Fits in order of the SSE expected on a replication, each with its verdict."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,28 +6,16 @@ import numpy as np
 
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.problem import Problem
-from fitkit.analyses.group.record import ComparisonRecord, Gap, Standing
+from fitkit.analyses.group.record import ComparisonRecord, Standing
 from fitkit.analyses.group.tables import stacked
 from fitkit.analyses.group.uncertainty.adequacy import is_adequate, misfit_table
 from fitkit.analyses.group.uncertainty.linear import LinearRefits, linear_refits
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.arrays import Array, jackknife_error
-from fitkit.fitting.verdict import TIE, Verdict, for_choosing
+from fitkit.fitting.verdict import Verdict, for_choosing, verdict_on
 from fitkit.runs.workers import Workers
 
-
-def gap(best: FitRecord, other: FitRecord, sampling: Sampling | str = "") -> Gap:
-    """The difference in plain SSE, with both models' parameters held fixed."""
-    difference, se, margin = other.sse - best.sse, _monte_carlo(best, other), np.nan
-    if isinstance(sampling, Sampling) and other is not best:
-        margin = sampling.margin(_predicted(other, sampling) - _predicted(best, sampling), se)
-    return Gap(
-        difference=difference,
-        difference_se=se,
-        difference_low=difference - margin,
-        difference_high=difference + margin,
-        verdict=_verdict(best, other, difference, margin),
-    )
+ROUNDING = 1e-9  # of an SSE: models without randomness have no Monte Carlo error, but sums are not exact
 
 
 def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
@@ -45,20 +33,16 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
             margin = sampling.critical(predicted[i] - predicted[0]) * for_choosing(luck, i) * se
         difference = fit.expected_sse - best.expected_sse
         low, high = difference - margin - fit.search_doubt, difference + margin + best.search_doubt
-        verdict = _verdict(best, fit, difference, margin)
+        verdict = _verdict(best, fit, margin)
         rows.append(Standing.of(fit, low, high, verdict, is_adequate(refit)))
     return rows
 
 
-def _verdict(best: FitRecord, other: FitRecord, difference: float, margin: float) -> Verdict:
-    """Without an interval, which makes `margin` NaN, no model is called worse."""
+def _verdict(best: FitRecord, other: FitRecord, margin: float) -> Verdict:
     if other is best:
         return "best"
-    if difference <= max(TIE * _monte_carlo(best, other), 1e-9 * best.sse):
-        return "tie"
-    if not difference > margin:
-        return "uncertain"
-    return "worse" if difference > margin + other.search_doubt else "unresolved"
+    error = max(_monte_carlo(best, other), ROUNDING * best.sse)
+    return verdict_on(other.expected_sse - best.expected_sse, margin, error, other.search_doubt)
 
 
 def _monte_carlo(one: FitRecord, other: FitRecord) -> float:
@@ -82,7 +66,6 @@ def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[Compa
     refits = linear_refits(problems, fits, sampling, workers)
     record = ComparisonRecord(
         fits=[x.priced for x in refits],
-        gaps=[gap(fits[0], fit, sampling) for fit in fits],
         standings=standings(refits),
         sampling=sampling.record,
         refits={"misfit": stacked({x.fit.model: misfit_table(x) for x in refits})},
@@ -93,4 +76,5 @@ def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[Compa
 def ranked_by_sse(fits: Sequence[FitRecord], why: str) -> ComparisonRecord:
     """For fits whose sampling error is unknown, and for the reason given."""
     fits = sorted((fit.model_copy(update={"penalty": None}) for fit in fits), key=lambda fit: fit.sse)
-    return ComparisonRecord(fits=fits, gaps=[gap(fits[0], fit) for fit in fits], sampling=why)
+    rows = [Standing.of(fit, np.nan, np.nan, _verdict(fits[0], fit, np.nan)) for fit in fits]
+    return ComparisonRecord(fits=fits, standings=rows, sampling=why)

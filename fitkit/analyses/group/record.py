@@ -1,24 +1,12 @@
 """The record of a comparison. It holds all that its page shows."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.fitting.verdict import Verdict
-from fitkit.runs.record import Number, Record, Table
+from fitkit.runs.record import Number, Record, RunRecord, Table
 
 PEOPLE = "people"  # what cross-validation holds out, in the table `held_out`
-
-
-class Gap(Record):
-    """A fit's SSE less the best one's, with its Monte Carlo error and its interval over samples of people."""
-
-    difference: float
-    difference_se: float
-    difference_low: Number
-    difference_high: Number
-    verdict: Verdict
 
 
 class Standing(Record):
@@ -45,30 +33,25 @@ class Standing(Record):
 
 
 class SamplingError(Record):
-    source: Literal["people", "approximation", "model"]  # the last is found only in the first release's runs
+    source: str  # "people" if it comes from their own data, or "approximation"
     samples: int
     floor: dict[str, float]  # the SSE that the true model would leave, by part and as the weighted `total`
     floor_range: tuple[float, float] | None = None  # of the total, in nine samples out of ten
     too_few: str = ""  # why there are no intervals, if there are none
 
 
-class ComparisonRecord(Record):
+class ComparisonRecord(RunRecord):
     fits: list[FitRecord]  # in rising order of SSE
-    gaps: list[Gap]  # in the same order
-    standings: list[Standing] = Field(default=[])  # by expected SSE, if the fits have a price
+    standings: list[Standing]  # best first: by expected SSE, or by SSE if the fits have no price
     sampling: SamplingError | str  # or the reason that it is unknown
     failed: dict[str, str] = Field(default={})  # each model with the reason
     left_out: dict[str, str] = Field(default={})
     refits: dict[str, Table] = Field(default={})  # the tables that the fits alone cannot give
-    command: str | None = None  # None if the run needs something that exists only in Python
 
     @property
-    def ranking(self) -> list[Standing]:
-        """Best first: by expected SSE, or by SSE if there is no price."""
-        each = zip(self.fits, self.gaps, strict=True)
-        return self.standings or [
-            Standing.of(fit, x.difference_low, x.difference_high, x.verdict) for fit, x in each
-        ]
+    def priced(self) -> bool:
+        """Whether the ranking allows for each model's flexibility, which needs the sampling error."""
+        return self.standings[0].penalty is not None
 
     @property
     def best_first(self) -> list[FitRecord]:

@@ -1,16 +1,23 @@
 """The result of comparing models on a group."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fitkit.analyses.group.finding import finding
 from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables, ranking_table
+from fitkit.analyses.group.terminal import print_comparison
+from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.analyses.group.words import opening
 from fitkit.analyses.result import Result
-from fitkit.errors import unknown
+from fitkit.errors import in_words, unknown
+from fitkit.report.names import labels_of
+from fitkit.report.opening import Opening
+from fitkit.runs.cache import file_name
+from fitkit.runs.record import Record
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -31,17 +38,12 @@ IN_JSON = (
 class Comparison(Result[ComparisonRecord]):
     """Models' fits to the same data, and their ranking. Index it by a model's name to get that fit."""
 
-    _kind = "comparison"
+    _kind, _record_type = "comparison", ComparisonRecord
 
     @cached_property
     def fits(self) -> tuple[Fit, ...]:
         """In rising order of SSE. `table` has the ranking, which allows for flexibility too."""
         return tuple(map(Fit, self._record.fits))
-
-    @property
-    def finding(self) -> str:
-        """The result in plain words."""
-        return finding(self._record)
 
     @property
     def failed(self) -> dict[str, str]:
@@ -79,10 +81,8 @@ class Comparison(Result[ComparisonRecord]):
         record = self._record
         facts = {
             "finding": self.finding,
-            "fits": [
-                fit.to_dict() | gap.model_dump() for fit, gap in zip(self.fits, record.gaps, strict=True)
-            ],
-            "ranking": [standing.model_dump() for standing in record.ranking],
+            "fits": [fit.to_dict() for fit in self.fits],
+            "ranking": [standing.model_dump() for standing in record.standings],
             "failed": record.failed,
             "left_out": record.left_out,
             "intervals_from": None if isinstance(record.sampling, str) else record.sampling.source,
@@ -95,7 +95,19 @@ class Comparison(Result[ComparisonRecord]):
     def _brief(self) -> pd.DataFrame:
         return self.table[["model", "sse", "sse_se", "penalty", "expected_sse", "verdict", "adequate", "r2"]]
 
+    def _opening(self) -> Opening:
+        return opening(self._record, labels_of(fit.model for fit in self.fits))
 
-def refit_tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
-    """Those of its `tables` that are ready, without the second that it takes to make the rest."""
-    return comparison._record.refits
+    def _subject(self) -> str:
+        best = self._record.fits[0]
+        return f"{in_words(fit.model for fit in self.fits)} on {best.data.name}, with seed {best.seed}"
+
+    def _warnings(self) -> list[str]:
+        return [*(x.text for x in gathered(self._record.fits)), *self.failed.values()]
+
+    def _stored(self) -> tuple[Record, dict[str, Record]]:
+        fits: dict[str, Record] = {file_name(fit.model, fit.hash): fit for fit in self._record.fits}
+        return self._record.model_copy(update={"fits": []}), fits
+
+    def _print_tables(self, folder: Path) -> None:
+        print_comparison(self._record)

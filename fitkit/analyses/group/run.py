@@ -1,25 +1,68 @@
-"""Fit several models to the same data, and rank them."""
+"""The verbs `fit` and `compare`: fit models to a group's measures, and rank them."""
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.problem import Problem, sum_of_squares
+from fitkit.analyses.group.fit_result import Fit
+from fitkit.analyses.group.problem import Problem, pose, sum_of_squares
 from fitkit.analyses.group.ranking import ranked
 from fitkit.analyses.group.record import ComparisonRecord
+from fitkit.analyses.group.result import Comparison
 from fitkit.analyses.group.uncertainty import heldout
 from fitkit.analyses.group.uncertainty.bootstrap import check_refits, parameter_intervals
 from fitkit.analyses.group.uncertainty.profile import profile_each
 from fitkit.analyses.group.uncertainty.sampling import Sampling
-from fitkit.errors import FitError
+from fitkit.analyses.history import save_run
+from fitkit.analyses.result import run_folder
+from fitkit.analyses.running import Running, opened
+from fitkit.contract.model import Model
+from fitkit.data.load import Source
+from fitkit.errors import FitError, successes
+from fitkit.fitting.model_list import Named, chosen_models
+from fitkit.options import takes_options
+from fitkit.runs.cache import file_name
+from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 
 
-def compare_models(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
+@takes_options
+def fit(model: str | Model, source: Source, **given: Any) -> Fit:
+    """Fit one model. With every parameter `set`, this just scores it."""
+    dataset, options = opened(source, given)
+    problems, workers = pose([model], dataset, options), Workers(options)
+    fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
+    (record,) = ranked(fitted, workers)[0].fits
+    if options.out:
+        with run_folder(options.out).locked():
+            save_run(
+                options.out, "fit", None, {file_name(record.model, record.hash): record}, workers.cache.used
+            )
+    return Fit(record)
+
+
+@takes_options
+def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
+    """Fit the models, by default the ALCOVE family, and rank them. With `out`, write the report there too.
+
+    Each of `set`, `bounds` and `vary` applies to every model that has the name. To single one out, name a
+    variant such as `alcove[c=4]`.
+    """
+    dataset, options = opened(source, given)
+    chosen, left_out = chosen_models(models, dataset, options)
+    problems = pose(chosen, dataset, options)
+    run = Running(Comparison, options, dataset.files)
+    record = _compared(problems, run.workers)
+    command = command_for("compare", dataset.origin, chosen, options)
+    return run.finish(record, left_out=left_out, command=command)
+
+
+def _compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
     options = problems[0].options
     splits = heldout.splits_of(problems[0].observed.experiment.dataset, options)
     if options.bootstrap is not None:

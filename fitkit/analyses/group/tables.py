@@ -15,11 +15,10 @@ SHORTEST = 5  # blocks for an autocorrelation
 
 
 def ranking_table(comparison: ComparisonRecord) -> pd.DataFrame:
-    """The `difference` columns concern the plain SSE, and `low` and `high` the score that ranks."""
-    rows, gaps = [], {fit.model: gap for fit, gap in zip(comparison.fits, comparison.gaps, strict=True)}
-    for rank, (fit, standing) in enumerate(zip(comparison.best_first, comparison.ranking, strict=True), 1):
-        row = {"rank": rank, "model": fit.model, "sse": fit.sse, "sse_se": fit.sse_se}
-        row |= gaps[fit.model].model_dump() | standing.model_dump()
+    """`low` and `high` bound the difference from the best in the score that ranks."""
+    rows = []
+    for rank, (fit, standing) in enumerate(zip(comparison.best_first, comparison.standings, strict=True), 1):
+        row = {"rank": rank, "model": fit.model, "sse": fit.sse, "sse_se": fit.sse_se} | standing.model_dump()
         row |= {"free_parameters": len(fit.free), "rmsd": fit.rmsd["all"], "r2": fit.r2["all"]}
         for part, sse in fit.parts.items():
             row |= {f"{part}_sse": sse, f"{part}_sse_se": fit.parts_se[part], f"{part}_rmsd": fit.rmsd[part]}
@@ -102,7 +101,7 @@ def robustness(comparison: ComparisonRecord) -> pd.DataFrame:
     if len(conditions := cells["condition"].unique()) > 1:
         changes |= {f"without the condition {x}": 1.0 * (cells["condition"] != x) for x in conditions}
     rows: list[tuple[object, ...]] = []
-    models = [standing.model for standing in comparison.ranking]
+    models = [standing.model for standing in comparison.standings]
     for change, factors in changes.items():
         scores = ((cells["sse"] + cells["penalty"]) * factors).groupby(cells["model"]).sum()[models]
         rows += zip(

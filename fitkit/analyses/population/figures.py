@@ -9,12 +9,12 @@ from matplotlib.patches import Patch
 from scipy.special import ndtr, ndtri
 
 from fitkit.analyses.population.record import PopulationRecord
-from fitkit.analyses.population.words import Finding, names_in
+from fitkit.analyses.population.words import Finding
 from fitkit.contract.parameter import Parameter
-from fitkit.report.names import people_of
+from fitkit.report.names import names_of, people_of
 from fitkit.report.panels import BAR, DOT, ROW, name_rows, panels
 from fitkit.report.wording import p_value
-from fitkit.style import GREY, INK, MOST_MODELS, PEOPLE, Figure, Figures, line, log_axis, mark
+from fitkit.style import GREY, INK, MOST_MODELS, PEOPLE, Figure, Plots, line, log_axis, mark
 
 MOST_PANELS, MOST_CASES, BINS = 24, 12, 16
 
@@ -22,7 +22,7 @@ MOST_PANELS, MOST_CASES, BINS = 24, 12, 16
 def ranking(record: PopulationRecord) -> Figure | None:
     if len(table := record.ranking) < 2:
         return None
-    names, rows = [x.title for x in names_in(record).values()], np.arange(len(table))
+    names, rows = [x.title for x in names_of(record.about).values()], np.arange(len(table))
     behind = record.likelihoods.pivot(index="subject", columns="model", values="log_likelihood")[
         table["model"]
     ]
@@ -78,7 +78,7 @@ def effects(record: PopulationRecord) -> Figure | None:
 
 
 def distributions(record: PopulationRecord) -> Figure | None:
-    names = names_in(record)
+    names = names_of(record.about)
     table = record.parameters[record.parameters["model"].isin(list(names)[: MOST_MODELS // 2])]
     if table.empty:
         return None
@@ -138,7 +138,7 @@ def _people(axes: Axes, own: pd.DataFrame, style: dict[str, Any]) -> None:
 
 
 def learning(record: PopulationRecord) -> Figure | None:
-    names = dict(list(names_in(record).items())[:MOST_MODELS])
+    names = dict(list(names_of(record.about).items())[:MOST_MODELS])
     curves = record.curves[(record.curves["measure"] == "error") & record.curves["model"].isin(list(names))]
     if curves.empty:
         return None
@@ -172,6 +172,6 @@ def viewing(record: PopulationRecord) -> Figure | None:
     return figure
 
 
-FIGURES: Figures[PopulationRecord] = {
+FIGURES: Plots[PopulationRecord] = {
     x.__name__: x for x in (ranking, effects, distributions, learning, viewing)
 }

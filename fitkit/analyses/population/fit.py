@@ -11,7 +11,7 @@ from fitkit.analyses.population.distribution import Moments
 from fitkit.analyses.population.evidence import weigh_choices, weigh_evidence
 from fitkit.analyses.population.problem import PopulationProblem
 from fitkit.analyses.population.rounds import units_in_round
-from fitkit.analyses.population.search import climb, plan_of
+from fitkit.analyses.population.search import climb, count_rounds
 from fitkit.errors import FitError, counted
 from fitkit.runs.record import Numbers, Packed, Record, Table
 from fitkit.runs.workers import Dispatcher, Job, Workers
@@ -34,7 +34,7 @@ def fit_populations(
     """A recovery study has no use for the curves, or for the likelihood of the choices alone."""
 
     def job(x: PopulationProblem) -> Job[PopulationProblem]:
-        units = (len(plan_of(x)) + 3 + 6 * (x.viewing and for_report)) * units_in_round(x)
+        units = (count_rounds(x) + 3 + 6 * (x.viewing and for_report)) * units_in_round(x)
         return Job(x, x.space.model, x.space.label, x.key, units, "population" if for_report else "cohorts")
 
     def announce(due: list[Job[PopulationProblem]], saved: list[PopulationFit]) -> None:

@@ -134,7 +134,7 @@ def pose_population(
 ) -> tuple[list[PopulationProblem], list[str]]:
     """A problem for each model, and what to say of the people who are left out."""
     formulas = read_formulas(options.effect)
-    each = pose_for_each(models, data, options.but(per_subject=True))
+    each = pose_for_each(models, data, options.replace(per_subject=True))
     _check_parameters(formulas, [x.space for own in each.values() for x in own])
     everyone = [x.person for x in next(iter(each.values()))]
     names = predictors_in((x.terms for x in formulas), data.traits.headers.values() if data.traits else ())

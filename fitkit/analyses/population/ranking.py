@@ -12,7 +12,7 @@ from fitkit.analyses.population.fit import PopulationFit
 from fitkit.analyses.population.problem import PopulationProblem
 from fitkit.analyses.population.search import is_at_rest
 from fitkit.fitting.selection import select
-from fitkit.fitting.verdict import ENDS, TIE, Verdict, for_choosing
+from fitkit.fitting.verdict import ENDS, for_choosing, verdict_on
 
 
 def ranked(fits: Mapping[PopulationProblem, PopulationFit]) -> pd.DataFrame:
@@ -56,9 +56,9 @@ def _standings(fits: list[PopulationFit], scores: np.ndarray) -> Iterator[Row]:
         margin = stdtrit(people - 1, ENDS[1]) * for_choosing(scores, i) * np.sqrt(people * behind.var(ddof=1))
         # An estimate can be too low for lack of particles or of rounds, but hardly too high.
         own, leaders = (x.doubt + np.square(x.loglik[1]).sum() / 2 for x in (fit, best))
-        verdict: Verdict = "worse" if behind.sum() > margin + own else "uncertain"
-        if behind.sum() <= TIE * np.linalg.norm([fit.loglik[1], best.loglik[1]]):
-            verdict = "tie"
+        verdict = verdict_on(
+            behind.sum(), margin, float(np.linalg.norm([fit.loglik[1], best.loglik[1]])), own
+        )
         low, high = (behind.sum() - margin - own, behind.sum() + margin + leaders) if i else (np.nan, np.nan)
         yield {
             "behind": behind.sum(),

@@ -4,7 +4,7 @@ import pandas as pd
 from pydantic import Field
 
 from fitkit.fitting.about import AboutData, AboutModel, Range
-from fitkit.runs.record import Record, Table
+from fitkit.runs.record import RunRecord, Table
 
 DEGREE = "degree"  # begins the level of a polynomial's coefficient
 # The tables of estimates, each with its columns after `model`.
@@ -18,7 +18,7 @@ COLUMNS = {
 TABLES = "ranking", *COLUMNS, "likelihoods", "predictors", "curves"
 
 
-class PopulationRecord(Record):
+class PopulationRecord(RunRecord):
     """In every table and mapping, the models stand best first."""
 
     data: AboutData
@@ -40,7 +40,6 @@ class PopulationRecord(Record):
     warnings: list[str]
     seed: int
     version: str
-    command: str | None = None
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

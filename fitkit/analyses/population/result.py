@@ -1,12 +1,18 @@
 """The result of fitting models to a population."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fitkit.analyses.population.record import PopulationRecord
-from fitkit.analyses.population.words import Finding
+from fitkit.analyses.population.words import opening
 from fitkit.analyses.result import Result
+from fitkit.errors import in_words
+from fitkit.report.names import labels_of
+from fitkit.report.opening import Opening
+from fitkit.report.terminal import in_column, print_frame, print_table
+from fitkit.report.wording import p_value
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -16,12 +22,7 @@ if TYPE_CHECKING:
 class Populations(Result[PopulationRecord]):
     """Each model's distribution of parameters over people. Every attribute gives a copy."""
 
-    _kind = "population"
-
-    @property
-    def finding(self) -> str:
-        """The result in plain words."""
-        return str(Finding(self._record))
+    _kind, _record_type = "population", PopulationRecord
 
     @property
     def table(self) -> pd.DataFrame:
@@ -97,3 +98,29 @@ class Populations(Result[PopulationRecord]):
             .astype(str)
             .replace("nan", "")
         )
+
+    def _opening(self) -> Opening:
+        return opening(self._record, labels_of(self._record.about))
+
+    def _subject(self) -> str:
+        return f"{in_words(self._record.about)} on the population of {self._record.data.name}"
+
+    def _warnings(self) -> list[str]:
+        return [*self.failed.values(), *self.warnings]
+
+    def _print_tables(self, folder: Path) -> None:
+        rows = [["model", "", "log lik.", "+/-", "choices", "price", "behind by (90%)"]]
+        for x in self.table.to_dict("records"):
+            scores = (in_column(x[key], 1) for key in ("log_likelihood", "log_likelihood_se", "choices"))
+            gap = "" if x["verdict"] == "best" else f"{x['low']:.1f} to {x['high']:.1f}"
+            rows.append([x["model"], x["verdict"], *scores, x["penalty"], gap])
+        print()
+        print_table(rows, "<<>", keys=1)
+        best = self.parameters[self.parameters["model"] == self.table["model"].iloc[0]]
+        if len(best):
+            print_frame(best.loc[:, :"p90"])
+        if len(self.effects):
+            print_frame(
+                self.effects.loc[:, :"p"].assign(p=[p_value(p).removeprefix("= ") for p in self.effects["p"]])
+            )
+        print()

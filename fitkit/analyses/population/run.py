@@ -1,4 +1,4 @@
-"""Fit each model's population, and gather all that is reported."""
+"""The verb `population`: fit each model's population, and gather all that is reported."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -11,18 +11,38 @@ from fitkit.analyses.population.fit import PopulationFit, fit_populations
 from fitkit.analyses.population.problem import pose_population
 from fitkit.analyses.population.ranking import ranked
 from fitkit.analyses.population.record import COLUMNS, PopulationRecord
+from fitkit.analyses.population.result import Populations
+from fitkit.analyses.running import Running, opened
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
+from fitkit.data.load import Source
 from fitkit.errors import FitError
 from fitkit.fitting.about import AboutData, AboutModel, Range
-from fitkit.options import Options
+from fitkit.fitting.model_list import Named, chosen_models
+from fitkit.options import Options, takes_options
+from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
 
 log = logging.getLogger("fitkit")
 
 
-def compare_populations(
+@takes_options
+def population(source: Source, models: Named = None, **given: Any) -> Populations:
+    """Fit each model's distribution of parameters over people, and rank the models by marginal likelihood.
+
+    With `out`, write the report there too. `effect="lambda_w ~ age_group"` tests whether a parameter differs
+    between people. `targets=["error"]` fits the choices alone.
+    """
+    dataset, options = opened(source, given, "population")
+    chosen, left_out = chosen_models(models, dataset, options)
+    run = Running(Populations, options, dataset.files)
+    record = _compared(chosen, dataset, options, run.workers)
+    command = command_for("compare", dataset.origin, chosen, options)
+    return run.finish(record, left_out=left_out, command=command)
+
+
+def _compared(
     models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers
 ) -> PopulationRecord:
     problems, warnings = pose_population(models, data, options)

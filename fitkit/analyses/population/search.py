@@ -39,12 +39,15 @@ def is_at_rest(doubt: float, people: int) -> bool:
     return doubt <= max(RESTLESS * people, 2)
 
 
+def count_rounds(problem: PopulationProblem) -> int:
+    """Those of a search that does not end early."""
+    return len(POWERS) + (problem.options.budget or WINDOW * (WINDOWS + 1))
+
+
 def plan_of(problem: PopulationProblem) -> list[Round]:
     """The rounds of a search that does not end early. Without hidden randomness, particles are cheaper."""
     allowed = ALLOWED if problem.people[0].random else 2 * ALLOWED
-    rise = GROWTH ** (np.arange(problem.options.budget or WINDOW * (WINDOWS + 1)) // WINDOW).clip(
-        max=WINDOWS - 1
-    )
+    rise = GROWTH ** (np.arange(count_rounds(problem) - len(POWERS)) // WINDOW).clip(max=WINDOWS - 1)
     warming = [Round(f"power {x}", EFFECTIVE, allowed, x) for x in POWERS]
     return warming + [
         Round(f"round {i}", EFFECTIVE * x, allowed * x, scouts=i in SCOUTING)

@@ -8,8 +8,9 @@ from fitkit.analyses.population.record import DEGREE, PopulationRecord
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.selection import CONVINCING
 from fitkit.fitting.verdict import ALPHA
-from fitkit.report.names import Name, name_of
-from fitkit.report.wording import Worry, number, p_value
+from fitkit.report.names import Names
+from fitkit.report.opening import Opening, Worry, reading_worries
+from fitkit.report.wording import number, p_value
 
 PILED = 2  # a mean or SD of z beyond which most people are at an end of the range
 LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likelihood, if viewing is fitted
@@ -128,30 +129,24 @@ class Finding:
         """The leader's parameters that put most people at an end of the range."""
         return [x["parameter"] for x in self.rows("parameters") if max(abs(x["z_mean"]), x["z_sd"]) > PILED]
 
-    def __str__(self) -> str:
-        best, ranking = self.best, self.record.ranking
-        sentences = [
-            self.of_models(),
-            f"Its log marginal likelihood is {best['log_likelihood']:,.1f}, with a Monte Carlo error of "
-            f"{best['log_likelihood_se']:.1f}.",
-            *self.of_effects(),
-            *list(self.of_doubts())[:2],
-        ]
-        if self.piled:
-            sentences.append(
-                f"Most people lie at a bound of {some(self.piled)}, so do not trust the median of any "
-                f"parameter that trades with {'them' if self.piled[1:] else 'it'}."
-            )
-        if restless := list(ranking["model"][~ranking["settled"]]):
-            sentences.append(f"The estimate has not settled for {some(restless)}.")
-        if close := self.close_calls:
-            sentences.append(f"Another --seed could undo the verdict on {some(close)}.")
-        if self.record.failed:
-            sentences.append(f"{in_words(self.record.failed)} could not be fitted.")
-        return " ".join(sentences)
-
 
 FEW = 20  # people, below which a population is known only roughly
+
+
+def opening(record: PopulationRecord, names: Names) -> Opening:
+    finding = Finding(record, lambda label: names[label].full)
+    effects = list(finding.of_effects())
+    answer = effects[:1] if effects and len(names) == 1 else [finding.of_models(), *effects[:1]]
+    best = finding.best
+    likelihood = (
+        f"{names[best['model']].opening} has a log marginal likelihood of "
+        f"{number(best['log_likelihood'], 1)}, "
+        f"with a Monte Carlo error of {best['log_likelihood_se']:.1f}."
+    )
+    background = [" ".join(x) for x in (_of_effect(finding), _of_ranking(finding))]
+    return Opening(
+        " ".join(answer), [" ".join([*effects[1:], likelihood])], list(_worries(finding)), background
+    )
 
 
 def _of_effect(finding: Finding) -> list[str]:
@@ -170,17 +165,13 @@ def _of_effect(finding: Finding) -> list[str]:
 
 
 def _of_ranking(finding: Finding) -> list[str]:
-    best, *rest = finding.record.ranking.to_dict("records")
+    rest = finding.record.ranking.to_dict("records")[1:]
     words = [
         "A model is scored by its log likelihood: how probable it makes what each person did, when that "
         "person’s parameters are drawn from one fitted population."
     ]
     if not rest:
-        return [
-            *words,
-            f"Here that is {number(best['log_likelihood'], 1)}, with a simulation error of "
-            f"{best['log_likelihood_se']:.1f}.",
-        ]
+        return words
     second = rest[0]
     return [
         *words,
@@ -213,12 +204,7 @@ def _worries(finding: Finding) -> Iterator[Worry]:
             "Report that.",
             "warnings",
         )
-    if count := len(record.data.warnings):
-        yield Worry(
-            f"Reading the data raised {counted(count, 'warning')}.",
-            "Check that the data were read as you meant.",
-            "warnings",
-        )
+    yield from reading_worries(record.data)
     common = ranking.sort_values("frequency").to_dict("records")[-1]
     if common["model"] != finding.best["model"] and common["protected_exceedance"] >= CONVINCING:
         what = (
@@ -238,9 +224,8 @@ def _worries(finding: Finding) -> Iterator[Worry]:
             "parameters",
         )
     yield Worry(
-        "Even the best model may miss what people did.", "Look at its curves beside theirs.", "curves"
+        "Even the best model may miss what people did.",
+        "Look at its curves beside theirs.",
+        "curves",
+        general=True,
     )
-
-
-def names_in(record: PopulationRecord) -> dict[str, Name]:
-    return {label: name_of(label, about) for label, about in record.about.items()}

@@ -6,11 +6,11 @@ import numpy as np
 
 from fitkit.analyses.recovery.ranking import ENOUGH, Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
-from fitkit.analyses.recovery.words import _size, names_in
-from fitkit.fitting.about import Range
+from fitkit.analyses.recovery.words import size_of
+from fitkit.report.names import names_of
 from fitkit.report.panels import DOT, ROW, name_rows, panels
 from fitkit.report.wording import percent
-from fitkit.style import GREY, INK, Figure, Figures, colour, log_axis, mark, short
+from fitkit.style import GREY, INK, Figure, Plots, colour, log_axis, mark, short
 
 MOST_EFFECTS = 8  # in a figure
 AIM: dict[str, Any] = {"color": colour(0), "linestyle": (0, (3, 1.5)), "linewidth": 1.1}
@@ -19,10 +19,10 @@ AIM: dict[str, Any] = {"color": colour(0), "linestyle": (0, (3, 1.5)), "linewidt
 def rates(recovery: RecoveryRecord) -> Figure | None:
     if len(recovery.models) < 2:
         return None
-    table, names = Confusion(recovery).table, names_in(recovery)
+    table, names = Confusion(recovery).table, names_of(recovery.about)
     sizes = dict(list(table.groupby("n")))
     figure, grid = panels(
-        [_size(n) for n in sizes], 2, 0.1 + ROW * len(names), share=False, left=0.14,
+        [size_of(n) for n in sizes], 2, 0.1 + ROW * len(names), share=False, left=0.14,
         key=[("Came first, with 90% interval", DOT), (f"Good enough: {ENOUGH:.0%}", AIM)],
         across="How often the true model came first",
     )  # fmt: skip
@@ -41,7 +41,7 @@ def rates(recovery: RecoveryRecord) -> Figure | None:
 def power(recovery: RecoveryRecord) -> Figure | None:
     if (table := Confusion(recovery).power).empty:
         return None
-    names, table = names_in(recovery), table.sort_values("true", key=lambda x: x == 0, kind="stable")
+    names, table = names_of(recovery.about), table.sort_values("true", key=lambda x: x == 0, kind="stable")
     effects = list(table.groupby(["true_model", "parameter", "predictor", "level"], sort=False))[
         :MOST_EFFECTS
     ]
@@ -65,13 +65,13 @@ def power(recovery: RecoveryRecord) -> Figure | None:
 
 
 def confusion(recovery: RecoveryRecord) -> Figure:
-    every, names = Confusion(recovery).shares, names_in(recovery)
+    every, names = Confusion(recovery).shares, names_of(recovery.about)
     tables, labels = (
         dict(list(every.groupby("n"))),
         [short(x.short.removeprefix("the "), 12) for x in names.values()],
     )
     figure, grid = panels(
-        [_size(n) for n in tables], 2, min(0.3 + 0.4 * len(names), 2.3), share=False, left=1, bottom=0.9,
+        [size_of(n) for n in tables], 2, min(0.3 + 0.4 * len(names), 2.3), share=False, left=1, bottom=0.9,
         across="The model that came first", up="The true model",
     )  # fmt: skip
     size = min(8, 46 / len(names))
@@ -94,7 +94,10 @@ def confusion(recovery: RecoveryRecord) -> Figure:
 def parameters(recovery: RecoveryRecord) -> Figure | None:
     if (values := recovery.values).empty:
         return None
-    groups, names = dict(list(values.groupby(["true_model", "parameter"], sort=False))), names_in(recovery)
+    groups, names = (
+        dict(list(values.groupby(["true_model", "parameter"], sort=False))),
+        names_of(recovery.about),
+    )
     titles: dict[str, list[str]] = {}
     for model, name in (places := sorted(groups, key=lambda x: recovery.models.index(str(x[0])))):
         titles.setdefault(names[str(model)].title, []).append(str(name))
@@ -102,13 +105,12 @@ def parameters(recovery: RecoveryRecord) -> Figure | None:
         n: mark(i) | {"linestyle": "none", "mfc": "none"} for i, n in enumerate(sorted(set(values["n"])))
     }
     figure, grid = panels(
-        titles, 4, 0.95, key=[(_size(n), style) for n, style in sizes.items()], share=False, left=0.5,
+        titles, 4, 0.95, key=[(size_of(n), style) for n, style in sizes.items()], share=False, left=0.5,
         across="True value", up="Recovered value",
     )  # fmt: skip
     for (model, name), axes in zip(places, grid, strict=True):
         group = groups[model, name]
-        seen = group[["true", "recovered"]].to_numpy()
-        parameter = recovery.ranges[str(model)][str(name)] if recovery.ranges else Range.spanning(seen)
+        parameter = recovery.ranges[str(model)][str(name)]
         ends = min(parameter.low, group["true"].min()), max(parameter.high, group["true"].max())
         axes.plot(ends, ends, color=GREY, linewidth=0.6)
         for n, own in group.groupby("n"):
@@ -120,7 +122,7 @@ def parameters(recovery: RecoveryRecord) -> Figure | None:
     return figure
 
 
-FIGURES: Figures[RecoveryRecord] = {
+FIGURES: Plots[RecoveryRecord] = {
     "rates": rates,
     "power": power,
     "confusion": confusion,

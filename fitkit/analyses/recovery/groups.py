@@ -66,6 +66,6 @@ class Groups:
 
 
 def _contenders(comparison: ComparisonRecord) -> Iterator[Contender]:
-    for fit, standing in zip(comparison.best_first, comparison.ranking, strict=True):
+    for fit, standing in zip(comparison.best_first, comparison.standings, strict=True):
         scores = {"sse": fit.sse, "expected_sse": fit.expected_sse}
         yield Contender(fit.model, scores, standing.verdict, fit.params)

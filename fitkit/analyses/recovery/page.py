@@ -5,35 +5,27 @@ from pathlib import Path
 from fitkit.analyses.recovery.figures import FIGURES
 from fitkit.analyses.recovery.ranking import ENOUGH, POORLY, WELL, Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
-from fitkit.analyses.recovery.words import _sureness, _worries, names_in
-from fitkit.errors import counted
-from fitkit.report.output import write_figures, write_tables
-from fitkit.report.page import write_page
-from fitkit.report.wording import Opening
+from fitkit.analyses.recovery.words import of_power, opening
+from fitkit.report.names import names_of
+from fitkit.report.output import Contents, Report
+
+TABLES = "models", "confusion", "parameters", "fits", "values", "power", "effects"
 
 
-def write_report(recovery: RecoveryRecord, path: Path, jobs: int | None) -> None:
-    result, names = Confusion(recovery), names_in(recovery)
-    write_tables(
-        result.tables,
-        path.parent,
-        ["recovery_parameters", "recovery_values", "recovery_power", "recovery_effects"],
-    )
-    answer, caveat = " ".join(result.of_power) or result.verdict, []
-    if result.of_power:
-        caveat = [
-            f"The power is the share of simulated groups in which the effect had p < .05. Each rate rests on "
-            f"{counted(result.power['fitted'].max(), 'group')}. An SD is that between people of the same "
-            "group.",
-            f"Can the {'models be told apart' if len(names) > 1 else 'parameters be recovered'}? "
-            f"{result.verdict}",
-        ]
-    write_page(
-        path,
-        Opening(answer, [*caveat, *_sureness(result, names)], list(_worries(result, names))),
-        write_figures(FIGURES, recovery, path.parent, "recovery_", jobs),
-        names,
-        **dict(recovery),
-        result=result,
-        limits={"enough": ENOUGH, "well": WELL, "poorly": POORLY},
-    )
+def _contents(record: RecoveryRecord) -> Contents:
+    result, names = Confusion(record), names_of(record.about)
+    facts = {
+        "result": result,
+        "of_power": of_power(result, names),
+        "limits": {"enough": ENOUGH, "well": WELL, "poorly": POORLY},
+    }
+    return Contents(opening(record, names), names, facts, result.tables)
+
+
+REPORT = Report(
+    Path(__file__).with_name("templates") / "recovery.html",
+    _contents,
+    FIGURES,
+    "recovery_",
+    [f"recovery_{name}" for name in TABLES],
+)

@@ -49,7 +49,7 @@ class WholePopulations:
         sizes: list[int], fitted: bool, cohorts: int, effect_size: float,
     ) -> None:  # fmt: skip
         self.options, viewing = options, uses_viewing(data, options)
-        self.lab, self.spaces = lab_for(models, data, options.but(per_subject=True), viewing)
+        self.lab, self.spaces = lab_for(models, data, options.replace(per_subject=True), viewing)
         self.sizes = sizes or [len(data.subjects) // len(data.conditions) or USUAL_N]
         self.parts = ["error", "viewing"][: 1 + viewing]
         self.models, self.data, self.workers, self.fitted = models, data, workers, fitted
@@ -132,7 +132,7 @@ class WholePopulations:
     @cached_property
     def _real(self) -> dict[str, dict[str, tuple[float, float]]]:
         """Each parameter's mean and SD of z in the real people, with no effects."""
-        problems = pose_population(self.models, self.data, self.options.but(effect=()))[0]
+        problems = pose_population(self.models, self.data, self.options.replace(effect=()))[0]
         fits = zip(problems, successes(fit_populations(problems, self.workers)), strict=True)
         return {
             x.space.label: {y["parameter"]: (y["z_mean"], y["z_sd"]) for y in Estimates(x, fit).parameters()}

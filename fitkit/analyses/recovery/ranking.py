@@ -1,13 +1,11 @@
 """How often a recovery study found the true model."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from fitkit.analyses.recovery.record import RecoveryRecord
-from fitkit.errors import counted, in_words
 from fitkit.fitting.verdict import ALPHA, LEVEL
 
 # These limits are fitkit's own.
@@ -55,26 +53,6 @@ class Confusion:
         )
 
     @property
-    def of_power(self) -> list[str]:
-        """For the first effect that was simulated, or else the first that was tested."""
-        if self.power.empty:
-            return []
-        first = self.power.sort_values("true", key=lambda x: x == 0, kind="stable").iloc[:1]
-        rows, (x,) = self.power.merge(first.iloc[:, 1:5]).to_dict("records"), first.to_dict("records")
-        rates = in_words(f"{y['found']:.0%} of cohorts with {y['n']} a condition" for y in rows)
-        what = f"of {x['predictor']} on {x['parameter']}" + f" in {x['true_model']}" * (
-            len(self.record.models) > 1
-        )
-        if not x["true"]:
-            return [f"With no true effect {what}, one was found in {rates}."]
-        enough = [y["n"] for y in rows if y["found"] >= ENOUGH - 1e-9]
-        power = f"So {min(enough)} a condition are" if enough else "None of these sizes is"
-        return [
-            f"An effect of {self.record.effect_size:g} SD {what} was found in {rates}.",
-            f"{power} enough for a power of {ENOUGH:.0%}.",
-        ]
-
-    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
             "recovery_models": self.table.copy(),
@@ -87,14 +65,8 @@ class Confusion:
         }
         return {name: table for name, table in tables.items() if len(table)}
 
-    @property
-    def cut_short(self) -> bool:
-        """An older run did not record it, so any budget in its command counts."""
-        known = self.record.cut_short
-        return bool(re.search(r" --budget \d", self.record.command or "")) if known is None else known
-
     @cached_property
-    def _weakest(self) -> pd.DataFrame:
+    def weakest(self) -> pd.DataFrame:
         """At each size, the lowest rate of any model, and the lowest ends of any interval."""
         sizes = self.table.groupby("n")
         lowest = sizes[["first", "first_low", "first_high"]].min()
@@ -104,51 +76,14 @@ class Confusion:
     def deciding_size(self) -> int:
         """The smallest that is surely good enough, or else probably so, or else the largest."""
         for column in ("first_low", "first") if len(self.record.models) > 1 else ():
-            if len(enough := self._weakest.index[self._weakest[column] >= ENOUGH - 1e-9]):
+            if len(enough := self.weakest.index[self.weakest[column] >= ENOUGH - 1e-9]):
                 return int(enough[0])
-        return int(self._weakest.index[-1])
+        return int(self.weakest.index[-1])
 
     @property
     def errors(self) -> list[float]:
         """Each parameter's, at the deciding size."""
         return [x["error"] for x in self.record.parameters.to_dict("records") if x["n"] == self.deciding_size]
-
-    @property
-    def verdict(self) -> str:
-        """Whether the design is good enough."""
-        rate, low, high = self._weakest.loc[self.deciding_size].to_numpy(float)
-        design = f"with {counted(self.deciding_size, 'participant')} a condition, this design"
-        if len(self.record.models) == 1:
-            well, count = sum(error <= WELL for error in self.errors), len(self.errors)
-            answer = "Yes" if well == count else "In part" if well else "No"
-            if not count:
-                return "The model has no free parameters, so there was nothing to recover."
-            return f"{answer}: {design} recovers {well} of the model's {counted(count, 'parameter')} well."
-        if pd.isna(rate):
-            return "We cannot say whether this design is good enough, because some fits failed."
-        if rate >= ENOUGH - 1e-9:
-            sure = low >= ENOUGH and not self.cut_short
-            return f"{'Yes' if sure else 'Probably'}: {design} is good enough to tell the models apart."
-        sure = high < ENOUGH and not self.cut_short
-        return f"{'No' if sure else 'Probably not'}: {design} is not good enough to tell the models apart."
-
-    @property
-    def finding(self) -> str:
-        caution = ["The fits were cut short, so this may change."] * self.cut_short
-        return " ".join([*self.of_power, *self._rates(), f"Is that good enough? {self.verdict}", *caution])
-
-    def _rates(self) -> list[str]:
-        if len(self.record.models) == 1:
-            model = self.record.models[0]
-            return [f"With only {model}, these simulations show how well its parameters are recovered."]
-        sentences, noun = [], "simulated cohort" if self.record.unit == "cohort" else "simulated learner"
-        for n, rows in self.table.groupby("n"):
-            rates = in_words(f"{x.first:.0%} for {x.true_model}" for x in rows.itertuples())
-            sentences.append(
-                f"With {n} a condition, the true model came first in {rows['first'].mean():.0%} of "
-                f"{counted(rows['fitted'].sum(), noun)}: {rates}."
-            )
-        return sentences
 
 
 def _interval(share: float, count: int) -> tuple[float, float]:

@@ -1,13 +1,11 @@
 """The record of a recovery study. It holds all that its page shows."""
 
-from pydantic import Field
-
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.options import Route
-from fitkit.runs.record import Record, Table
+from fitkit.runs.record import RunRecord, Table
 
 
-class RecoveryRecord(Record):
+class RecoveryRecord(RunRecord):
     source: str
     models: list[str]
     fits: Table  # n, true_model, cohort or person, model, scores of which the last decides, and verdict
@@ -17,14 +15,12 @@ class RecoveryRecord(Record):
     stated: dict[str, dict[str, float]]  # the true values that the user gave, by model
     parts: list[str]
     view_precision: float | None
-    ranges: dict[str, dict[str, Range]] | None
+    ranges: dict[str, dict[str, Range]]
     version: str
-    command: str | None = None
-    # Older runs lack the rest.
-    about: dict[str, AboutModel] = Field(default={})
-    data: AboutData | None = None
-    cut_short: bool | None = None  # whether a budget stopped any search early
-    route: Route | None = None
+    about: dict[str, AboutModel]
+    data: AboutData
+    cut_short: bool  # whether a budget stopped any search early
+    route: Route
     effects: Table | None = None  # each population's tests of its effects, beside their true values
     effect_size: float | None = None
 

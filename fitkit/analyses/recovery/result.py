@@ -1,12 +1,18 @@
 """The result of a recovery study."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fitkit.analyses.recovery.ranking import Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
+from fitkit.analyses.recovery.words import opening
 from fitkit.analyses.result import Result
+from fitkit.errors import in_words
+from fitkit.report.names import labels_of
+from fitkit.report.opening import Opening
+from fitkit.report.terminal import print_frame
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -16,12 +22,7 @@ if TYPE_CHECKING:
 class Recovery(Result[RecoveryRecord]):
     """What fits made of simulated cohorts. `n` is the number of people in each condition."""
 
-    _kind = "recovery"
-
-    @property
-    def finding(self) -> str:
-        """The result in plain words."""
-        return Confusion(self._record).finding
+    _kind, _record_type = "recovery", RecoveryRecord
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -66,3 +67,18 @@ class Recovery(Result[RecoveryRecord]):
 
     def _brief(self) -> pd.DataFrame:
         return self.confusion.reset_index()
+
+    def _opening(self) -> Opening:
+        return opening(self._record, labels_of(self._record.models))
+
+    def _subject(self) -> str:
+        return f"{in_words(self._record.models)} on the design of {self._record.source}"
+
+    def _print_tables(self, folder: Path) -> None:
+        if len(self.power):
+            print_frame(self.power.drop(columns=["true", "fitted", "found_low", "found_high"]))
+        if len(self.confusion.columns) > 1:
+            print_frame(self.confusion.reset_index())
+        if len(self.parameters):
+            print_frame(self.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
+        print()

@@ -17,7 +17,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
 from fitkit.errors import FitError, quietly
 from fitkit.fitting.space import PRECISION, Space
-from fitkit.fitting.verdict import Verdict
+from fitkit.fitting.verdict import verdict_on
 from fitkit.likelihood.building import pose_for_each, uses_viewing
 from fitkit.likelihood.simulated import Crowd
 from fitkit.options import Options
@@ -64,8 +64,7 @@ class SinglePeople:
             fits = table[table["subject"] == f"sim{i + 1}"].sort_values("bic").to_dict("records")
             contenders = []
             for fit in fits:
-                near: Verdict = "best" if fit is fits[0] else "uncertain"
-                verdict: Verdict = "worse" if fit["bic"] > fits[0]["bic"] + CLEAR else near
+                verdict = "best" if fit is fits[0] else verdict_on(fit["bic"] - fits[0]["bic"], CLEAR)
                 contenders.append(
                     Contender(fit["model"], {"bic": fit["bic"]}, verdict, _estimates(space, fit))
                 )

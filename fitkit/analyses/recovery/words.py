@@ -1,33 +1,74 @@
 """What a recovery study found, and what casts doubt on it, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+
+import pandas as pd
 
 from fitkit.analyses.recovery.ranking import ENOUGH, POORLY, WELL, Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
-from fitkit.errors import counted, some
-from fitkit.fitting.about import AboutModel
-from fitkit.report.names import Name, name_of, named_in
-from fitkit.report.wording import Worry
+from fitkit.errors import counted, in_words, some
+from fitkit.report.names import Names
+from fitkit.report.opening import Opening, Worry
+
+MISLED = 0.1  # a share of wrong winners that is worth a warning
 
 
-def names_in(recovery: RecoveryRecord) -> dict[str, Name]:
-    """An older run shows which models were built in only by its command."""
-    return {
-        x: name_of(
-            x,
-            recovery.about.get(x)
-            or AboutModel(summary="", citation="", built_in=named_in(recovery.command, x)),
-        )
-        for x in recovery.models
-    }
+def opening(record: RecoveryRecord, names: Names) -> Opening:
+    result = Confusion(record)
+    verdict, (sureness, *background) = _verdict(result), _sureness(result, names)
+    worries, power = list(_worries(result, names)), of_power(result, names)
+    if not power:
+        return Opening(verdict, [sureness], worries, background)
+    question = "Can the models be told apart?" if len(names) > 1 else "Can the parameters be recovered?"
+    definition = (
+        "The power is the share of simulated groups in which the effect had p < .05. Each rate rests on "
+        f"{counted(result.power['fitted'].max(), 'group')}. An SD is that between people of the same group."
+    )
+    return Opening(power, [f"{question} {verdict}", sureness], worries, [definition, *background])
 
 
-def _size(n: object) -> str:
+def size_of(n: object) -> str:
     return f"{counted(int(str(n)), 'participant')} a condition"
 
 
-MISLED = 0.1  # a share of wrong winners that is worth a warning
-Names = Mapping[str, Name]
+def of_power(result: Confusion, names: Names) -> str:
+    """For the first effect that was simulated, or else the first that was tested."""
+    if result.power.empty:
+        return ""
+    first = result.power.sort_values("true", key=lambda x: x == 0, kind="stable").iloc[:1]
+    effect = first.to_dict("records")[0]
+    sizes = result.power.merge(first[["true_model", "parameter", "predictor", "level"]]).to_dict("records")
+    rates = in_words(f"{x['found']:.0%} of cohorts with {x['n']} a condition" for x in sizes)
+    what = f"of {effect['predictor']} on {effect['parameter']}"
+    if len(names) > 1:
+        what += f" in {names[effect['true_model']].full}"
+    if not effect["true"]:
+        return f"With no true effect {what}, one was found in {rates}."
+    enough = [x["n"] for x in sizes if x["found"] >= ENOUGH - 1e-9]
+    which = f"So {min(enough)} a condition are" if enough else "None of these sizes is"
+    return (
+        f"An effect of {result.record.effect_size:g} SD {what} was found in {rates}. "
+        f"{which} enough for a power of {ENOUGH:.0%}."
+    )
+
+
+def _verdict(result: Confusion) -> str:
+    """Whether the design is good enough."""
+    rate, low, high = result.weakest.loc[result.deciding_size].to_numpy(float)
+    design = f"with {size_of(result.deciding_size)}, this design"
+    if len(result.record.models) == 1:
+        well, count = sum(error <= WELL for error in result.errors), len(result.errors)
+        if not count:
+            return "The model has no free parameters, so there was nothing to recover."
+        answer = "Yes" if well == count else "In part" if well else "No"
+        return f"{answer}: {design} recovers {well} of the model's {counted(count, 'parameter')} well."
+    if pd.isna(rate):
+        return "We cannot say whether this design is good enough, because some fits failed."
+    if rate >= ENOUGH - 1e-9:
+        sure = low >= ENOUGH and not result.record.cut_short
+        return f"{'Yes' if sure else 'Probably'}: {design} is good enough to tell the models apart."
+    sure = high < ENOUGH and not result.record.cut_short
+    return f"{'No' if sure else 'Probably not'}: {design} is not good enough to tell the models apart."
 
 
 def _sureness(result: Confusion, names: Names) -> list[str]:
@@ -41,7 +82,8 @@ def _sureness(result: Confusion, names: Names) -> list[str]:
         ]
     worst = rows.sort_values("first").to_dict("records")[0]
     return [
-        f"With {_size(worst['n'])}, the model that made the data came first in {rows['first'].mean():.0%} of "
+        f"With {size_of(worst['n'])}, the model that made the data came first in "
+        f"{rows['first'].mean():.0%} of "
         f"{counted(rows['fitted'].sum(), f'simulated {unit}')}. The hardest to recognise was "
         f"{names[worst['true_model']].full}, at {worst['first']:.0%} (90% interval "
         f"{worst['first_low']:.0%} to {worst['first_high']:.0%}).",
@@ -52,7 +94,7 @@ def _sureness(result: Confusion, names: Names) -> list[str]:
 
 def _worries(result: Confusion, names: Names) -> Iterator[Worry]:
     record, rows = result.record, result.table[result.table["n"] == result.deciding_size]
-    if result.cut_short:
+    if record.cut_short:
         what = "The fits were cut short, so the design may do better or worse than it seems here."
         yield Worry(what, "Run it again without --budget before you rely on it.", "run")
     if lost := [names[x].full for x in record.models if x not in set(rows["true_model"])]:
@@ -74,4 +116,5 @@ def _worries(result: Confusion, names: Names) -> Iterator[Worry]:
         what = f"{count} of {counted(len(result.errors), 'parameter')} came back poorly."
         yield Worry(what, "Do not interpret their estimates, or fix them with --set.", "parameters")
     what = "These results hold only for these models, at the parameter values that were simulated."
-    yield Worry(what, f"Try others with {'--at sampled or ' * (record.at == 'fitted')}--truth.", "run")
+    flags = "--at sampled or --truth" if record.at == "fitted" else "--truth"
+    yield Worry(what, f"Try others with {flags}.", "run", general=True)

@@ -14,14 +14,12 @@ from fitkit.analyses.subjects.ranking import AcrossPeople, in_order, standings
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.analyses.subjects.words import names_in
 from fitkit.contract.parameter import Parameter
-from fitkit.fitting.about import Range
 from fitkit.fitting.verdict import ENDS
 from fitkit.likelihood.participant import FEW_TRIALS
 from fitkit.report.panels import BAR, ROW, name_rows, panels
-from fitkit.style import GREY, INK, PALE, SHAPES, WIDTH, Figure, Figures, line, log_axis, short
+from fitkit.style import GREY, INK, PALE, SHAPES, WIDTH, Figure, Plots, line, log_axis, short
 
 ACROSS, MOST_PANELS, MOST_POINTS, BINS = 6, 120, 120, 12
-UNSHRUNK: dict[str, Any] = {"fill": False, "edgecolor": INK, "linewidth": 0.7}
 
 
 def _usable(fits: SubjectsRecord) -> dict[str, pd.DataFrame]:
@@ -29,21 +27,6 @@ def _usable(fits: SubjectsRecord) -> dict[str, pd.DataFrame]:
     rows = fits.table.dropna(subset="loglik")
     rows = rows[(rows["answers"] >= FEW_TRIALS) & rows["model"].isin(fits.trials["model"].unique())]
     return {str(model): own for model, own in rows.groupby("model", sort=False)}
-
-
-def ranges_in(fits: SubjectsRecord) -> dict[str, dict[str, Range]]:
-    """Of each model's free parameters. Where they were not recorded, those are the estimates that vary."""
-    if fits.ranges is not None:
-        return fits.ranges
-    ranges = {}
-    for model, rows in _usable(fits).items():
-        estimates = rows.filter(regex="^(?!.*_ml$|held_out_)").loc[:, "bic":"at_bound"].iloc[:, 1:-1]
-        # The figure shows the estimates from before shrinking too, and those lie further apart.
-        drawn = {
-            str(x): rows.filter([x, f"{x}_ml"]).to_numpy(float) for x in estimates if rows[x].nunique() > 1
-        }
-        ranges[model] = {name: Range.spanning(values[np.isfinite(values)]) for name, values in drawn.items()}
-    return ranges
 
 
 def selection(fits: SubjectsRecord) -> Figure | None:
@@ -83,24 +66,22 @@ def selection(fits: SubjectsRecord) -> Figure | None:
 
 
 def parameters(fits: SubjectsRecord) -> Figure | None:
-    models, ranges, called = _usable(fits), ranges_in(fits), names_in(fits)
-    if not (free := [(model, name) for model in models for name in ranges[model]]):
+    models, ranges, called = _usable(fits), fits.ranges, names_in(fits)
+    if not (free := [(model, name) for model in models for name in ranges.get(model, ())]):
         return None
-    key = [("Shrunk towards the population", Patch(**BAR)), ("Each fitted alone", Patch(**UNSHRUNK))]
     figure, grid = panels(
-        {called[model].title: list(ranges[model]) for model in models if ranges[model]}, 4, 0.65,
-        key=key * bool(len(fits.population)), across="Estimate", up="Participants", share=False, left=0.34,
+        {called[model].title: list(ranges[model]) for model in models if ranges.get(model)}, 4, 0.65,
+        across="Estimate", up="Participants", share=False, left=0.34,
     )  # fmt: skip
     numbers = []
     for (model, name), axes in zip(free, grid, strict=True):
         rows, parameter = models[model], Parameter(name, **dict(ranges[model][name]))
         edges = np.unique(parameter.at_each(np.linspace(0, 1, BINS + 1)))
-        for column, style in ((parameter_column(name), BAR | {"fill": True}), (f"{name}_ml", UNSHRUNK)):
-            if column in rows and len(values := rows[column].dropna()):
-                counts = np.histogram(values.clip(*edges[[0, -1]]), edges)[0]
-                axes.stairs(counts, edges, **style)
-                bins = {"low": edges[:-1], "high": edges[1:], "count": counts}
-                numbers.append(pd.DataFrame({"model": model, "parameter": column, **bins}))
+        column = parameter_column(name)
+        counts = np.histogram(rows[column].dropna().clip(*edges[[0, -1]]), edges)[0]
+        axes.stairs(counts, edges, fill=True, **BAR)
+        bins = {"low": edges[:-1], "high": edges[1:], "count": counts}
+        numbers.append(pd.DataFrame({"model": model, "parameter": column, **bins}))
         axes.locator_params(axis="y", integer=True, nbins=3)
         axes.locator_params(axis="x", nbins=3)
         log_axis(axes, "x", parameter.log)
@@ -169,4 +150,4 @@ def _marks(trials: pd.DataFrame, dimensions: list[str]) -> dict[tuple[str, int |
     return marks
 
 
-FIGURES: Figures[SubjectsRecord] = {"selection": selection, "parameters": parameters, "people": people}
+FIGURES: Plots[SubjectsRecord] = {"selection": selection, "parameters": parameters, "people": people}

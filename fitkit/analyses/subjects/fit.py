@@ -212,7 +212,7 @@ def time_for_people(problems: Sequence[PersonProblem], people: int) -> str:
             timeit.repeat(partial(problem.loglik, points, problem.options.learners), number=1, repeat=2)
         )
         calls = sum(stage.runs * stage.generations * stage.particles for stage in stages_of(problem)) / 4
-        seconds += once * calls * (1 + 2 * problem.options.hierarchical)
+        seconds += once * calls
     return duration(people * seconds, problems[0].options.jobs)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from fitkit.analyses.subjects.ranking import chance_of, standings
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.arrays import Array
-from fitkit.likelihood.guessing import GUESSING
 from fitkit.report.wording import estimate
 
 MOST_POINTS, MOST_DIMENSIONS = 40, 6  # longer curves are averaged over several blocks
@@ -78,7 +77,7 @@ def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[d
     """Each one's standing, with their fits from the best down. `free` names each model's parameters."""
     curves, rows = _curves(fits), dict[str, list[dict[Any, Any]]]()
     chance, dimensions = chance_of(fits), len(dimensions_of(fits))
-    baseline = GUESSING.name if all(model != GUESSING.name for _, model in curves) else None
+    baseline = fits.baseline
     for row in fits.table.sort_values("bic", kind="stable").to_dict("records"):
         bounded = str(row.get("at_bound")).split("; ")
         values = {name: row.get(parameter_column(name), np.nan) for name in free.get(row["model"], ())}

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
 from fitkit.analyses.subjects.record import SubjectsRecord
-from fitkit.errors import counted, in_words
-from fitkit.fitting.selection import CONVINCING, Selection, select
-from fitkit.likelihood.guessing import GUESSING
+from fitkit.fitting.selection import Selection, select
 from fitkit.likelihood.participant import FEW_TRIALS
-from fitkit.report.wording import probability
+
+BY_LUCK = 0.025  # the chance that a guesser passes either test of doing better than chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,42 +61,6 @@ class AcrossPeople:
             ).sort_values("frequency", ascending=False, kind="stable")
         return table.reset_index()
 
-    @property
-    def finding(self) -> str:
-        """The result in plain words."""
-        table, count = self.selection, len(self.wide("bic"))
-        kinds = ("simulated learner", "") if self.record.data.simulated else ("person", "people")
-        people = counted(count, *kinds)
-        left_out = ""
-        if self.undecided:
-            left_out = (
-                f" This leaves out {counted(len(self.undecided), *kinds)} whose likelihoods are too rough to "
-                "tell the best model. Raise --learners."
-            )
-        if not self.selections:
-            return f"Nobody could be fitted by all of the models, so they are not compared.{left_out}"
-        first, *rest = rows = table.to_dict("records")
-        name, chance = first["model"], first["protected_exceedance"]
-        if not rest:
-            return (
-                f"{name} was fitted to each of {people}; the log likelihoods sum to {first['loglik']:,.1f}."
-            )
-        winners = sorted((x for x in rows if x["best_by_bic"]), key=lambda x: -x["best_by_bic"])
-        counts = in_words(f"{x['model']} for {x['best_by_bic']:g}" for x in winners)
-        verdict, who = (
-            (f"{name} is probably", "it") if chance >= CONVINCING else ("No model is clearly", name)
-        )
-        odds = "of " * (0.01 <= chance <= 0.99) + probability(chance)
-        by_aic = max(rows, key=lambda row: row["protected_exceedance_aic"])["model"]
-        return (
-            f"Of {people}, the best model by BIC is {counts}. {verdict} the most common of these in the "
-            f"population: {who} has a protected exceedance probability {odds}."
-            f"{f' By AIC, {by_aic} leads instead.' if by_aic != name else ''}{left_out}"
-        )
-
-
-BY_LUCK = 0.025  # the chance that a guesser passes either test of doing better than chance
-
 
 def in_order(fits: SubjectsRecord) -> pd.DataFrame:
     """The table of trials, in the order that each person met them."""
@@ -106,11 +68,8 @@ def in_order(fits: SubjectsRecord) -> pd.DataFrame:
 
 
 def chance_of(fits: SubjectsRecord) -> float | None:
-    """The accuracy of guessing. An older run shows it only in the baseline's likelihood."""
-    if fits.categories:
-        return 1 / fits.categories
-    rows = fits.table[fits.table["model"] == GUESSING.name].dropna(subset="loglik")
-    return float(np.exp(rows["loglik_choices"].sum() / rows["answers"].sum())) if len(rows) else None
+    """The accuracy of guessing."""
+    return 1 / fits.categories if fits.categories else None
 
 
 def standings(fits: SubjectsRecord) -> pd.DataFrame:

@@ -3,24 +3,22 @@
 from pydantic import Field
 
 from fitkit.fitting.about import AboutData, AboutModel, Range
-from fitkit.runs.record import Record, Table
+from fitkit.runs.record import RunRecord, Table
 
 
-class SubjectsRecord(Record):
+class SubjectsRecord(RunRecord):
     data: AboutData
-    table: Table
-    trials: Table
-    population: Table
+    table: Table  # a row for each person and model
+    trials: Table  # and for each of their trials
+    more_tables: dict[str, Table] = Field(default={})  # any that its notes speak of
     warnings: list[str]
-    citations: dict[str, str]  # for every model
-    ranges: dict[str, dict[str, Range]] | None  # of each model's free parameters, if they were recorded
+    about: dict[str, AboutModel]  # every model
+    baseline: str | None  # the label of the one among them that only guesses
+    ranges: dict[str, dict[str, Range]]  # of each model's free parameters
+    categories: int | None  # how many there are to choose from, if that is known
     seed: int | None
     holdout_blocks: int | None
     version: str
-    command: str | None = None
-    # Older runs lack the rest.
-    about: dict[str, AboutModel] = Field(default={})
-    categories: int | None = None  # how many there are to choose from
 
 
 def parameter_column(name: str) -> str:

@@ -1,6 +1,7 @@
 """The result of fitting models to each person."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -8,6 +9,11 @@ import pandas as pd
 from fitkit.analyses.result import Result
 from fitkit.analyses.subjects.ranking import AcrossPeople
 from fitkit.analyses.subjects.record import SubjectsRecord
+from fitkit.analyses.subjects.words import opening
+from fitkit.errors import in_words
+from fitkit.report.names import labels_of
+from fitkit.report.opening import Opening
+from fitkit.report.terminal import print_frame
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -17,16 +23,11 @@ if TYPE_CHECKING:
 class SubjectFits(Result[SubjectsRecord]):
     """Each model's fit to each person. Every attribute gives a copy."""
 
-    _kind = "subjects"
+    _kind, _record_type = "subjects", SubjectsRecord
 
     @cached_property
     def _across(self) -> AcrossPeople:
         return AcrossPeople(self._record)
-
-    @property
-    def finding(self) -> str:
-        """The result in plain words."""
-        return self._across.finding
 
     @property
     def table(self) -> pd.DataFrame:
@@ -36,11 +37,6 @@ class SubjectFits(Result[SubjectsRecord]):
     @property
     def warnings(self) -> list[str]:
         return list(self._record.warnings)
-
-    @property
-    def population(self) -> pd.DataFrame:
-        """Each parameter's fitted distribution over people. Empty unless the fit was hierarchical."""
-        return self._record.population.copy()
 
     @property
     def selection(self) -> pd.DataFrame:
@@ -64,10 +60,28 @@ class SubjectFits(Result[SubjectsRecord]):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--per-subject --json` prints."""
-        tables = {"subjects": self.table, "selection": self.selection, "population": self.population}
+        tables = {"subjects": self.table, "selection": self.selection} | self._record.more_tables
         facts = {"finding": self.finding} | {name: table.to_dict("records") for name, table in tables.items()}
         risk = by_bic.risk if (by_bic := self._across.selections.get("bic")) else None
         return dict(jsonable(facts | {"omnibus_risk": risk, "warnings": self.warnings}))
 
     def _brief(self) -> pd.DataFrame:
         return self.selection
+
+    def _opening(self) -> Opening:
+        return opening(self._record, labels_of(self._record.about))
+
+    def _subject(self) -> str:
+        return f"{in_words(self._record.about)} on each person of {self._record.data.name}"
+
+    def _warnings(self) -> list[str]:
+        return self.warnings
+
+    def _print_tables(self, folder: Path) -> None:
+        selection = self.selection
+        if len(selection) > 1:
+            brief = selection.drop(columns=["aic", "exceedance", "protected_exceedance_aic"], errors="ignore")
+            names = {f"best_by_{x}": f"best ({x.upper()})" for x in ("aic", "bic")}
+            names |= {"bic": "BIC", "protected_exceedance": "P(commonest)"}
+            print_frame(brief.round(3).rename(columns=names), ".6g")
+        print(f"\nTable: {folder / 'subjects.csv'}")

@@ -1,28 +1,33 @@
-"""Fit models to each person by maximum likelihood, and gather the results."""
+"""The verb `per_subject`: fit models to each person by maximum likelihood, and gather the results."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
-from fitkit.analyses.population.problem import FEWEST_PEOPLE
+from fitkit.analyses.running import Running, opened
 from fitkit.analyses.subjects.fit import PersonFit, fit_people, is_degenerate
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
-from fitkit.analyses.subjects.shrinkage import shrink_each
+from fitkit.analyses.subjects.result import SubjectFits
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
+from fitkit.data.load import Source
 from fitkit.errors import FitError, InputError, listed
 from fitkit.fitting.about import AboutData, AboutModel, Range
+from fitkit.fitting.model_list import Named, chosen_models
 from fitkit.fitting.space import at_bound
 from fitkit.likelihood.building import pose_for_each
 from fitkit.likelihood.guessing import GUESSING
 from fitkit.likelihood.participant import FEW_TRIALS
 from fitkit.likelihood.problem import PersonProblem
-from fitkit.options import Options
+from fitkit.options import Options, takes_options
+from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
+
+log = logging.getLogger("fitkit")
 
 EXPLAINED = {  # the gravest first
     "failed": "They are left out of the comparison. Check the model, its bounds and any fixed values.",
@@ -32,6 +37,23 @@ EXPLAINED = {  # the gravest first
     "few trials": f"With fewer than {FEW_TRIALS} answers, they are left out of the comparison. Report that.",
     "no errors": "Their estimates say little, so do not interpret them.",
 }
+
+
+@takes_options
+def per_subject(source: Source, models: Named = None, *, guessing: bool = True, **given: Any) -> SubjectFits:
+    """Fit the models to each person's own trials. With `out`, write the table and the report there too.
+
+    `guessing` adds a baseline that chooses and looks evenly. `targets=["error"]` fits the choices alone.
+    For a model with hidden randomness, `learners` is the number of particles in the search.
+    """
+    dataset, options = opened(source, given, "per_subject")
+    chosen = chosen_models(models, dataset, options).models
+    run = Running(SubjectFits, options, dataset.files)
+    record = compare_subjects(chosen, dataset, options, run.workers, guessing)
+    for warning in record.warnings:
+        log.warning(warning)
+    command = command_for("compare", dataset.origin, chosen, options)
+    return run.finish(record, command=command)
 
 
 def compare_subjects(
@@ -46,10 +68,7 @@ def compare_subjects(
         raise FitError(
             f"Nobody could be fitted: {causes[0]}. Check the model, its bounds and any fixed values."
         )
-    shrunk, population = _hierarchy(problems, fits, workers) if options.hierarchical else ({}, [])
-    table = pd.DataFrame(
-        [_row(x, fits.get(x), shrunk.get(x)) for own in zip(*problems.values(), strict=True) for x in own]
-    )
+    table = pd.DataFrame([_row(x, fits.get(x)) for own in zip(*problems.values(), strict=True) for x in own])
     table = table[sorted(table, key=lambda name: name in ("at_bound", "flags"))]
     ranges: dict[str, dict[str, Range]] = {}
     trials: dict[str, list[pd.DataFrame]] = {}
@@ -60,9 +79,8 @@ def compare_subjects(
         data=AboutData.of(data),
         table=table,
         trials=pd.concat([pd.concat(own).sort_index() for own in trials.values()], ignore_index=True),
-        population=pd.DataFrame(population),
         warnings=list(_warnings(table, causes, data, options)),
-        citations={label: own[0].space.model.citation for label, own in problems.items()},
+        baseline=GUESSING.name if guessing else None,
         ranges=ranges,
         seed=options.seed,
         holdout_blocks=options.holdout_blocks,
@@ -73,37 +91,15 @@ def compare_subjects(
 
 
 def _check(problems: list[PersonProblem], options: Options) -> None:
-    if not (usable := sum(problem.person.answers >= FEW_TRIALS for problem in problems)):
+    if all(problem.person.answers < FEW_TRIALS for problem in problems):
         raise InputError(f"--per-subject needs someone with {FEW_TRIALS} answers or more.")
-    if options.hierarchical and usable < FEWEST_PEOPLE:
-        raise InputError(
-            f"--hierarchical needs at least {FEWEST_PEOPLE} people to fit, and there are {usable}."
-        )
     if (blocks := options.holdout_blocks) and all(
         problem.without_last(blocks).person.answers == problem.person.answers for problem in problems
     ):
         raise InputError(f"--holdout-blocks {blocks} would leave nobody any blocks to fit. Lower it.")
 
 
-def _hierarchy(
-    problems: dict[str, list[PersonProblem]], fits: dict[PersonProblem, PersonFit], workers: Workers
-) -> tuple[dict[PersonProblem, dict[str, float]], list[dict[str, Any]]]:
-    """The shrunken estimates, and a row for each parameter's distribution."""
-    models = [[(x, fits[x].params) for x in own if x in fits and x.space.free] for own in problems.values()]
-    models = [people for people in models if len(people) >= FEWEST_PEOPLE]
-    shrunk, rows = dict[PersonProblem, dict[str, float]](), []
-    for people, found in zip(models, shrink_each(models, workers), strict=True):
-        shrunk |= {problem: params for (problem, _), params in zip(people, found.params, strict=True)}
-        parameters = {p.name: p for problem, _ in people for p in problem.space.free}
-        label = people[0][0].space.label
-        for name, (mean, sd) in found.population.items():
-            median, p10, p90 = parameters[name].at_each(ndtr(mean + sd * ndtri([0.5, 0.1, 0.9])))
-            ends = {"median": median, "p10": p10, "p90": p90}
-            rows.append({"model": label, "parameter": name, **ends, "z_mean": mean, "z_sd": sd})
-    return shrunk, rows
-
-
-def _row(problem: PersonProblem, fit: PersonFit | None, shrunk: dict[str, float] | None) -> dict[str, Any]:
+def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
     person, free = problem.person, problem.space.free
     row: dict[str, Any] = {
         "subject": person.name,
@@ -131,8 +127,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None, shrunk: dict[str, float]
         row |= {"held_out_loglik": choices + viewing, "held_out_choices": choices}
         row |= {"held_out_viewing": viewing if problem.viewing else np.nan}
     shown = [p.name for p in free] if problem.space.model is GUESSING else params
-    row |= {parameter_column(name): (shrunk or params)[name] for name in shown}
-    row |= {f"{p.name}_ml": params[p.name] for p in free if shrunk}
+    row |= {parameter_column(name): params[name] for name in shown}
     ends = "; ".join(p.name for p in free if at_bound(p, params[p.name]))
     return row | {
         "at_bound": ends,
@@ -149,7 +144,7 @@ def _trials(problem: PersonProblem, fit: PersonFit, data: Dataset) -> Iterator[p
     ):
         trial, tested, labels = np.arange(len(task.block)), task.block < 0, data.labels.iloc[rows]
         block = pd.arrays.IntegerArray(task.block.astype(np.int64) + 1, tested)
-        columns = {"subject": name, "condition": condition, "model": problem.space.label}
+        columns: dict[Any, Any] = {"subject": name, "condition": condition, "model": problem.space.label}
         columns |= {"trial": trial + 1, "block": block} | {role: labels[role].to_numpy() for role in labels}
         columns |= {"trial_number": trial + 1, "block_number": block, "correct": task.correct}
         columns |= {"p_correct": np.where(task.category < 0, np.nan, p[trial, task.category])}

@@ -1,19 +1,34 @@
 """What fits to single people say, and what casts doubt on it, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import pandas as pd
 
-from fitkit.analyses.subjects.ranking import AcrossPeople
+from fitkit.analyses.subjects.ranking import AcrossPeople, standings
 from fitkit.analyses.subjects.record import SubjectsRecord
 from fitkit.errors import counted, some
-from fitkit.fitting.about import AboutModel
 from fitkit.fitting.selection import CONVINCING
-from fitkit.report.names import GUESSING, Name, name_of, people_of
-from fitkit.report.wording import Worry, probability
+from fitkit.report.names import Name, Names, names_of, people_of
+from fitkit.report.opening import Opening, Worry, reading_worries
+from fitkit.report.wording import probability
 
 SLIGHT, STRONG = 2, 6  # leads in BIC
-Names = Mapping[str, Name]
+
+
+GUESSING = Name(
+    "guessing", "guessing", summary="A baseline that chooses at random, and looks at everything alike"
+)
+
+
+def names_in(fits: SubjectsRecord) -> Names:
+    return {x: GUESSING if x == fits.baseline else name for x, name in names_of(fits.about).items()}
+
+
+def opening(fits: SubjectsRecord, names: Names) -> Opening:
+    across, people = AcrossPeople(fits), standings(fits)
+    worries = list(_worries(across, people, names))
+    sureness, background = " ".join(_most_common(across, names)), " ".join(_for_each(people))
+    return Opening(_answer(across, names), [sureness], worries, [background])
 
 
 def _answer(across: AcrossPeople, names: Names) -> str:
@@ -22,10 +37,10 @@ def _answer(across: AcrossPeople, names: Names) -> str:
     first, *rest = across.selection.to_dict("records")
     name, people = names[first["model"]], people_of(across.record.data)
     if not rest:
-        return f"{name.opening} was fitted to each participant, with no rival to compare it with."
+        return f"{name.opening} was fitted to each of these {people}, with no rival to compare it with."
     if first["protected_exceedance"] < CONVINCING:
         return f"No model clearly suits more {people} than the others do."
-    if name is GUESSING:
+    if first["model"] == across.record.baseline:
         return f"Guessing describes more of these {people} than any of the models does."
     return f"{name.opening} very probably suits more {people} than any other model here."
 
@@ -42,7 +57,7 @@ def _most_common(across: AcrossPeople, names: Names) -> Iterator[str]:
     yield f"We call that convincing from {probability(CONVINCING)} up."
 
 
-def _for_each(people: pd.DataFrame, names: Names) -> Iterator[str]:
+def _for_each(people: pd.DataFrame) -> Iterator[str]:
     if len(leads := people["lead"].dropna()):
         yield "Each participant’s best model is chosen by the Bayesian information criterion (BIC), which"
         yield "rewards a close fit and charges for each parameter. The choice is"
@@ -68,14 +83,12 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
     if any(x.startswith("The budget") for x in fits.warnings):
         what = "The search for parameters was limited, which can make a model look worse than it is."
         yield Worry(what, "Run it again without --budget before you quote it.", "warnings")
-    if count := len(fits.data.warnings):
-        what = f"Reading the data raised {counted(count, 'warning')}."
-        yield Worry(what, "Check that the data were read as you meant.", "warnings")
+    yield from reading_worries(fits.data)
     rows = across.selection.to_dict("records") if across.selections else []
     if rows and (by_aic := max(rows, key=lambda row: row["protected_exceedance_aic"])) is not rows[0]:
         what = f"With a milder charge for parameters (AIC), {names[by_aic['model']].full} leads instead."
         yield Worry(what, "Report both.", "comparison")
-    unsuited = people["best"].isin([x for x in names if names[x] is GUESSING]) & ~people["at_chance"]
+    unsuited = people["best"].isin([fits.baseline] if fits.baseline else []) & ~people["at_chance"]
     if count := int(people["at_chance"].sum()):
         what = f"{counted(count, 'participant')} chose no better than chance."
         yield Worry(
@@ -86,20 +99,15 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
         yield Worry(what, "Fix some parameters with --set, or try other models.", "participants")
     if (found := flagged("degenerate"))[0]:
         what = "For {}, the fit of {} is measured only roughly, and probably too harshly.".format(*found)
-        if across.undecided:
-            what += f" So {counted(len(across.undecided), 'participant')} cannot be given a best model."
+        yield Worry(what, "Raise --learners.", "warnings")
+    if across.undecided:
+        what = (
+            f"This leaves out {counted(len(across.undecided), 'participant')}, whose best model is in doubt."
+        )
         yield Worry(what, "Raise --learners.", "warnings")
     if (found := flagged("few trials|no responses"))[0]:
         yield Worry(f"{found[0]} gave too few answers to be compared.", "Report that.", "warnings")
     fitted = table[table["model"].isin(fits.trials["model"].unique())].dropna(subset="loglik")
-    if (share := fitted["at_bound"].fillna("").ne("").mean()) > 0.2 and not len(fits.population):
+    if (share := fitted["at_bound"].fillna("").ne("").mean()) > 0.2:
         what = f"In {share:.0%} of the fits, a parameter ended at the edge of its allowed range."
-        yield Worry(what, "Use --hierarchical before you interpret anyone’s parameters.", "estimates")
-
-
-def names_in(fits: SubjectsRecord) -> dict[str, Name]:
-    about = {x: AboutModel(summary="", citation=text) for x, text in fits.citations.items()} | fits.about
-    return {
-        x: GUESSING if x == GUESSING.name and x not in fits.trials["model"].array else name_of(x, own)
-        for x, own in about.items()
-    }
+        yield Worry(what, "For each person’s parameters, use --population.", "estimates")

@@ -6,9 +6,9 @@ from functools import partial
 from fitkit.analyses.group.figures import curves, differences, misses, sudden, uncertainty
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.record import ComparisonRecord
-from fitkit.style import MOST_MODELS, Figure, Figures
+from fitkit.style import MOST_MODELS, Figure, Plots
 
-OF_FITS: Figures[Sequence[FitRecord]] = {
+OF_FITS: Plots[Sequence[FitRecord]] = {
     figure.__name__: figure
     for figure in (
         *(curves.learning, curves.viewing, curves.transfer, curves.residuals, misses.measures),
@@ -23,7 +23,7 @@ def _of_best(
     return figure(comparison.best_first[:MOST_MODELS])
 
 
-FIGURES: Figures[ComparisonRecord] = {
+FIGURES: Plots[ComparisonRecord] = {
     "ranking": uncertainty.ranking,
     "misses": misses.misses,
     "profiles": uncertainty.profiles,

@@ -1,6 +1,6 @@
 """The key of a figure that sets models beside people, and the people's marks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.arrays import Array
 from fitkit.measures.names import AxisNames
 from fitkit.measures.statistics import TRIALS_RUN, late_name, ratio_name
-from fitkit.report.names import name_of, people_of
+from fitkit.report.names import Names, name_of, names_of, people_of
 from fitkit.report.panels import Key
 from fitkit.style import PEOPLE, line, mark
 
@@ -47,3 +47,7 @@ def statistics_of(labels: AxisNames) -> dict[str, str]:
     for a, b, _ in labels.pairs:
         plain[ratio_name(names[a], names[b])] = f"Late viewing of {names[a]} rather than {names[b]}"
     return {name: plain.get(name, title) for name, title in labels.titles.items()}
+
+
+def names_in(fits: Iterable[FitRecord]) -> Names:
+    return names_of({fit.model: fit.about for fit in fits})

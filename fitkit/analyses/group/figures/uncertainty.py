@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Patch
 
+from fitkit.analyses.group.figures.legend import names_in
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import ranking_table
-from fitkit.analyses.group.words import names_of
 from fitkit.report.panels import ROW, name_rows, panels
 from fitkit.style import GREY, INK, Figure, colour, log_axis
 
@@ -25,7 +25,7 @@ FLOOR: dict[str, Any] = {"color": colour(0), "linestyle": (0, (3, 1.5)), "linewi
 
 def ranking(comparison: ComparisonRecord) -> Figure:
     fits, table, floor = comparison.best_first, ranking_table(comparison), comparison.floor
-    names, rows, priced = list(names_of(fits).values()), np.arange(len(fits)), bool(comparison.standings)
+    names, rows, priced = list(names_in(fits).values()), np.arange(len(fits)), comparison.priced
     key: list[tuple[str, Any]] = [("Misfit to these data", Patch(**MISFIT))]
     key += [("Price of the model’s flexibility", Patch(**PRICE))] * priced
     key += [("Misfit that sampling error alone would give", FLOOR)] * bool(floor)
@@ -59,7 +59,7 @@ def profiles(comparison: ComparisonRecord) -> Figure | None:
     table, fits = comparison.refits.get("profiles"), comparison.best_first
     if table is None or table.empty:
         return None
-    curves, names = dict(list(table.groupby(["model", "parameter"], sort=False))), names_of(fits)
+    curves, names = dict(list(table.groupby(["model", "parameter"], sort=False))), names_in(fits)
     free = {fit.model: [name for model, name in curves if model == fit.model] for fit in fits}
     titles = {names[model].title: [str(x) for x in own] for model, own in free.items() if own}
     figure, grid = panels(titles, 4, 0.8, across="Value of the parameter", up="Rise in SSE", share=False)

@@ -42,9 +42,7 @@ def test_the_interval_is_that_of_a_mean_when_the_difference_is_one(trials):
         shares.sum() ** 2 / (shares**2 / (scores.size() - 1)).sum(),
     )  # Welch's
     row = result.table.iloc[1]
-    assert row["difference_high"] - row["difference"] == pytest.approx(
-        stats.t.ppf(0.95, freedom) * se, rel=0.08
-    )
+    assert (row["high"] - row["low"]) / 2 == pytest.approx(stats.t.ppf(0.95, freedom) * se, rel=0.08)
     floor = (wrong.mean().groupby(["condition", "block"]).sem() ** 2).sum()
     assert result.noise_floor["total"] == pytest.approx(floor, rel=0.08)
 
@@ -58,7 +56,7 @@ def test_small_calibration():
         result = fitkit.compare(cohort, models, set=values, learners=1, seed=seed, jobs=1)
         (true, rival), second = (result[x] for x in models), result.table.iloc[1]
         rejected = [fit.individuals["p_holm"].min() < 0.05 for fit in (true, rival)]
-        return rival.sse - true.sse, second["difference_high"] - second["difference"], *rejected
+        return rival.sse - true.sse, (second["high"] - second["low"]) / 2, *rejected
 
     population = outcome(1000, 99)[0]
     difference, margin, true, rival = np.array([outcome(30, seed) for seed in range(12)]).T

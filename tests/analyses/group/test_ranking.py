@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.analyses.group.finding import finding
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.problem import pose
 from fitkit.analyses.group.ranking import ranked
@@ -26,17 +25,15 @@ def test_a_model_ties_with_its_copy_on_other_seeds():
     copy = replace(MODELS["alcove-sal"], name="copy", advance=advance)
     result = fitkit.compare("nosofsky1994", ["alcove-sal", copy], set=SAL, learners=1)
     assert result.table["verdict"].tolist() == ["best", "tie"]
-    assert result.table["difference"][1] > 0
-    assert "no single one" in result.finding
+    assert result.table["sse"][1] > result.table["sse"][0]
+    assert "It is tied with" in result.finding
     assert result["copy"].sse == pytest.approx(0.1, abs=0.02)
 
 
 def test_a_clear_winner_is_named():
     result = fitkit.compare("nosofsky1994", "alcove[phi=1],alcove", set=ALCOVE, learners=1)
     assert [fit.model for fit in result.fits] == ["alcove", "alcove[phi=1]"]
-    assert result.finding.startswith(
-        "Of 2 models, alcove comes closest to the error curves of these 120 people"
-    )
+    assert result.finding.startswith("alcove is clearly the closest to these 120 people")
 
 
 def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
@@ -52,9 +49,11 @@ def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
         return ranked(dict(zip(problems, [best, worse], strict=True)), workers)[0]
 
     sure, unsure = with_doubt(0), with_doubt(10)
-    assert [x.ranking[1].verdict for x in (sure, unsure)] == ["worse", "unresolved"]
-    assert unsure.ranking[1].low == pytest.approx(sure.ranking[1].low - 10)
-    assert "unresolved lead over chance" in finding(unsure) and "without agreement" in finding(unsure)
+    assert [x.standings[1].verdict for x in (sure, unsure)] == ["worse", "unresolved"]
+    assert unsure.standings[1].low == pytest.approx(sure.standings[1].low - 10)
+    assert (
+        "A longer search for parameters might close its lead over chance" in fitkit.Comparison(unsure).finding
+    )
 
 
 def test_one_failing_model_does_not_stop_the_others(trials):

@@ -10,7 +10,6 @@ from scipy import special, stats
 import fitkit
 from fitkit.analyses.subjects import fit as search
 from fitkit.fitting.selection import select
-from studies.inference.subjects import simulated
 from tests.examples import ALCOVE, LINK, VIEWS, steady, study, toy
 
 QUICK = {"budget": 400, "learners": 16, "jobs": 1}
@@ -154,17 +153,6 @@ def test_the_table_of_trials_keeps_the_users_numbers_and_order(trials):
 
 
 @pytest.mark.slow
-def test_shrinkage_lowers_the_error_and_finds_the_population():
-    truth, trials = simulated(12, seed=0)
-    known = {"view_power": 1, "view_lag": 0, "view_floor": 0.1, "view_precision": 30, "lapse": 0}
-    result = fitkit.per_subject(trials, "alcove", guessing=False, hierarchical=True, set=known, budget=4000)
-    shrunk, plain = (np.log(result.table[[x + end for x in truth]].to_numpy() / truth) for end in ("", "_ml"))
-    assert (shrunk**2).mean(axis=None) < (plain**2).mean(axis=None)
-    medians = result.population.set_index("parameter")["median"]
-    assert np.log(medians).to_dict() == pytest.approx(np.log(truth).mean().to_dict(), abs=0.5)
-
-
-@pytest.mark.slow
 def test_the_commands(cli, trials):
     trials.to_csv("trials.csv", index=False)
     command = "fit trials.csv --model alcove --per-subject --budget 300 --jobs 1 --json"
@@ -182,7 +170,7 @@ def test_the_commands(cli, trials):
     ("command", "message"),
     [
         ("rehder2005 --per-subject", "Use rehder2005-trials"),
-        ("trials.csv --hierarchical", "needs --per-subject"),
+        ("trials.csv --holdout-blocks 1", "needs --per-subject"),
         ("trials.csv --per-subject --cv 2", "does not go with"),
         ("trials.csv --per-subject --holdout-blocks 4", "would leave nobody"),
     ],

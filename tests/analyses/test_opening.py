@@ -1,6 +1,7 @@
 """A finished run opens again without its data or its models."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -12,10 +13,7 @@ from tests.examples import LINK, QUICK, toy
 FIXED = {"set": {"rate": 0.3} | LINK, "learners": 1, "jobs": 1}
 
 
-@pytest.fixture(autouse=True)
-def without_figures(monkeypatch):
-    for kind in ("comparison", "subjects", "recovery"):
-        monkeypatch.setattr(f"fitkit.report.{kind}.write_figures", lambda *_, **__: {})
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 
 def test_each_kind_comes_back_as_it_was(trials, cli):
@@ -93,4 +91,31 @@ def test_what_is_no_run_is_refused(cli, folder, message):
 def test_a_folder_of_single_fits_gives_the_last_one(trials, cli):
     for seed in (1, 2):
         fit = fitkit.fit(toy(), trials, out="run", seed=seed, **QUICK)
-        assert cli("report run --json").json["fits"][0].items() >= fit.to_dict().items()
+        assert cli("report run --json").json == fit.to_dict()
+
+
+def test_a_fit_that_follows_a_comparison_is_the_latest_run(trials, cli):
+    fitkit.compare(trials, [toy()], out="run", **FIXED)
+    fit = fitkit.fit(toy("later"), trials.query("condition == 'easy'"), out="run", **FIXED)
+    ran = cli("report run --json")
+    assert ran.json == fit.to_dict() and "from an earlier run" in ran.err
+
+
+def test_a_damaged_history_file_costs_only_its_own_entry(trials, cli):
+    comparison = fitkit.compare(trials, [toy()], out="run", **FIXED)
+    fitkit.per_subject(trials, [toy()], out="run", **FIXED)
+    (path,) = Path("run/history").glob("*subjects*")
+    path.write_text(path.read_text()[:100])
+    page = Path("run/subjects.html").read_bytes()
+    run = fitkit.open_run("run")
+    assert (run.subjects, run.comparison.to_dict()) == (None, comparison.to_dict())
+    assert path.name in cli("report run").err and Path("run/subjects.html").read_bytes() == page
+
+
+def test_a_page_is_not_replaced_by_a_poorer_one_when_its_history_has_gone(trials, cli):
+    fitkit.compare(trials, [toy()], out="run", **FIXED)
+    page = Path("run/report.html").read_bytes()
+    shutil.rmtree("run/history")
+    ran = cli("report run")
+    assert (ran.status, "Repeat the command" in ran.err) == (2, True)
+    assert Path("run/report.html").read_bytes() == page

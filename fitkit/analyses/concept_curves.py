@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.migration.ownership import in_earlier_concepts
 from fitkit.arrays import Array
 from fitkit.concepts.attributes import FEW_ROWS, MOST_ATTRIBUTES, Column, as_frame, position
 from fitkit.concepts.hierarchy.growing import Hierarchy
 from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
 from fitkit.errors import InputError, counted
-from fitkit.saving import jsonable, write_table
+from fitkit.runs.folder import Folder
+from fitkit.saving import csv_bytes, jsonable
 from fitkit.simd.streams import random_key
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class ConceptCurves:
     _instances: Array
     _errors: Array  # (orders, with attention and without, stops)
     _inspected: Array  # (orders, stops, the other attributes)
+    _inputs: Sequence[str]  # the table's file, if it has one
 
     @property
     def curves(self) -> pd.DataFrame:
@@ -65,12 +68,12 @@ class ConceptCurves:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write both tables and both figures."""
-        from fitkit.style import save
+        from fitkit.style import FILE_KINDS, rendered
 
-        write_table(Path(folder, "learning.csv"), self.curves)
-        write_table(Path(folder, "inspections.csv"), self.inspections.reset_index(allow_duplicates=True))
-        for name in ("learning", "inspections"):
-            save(self.plot(name), Path(folder, name))
+        tables = {"learning": self.curves, "inspections": self.inspections.reset_index(allow_duplicates=True)}
+        files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
+        files |= {f"{name}.{kind}": rendered(self.plot(name), kind) for name in tables for kind in FILE_KINDS}
+        Folder(Path(folder), self._inputs, in_earlier_concepts).write(files)
 
     def to_dict(self) -> dict[str, Any]:
         """What `fitkit concepts --json` prints."""
@@ -90,6 +93,12 @@ class ConceptCurves:
 
     def _repr_html_(self) -> str:
         return self.curves.to_html(index=False, float_format="{:.3f}".format)
+
+
+def check_folder_for_curves(folder: Path, table: Path) -> None:
+    """Find out before the work that saving it will lose nothing."""
+    names = [f"{name}.{kind}" for name in ("learning", "inspections") for kind in ("csv", "pdf", "png")]
+    Folder(folder, [str(table)], in_earlier_concepts).check(names)
 
 
 def concept_curves(
@@ -147,6 +156,7 @@ def concept_curves(
         stops,
         np.array([[errors for errors, _ in pair] for pair in runs]),
         np.delete([pair[0][1] for pair in runs], goal, axis=2),
+        [os.fspath(table)] if isinstance(table, str | os.PathLike) else [],
     )
 
 

@@ -1,0 +1,48 @@
+"""Where a comparison's winner misses the data, and what would change the winner."""
+
+from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.fit_tables import fit_table
+from fitkit.analyses.group.record import ComparisonRecord
+from fitkit.analyses.group.tables import robustness
+from fitkit.data.ordering import ONLY_CONDITION
+from fitkit.errors import some
+from fitkit.fitting.verdict import ALPHA
+from fitkit.measures.parts import PARTS
+
+
+def decimals(sse: float) -> int:
+    """Enough for three significant digits."""
+    return 2 + sum(sse < limit for limit in (10, 0.1, 0.01))
+
+
+def upsets(comparison: ComparisonRecord) -> list[tuple[str, str]]:
+    """Each other model that leads after some change of weights or conditions, with that change."""
+    if (table := robustness(comparison)).empty:
+        return []
+    leaders = table[(table["rank"] == 1) & (table["model"] != comparison.standings[0].model)]
+    return [(x["model"], x["change"]) for x in leaders.to_dict("records") if x["change"] != "as fitted"]
+
+
+def changes_tried(comparison: ComparisonRecord) -> list[str]:
+    if (cells := comparison.refits.get("misfit")) is None:
+        return []
+    ways = {"part": "any part's weight is doubled or halved", "condition": "any one condition is left out"}
+    return [way for column, way in ways.items() if cells[column].nunique() > 1]
+
+
+def missed_parts(comparison: ComparisonRecord) -> list[str]:
+    """The parts in which the best model is beyond sampling error, each with its conditions."""
+    if (cells := comparison.refits.get("misfit")) is None:
+        return []
+    misses = cells[cells["beyond"] & (cells["model"] == comparison.standings[0].model)]
+    named = comparison.fits[0].labels.conditions != [ONLY_CONDITION]
+    return [
+        f"the {PARTS[str(part)].title}" + f" of {some(list(own['condition']))}" * named
+        for part, own in misses.groupby("part", sort=False)
+    ]
+
+
+def missed_distributions(fit: FitRecord) -> tuple[int, int]:
+    """How many of the per-person distributions a model departs from, and of how many."""
+    table = fit_table("individuals", fit)
+    return int((table["p_holm"] < ALPHA).sum()) if "p_holm" in table else 0, len(table)

@@ -1,0 +1,28 @@
+"""The analyses that fitkit has. A new one adds its result here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fitkit.analyses.benchmark.result import Benchmark
+from fitkit.analyses.group.fit_result import Fit
+from fitkit.analyses.group.result import Comparison
+from fitkit.analyses.population.result import Populations
+from fitkit.analyses.recovery.result import Recovery
+from fitkit.analyses.result import Result
+from fitkit.analyses.subjects.result import SubjectFits
+
+ANALYSES: dict[str, type[Result[Any]]] = {
+    result._kind: result for result in (Comparison, SubjectFits, Recovery, Populations, Benchmark)
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """The latest result of each kind in a run folder, or None where it has none."""
+
+    comparison: Comparison | None = None
+    subjects: SubjectFits | None = None
+    recovery: Recovery | None = None
+    population: Populations | None = None
+    benchmark: Benchmark | None = None
+    fit: Fit | None = None
