@@ -14,6 +14,7 @@ from fitkit.analyses.summary import Summary
 from fitkit.contract.model import Model
 from fitkit.data.load import Source, load_rows
 from fitkit.fitting.model_list import chosen_agent
+from fitkit.gaze.protocol import PREFIX
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.options import Options, takes_options
@@ -49,7 +50,7 @@ def simulate(
     dataset, options = opened(source, given)
     check_count(experiment := Experiment.of(dataset, options), n)
     file = TableFile(Path(out), dataset.files, with_study=True) if out else None
-    viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith("view_") for x in options.set)
+    viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith(PREFIX) for x in options.set)
     agent, precision = chosen_agent(model, experiment, options, viewing)
     cohort = Cohort.of(experiment, n, options.seed, "simulate", exactly=True)
     table = trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)

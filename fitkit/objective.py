@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitkit.analyses.group.problem import Misfit, pose, sum_of_squares
+from fitkit.analyses.group.problem import Misfit, build_problems, sum_of_squares
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
@@ -37,7 +37,7 @@ class Objective:
             raise InputError(unknown("precision", str(precision), PRECISIONS))
         dataset = load(source)
         options = dataset.study.fit.overridden(**given)
-        (self._problem,) = pose([model], dataset, options)
+        (self._problem,) = build_problems([model], dataset, options)
         self._misfit = Misfit(self._problem, options.learners, "search", single=precision == "single")
         self._warned = False
 

@@ -21,7 +21,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 FITTING = "fit compare per_subject population recover benchmark"
 SCORING = f"{FITTING} Objective"
 RUNNING = f"{SCORING} simulate trace predict"
-BLIND_SEEDS = 2**200
 NOT_OF_SEARCH = {
     *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
     *("population", "effect"),
@@ -45,6 +44,9 @@ class Options(Section):
     weights: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
     blocks: PositiveInt | None = None
     pairs: dict[str, tuple[tuple[Text, Text], ...]] = {}
+    blind: bool = (
+        False  # whether a search passes over the model's defaults, which may be a simulation's truth
+    )
 
     targets: Annotated[
         Texts,
@@ -175,17 +177,10 @@ class Options(Section):
         """The options that can steer a search. The rest shape the problem itself, or say what else to do."""
         return self.model_dump(exclude=NOT_OF_SEARCH)
 
-    def blind(self, *name: object) -> Self:
-        """For a search that must share no random number or starting point with one that had these options.
-
-        Its seed lies beyond any that a user would give, which also tells it not to try the model's defaults.
-        """
+    def blinded(self, *name: object) -> Self:
+        """For a search that shares no random number or starting point with one that had these options."""
         text = repr((self.seed, *name)).encode()
-        return self.replace(seed=BLIND_SEEDS + int.from_bytes(hashlib.sha256(text).digest()[:6]))
-
-    @property
-    def is_blind(self) -> bool:
-        return self.seed >= BLIND_SEEDS
+        return self.replace(seed=2**200 + int.from_bytes(hashlib.sha256(text).digest()[:6]), blind=True)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with changes that fitkit itself makes, which need no checking."""

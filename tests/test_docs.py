@@ -94,7 +94,11 @@ def test_the_long_study_file(trials):
     looks.replace(dict(zip(VIEWS, ["top", "middle", "bottom"], strict=True))).to_csv(
         "fixations.csv", index=False
     )
-    Path("study.toml").write_text(blocks("own-data.md", "toml")[0])
+    # These made-up people were not stopped by the criterion.
+    settings = blocks("own-data.md", "toml")[0].replace(
+        "[data]\n", '[data]\naccept = ["criterion-did-not-stop"]\n'
+    )
+    Path("study.toml").write_text(settings)
 
     read, plain = (
         fitkit.summarize(source).curves.query("block < 3").to_numpy() for source in ("study.toml", trials)

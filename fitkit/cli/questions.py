@@ -5,8 +5,8 @@ from typing import Any
 import questionary
 from questionary import Choice
 
-from fitkit.cli.layout import say
 from fitkit.data.drafting.draft import Question
+from fitkit.report.terminal import say
 
 LATER = object()  # the choice that leaves a question open
 

@@ -57,7 +57,7 @@ def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset
         people = table.role("n", study.columns)
         n = curves.numbers(people) if people else np.full(len(curves), np.nan)
         header, error = _read_errors(curves, study)
-        times = read_viewing(curves, study, data.dimension_names, folder, of_groups=True)
+        times, _ = read_viewing(curves, study, data.dimension_names, folder, of_groups=True) or (None, None)
     if study.sample.sampling:
         sampling = read_covariance(read_file(study.sample.sampling, folder, study.data, table.notes))
     elif len(curves):

@@ -59,7 +59,7 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     block_start = trials.cumsum() - trials
     place_in_block = np.arange(trials.sum()) - block_start.repeat(trials)
     wrong = np.where(unrecorded.repeat(trials), np.nan, place_in_block >= correct.repeat(trials))
-    viewing = read_viewing(table, study, items.listed.dimension_names, folder)
+    viewing, _ = read_viewing(table, study, items.listed.dimension_names, folder) or (None, None)
     if viewing is not None:
         viewing = (viewing / trials[:, None]).repeat(trials, axis=0)
     data = replace(

@@ -98,6 +98,7 @@ class Behaviour(NamedTuple):
     wrong: Array  # 1, 0, or NaN without an answer
     response: Array  # -1 where unknown
     viewing: Array | None  # (rows, dimensions), NaN where missing
+    area: Array | None = None  # (rows, dimensions): where each was on the screen, as in `Viewed`
 
 
 class Aggregates(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.data.areas import dimensions_of_areas, read_times
+from fitkit.data.areas import Viewed, areas_shown, dimensions_of_areas, read_times
 from fitkit.data.cells import MISSING, fold
 from fitkit.data.filters import filtered
 from fitkit.data.joins import rows_for
@@ -21,8 +21,8 @@ MANY_UNMATCHED = 0.1  # of both the fixations and the trials; either alone has o
 FEWEST_SEEN = 0.6  # of tracked people's trials; counting afresh in each of two blocks would leave a half
 
 
-def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], folder: Path) -> Array:
-    """(trials, dimensions), with NaN on a trial that has no fixation."""
+def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], folder: Path) -> Viewed:
+    """With a row for each trial. Its times are NaN if it has no fixation."""
     looks = _read_fixations(table, study, folder)
     trial = _trial_of(looks, table, study)
     if (trial < 0).all():
@@ -43,7 +43,12 @@ def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], 
     times = np.zeros((len(table), len(dimensions)))
     np.add.at(times, (trial[inside], dimension[inside]), duration[inside])
     times[np.bincount(trial, minlength=len(table)) == 0] = np.nan
-    return times
+    of_looks = areas_shown(looks, study.viewing, dimensions)
+    if of_looks is None:
+        return Viewed(times, None)
+    area = np.full(times.shape, -1, of_looks.dtype)
+    area[trial] = of_looks
+    return Viewed(times, area)
 
 
 def _doubt_unmatched(looks: Table, table: Table, study: Study, trial: Array) -> None:

@@ -52,6 +52,8 @@ def _refuse_open_question(fields: dict[str, Any], path: Path) -> None:
                     f"{path}: [{section}] {key} is still a question.{value.removeprefix(OPEN)} Write the "
                     "answer in its place, or run `fitkit init` again in a terminal to be asked."
                 )
+
+
 def _drop_removed_settings(fields: dict[str, Any], path: Path) -> None:
     """The migration of study files from earlier releases."""
     fit = fields.get("fit")

@@ -13,7 +13,7 @@ from fitkit.errors import InputError
 def check_unanswered(data: Dataset, table: Table) -> None:
     """Responses that are blank for a whole person, or for all of training, may stand in another column."""
     assert data.behaviour
-    shown, (wrong, response, _) = data.sequences, data.behaviour
+    shown, (wrong, response, *_) = data.sequences, data.behaviour
     answered = ~np.isnan(wrong) | (response >= 0)
     if not answered.any():
         raise InputError(f"{table.name}: no trial has a response. Check [columns] response and [data] drop.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.areas import dimensions_of_areas, read_times
+from fitkit.data.areas import Viewed, areas_shown, dimensions_of_areas, read_times
 from fitkit.data.cells import MISSING
 from fitkit.data.fixations import times_from_fixations
 from fitkit.data.responses import by_group
@@ -18,17 +18,18 @@ from fitkit.errors import listed
 
 def read_viewing(
     table: Table, study: Study, dimensions: Sequence[str], folder: Path, of_groups: bool = False
-) -> Array | None:
+) -> Viewed | None:
     """Each row's time on each dimension. A row that lacks any of them lacks all, so that shares stay fair.
 
     `of_groups` says that the rows are a group's means, among which a blank is always a missing figure.
     """
     if study.viewing.files:
-        times: Array | None = times_from_fixations(table, study, dimensions, folder)
+        times, area = times_from_fixations(table, study, dimensions, folder)
     else:
-        times = _from_columns(table, study, dimensions, "missing" if of_groups else study.viewing.blanks)
-    if times is None:
-        return None
+        given = _from_columns(table, study, dimensions, "missing" if of_groups else study.viewing.blanks)
+        if given is None:
+            return None
+        times, area = given, areas_shown(table, study.viewing, dimensions)
     blank = np.isnan(times)
     partly = np.asarray(blank.any(axis=1) & ~blank.all(axis=1))
     if partly.any():
@@ -37,7 +38,7 @@ def read_viewing(
     if not np.nansum(times) > 0:
         table.notes.append(f"{table.name}: every viewing time is blank or 0, so viewing is left out.")
         return None
-    return times
+    return Viewed(times, area)
 
 
 def _from_columns(table: Table, study: Study, dimensions: Sequence[str], blanks: str | None) -> Array | None:

@@ -88,7 +88,7 @@ def chosen_agent(
     model: str | Model, experiment: Experiment, options: Options, viewing: bool
 ) -> tuple[Agent, float | None]:
     """A model at the values that are set and the defaults of the rest, and the viewing precision if set."""
-    options = options.replace(per_subject=False)
+    options = options.on("group")
     (space,) = spaces_of([model], experiment.dataset, experiment.design, options, viewing)
     if space.free:
         defaults = listed((f"{p.name} = {p.default:g}" for p in space.free), 30)

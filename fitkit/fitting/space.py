@@ -5,33 +5,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import Design
+from fitkit.contract.learners import Design, Learners, State, Trials
 from fitkit.contract.model import Model
-from fitkit.contract.parameter import POSITIVE, Parameter
+from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError, listed, unknown
 from fitkit.fitting.variants import Variant
+from fitkit.gaze.protocol import PRECISION, Gaze
+from fitkit.gaze.registry import GAZES, SETTING
 from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.runs.model_code import fingerprint
 from fitkit.simulation.agent import Agent, spread_of
-from fitkit.simulation.viewing import LINK
 
 AT_BOUND = 0.01  # of the range
-PRECISION = "view_precision"
-# A likelihood for one person has these two parameters besides the model's.
+# A likelihood has this parameter besides the model's.
 LAPSE = Parameter(
     "lapse", 1e-3, 1, default=0.02, log=True, domain=(0, 1), meaning="share of random responses"
-)
-NOISE = Parameter(
-    PRECISION,
-    0.5,
-    1000,
-    default=30,
-    log=True,
-    domain=POSITIVE,
-    meaning="how closely viewing keeps to the link",
 )
 
 
@@ -39,6 +31,7 @@ NOISE = Parameter(
 class Space:
     label: str
     model: Model
+    gaze: Gaze
     settings: dict[str, str]
     parameters: dict[str, Parameter]  # every one that can be given a value
     free: tuple[Parameter, ...]
@@ -51,7 +44,7 @@ class Space:
     def of(
         cls, variant: Variant, design: Design, options: Options, viewing: bool, strict: bool = True
     ) -> "Space":
-        """Options that the model has no use for are passed over. `viewing` frees the link's parameters.
+        """Options that the model has no use for are passed over. `viewing` frees the gaze's parameters.
 
         `strict` refuses a variant that names what the model lacks.
         """
@@ -59,19 +52,23 @@ class Space:
         given: dict[str, float | str] = {**options.set, **variant.chosen}
         settings = settings_of(variant, options)
         own = list(model.parameters(design, settings))
-        lapsing = options.per_subject and model.lapse not in (p.name for p in own)
-        own += [LAPSE] * lapsing
-        names = [*(parameter.name for parameter in (*own, *LINK)), *settings, PRECISION]
+        lapsing = options.route != "group" and model.lapse not in (p.name for p in own)
+        if lapsing:
+            own.append(LAPSE)
+        gaze = _gaze(given)
+        of_gaze = [
+            p
+            for p in gaze.parameters(design, options.route)
+            if p.name != PRECISION or (viewing and PRECISION not in given)
+        ]
+        names = [*(p.name for p in own), *settings, *{PRECISION, SETTING, *(p.name for p in of_gaze)}]
         if twice := {name for name in names if names.count(name) > 1}:
             raise InputError(f"{label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own.")
-        link = [replace(parameter, fixed=not viewing) for parameter in LINK]
-        if options.per_subject:  # with no floor, one glance at an ignored dimension would be impossible
-            link = [replace(p, low=p.default) if p.name == "view_floor" else p for p in link]
-        link += [NOISE] * (options.per_subject and viewing and PRECISION not in given)
-        parameters = {p.name: _bounded(p, options) for p in (*own, *link)}
+        of_gaze = [replace(p, fixed=not viewing) for p in of_gaze]
+        parameters = {p.name: _bounded(p, options) for p in (*own, *of_gaze)}
         varied = tuple(p for p in parameters.values() if p.name in (*options.vary, *variant.vary))
         parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, varied)}
-        idle = set() if viewing else {parameter.name for parameter in LINK}
+        idle = set() if viewing else {p.name for p in of_gaze}
 
         fixed = {}
         for name, parameter in parameters.items():
@@ -82,7 +79,7 @@ class Space:
             elif parameter.fixed and (name not in idle or parameter in varied):
                 fixed[name] = parameter.default
         free = tuple(p for name, p in parameters.items() if name not in fixed and not p.fixed)
-        space = cls(label, model, settings, parameters, free, fixed, varied, _precision(given), lapsing)
+        space = cls(label, model, gaze, settings, parameters, free, fixed, varied, _precision(given), lapsing)
         if strict:
             check_names([space], variant.chosen, variant.vary)
         return space
@@ -91,7 +88,7 @@ class Space:
     def identity(self) -> str:
         """A digest of all about the model that can change a fit, and of none of its wording."""
         ranges = [[replace(p, meaning="") for p in some] for some in (self.free, self.varied)]
-        chosen = self.label, self.settings, self.fixed, self.precision, self.lapsing
+        chosen = self.label, self.settings, self.fixed, self.precision, self.lapsing, self.gaze
         return digest(ranges, chosen, fingerprint(self.model))
 
     def values(self, given: Mapping[str, float | str]) -> dict[str, float]:
@@ -119,7 +116,21 @@ class Space:
         return replace(self, free=(), fixed=dict(values), precision=precision)
 
     def agent(self, values: Mapping[str, float]) -> Agent:
-        return Agent(self.model, self.settings, values, self.varied)
+        return Agent(self.model, self.gaze, self.settings, values, self.varied)
+
+    def agent_for_each(self, stream: Array, values: Mapping[str, Array]) -> Agent:
+        """The learners with these keys, who each have their own values, and lapse as a likelihood says."""
+
+        def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+            outputs = self.model.advance(learners, state, trials)
+            # In a wide population a few learners may diverge. From then on they guess, and look evenly.
+            p, attention = (
+                np.where(np.isfinite(x).all(axis=1, keepdims=True), x, 1 / x.shape[1]) for x in outputs
+            )
+            return self.with_lapses(p, 1 / p.shape[1], learners.params), attention
+
+        each = pd.DataFrame(dict(values), index=stream)
+        return Agent(replace(self.model, advance=advance), self.gaze, self.settings, {}, each=each)
 
 
 def settings_of(variant: Variant, options: Options) -> dict[str, str]:
@@ -134,7 +145,12 @@ def settings_of(variant: Variant, options: Options) -> dict[str, str]:
 def check_names(spaces: Sequence[Space], named: Iterable[str], ranged: Iterable[str]) -> None:
     """Refuse a name that none of the models has. A `ranged` one must be a parameter's."""
     parameters = list(dict.fromkeys(name for space in spaces for name in space.parameters))
-    settable = [*parameters, *dict.fromkeys(name for space in spaces for name in space.settings), PRECISION]
+    settable = [
+        *parameters,
+        *dict.fromkeys(name for space in spaces for name in space.settings),
+        PRECISION,
+        SETTING,
+    ]
     for names, kind, known in ((named, "parameter or setting", settable), (ranged, "parameter", parameters)):
         for name in names:
             if name not in known:
@@ -150,6 +166,13 @@ def _bounded(parameter: Parameter, options: Options) -> Parameter:
         raise InputError(f"{parameter.name} is both set and given bounds. Choose one.")
     low, high = options.bounds[parameter.name]
     return replace(parameter, low=low, high=high, default=min(max(parameter.default, low), high), fixed=False)
+
+
+def _gaze(given: Mapping[str, float | str]) -> Gaze:
+    name = str(given.get(SETTING, next(iter(GAZES))))
+    if name not in GAZES:
+        raise InputError(unknown(SETTING, name, GAZES))
+    return GAZES[name]
 
 
 def _precision(given: Mapping[str, float | str]) -> float | None:

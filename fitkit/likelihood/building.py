@@ -9,15 +9,15 @@ from fitkit.errors import InputError
 from fitkit.fitting.model_list import check_attention, spaces_of
 from fitkit.fitting.space import Space
 from fitkit.fitting.variants import Variant, find_variant
+from fitkit.gaze.protocol import PREFIX
 from fitkit.likelihood.guessing import GUESSING
 from fitkit.likelihood.participant import participants_of
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.measures.experiment import Experiment
 from fitkit.options import ROUTES, Options
-from fitkit.simulation.viewing import LINK
 
 
-def pose_for_each(
+def build_person_problems(
     models: Sequence[str | Model], data: Dataset, options: Options, guessing: bool = False
 ) -> dict[str, list[PersonProblem]]:
     """By model, with a problem for each person. All that can be checked before fitting is checked here."""
@@ -33,21 +33,21 @@ def pose_for_each(
     if guessing:
         if GUESSING.name in (space.label for space in spaces):
             raise InputError(f"The name {GUESSING.name} is the baseline's. Rename your model.")
-        idle = {"lapse": "0"} | {p.name: str(p.default) for p in LINK}
+        idle = {"lapse": "0"} | {p.name: str(p.default) for p in spaces[0].gaze.link}
         variants.append(Variant(GUESSING, GUESSING.name, idle, ()))
     problems: dict[str, list[PersonProblem]] = {variant.label: [] for variant in variants}
     for person in persons:
         seen = viewing and person.viewed_blocks > 0
         # What was said of conditions or of viewing need not apply to everyone, and has been checked above.
-        own = options if seen else options.replace(bounds=_without_link(options.bounds))
+        own = options if seen else options.replace(bounds=_without_gaze(options.bounds))
         for variant in variants:
             space = Space.of(variant, person.design, own, seen, strict=False)
             problems[variant.label].append(PersonProblem(person, space, options, seen))
     return problems
 
 
-def _without_link(bounds: dict[str, Any]) -> dict[str, Any]:
-    return {name: ends for name, ends in bounds.items() if name not in (p.name for p in LINK)}
+def _without_gaze(bounds: dict[str, Any]) -> dict[str, Any]:
+    return {name: ends for name, ends in bounds.items() if not name.startswith(PREFIX)}
 
 
 def uses_viewing(data: Dataset, options: Options) -> bool:

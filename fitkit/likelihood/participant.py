@@ -10,7 +10,7 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Design
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
-from fitkit.measures.precision import COUNTS
+from fitkit.gaze.protocol import Looks
 
 FEW_TRIALS = 16
 
@@ -23,6 +23,7 @@ class Task(NamedTuple):
     category: Array  # (T,), -1 where a test trial has none
     block: Array  # (T,), -1 on a test trial
     answer: Array  # (T, K): 1 for each response that the record allows, and all 0 without one
+    times: Array  # (T, D) of viewing, NaN where missing
     shares: Array  # (blocks, D) of viewing, NaN where missing
     lessons: Array  # (J, K): how often each exemplar was taught as each category
 
@@ -37,12 +38,8 @@ class Task(NamedTuple):
         return np.where(self.answered & (self.category >= 0), right, np.nan)
 
     @property
-    def counts(self) -> Array:
-        """The shares as whole numbers that sum to COUNTS: the largest remainders round up."""
-        exact = (self.shares * COUNTS).round(9)  # so that the unit of time cannot break a tie
-        whole = np.floor(exact)
-        place = np.argsort(np.argsort((whole - exact).round(9), axis=1, kind="stable"), axis=1)
-        return np.asarray(whole + (place < COUNTS - whole.sum(axis=1, keepdims=True)))
+    def looks(self) -> Looks:
+        return Looks(self.times, self.block, self.shares)
 
     def before_last(self, blocks: int) -> int:
         """The number of trials before the last so many blocks; all, if those would leave none."""
@@ -50,7 +47,10 @@ class Task(NamedTuple):
         return int(np.argmax(self.block == run[-blocks])) if 0 < blocks < len(run) else len(self.block)
 
     def first(self, trials: int) -> "Task":
-        own = {name: getattr(self, name)[:trials] for name in ("stimulus", "category", "block", "answer")}
+        own = {
+            name: getattr(self, name)[:trials]
+            for name in ("stimulus", "category", "block", "answer", "times")
+        }
         return self._replace(**own, shares=self.shares[: own["block"].max() + 1])
 
 
@@ -105,10 +105,11 @@ def _task(data: Dataset, rows: slice) -> Task:
     # Where only "wrong" was recorded, any other category may have been the answer.
     every = np.arange(len(data.categories))
     answer = np.where(response >= 0, every == response, (every != category[:, None]) == wrong)
-    times = np.zeros((block.max() + 1, len(data.dimensions)))
-    if data.behaviour.viewing is not None:
-        np.add.at(times, block[block >= 0], np.nan_to_num(data.behaviour.viewing[rows][block >= 0]))
-    total = times.sum(axis=1, keepdims=True)
+    viewing = data.behaviour.viewing
+    times = np.full((len(block), len(data.dimensions)), np.nan) if viewing is None else viewing[rows]
+    by_block = np.zeros((block.max() + 1, len(data.dimensions)))
+    np.add.at(by_block, block[block >= 0], np.nan_to_num(times[block >= 0]))
+    total = by_block.sum(axis=1, keepdims=True)
     exemplar, taught = pd.factorize(stimulus[block >= 0])
     lessons = np.zeros((len(taught), len(every)))
     np.add.at(lessons, (exemplar, category[block >= 0]), 1)
@@ -118,6 +119,7 @@ def _task(data: Dataset, rows: slice) -> Task:
         category,
         block,
         answer.astype(float),
-        times / np.where(total > 0, total, np.nan),
+        times,
+        by_block / np.where(total > 0, total, np.nan),
         lessons,
     )

@@ -11,8 +11,9 @@ from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
 from fitkit.fitting.space import Space
-from fitkit.likelihood.filtering import Filtered, Followers, learners_of, run_filter, slices_of
+from fitkit.likelihood.filtering import Filtered, run_filter, slices_of
 from fitkit.likelihood.participant import Participant
+from fitkit.likelihood.particles import Particles, learners_of
 from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.simd.lanes import WIDTH
@@ -64,7 +65,7 @@ class PersonProblem:
         for c, task in enumerate(self.person.tasks):
             stream = uniform(streams.ravel(), int(random_key(design.conditions[c]) * 2**53))
             learners = learners_of(self.space, design, c, task, params, stream, dtype)
-            own = ends[c] if ends else self.ends[particles > 1][c]
+            own = ends[c] if ends else self.slice_ends(resampling=particles > 1)[c]
             results.append(run_filter(self.space, learners, task, particles, own, self.viewing, trace))
         return results
 
@@ -73,13 +74,14 @@ class PersonProblem:
     ) -> Array:
         """The log likelihood at points (candidates, free parameters), all on the same random numbers."""
         count = max(round(particles), 2) if self.random else 1
-        size, results = max(min(self.room, MOST_LEARNERS) // count // 4 * 4, 1), []
-        for first in range(0, len(positions), size):
-            some = positions[first : first + size]
-            padded = some.take(np.arange(len(some) + -len(some) % WIDTH * (count == 1)), axis=0, mode="clip")
-            streams = np.tile(uniform(self.random_key(*purpose), np.arange(count)), (len(padded), 1))
-            tasks = self.filtered(self.space.at_each(padded), streams, dtype=dtype)
-            results.append(sum(task.loglik.sum(axis=(0, 1)) for task in tasks)[: len(some)])  # type: ignore[index]
+        at_once = max(min(self.room, MOST_LEARNERS) // count // 4 * 4, 1)
+        stream, results = uniform(self.random_key(*purpose), np.arange(count)), []
+        for first in range(0, len(positions), at_once):
+            some = positions[first : first + at_once]
+            padding = -len(some) % WIDTH if count == 1 else 0  # repeats that fill the last vector
+            padded = some.take(np.arange(len(some) + padding), axis=0, mode="clip")
+            tasks = self.filtered(self.space.at_each(padded), np.tile(stream, (len(padded), 1)), dtype=dtype)
+            results.append(np.sum([task.loglik.sum(axis=(0, 1)) for task in tasks], axis=0)[: len(some)])
         return np.concatenate(results)
 
     @cached_property
@@ -89,9 +91,12 @@ class PersonProblem:
         streams = uniform(self.random_key("probe"), np.arange(8 * 16)).reshape(8, 16)
         return any((task.ess < 16 - 1e-12).any() for task in self.filtered(values, streams))
 
+    def slice_ends(self, resampling: bool) -> list[Array]:
+        """Where each task's slices of trials end. They are short if particles may be resampled."""
+        return self._slice_ends[resampling]
+
     @cached_property
-    def ends(self) -> list[list[Array]]:
-        """Where each task's slices end: for one particle, and for several."""
+    def _slice_ends(self) -> list[list[Array]]:
         return [[slices_of(task, particles) for task in self.person.tasks] for particles in (1, 2)]
 
     @cached_property
@@ -100,9 +105,9 @@ class PersonProblem:
         task = max(self.person.tasks, key=lambda task: len(task.exemplars))
         values: dict[str, Any] = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
         learner = learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
-        follower = Followers(self.space, learner, task, viewing=False)
+        particles = Particles(self.space, learner, task, viewing=False)
         with np.errstate(all="ignore"):
             for first, end in pairwise([0, *slices_of(task, 2).tolist()]):
-                follower.advance(first, end)
-        size = sum(array.nbytes for array in (*follower.state.values(), task.exemplars))
+                particles.advance(first, end)
+        size = sum(array.nbytes for array in (*particles.state.values(), task.exemplars))
         return MOST_BYTES // size

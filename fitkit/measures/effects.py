@@ -29,12 +29,12 @@ class Contrast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class Phenomenon:
     declared: study.Effect
     means: dict[str, tuple[str, Array]]  # each one's part, and its places among that part's values
 
     @classmethod
-    def of(cls, declared: study.Effect, names: AxisNames, people: Measures) -> "Effect":
+    def of(cls, declared: study.Effect, names: AxisNames, people: Measures) -> "Phenomenon":
         """Each mean takes in only figures that the people have."""
         figures = pd.concat(
             [_figures(part, names, values) for part, values in people.items()], ignore_index=True

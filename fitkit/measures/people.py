@@ -8,9 +8,10 @@ from fitkit.arrays import Array
 from fitkit.data.criterion import endings
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Aggregates, Behaviour
 from fitkit.errors import InputError
+from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION, estimate_precision
 from fitkit.measures import groups
 from fitkit.measures.cautions import data_cautions, design_cautions
-from fitkit.measures.effects import Contrast, Effect
+from fitkit.measures.effects import Contrast, Phenomenon
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
@@ -19,7 +20,6 @@ from fitkit.measures.parts.by_item import RATINGS
 from fitkit.measures.parts.distributions import published_columns
 from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.part import Measures
-from fitkit.measures.precision import DEFAULT_PRECISION, estimate_precision
 from fitkit.measures.schedule import Schedule, batch_size
 from fitkit.measures.sudden import Sudden, sudden_learning
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, shares_of, side_by_side
@@ -39,7 +39,7 @@ class People:
     precision: float  # of viewing shares
     warnings: tuple[str, ...] = ()
     ratings: Array | None = None  # which no learner gives, so that they are not a part
-    effect: Effect | None = None  # where the study declares one
+    effect: Phenomenon | None = None  # where the study declares one
 
     @property
     def measures(self) -> Measures:
@@ -64,7 +64,9 @@ def measure_people(experiment: Experiment) -> People:
         )
     if not data.study.effect:
         return people
-    people = replace(people, effect=Effect.of(data.study.effect, AxisNames.of(experiment), people.measures))
+    people = replace(
+        people, effect=Phenomenon.of(data.study.effect, AxisNames.of(experiment), people.measures)
+    )
     doubts = [
         f"The people's own figures do not show the effect: {x.claim} fails, with {x.larger:.3g} against "
         f"{x.smaller:.3g}. Check [effect]."

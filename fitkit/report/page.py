@@ -121,7 +121,9 @@ def render_page(
     templates.globals |= {"images": images, "names": names, "reference": Reference.read}
     templates.filters |= {"part_name": lambda part: PARTS[part].title, "titled": lambda x: names[x].title}
     macros = vars(templates.get_template("macros.html").module)
-    templates.globals |= {name: macro for name, macro in macros.items() if not name.startswith("_")}
+    macros = {name: macro for name, macro in macros.items() if not name.startswith("_")}
+    templates.globals |= macros
+    facts = {name: x for name, x in facts.items() if name not in macros}  # such as a record's `table`
     bibtex = template.with_suffix(".bib").name
     html = templates.get_template(template.name).render(opening=opening, bibtex=bibtex, **facts)
     return html, "\n\n".join(reference.bibtex for reference in page.cited) + "\n"

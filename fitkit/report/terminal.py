@@ -12,6 +12,8 @@ WIDTH, SHORTEST_NAME = 80, 12
 
 def say(text: str, indent: str = "") -> None:
     width = min(shutil.get_terminal_size((WIDTH, 0)).columns, 100)
+    wide_letters = cell_len(text) - len(text)  # as in Chinese, each of which takes two columns
+    width = max(width - wide_letters, width // 2)
     print(
         textwrap.fill(text, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
     )

@@ -22,6 +22,7 @@ from fitkit.runs.record import Record
 from fitkit.saving import all_or_none, check_folder, write
 
 Files = Mapping[str, bytes | None]  # by their paths within a folder; None for one that must not be there
+Vouching = Callable[[Path, str], bool]  # says of a file in a folder, which no ledger knows, if it is fitkit's
 
 
 class Drawing(Record):
@@ -46,13 +47,11 @@ def content_digest(content: bytes) -> str:
 class Folder:
     path: Path
     inputs: Collection[str] = ()  # the files that were read, which no output may replace
-    from_earlier_release: Callable[[Path], bool] = lambda file: False  # vouches for a file with no ledger
+    from_earlier_release: Vouching = lambda folder, name: False
     ledger_folder: str = "drawn"
 
     @classmethod
-    def around(
-        cls, file: Path, inputs: Collection[str], from_earlier_release: Callable[[Path], bool]
-    ) -> Self:
+    def around(cls, file: Path, inputs: Collection[str], from_earlier_release: Vouching) -> Self:
         """For a single file that goes among the user's own, where the ledger is kept out of sight."""
         return cls(file.parent, inputs, from_earlier_release, ".fitkit")
 
@@ -80,6 +79,8 @@ class Folder:
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse to go on if writing any of these files could lose something."""
+        if self.path.is_file():
+            raise InputError(f"Cannot write in {self.path}: it is a file. Choose another folder with --out.")
         ledger, names = self.ledger(), list(names)
         for path in (self.path / name for name in names):
             if path.exists() and any(Path(x).exists() and path.samefile(x) for x in self.inputs):
@@ -108,7 +109,7 @@ class Folder:
             return False
         if name in ledger.digests:
             return self._is_intact(name, ledger) or path.stat().st_size == 0
-        return self.from_earlier_release(path)
+        return self.from_earlier_release(self.path, name)
 
     def _is_intact(self, name: str, ledger: Ledger) -> bool:
         path = self.path / name

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Settings
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
+from fitkit.gaze.protocol import Gaze
 from fitkit.simd.streams import Purpose, random_key, uniform
 
 
@@ -29,13 +31,17 @@ def spread_of(parameter: Parameter) -> Parameter:
 @dataclass(frozen=True)
 class Agent:
     model: Model
+    gaze: Gaze
     settings: Settings
     values: Mapping[str, float]
     varied: tuple[Parameter, ...] = ()
+    each: pd.DataFrame | None = None  # values that learners have of their own, by the keys of their streams
 
     def params(self, stream: Array) -> dict[str, Array]:
         """Every parameter's value for each learner."""
         params = {name: np.full(len(stream), float(value)) for name, value in self.values.items()}
+        if self.each is not None:
+            params |= {str(name): np.array(column) for name, column in self.each.loc[stream].items()}
         for parameter in self.varied:
             u = uniform(uniform(stream, Purpose.VARYING), int(random_key(parameter.name) * 2**53))
             centre, spread = self.values[parameter.name], self.values[f"{parameter.name}_spread"]

@@ -5,6 +5,7 @@ and noisy viewing, because people's do.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,16 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Trials, blank_outputs, taken
 from fitkit.data.study import Criterion
 from fitkit.errors import FitError
+from fitkit.gaze.protocol import PRECISION, Shares
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts.by_item import item_sums
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
-from fitkit.simd.compiling import aligned, compiled, real_type
+from fitkit.simd.compiling import compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
-from fitkit.simulation.viewing import linked, observed
 
 SLICE_TRIALS = 20_000  # over all learners
 
@@ -151,20 +152,20 @@ def _measure_batch(
     criterion = experiment.dataset.study.criterion
     unstopped = criterion is not None and not criterion.stop_learners
     run = run_batch(batch, agent, stopping=not unstopped)
-    expected, sampled, choices = _tally(batch, run, agent, needs.viewing), None, None
+    noisy = needs.individuals or any(part.from_responses for part in needs.parts)
+    shares = (
+        shares_seen(batch, run, agent, needs.precision, noisy and not unstopped) if needs.viewing else None
+    )
+    expected, sampled, choices = _tally(batch, run, run.error, shares and shares.expected), None, None
     if any(part.from_tests for part in needs.parts):
         choices = choices_at_test(experiment, schedule, batch.learners.condition, run.reached(batch), run.p)
     by_item = sums_by_item(batch, run, run.p, [part.name for part in needs.parts if part.by_item])
-    if needs.individuals or any(part.from_responses for part in needs.parts):
-        wrong, sampled = batch.luck < run.error, expected
-        if unstopped:  # people's statistics end at the criterion, so these must too
+    if noisy:
+        wrong = batch.luck < run.error
+        if criterion and unstopped:  # people's statistics end at the criterion, so these must too
             run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))
-            sampled = _tally(batch, run, agent, needs.viewing)
-        sampled = sampled._replace(wrong=schedule.sums(wrong, run.stop.end, experiment.blocks))
-        if sampled.shares is not None:
-            sampled = sampled._replace(
-                shares=observed(sampled.shares, needs.precision, batch.learners.stream)
-            )
+            shares = shares and shares_seen(batch, run, agent, needs.precision, noisy)
+        sampled = _tally(batch, run, wrong, shares and shares.observed)
     return expected.of_first(batch.real), sampled and sampled.of_first(batch.real), choices, by_item
 
 
@@ -177,22 +178,27 @@ def sums_by_item(batch: Batch, run: Outputs, chosen: Array, parts: Sequence[str]
     return {part: item_sums(figures[part], batch.schedule, condition, reached, chosen) for part in parts}
 
 
-def shown_shares(batch: Batch, run: Outputs, agent: Agent) -> Array:
-    """Viewing shares (blocks, dimensions, n), before noise."""
-    attention = finite(batch.schedule.sums(run.attention, run.stop.end, batch.experiment.blocks))
-    params, data = agent.params(batch.learners.stream), batch.experiment.dataset
+def shares_seen(batch: Batch, run: Outputs, agent: Agent, precision: float, noisy: bool) -> Shares:
+    """Where the learners look. `precision` serves those who have none of their own."""
+
+    def by_block(values: Array) -> Array:
+        return finite(batch.schedule.sums(values, run.stop.end, batch.experiment.blocks))
+
+    learners, attention, data = batch.learners_as(agent), run.attention, batch.experiment.dataset
+    learners = replace(learners, params={PRECISION: np.full(learners.n, precision), **learners.params})
     if data.lacking is not None:
-        attention = aligned(attention[:, data.dimensions_of(batch.learners.condition[0])], attention.dtype)
-    return batch.on_every_dimension(linked(attention, params))
-
-
-def _tally(batch: Batch, run: Outputs, agent: Agent, viewing: bool) -> Tallies:
-    schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
-    wrong = finite(schedule.sums(run.error, end, blocks))
-    trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
-    return Tallies(
-        wrong, trials, trials, batch.planned, window, shown_shares(batch, run, agent) if viewing else None
+        attention = attention[:, data.dimensions_of(learners.condition[0])]
+    expected, observed = agent.gaze.sample(learners, attention, by_block, noisy)
+    return Shares(
+        batch.on_every_dimension(expected), None if observed is None else batch.on_every_dimension(observed)
     )
+
+
+def _tally(batch: Batch, run: Outputs, errors: Array, shares: Array | None) -> Tallies:
+    schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
+    wrong = finite(schedule.sums(errors, end, blocks))
+    trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
+    return Tallies(wrong, trials, trials, batch.planned, window, shares)
 
 
 def finite(values: Array) -> Array:

@@ -11,17 +11,16 @@ from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, load
 from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns
 from fitkit.errors import InputError, listed, quietly
+from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
-from fitkit.measures.precision import DEFAULT_PRECISION
 from fitkit.options import Options
 from fitkit.saving import jsonable
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.failures import failures_named
 from fitkit.simulation.figures import figures_of
-from fitkit.simulation.learners import finite, run_batch, shown_shares
-from fitkit.simulation.viewing import observed
+from fitkit.simulation.learners import finite, run_batch, shares_seen
 
 
 def check_count(experiment: Experiment, n: int, by_block: bool = False) -> None:
@@ -39,7 +38,7 @@ def usual_precision(experiment: Experiment) -> float:
     return experiment.dataset.study.viewing.precision or DEFAULT_PRECISION
 
 
-class Lab(NamedTuple):
+class Simulator(NamedTuple):
     """Runs an experiment on simulated participants."""
 
     experiment: Experiment
@@ -92,8 +91,9 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
     if len(experiment.test_items):
         columns["feedback"] = (block >= 0).astype(int)
     if precision:
-        own = agent.params(stream := batch.learners.stream).get("view_precision", precision)
-        shares = observed(shown_shares(batch, run, agent), own, stream)[block, :, i]
+        observed = shares_seen(batch, run, agent, precision, noisy=True).observed
+        assert observed is not None
+        shares = observed[block, :, i]
         shares[block < 0] = np.nan
         columns |= {
             f"view_{name}": column for name, column in zip(data.dimension_names, shares.T, strict=True)

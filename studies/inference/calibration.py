@@ -19,7 +19,7 @@ from joblib import Parallel, delayed
 
 import fitkit
 from fitkit.analyses.group.fit import fit_each
-from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.ranking import standings
 from fitkit.analyses.group.uncertainty.adequacy import is_adequate
 from fitkit.analyses.group.uncertainty.linear import linear_refits
@@ -93,7 +93,7 @@ def analysed(setting: Setting, data: fitkit.Dataset, seed: int, folder: str) -> 
     options = data.study.fit.overridden(
         set=SHARED, budget=setting.budget, learners=LEARNERS, seed=seed, jobs=1, out=folder
     )
-    problems, workers = pose(list(setting.models.values()), data, options), Workers(options)
+    problems, workers = build_problems(list(setting.models.values()), data, options), Workers(options)
     observed = problems[0].observed
     people = np.concatenate([values[observed.known[part]] for part, values in observed.people.parts.items()])
     refits = linear_refits(

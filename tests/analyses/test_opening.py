@@ -91,7 +91,7 @@ def test_what_is_no_run_is_refused(cli, folder, message):
 def test_a_folder_of_single_fits_gives_the_last_one(trials, cli):
     for seed in (1, 2):
         fit = fitkit.fit(toy(), trials, out="run", seed=seed, **QUICK)
-        assert cli("report run --json").json == fit.to_dict()
+        assert cli("report run --json").json["fits"][0].items() >= fit.to_dict().items()
 
 
 def test_a_fit_that_follows_a_comparison_is_the_latest_run(trials, cli):

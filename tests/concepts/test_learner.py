@@ -175,7 +175,7 @@ def test_the_command_reads_a_file_as_saved(cli):
     )
     result = cli("concepts heart.csv --predict THAL --ignore id --orders 5 --json").json
     assert result == fitkit.concept_curves(heart(), "thal", orders=5).to_dict()
-    assert len(list(Path("runs/heart").iterdir())) == 6
+    assert len(list(Path("runs/heart").glob("*.*"))) == 6
     assert "with attention" in cli("concepts heart.csv --predict age --ignore id --orders 1").out
     ran = cli("concepts heart.csv --predict tal")
     assert (ran.status, "Did you mean 'thal'" in ran.err) == (2, True)

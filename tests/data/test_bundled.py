@@ -5,7 +5,7 @@ import pytest
 
 import fitkit
 from fitkit.analyses.group.observations import Observations
-from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.problem import build_problems
 from fitkit.data.catalogue import FIGURES
 from fitkit.models.alcove import MODEL as ALCOVE
 
@@ -120,6 +120,6 @@ def test_a_study_chooses_the_distance_for_the_models_that_have_one():
     model = fitkit.Model("spatial", settings={"distance": ("city-block", "euclidean")}, **own)
     data = fitkit.load("nosofsky1989")
     for given, distance in (({}, "euclidean"), ({"distance": "city-block"}, "city-block")):
-        spatial, other = pose([model, "gecle"], data, data.study.fit.overridden(set=given))
+        spatial, other = build_problems([model, "gecle"], data, data.study.fit.overridden(set=given))
         assert spatial.space.settings == {"distance": distance}
         assert "distance" not in other.space.settings

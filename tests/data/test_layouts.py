@@ -350,3 +350,26 @@ def test_init_joins_a_psychopy_test_loop(trials, cli):
     assert measures("study.toml") == measures(
         pd.concat([trials.drop(columns="trial"), tests.assign(category=None)])
     )
+
+
+@pytest.mark.parametrize("fixations", [False, True])
+def test_each_trials_screen_areas_are_kept(trials, fixations):
+    swapped = (trials["trial"] % 2 == 0).to_numpy()
+    table = trials.assign(
+        layout=np.where(swapped, "swapped", "plain"),
+        left=trials["view_dim1"].mask(swapped, trials["view_dim2"]),
+        right=trials["view_dim2"].mask(swapped, trials["view_dim1"]),
+        top=trials["view_dim3"],
+    ).drop(columns=VIEWS)
+    settings = (
+        '[viewing]\nby = "layout"\nareas.plain = {left = "dim1", right = "dim2", top = "dim3"}\n'
+        'areas.swapped = {left = "dim2", right = "dim1", top = "dim3"}\n'
+    )
+    if fixations:
+        looks = table.melt(["subject", "trial", "layout"], ["left", "right", "top"], "area", "duration")
+        source = study(f'{settings}files = "looks.csv"', table.iloc[:, :-4], looks=looks)
+    else:
+        source = study(settings, table)
+    behaviour = fitkit.load(source).behaviour
+    assert (behaviour.viewing == trials[VIEWS].to_numpy()).all()
+    assert (behaviour.area == np.where(swapped[:, None], [1, 0, 2], [0, 1, 2])).all()

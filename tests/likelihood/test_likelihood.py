@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import dirichlet_multinomial
 
 import fitkit
-from fitkit.likelihood.building import pose_for_each
-from fitkit.likelihood.filtering import Particles
+from fitkit.likelihood.building import build_person_problems
+from fitkit.likelihood.particles import Particles
 from fitkit.simd.streams import uniform
 from tests.examples import ALCOVE, VIEWS
 
@@ -16,7 +16,7 @@ NOISE = {"lapse": 0.1, "view_power": 2, "view_lag": 0.5, "view_floor": 0.2, "vie
 
 def case_of(model, trials, values):
     data = fitkit.load(trials)
-    return pose_for_each([model], data, data.study.fit.overridden(per_subject=True, set=values))[
+    return build_person_problems([model], data, data.study.fit.overridden(per_subject=True, set=values))[
         getattr(model, "name", model)
     ][0]
 

@@ -14,7 +14,7 @@ from fitkit.data.subsets import subset
 from fitkit.fitting.model_list import chosen_agent
 from fitkit.measures.sampling.deviations import deviations_of
 from fitkit.options import Options
-from fitkit.simulation.trials import Lab
+from fitkit.simulation.trials import Simulator
 
 DESIGN = """phase,blocks,item,copy,dim1,category,repeats
 train,3,low,1,0,A,3
@@ -201,7 +201,7 @@ def test_approximate_sampling_error_is_near_that_of_real_people(participants):
 def test_recovery_simulates_the_figures_that_the_paper_has():
     observed = Observations.of(fitkit.load(paper(CHOICES)), Options())
     agent, _ = chosen_agent(KNOWN, observed.experiment, Options(), viewing=False)
-    figures = fitkit.summarize(Lab(observed.experiment, Options(), None).run(agent, 500, "x")).by_item[
+    figures = fitkit.summarize(Simulator(observed.experiment, Options(), None).run(agent, 500, "x")).by_item[
         "choices"
     ]
     assert figures["value"].to_numpy() == pytest.approx([0.45, 0.185, 0.1], abs=0.03)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.measures.precision import COUNTS, estimate_precision
+from fitkit.gaze.block_shares import linked
+from fitkit.gaze.dirichlet_multinomial import COUNTS, estimate_precision, observed
 from fitkit.simd.streams import random_key, uniform
-from fitkit.simulation.viewing import linked, observed
 from tests.examples import ALCOVE, LINK, VIEWS, made_up_trials, study, toy
 
 CRITERION = "[criterion]\nwindow = 4\nevery = 2\nmax_blocks = 4"

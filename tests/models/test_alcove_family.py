@@ -12,7 +12,7 @@ from fitkit.fitting.variants import find_variant
 from fitkit.models.registry import MODELS
 from fitkit.options import Options
 from fitkit.testing import CHECKS
-from tests.examples import ALCOVE
+from tests.examples import ALCOVE, study
 from tests.models import reference
 
 CUBE = np.array(list(product((0.0, 1.0), repeat=3))), (True,) * 3, 2
@@ -34,7 +34,8 @@ DESIGNS = {"nominal": CUBE, "mixed": MIXED}
 )
 def test_matches_catlearn(model, column, values):
     """The file holds what catlearn 1.1 gives on a made-up sequence."""
-    table = fitkit.predict(model, Path(__file__).with_name("alcove-reference.csv"), set=values)
+    trials = pd.read_csv(Path(__file__).with_name("alcove-reference.csv"))
+    table = fitkit.predict(model, study("[stimuli]\nrescale = false", trials), set=values)
     for label in "ABC":
         np.testing.assert_allclose(
             table[f"p_{label}"], table[f"{column}_p_{label}"].astype(float), rtol=0, atol=1e-9

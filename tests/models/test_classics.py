@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fitkit
-from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.searching.nesting import contains
 from fitkit.contract.learners import Design, Learners, Trials
 from fitkit.data.load import load
@@ -144,7 +144,9 @@ def test_a_users_model_can_stand_beside_the_built_in_one_of_its_name(trials):
 
 def test_a_users_model_without_settings_contains_alcove_at_its_default_ones(trials):
     mine = replace(find_variant("alcove-ria").model, name="mine", settings={})
-    large, plain, other = pose([mine, "alcove", "alcove[distance=euclidean]"], load(trials), Options())
+    large, plain, other = build_problems(
+        [mine, "alcove", "alcove[distance=euclidean]"], load(trials), Options()
+    )
     assert (contains(large, plain), contains(large, other)) == (True, False)
 
 

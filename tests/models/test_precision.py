@@ -7,7 +7,7 @@ import pytest
 
 import fitkit
 from fitkit.models.registry import MODELS
-from tests.examples import DIMENSIONS, toy
+from tests.examples import DIMENSIONS, study, toy
 
 COLD = {"t0": 1e-5, "nu": 5}
 
@@ -96,7 +96,7 @@ def test_a_numpy_model_always_gets_double_precision():
 
 def test_stimuli_that_single_precision_would_merge_stay_in_double(trials):
     close = trials.assign(dim1=1e9 + trials[DIMENSIONS[:2]].sum(axis=1))
-    np.testing.assert_array_equal(*residuals("alcove", {}, close))
+    np.testing.assert_array_equal(*residuals("alcove", {}, study("[stimuli]\nrescale = false", close)))
 
 
 def test_an_unknown_precision_is_refused():

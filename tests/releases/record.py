@@ -88,7 +88,7 @@ def interface():
         lines.add(name)
         if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
             arguments = inspect.signature(thing).parameters
-            if inspect.isclass(thing) and any(x.startswith("_") for x in arguments):
+            if name == "Dataset" or (inspect.isclass(thing) and any(x.startswith("_") for x in arguments)):
                 return  # only fitkit can make one
             for place, x in enumerate(arguments.values()):
                 if not x.name.startswith("_"):
@@ -110,7 +110,7 @@ def interface():
 
 
 def shown_in(docs, lines):
-    """The public interface is what the user docs show: the lines whose every name stands in them, and the flags."""
+    """The public interface: the flags, and the lines whose every name stands in the user docs."""
     words = set(re.findall(r"[\w-]+", docs))
     return [
         x

@@ -15,7 +15,7 @@ from tests.releases.record import OTHERS, RUNS, interface
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
-REMOVED = ["hierarchical"]  # on purpose, with an upgrade step
+REMOVED = ["hierarchical", "SubjectFits.population"]  # on purpose, with an upgrade step
 PAGES = {
     "group": "report.html",
     "figures": "report.html",
@@ -50,6 +50,7 @@ def printed(name):
     """Less the verdict by plain SSE, where it stood beside the real one in `ranking`."""
     old = json.loads(printed_text(f"{name}.json"))
     for i, fit in enumerate(old["fits"] if "noise_floor" in old else ()):
+        del fit["difference_se"]
         gap = {key: fit.pop(key) for key in ("verdict", "difference", "difference_low", "difference_high")}
         if len(old.setdefault("ranking", [])) <= i:  # then it was the only verdict
             old["ranking"].append(
@@ -149,7 +150,7 @@ def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_dat
     tables = old.partition("\n\n")[2]
     assert set(re.findall(r"[\d.]+", tables)) <= set(re.findall(r"[\d.]+", shown))
     page, text = facts()
-    assert page.select_one("#command").text == before.pre.text
+    assert page.select_one("#command").text == (before.select_one("#command") or before.pre).text
     assert before.h1.text.removesuffix(": fits to each person") == page.h1.text
     assert len(page.select("figure")) >= len(before.select("img")) - (name == "subjects")  # now a table
     for warning in before.select("h2#warnings + ul li"):
@@ -172,6 +173,8 @@ def test_the_fits_of_other_runs_are_passed_over(without_data, caplog):
     ("name", "file"), [("group", "alcove-*.json"), ("group", "comparison.csv"), ("subjects", "subjects.csv")]
 )
 def test_a_damaged_file_is_named(without_data, cli, name, file):
+    if file.endswith(".csv") and Path(name, "history").exists():
+        pytest.skip("With a history, no table is read.")
     (path,) = Path(name).glob(file)
     path.write_bytes(path.read_bytes()[:-40])
     before, ran = files(name), cli(f"report {name}")

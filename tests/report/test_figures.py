@@ -68,7 +68,7 @@ def titled(text):
         (result := style.Figure(figsize=(2, 1))).suptitle(text)
         return result
 
-    return style.drawn({"": figure}, None, "")
+    return style.drawn(figure, None)
 
 
 def test_text_stays_text_in_pdf_and_svg():

@@ -8,10 +8,10 @@ from bs4 import BeautifulSoup
 
 import fitkit
 from fitkit.analyses.group.figures import FIGURES
-from fitkit.data.drafting.names import NAMES
 from fitkit.errors import shell_words
-from fitkit.report import output
-from fitkit.report.figure_files import draw_figures
+from fitkit.models.registry import MODELS
+from fitkit.report.figure_files import DrawnFigure, draw_figures
+from fitkit.style import Layout
 from tests.examples import ALCOVE, LINK, QUICK, VIEWS, study, toy
 
 
@@ -22,7 +22,7 @@ def page(folder="run"):
 def test_the_report_holds_everything_and_agrees_with_the_table():
     result = fitkit.compare("rehder2005", "alcove,alcove-ria", out="run", **QUICK)
     report, table = page(), pd.read_csv("run/comparison.csv")
-    assert report.select_one(".answer").text.lower().startswith(NAMES[table["model"][0]].full.lower())
+    assert report.select_one(".answer").text.lower().startswith(MODELS[table["model"][0]].title.full.lower())
     assert [x["href"][:5] for x in report.select("image")] == ["data:"] * 10
     assert [x.text.split(".")[0] for x in report.select("figcaption > b")] == [
         f"Figure {i + 1}" for i in range(10)
@@ -125,10 +125,14 @@ def test_only_what_has_changed_is_drawn_again(trials, monkeypatch):
         return sorted(drawn)
 
     drawn = []
-    files = {"svg": b"<svg/>", "layout": b"[1, 1, []]"}
-    monkeypatch.setattr(output, "_files", lambda _, __, name: drawn.append(name) or files)
+
+    def draw(name, *_):
+        drawn.append(name)
+        return DrawnFigure({f"figures/{name}.svg": b"<svg/>"}, Layout(1, 1, []))
+
+    monkeypatch.setattr("fitkit.report.figure_files._draw", draw)
     assert (len(drawn_by()), drawn_by()) == (len(FIGURES), [])
-    Path("run/figures/learning.svg").write_text("edited")
+    Path("run/figures/learning.svg").unlink()
     assert drawn_by() == ["learning"]
     assert drawn_by(cv=2) == ["misses", "profiles", "ranking"]
 

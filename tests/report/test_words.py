@@ -129,13 +129,13 @@ def test_references_are_read_whole():
     assert len({Reference.read(x).key for x in WORKS.values()}) == len(WORKS)
     for name in (path.parent.name for path in ROOT.glob("human_data/*/study.toml")):
         assert Reference.read(fitkit.load(name).study.credit).pages, name
-    assert Reference.read(WORKS["kurtz2007"]).bibtex == (
+    assert Reference.read(MODELS["diva"].title.reference).bibtex == (
         "@article{kurtz2007divergent,\n  author = {Kurtz, K. J.},\n"
         "  title = {The divergent autoencoder ({DIVA}) model of category learning},\n"
         "  journal = {Psychonomic Bulletin \\& Review},\n  year = {2007},\n  volume = {14},\n"
         "  number = {4},\n  pages = {560--576}\n}"
     )
-    assert Reference.read(WORKS["nosofsky1994"]).in_text == "Nosofsky, Gluck, et al., 1994"
+    assert Reference.read(MODELS["alcove-1994"].title.reference).in_text == "Nosofsky, Gluck, et al., 1994"
     assert (
         Reference.read("Our lab's 50% sample").bibtex
         == "@misc{ourlabs50sample,\n  note = {Our lab's 50\\% sample}\n}"

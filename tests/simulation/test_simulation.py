@@ -100,7 +100,7 @@ def test_inputs_are_not_overwritten(trials):
         lambda: fitkit.simulate(toy(), source, out="study.csv"),
         lambda: fitkit.predict(toy(), source, out="trials.csv"),
     ):
-        with pytest.raises(fitkit.InputError, match="Choose another name"):
+        with pytest.raises(fitkit.InputError, match="one of the input files"):
             write()
     assert measures(source) == measures(trials)
 

@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fitkit.analyses.benchmark.cost import time_for
 from fitkit.analyses.benchmark.grid import Grid
 from fitkit.analyses.benchmark.problem import Shared
 from fitkit.analyses.benchmark.record import Scored, SharedFit
 from fitkit.analyses.group.fit import best_scored
 from fitkit.analyses.group.searching.cautions import chance_cautions, search_cautions
+from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.scoring import score
 from fitkit.analyses.group.searching.search import SearchPlan, search
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError, counted
 from fitkit.options import Options
+from fitkit.runs.timing import time_for
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 log = logging.getLogger("fitkit")
@@ -36,7 +37,12 @@ def fit_grid(
         done = f", of which {len(saved):,} {'is' if len(saved) == 1 else 'are'} saved" * bool(saved)
         print(f"{' on '.join(sizes)}: {counted(len(jobs), 'fit')}{done}.", file=sys.stderr)
         if due:
-            time = time_for([job.problem for job in due], options.jobs)
+            time = time_for(
+                work_in(
+                    [(x, problem) for x in [job.problem for job in due] for problem in x.problems.values()]
+                ),
+                options.jobs,
+            )
             print(f"{'The rest' if saved else 'That'} will take roughly {time}.", file=sys.stderr)
 
     def tell(fit: SharedFit) -> None:

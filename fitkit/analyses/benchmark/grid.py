@@ -64,7 +64,7 @@ def datasets_named(named: Sources) -> list[Dataset]:
     return [load(source) for source in _with_all(sources, list(FIGURES))]
 
 
-def pose_grid(models: Sequence[str | Model], datasets: Sequence[Dataset], given: Mapping[str, Any]) -> Grid:
+def build_grid(models: Sequence[str | Model], datasets: Sequence[Dataset], given: Mapping[str, Any]) -> Grid:
     """Each experiment is fitted as its own study file says, but for the options that are `given`."""
     variants = [find_variant(model) for model in models]
     for kind, names in ("models", [x.label for x in variants]), ("experiments", [x.name for x in datasets]):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fitkit.analyses.benchmark.fit import fit_grid
-from fitkit.analyses.benchmark.grid import Grid, Sources, datasets_named, models_named, pose_grid
+from fitkit.analyses.benchmark.grid import Grid, Sources, build_grid, datasets_named, models_named
 from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord, Cell, Claim, Column, SharedFit
 from fitkit.analyses.benchmark.result import Benchmark
 from fitkit.analyses.group.fit_tables import points_beside
@@ -18,7 +18,7 @@ from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError
 from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.fitting.model_list import Named
-from fitkit.measures.effects import Effect
+from fitkit.measures.effects import Phenomenon
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Measures
 from fitkit.options import FLAGS, Options, takes_options
@@ -40,7 +40,7 @@ def benchmark(
     With `out`, write the report there too.
     """
     options, chosen, loaded = Options().overridden(**given), models_named(models), datasets_named(datasets)
-    grid = pose_grid(chosen, loaded, given)
+    grid = build_grid(chosen, loaded, given)
     run = Running(Benchmark, options, [file for data in loaded for file in data.files])
     record = _benchmarked(grid, shared, options, run.workers)
     origins = [x.origin for x in loaded if x.origin and "," not in x.origin]
@@ -124,7 +124,7 @@ def _cell(problem: Problem, fit: SharedFit, column: Column) -> Cell:
     )
 
 
-def claims_in(effect: Effect, cohorts: Measures) -> list[Claim]:
+def claims_in(effect: Phenomenon, cohorts: Measures) -> list[Claim]:
     """The effect in several cohorts together. Its errors come from leaving out each cohort in turn."""
     count = len(next(iter(cohorts.values())))
     left_out = [

@@ -11,7 +11,7 @@ import numpy as np
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.observations import Observations
 from fitkit.analyses.group.problem import Problem, Searchable
-from fitkit.analyses.group.searching.cost import time_for_groups
+from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.nesting import contains, embedded
 from fitkit.analyses.group.searching.recording import context_of, record_of
 from fitkit.analyses.group.searching.scoring import Score, score
@@ -19,6 +19,7 @@ from fitkit.analyses.group.searching.search import Search, SearchPlan, search
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.errors import FitError, counted
 from fitkit.runs.cache import digest
+from fitkit.runs.timing import time_for
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 TRIED = 6  # of the best points are scored, until one does not fail
@@ -53,7 +54,7 @@ def refit(problems: Sequence[Problem], workers: Workers, purpose: str) -> list[F
 
     def announce(due: list[Job[Problem]], saved: list[FitRecord]) -> None:
         if due:
-            time = time_for_groups([job.problem for job in due])
+            time = time_for(work_in([(job.problem, job.problem) for job in due]), workers.jobs)
             print(f"{purpose}: {counted(len(due), 'fit')}, in roughly {time}", file=sys.stderr)
 
     fits = _fits(problems, workers, "refits", announce)

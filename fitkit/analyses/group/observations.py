@@ -24,6 +24,7 @@ class Observations:
 
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "Observations":
+        dataset.check_for_group_fit()
         experiment = Experiment.of(dataset, options)
         people = measure_people(experiment)
         for part in (*options.targets, *options.weights):

@@ -23,7 +23,7 @@ from fitkit.runs.cache import digest
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import describe
 from fitkit.simulation.learners import Needs, measure_learners
-from fitkit.simulation.trials import Lab
+from fitkit.simulation.trials import Simulator
 
 MOST_BYTES = 2 * 10**9  # for one cohort's tallies
 KEPT_BYTES = 3 * 10**8  # of its trials are kept; the rest are made afresh for every evaluation
@@ -61,10 +61,10 @@ class Problem:
         return self.space.precision or self.observed.people.precision
 
     @property
-    def lab(self) -> Lab:
+    def simulator(self) -> Simulator:
         """Where to run simulated participants like the real ones."""
         viewing = self.observed.uses_viewing(self.observed.people.parts)
-        return Lab(self.observed.experiment, self.options, self.precision if viewing else None)
+        return Simulator(self.observed.experiment, self.options, self.precision if viewing else None)
 
     @property
     def key(self) -> str:
@@ -87,7 +87,7 @@ class Problem:
         return Misfit(self, learners, *purpose, single=True)
 
 
-def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
+def build_problems(models: Sequence[str | Model], dataset: Dataset, options: Options) -> list[Problem]:
     """Check everything that can be checked before any fitting starts."""
     if (route := options.route) != "group":
         raise InputError(f"The study file asks for {route} fits. In Python, fitkit.{route} makes them.")
@@ -102,7 +102,7 @@ def pose(models: Sequence[str | Model], dataset: Dataset, options: Options) -> l
     return [Problem(observed, space, options) for space in spaces]
 
 
-def posed_on(problems: Sequence[Problem], data: Dataset) -> list[Problem]:
+def problems_on(problems: Sequence[Problem], data: Dataset) -> list[Problem]:
     """The same models and options on other data, with whichever fitted parts those allow."""
     first = problems[0]
     options = first.options.replace(

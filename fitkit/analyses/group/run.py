@@ -10,7 +10,7 @@ import pandas as pd
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_result import Fit
-from fitkit.analyses.group.problem import Problem, pose, sum_of_squares
+from fitkit.analyses.group.problem import Problem, build_problems, sum_of_squares
 from fitkit.analyses.group.ranking import ranked
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.result import Comparison
@@ -35,7 +35,7 @@ from fitkit.runs.workers import Workers
 def fit(model: str | Model, source: Source, **given: Any) -> Fit:
     """Fit one model. With every parameter `set`, this just scores it."""
     dataset, options = opened(source, given)
-    problems, workers = pose([model], dataset, options), Workers(options)
+    problems, workers = build_problems([model], dataset, options), Workers(options)
     fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
     (record,) = ranked(fitted, workers)[0].fits
     if options.out:
@@ -55,7 +55,7 @@ def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
     """
     dataset, options = opened(source, given)
     chosen, left_out = chosen_models(models, dataset, options)
-    problems = pose(chosen, dataset, options)
+    problems = build_problems(chosen, dataset, options)
     run = Running(Comparison, options, dataset.files)
     record = _compared(problems, run.workers)
     command = command_for("compare", dataset.origin, chosen, options)

@@ -17,12 +17,12 @@ PAGES = {"comparison": "report"} | {x: x for x in ("subjects", "population", "re
 TWINS = {".csv": ".tex", ".tex": ".csv", ".pdf": ".png", ".png": ".pdf"}
 
 
-def in_earlier_report(file: Path) -> bool:
-    folder = file.parents[1] if file.parent.name in ("figures", "tables") else file.parent
+def in_earlier_report(folder: Path, name: str) -> bool:
+    file = folder / name
     kind = next((x for x in PAGES if re.match(rf"{x}(_|$)", file.stem)), "comparison")
-    stamp = folder / "drawn" / f"{file.stem if file.parent.name == 'figures' else kind}.json"
+    stamp = folder / "drawn" / f"{file.stem if name.startswith('figures/') else kind}.json"
     with suppress(InputError, LookupError):
-        stamped = read_fields(stamp)["files"].get(file.relative_to(folder).as_posix())
+        stamped = read_fields(stamp)["files"].get(name)
         content = file.read_bytes()
         return stamped in (hashlib.sha256(x).hexdigest() for x in (content, content.replace(b"\r\n", b"\n")))
     return _is_unstamped_output(file, folder, kind)
@@ -46,8 +46,9 @@ def _is_unstamped_output(file: Path, folder: Path, kind: str) -> bool:
     return all(b"Matplotlib" in x.read_bytes() for x in pair)
 
 
-def in_earlier_simulation(file: Path) -> bool:
+def in_earlier_simulation(folder: Path, name: str) -> bool:
     """A simulated table, or the study file beside it, is known by that study file and its learners' ids."""
+    file = folder / name
     study = file.with_suffix(".toml")
     if not (study.is_file() and b'credit = "Simulated by fitkit' in study.read_bytes()):
         return False
@@ -55,8 +56,8 @@ def in_earlier_simulation(file: Path) -> bool:
     return file == study or all(re.match(rb"sim\d+[,\t]", row) for row in rows)
 
 
-def in_earlier_concepts(file: Path) -> bool:
-    curves = file.with_name("learning.csv")
+def in_earlier_concepts(folder: Path, name: str) -> bool:
+    file, curves = folder / name, folder / "learning.csv"
     if not (curves.is_file() and curves.read_bytes().startswith(b"instances,error_attention,")):
         return False
     return (b"instances," if file.suffix == ".csv" else b"Matplotlib") in file.read_bytes()

@@ -8,7 +8,6 @@ from scipy.special import ndtr
 
 from fitkit.analyses.population.problem import PopulationProblem
 from fitkit.arrays import Array
-from fitkit.likelihood.simulated import Crowd
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts import PARTS
@@ -56,11 +55,11 @@ def curves(vector: Array, problem: PopulationProblem) -> pd.DataFrame:
     cohort = Cohort(
         experiment, replayed, uniform(random_key(problem.options.seed, "curves"), np.arange(len(replayed)))
     )
-    crowd = Crowd.of(
-        problem.space, cohort, drawn_from(problem, vector, person[replayed], problem.people[0].rng("curves"))
+    agent = problem.space.agent_for_each(
+        cohort.stream, drawn_from(problem, vector, person[replayed], problem.people[0].rng("curves"))
     )
-    with failures_named(crowd):
-        learners = measure_learners(cohort, cohort.batches(), crowd, Needs([], problem.viewing, np.inf))[1]
+    with failures_named(agent):
+        learners = measure_learners(cohort, cohort.batches(), agent, Needs([], problem.viewing, np.inf))[1]
     people, group = measure_people(experiment).individuals, np.array(groups_of(problem), object)[person]
     assert people
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from fitkit.analyses.population.particles.integral import Sample
+from fitkit.analyses.population.particles.integral import PosteriorSample
 from fitkit.analyses.population.particles.proposal import Prior
 from fitkit.arrays import Array
 from fitkit.runs.record import Packed, Record
@@ -32,52 +32,53 @@ class Moments(Record):
     ess: float  # the effective number of particles behind them
 
     @classmethod
-    def of(cls, sample: Sample) -> "Moments":
-        both = np.hstack([sample.u, sample.u**2 - 1])
-        both -= (mean := sample.weights @ both)
-        mean += sample.weights**2 @ both  # which undoes the leading bias of weights that sum to 1
+    def of(cls, sample: PosteriorSample) -> "Moments":
+        statistics = np.hstack([sample.u, sample.u**2 - 1])
+        mean = sample.weights @ statistics
+        deviations = statistics - mean
+        # Weights that are made to sum to 1 bias both moments. These terms undo the leading part of that.
+        mean += sample.weights**2 @ deviations
+        bessel = max(1 - 1 / sample.ess, 0.5)
         return cls(
-            ess=sample.ess,
-            mean=mean,
-            covariance=(both.T * sample.weights) @ both / max(1 - 1 / sample.ess, 0.5),
+            ess=sample.ess, mean=mean, covariance=(deviations.T * sample.weights) @ deviations / bessel
         )
 
 
-class Slopes(NamedTuple):
-    """Of the penalised log likelihood."""
+class Derivatives(NamedTuple):
+    """Of the penalised log marginal likelihood, with respect to the population's vector."""
 
     gradient: Array
-    information: Array
-    complete: Array  # the information if everyone's parameters were known, by which EM steps
-    penalty: Array  # its part in both
-    spread: Array  # of people's scores, which is another estimate of the data's information
-    scatter: float  # the Monte Carlo variance of the gradient, as a share of the complete information
-    noise: float  # and the Monte Carlo error of the information, on the same scale
+    information: Array  # the negative Hessian
+    complete: Array  # the information that there would be if everyone's parameters were known
+    penalty: Array  # the penalty's part in both of those
+    outer_product: Array  # of people's scores, which is a second estimate of the data's information
+    # The Monte Carlo variance of the gradient and error of the information, as shares of the complete one.
+    gradient_variance: float
+    information_error: float
 
-    def of_only(self, which: Array) -> "Slopes":
+    def of_only(self, which: Array) -> "Derivatives":
         """With the rest of the vector held still."""
         square = np.ix_(which, which)
-        matrices = {
-            name: getattr(self, name)[square] for name in ("information", "complete", "penalty", "spread")
-        }
+        names = "information", "complete", "penalty", "outer_product"
+        matrices = {name: getattr(self, name)[square] for name in names}
         return self._replace(gradient=self.gradient[which], **matrices)
 
-    def covariance(self, scatter: float) -> Array:
-        """Of an estimate: its sampling error, and what a gradient with this Monte Carlo scatter adds."""
-        sampling = np.linalg.inv(information := self.definite)
-        return np.asarray(sampling + scatter * sampling @ (self.complete - information) @ sampling)
+    def covariance(self, gradient_variance: float) -> Array:
+        """Of an estimate: its sampling error, and what this much Monte Carlo error in the gradient adds."""
+        information = self.definite_information
+        sampling = np.linalg.inv(information)
+        return np.asarray(sampling + gradient_variance * sampling @ (self.complete - information) @ sampling)
 
     @property
-    def definite(self) -> Array:
-        """The information. Along axes where Monte Carlo error swamps it, the scores' spread stands in."""
+    def definite_information(self) -> Array:
+        """Along axes where Monte Carlo error swamps the information, the outer product stands in."""
         if not self.gradient.size:  # which older versions of SciPy refuse
             return self.penalty
-        shares, axes = scipy.linalg.eigh(self.information - self.penalty, self.complete)
-        second = (axes * (self.spread @ axes)).sum(axis=0) - self.scatter
-        scaled = self.complete @ axes
-        return np.asarray(
-            scaled * np.where(shares > self.noise, shares, second).clip(0) @ scaled.T + self.penalty
-        )
+        by_curvature, axes = scipy.linalg.eigh(self.information - self.penalty, self.complete)
+        by_scores = (axes * (self.outer_product @ axes)).sum(axis=0) - self.gradient_variance
+        shares = np.where(by_curvature > self.information_error, by_curvature, by_scores).clip(0)
+        scaled_axes = self.complete @ axes
+        return np.asarray(scaled_axes * shares @ scaled_axes.T + self.penalty)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,30 +118,37 @@ class Distribution:
         sd = self.sds(vector)
         return [Prior(mean[own], sd[own]) for mean, own in zip(self.means(vector), self.has, strict=True)]
 
-    def slopes(self, vector: Array, people: Sequence[Moments]) -> Slopes:
-        sd, count = self.sds(vector), self.has.shape[1]
+    def _penalty(self, vector: Array) -> tuple[Array, Array]:
+        """Its gradient and information. It is normal for intercepts and effects, and Rayleigh for SDs."""
+        count, relative_variance = self.has.shape[1], (self.sds(vector) / LIKELIEST_SD) ** 2
         curvature = np.r_[
             np.full(count, INTERCEPT_SD**-2),
-            2 * (sd / LIKELIEST_SD) ** 2,
+            2 * relative_variance,
             np.full(len(self.affected), EFFECT_SD**-2),
         ]
-        gradient, information, complete = -curvature * vector, np.diag(curvature), np.diag(curvature)
-        gradient[count : 2 * count] = 1 - (sd / LIKELIEST_SD) ** 2
-        spread, scatter = np.zeros_like(complete), float(np.mean([1 / x.ess for x in people]))
-        for whole, own, moments in zip(self._map, self.has, people, strict=True):
-            chain = (whole / np.append(sd, np.ones(count))[:, None])[np.tile(own, 2)]
-            (u, squares), one = np.split(moments.mean, 2), np.eye(own.sum())
-            known = np.block([[one, 2 * u * one], [2 * u * one, 2 * (squares + 1) * one]])
-            gradient += (score := chain.T @ moments.mean)
-            spread += np.outer(score, score)
-            information += chain.T @ (known - moments.covariance) @ chain
-            complete += chain.T * np.repeat([1, 2], own.sum()) @ chain
-        return Slopes(
-            gradient,
-            information,
-            complete,
-            np.diag(curvature),
-            spread,
-            scatter,
-            np.sqrt(self.size * scatter / len(people)),
+        gradient = -curvature * vector
+        gradient[count : 2 * count] = 1 - relative_variance
+        return gradient, np.diag(curvature)
+
+    def derivatives(self, vector: Array, people: Sequence[Moments]) -> Derivatives:
+        """If a person's u were known, their score for (mean / sd, log sd) would be (u, u² − 1)."""
+        gradient, penalty = self._penalty(vector)
+        information, complete, outer_product = penalty.copy(), penalty.copy(), np.zeros_like(penalty)
+        units = np.append(self.sds(vector), np.ones(self.has.shape[1]))[:, None]
+        for own_map, has, moments in zip(self._map, self.has, people, strict=True):
+            jacobian = (own_map / units)[np.tile(has, 2)]  # from the vector to their (mean / sd, log sd)
+            score = jacobian.T @ moments.mean  # Fisher's identity
+            gradient += score
+            outer_product += np.outer(score, score)
+
+            mean_u, mean_square_less_1 = np.split(moments.mean, 2)
+            identity = np.eye(has.sum())
+            cross = 2 * mean_u * identity
+            if_known = np.block([[identity, cross], [cross, 2 * (mean_square_less_1 + 1) * identity]])
+            information += jacobian.T @ (if_known - moments.covariance) @ jacobian  # Louis's identity
+            complete += jacobian.T * np.repeat([1, 2], has.sum()) @ jacobian  # `if_known`, expected
+        gradient_variance = float(np.mean([1 / x.ess for x in people]))
+        information_error = np.sqrt(self.size * gradient_variance / len(people))
+        return Derivatives(
+            gradient, information, complete, penalty, outer_product, gradient_variance, information_error
         )

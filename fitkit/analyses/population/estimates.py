@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import fdtrc, ndtr, ndtri, stdtr, stdtrit
 
-from fitkit.analyses.population.distribution import Slopes
+from fitkit.analyses.population.distribution import Derivatives
 from fitkit.analyses.population.fit import PopulationFit
 from fitkit.analyses.population.formulas import Column
 from fitkit.analyses.population.problem import PopulationProblem, Regression
@@ -37,25 +37,30 @@ class Estimates:
 
     @cached_property
     def _fitted(self) -> Solution:
-        slopes = self.problem.distribution.slopes(self.fit.vector, self.fit.moments)
-        return Solution(self.problem.effects, self.fit.vector, slopes.covariance(self.fit.scatter))
+        derivatives = self.problem.distribution.derivatives(self.fit.vector, self.fit.moments)
+        return Solution(
+            self.problem.effects, self.fit.vector, derivatives.covariance(self.fit.gradient_variance)
+        )
 
-    def _of_means(self, more: list[tuple[int, Column]]) -> tuple[Slopes, Array]:
-        """The slopes in the intercepts and effects if there were more effects, at 0; and their places."""
+    def _of_means(self, more: list[tuple[int, Column]]) -> tuple[Derivatives, Array]:
+        """The derivatives in the intercepts and effects, with some more effects at 0; and their places."""
         vector, count = np.append(self.fit.vector, [0] * len(more)), len(self.problem.free)
         places = np.r_[:count, 2 * count : len(vector)]
-        return self.problem.widened(more).slopes(vector, self.fit.moments).of_only(places), places
+        return self.problem.widened(more).derivatives(vector, self.fit.moments).of_only(places), places
 
     def _tried(self, regression: Regression) -> Solution:
         """One Newton step from no effect, which makes Rao's score test.
 
         Fitting every parameter's effect at once would let those that trade hide one another.
         """
-        slopes, places = self._of_means(more := [(regression.parameter, x) for x in regression.new])
+        derivatives, places = self._of_means(more := [(regression.parameter, x) for x in regression.new])
         vector = np.append(self.fit.vector, [0] * len(more))
-        vector[places] += np.linalg.inv(slopes.definite)[:, -len(more) :] @ slopes.gradient[-len(more) :]
+        vector[places] += (
+            np.linalg.inv(derivatives.definite_information)[:, -len(more) :]
+            @ derivatives.gradient[-len(more) :]
+        )
         covariance = np.zeros((len(vector), len(vector)))
-        covariance[np.ix_(places, places)] = slopes.covariance(slopes.scatter)
+        covariance[np.ix_(places, places)] = derivatives.covariance(derivatives.gradient_variance)
         return Solution([*self.problem.effects, *more], vector, covariance)
 
     @cached_property
@@ -124,7 +129,7 @@ class Estimates:
         more = [
             (k, column) for k in able if (k, *column[:2]) not in [(j, *x[:2]) for j, x in problem.effects]
         ]
-        information = self._of_means(more)[0].definite
+        information = self._of_means(more)[0].definite_information
         every, base = (
             Solution([*problem.effects, *more], np.empty(0), information),
             len(information) - len(more),

@@ -5,22 +5,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
+from fitkit.analyses.population.filters import FilterSettings, PersonEstimate, run_filters
 from fitkit.analyses.population.problem import PopulationProblem
-from fitkit.analyses.population.rounds import Round, Visit, hold
 from fitkit.arrays import Array, jackknife_error
 from fitkit.errors import FitError
 from fitkit.runs.workers import Dispatcher
 
-FILTERS = 6
-SCORING = Round("score", 60, 3500, filters=FILTERS)
+FILTERS = 6  # independent ones, whose scatter gives the Monte Carlo error
+EFFECTIVE, ALLOWED = 60, 3500  # particles in each, as in `FilterSettings`
 SETTLED = 4 / 72  # the Monte Carlo variance allowed for each person: an error of 2 in the sum for 72 people
-DOUBLINGS = 5
+DOUBLINGS = 5  # of the particles, at most
 
 
 class Evidence(NamedTuple):
     loglik: Array  # for each person
     error: Array  # its Monte Carlo error
-    visits: list[Visit]  # the last to each person
+    people: list[PersonEstimate]  # the latest of each
 
 
 def has_settled(error: Array) -> bool:
@@ -28,39 +28,51 @@ def has_settled(error: Array) -> bool:
     return bool(np.square(error).mean() <= SETTLED)
 
 
-def weigh_evidence(run: Dispatcher[PopulationProblem], vector: Array, last: list[Visit]) -> Evidence:
+def evidence_of_all_data(
+    run: Dispatcher[PopulationProblem], vector: Array, previous: list[PersonEstimate]
+) -> Evidence:
     """A few people make most of the error. Until it has settled, ever fewer get ever larger filters."""
-    visits = hold(SCORING, run, vector, last)
-    logliks = [x.logliks for x in visits]
+    problem = run.job.problem
+    people = run_filters(FilterSettings("score", EFFECTIVE, ALLOWED, filters=FILTERS), run, vector, previous)
+    logliks = [x.logliks for x in people]
     for doubling in range(1, DOUBLINGS + 1):
-        if has_settled(error := _pooled(run, logliks)[1]):
+        _, error = _pooled(problem, logliks)
+        if has_settled(error):
             break
-        size, rough = 2**doubling, np.argsort(-error, kind="stable")
-        rough = rough[: 1 + min(len(rough) // (2 * size), (error**2 > 2 * SETTLED).sum())]
-        plan = Round(f"score {doubling}", SCORING.effective * size, SCORING.most * size, filters=FILTERS)
-        for i, visit in zip(rough, hold(plan, run, vector, visits, rough), strict=True):
-            visits[i], logliks[i] = visit, np.append(logliks[i], visit.logliks)
-    return Evidence(*_pooled(run, logliks), visits)
+        factor = 2**doubling
+        affordable = len(people) // (2 * factor)  # which makes this round half as costly as the first
+        unsettled = (error**2 > 2 * SETTLED).sum()
+        roughest = np.argsort(-error, kind="stable")[: 1 + min(affordable, unsettled)]
+        settings = FilterSettings(f"score {doubling}", EFFECTIVE * factor, ALLOWED * factor, filters=FILTERS)
+        for i, estimate in zip(roughest, run_filters(settings, run, vector, people, roughest), strict=True):
+            people[i] = estimate
+            logliks[i] = np.append(logliks[i], estimate.logliks)
+    return Evidence(*_pooled(problem, logliks), people)
 
 
-def weigh_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Evidence:
-    """The same for the choices alone, under the same population."""
-    visits: list[Visit] = []
+def evidence_of_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Evidence:
+    """The same for the choices alone. Their posteriors are wider, so the proposals are found afresh."""
+    people: list[PersonEstimate] = []
     for power in (0.25, 0.5, 1):
-        visits = hold(Round(f"choices {power}", 30, 500, power, viewing=False), run, vector, visits)
-    visits = hold(Round("choices", 20, 800, filters=FILTERS, viewing=False), run, vector, visits)
-    return Evidence(*_pooled(run, [x.logliks for x in visits]), visits)
+        settings = FilterSettings(f"choices {power}", effective=30, most=500, power=power, viewing=False)
+        people = run_filters(settings, run, vector, people)
+    settings = FilterSettings("choices", effective=20, most=800, filters=FILTERS, viewing=False)
+    people = run_filters(settings, run, vector, people)
+    return Evidence(*_pooled(run.job.problem, [x.logliks for x in people]), people)
 
 
-def _pooled(run: Dispatcher[PopulationProblem], people: list[Array]) -> tuple[Array, Array]:
-    """Likelihoods are averaged, not their logs. Each later set of filters counts double."""
+def _pooled(problem: PopulationProblem, by_person: list[Array]) -> tuple[Array, Array]:
+    """Each person's log likelihood and its error, from those of their filters.
+
+    Likelihoods are averaged, not their logs. Each later set of filters counts twice as much as the last.
+    """
     rows = []
-    for person, logliks in zip(run.job.problem.people, people, strict=True):
+    for own, logliks in zip(problem.people, by_person, strict=True):
         if np.isfinite(logliks).sum() < 2:
-            raise FitError(f"it found the data of subject {person.person.name} impossible")
+            raise FitError(f"it found the data of subject {own.person.name} impossible")
         weights = 2.0 ** (np.arange(len(logliks)) // FILTERS)
-        without = weights * (1 - np.eye(len(weights)))
-        left_out = logsumexp(logliks, axis=1, b=without / without.sum(axis=1, keepdims=True))
-        rows.append((logsumexp(logliks, b=weights / weights.sum()), jackknife_error(left_out)))
+        without_each = weights * (1 - np.eye(len(weights)))
+        jackknife = logsumexp(logliks, axis=1, b=without_each / without_each.sum(axis=1, keepdims=True))
+        rows.append((logsumexp(logliks, b=weights / weights.sum()), jackknife_error(jackknife)))
     loglik, error = np.transpose(rows)
     return loglik, error

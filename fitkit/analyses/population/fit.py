@@ -8,10 +8,10 @@ import numpy as np
 
 from fitkit.analyses.population.curves import curves
 from fitkit.analyses.population.distribution import Moments
-from fitkit.analyses.population.evidence import weigh_choices, weigh_evidence
+from fitkit.analyses.population.evidence import evidence_of_all_data, evidence_of_choices
+from fitkit.analyses.population.filters import units_in_round
 from fitkit.analyses.population.problem import PopulationProblem
-from fitkit.analyses.population.rounds import units_in_round
-from fitkit.analyses.population.search import climb, count_rounds
+from fitkit.analyses.population.search import POWERS, maximise, most_steps
 from fitkit.errors import FitError, counted
 from fitkit.runs.record import Numbers, Packed, Record, Table
 from fitkit.runs.workers import Dispatcher, Job, Workers
@@ -19,8 +19,8 @@ from fitkit.runs.workers import Dispatcher, Job, Workers
 
 class PopulationFit(Record):
     vector: Numbers  # of the distribution's parameters
-    doubt: float
-    scatter: float
+    doubt: float  # these two are as in `Optimum`
+    gradient_variance: float
     loglik: Numbers  # (2, people): each one's log marginal likelihood, and its Monte Carlo error
     choices: Numbers | None  # the same for the choices alone, if viewing was fitted too
     moments: list[Moments]
@@ -34,7 +34,10 @@ def fit_populations(
     """A recovery study has no use for the curves, or for the likelihood of the choices alone."""
 
     def job(x: PopulationProblem) -> Job[PopulationProblem]:
-        units = (count_rounds(x) + 3 + 6 * (x.viewing and for_report)) * units_in_round(x)
+        rounds = len(POWERS) + most_steps(x) + 3  # scoring is worth three
+        if x.viewing and for_report:
+            rounds += 6  # for the choices alone
+        units = rounds * units_in_round(x)
         return Job(x, x.space.model, x.space.label, x.key, units, "population" if for_report else "cohorts")
 
     def announce(due: list[Job[PopulationProblem]], saved: list[PopulationFit]) -> None:
@@ -48,17 +51,19 @@ def fit_populations(
 
 
 def _fit(for_report: bool, job: Job[PopulationProblem], run: Dispatcher[PopulationProblem]) -> PopulationFit:
-    summit = climb(run)
-    loglik, error, visits = weigh_evidence(run, summit.vector, summit.visits)
+    optimum = maximise(run)
+    loglik, error, people = evidence_of_all_data(run, optimum.vector, optimum.people)
+    choices = None
+    if job.problem.viewing and for_report:
+        evidence = evidence_of_choices(run, optimum.vector)
+        choices = np.array([evidence.loglik, evidence.error])
     return PopulationFit(
-        vector=summit.vector,
-        doubt=summit.doubt,
-        scatter=summit.scatter,
+        vector=optimum.vector,
+        doubt=optimum.doubt,
+        gradient_variance=optimum.gradient_variance,
         loglik=np.array([loglik, error]),
-        choices=np.array(weigh_choices(run, summit.vector)[:2])
-        if job.problem.viewing and for_report
-        else None,
-        moments=[x.moments for x in visits],
-        places=[x.places for x in visits],
-        curves=run.last(partial(curves, summit.vector)) if for_report else None,
+        choices=choices,
+        moments=[x.moments for x in people],
+        places=[x.places for x in people],
+        curves=run.last(partial(curves, optimum.vector)) if for_report else None,
     )

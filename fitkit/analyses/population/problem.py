@@ -27,7 +27,7 @@ from fitkit.contract.parameter import Parameter
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError, counted, listed
 from fitkit.fitting.space import Space, check_names
-from fitkit.likelihood.building import pose_for_each
+from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.options import Options
 from fitkit.runs.cache import digest
@@ -129,12 +129,12 @@ class PopulationProblem:
         return self.widened([])
 
 
-def pose_population(
+def build_population_problems(
     models: Sequence[str | Model], data: Dataset, options: Options
 ) -> tuple[list[PopulationProblem], list[str]]:
     """A problem for each model, and what to say of the people who are left out."""
     formulas = read_formulas(options.effect)
-    each = pose_for_each(models, data, options.replace(per_subject=True))
+    each = build_person_problems(models, data, options)
     _check_parameters(formulas, [x.space for own in each.values() for x in own])
     everyone = [x.person for x in next(iter(each.values()))]
     names = predictors_in((x.terms for x in formulas), data.traits.headers.values() if data.traits else ())

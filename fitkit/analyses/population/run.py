@@ -8,7 +8,7 @@ import pandas as pd
 
 from fitkit.analyses.population.estimates import Estimates, Row
 from fitkit.analyses.population.fit import PopulationFit, fit_populations
-from fitkit.analyses.population.problem import pose_population
+from fitkit.analyses.population.problem import build_population_problems
 from fitkit.analyses.population.ranking import ranked
 from fitkit.analyses.population.record import COLUMNS, PopulationRecord
 from fitkit.analyses.population.result import Populations
@@ -19,6 +19,7 @@ from fitkit.data.load import Source
 from fitkit.errors import FitError
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.model_list import Named, chosen_models
+from fitkit.gaze.protocol import PREFIX
 from fitkit.options import Options, takes_options
 from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
@@ -45,7 +46,7 @@ def population(source: Source, models: Named = None, **given: Any) -> Population
 def _compared(
     models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers
 ) -> PopulationRecord:
-    problems, warnings = pose_population(models, data, options)
+    problems, warnings = build_population_problems(models, data, options)
     results = dict(zip(problems, fit_populations(problems, workers), strict=True))
     fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PopulationFit)}
     failed = {
@@ -83,7 +84,7 @@ def _compared(
             label: {
                 k: v
                 for k, v in x.problem.space.fixed.items()
-                if x.problem.viewing or not k.startswith("view_")
+                if x.problem.viewing or not k.startswith(PREFIX)
             }
             for label, x in each.items()
         },

@@ -1,8 +1,8 @@
-"""Climbing the marginal likelihood by damped Newton steps on the particles' scores.
+"""Maximises the marginal likelihood of a population, by damped Newton steps on Monte Carlo derivatives.
 
-EM would take the same scores, but it crawls along the ridges where parameters trade. Before the first step,
-some rounds see the likelihood raised to a small power, so that each person's particles can find their
-posterior.
+EM could use the same particles, but it crawls along the ridges where parameters trade. The first rounds see
+the likelihood raised to a small power and take no step, so that each person's proposal can find their
+posterior. The result is the mean of the last steps' ends, which evens out their Monte Carlo error.
 """
 
 from typing import NamedTuple
@@ -10,94 +10,139 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from fitkit.analyses.population.distribution import Derivatives
+from fitkit.analyses.population.filters import FilterSettings, PersonEstimate, run_filters
 from fitkit.analyses.population.problem import PopulationProblem
-from fitkit.analyses.population.rounds import Round, Visit, hold
 from fitkit.arrays import Array
+from fitkit.errors import FATAL, FitError
 from fitkit.runs.workers import Dispatcher
+from fitkit.simulation.failures import describe
 
-POWERS = 0.05, 0.12, 0.25, 0.5, 0.7
-SCOUTING = 0, 3, 6  # the rounds that first look for narrow peaks
+POWERS = 0.05, 0.12, 0.25, 0.5, 0.7  # of the likelihood, in the rounds before the first step
+FINDING_MODES = 0, 3, 6  # the later rounds that first look for narrow modes
 FIRST_SD = 1.7  # of each z; a population that starts narrow never finds the people who are unlike the rest
-WINDOW, WINDOWS = 6, 5  # rounds whose ends are averaged, and the usual limit on such windows
-RESTLESS = (
-    0.1  # a search that still moves by more than this a person has not settled, and gets one more window
-)
-EFFECTIVE, ALLOWED, GROWTH = 30, 1000, 1.35  # particles for each person, and their rise from window to window
-STILL = 1.0  # the search ends when two windows' averages differ by less than this in log likelihood
+WINDOW, WINDOWS = 6, 5  # the rounds whose ends are averaged, and the usual limit on such windows
+# Particles for each person: the effective number aimed at, the most allowed, and their rise in each window.
+EFFECTIVE, ALLOWED, GROWTH = 30, 1000, 1.35
+CONVERGED = 1.0  # the search ends when two windows' means differ by less than this in log likelihood
+MOVING = 0.1  # if they differ by more than this for each person, the search gets one more window
 LONGEST_STEP = 0.8  # in the population's SDs
 MOMENTUM = 0.5  # the share of the recent steps that is repeated, since noise holds back steps along a ridge
+LEAST_CURVATURE = 0.02  # assumed along a ridge, so that moving far along one does not pass for rest
 
 
-class Summit(NamedTuple):
-    vector: Array
-    visits: list[Visit]  # those of the last round
-    doubt: float  # how far it moved in its last window, in log likelihood
-    scatter: float  # the Monte Carlo variance of its gradient, as a share of the complete information
+class Optimum(NamedTuple):
+    vector: Array  # of the distribution's parameters
+    people: list[PersonEstimate]  # from the last round
+    doubt: float  # how far the search moved in its last window, in log likelihood
+    gradient_variance: float  # as in `Derivatives`, for the mean of that window
 
 
 def is_at_rest(doubt: float, people: int) -> bool:
-    return doubt <= max(RESTLESS * people, 2)
+    return doubt <= max(MOVING * people, 2)
 
 
-def count_rounds(problem: PopulationProblem) -> int:
-    """Those of a search that does not end early."""
-    return len(POWERS) + (problem.options.budget or WINDOW * (WINDOWS + 1))
+def most_steps(problem: PopulationProblem) -> int:
+    return problem.options.budget or WINDOW * (WINDOWS + 1)
 
 
-def plan_of(problem: PopulationProblem) -> list[Round]:
-    """The rounds of a search that does not end early. Without hidden randomness, particles are cheaper."""
-    allowed = ALLOWED if problem.people[0].random else 2 * ALLOWED
-    rise = GROWTH ** (np.arange(count_rounds(problem) - len(POWERS)) // WINDOW).clip(max=WINDOWS - 1)
-    warming = [Round(f"power {x}", EFFECTIVE, allowed, x) for x in POWERS]
-    return warming + [
-        Round(f"round {i}", EFFECTIVE * x, allowed * x, scouts=i in SCOUTING)
-        for i, x in enumerate(rise.tolist())
-    ]
+def maximise(run: Dispatcher[PopulationProblem]) -> Optimum:
+    problem = run.job.problem
+    allowed = ALLOWED if _is_random(problem) else 2 * ALLOWED  # without resampling, particles are cheaper
+    vector, people = _start(problem), list[PersonEstimate]()
+    for power in POWERS:
+        people = run_filters(FilterSettings(f"power {power}", EFFECTIVE, allowed, power), run, vector, people)
 
-
-def climb(run: Dispatcher[PopulationProblem]) -> Summit:
-    problem, visits, path, scatter = run.job.problem, list[Visit](), list[Array](), list[float]()
-    distribution, vector, people = problem.distribution, _start(problem), len(problem.people)
-    drift, information = np.zeros_like(vector), np.empty(0)
-    for plan in plan_of(problem):
-        visits = hold(plan, run, vector, visits)
-        if plan.power < 1:
-            continue
-        slopes = distribution.slopes(vector, [x.moments for x in visits])
-        # On axes where the complete information is 1, the information changes little from round to round.
-        inverse = np.linalg.inv(root := np.linalg.cholesky(slopes.complete))
-        latest = inverse @ slopes.information @ inverse.T
-        shares, axes = np.linalg.eigh(information := 0.6 * information + 0.4 * latest if path else latest)
-        scatter.append(slopes.scatter)
-        step = _damped(
-            axes.T @ inverse @ slopes.gradient, shares, slopes.noise / 2, LONGEST_STEP * np.sqrt(people)
+    newton = _Newton(vector, LONGEST_STEP * np.sqrt(len(problem.people)))
+    for step in range(most_steps(problem)):
+        growth = GROWTH ** min(step // WINDOW, WINDOWS - 1)
+        settings = FilterSettings(
+            f"round {step}", EFFECTIVE * growth, allowed * growth, finds_modes=step in FINDING_MODES
         )
-        step = inverse.T @ axes @ step + MOMENTUM * drift
-        drift, vector = 0.8 * drift + 0.2 * step, vector + step
-        path.append(vector)
+        people = run_filters(settings, run, newton.vector, people)
+        newton.step(problem.distribution.derivatives(newton.vector, [x.moments for x in people]))
+        if _may_stop(problem, step + 1, newton.doubt):
+            break
+    return Optimum(newton.estimate, people, newton.doubt, newton.gradient_variance)
 
-        kept = max(min(WINDOW, len(path) // 2), 1)
-        end = np.mean(path[-kept:], axis=0)
-        moved = end - np.mean(path[-2 * kept : -kept], axis=0) if path[1:] else step
-        doubt = shares.clip(0.02) @ (axes.T @ root.T @ moved) ** 2 / 2
-        if len(path) >= 2 * WINDOW and len(path) % (WINDOW // 2) == 0 and doubt < STILL:
-            break
-        if len(path) == WINDOW * WINDOWS and not problem.options.budget and is_at_rest(doubt, people):
-            break
-    return Summit(end, visits, doubt, np.mean(scatter[-kept:]) / kept)
+
+def _is_random(problem: PopulationProblem) -> bool:
+    """Finding out is the first time that the model runs, so it may fail here."""
+    try:
+        return problem.people[0].random
+    except FATAL:
+        raise
+    except Exception as error:
+        raise FitError(describe(error)) from None
+
+
+def _may_stop(problem: PopulationProblem, steps: int, doubt: float) -> bool:
+    if steps >= 2 * WINDOW and steps % (WINDOW // 2) == 0 and doubt < CONVERGED:
+        return True
+    at_usual_limit = steps == WINDOW * WINDOWS and not problem.options.budget
+    return at_usual_limit and is_at_rest(doubt, len(problem.people))
 
 
 def _start(problem: PopulationProblem) -> Array:
     """A population as wide as the ranges, drawn a little towards the model's defaults."""
     vector, count = np.zeros(problem.distribution.size), len(problem.free)
     vector[count : 2 * count] = np.log(FIRST_SD)
-    if not problem.options.is_blind:
+    if not problem.options.blind:
         vector[:count] = ndtri([0.1 + 0.8 * p.position(p.default) for p in problem.free])
     return vector
 
 
-def _damped(gradient: Array, curvature: Array, damping: float, longest: float) -> Array:
-    """Newton's step on axes that are uncorrelated, damped further if it would be too long."""
-    while np.linalg.norm(step := gradient / (curvature.clip(0) + damping)) > longest:
-        damping *= 1.3
-    return np.asarray(step)
+class _Newton:
+    """Newton's method, with damping and momentum, for derivatives that have Monte Carlo error.
+
+    It works on whitened axes, where the complete information is the identity. There the observed information
+    changes little from round to round, so it can be averaged over them.
+    """
+
+    def __init__(self, start: Array, longest_step: float) -> None:
+        self.vector, self.longest_step = start, longest_step
+        self.velocity = np.zeros_like(start)  # a running mean of the steps
+        self.information: Array | None = None  # a running mean too, on the whitened axes
+        self.path: list[Array] = []
+        self.gradient_variances: list[float] = []
+        self.doubt = np.inf
+
+    def step(self, derivatives: Derivatives) -> None:
+        root = np.linalg.cholesky(derivatives.complete)
+        whiten = np.linalg.inv(root)
+        latest = whiten @ derivatives.information @ whiten.T
+        self.information = latest if self.information is None else 0.6 * self.information + 0.4 * latest
+        curvature, axes = np.linalg.eigh(self.information)
+
+        gradient = axes.T @ whiten @ derivatives.gradient
+        along_axes = self._damped(gradient, curvature, damping=derivatives.information_error / 2)
+        step = whiten.T @ axes @ along_axes + MOMENTUM * self.velocity
+        self.velocity = 0.8 * self.velocity + 0.2 * step
+        self.vector = self.vector + step
+        self.path.append(self.vector)
+        self.gradient_variances.append(derivatives.gradient_variance)
+
+        moved = step
+        if len(self.path) > 1:
+            moved = self.estimate - np.mean(self.path[-2 * self._window : -self._window], axis=0)
+        self.doubt = curvature.clip(LEAST_CURVATURE) @ (axes.T @ root.T @ moved) ** 2 / 2
+
+    def _damped(self, gradient: Array, curvature: Array, damping: float) -> Array:
+        """Levenberg's step on uncorrelated axes, damped further until it is short enough."""
+        while True:
+            step: Array = gradient / (curvature.clip(0) + damping)
+            if not np.linalg.norm(step) > self.longest_step:
+                return step
+            damping *= 1.3
+
+    @property
+    def _window(self) -> int:
+        return max(min(WINDOW, len(self.path) // 2), 1)
+
+    @property
+    def estimate(self) -> Array:
+        return np.asarray(np.mean(self.path[-self._window :], axis=0))
+
+    @property
+    def gradient_variance(self) -> float:
+        return float(np.mean(self.gradient_variances[-self._window :]) / self._window)

@@ -14,6 +14,7 @@ from fitkit.analyses.recovery.true_values import Truth, stated_values
 from fitkit.errors import FitError, counted
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.space import Space
+from fitkit.runs.timing import time_for
 from fitkit.simulation.trials import check_count
 from fitkit.version import VERSION
 
@@ -22,9 +23,10 @@ FEWEST = 4  # pairs for a correlation
 
 def recover_by(route: RecoveryRoute, source: str, at: str, truth: Truth) -> RecoveryRecord:
     for size in route.sizes:
-        check_count(route.lab.experiment, size)
-    stated, (count, time), fits, values = stated_values(route.spaces, truth), route.cost(), [], []
-    effects = []
+        check_count(route.simulator.experiment, size)
+    stated, (count, work) = stated_values(route.spaces, truth), route.cost()
+    time = time_for(work, route.simulator.options.jobs)
+    fits, values, effects = [], [], []
     print(f"Recovery takes up to {counted(count, 'fit')}, in roughly {time}", file=sys.stderr)
     for space in route.spaces:
         for size in route.sizes:
@@ -50,8 +52,8 @@ def recover_by(route: RecoveryRoute, source: str, at: str, truth: Truth) -> Reco
         ranges={space.label: {p.name: Range.of(p) for p in space.free} for space in route.spaces},
         version=VERSION,
         about={space.label: AboutModel.of(space.model) for space in route.spaces},
-        data=AboutData.of(route.lab.experiment.dataset),
-        route=route.lab.options.route,
+        data=AboutData.of(route.simulator.experiment.dataset),
+        route=route.simulator.options.route,
         effects=pd.DataFrame(effects) if effects else None,
         cut_short=_cut_short(route),
     )
@@ -61,7 +63,7 @@ def _cut_short(route: RecoveryRoute) -> bool:
     """Only a group's search has a least budget. For single people, any that was set may be too small."""
     if problems := getattr(route, "problems", None):
         return any(SearchPlan.of(problem).cut_short for problem in problems)
-    return bool(route.lab.options.budget)
+    return bool(route.simulator.options.budget)
 
 
 def _accuracy(values: pd.DataFrame, spaces: Sequence[Space]) -> pd.DataFrame:

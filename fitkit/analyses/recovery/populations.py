@@ -1,7 +1,6 @@
 """The recovery of populations: whether a design can tell models apart, and find an effect of a given size."""
 
 import logging
-import timeit
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property, partial
@@ -14,26 +13,25 @@ from fitkit.analyses.population.estimates import Estimates
 from fitkit.analyses.population.fit import PopulationFit, fit_populations
 from fitkit.analyses.population.formulas import CONDITION, predictor_table, predictors_in, read_formulas
 from fitkit.analyses.population.particles.integral import integrate, stage_lengths
-from fitkit.analyses.population.particles.proposal import Guess
-from fitkit.analyses.population.problem import PopulationProblem, pose_population
+from fitkit.analyses.population.particles.proposal import LikelihoodApproximation
+from fitkit.analyses.population.problem import PopulationProblem, build_population_problems
 from fitkit.analyses.population.ranking import ranked
-from fitkit.analyses.recovery.problem import USUAL_N, Contender, Contests, lab_for
+from fitkit.analyses.recovery.problem import USUAL_N, Contender, Contests, simulator_for
 from fitkit.analyses.recovery.true_values import sampled
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
 from fitkit.errors import InputError, quietly, successes, unknown
-from fitkit.fitting.space import LAPSE, PRECISION, Space
+from fitkit.fitting.space import LAPSE, Space
+from fitkit.gaze.protocol import PRECISION
 from fitkit.likelihood.building import uses_viewing
-from fitkit.likelihood.simulated import Crowd
 from fitkit.options import Options
-from fitkit.runs.progress import duration
+from fitkit.runs.timing import Work
 from fitkit.runs.workers import Workers
 from fitkit.simd.streams import random_key, uniform
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.trials import trials_of
-from fitkit.simulation.viewing import LINK
 
 USUAL_SD = 0.4  # of each z between people, where there are no data to fit it to
 # For each person in a whole fit, by whether it has viewing or hidden randomness.
@@ -49,7 +47,7 @@ class WholePopulations:
         sizes: list[int], fitted: bool, cohorts: int, effect_size: float,
     ) -> None:  # fmt: skip
         self.options, viewing = options, uses_viewing(data, options)
-        self.lab, self.spaces = lab_for(models, data, options.replace(per_subject=True), viewing)
+        self.simulator, self.spaces = simulator_for(models, data, options, viewing)
         self.sizes = sizes or [len(data.subjects) // len(data.conditions) or USUAL_N]
         self.parts = ["error", "viewing"][: 1 + viewing]
         self.models, self.data, self.workers, self.fitted = models, data, workers, fitted
@@ -92,47 +90,41 @@ class WholePopulations:
         """Every model's problem on people with these z, of shape (people, free parameters)."""
         who, predictors = self._people(size)
         cohort = Cohort(
-            self.lab.experiment, who, uniform(random_key(self.options.seed, *name), np.arange(len(who)))
+            self.simulator.experiment, who, uniform(random_key(self.options.seed, *name), np.arange(len(who)))
         )
-        crowd = Crowd.of(space, cohort, space.at_each(ndtr(np.broadcast_to(z, (len(who), len(space.free))))))
-        table = trials_of(cohort, crowd, self.lab.options, self.lab.precision)
+        agent = space.agent_for_each(
+            cohort.stream, space.at_each(ndtr(np.broadcast_to(z, (len(who), len(space.free)))))
+        )
+        table = trials_of(cohort, agent, self.simulator.options, self.simulator.precision)
         person = table["subject"].str.removeprefix("sim").astype(int).to_numpy() - 1
         with quietly():
             data = load(
                 table.assign(**{str(x): values.to_numpy()[person] for x, values in predictors.items()})
             )
-            return pose_population(self.models, data, self.options.blind(*name))[0]
+            return build_population_problems(self.models, data, self.options.blinded(*name))[0]
 
     @cached_property
     def _pilots(self) -> dict[int, list[PopulationProblem]]:
         """At each size. They check the formulas, and show what each effect multiplies."""
         return {n: self._simulated(self.spaces[0], n, _z(self.spaces[0], {}), "pilot") for n in self.sizes}
 
-    def cost(self) -> tuple[int, str]:
-        seconds, fits = 0.0, self.cohorts * len(self.spaces)
+    def cost(self) -> tuple[int, list[Work]]:
+        fits, work = self.cohorts * len(self.spaces), []
         for problem in (x for own in self._pilots.values() for x in own):
-            person, prior = (
-                problem.people[0],
-                problem.distribution.priors(np.zeros(problem.distribution.size))[0],
-            )
+            person = problem.people[0]
+            prior = problem.distribution.priors(np.zeros(problem.distribution.size))[0]
+            proposal = LikelihoodApproximation.flat(len(prior.sd)).proposal(prior)
             once = partial(
-                integrate,
-                person,
-                prior,
-                Guess.flat(len(prior.sd)).peaks(prior),
-                [1000] * len(stage_lengths(person)),
-                person.rng(),
+                integrate, person, prior, proposal, [1000] * len(stage_lengths(person)), person.rng()
             )
             particles = PARTICLES[person.random or person.viewing] * problem.effort * len(problem.people)
-            seconds += min(timeit.repeat(once, number=1, repeat=2)) * particles / 1000
-        return (fits * len(self.sizes) + self.fitted) * len(self.spaces), duration(
-            fits * seconds, self.options.jobs
-        )
+            work.append(Work(once, fits * particles / 1000))
+        return (fits * len(self.sizes) + self.fitted) * len(self.spaces), work
 
     @cached_property
     def _real(self) -> dict[str, dict[str, tuple[float, float]]]:
         """Each parameter's mean and SD of z in the real people, with no effects."""
-        problems = pose_population(self.models, self.data, self.options.replace(effect=()))[0]
+        problems = build_population_problems(self.models, self.data, self.options.replace(effect=()))[0]
         fits = zip(problems, successes(fit_populations(problems, self.workers)), strict=True)
         return {
             x.space.label: {y["parameter"]: (y["z_mean"], y["z_sd"]) for y in Estimates(x, fit).parameters()}
@@ -149,12 +141,16 @@ class WholePopulations:
         usual = {
             p.name: p.default
             for p in space.free
-            if p.name in (LAPSE.name, space.model.lapse, *(x.name for x in LINK))
+            if p.name in (LAPSE.name, space.model.lapse, *(x.name for x in space.gaze.link))
         }
         usual |= (
-            {PRECISION: self.lab.precision} if self.lab.precision and PRECISION in space.parameters else {}
+            {PRECISION: self.simulator.precision}
+            if self.simulator.precision and PRECISION in space.parameters
+            else {}
         )
-        return _z(space, sampled(self.lab, space, usual | stated, number)), np.full(len(space.free), USUAL_SD)
+        return _z(space, sampled(self.simulator, space, usual | stated, number)), np.full(
+            len(space.free), USUAL_SD
+        )
 
     def _effects(self, space: Space, size: int, sd: Array) -> tuple[Array, list[float]]:
         """What the effects add to each person's z, and the true value of each coefficient."""

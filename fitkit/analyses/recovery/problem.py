@@ -10,16 +10,17 @@ from fitkit.fitting.space import Space
 from fitkit.fitting.verdict import Verdict
 from fitkit.measures.experiment import Experiment
 from fitkit.options import Options
-from fitkit.simulation.trials import Lab, usual_precision
+from fitkit.runs.timing import Work
+from fitkit.simulation.trials import Simulator, usual_precision
 
 
-def lab_for(
+def simulator_for(
     models: Sequence[str | Model], data: Dataset, options: Options, viewing: bool
-) -> tuple[Lab, list[Space]]:
+) -> tuple[Simulator, list[Space]]:
     experiment = Experiment.of(data, options)
     spaces = spaces_of(models, data, experiment.design, options, viewing)
     precision = (spaces[0].precision or usual_precision(experiment)) if viewing else None
-    return Lab(experiment, options, precision), spaces
+    return Simulator(experiment, options, precision), spaces
 
 
 USUAL_N = 20  # people a condition, where the source does not say
@@ -39,14 +40,14 @@ class RecoveryRoute(Protocol):
     """What differs between recovering fits to groups and fits to single people."""
 
     unit: str  # what is fitted
-    lab: Lab
+    simulator: Simulator
     spaces: list[Space]
     sizes: list[int]
     parts: list[str]
     precision: float | None  # of viewing, where all the simulated people have the same
 
-    def cost(self) -> tuple[int, str]:
-        """The most fits that it takes, and roughly how long."""
+    def cost(self) -> tuple[int, list[Work]]:
+        """The most fits that it takes, and the work in them."""
 
     def contests(
         self, space: Space, size: int, stated: dict[str, float]

@@ -12,7 +12,7 @@ from fitkit.simd.streams import random_key, uniforms
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import failures_named
 from fitkit.simulation.learners import Needs, measure_learners
-from fitkit.simulation.trials import Lab
+from fitkit.simulation.trials import Simulator
 
 Truth = Mapping[str, float | str | Mapping[str, float | str]]
 DRAWS = 40  # tries to find parameters at which the model learns
@@ -34,11 +34,11 @@ def stated_values(spaces: Sequence[Space], truth: Truth) -> dict[str, dict[str, 
     return given
 
 
-def sampled(lab: Lab, space: Space, stated: dict[str, float], number: int) -> dict[str, float]:
+def sampled(simulator: Simulator, space: Space, stated: dict[str, float], number: int) -> dict[str, float]:
     """Uniform over the search's ranges, and drawn again if the model fails to learn with them."""
-    name = lab.options.seed, "truth", space.label, number
-    cohort, errors = Cohort.of(lab.experiment, 16, *name, exactly=True), []
-    batches, guessing = list(cohort.batches()), 1 - 1 / len(lab.experiment.dataset.categories)
+    name = simulator.options.seed, "truth", space.label, number
+    cohort, errors = Cohort.of(simulator.experiment, 16, *name, exactly=True), []
+    batches, guessing = list(cohort.batches()), 1 - 1 / len(simulator.experiment.dataset.categories)
     for position in uniforms(np.array([random_key(*name)]), DRAWS, len(space.free))[..., 0]:
         agent = space.agent(values := space.at(position) | stated)
         with suppress(FitError), failures_named(agent):

@@ -1,11 +1,10 @@
 """One person's most likely parameters, and their score on random numbers that the search never saw."""
 
 import logging
-import timeit
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy
@@ -15,35 +14,25 @@ from fitkit.arrays import Array, jackknife_error
 from fitkit.errors import FATAL, FitError, counted
 from fitkit.likelihood.filtering import Filtered, slices_of
 from fitkit.likelihood.problem import PersonProblem
-from fitkit.optimize.evolution import GENERATION, Evolution
+from fitkit.optimize.evolution import GENERATION, Evolution, Stage
 from fitkit.optimize.named import optimizer_named
-from fitkit.runs.progress import duration
 from fitkit.runs.record import Numbers, Record
+from fitkit.runs.timing import Work
 from fitkit.runs.workers import Job, Workers
 from fitkit.simd.streams import uniform
 from fitkit.simulation.failures import describe
 
-SCREENED, STEP = 512, 0.15
+SCREENED, STEP = 512, 0.15  # the points that are tried first, and the first step from the best of them
+FINALISTS = 8  # the latest candidates of a race, which are compared once more with many particles
 FILTERS, MORE_PARTICLES = 10, 10  # independent filters in a score, and their size as a multiple of --learners
 FEWEST_EFFECTIVE, LARGEST_ERROR = 10, 0.5  # particles, and in a log likelihood; else a filter is degenerate
-ENLARGED = (
-    1,
-    4,
-    16,
-)  # the factors on a score's particles, tried in turn while its filters are degenerate
+ENLARGED = 1, 4, 16  # the factors on a score's particles, tried in turn while its filters are degenerate
 EVALUATIONS = 200  # for each parameter, with the optimizers that take one point at a time
 
 
-class Generations(NamedTuple):
-    """One stage of a race between runs of CMA-ES."""
-
-    runs: int
-    generations: int
-    particles: float = 1  # as a multiple of --learners
-
-
-EXACT = Generations(32, 20), Generations(8, 30), Generations(2, 70)
-NOISY = Generations(14, 14, 0.2), Generations(4, 24, 0.6), Generations(1, 28, 2)
+# The races of CMA-ES, without hidden randomness and with it. An effort is a multiple of --learners.
+EXACT = Stage(32, 20), Stage(8, 30), Stage(2, 70)
+NOISY = Stage(14, 14, 0.2), Stage(4, 24, 0.6), Stage(1, 28, 2)
 
 
 class PersonFit(Record):
@@ -72,11 +61,11 @@ def fit_person(problem: PersonProblem) -> PersonFit:
     return PersonFit(params=values, evaluations=evaluations, held_out=held_out, **scored)
 
 
-def _cost(stages: Sequence[Generations]) -> int:
+def _cost(stages: Sequence[Stage]) -> int:
     return GENERATION * sum(stage.runs * stage.generations for stage in stages)
 
 
-def stages_of(problem: PersonProblem) -> list[Generations]:
+def stages_of(problem: PersonProblem) -> list[Stage]:
     stages, budget = NOISY if problem.random else EXACT, problem.options.budget
     scale = budget / (SCREENED + _cost(stages)) if budget else 1
     return [stage._replace(generations=int(stage.generations * scale)) for stage in stages]
@@ -101,20 +90,11 @@ def _search(problem: PersonProblem) -> tuple[dict[str, float], int]:
         return -problem.loglik(points, particles * options.learners, "search", next(calls))
 
     points = scipy.stats.qmc.Sobol(size, seed=rng).random_base2((screened - 1).bit_length())[:screened]
-    if not options.is_blind:
+    if not options.blind:
         points[0] = [p.position(p.default) for p in problem.space.free]
-    points = points[np.argsort(costs(points, stages[0].particles), kind="stable")]
-    evolution, finalists = Evolution(points[: stages[0].runs], STEP, rng), [points[:1]]
-    for stage in stages:
-        evolution.keep(stage.runs)
-        for _ in range(stage.generations):
-            generation = evolution.ask()
-            evolution.tell(
-                found := costs(generation.reshape(-1, size), stage.particles).reshape(-1, GENERATION)
-            )
-        if stage.generations:
-            finalists += [evolution.centre.clip(0, 1), generation.reshape(-1, size)[None, found.argmin()]]
-    points = np.concatenate(finalists)[-8:]
+    points = points[np.argsort(costs(points, stages[0].effort), kind="stable")]
+    finalists = Evolution(points[: stages[0].runs], STEP, rng).race(stages, costs)
+    points = np.concatenate([points[:1], *finalists])[-FINALISTS:]
     return problem.space.at(points[costs(points, MORE_PARTICLES).argmin()]), screened + _cost(stages)
 
 
@@ -203,17 +183,11 @@ def _held_out(problem: PersonProblem, blocks: int) -> tuple[float, float] | None
     return choices, viewing
 
 
-def time_for_people(problems: Sequence[PersonProblem], people: int) -> str:
-    """The time to fit this many people, each like the one in these problems, with each of their models."""
-    seconds = 0.0
-    for problem in problems:
-        points = problem.rng("cost").random((4 * GENERATION, len(problem.space.free)))
-        once = min(
-            timeit.repeat(partial(problem.loglik, points, problem.options.learners), number=1, repeat=2)
-        )
-        calls = sum(stage.runs * stage.generations * stage.particles for stage in stages_of(problem)) / 4
-        seconds += once * calls
-    return duration(people * seconds, problems[0].options.jobs)
+def work_for(problem: PersonProblem, people: int) -> Work:
+    """That of fitting this many people, each like the one in this problem."""
+    points = problem.rng("cost").random((4 * GENERATION, len(problem.space.free)))
+    generations = sum(stage.runs * stage.generations * stage.effort for stage in stages_of(problem))
+    return Work(partial(problem.loglik, points, problem.options.learners), people * generations / 4)
 
 
 def fit_people(

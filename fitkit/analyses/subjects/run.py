@@ -18,7 +18,7 @@ from fitkit.errors import FitError, InputError, listed
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.model_list import Named, chosen_models
 from fitkit.fitting.space import at_bound
-from fitkit.likelihood.building import pose_for_each
+from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.guessing import GUESSING
 from fitkit.likelihood.participant import FEW_TRIALS
 from fitkit.likelihood.problem import PersonProblem
@@ -59,7 +59,7 @@ def per_subject(source: Source, models: Named = None, *, guessing: bool = True, 
 def compare_subjects(
     models: Sequence[str | Model], data: Dataset, options: Options, workers: Workers, guessing: bool
 ) -> SubjectsRecord:
-    problems = pose_for_each(models, data, options, guessing)
+    problems = build_person_problems(models, data, options, guessing)
     _check(next(iter(problems.values())), options)
     results = fit_people([problem for own in problems.values() for problem in own], workers)
     fits = {problem: fit for problem, fit in results.items() if isinstance(fit, PersonFit)}

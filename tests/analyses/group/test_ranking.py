@@ -5,7 +5,7 @@ import pytest
 
 import fitkit
 from fitkit.analyses.group.fit import fit_each
-from fitkit.analyses.group.problem import pose
+from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.ranking import ranked
 from fitkit.models.registry import MODELS
 from fitkit.options import Options
@@ -38,7 +38,7 @@ def test_a_clear_winner_is_named():
 
 def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
     data = fitkit.load(trials)
-    problems = pose(
+    problems = build_problems(
         [toy(), toy("chance", lambda _, p: 0 * p + 0.5)], data, Options(set={"rate": 0.3} | LINK, learners=1)
     )
     workers = Workers(Options(jobs=1))

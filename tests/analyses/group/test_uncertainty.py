@@ -66,7 +66,10 @@ def test_small_calibration():
 
 
 def test_resampling_keeps_subjects_whole_and_groups_their_size(trials):
-    data = fitkit.load(pd.concat([trials, trials[trials["condition"] == "easy"].assign(condition="again")]))
+    data = fitkit.load(
+        pd.concat([trials, trials[trials["condition"] == "easy"].assign(condition="again")]),
+        accept=["copied-session"],
+    )
     for sample in resampled(data, 20, np.random.default_rng(0)):
         assert np.bincount(data.condition[sample]).tolist() == np.bincount(data.condition).tolist()
         drawn = {
@@ -126,6 +129,7 @@ def test_few_people_without_variance_leave_no_nan(trials, people):
     perfect = trials[trials["subject"].isin(trials["subject"].unique()[:people])].assign(
         response=lambda x: x["category"], view_dim1=1, view_dim2=1, view_dim3=1
     )
+    perfect = fitkit.load(perfect, accept=["no-errors"])
     result = fitkit.compare(perfect, [toy(), toy("other")], set={"rate": 0.3} | LINK, learners=1, out="run")
     assert not re.search(r"\b(nan|NaN|inf|None)\b(?!\.)", visible())
     assert ("too few people" in result.finding) == (people < 6)

@@ -16,7 +16,7 @@ from fitkit.analyses.group.uncertainty.linear import bounded_least_squares
 from fitkit.fitting.verdict import for_choosing
 from tests.examples import ALCOVE, LINK, QUICK, made_up_trials, study, toy
 
-BUNDLED = Path(__file__).parents[2] / "human_data"
+BUNDLED = Path(__file__).parents[3] / "human_data"
 ERRORS = {"targets": ["error"], "learners": 4, "budget": 150, "jobs": 1}
 
 
@@ -76,9 +76,10 @@ def test_a_model_that_misses_is_inadequate_and_the_misses_are_named(nested):
         (True, "best"),
         (False, "worse"),
     ]
-    assert "Only saturated is within sampling error" in nested.finding
+    assert "it is within sampling error of the data. That is true of no other model." in nested.finding
     alone = fitkit.compare(EASY, [levels("flat", "a")], **ERRORS)
-    assert "not within sampling error of the data: it misses the error curves of easy" in alone.finding
+    assert "It is not within sampling error of the data" in alone.finding
+    assert "misses the error curves of easy" in alone.finding
 
 
 def test_parameters_that_trade_are_not_determined():
@@ -104,7 +105,7 @@ def test_a_flexible_model_with_the_lower_sse_can_lose():
         ["saturated", "flat"],
         ["flat", "saturated"],
     )
-    assert "by SSE alone, saturated would lead" in result.finding
+    assert "by misfit alone, saturated would lead" in result.finding
 
 
 def test_the_winner_is_tried_without_each_condition(trials):

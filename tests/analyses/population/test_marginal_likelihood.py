@@ -12,7 +12,7 @@ from scipy.stats import t as student
 
 import fitkit
 from fitkit.analyses.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD
-from fitkit.likelihood.building import pose_for_each
+from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.problem import MOST_BYTES
 from tests.examples import ALCOVE, COIN, coin_trials
 
@@ -98,7 +98,7 @@ def test_alcove_with_viewing_against_quadrature():
     data, row = fitkit.load(table), result.table.iloc[0]
     for name, targets in (("log_likelihood", ["error", "viewing"]), ("choices", ["error"])):
         options = data.study.fit.overridden(per_subject=True, set=fixed, targets=targets)
-        people = pose_for_each(["alcove"], data, options)["alcove"]
+        people = build_person_problems(["alcove"], data, options)["alcove"]
         exact = sum(logsumexp(x.loglik(places, 1), b=weights / weights.sum()) for x in people)
         assert abs(row[name] - exact) < 3 * row[f"{name}_se"] < 0.7
     assert row["choices"] + row["viewing"] == pytest.approx(row["log_likelihood"])
@@ -154,7 +154,8 @@ def test_with_nothing_free_it_is_the_plain_likelihood():
 @pytest.mark.parametrize("lapse", [0, 2e-9])
 def test_a_run_of_very_unlikely_answers_does_not_underflow(lapse):
     table = coin_trials(5).assign(response="A")
-    row = fitkit.population(table, COIN, set={"lapse": lapse, "bias": 1e-40}, jobs=1).table.iloc[0]
+    data = fitkit.load(table, accept=["outcome-as-dimension"])
+    row = fitkit.population(data, COIN, set={"lapse": lapse, "bias": 1e-40}, jobs=1).table.iloc[0]
     assert row["log_likelihood"] == pytest.approx(len(table) * np.log(1e-40 + lapse / 2))
 
 
@@ -164,5 +165,12 @@ def test_the_room_for_particles_allows_for_a_state_that_grows():
         return COIN.advance(learners, state, trials)
 
     data, model = fitkit.load(coin_trials(5, trials=32)), replace(COIN, advance=advance)
-    person = pose_for_each([model], data, data.study.fit.overridden(per_subject=True))["coin"][0]
+    person = build_person_problems([model], data, data.study.fit.overridden(per_subject=True))["coin"][0]
     assert person.room == pytest.approx(MOST_BYTES / (8 * 1024 * 32), abs=1)
+
+
+def test_a_broken_model_fails_without_stopping_the_others():
+    broken = replace(COIN, name="broken", advance=lambda *_: 1 / 0)
+    result = fitkit.population(coin_trials(5), [broken, COIN], set={"lapse": 0, "bias": 0.7}, jobs=1)
+    assert (list(result.table["model"]), list(result.failed)) == (["coin"], ["broken"])
+    assert "ZeroDivisionError" in result.failed["broken"]

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.analyses.population import evidence, rounds
+from fitkit.analyses.population import evidence
+from fitkit.analyses.population import filters as rounds
 from fitkit.analyses.population.formulas import regressors
 from tests.examples import COIN, coin_trials, study
 
@@ -96,7 +97,7 @@ def test_a_close_verdict_with_viewing_asks_for_another_seed(viewing, low, warned
     record = fitkit.population(coin_trials(24), [EVEN, COIN], **QUICK)._record
     ranking = record.ranking.assign(viewing=viewing, low=[np.nan, low])
     finding = fitkit.Populations(record.model_copy(update={"ranking": ranking})).finding
-    assert ("Another --seed could undo the verdict on even." in finding) == warned
+    assert ("The verdict on even is so close that the luck of the search could undo it." in finding) == warned
 
 
 def test_a_model_that_has_not_settled_gets_more_particles_and_is_never_worse(monkeypatch):
@@ -251,7 +252,9 @@ def test_the_everyday_functions_of_r_give_the_columns_that_r_gives():
 
 
 def test_people_may_do_two_tasks_when_the_study_names_the_condition_column():
-    table = pd.concat([coin_trials(12).assign(task=name) for name in ("first", "second")])
+    table = pd.concat(
+        [coin_trials(12, trials=n).assign(task=name) for n, name in ((32, "first"), (24, "second"))]
+    )
     source = study('[columns]\ncondition = "task"', table)
     result = fitkit.population(source, COIN, effect="bias ~ age", **QUICK | {"budget": 2})
     assert set(result.people["condition"]) == {"first + second"}

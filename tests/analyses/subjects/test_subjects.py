@@ -119,7 +119,7 @@ def test_nobody_gets_a_best_model_that_a_degenerate_filter_could_overturn(trials
     table = record.table.assign(bic=[30.0, 20] * 6, loglik_doubt=[6.0, 0] * 2 + [4.0, 0] * 4)
     result = fitkit.SubjectFits(record.model_copy(update={"table": table}))
     assert result.selection["best_by_bic"].sum() == 4
-    assert "This leaves out 2 people" in result.finding
+    assert "This leaves out 2 participants" in result.finding
 
 
 def test_the_first_category_is_the_same_for_everyone_on_every_route(trials):

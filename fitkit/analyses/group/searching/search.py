@@ -174,7 +174,7 @@ class Search:
     def _scattered(self, hints: Sequence[Array]) -> Array:
         """The hints and the model's defaults, then Sobol points."""
         free, count = self.problem.space.free, self.plan.screened
-        defaults = [[p.position(p.default) for p in free]] * (not self.problem.options.is_blind)
+        defaults = [] if self.problem.options.blind else [[p.position(p.default) for p in free]]
         sobol = scipy.stats.qmc.Sobol(len(free), seed=seed_for(self.problem, "screen"))
         return np.vstack([*hints, *defaults, sobol.random_base2(count.bit_length())])[:count]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fitkit.analyses.group.fit import refit
 from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.problem import Problem, posed_on
+from fitkit.analyses.group.problem import Problem, problems_on
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.data.subsets import resampled, subset
 from fitkit.errors import InputError
@@ -41,7 +41,7 @@ def parameter_intervals(
     for i in range(options.bootstrap):
         if data.behaviour:
             sample = resampled(data, 1, np.random.default_rng([options.seed, 4, i]))[0]
-            resamples += posed_on(problems, subset(data, sample))
+            resamples += problems_on(problems, subset(data, sample))
         else:
             shifted = observed.shifted(deviations[i % len(deviations)])
             resamples += [replace(problem, observed=shifted) for problem in problems]

@@ -10,7 +10,7 @@ import pandas as pd
 from fitkit.analyses.group.fit import refit
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.observations import Observations
-from fitkit.analyses.group.problem import Problem, posed_on
+from fitkit.analyses.group.problem import Problem, problems_on
 from fitkit.analyses.group.record import PEOPLE
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
@@ -68,7 +68,7 @@ def held_out(
     """A row for each split and model that could be fitted and scored."""
     data, training, testing = problems[0].observed.experiment.dataset, [], []
     for name, split in splits.items():
-        for train, test in zip(*(posed_on(problems, subset(data, x)) for x in split), strict=True):
+        for train, test in zip(*(problems_on(problems, subset(data, x)) for x in split), strict=True):
             if unseen := _own_parameters(test, train):
                 why = f"has parameters of its own for it: {listed(unseen, 3)}"
                 logging.getLogger("fitkit").warning(f"{test.space.label} cannot predict {name[0]}. It {why}.")

@@ -20,11 +20,11 @@ STEPS = 0.05, 0.15, 0.4, 1
 VISIBLE = 0.01  # of the SSE: a change in the measures whose square is as large as this needs no longer step
 
 
-class Slopes(Record):
+class Jacobian(Record):
     twice: Numbers  # (2, weighted measures, free parameters), from two cohorts, for a whole range's change
 
 
-def slopes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: Workers) -> list[Slopes]:
+def jacobians_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: Workers) -> list[Jacobian]:
     found = dict(zip(problems, fits, strict=True))
     jobs = [
         Job(x, x.space.model, x.space.label, digest(fit.hash, fit.params), 2, "slopes")
@@ -34,12 +34,12 @@ def slopes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: W
         workers.complete(
             jobs,
             lambda job, run: run.last(partial(_slopes, found[job.problem].params, found[job.problem].sse)),
-            Slopes,
+            Jacobian,
         )
     )
 
 
-def _slopes(params: Mapping[str, float], sse: float, problem: Problem) -> Slopes:
+def _slopes(params: Mapping[str, float], sse: float, problem: Problem) -> Jacobian:
     """By central differences on common random numbers. Where the model fails on one side, from the other."""
     free, observed = problem.space.free, problem.observed
     misfits = [Misfit(problem, cohort_size(problem), "slopes", i, single=True) for i in range(2 * bool(free))]
@@ -57,4 +57,4 @@ def _slopes(params: Mapping[str, float], sse: float, problem: Problem) -> Slopes
                 slopes[..., i] = (change := high[1] - low[1]) / width
                 if change[0] @ change[1] >= VISIBLE * sse:  # noise cancels in this product
                     break
-    return Slopes(twice=slopes)
+    return Jacobian(twice=slopes)

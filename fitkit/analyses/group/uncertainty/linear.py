@@ -15,7 +15,7 @@ import scipy
 
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.problem import Problem
-from fitkit.analyses.group.uncertainty.jacobian import slopes_of
+from fitkit.analyses.group.uncertainty.jacobian import jacobians_of
 from fitkit.analyses.group.uncertainty.sampling import Sampling
 from fitkit.arrays import Array
 from fitkit.contract.parameter import Parameter
@@ -126,5 +126,5 @@ def bounded_least_squares(matrix: Array, targets: Array, low: Array, high: Array
 def linear_refits(
     problems: Sequence[Problem], fits: Sequence[FitRecord], sampling: Sampling, workers: Workers
 ) -> list[LinearRefits]:
-    each = zip(problems, fits, slopes_of(problems, fits, workers), strict=True)
+    each = zip(problems, fits, jacobians_of(problems, fits, workers), strict=True)
     return [LinearRefits(fit, problem.space.free, slopes.twice, sampling) for problem, fit, slopes in each]

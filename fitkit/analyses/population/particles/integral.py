@@ -2,9 +2,9 @@
 
 A parameter's place in its range is Φ(z), and the population gives each z a normal distribution. A particle is
 a learner with its own z. Few particles from the population would land where this person's data point, so most
-come from a guess at their posterior, and importance weights put that right. Those weights come in bit by bit
-as the trials go by: taken at the start they would undo the guess, and at the end the data would count twice
-in every resampling.
+come from a proposal near their posterior, and importance weights put that right. Those weights come in bit by
+bit as the trials go by: taken at the start they would undo the proposal, and at the end the data would count
+twice in every resampling.
 """
 
 from collections.abc import Sequence
@@ -15,22 +15,25 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.special import ndtr
 
-from fitkit.analyses.population.particles.proposal import Peaks, Prior
+from fitkit.analyses.population.particles.proposal import Prior, Proposal
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners
-from fitkit.likelihood.filtering import SLICE, Followers, Particles, learners_of, offspring
+from fitkit.likelihood.filtering import SLICE
+from fitkit.likelihood.particles import Particles, learners_of
 from fitkit.likelihood.problem import PersonProblem
+from fitkit.likelihood.weights import Weights, offspring
 
 SLICE_CELLS = 2**17  # trials × particles in one call of a model that is never resampled
+NEGLIGIBLE = 1e-5  # of the mean weight: lighter draws are not kept
 
 
-class Sample(NamedTuple):
+class PosteriorSample(NamedTuple):
     """Weighted draws from a person's posterior."""
 
     loglik: float  # an estimate whose exponential is unbiased
-    u: Array  # (draws, free parameters)
+    u: Array  # (draws, free parameters), each as (z − mean) / sd
     weights: Array  # which sum to 1
-    difficulty: Array  # for each stage: its part in the variance of `loglik`, times its particles
+    unit_variance: Array  # for each stage: what it adds to the variance of `loglik`, times its particles
 
     @property
     def ess(self) -> float:
@@ -39,9 +42,8 @@ class Sample(NamedTuple):
 
 
 def stage_lengths(problem: PersonProblem) -> Array:
-    """The trials in each stage. Particles are resampled between stages, so without randomness there is
-    one."""
-    lengths = np.concatenate([np.diff(ends, prepend=0) for ends in problem.ends[True]])
+    """The trials in each stage, after which particles are resampled. Without randomness there is one."""
+    lengths = np.concatenate([np.diff(ends, prepend=0) for ends in problem.slice_ends(resampling=True)])
     return lengths if problem.random else lengths.sum(keepdims=True)
 
 
@@ -49,46 +51,67 @@ def stage_lengths(problem: PersonProblem) -> Array:
 def integrate(
     problem: PersonProblem,
     prior: Prior,
-    peaks: Peaks,
+    proposal: Proposal,
     sizes: Sequence[int],
     rng: np.random.Generator,
     power: float = 1,
     viewing: bool = True,
     dtype: DTypeLike = np.float64,
-) -> Sample:
-    """Run one filter, with so many particles in each stage, on the likelihood raised to `power`."""
-    (_, design, tasks, _), space, random = problem.person, problem.space, problem.random
-    u, owed = peaks.drawn(sizes[0], rng)
+) -> PosteriorSample:
+    """Run one filter, with `sizes` particles in its stages, on the likelihood raised to `power`."""
+    space, design, tasks = problem.space, problem.person.design, problem.person.tasks
+    u, log_importance_weight = proposal.draw(sizes[0], rng)
     values = space.at_each(ndtr(prior.mean + prior.sd * u))
-    owed /= sum(len(task.block) for task in tasks)  # on each trial
-    cloud, origin, parents, loglik = Particles(1, len(u)), np.arange(len(u)), list[Array](), 0.0
+    log_weight_per_trial = log_importance_weight / sum(len(task.block) for task in tasks)
 
-    def learners(c: int) -> Learners:
-        params = {name: value[origin] for name, value in values.items()}
-        return learners_of(space, design, c, tasks[c], params, rng.random(len(origin)), dtype)
+    weights, loglik = Weights(1, len(u)), 0.0
+    ancestor = np.arange(len(u))  # the draw of u from which each particle descends
+    parents: list[Array] = []  # for each resampling, each new particle's parent
 
-    for c, task in enumerate(tasks):
-        followers, trials = Followers(space, learners(c), task, viewing and problem.viewing), len(task.block)
-        in_cache = [*range(0, trials, max(SLICE_CELLS // len(u), SLICE)), trials]
-        for first, end in pairwise([0, *problem.ends[True][c].tolist()] if random else in_cache):
-            _, _, choices, looks = followers.advance(first, end)
-            loglik += cloud.weigh(power * (choices + looks) + (end - first) * owed[origin])[0]
-            if len(parents) + 1 < len(sizes):
-                copies = offspring(cloud.weights[0], size := sizes[len(parents) + 1], rng.random())
-                parents.append(np.repeat(np.arange(len(origin)), copies))
-                cloud, origin = Particles(1, size), origin[parents[-1]]
-                followers.become(parents[-1], learners(c))
-    return _traced(loglik, u, cloud.weights[0], parents, sizes)
+    def learners_in(condition: int) -> Learners:
+        params = {name: value[ancestor] for name, value in values.items()}
+        return learners_of(
+            space, design, condition, tasks[condition], params, rng.random(len(ancestor)), dtype
+        )
+
+    for condition, task in enumerate(tasks):
+        particles = Particles(space, learners_in(condition), task, viewing and problem.viewing)
+        for first, end in pairwise(_slice_bounds(problem, condition, len(u))):
+            seen = particles.advance(first, end)
+            log_weight = (
+                power * (seen.choices + seen.viewing) + (end - first) * log_weight_per_trial[ancestor]
+            )
+            loglik += weights.update(log_weight)[0]
+            next_stage = len(parents) + 1
+            if next_stage < len(sizes):
+                copies = offspring(weights.values[0], sizes[next_stage], rng.random())
+                parent = np.repeat(np.arange(len(ancestor)), copies)
+                parents.append(parent)
+                weights, ancestor = Weights(1, sizes[next_stage]), ancestor[parent]
+                particles.resample(parent, learners_in(condition))
+    return _posterior(loglik, u, weights.values[0], parents, sizes)
 
 
-def _traced(loglik: float, u: Array, weights: Array, parents: list[Array], sizes: Sequence[int]) -> Sample:
-    """Pass the last weights back to the first particles. Wherever they gather on few, the stage was hard.
+def _slice_bounds(problem: PersonProblem, condition: int, particles: int) -> list[int]:
+    """With hidden randomness each slice is a stage. Without it, slices only keep the work in the cache."""
+    if problem.random:
+        return [0, *problem.slice_ends(resampling=True)[condition].tolist()]
+    trials = len(problem.person.tasks[condition].block)
+    return [*range(0, trials, max(SLICE_CELLS // particles, SLICE)), trials]
 
-    The sum of their squares estimates the variance from that stage on (Lee & Whiteley, 2018).
+
+def _posterior(
+    loglik: float, u: Array, weights: Array, parents: list[Array], sizes: Sequence[int]
+) -> PosteriorSample:
+    """Pass the last particles' weights back, stage by stage, to the draws from which they descend.
+
+    At each stage, the sum of their squares estimates the variance of `loglik` that arises from that stage
+    on (Lee & Whiteley, 2018).
     """
-    squares = [0.0, float(weights @ weights)]
+    variance_from_end = [0.0, float(weights @ weights)]
     for parent, size in zip(reversed(parents), reversed(sizes[:-1]), strict=True):
         weights = np.bincount(parent, weights, size)
-        squares.append(float(weights @ weights))
-    kept = weights > 1e-5 / len(weights)
-    return Sample(loglik, u[kept], weights[kept] / weights[kept].sum(), np.diff(squares)[::-1] * sizes)
+        variance_from_end.append(float(weights @ weights))
+    variance_by_stage = np.diff(variance_from_end)[::-1]
+    kept = weights > NEGLIGIBLE / len(weights)
+    return PosteriorSample(loglik, u[kept], weights[kept] / weights[kept].sum(), variance_by_stage * sizes)

@@ -1,66 +1,39 @@
-"""From attention to viewing shares. The link and the noise are fitkit's own, and the same for every model.
-
-    s = a^view_power, rescaled to sum 1            for a block's mean attention shares a
-    v ← v + (s − v) / (1 + view_lag)               starting from equal shares
-    shown = (1 − view_floor) v + view_floor / D
-
-A block's observed shares are COUNTS draws from a Dirichlet-multinomial around the shown ones.
-"""
+"""The noise in a block's viewing shares: they are COUNTS draws from a Dirichlet-multinomial."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import gammaln
 
 from fitkit.arrays import Array
-from fitkit.contract.parameter import POSITIVE, Parameter
-from fitkit.measures.precision import COUNTS
 from fitkit.simd.compiling import blank, inline, kernel, real_type
-from fitkit.simd.elementary import exp, log
-from fitkit.simd.lanes import Lanes, any_of, maximum, where
+from fitkit.simd.elementary import log
+from fitkit.simd.lanes import Lanes, any_of, where
 from fitkit.simd.streams import Purpose, draw, uniform
 
-LINK = (
-    Parameter(
-        "view_power",
-        0.3,
-        8,
-        default=1,
-        log=True,
-        domain=POSITIVE,
-        meaning="how sharply viewing follows attention",
-    ),
-    Parameter("view_lag", 0, 10, default=0, meaning="blocks by which viewing lags behind attention"),
-    Parameter("view_floor", 0, 0.9, default=0.01, domain=(0, 1), meaning="share of viewing spread evenly"),
-)
+COUNTS = 50
+DEFAULT_PRECISION = 30.0
 
 
-def linked(attention: Array, params: Mapping[str, Array], v: Array | None = None) -> Array:
-    """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN.
+def estimate_precision(odd: Array, even: Array) -> float:
+    """The precision that the scatter between two halves of each block implies, from their shares.
 
-    `v` carries the lagging shares from one call to the next.
+    A block's share has variance rho m (1 − m) about its mean m, where rho = (precision + COUNTS) /
+    (COUNTS (precision + 1)). Each half has twice that, so their difference has four times as much.
     """
-    blocks, dimensions, n = attention.shape
-    power, lag, floor = (params[p.name] if p.name in params else np.full(n, float(p.default)) for p in LINK)
-    shown = blank(blocks, dimensions, n, dtype=real_type(attention))
-    _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions) if v is None else v, shown)
-    return shown
+    scatter, room = np.nansum((odd - even) ** 2), np.nansum(odd * (1 - even))
+    if scatter < 1e-12:
+        return DEFAULT_PRECISION
+    rho = min(float(scatter / (4 * room)), 0.99)
+    return COUNTS * (1 - rho) / (COUNTS * rho - 1) if COUNTS * rho > 1 else math.inf
 
 
-@kernel
-def _link(a: Lanes, power: Lanes, lag: Lanes, floor: Lanes, v: Lanes, shown: Lanes) -> None:
-    blocks, dimensions = a.shape
-    for b in range(blocks):
-        top, total = a[b, 0], 0.0
-        for i in range(dimensions):
-            top = maximum(top, a[b, i])
-        for i in range(dimensions):
-            shown[b, i] = where(a[b, i] > 1e-300, exp(power * log(a[b, i] / top)), 0.0)
-            total += shown[b, i]
-        for i in range(dimensions):
-            v[i] = where(top > 0, v[i] + (shown[b, i] / total - v[i]) / (1.0 + lag), v[i])
-            shown[b, i] = where(top > 0, (1.0 - floor) * v[i] + floor / dimensions, np.nan)
+def as_counts(shares: Array) -> Array:
+    """Shares (blocks, D) as whole numbers that sum to COUNTS. The largest remainders round up."""
+    exact = (shares * COUNTS).round(9)  # so that the unit of time cannot break a tie
+    whole = np.floor(exact)
+    rank = np.argsort(np.argsort((whole - exact).round(9), axis=1, kind="stable"), axis=1)
+    return np.asarray(whole + (rank < COUNTS - whole.sum(axis=1, keepdims=True)))
 
 
 def observed(shown: Array, precision: Array | float, stream: Array) -> Array:

@@ -1,0 +1,1 @@
+"""From a model's attention to where its learners look."""

@@ -1,0 +1,51 @@
+"""What a way of modelling gaze provides. Axes are named as for models, with B for blocks."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, State
+from fitkit.contract.parameter import Parameter
+from fitkit.options import Route
+
+PREFIX = "view_"  # begins the name of every parameter of a gaze
+PRECISION = "view_precision"  # which a group's fit measures from the data, and a likelihood fits
+
+
+class Shares(NamedTuple):
+    """Each dimension's share of viewing, as (B, D, n). A block without trials is NaN."""
+
+    expected: Array
+    observed: Array | None  # with the noise that people's have, if that was asked for
+
+
+class Looks(NamedTuple):
+    """Where one person looked in one task."""
+
+    times: Array  # (T, D), NaN where missing
+    block: Array  # (T,), -1 on a test trial
+    shares: Array  # (B, D), NaN where missing
+
+
+class Gaze(Protocol):
+    """It reads a model's attention, and never changes what the model chooses or learns."""
+
+    @property
+    def link(self) -> Sequence[Parameter]:
+        """Those of its parameters that say how looks follow attention."""
+
+    def parameters(self, design: Design, route: Route) -> Sequence[Parameter]:
+        """All of them, for this kind of fit."""
+
+    def start(self, learners: Learners) -> State:
+        """What it carries from trial to trial, with the learner axis last."""
+
+    def sample(
+        self, learners: Learners, attention: Array, by_block: Callable[[Array], Array], noisy: bool
+    ) -> Shares:
+        """From a whole task's attention (T, D, n). `by_block` sums values over the trials that were run."""
+
+    def log_likelihood(
+        self, learners: Learners, state: State, attention: Array, looks: Looks, first: int
+    ) -> Array:
+        """(n,): of the looks in a slice of trials that begins at `first`. It updates the state."""

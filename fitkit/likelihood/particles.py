@@ -1,0 +1,105 @@
+"""Simulated learners who meet one person's trials, and say how likely they find what that person did."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import Design, Learners, Trials, taken
+from fitkit.fitting.space import LAPSE, Space
+from fitkit.gaze.protocol import PRECISION
+from fitkit.likelihood.participant import Task
+from fitkit.simd.compiling import blank, compiled, real_type
+
+# Logarithms are slow, so this many trials' probabilities are multiplied first. That cannot underflow as long
+# as every learner lapses more often than LEAST_LAPSE.
+MULTIPLIED, LEAST_LAPSE = 24, 1e-9
+
+
+class Slice(NamedTuple):
+    """What the particles made of some trials."""
+
+    p: Array  # (T, K, n), without lapses
+    attention: Array  # (T, D, n)
+    choices: Array  # (n,): the log likelihood of the person's answers
+    viewing: Array  # (n,): and of their looks
+
+
+class Particles:
+    def __init__(self, space: Space, learners: Learners, task: Task, viewing: bool) -> None:
+        self.space, self.learners, self.task, self.viewing = space, learners, task, viewing
+        self.state = space.model.start(learners)
+        self.gaze_state = space.gaze.start(learners) if viewing else {}
+        self.label = np.where(task.block < 0, -1, task.category).astype(np.int32)
+
+    def advance(self, first: int, end: int) -> Slice:
+        """Run the trials from `first` up to `end`."""
+        learners, n = self.learners, self.learners.n
+        stimulus = _for_each(self.task.stimulus[first:end], n, learners.exemplars.dtype)
+        trials = Trials(stimulus, _for_each(self.label[first:end], n, np.int32), first)
+        p, attention = self.space.model.advance(learners, self.state, trials)
+        viewing = np.zeros(n)
+        if self.viewing:
+            viewing = self.space.gaze.log_likelihood(
+                learners, self.gaze_state, attention, self.task.looks, first
+            )
+        return Slice(p, attention, self._of_choices(self.task.answer[first:end], p), viewing)
+
+    def _of_choices(self, answers: Array, p: Array) -> Array:
+        lapse = self.learners.params[LAPSE.name] if self.space.lapsing else np.zeros(self.learners.n)
+        together = MULTIPLIED if lapse.min() > LEAST_LAPSE else 1
+        products = np.ones((math.ceil(len(p) / together), self.learners.n))
+        _multiply_answers(answers, np.ascontiguousarray(p, real_type(p)), lapse, together, products)
+        return np.asarray(np.log(products, out=products).sum(axis=0))
+
+    def resample(self, parent: Array, learners: Learners | None = None) -> None:
+        """Give each particle its parent's state. It keeps its own random numbers, so that copies part ways.
+
+        `learners` replaces the present ones, where their number or their parameters change.
+        """
+        self.learners = learners or self.learners
+        self.state = {name: taken(array, parent) for name, array in self.state.items()}
+        self.gaze_state = {name: taken(array, parent) for name, array in self.gaze_state.items()}
+
+
+def learners_of(
+    space: Space,
+    design: Design,
+    condition: int,
+    task: Task,
+    params: Mapping[str, Array],
+    stream: Array,
+    dtype: DTypeLike = np.float64,
+) -> Learners:
+    n, own = len(stream), (task.exemplars, np.ones(len(task.exemplars)), task.lessons)
+    exemplars, present, lessons = (_for_each(x, n, dtype) for x in own)
+    conditions = np.full(n, condition)
+    if space.precision:
+        params = {**params, PRECISION: np.full(n, space.precision)}
+    return Learners(design, space.settings, params, exemplars, present, conditions, stream, lessons)
+
+
+def _for_each(values: Array, n: int, dtype: DTypeLike = np.float64) -> Array:
+    """The same for each of n learners."""
+    result = blank(*values.shape, n, dtype=dtype)
+    result[...] = values[..., None]
+    return result
+
+
+@compiled
+def _multiply_answers(answer: Array, p: Array, lapse: Array, together: int, products: Array) -> None:
+    """A trial without an answer has probability 1, but still passes on the NaN of a diverged learner."""
+    own = np.empty(len(lapse))
+    for t in range(len(p)):
+        own[:], chance, product = 0.0, 0.0, products[t // together]
+        for k in range(p.shape[1]):
+            allowed = answer[t, k]
+            chance += allowed / p.shape[1]
+            for i in range(len(lapse)):
+                own[i] += allowed * p[t, k, i]
+        unanswered = 1.0 if chance == 0 else 0.0
+        for i in range(len(lapse)):
+            product[i] *= own[i] + lapse[i] * (chance - own[i]) + unanswered

@@ -1,0 +1,51 @@
+"""The weights of a particle filter, and resampling by them."""
+
+import numpy as np
+
+from fitkit.arrays import Array
+
+
+class Weights:
+    """The weights (candidates, particles) of several filters at once. Each row sums to 1."""
+
+    def __init__(self, candidates: int, particles: int) -> None:
+        self.values = np.full((candidates, particles), 1 / particles)
+
+    def update(self, loglik: Array) -> Array:
+        """Multiply in each particle's likelihood of some data, and return each filter's log likelihood.
+
+        A diverged learner, whose likelihood is NaN, predicts nothing.
+        """
+        log_weights = np.log(self.values) + np.fmax(loglik, -np.inf).reshape(self.values.shape)
+        highest = log_weights.max(axis=1, keepdims=True)
+        weights = np.where(highest > -np.inf, np.exp(log_weights - highest), 1)
+        total = weights.sum(axis=1, keepdims=True)
+        self.values = weights / total
+        return np.asarray(highest + np.log(total))[:, 0]
+
+    @property
+    def ess(self) -> Array:
+        """The effective number of particles in each filter."""
+        return np.asarray(1 / np.square(self.values).sum(axis=1))
+
+    def mean(self, values: Array) -> Array:
+        by_filter = np.nan_to_num(values).reshape(*values.shape[:-1], *self.values.shape)
+        return np.asarray((by_filter * self.values).sum(axis=-1))
+
+    def resample(self, uniform: float) -> Array | None:
+        """Resample where under half are effective. Return each particle's parent, or None if none changes."""
+        size = self.values.shape[1]
+        due = self.ess < size / 2
+        if not due.any():
+            return None
+        copies = np.ones(self.values.shape, int)
+        copies[due] = offspring(self.values[due], size, uniform)
+        self.values[due] = 1 / size
+        return np.repeat(np.arange(copies.size), copies.ravel())
+
+
+def offspring(weights: Array, size: int, uniform: float) -> Array:
+    """Systematic resampling: how many copies each particle leaves, of `size` in all."""
+    cumulative = weights.cumsum(axis=-1)
+    copies_so_far = np.floor(size * (cumulative / cumulative[..., -1:]) + uniform)
+    return np.asarray(np.diff(copies_so_far, prepend=0), int)
