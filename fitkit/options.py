@@ -18,9 +18,10 @@ from fitkit.errors import InputError, unknown
 from fitkit.sections import Section, Text, Texts, explained
 
 F = TypeVar("F", bound=Callable[..., Any])
-FITTING = "fit compare per_subject population recover benchmark"
+FITTING = "analyses"  # which stands for every verb but those of `NOT_ANALYSES`
+NOT_ANALYSES = "Objective", "simulate", "trace", "predict"
 SCORING = f"{FITTING} Objective"
-RUNNING = f"{SCORING} simulate trace predict"
+RUNNING = " ".join([FITTING, *NOT_ANALYSES])
 NOT_OF_SEARCH = {
     *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
     *("population", "effect"),
@@ -69,7 +70,7 @@ class Options(Section):
         Flag(
             "NAME",
             "Let a parameter differ between people, by NAME_spread.",
-            RUNNING.replace("per_subject population", ""),
+            " ".join(["fit compare recover benchmark", *NOT_ANALYSES]),
             ("group",),
         ),
     ] = ()
@@ -81,7 +82,7 @@ class Options(Section):
         Flag(
             "NAME",
             "auto (the default), vfsa, cmaes or tpe.",
-            FITTING.replace("population", ""),
+            "fit compare per_subject recover benchmark",
             ("group", "per_subject"),
         ),
     ] = "auto"
@@ -193,7 +194,8 @@ FLAGS = {
 
 
 def flags_of(*verbs: str) -> dict[str, Flag]:
-    return {name: flag for name, flag in FLAGS.items() if any(x in flag.verbs.split() for x in verbs)}
+    names = {*verbs, FITTING} if set(verbs) - {*NOT_ANALYSES} else {*verbs}
+    return {name: flag for name, flag in FLAGS.items() if names & {*flag.verbs.split()}}
 
 
 def takes_options(function: F) -> F:

@@ -94,9 +94,9 @@ def test_the_long_study_file(trials):
     looks.replace(dict(zip(VIEWS, ["top", "middle", "bottom"], strict=True))).to_csv(
         "fixations.csv", index=False
     )
-    # These made-up people were not stopped by the criterion.
+    # These made-up people had no instructions, and were not stopped by the criterion.
     settings = blocks("own-data.md", "toml")[0].replace(
-        "[data]\n", '[data]\naccept = ["criterion-did-not-stop"]\n'
+        "[data]\n", '[data]\naccept = ["criterion-did-not-stop", "unmatched-filter"]\n'
     )
     Path("study.toml").write_text(settings)
 

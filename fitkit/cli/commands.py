@@ -35,7 +35,7 @@ def _options(
     pass
 
 
-for _command in (fitting.compare, fitting.fit, fitting.recover, fitting.benchmark, fitting.report, init):
+for _command in (*fitting.COMMANDS, init):
     app.command()(_command)
 
 

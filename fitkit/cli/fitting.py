@@ -1,6 +1,7 @@
 """The commands that fit models, and the one that reports on their runs again."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -149,3 +150,6 @@ def report(
     for page in earlier_pages:
         print(f"Also written, from an earlier run: {page}", file=sys.stderr)
     printing.result(result, folder, as_json)
+
+
+COMMANDS: tuple[Callable[..., None], ...] = compare, fit, recover, benchmark, report

@@ -10,7 +10,7 @@ from fitkit.errors import counted, shell_words
 from fitkit.report.terminal import print_table, say
 
 if TYPE_CHECKING:
-    from fitkit.data.drafting import Drafted
+    from fitkit.drafting import Drafted
 
 
 def init(
@@ -22,7 +22,7 @@ def init(
     force: Annotated[bool, Option("--force", help="Replace the study file if it exists.")] = False,
 ) -> None:
     """Draft a study file from the data, and ask about what they leave in doubt."""
-    from fitkit.data.drafting import draft_study
+    from fitkit.drafting import draft_study
 
     if sys.stdin.isatty() and sys.stdout.isatty():
         from fitkit.cli.questions import ask
@@ -33,7 +33,7 @@ def init(
 
 
 def _show(result: "Drafted") -> None:
-    from fitkit.data.drafting.preview import first_trials, overview
+    from fitkit.drafting.preview import first_trials, overview
 
     draft, data = result.draft, result.data
     questions = [

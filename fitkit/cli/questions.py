@@ -5,7 +5,7 @@ from typing import Any
 import questionary
 from questionary import Choice
 
-from fitkit.data.drafting.draft import Question
+from fitkit.drafting.draft import Question
 from fitkit.report.terminal import say
 
 LATER = object()  # the choice that leaves a question open

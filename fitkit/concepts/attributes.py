@@ -17,8 +17,8 @@ from fitkit.arrays import Array
 from fitkit.concepts.hierarchy.concepts import UNHEARD_OF
 from fitkit.data.cells import MISSING, fold, match
 from fitkit.data.study import Files
-from fitkit.data.table import Table
-from fitkit.data.table_files import read_file
+from fitkit.data.tables.table import Table
+from fitkit.data.tables.table_files import read_file
 from fitkit.errors import InputError, counted, listed, unknown
 
 Declared: TypeAlias = Mapping[Any, float | Iterable[Any]]

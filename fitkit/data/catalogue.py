@@ -15,4 +15,4 @@ def _studies(folder: Path) -> dict[str, Path]:
 
 FIGURES = _studies(_HUMAN_DATA)
 TRIALS = {f"{name}-trials": FIGURES[name] for name in ("nosofsky1994", "rehder2005")}
-DESIGNS = _studies(_PACKAGE / "data" / "designs")
+DESIGNS = _studies(_PACKAGE / "data" / "design" / "bundled")

@@ -12,7 +12,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.doubts import Doubt, settled
 from fitkit.data.study import Study
-from fitkit.data.table import Table
+from fitkit.data.tables.table import Table
 from fitkit.errors import in_words, listed
 
 DECILES = np.arange(1, 10) / 10

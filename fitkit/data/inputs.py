@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from fitkit.data.files import find_files
 from fitkit.data.study import Study
+from fitkit.data.tables.files import find_files
 from fitkit.errors import InputError
 
 

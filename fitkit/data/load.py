@@ -11,25 +11,25 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.aggregates import read_figures
+from fitkit.data.aggregates.counts import read_counts
+from fitkit.data.aggregates.read import read_figures
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
-from fitkit.data.counts import read_counts
-from fitkit.data.criterion import undeclared_criterion
+from fitkit.data.checks.criterion import undeclared_criterion
+from fitkit.data.checks.unused import unused_settings
 from fitkit.data.dataset import Dataset
+from fitkit.data.design.plans import items_in, read_design, read_items
 from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
-from fitkit.data.formats import numbered
 from fitkit.data.inputs import input_files
 from fitkit.data.limits import check_limit
-from fitkit.data.plans import items_in, read_design, read_items
-from fitkit.data.preparing import kind_of, prepared
 from fitkit.data.published import published_trials
 from fitkit.data.scale import on_one_scale
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study
 from fitkit.data.study_file import read_study
-from fitkit.data.table import Table
-from fitkit.data.table_files import read_table
-from fitkit.data.trials import read_sequences, read_trials
-from fitkit.data.unused import unused_settings
+from fitkit.data.tables.formats import numbered
+from fitkit.data.tables.preparing import kind_of, prepared
+from fitkit.data.tables.table import Table
+from fitkit.data.tables.table_files import read_table
+from fitkit.data.trials.read import read_sequences, read_trials
 from fitkit.errors import InputError, unknown
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fitkit.data.files import read_bytes
-from fitkit.data.formats import read_r
+from fitkit.data.tables.files import read_bytes
+from fitkit.data.tables.formats import read_r
 from fitkit.errors import InputError
 
 ORIGIN = (

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from fitkit.data.files import decode, read_bytes
 from fitkit.data.study import FORMAT, Study
+from fitkit.data.tables.files import decode, read_bytes
 from fitkit.errors import InputError
 from fitkit.sections import explained
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fitkit.data.criterion import named_learners
+from fitkit.data.checks.criterion import named_learners
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.tallies import Choices, Tallies
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data import study
+from fitkit.data.aggregates.stretches import span
 from fitkit.data.cells import match
 from fitkit.data.claims import inequalities, value_of
-from fitkit.data.stretches import span
 from fitkit.errors import InputError, listed, unknown
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS

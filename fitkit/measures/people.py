@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.data.criterion import endings
+from fitkit.data.checks.criterion import endings
 from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Aggregates, Behaviour
 from fitkit.errors import InputError
 from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION, estimate_precision

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.criterion import endings
+from fitkit.data.checks.criterion import endings
 from fitkit.data.doubts import CHECKS, Doubt
 from fitkit.data.study import Criterion
-from fitkit.data.traits import trait
+from fitkit.data.trials.traits import trait
 from fitkit.measures.stopping import find_stop
 from tests.data.readings import learners, reading
 from tests.examples import DIMENSIONS, VIEWS, study

@@ -119,7 +119,8 @@ def test_no_key_of_a_saved_fit_is_lost(release):
     (path,) = Path("fit").glob("*.json")
     saved = json.loads(path.read_bytes())
     del saved["checksum"]
-    opened = fitkit.open_run("fit").comparison.fits[0].to_dict(full=True)
+    run = fitkit.open_run("fit")
+    opened = (run.fit or run.comparison.fits[0]).to_dict(full=True)
     assert leaves(saved).items() <= leaves(opened).items()
     assert fitkit.Fit(saved).sse == printed("fit")["sse"]
 

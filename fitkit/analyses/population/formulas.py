@@ -13,7 +13,7 @@ from fitkit.analyses.population.formula_language import ENVIRONMENT, columns_in,
 from fitkit.analyses.population.record import DEGREE
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
-from fitkit.data.traits import trait
+from fitkit.data.trials.traits import trait
 from fitkit.errors import InputError, in_words, unknown
 
 ALL, CONDITION = "all", "condition"

@@ -84,4 +84,6 @@ class SubjectFits(Result[SubjectsRecord]):
             names = {f"best_by_{x}": f"best ({x.upper()})" for x in ("aic", "bic")}
             names |= {"bic": "BIC", "protected_exceedance": "P(commonest)"}
             print_frame(brief.round(3).rename(columns=names), ".6g")
+        for table in self._record.more_tables.values():
+            print_frame(table)
         print(f"\nTable: {folder / 'subjects.csv'}")

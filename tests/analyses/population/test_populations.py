@@ -252,10 +252,8 @@ def test_the_everyday_functions_of_r_give_the_columns_that_r_gives():
 
 
 def test_people_may_do_two_tasks_when_the_study_names_the_condition_column():
-    table = pd.concat(
-        [coin_trials(12, trials=n).assign(task=name) for n, name in ((32, "first"), (24, "second"))]
-    )
-    source = study('[columns]\ncondition = "task"', table)
+    table = pd.concat([coin_trials(12).assign(task=name) for name in ("first", "second")])
+    source = study('accept = ["copied-session"]\n[columns]\ncondition = "task"', table)
     result = fitkit.population(source, COIN, effect="bias ~ age", **QUICK | {"budget": 2})
     assert set(result.people["condition"]) == {"first + second"}
 

@@ -52,7 +52,8 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
     trials.loc[trials["subject"] == "e2", "response"] = None
     trials.loc[trials["subject"] == "h1", VIEWS] = np.nan
     trials = trials.query("subject != 'e3' or trial < 4")
-    result = fitkit.per_subject(trials, "alcove,alcove-csl", out="run", **QUICK)
+    data = fitkit.load(trials, accept=["never-answered"])
+    result = fitkit.per_subject(data, "alcove,alcove-csl", out="run", **QUICK)
     table = result.table.set_index(["model", "subject"])
     assert table.loc["alcove", "flags"].str.split(";").str[0].tolist() == [
         "no errors",
@@ -63,13 +64,13 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
         "",
     ]
     assert table.loc["alcove", "free_parameters"].tolist() == [9, 9, 9, 5, 9, 9]
-    assert result.finding.startswith("Of 4 people")
+    assert " of 4, and " in result.finding
     assert not re.search(
         r"\bnan\b", BeautifulSoup(Path("run/subjects.html").read_bytes(), "html.parser").text
     )
 
     fewer = trials.query("condition == 'hard'").sort_values(["subject", "trial"], ascending=[False, True])
-    fewer = study(f"[stimuli]\ncategories = {list(fitkit.load(trials).categories)}", fewer)
+    fewer = study(f"[stimuli]\ncategories = {list(data.categories)}", fewer)
     again = fitkit.per_subject(fewer, "alcove,alcove-csl", **QUICK | {"jobs": 2}).table.set_index(
         ["model", "subject"]
     )
@@ -163,7 +164,7 @@ def test_the_commands(cli, trials):
         ran = cli(
             f"recover {source} --models alcove,alcove[lambda_a=0] --per-subject -n 2 --budget 300 --jobs 1"
         )
-        assert (ran.status, "simulated learners" in ran.out) == (0, True), ran.err
+        assert (ran.status, "simulated participants" in " ".join(ran.out.split())) == (0, True), ran.err
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Signs that data were read wrongly."""

@@ -1,0 +1,1 @@
+"""What an experiment shows people, without what they did."""

@@ -1,0 +1,55 @@
+"""The rows that a study file's `keep`, `drop` and `test` pick out."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.data.cells import plain
+from fitkit.data.study import Filter
+from fitkit.data.tables.table import Table
+from fitkit.errors import InputError, counted, listed
+
+
+def matching(table: Table, rule: Filter) -> list[Array]:
+    """For each column of a rule, the rows that hold one of its values."""
+    for header, values in rule.items():
+        _note_unmatched(table, header, values)
+    return [table.labels(header).among(values) for header, values in rule.items()]
+
+
+def _note_unmatched(table: Table, header: str, values: Sequence[str]) -> None:
+    """A value that no row has is probably misspelt if some row has nearly that value, or none has any."""
+    known = set(map(plain, table.labels(header).names))
+    named = set(map(plain, values))
+    for value in values:
+        if not value or plain(value) in known:
+            continue
+        message = f"no row has {header} = '{value}', which the study file names."
+        meant = get_close_matches(plain(value), sorted(known - named), n=1, cutoff=0.75)
+        if meant:
+            table.doubt("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
+        elif not known & named:
+            examples = listed(table.labels(header).names, 5)
+            table.doubt("unmatched-filter", f"{message} The column has {examples}. Correct or remove it.")
+        else:
+            table.notes.append(f"{table.name}: {message}")
+
+
+def filtered(table: Table, keep: Filter, drop: Filter) -> Table:
+    """The rows that match every column of `keep` and no column of `drop`."""
+    kept = np.ones(len(table), bool)
+    for rows in matching(table, keep):
+        kept &= rows
+    for rows in matching(table, drop):
+        kept &= ~rows
+    if not len(table):
+        raise InputError(f"{table.name} has no rows of data.")
+    if not kept.any():
+        raise InputError(f"{table.name} has no rows left after keep and drop.")
+    if kept.all():
+        return table
+    left_out = counted(int((~kept).sum()), "row")
+    table.notes.append(f"{table.name}: keep and drop left out {left_out} of {len(table):,}.")
+    return table.take(kept)

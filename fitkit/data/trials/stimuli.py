@@ -1,0 +1,159 @@
+"""From a table's rows to coded stimuli."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from fitkit.arrays import Array
+from fitkit.data.cells import as_text, fold, parse_numbers
+from fitkit.data.checks.lookalikes import doubt_lookalikes
+from fitkit.data.dataset import Dimension
+from fitkit.data.limits import check_limit
+from fitkit.data.study import Stimuli, Study
+from fitkit.data.tables.joins import joined
+from fitkit.data.tables.table import Table
+from fitkit.data.tables.table_files import read_file
+from fitkit.data.trials.codes import decoded
+from fitkit.errors import InputError, listed, unknown
+
+PRESENT, ABSENT = ("1", "present", "yes", "true", "x", "+"), ("0", "absent", "no", "false", "", "-")
+# The keys of [stimuli] that name dimensions, and the kind of dimension that each implies.
+KINDS = {"nominal": "nominal", "numeric": "numeric", "ranges": "numeric", "cues": "cues"}
+
+
+def conventional_dimensions(table: Table) -> list[str]:
+    return natsorted(key for key in table.headers if re.fullmatch(r"dim\d+", key))
+
+
+def with_stimulus_table(table: Table, study: Study, folder: Path) -> Table:
+    if not study.stimuli.table:
+        return table
+    lookup = read_file(study.stimuli.table, folder, study.data, table.notes)
+    key = table.required("stimulus", study.columns)
+    lookup = lookup.with_columns({key: lookup.cells(stimulus_header(lookup, key))})
+    roles = (table.role(role, study.columns) for role in ("condition", "subject"))
+    return joined(table, lookup, [key, *(header for header in roles if header and header in lookup)])
+
+
+def stimulus_header(lookup: Table, key: str) -> str:
+    """The column that names the stimuli in a table of them: as in the trials, `stimulus`, or the first."""
+    return next(header for header in (key, "stimulus", *lookup.headers.values()) if header in lookup)
+
+
+def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Sequence[str]]:
+    """The table with a column for each dimension, looked up or decoded if need be, and their names."""
+    table = with_stimulus_table(table, study, folder)
+    # The stimulus table may hold the columns that [columns] calls dim1, dim2, ..., so this comes second.
+    renamed = {key: table.cells(header) for key, header in study.columns.numbered.items() if header}
+    table = table.without(study.columns.numbered).with_columns(renamed)
+    names = study.stimuli.dimensions or conventional_dimensions(table)
+    code = table.role("stimulus", study.columns)
+    if code and not study.stimuli.table and not any(name in table for name in names):
+        return decoded(table, code, names)
+    if study.columns.stimulus and names and not study.stimuli.table:
+        table.notes.append(
+            f"[columns] stimulus has no effect, because the columns {listed(names)} give the dimensions. To "
+            f'read {code} in their place, ignore each of them, as with [columns] dim1 = "".'
+        )
+    if not names:
+        advice = "Name the stimulus dimensions in a study file ([stimuli] dimensions)"
+        raise table.lacking("columns dim1, dim2, ...", advice)
+    return table, names
+
+
+def own_dimensions(
+    table: Table, names: Sequence[str], declared: Stimuli, condition: Array
+) -> tuple[Table, Array | None]:
+    """A dimension that is blank throughout a condition is one that its stimuli lack.
+
+    Returns the table with some other row's value there, and (conditions, dimensions) marks if there are any.
+    """
+    firsts = table.take(np.unique(condition, return_index=True)[1])
+    lacking = np.zeros((len(firsts), len(names)), bool)
+    for d, name in enumerate(names):
+        if name not in declared.cues_among(names) and "" in firsts.labels(name).names:
+            blank = table.labels(name).among([""])
+            lacking[:, d] = (np.bincount(condition, ~blank) == 0) & ~blank.all()
+            cells = table.cells(name).copy()
+            cells[lacking[condition, d]] = cells[blank.argmin()]
+            table = table.with_columns({name: cells})
+    table.refuse(
+        (lacking.sum(axis=1) == len(names))[condition],
+        "this condition's stimuli have no value on any dimension.",
+    )
+    return table, lacking if lacking.any() else None
+
+
+def read_stimuli(
+    table: Table, names: Sequence[str], declared: Stimuli
+) -> tuple[tuple[Dimension, ...], Array, Array]:
+    """The dimensions, the distinct stimuli in order of first appearance, and each row's stimulus."""
+    check_limit("dimensions", len(names), table.name, "Reduce them first.")
+    folded = [fold(name) for name in names]
+    if len(set(folded)) < len(names):
+        raise InputError(f"[stimuli] dimensions names a column twice: {listed(names)}.")
+    kinds: dict[str, str] = {}
+    for key, kind in KINDS.items():
+        for name in getattr(declared, key):
+            if fold(name) not in folded:
+                raise InputError(f"[stimuli] {key}: {unknown('dimension', name, names)}")
+            if kinds.setdefault(fold(name), kind) != kind:
+                raise InputError(
+                    f"[stimuli] lists {name} as both {kinds[fold(name)]} and {kind}. Choose one."
+                )
+    dimensions, columns = zip(*(_dimension(table, x, kinds.get(fold(x))) for x in names), strict=True)
+    values = pd.DataFrame(np.column_stack(columns))
+    index = values.groupby(list(values), sort=False).ngroup().to_numpy()
+    check_limit("distinct stimuli", index.max() + 1, table.name, "Round their values.")
+    return dimensions, values.to_numpy()[np.unique(index, return_index=True)[1]], index
+
+
+def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Array]:
+    """A dimension and each row's value on it. `kind` is its key under [stimuli], if it has one."""
+    if kind == "cues":
+        present, absent = (table.labels(name).among(marks) for marks in (PRESENT, ABSENT))
+        table.refuse(~present & ~absent, "but a cue must be 1 where it is present, and 0 where absent.", name)
+        return Dimension(name, ("0", "1")), present.astype(float)
+    numbers = np.full(len(table), np.nan) if kind == "nominal" else table.try_numbers(name)
+    if kind == "numeric":
+        table.refuse(np.isnan(numbers), "but [stimuli] numeric calls for a number.", name)
+        return Dimension(name), numbers
+    if not np.isnan(numbers).all():
+        advice = (
+            f'Correct it, drop such rows, or declare the dimension nominal: [stimuli] nominal = "{name}".'
+        )
+        if np.isnan(numbers).mean() >= 0.4:
+            advice += ' If a trial has several rows, join them by its number: [data] combine = "trial".'
+        table.refuse(np.isnan(numbers), f"where other rows have a number. {advice}", name)
+        distinct, codes = np.unique(numbers, return_inverse=True)
+        if len(distinct) > 2:
+            return Dimension(name), numbers
+        return Dimension(name, tuple(map(as_text, distinct))), codes.astype(float)
+    labels = table.filled(name).sorted()
+    doubt_lookalikes(table, name, labels)
+    return Dimension(name, tuple(labels.names)), labels.codes.astype(float)
+
+
+def doubt_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
+    """Two numbers are read as labels, 1 apart. That distorts a measurement if others are not rescaled."""
+    if declared.rescale:
+        return
+    steps = {
+        name: float(np.ptp(parse_numbers(levels, ".")))
+        for name, levels in dimensions
+        if len(levels) == 2 and fold(name) not in map(fold, declared.nominal)
+    }
+    steps = {name: round(step, 9) for name, step in steps.items() if np.isfinite(step)}
+    uneven_fractions = len(set(steps.values())) > 1 and any(step % 1 for step in steps.values())
+    changed = [name for name, step in steps.items() if step != 1]
+    if changed and (uneven_fractions or not all(levels for _, levels in dimensions)):
+        table.doubt(
+            "two-valued-measurement",
+            f"{listed(changed)} has only two values, so it is read as nominal, and its step of "
+            f"{steps[changed[0]]:g} counts as 1. If it is a measurement, list it under [stimuli] numeric; "
+            "otherwise, under [stimuli] nominal.",
+        )

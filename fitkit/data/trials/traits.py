@@ -1,0 +1,89 @@
+"""What is constant for a person, such as an age group or a test score, and so can predict parameters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fitkit.arrays import Array
+from fitkit.data.cells import MISSING, plain
+from fitkit.data.dataset import Dataset
+from fitkit.data.doubts import Doubt
+from fitkit.data.study import Study
+from fitkit.data.tables.labels import Labels
+from fitkit.data.tables.table import Table
+from fitkit.errors import counted
+
+GLANCE = 2000  # the rows in which most columns already show that they vary
+NONE = "none"  # a common name for a control group, so never taken as missing unless the study says so
+GROUP_OR_MISSING = frozenset({"na", "n/a", "null"})  # among names, these may be either
+
+
+def read_traits(table: Table, study: Study, subjects: Sequence[str], learner: Array) -> Table:
+    """A row for each distinct subject, in the order of `subjects`. A value may be given on just one trial."""
+    codes, names = pd.factorize(np.array(subjects, object))
+    person = codes[learner]
+    condition = table.key(table.role("condition", study.columns) or "")
+    columns, faults = {}, dict(table.faults)
+    for key, cells in table.columns.items():
+        marks = [] if key == condition else [*(MISSING - {NONE}), *study.data.missing]
+        for rows in (slice(GLANCE), slice(None)):
+            stated = _statements(cells[rows], person[rows], marks)
+            twice = stated["person"][stated["person"].duplicated()]
+            if len(twice):
+                faults[key] = (
+                    f"{table.headers[key]} cannot be a predictor, because it is not constant for a person: "
+                    f"subject {names[twice.iloc[0]]} has several values. Give each person one."
+                )
+                break
+        else:
+            columns[key] = np.full(len(names), "", object)
+            columns[key][stated["person"]] = cells[stated.index]
+    first = np.unique(person, return_index=True)[1]
+    return replace(table, columns=columns, faults=faults, file=table.file[first], row=table.row[first])
+
+
+def _statements(cells: Array, person: Array, marks: Sequence[str]) -> pd.DataFrame:
+    """The first row of each distinct value for each person. Someone with no value keeps their first mark."""
+    labels = Labels.of(cells)
+    value = pd.factorize(np.array([plain(name) for name in labels.names], object))[0][labels.codes]
+    rows = pd.DataFrame({"person": person, "value": value})
+    blank = labels.among([""])
+    marked = labels.among(marks)
+    stated = rows[~blank & ~marked].drop_duplicates()
+    only_marks = rows[~blank & marked & ~np.isin(person, stated["person"])].drop_duplicates("person")
+    return pd.concat([stated, only_marks])
+
+
+def trait(data: Dataset, header: str, as_groups: bool) -> pd.Series:
+    """Each person's number if most cells hold one, and otherwise their group. It is NaN where missing.
+
+    With `as_groups`, as for the conditions, every label is a group.
+    """
+    assert data.traits
+    labels, settings = data.traits.labels(header), data.study.data
+    if as_groups:
+        return _groups(labels, ~labels.among([""]))
+    given = ~labels.among([*MISSING, *settings.missing])
+    numeric = 2 * np.isfinite(data.traits.try_numbers(header)).sum() > given.sum()
+    undeclared = ~labels.among(settings.missing)
+    none = labels.among([NONE]) & undeclared
+    unclear = none if numeric else labels.among(GROUP_OR_MISSING) & undeclared
+    if unclear.any() and "missing-or-label" not in settings.accept:
+        label = labels.text()[unclear][0]
+        raise Doubt(
+            "missing-or-label",
+            f"{header} is '{label}' for {counted(int(unclear.sum()), 'person', 'people')}. If that marks a "
+            f'missing value, say so: [data] missing = ["{label}"]. If it is one of the groups of {header}, '
+            'say so: [data] accept = ["missing-or-label"].',
+        )
+    if numeric and not unclear.any():
+        return pd.Series(data.traits.numbers(header, settings.missing))
+    return _groups(labels, given | none | unclear)
+
+
+def _groups(labels: Labels, given: Array) -> pd.Series:
+    """Young and young are one group, which goes by its commonest spelling."""
+    spelling = {plain(name): name for name in pd.Series(labels.text()).value_counts().index[::-1]}
+    return pd.Series([spelling[plain(name)] for name in labels.text()], dtype=object).where(given)

@@ -1,0 +1,212 @@
+"""Each made-up export in cases/ is read as its clean.csv, or gets a message that names the cause."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import fitkit
+from fitkit.data.trials.traits import trait
+from tests.data.readings import reading
+
+CASES = Path(__file__).with_name("cases")
+CONVENTIONAL = ["subject", "block", "trial", "dim1", "dim2", "dim3", "category", "response"]
+
+
+def enter(case):
+    shutil.copytree(CASES / case, ".", dirs_exist_ok=True)
+
+
+def edit_draft(pattern, line):
+    text, count = re.subn(pattern, line, Path("study.toml").read_text("utf-8"), flags=re.MULTILINE)
+    assert count == 1
+    Path("study.toml").write_text(text, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("case", "source"),
+    [
+        ("binary-formats", "trials.csv.gz"),
+        ("binary-formats", "trials.rda"),
+        ("encoding-ignored", "right.toml"),
+        ("headers-differ-in-case", "study.toml"),
+        ("long-field", "trials.csv"),
+        ("merged-cells", "trials.xlsx"),
+        ("stimulus-table-by-session", "study.toml"),
+        ("text-named-xls", "trials.xls"),
+        ("trailing-comma", "trials.csv"),
+    ],
+)
+def test_it_loads_as_it_is(case, source):
+    enter(case)
+    assert fitkit.load(source).digest == fitkit.load("clean.csv").digest
+
+
+@pytest.mark.parametrize(
+    ("case", "files"),
+    [
+        ("bracket-folder", ["data [final]/*.csv"]),
+        ("correct-taken-as-category", ["trials.csv"]),
+        ("dims-constant-per-person", ["trials.csv"]),
+        ("feedback-is-accuracy", ["trials.csv"]),
+        ("fixations-as-trials", ["report.txt"]),
+        ("gorilla-subject", ["task.csv"]),
+        ("jspsych-json", ["data"]),
+        ("jspsych-key-answer", ["trials.csv"]),
+        ("merged-cells", ["trials.xlsx"]),
+        ("observational-training", ["trials.csv"]),
+        ("opensesame-running-total", ["data"]),
+        ("outcome-as-dimension", ["trials.csv"]),
+        ("outcome-as-dimension", ["fb.csv"]),
+        ("prefixed-counters", ["data"]),
+        ("prefixed-counters", ["one-table.csv"]),
+        ("psychopy-consent-slider", ["data"]),
+        ("trial-on-two-rows", ["trials.csv"]),
+        ("block-is-task-order", ["trials.csv"]),
+        ("category-and-response-swapped", ["trials.csv"]),
+        ("code-in-image-name", ["trials.csv"]),
+        ("comment-lines-above-data", ["with-header.txt"]),
+        ("coordinate-as-subject", ["trials.csv"]),
+        ("jspsych-page-log-as-subject", ["data"]),
+        ("no-right-answer-coded-0", ["trials.csv"]),
+        ("psychopy-aborted-run", ["data"]),
+        ("psychopy-one-test-key-dropped", ["data"]),
+        ("psychopy-training-rows-dropped", ["data"]),
+        ("y-coordinates-left-out", ["trials.csv"]),
+        ("wide-table", ["responses.csv", "order.csv"]),
+    ],
+)
+def test_the_draft_needs_no_edit(case, files, cli):
+    enter(case)
+    cli("init", *files)
+    assert reading("study.toml") == reading("clean.csv")
+
+
+@pytest.mark.parametrize(
+    ("case", "file", "question", "key", "answer"),
+    [
+        (
+            "no-header",
+            "data",
+            "There is no header",
+            "header",
+            ["block", "trial", "dim1", "dim2", "dim3", "category", "response", "time"],
+        ),
+        *(
+            ("comment-lines-above-data", file, "There is no header", "header", CONVENTIONAL)
+            for file in ("trials.txt", "refused.txt")
+        ),
+        ("one-person-no-id", "trials.csv", "each file is one person", "subject", ""),
+        ("response-never-correct", "trials.csv", "a wrong answer or no answer?", "wrong", ["C"]),
+    ],
+)
+def test_the_draft_needs_one_answer(case, file, question, key, answer, cli):
+    enter(case)
+    said = " ".join(cli("init", file).out.split())
+    assert question in said
+    assert "It does not load yet" in said
+    with pytest.raises(fitkit.InputError, match=rf"{key} is still a question.*{re.escape(question)}"):
+        fitkit.load("study.toml")
+    edit_draft(rf'^{key} = "FILL IN.*', f"{key} = {answer!r}")
+    assert reading("study.toml") == reading("clean.csv")
+
+
+@pytest.mark.parametrize(
+    ("case", "source", "message"),
+    [
+        ("binary-formats", "trials.mat", "a MATLAB file.*writetable"),
+        ("binary-formats", "trials.sav", "an SPSS file.*Export"),
+        ("encoding-ignored", "wrong.toml", "line 2 is not in the encoding 'utf-8'"),
+        ("encoding-ignored", "misspelt.toml", "no encoding 'windows-125O'"),
+        ("feedback-is-accuracy", "trials.csv", 'feedback equals the accuracy, so 19 wrong.*feedback = ""'),
+        ("no-header", "data/sub1.txt", r"no header.*\[data\] header"),
+        ("stray-quote-tsv", "trials.tsv", "line 12: a cell starts with a quote.*10 rows"),
+        ("trial-on-two-rows", "trials.csv", 'combine = "trial"'),
+    ],
+)
+def test_it_is_refused(case, source, message):
+    enter(case)
+    with pytest.raises(fitkit.InputError, match=message):
+        fitkit.load(source)
+
+
+@pytest.mark.parametrize(
+    ("case", "files", "doubt", "mend"),
+    [
+        ("condition-typo", "trials.csv", "'easy.' .* nearly the same as 'easy'", None),
+        (
+            "keys-reversed",
+            "trials.csv",
+            "4 of 4 learners .* far below chance",
+            '[responses]\nkeys = {A="B", B="A"}',
+        ),
+        (
+            "keys-reversed-for-one-group",
+            "trials.csv",
+            r'3 of 6 learners \(2, 4, 6\) end far below chance.*by = "hand"',
+            '[responses]\nby = "hand"\nkeys = {L = {A="A", B="B"}, R = {A="B", B="A"}}',
+        ),
+        (
+            "second-copy-of-a-file",
+            "data/*.csv",
+            r"identical.*'p2' .* and 'p2 \(1\)'",
+            'drop = {subject = "p2 (1)"}',
+        ),
+    ],
+)
+def test_it_is_doubted_until_its_setting_mends_it(case, files, doubt, mend):
+    enter(case)
+    Path("study.toml").write_text(text := f'[data]\nfiles = "{files}"\n')
+    with pytest.raises(fitkit.InputError, match=doubt):
+        fitkit.load("study.toml")
+    assert not fitkit.load("clean.csv").notes
+    if mend:
+        Path("study.toml").write_text(text + mend)
+        assert reading("study.toml") == reading("clean.csv")
+
+
+def test_a_time_out_breaks_a_run_towards_the_criterion(cli):
+    enter("time-out-breaks-criterion-run")
+    assert "How many blocks were people allowed?" in cli("init trials.csv").out
+    edit_draft(r'^max_blocks = "FILL IN.*', "max_blocks = 10")
+    assert fitkit.load("study.toml").study.criterion.window == 16
+    assert reading("study.toml") == reading("clean.csv")
+
+
+def test_a_run_that_was_quit_is_named(cli):
+    enter("psychopy-aborted-run")
+    assert re.search(r"Left out[^.]*data/5_sorting", " ".join(cli("init data").out.split()))
+
+
+def test_it_says_how_it_took_ids_that_are_in_two_conditions(cli):
+    enter("ids-restart-in-each-condition")
+    said = " ".join(cli("init trials.csv").out.split())
+    assert re.search(r"ids_restart = false.* gives 3 people.*write true, which gives 6", said)
+    assert fitkit.load("study.toml").participants == 3
+    edit_draft(r"^ids_restart = false", "ids_restart = true")
+    assert fitkit.load("study.toml").participants == 6
+    assert reading("study.toml") == reading("clean.csv")
+
+
+def test_a_group_called_none_is_kept():
+    enter("group-called-none")
+    groups = trait(fitkit.load("study.toml"), "dose", False)
+    assert groups.value_counts().to_dict() == {"Low": 4, "High": 4, "None": 4}
+
+
+def test_observational_training_is_fitted_by_its_test():
+    enter("observational-training")
+    fits = [
+        fitkit.fit(
+            "alcove", "clean.csv", set={"c": 5, "phi": 2, "lambda_a": 0.1, "lambda_w": rate}, learners=2
+        )
+        for rate in (0.0001, 0.2)
+    ]
+    assert fits[0].sse > fits[1].sse > 0
+
+
+def test_parquet():
+    pytest.importorskip("pyarrow")
+    enter("binary-formats")
+    assert fitkit.load("trials.parquet").digest == fitkit.load("clean.csv").digest
