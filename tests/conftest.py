@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -15,10 +16,21 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def figure_files_only_where_tested(request, monkeypatch):
-    """Elsewhere figures are still drawn into the page, but not twice more as PDF and PNG."""
+def figures_only_where_tested(request, monkeypatch):
+    """Drawing is most of a report's cost. `--all-figures` draws them in the other tests too."""
     if request.path.parent.name != "report":
         monkeypatch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
+        if not (request.node.get_closest_marker("draws") or request.config.getoption("--all-figures")):
+            request.getfixturevalue("without_figures")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-figures", action="store_true", help="draw the figures of every report")
+
+
+def pytest_configure():
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # so that a test starts workers only if it asks for them
+    gc.set_threshold(100_000)  # or much of the time goes to searching the compiler's objects for garbage
 
 
 # These start other processes, draw whole reports or compile many kernels.
@@ -45,8 +57,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def without_figures(monkeypatch):
-    monkeypatch.setattr("fitkit.report.figure_files.drawn", lambda plot, record: None)
-    monkeypatch.setattr("fitkit.report.figure_files.cpu_count", lambda: 1)
+    monkeypatch.setattr(
+        "fitkit.report.output.draw_figures", lambda plots, *_: dict.fromkeys(plots, ({}, None))
+    )
 
 
 @pytest.fixture

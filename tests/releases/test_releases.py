@@ -140,6 +140,7 @@ def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
 
 
 @pytest.mark.slow
+@pytest.mark.draws
 @pytest.mark.parametrize("name", ["group", "subjects", "recovery"])
 def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_data, cli, name):
     def facts():
