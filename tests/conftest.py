@@ -33,26 +33,37 @@ def pytest_configure():
     gc.set_threshold(100_000)  # or much of the time goes to searching the compiler's objects for garbage
 
 
-# These start other processes, draw whole reports or compile many kernels.
+# These folders and files draw whole reports, or compile many kernels.
 SLOW = (
-    "test_docs test_notebooks studies/ concepts/ report/ runs/test_long_runs models/test_rivals "
-    "models/test_precision contract/test_kernels analyses/population/test_populations "
-    "analyses/benchmark/ models/test_published"
+    "test_docs",
+    "concepts/",
+    "report/",
+    "runs/test_long_runs",
+    "contract/test_kernels",
+    "analyses/population/test_populations",
+    "analyses/benchmark/",
 )
-# These repeat whole examples and published results. `.ci/run` runs them after the rest.
+# These sweep over every model, or repeat whole examples and published results. `.ci/run` runs them after the
+# rest.
 LONG = (
-    "test_notebooks studies/ analyses/benchmark/test_classic_results "
-    "models/test_published.py::test_default_fits"
+    "test_notebooks",
+    "studies/",
+    "analyses/benchmark/test_classic_results",
+    "models/test_published",
+    "models/test_rivals",
+    "models/test_classics",
+    "models/test_precision",
 )
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects by them
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.removeprefix("tests/").startswith(tuple(SLOW.split())):
-            item.add_marker("slow")
-        if item.nodeid.removeprefix("tests/").startswith(tuple(LONG.split())):
+        name = item.nodeid.removeprefix("tests/")
+        if name.startswith(LONG):
             item.add_marker("long")
+        if name.startswith(SLOW) or item.get_closest_marker("long"):
+            item.add_marker("slow")
 
 
 @pytest.fixture

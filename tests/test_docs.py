@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import fitkit
 from fitkit.data.limits import LIMITS
@@ -29,12 +30,14 @@ def run_commands(page, cli):
         assert ran.status == 0, ran.err
 
 
+@pytest.mark.long
 def test_reference(cli):
     run_commands("reference.md", cli)
     exec("\n".join(blocks("reference.md", "python")), names := {})
     assert names["scored"].sse < 0.5
 
 
+@pytest.mark.long
 def test_the_walkthrough_and_populations(cli):
     """With small budgets, and only the commands that no other test has."""
     runpy.run_path(str(ROOT / "docs" / "example_lab.py"))

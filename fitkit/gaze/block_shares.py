@@ -15,7 +15,7 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, State
 from fitkit.contract.parameter import POSITIVE, Parameter
-from fitkit.gaze.dirichlet_multinomial import as_counts, log_probability, observed
+from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION, as_counts, log_probability, observed
 from fitkit.gaze.protocol import PRECISION, Looks, Shares
 from fitkit.options import Route
 from fitkit.simd.compiling import blank, compiled, kernel, real_type
@@ -39,7 +39,7 @@ NOISE = Parameter(
     PRECISION,
     0.5,
     1000,
-    default=30,
+    default=DEFAULT_PRECISION,
     log=True,
     domain=POSITIVE,
     meaning="how closely viewing keeps to the link",
@@ -48,7 +48,9 @@ NOISE = Parameter(
 
 @dataclass(frozen=True)
 class BlockShares:
-    link: Sequence[Parameter] = LINK
+    @property
+    def link(self) -> Sequence[Parameter]:
+        return LINK
 
     def parameters(self, design: Design, route: Route) -> Sequence[Parameter]:
         if route == "group":

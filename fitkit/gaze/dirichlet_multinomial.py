@@ -11,8 +11,10 @@ from fitkit.simd.elementary import log
 from fitkit.simd.lanes import Lanes, any_of, where
 from fitkit.simd.streams import Purpose, draw, uniform
 
+# Counts let a share be exactly 0. Their number is fitkit's choice: it resolves a share to 2%, and the fitted
+# precision, not it, says how much a block's viewing is worth.
 COUNTS = 50
-DEFAULT_PRECISION = 30.0
+DEFAULT_PRECISION = 30.0  # where the data cannot show it, as when every trial of a block has the same shares
 
 
 def estimate_precision(odd: Array, even: Array) -> float:
@@ -21,10 +23,10 @@ def estimate_precision(odd: Array, even: Array) -> float:
     A block's share has variance rho m (1 − m) about its mean m, where rho = (precision + COUNTS) /
     (COUNTS (precision + 1)). Each half has twice that, so their difference has four times as much.
     """
-    scatter, room = np.nansum((odd - even) ** 2), np.nansum(odd * (1 - even))
+    scatter, binomial = np.nansum((odd - even) ** 2), np.nansum(odd * (1 - even))
     if scatter < 1e-12:
         return DEFAULT_PRECISION
-    rho = min(float(scatter / (4 * room)), 0.99)
+    rho = min(float(scatter / (4 * binomial)), 0.99)
     return COUNTS * (1 - rho) / (COUNTS * rho - 1) if COUNTS * rho > 1 else math.inf
 
 
@@ -37,7 +39,7 @@ def as_counts(shares: Array) -> Array:
 
 
 def observed(shown: Array, precision: Array | float, stream: Array) -> Array:
-    """The shown shares with noise."""
+    """The shown shares with noise. An infinite precision turns all noise off, even that of counting."""
     if np.all(precision == math.inf):
         return shown
     seen, counts = (blank(*x, dtype=real_type(shown)) for x in (shown.shape, shown.shape[1:]))
@@ -47,12 +49,12 @@ def observed(shown: Array, precision: Array | float, stream: Array) -> Array:
 
 
 @kernel
-def _draw_from_urn(shown: Lanes, precision: Lanes, key: Lanes, space: tuple[Lanes], seen: Lanes) -> None:
+def _draw_from_urn(shown: Lanes, precision: Lanes, key: Lanes, scratch: tuple[Lanes], seen: Lanes) -> None:
     """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial.
 
     The counts come in a tuple so that their length is built in, and they can stay in registers.
     """
-    (blocks, dimensions), (counts,) = shown.shape, space
+    (blocks, dimensions), (counts,) = shown.shape, scratch
     for b in range(blocks):
         for i in range(dimensions):
             counts[i] = 0.0

@@ -1,4 +1,7 @@
-"""What a way of modelling gaze provides. Axes are named as for models, with B for blocks."""
+"""What a way of modelling gaze provides.
+
+Axes are named T for trials, B for blocks, D for dimensions and n for learners.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol

@@ -36,7 +36,10 @@ class Filtered(NamedTuple):
 
 
 def slices_of(task: Task, particles: int, cut: int = 0) -> Array:
-    """Where slices end. Particles can be resampled after each block, and within a long one."""
+    """Where slices end. Particles can be resampled after each block, and within a long one.
+
+    One slice must end at `cut`, where a block does. With several particles, one ends there anyway.
+    """
     trials = len(task.block)
     if particles == 1:
         return np.setdiff1d([*range(0, trials, LONG_SLICE), cut, trials], [0])

@@ -91,7 +91,10 @@ def _for_each(values: Array, n: int, dtype: DTypeLike = np.float64) -> Array:
 
 @compiled
 def _multiply_answers(answer: Array, p: Array, lapse: Array, together: int, products: Array) -> None:
-    """A trial without an answer has probability 1, but still passes on the NaN of a diverged learner."""
+    """`answer` (T, K) marks each response that the record allows: several, where it says only "wrong".
+
+    A trial without an answer has probability 1, but still passes on the NaN of a diverged learner.
+    """
     own = np.empty(len(lapse))
     for t in range(len(p)):
         own[:], chance, product = 0.0, 0.0, products[t // together]

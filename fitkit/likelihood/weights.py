@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitkit.arrays import Array
+from fitkit.arrays import Array, ratio
 
 
 class Weights:
@@ -29,8 +29,10 @@ class Weights:
         return np.asarray(1 / np.square(self.values).sum(axis=1))
 
     def mean(self, values: Array) -> Array:
-        by_filter = np.nan_to_num(values).reshape(*values.shape[:-1], *self.values.shape)
-        return np.asarray((by_filter * self.values).sum(axis=-1))
+        """Over each filter's particles that have not diverged."""
+        by_filter = values.reshape(*values.shape[:-1], *self.values.shape)
+        weights = np.where(np.isfinite(by_filter), self.values, 0)
+        return ratio((np.nan_to_num(by_filter) * weights).sum(axis=-1), weights.sum(axis=-1))
 
     def resample(self, uniform: float) -> Array | None:
         """Resample where under half are effective. Return each particle's parent, or None if none changes."""

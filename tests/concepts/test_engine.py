@@ -162,6 +162,7 @@ def test_the_model_of_people_matches_the_reference():
     assert table["attention_dim3"].nunique() > 2
 
 
+@pytest.mark.long
 def test_the_model_fits_the_shepard_types():
     params = {"gamma": 1.7, "lapse": 0, "label_weight": 0.65, "recognition": 0.9}
     assert fitkit.fit("classit", "nosofsky1994", set=params, learners=1).sse <= 0.16

@@ -159,6 +159,7 @@ def test_the_hierarchy_prints_and_plots():
     [(artificial(5000), "13", 100, 7), (voting(), "party", 200, 9), (heart(), "diameter narrowing", 200, 7)],
     ids=["artificial", "voting", "heart"],
 )
+@pytest.mark.long
 def test_the_papers_results(table, target, train, looks):
     result = fitkit.concept_curves(table, target, train=train, test=100)
     curves, rates = result.curves.set_index("instances"), result.inspections.iloc[-1]
@@ -181,6 +182,7 @@ def test_the_command_reads_a_file_as_saved(cli):
     assert (ran.status, "Did you mean 'thal'" in ran.err) == (2, True)
 
 
+@pytest.mark.long
 def test_the_study_runs(tmp_path):
     command = [sys.executable, "-X", "utf8", "-m", "studies.gennari1991", tmp_path]
     table = subprocess.check_output(command, cwd=Path(__file__).parents[2], encoding="utf-8")

@@ -28,6 +28,6 @@ def learners(people=6, blocks=6, categories=2, rule=None, pace=0.5, answers=0):
 def reading(source):
     """Everything that a fit depends on, without the names of people, dimensions and categories."""
     data = fitkit.load(source)
-    shown, (wrong, _, viewing) = data.sequences, data.behaviour
+    shown, (wrong, _, viewing, _) = data.sequences, data.behaviour
     arrays = shown.learner, shown.block, shown.stimulus, shown.category, wrong, viewing
     return len(data.dimensions), [x if x is None else np.nan_to_num(x, nan=-1).tolist() for x in arrays]

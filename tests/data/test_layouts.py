@@ -1,6 +1,7 @@
 """Each way that labs keep their data, described by a study file, equals the conventional table."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -160,7 +161,9 @@ GUESSABLE = [
 
 @pytest.mark.parametrize("layout", [*GUESSABLE, areas_by_person, correct_keys])
 def test_a_study_file_reads_the_layout(layout, trials):
-    assert fitkit.load(layout(trials)).digest == fitkit.load(trials).digest
+    data = fitkit.load(layout(trials))
+    without_areas = replace(data, behaviour=data.behaviour._replace(area=None))
+    assert without_areas.digest == fitkit.load(trials).digest
 
 
 @pytest.mark.parametrize("layout", GUESSABLE)
@@ -373,3 +376,12 @@ def test_each_trials_screen_areas_are_kept(trials, fixations):
     behaviour = fitkit.load(source).behaviour
     assert (behaviour.viewing == trials[VIEWS].to_numpy()).all()
     assert (behaviour.area == np.where(swapped[:, None], [1, 0, 2], [0, 1, 2])).all()
+
+
+def test_the_subject_may_come_from_merged_columns_in_several_files(trials):
+    easy, hard = (trials[trials["condition"] == x] for x in ("easy", "hard"))
+    files = {"one": easy.rename(columns={"subject": "old"}), "two": hard.rename(columns={"subject": "new"})}
+    source = study(
+        '[data]\nfiles = "*.csv"\nmerge = {id = ["old", "new"]}\n[columns]\nsubject = "id"', **files
+    )
+    assert fitkit.load(source).digest == fitkit.load(trials).digest

@@ -37,7 +37,7 @@ def test_nosofsky_et_al_table_1():
 
 
 @pytest.mark.parametrize("name", ["rehder2005", "nosofsky1994"])
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_originals_convert_to_the_tidy_files_and_give_the_bundled_figures(
     name, participants, monkeypatch
 ):
@@ -63,7 +63,11 @@ def test_the_originals_convert_to_the_tidy_files_and_give_the_bundled_figures(
 @pytest.mark.slow
 def test_real_tables_go_from_init_to_a_report(name, participants, cli):
     assert "does not load" not in cli("init", participants / f"{name}.csv").out
-    result = fitkit.compare("study.toml", "alcove", out="run", **QUICK)
+    if name == "sfu-trials":  # whose people stopped on a criterion that the draft cannot find
+        with pytest.raises(fitkit.InputError, match="declare it under"):
+            fitkit.compare("study.toml", "alcove", **QUICK)
+    data = fitkit.load("study.toml", accept=["criterion-undeclared"] if name == "sfu-trials" else [])
+    result = fitkit.compare(data, "alcove", out="run", **QUICK)
     people = pd.read_csv(participants / f"{name}.csv")["subject"].nunique()
     assert f"these {people} people" in result.finding
     assert f"of {people} participants" in " ".join(Path("run/report.html").read_text("utf-8").split())

@@ -7,7 +7,7 @@ from scipy.stats import dirichlet_multinomial
 
 import fitkit
 from fitkit.likelihood.building import build_person_problems
-from fitkit.likelihood.particles import Particles
+from fitkit.likelihood.weights import Weights
 from fitkit.simd.streams import uniform
 from tests.examples import ALCOVE, VIEWS
 
@@ -100,10 +100,10 @@ def test_no_prediction_uses_feedback_from_its_own_or_a_later_trial(trials, model
 
 
 def test_resampling_copies_in_proportion_and_keeps_candidates_apart():
-    cloud = Particles(2, 8)
+    weights = Weights(2, 8)
     with np.errstate(divide="ignore"):
-        cloud.weigh(np.log([1] * 8 + [0, 6, 0, 0, np.nan, 2, 0, 0]))
-    assert cloud.resample(0.5).tolist() == [*range(8), *[9] * 6, 13, 13]
+        weights.update(np.log([1] * 8 + [0, 6, 0, 0, np.nan, 2, 0, 0]))
+    assert weights.resample(0.5).tolist() == [*range(8), *[9] * 6, 13, 13]
 
 
 def test_a_record_of_wrong_alone_allows_any_other_category():

@@ -99,6 +99,7 @@ def test_matches_plain_numpy(name, design):
 
 @pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize("model", MODELS)
+@pytest.mark.long
 def test_keeps_the_contract(model, check):
     check(model)
 

@@ -109,10 +109,14 @@ def test_a_study_file_gives_the_same_data(release, cli, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["models", "datasets", "concepts", "fit", "group", "subjects", "recovery"])
-def test_no_json_key_is_lost(release, cli, name):
+def test_no_json_key_is_lost(cli, name):
+    promised = set()
+    for release in RELEASES:
+        shutil.unpack_archive(release / "files.zip")
+        promised |= keys(printed(name))
+    of_shrinkage = {x for x in promised if x[:1] == ("population",) or x[-1].endswith("_ml")}
     ran = cli(f"{RUNS[name]} --out new --json" if name in RUNS else f"{OTHERS[name]} --json")
-    of_shrinkage = {x for x in keys(printed(name)) if x[:1] == ("population",) or x[-1].endswith("_ml")}
-    assert keys(printed(name)) - of_shrinkage - keys(json.loads(ran.out)) == set()
+    assert promised - of_shrinkage - keys(json.loads(ran.out)) == set()
 
 
 def test_no_key_of_a_saved_fit_is_lost(release):
@@ -199,6 +203,7 @@ def test_a_study_file_that_asks_for_shrinkage_still_loads(release, caplog):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["figures", "subjects", "benchmark"])
+@pytest.mark.long
 def test_a_run_can_be_repeated_into_the_folder_of_a_release(release, cli, without_figures, name):
     printed(name)
     mine = Path(name, "tables", "mine.csv")

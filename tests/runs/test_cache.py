@@ -79,7 +79,7 @@ def test_a_damaged_fit_is_made_again(trials, damage, caplog):
     assert "damaged" in caplog.text
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_killed_run_ends_as_an_unbroken_one(on_disk):
     models = "alcove,alcove-rlr,alcove-ria"
     with start("--models", models, "--out", "broken") as process:
@@ -92,7 +92,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(on_disk):
     assert Path("broken/report.html").read_bytes() == Path("whole/report.html").read_bytes()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_two_runs_can_share_a_folder(on_disk):
     with (
         start("--models", "alcove,alcove-rlr", "--out", "run") as one,

@@ -117,7 +117,7 @@ def test_a_trace_is_the_block_means_of_what_its_simulated_learners_predict():
 
 
 def test_a_design_is_the_same_by_name_file_or_table():
-    path = Path(fitkit.__file__).parent / "data" / "designs" / "redundant" / "design.csv"
+    path = Path(fitkit.__file__).parent / "data" / "design" / "bundled" / "redundant" / "design.csv"
     nominal = [f"dim{i}" for i in range(1, 5)]
     named, filed, framed, numeric = (
         fitkit.trace("alcove", fitkit.design(stimuli, 2, nominal=labels), 3)

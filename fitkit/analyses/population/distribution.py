@@ -38,7 +38,7 @@ class Moments(Record):
         deviations = statistics - mean
         # Weights that are made to sum to 1 bias both moments. These terms undo the leading part of that.
         mean += sample.weights**2 @ deviations
-        bessel = max(1 - 1 / sample.ess, 0.5)
+        bessel = max(1 - 1 / sample.ess, 0.5)  # capped, since one draw may have all the weight
         return cls(
             ess=sample.ess, mean=mean, covariance=(deviations.T * sample.weights) @ deviations / bessel
         )
@@ -52,8 +52,11 @@ class Derivatives(NamedTuple):
     complete: Array  # the information that there would be if everyone's parameters were known
     penalty: Array  # the penalty's part in both of those
     outer_product: Array  # of people's scores, which is a second estimate of the data's information
-    # The Monte Carlo variance of the gradient and error of the information, as shares of the complete one.
+    # The gradient's Monte Carlo variance, as a share of the missing information (complete less observed).
+    # Along a ridge, where nearly all is missing, that is its share of the complete information too.
     gradient_variance: float
+    # The Monte Carlo error of the information's eigenvalues, as a share of the complete information. Each
+    # entry's is √(gradient_variance / people), and a random matrix's eigenvalues spread √size times as far.
     information_error: float
 
     def of_only(self, which: Array) -> "Derivatives":
@@ -74,6 +77,7 @@ class Derivatives(NamedTuple):
         """Along axes where Monte Carlo error swamps the information, the outer product stands in."""
         if not self.gradient.size:  # which older versions of SciPy refuse
             return self.penalty
+        # These axes make the complete information the identity.
         by_curvature, axes = scipy.linalg.eigh(self.information - self.penalty, self.complete)
         by_scores = (axes * (self.outer_product @ axes)).sum(axis=0) - self.gradient_variance
         shares = np.where(by_curvature > self.information_error, by_curvature, by_scores).clip(0)
@@ -131,12 +135,15 @@ class Distribution:
         return gradient, np.diag(curvature)
 
     def derivatives(self, vector: Array, people: Sequence[Moments]) -> Derivatives:
-        """If a person's u were known, their score for (mean / sd, log sd) would be (u, u² − 1)."""
+        """If a person's u were known, their score would be (u, u² − 1).
+
+        That is for their mean, in units of the present SD, and for the log of the SD.
+        """
         gradient, penalty = self._penalty(vector)
         information, complete, outer_product = penalty.copy(), penalty.copy(), np.zeros_like(penalty)
         units = np.append(self.sds(vector), np.ones(self.has.shape[1]))[:, None]
         for own_map, has, moments in zip(self._map, self.has, people, strict=True):
-            jacobian = (own_map / units)[np.tile(has, 2)]  # from the vector to their (mean / sd, log sd)
+            jacobian = (own_map / units)[np.tile(has, 2)]  # from the vector to those two
             score = jacobian.T @ moments.mean  # Fisher's identity
             gradient += score
             outer_product += np.outer(score, score)

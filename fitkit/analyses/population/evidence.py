@@ -13,7 +13,7 @@ from fitkit.runs.workers import Dispatcher
 
 FILTERS = 6  # independent ones, whose scatter gives the Monte Carlo error
 EFFECTIVE, ALLOWED = 60, 3500  # particles in each, as in `FilterSettings`
-SETTLED = 4 / 72  # the Monte Carlo variance allowed for each person: an error of 2 in the sum for 72 people
+SETTLED = 4 / 72  # the Monte Carlo variance allowed for each person: an error of 2 in a typical study of 72
 DOUBLINGS = 5  # of the particles, at most
 
 
@@ -40,8 +40,10 @@ def evidence_of_all_data(
         if has_settled(error):
             break
         factor = 2**doubling
-        affordable = len(people) // (2 * factor)  # which makes this round half as costly as the first
-        unsettled = (error**2 > 2 * SETTLED).sum()
+        affordable = len(people) // (
+            2 * factor
+        )  # at half the first round's cost, if they were average people
+        unsettled = (error**2 > 2 * SETTLED).sum()  # those well above their allowance
         roughest = np.argsort(-error, kind="stable")[: 1 + min(affordable, unsettled)]
         settings = FilterSettings(f"score {doubling}", EFFECTIVE * factor, ALLOWED * factor, filters=FILTERS)
         for i, estimate in zip(roughest, run_filters(settings, run, vector, people, roughest), strict=True):
@@ -51,12 +53,15 @@ def evidence_of_all_data(
 
 
 def evidence_of_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Evidence:
-    """The same for the choices alone. Their posteriors are wider, so the proposals are found afresh."""
+    """The same for the choices alone. Their posteriors are wider, so the proposals are found afresh.
+
+    They are also smoother, so fewer particles will do.
+    """
     people: list[PersonEstimate] = []
     for power in (0.25, 0.5, 1):
-        settings = FilterSettings(f"choices {power}", effective=30, most=500, power=power, viewing=False)
+        settings = FilterSettings(f"choices {power}", effective=30, allowed=500, power=power, viewing=False)
         people = run_filters(settings, run, vector, people)
-    settings = FilterSettings("choices", effective=20, most=800, filters=FILTERS, viewing=False)
+    settings = FilterSettings("choices", effective=20, allowed=800, filters=FILTERS, viewing=False)
     people = run_filters(settings, run, vector, people)
     return Evidence(*_pooled(run.job.problem, [x.logliks for x in people]), people)
 
@@ -64,12 +69,13 @@ def evidence_of_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Ev
 def _pooled(problem: PopulationProblem, by_person: list[Array]) -> tuple[Array, Array]:
     """Each person's log likelihood and its error, from those of their filters.
 
-    Likelihoods are averaged, not their logs. Each later set of filters counts twice as much as the last.
+    Likelihoods are averaged, not their logs. Each later set of a person's filters is at least twice as
+    large, and counts double. Any fixed weights leave the mean unbiased.
     """
     rows = []
     for own, logliks in zip(problem.people, by_person, strict=True):
         if np.isfinite(logliks).sum() < 2:
-            raise FitError(f"it found the data of subject {own.person.name} impossible")
+            raise FitError(f"the model found the data of subject {own.person.name} impossible")
         weights = 2.0 ** (np.arange(len(logliks)) // FILTERS)
         without_each = weights * (1 - np.eye(len(weights)))
         jackknife = logsumexp(logliks, axis=1, b=without_each / without_each.sum(axis=1, keepdims=True))

@@ -33,11 +33,16 @@ INTERVAL = 0.025, 0.975
 class FilterSettings(NamedTuple):
     name: str  # which keys the round's random numbers
     effective: float  # the effective number of particles to aim at, for each person and filter
-    most: float  # the most particles to spend on that, on average over all trials
+    allowed: float  # the particles to spend on that at most, on average over all trials, at an effort of 1
     power: float = 1  # of the likelihood
-    filters: int = 1  # a likelihood that is to be reported has several, in double precision
+    filters: int = 1  # independent ones, for each person
     viewing: bool = True
     finds_modes: bool = False  # whether it first looks for modes that the proposals lack
+
+    @property
+    def is_reported(self) -> bool:
+        """Only such a round has several filters, since it needs their Monte Carlo error."""
+        return self.filters > 1
 
 
 class PersonEstimate(Record):
@@ -89,7 +94,7 @@ def run_filters(
     else:
         requests = [PersonRequest(i, priors[i]) for i in people]
 
-    chunk_size = CHUNK if settings.filters == 1 else SMALL_CHUNK
+    chunk_size = SMALL_CHUNK if settings.is_reported else CHUNK
     count = math.ceil(len(requests) / chunk_size) if only is None else len(requests)
     # Costly people are spread over the chunks, so that workers finish together. No result depends on it.
     requests.sort(key=lambda request: -request.cost)
@@ -113,7 +118,7 @@ def _allocated(settings: FilterSettings, previous: Sequence[PersonEstimate], eff
     # Scaling these proportions by s gives a cost of s × total, and a variance of total / s.
     total = sum(own @ x.stage_lengths for own, x in zip(proportions, previous, strict=True))
     needed = settings.effective * total / len(previous)
-    affordable = settings.most * sum(x.stage_lengths.sum() for x in previous) / total
+    affordable = settings.allowed * sum(x.stage_lengths.sum() for x in previous) / total
     return [effort * min(needed, affordable) * own for own in proportions]
 
 
@@ -141,7 +146,7 @@ def _filter(settings: FilterSettings, request: PersonRequest, problem: Populatio
     )
     fewest = FEWEST * min(problem.effort, 1) * len(proposal.share)
     sizes = _in_vectors(wanted.clip(fewest, min(MOST, person.room)))
-    dtype = person.quick_type if settings.filters == 1 else np.float64
+    dtype = np.float64 if settings.is_reported else person.quick_type
     samples = [
         integrate(person, prior, proposal, sizes, rng, settings.power, settings.viewing, dtype)
         for _ in range(settings.filters)
@@ -155,7 +160,7 @@ def _filter(settings: FilterSettings, request: PersonRequest, problem: Populatio
         stage_lengths=lengths,
         logliks=np.array([x.loglik for x in samples]),
         moments=Moments.of(pooled),
-        places=_places(pooled, prior, with_interval=settings.filters > 1),
+        places=_places(pooled, prior, with_interval=settings.is_reported),
     )
 
 
@@ -174,7 +179,10 @@ def _pooled(samples: list[PosteriorSample]) -> PosteriorSample:
 
 
 def _smoothed(unit_variance: Array, filters: int, previous: PersonEstimate | None) -> Array:
-    """A filter can be lucky, so no stage counts as easy, and earlier rounds count as two more filters."""
+    """A filter can be lucky, so earlier rounds count as two more filters.
+
+    Every stage also gets a tenth of the mean, and at least what equal weights would give.
+    """
     cautious: Array = unit_variance.clip(0) + 0.1 * unit_variance.mean() + 1
     if not previous:
         return cautious

@@ -34,6 +34,7 @@ def fit_populations(
     """A recovery study has no use for the curves, or for the likelihood of the choices alone."""
 
     def job(x: PopulationProblem) -> Job[PopulationProblem]:
+        """Its units are counted for the progress bar. Its fit is saved in the subfolder that it names."""
         rounds = len(POWERS) + most_steps(x) + 3  # scoring is worth three
         if x.viewing and for_report:
             rounds += 6  # for the choices alone

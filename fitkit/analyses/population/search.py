@@ -24,22 +24,24 @@ FIRST_SD = 1.7  # of each z; a population that starts narrow never finds the peo
 WINDOW, WINDOWS = 6, 5  # the rounds whose ends are averaged, and the usual limit on such windows
 # Particles for each person: the effective number aimed at, the most allowed, and their rise in each window.
 EFFECTIVE, ALLOWED, GROWTH = 30, 1000, 1.35
-CONVERGED = 1.0  # the search ends when two windows' means differ by less than this in log likelihood
-MOVING = 0.1  # if they differ by more than this for each person, the search gets one more window
-LONGEST_STEP = 0.8  # in the population's SDs
+CONVERGED = 1.0  # the search ends when its `doubt` is below this
+# If the doubt exceeds this much a person, and the least that could matter, the search gets one more window.
+MOVING, LEAST_MOVING = 0.1, 2
+LONGEST_STEP = 0.8  # in the population's SDs, over all its parameters and before momentum
 MOMENTUM = 0.5  # the share of the recent steps that is repeated, since noise holds back steps along a ridge
+NEW_INFORMATION, NEW_VELOCITY = 0.4, 0.2  # the latest round's weight in these running means
 LEAST_CURVATURE = 0.02  # assumed along a ridge, so that moving far along one does not pass for rest
 
 
 class Optimum(NamedTuple):
     vector: Array  # of the distribution's parameters
     people: list[PersonEstimate]  # from the last round
-    doubt: float  # how far the search moved in its last window, in log likelihood
+    doubt: float  # how far its last two windows lie apart, in log likelihood by the quadratic approximation
     gradient_variance: float  # as in `Derivatives`, for the mean of that window
 
 
 def is_at_rest(doubt: float, people: int) -> bool:
-    return doubt <= max(MOVING * people, 2)
+    return doubt <= max(MOVING * people, LEAST_MOVING)
 
 
 def most_steps(problem: PopulationProblem) -> int:
@@ -67,7 +69,7 @@ def maximise(run: Dispatcher[PopulationProblem]) -> Optimum:
 
 
 def _is_random(problem: PopulationProblem) -> bool:
-    """Finding out is the first time that the model runs, so it may fail here."""
+    """It is the model's property, so one person will show it. This is its first run, and may fail."""
     try:
         return problem.people[0].random
     except FATAL:
@@ -111,13 +113,18 @@ class _Newton:
         root = np.linalg.cholesky(derivatives.complete)
         whiten = np.linalg.inv(root)
         latest = whiten @ derivatives.information @ whiten.T
-        self.information = latest if self.information is None else 0.6 * self.information + 0.4 * latest
+        self.information = (
+            latest
+            if self.information is None
+            else (1 - NEW_INFORMATION) * self.information + NEW_INFORMATION * latest
+        )
         curvature, axes = np.linalg.eigh(self.information)
 
         gradient = axes.T @ whiten @ derivatives.gradient
+        # A curvature that is within its own Monte Carlo error of 0 must not be divided by.
         along_axes = self._damped(gradient, curvature, damping=derivatives.information_error / 2)
         step = whiten.T @ axes @ along_axes + MOMENTUM * self.velocity
-        self.velocity = 0.8 * self.velocity + 0.2 * step
+        self.velocity = (1 - NEW_VELOCITY) * self.velocity + NEW_VELOCITY * step
         self.vector = self.vector + step
         self.path.append(self.vector)
         self.gradient_variances.append(derivatives.gradient_variance)

@@ -39,8 +39,8 @@ class PersonFit(Record):
     params: dict[str, float]
     evaluations: int
     loglik: tuple[float, float]  # of the choices and of the viewing
-    se: float = 0  # from Monte Carlo error
-    doubt: float = 0  # how much higher the log likelihood could be, if the filters are degenerate
+    se: float = 0.0  # from Monte Carlo error
+    doubt: float = 0.0  # how much higher the log likelihood could be, if the filters are degenerate
     ess: float | None = None  # the fewest effective particles, if the model has hidden randomness
     p: list[Numbers]  # for each task: (trials, categories)
     attention: list[Numbers]  # and (trials, dimensions)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fitkit.data.cells import MISSING
+from fitkit.data.cells import MISSING, fold
 from fitkit.data.study import Filter, Study
 from fitkit.data.tables.filters import filtered
 from fitkit.data.tables.joins import joined
 from fitkit.data.tables.labels import combinations
-from fitkit.data.tables.reshaping import filled_down, lengthened, merged, one_row_a_trial
+from fitkit.data.tables.reshaping import filled_down, lengthened, one_row_a_trial, with_merged_columns
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file, with_file_as_subject
 
@@ -18,7 +18,12 @@ ID_HEADER = re.compile(r"(participant|subject|subj|sub|ppt)(id|nr|no|number)?|pi
 
 
 def kind_of(table: Table, study: Study) -> str:
-    """Whether the rows are trials, counts for each person and block, or group figures (curves, for short)."""
+    """Whether the rows are trials, counts for each person and block, or group figures ("curves").
+
+    The first that fits decides: figures by stimulus, with nothing of any person's; a category, response or
+    stimulus; counts; an error rate without a subject. Anything else is read as trials, whose reader says
+    what is lacking.
+    """
     # A named column may come from the stimulus table, so it is not looked for yet.
     present = {role for role, header in study.columns if header or (header is None and role in table)}
     by_item = "observed" in present or (study.design and present & {"item", "stimulus", "response", "errors"})
@@ -35,13 +40,14 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     """The rows that count, one for each trial, with what the side tables say of them."""
     data = study.data
     figures = study.design and kind_of(table, study) == "curves"
-    unnamed = len(table.files) > 1 and not table.role("subject", study.columns)
+    is_merged = fold(study.columns.subject or "subject") in map(fold, data.merge)  # and so is not there yet
+    unnamed = len(table.files) > 1 and not is_merged and not table.role("subject", study.columns)
     if not figures and (unnamed or study.columns.subject == ""):
         table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
         if study.columns.subject != "":
             _doubt_files_as_people(table)
         table = with_file_as_subject(table)
-    table = merged(lengthened(filled_down(table, data.fill), data.wide), data.merge)
+    table = with_merged_columns(lengthened(filled_down(table, data.fill), data.wide), data.merge)
     # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
     keep_early, keep_late = _before_and_after_joins(data.keep, table, study)
     drop_early, drop_late = _before_and_after_joins(data.drop, table, study)

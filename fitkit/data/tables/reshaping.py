@@ -16,7 +16,7 @@ from fitkit.data.tables.table import Table
 from fitkit.errors import InputError, counted, listed
 
 
-def merged(table: Table, rules: Mapping[str, Sequence[str]]) -> Table:
+def with_merged_columns(table: Table, rules: Mapping[str, Sequence[str]]) -> Table:
     """With a new column for each rule, from the first of its columns that is not blank."""
     added = {}
     for name, headers in rules.items():
@@ -65,21 +65,24 @@ def _numbered_headers(table: Table, pattern: str, counters: list[str]) -> dict[t
 
 
 def one_row_a_trial(table: Table, study: Study) -> Table:
-    """Apply `[data] combine`. Rows of different people, sessions or blocks are never one trial."""
+    """Apply `[data] combine`.
+
+    The subject, condition, session and block tell trials apart too, if filled in.
+    """
     if not study.data.combine:
         return table
     roles = (table.role(role, study.columns) for role in ("subject", "condition", "session", "block"))
     # A column that only some of a trial's rows fill in cannot tell trials apart.
     keys = [header for header in roles if header and "" not in table.labels(header).names]
     codes = [table.filled(header).codes for header in (*keys, *study.data.combine)]
-    trials = combined(table, combinations(*codes))
+    trials = with_combined_rows(table, combinations(*codes))
     table.notes.append(
         f"{table.name}: combine made {counted(len(trials), 'trial')} of {counted(len(table), 'row')}."
     )
     return trials
 
 
-def combined(table: Table, trial: Array) -> Table:
+def with_combined_rows(table: Table, trial: Array) -> Table:
     """One row for each trial, with what its rows say. A column on which they disagree cannot be used."""
     columns, faults = {}, {}
     for key, cells in table.columns.items():

@@ -160,7 +160,10 @@ class Table:
         self.refuse(repeated, f"the same {what} twice. Remove the copy.")
 
     def role(self, role: str, columns: Section) -> str | None:
-        """The header that plays a role: the one that the study names, or else the role's own name."""
+        """The header that plays a role: the one that the study names, or else the role's own name.
+
+        None if there is no such column, or if the study names "", which says that there is none.
+        """
         named: str | None = getattr(columns, role)
         if role == "subject" and named == "":  # each file is one person, whose name is put in this column
             named = None
@@ -186,7 +189,7 @@ class Table:
     def lacking(self, what: str, advice: str) -> InputError:
         """The error for a column that is not there. Headers that are numbers suggest a deeper cause."""
         numbers = np.isfinite(parse_numbers(list(self.headers.values()), "."))
-        if numbers.sum() >= len(numbers) / 3:
+        if numbers.sum() >= len(numbers) / 3:  # a row of data has words in it too
             advice = "If the file has no header, name its columns in a study file ([data] header = [...])"
         return InputError(
             f"{self.name} has no {what}; its columns are {listed(self.headers.values(), 30)}. {advice}, "

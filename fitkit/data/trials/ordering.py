@@ -35,6 +35,8 @@ def read_conditions(table: Table, study: Study) -> Labels:
     header = table.role("condition", study.columns)
     conditions = table.filled(header) if header else Labels.constant(ONLY_CONDITION, len(table))
     check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
+    # One person's mistyped condition is not very rare, so a label may have over half as many rows as its
+    # twin.
     doubt_lookalikes(table, header or "", conditions, rare=0.6)
     return conditions.sorted()
 
@@ -95,7 +97,7 @@ def _order_with_tests_apart(
 ) -> Array:
     """Test trials are numbered apart from training, so only the file's order can say when they came."""
     file_order = np.argsort(learner, kind="stable")
-    stretch = np.empty(len(table), int)
+    stretch = np.empty(len(table), int)  # numbers each unbroken run of training trials, or of tests
     stretch[file_order] = np.diff(test[file_order], prepend=False).cumsum()
     clashes = [_duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
     keys, repeated = min(zip(tried, clashes, strict=True), key=lambda pair: pair[1].sum())

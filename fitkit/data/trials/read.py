@@ -41,6 +41,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
         "this subject has only test trials in this condition. Give tests their training's condition.",
     )
 
+    # The stated categories come first, and the rest in order of appearance. A code of -1 stays -1.
     appearance = pd.unique(codes[codes >= 0])
     stated = match(category.names, study.stimuli.categories)[appearance]
     appearance = appearance[

@@ -10,7 +10,7 @@ from fitkit.models.registry import MODELS
 from tests.examples import ALCOVE, LINK, QUICK, study, toy
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_auto_reaches_the_best_known_fit():
     result = fitkit.fit("alcove", "nosofsky1994", seed=1, jobs=1)
     assert result.sse <= 0.143

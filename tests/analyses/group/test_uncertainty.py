@@ -47,7 +47,7 @@ def test_the_interval_is_that_of_a_mean_when_the_difference_is_one(trials):
     assert result.noise_floor["total"] == pytest.approx(floor, rel=0.08)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_small_calibration():
     def outcome(n, seed):
         cohort = fitkit.simulate("alcove-ria[evenness=1]", "redundant", n, seed=seed)
@@ -142,7 +142,7 @@ def test_latex_is_escaped_and_fits_a_page():
     assert r"& -- & $1.00 \times 10^{-7}$" in text
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_recovery_finds_models_and_parameters(cli):
     ran = cli(
         "recover redundant --models alcove[lambda_a=0],alcove[lambda_a=0.5] -n 5,40 --cohorts 4 --budget 40"

@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.analyses.population import evidence
-from fitkit.analyses.population import filters as rounds
+from fitkit.analyses.population import evidence, filters
 from fitkit.analyses.population.formulas import regressors
 from tests.examples import COIN, coin_trials, study
 
@@ -41,7 +40,7 @@ def test_a_run_reports_resumes_and_opens(cli, monkeypatch):
     )
     effect = "--effect", "bias ~ age group + score"
 
-    visit, calls = rounds._visit_each, []
+    visit, calls = filters._filter_each, []
 
     def interrupted(*arguments):
         calls.append(None)
@@ -50,7 +49,7 @@ def test_a_run_reports_resumes_and_opens(cli, monkeypatch):
         return visit(*arguments)
 
     whole = cli(command, *effect, "--out", "whole")
-    monkeypatch.setattr(rounds, "_visit_each", interrupted)
+    monkeypatch.setattr(filters, "_filter_each", interrupted)
     with pytest.raises(MemoryError):
         fitkit.population("study.toml", "coin.py", effect=effect[1], out="broken", **QUICK)
     assert len(list(Path("broken/unfinished").rglob("*.json"))) == 19
@@ -101,9 +100,11 @@ def test_a_close_verdict_with_viewing_asks_for_another_seed(viewing, low, warned
 
 
 def test_a_model_that_has_not_settled_gets_more_particles_and_is_never_worse(monkeypatch):
-    table, names, hold = coin_trials(24), [], evidence.hold
+    table, names, run_filters = coin_trials(24), [], evidence.run_filters
     monkeypatch.setattr(evidence, "SETTLED", 1e-12)
-    monkeypatch.setattr(evidence, "hold", lambda plan, *rest: names.append(plan.name) or hold(plan, *rest))
+    monkeypatch.setattr(
+        evidence, "run_filters", lambda plan, *rest: names.append(plan.name) or run_filters(plan, *rest)
+    )
     result = fitkit.population(table, [EVEN, COIN], **QUICK)
     assert names[:3] == ["score", "score 1", "score 2"]
     assert result.table["verdict"].tolist() == ["best", "unresolved"]

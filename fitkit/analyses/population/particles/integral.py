@@ -58,7 +58,11 @@ def integrate(
     viewing: bool = True,
     dtype: DTypeLike = np.float64,
 ) -> PosteriorSample:
-    """Run one filter, with `sizes` particles in its stages, on the likelihood raised to `power`."""
+    """Run one filter, with `sizes` particles in its stages, on the likelihood raised to `power`.
+
+    It resamples after every stage, because their sizes differ. If every particle finds the data impossible,
+    `loglik` is −∞ and the weights mean nothing.
+    """
     space, design, tasks = problem.space, problem.person.design, problem.person.tasks
     u, log_importance_weight = proposal.draw(sizes[0], rng)
     values = space.at_each(ndtr(prior.mean + prior.sd * u))
@@ -106,7 +110,7 @@ def _posterior(
     """Pass the last particles' weights back, stage by stage, to the draws from which they descend.
 
     At each stage, the sum of their squares estimates the variance of `loglik` that arises from that stage
-    on (Lee & Whiteley, 2018).
+    on (Lee & Whiteley, 2018), with about 1 / particles added.
     """
     variance_from_end = [0.0, float(weights @ weights)]
     for parent, size in zip(reversed(parents), reversed(sizes[:-1]), strict=True):

@@ -30,7 +30,7 @@ def with_new_modes(
     """The proposal, with a component for each high mode that is found away from its own."""
 
     def negative_log_posterior(u: Array) -> Array:
-        loglik = problem.loglik(ndtr(prior.mean + prior.sd * u), 1, dtype=problem.quick_type)
+        loglik = problem.loglik(ndtr(prior.mean + prior.sd * u), particles=1, dtype=problem.quick_type)
         return np.asarray(np.square(u).sum(axis=-1) / 2 - loglik)
 
     def from_cube(points: Array) -> Array:
@@ -43,9 +43,10 @@ def with_new_modes(
     runs = Evolution(starts / WIDTH + 0.5, STEP / WIDTH, rng)
     runs.race(stages, lambda points, _: negative_log_posterior(from_cube(points)))
 
-    lowest = min(runs.level.min(), negative_log_posterior(proposal.centre).min())
+    # A run's `level` is its recent cost, and its `shape` times its step squared is its covariance.
+    best_cost = min(runs.level.min(), negative_log_posterior(proposal.centre).min())
     for i in np.argsort(runs.level, kind="stable"):
-        if runs.level[i] < lowest + MOST_BEHIND:
+        if runs.level[i] < best_cost + MOST_BEHIND:
             covariance = np.square(WIDTH * runs.step[i]) * runs.shape[i]
             proposal = proposal.with_component(from_cube(runs.centre[i]), covariance)
     return proposal

@@ -35,8 +35,8 @@ class Prior(NamedTuple):
 
 class Proposal(NamedTuple):
     centre: Array  # (components, parameters)
-    covariance: Array  # (components, parameters, parameters)
-    share: Array  # (components,): of the posterior
+    covariance: Array  # (components, parameters, parameters): of the mode, before widening
+    share: Array  # (components,): of the posterior; only their ratios matter
 
     @property
     def _scale_factors(self) -> Array:
@@ -74,12 +74,14 @@ class Proposal(NamedTuple):
 
     def adapted(self, u: Array, weights: Array) -> "Proposal":
         """After one step of EM on weighted draws. The step is shorter where few draws are effective."""
+        # By the square roots of the shares, as the draws were made.
         responsibility = softmax(self._log_densities(u) + np.log(self.share)[:, None] / 2, axis=0)
         weights = weights * responsibility + 1e-100  # so that no component has none at all
         mass = weights.sum(axis=1)
         weights /= mass[:, None]
 
-        # A half step takes twice as many effective draws as there are parameters.
+        # The covariance takes a half step with twice as many effective draws as there are parameters. The
+        # centre needs fewer draws, and steps further.
         step = 1 / (1 + 2 * u.shape[1] * np.square(weights).sum(axis=1, keepdims=True))
         centre = self.centre + np.sqrt(step) * (weights @ u - self.centre)
         deviations = u - centre[:, None]
