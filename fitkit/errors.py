@@ -31,10 +31,10 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(words[:most]) + rest
 
 
-def in_words(words: Iterable[str]) -> str:
+def in_words(words: Iterable[str], conjunction: str = "and") -> str:
     """Join all the words for a sentence: 'a, b and c'."""
     *rest, last = words
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
 def counted(n: int, one: str, many: str = "") -> str:

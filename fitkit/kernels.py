@@ -26,13 +26,14 @@ def model(
     single: bool = True,
     summary: str = "",
     citation: str = "",
+    pace: str = "",
 ) -> Model:
     """A compiled model, from two functions of one learner on one trial.
 
-    `parameters` and `start` are as for `Model.from_step`. `respond(params, state, trial, p, attention)` fills
-    in the choice probabilities and the attention, which start at 0. `learn(params, state, trial, label)` then
-    changes the state. fitkit rescales attention to shares, and undoes learning on trials without feedback.
-    `single=False` keeps the search in double precision.
+    `parameters`, `start` and `pace` are as for `Model.from_step`. `respond(params, state, trial, p,
+    attention)` fills in the choice probabilities and the attention, which start at 0. `learn(params, state,
+    trial, label)` then changes the state. fitkit rescales attention to shares, and undoes learning on trials
+    without feedback. `single=False` keeps the search in double precision.
     """
     steps = KernelSteps(name, start, respond, learn)
     return Model(
@@ -42,5 +43,6 @@ def model(
         advance=steps.advance,
         summary=summary,
         citation=citation,
+        pace=pace,
         single=single,
     )

@@ -24,7 +24,7 @@ SCORING = f"{FITTING} Objective"
 RUNNING = " ".join([FITTING, *NOT_ANALYSES])
 NOT_OF_SEARCH = {
     *("models", "weights", "blocks", "pairs", "targets", "set", "bounds", "vary", "per_subject"),
-    *("population", "effect"),
+    *("population", "effect", "alike"),
     *("holdout", "cv", "bootstrap", "profile", "jobs", "scheduler", "out"),
 }
 Route = Literal["group", "per_subject", "population"]
@@ -74,6 +74,14 @@ class Options(Section):
             ("group",),
         ),
     ] = ()
+    alike: Annotated[
+        bool,
+        Flag(
+            "",
+            "Leave out the ordinary differences between people, in pace and in habits of looking.",
+            SCORING,
+        ),
+    ] = False
     holdout: Annotated[
         Texts, Flag("CONDITION", "Predict this condition from a fit to the others.", "compare", ("group",))
     ] = ()

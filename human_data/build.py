@@ -12,6 +12,8 @@ for source, file in TRIALS.items():
     summary.curves.to_csv(file.with_name("curves.csv"), index=False, float_format="%.12g")
     summary.individuals.to_csv(file.with_name("individuals.csv"), index=False, float_format="%.12g")
     summary.backward.to_csv(file.with_name("backward.csv"), index=False, float_format="%.12g")
+    if len(summary.coupling):
+        summary.coupling.to_csv(file.with_name("coupling.csv"), index=False, float_format="%.12g")
     summary.sampling.to_csv(file.with_name("sampling.csv"), index=False, float_format="%g")
     rows = [
         [name, *stimulus, category]

@@ -45,7 +45,7 @@ def measures(source):
     return {key: summary[key] for key in ("participants", "trials", "categories", "conditions")}
 
 
-def toy(name="toy", spoil=lambda learners, p: p):
+def toy(name="toy", spoil=lambda learners, p: p, pace=""):
     """A learner that moves each stimulus's guess towards its feedback. It needs no compiling."""
 
     def start(learners):
@@ -57,7 +57,7 @@ def toy(name="toy", spoil=lambda learners, p: p):
         state["guess"][place] += learners.params["rate"] * (trial.target[0] - guess)
         return spoil(learners, np.array([guess, 1 - guess])), np.ones_like(trial.stimulus)
 
-    return fitkit.Model.from_step(name, [fitkit.Parameter("rate", 0.01, 1, log=True)], start, step)
+    return fitkit.Model.from_step(name, [fitkit.Parameter("rate", 0.01, 1, log=True)], start, step, pace=pace)
 
 
 def _toss(learners, state, trials):

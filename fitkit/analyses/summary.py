@@ -50,6 +50,11 @@ class Summary:
         return self._table("backward").reset_index()
 
     @property
+    def coupling(self) -> pd.DataFrame:
+        """By condition: how far people choose by the dimensions that they look at, as a correlation."""
+        return self._table("coupling").reset_index()
+
+    @property
     def transfer(self) -> pd.DataFrame:
         """By condition and test stimulus: the proportion of choices of each category."""
         return self._table("transfer").reset_index()
@@ -143,6 +148,7 @@ class Summary:
             "block_trials": np.bincount(own[own >= 0]).max(),
             "error": people.parts["error"][c],
             "viewing": {} if viewing is None else dict(zip(names, viewing[c].T, strict=True)),
+            "coupling": people.parts["coupling"][c] if "coupling" in people.parts else None,
             "met_criterion": (people.individuals.tallies.window[members] >= 0).sum()
             if people.individuals and data.study.criterion
             else None,

@@ -132,6 +132,8 @@ def _condition(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:
         yield "Stopping", f"{met}{facts['mean_blocks_run']:.1f} blocks were run on average"
     elif len(counts := {n for n in facts["n_by_block"] if n}) > 1:
         yield "Stopping", f"from {max(counts)} learners in a block down to {min(counts)}"
+    if facts["coupling"] is not None:
+        yield "Coupling", f"{facts['coupling']:.2f}, between the use of a dimension and its viewing"
     if facts["transfer"]:
         yield "Test", f"{counted(len(facts['transfer']), 'stimulus', 'stimuli')} without feedback"
 

@@ -34,6 +34,7 @@ class Design:
     conditions: tuple[str, ...]
     items: int  # the most distinct stimuli on which any learner gets feedback
     cues: tuple[str, ...] = ()
+    areas: tuple[str, ...] = ()  # of the screen, if they were counterbalanced
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -55,6 +56,7 @@ class Learners:
     condition: Array  # (n,): an index into design.conditions
     stream: Array  # (n,): the keys of their random numbers
     lessons: Array | None = None  # (J, K, n): how often each exemplar will be taught as each category
+    exposure: Array | None = None  # (D, areas, n): the share of trials on which a dimension is in each area
 
     @property
     def n(self) -> int:
@@ -74,9 +76,11 @@ class Learners:
         """The learners at these places."""
         arrays = (taken(x, which) for x in (self.exemplars, self.present, self.condition, self.stream))
         params = {name: values[which] for name, values in self.params.items()}
-        lessons = None if self.lessons is None else taken(self.lessons, which)
+        lessons, exposure = (None if x is None else taken(x, which) for x in (self.lessons, self.exposure))
         exemplars, present, condition, stream = arrays
-        return Learners(self.design, self.settings, params, exemplars, present, condition, stream, lessons)
+        return Learners(
+            self.design, self.settings, params, exemplars, present, condition, stream, lessons, exposure
+        )
 
     def by_dimension(self, name: str) -> Array:
         """(D, n): the values of a parameter that has one for each dimension, such as `name.dim1`."""

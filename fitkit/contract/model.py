@@ -27,7 +27,8 @@ class Model:
     `start(learners)` makes their state. `advance(learners, state, trials)` updates that state in place
     and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
     trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
-    the default first. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
+    the default first. `pace` names the parameter that sets its speed of learning, in which simulated people
+    then differ. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
     a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
     a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
     copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
@@ -45,6 +46,7 @@ class Model:
     summary: str = ""
     citation: str = ""
     title: Title | None = None
+    pace: str = ""
     lapse: str = "lapse"
     single: bool = False
     costly: bool = False
@@ -61,6 +63,7 @@ class Model:
         *,
         summary: str = "",
         citation: str = "",
+        pace: str = "",
     ) -> "Model":
         """A model from a function that runs one trial for all learners at once.
 
@@ -77,6 +80,7 @@ class Model:
             advance=stepper.advance,
             summary=summary,
             citation=citation,
+            pace=pace,
             costly=True,
         )
 

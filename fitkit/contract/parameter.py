@@ -72,7 +72,10 @@ class Parameter:
         """The value at a position from 0 to 1 along the range."""
         if not 1e-9 < position < 1 - 1e-9:
             return float(self.low if position < 0.5 else self.high)
-        return float(self.at_each(np.array([position]))[0])
+        low, high = self._ends()
+        value = float(low + position * (high - low))
+        value = math.exp(value) if self.log else value
+        return float(min(max(round(value) if self.integer else value, self.low), self.high))
 
     def at_each(self, positions: NDArray[np.float64]) -> NDArray[np.float64]:
         low, high = self._ends()

@@ -109,6 +109,7 @@ class Aggregates(NamedTuple):
     viewing: Array | None
     individuals: pd.DataFrame | None  # by condition and statistic: n, mean, sd, the deciles, reliability
     backward: Array | None = None  # (conditions, offsets, 2 + dimensions): n, error and viewing shares
+    coupling: Array | None = None  # (conditions,)
 
 
 class PhaseOutline(NamedTuple):

@@ -37,6 +37,7 @@ OF_LAYOUT = (
     "trial-table-too-long",
     "tests-in-summaries",
     "missing-or-label",
+    "lone-predictor-value",
     "ids-as-codes",
     "two-valued-measurement",
     "outlying-value",

@@ -217,6 +217,7 @@ class Sample(Section):
 
     individuals: str | None = None
     backward: str | None = None
+    coupling: str | None = None
     sampling: str | None = None
     participants: PositiveInt | None = None
     trials: PositiveInt | None = None

@@ -74,8 +74,8 @@ def subset(data: Dataset, learners: Array) -> Dataset:
         return replace(part, behaviour=Behaviour._make(x if x is None else x[rows] for x in data.behaviour))
     if not data.figures:
         return part
-    n, error, viewing, individuals, backward = data.figures
+    n, error, viewing, individuals, backward, coupling = data.figures
     if individuals is not None:
         individuals = individuals[individuals.index.get_level_values(0).isin(conditions)]
-    viewing, backward = (x if x is None else x[kept] for x in (viewing, backward))
-    return replace(part, figures=Aggregates(n[kept], error[kept], viewing, individuals, backward))
+    viewing, backward, coupling = (x if x is None else x[kept] for x in (viewing, backward, coupling))
+    return replace(part, figures=Aggregates(n[kept], error[kept], viewing, individuals, backward, coupling))

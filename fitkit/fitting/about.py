@@ -29,12 +29,13 @@ class AboutModel(Record):
     summary: str
     citation: str
     built_in: bool  # a user's model may have a built-in one's name
+    pace: str = ""  # the parameter that sets its speed of learning
 
     @classmethod
     def of(cls, model: Model) -> "AboutModel":
         name = model.name.removeprefix(BUILT_IN)
         built_in = replace(model, name=name) == MODELS.get(name)
-        return cls(summary=model.summary, citation=model.citation, built_in=built_in)
+        return cls(summary=model.summary, citation=model.citation, built_in=built_in, pace=model.pace)
 
 
 class AboutData(Record):

@@ -56,7 +56,7 @@ def choose_models(named: Named, design: Design, options: Options, viewing: bool 
 
 def chosen_models(named: Named, dataset: Dataset, options: Options) -> ModelList:
     """The same, with a warning for each model that is left out."""
-    wanted = not options.targets or bool({"viewing", "individuals"} & {*options.targets})
+    wanted = not options.targets or bool({"viewing", "individuals", "coupling"} & {*options.targets})
     viewing = wanted and (dataset.has_viewing or not dataset.has_people)
     chosen = choose_models(named, Experiment.of(dataset, options).design, options, viewing)
     for name, reason in chosen.left_out.items():
@@ -88,7 +88,7 @@ def chosen_agent(
     model: str | Model, experiment: Experiment, options: Options, viewing: bool
 ) -> tuple[Agent, float | None]:
     """A model at the values that are set and the defaults of the rest, and the viewing precision if set."""
-    options = options.on("group")
+    options = options.on("group").replace(alike=True)
     (space,) = spaces_of([model], experiment.dataset, experiment.design, options, viewing)
     if space.free:
         defaults = listed((f"{p.name} = {p.default:g}" for p in space.free), 30)

@@ -13,6 +13,7 @@ from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError, listed, unknown
 from fitkit.fitting.variants import Variant
+from fitkit.gaze.habits import habit_parameters
 from fitkit.gaze.protocol import PRECISION, Gaze
 from fitkit.gaze.registry import GAZES, SETTING
 from fitkit.options import Options
@@ -39,6 +40,7 @@ class Space:
     varied: tuple[Parameter, ...]
     precision: float | None  # of viewing, where it is set and not estimated
     lapsing: bool  # whether fitkit adds lapses, as it does in a likelihood unless the model has its own
+    ordinary: frozenset[str]  # the parameters in use that are for differences in pace and in habit
 
     @classmethod
     def of(
@@ -51,35 +53,50 @@ class Space:
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
         settings = settings_of(variant, options)
+        gaze = _gaze(given)
         own = list(model.parameters(design, settings))
         lapsing = options.route != "group" and model.lapse not in (p.name for p in own)
         if lapsing:
             own.append(LAPSE)
-        gaze = _gaze(given)
-        of_gaze = [
-            p
-            for p in gaze.parameters(design, options.route)
-            if p.name != PRECISION or (viewing and PRECISION not in given)
-        ]
-        names = [*(p.name for p in own), *settings, *{PRECISION, SETTING, *(p.name for p in of_gaze)}]
-        if twice := {name for name in names if names.count(name) > 1}:
-            raise InputError(f"{label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own.")
-        of_gaze = [replace(p, fixed=not viewing) for p in of_gaze]
-        parameters = {p.name: _bounded(p, options) for p in (*own, *of_gaze)}
-        varied = tuple(p for p in parameters.values() if p.name in (*options.vary, *variant.vary))
-        parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, varied)}
-        idle = set() if viewing else {p.name for p in of_gaze}
+        link = list(gaze.parameters(design, options.route))
+        if PRECISION in given or not viewing:
+            link = [p for p in link if p.name != PRECISION]
+        # Those of a group's fit are known on every route, so that its estimates can be `set` on any.
+        habits = {p.name: p for route in ("group", options.route) for p in habit_parameters(design, route)}
+        _check_model(variant, own, [*settings, *{PRECISION, SETTING, *habits, *(p.name for p in link)}])
 
-        fixed = {}
-        for name, parameter in parameters.items():
-            if name in given:
-                fixed[name] = parameter.check(given[name])
-            elif name in idle and name in options.bounds:
+        parameters = {p.name: _bounded(p, options) for p in (*own, *link, *habits.values())}
+        asked_to_vary = {*options.vary, *variant.vary}
+        may_vary = [p for p in parameters.values() if p.name in {model.pace, *asked_to_vary}]
+        parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, may_vary)}
+        ordinary = {*habits} if model.pace in ("", *asked_to_vary) else {*habits, f"{model.pace}_spread"}
+
+        # A parameter that is out of use has no value at all, unless the user gives it one, or bounds.
+        unused = set(ordinary) if options.alike else set()
+        if not viewing:
+            of_gaze = {*habits, *(p.name for p in link)}
+            for name in of_gaze & options.bounds.keys():
                 raise InputError(f"{name} has bounds, but no fitted part uses viewing times. Set it instead.")
-            elif parameter.fixed and (name not in idle or parameter in varied):
+            unused |= of_gaze
+        unused -= {*given, *options.bounds}
+        if options.route != "group":  # where each person has their own values, no spread has any use
+            unused |= ordinary - {p.name for p in habit_parameters(design, options.route)}
+
+        fixed, free = {}, []
+        for name, parameter in parameters.items():
+            if name in unused:
+                fixed |= {name: parameter.default} if name in asked_to_vary else {}
+            elif name in given:
+                fixed[name] = parameter.check(given[name])
+            elif parameter.fixed:
                 fixed[name] = parameter.default
-        free = tuple(p for name, p in parameters.items() if name not in fixed and not p.fixed)
-        space = cls(label, model, gaze, settings, parameters, free, fixed, varied, _precision(given), lapsing)
+            else:
+                free.append(parameter)
+        varied = tuple(p for p in may_vary if f"{p.name}_spread" not in unused)
+        space = cls(
+            label, model, gaze, settings, parameters, tuple(free), fixed, varied, _precision(given), lapsing,
+            frozenset(ordinary - unused),
+        )  # fmt: skip
         if strict:
             check_names([space], variant.chosen, variant.vary)
         return space
@@ -157,6 +174,17 @@ def check_names(spaces: Sequence[Space], named: Iterable[str], ranged: Iterable[
                 raise InputError(
                     f"{listed(dict.fromkeys(x.label for x in spaces))}: {unknown(kind, name, known)}"
                 )
+
+
+def _check_model(variant: Variant, own: Sequence[Parameter], taken: Sequence[str]) -> None:
+    names, pace = [p.name for p in own], variant.model.pace
+    twice = {name for name in (*names, *taken) if [*names, *taken].count(name) > 1}
+    if twice:
+        raise InputError(
+            f"{variant.label} uses the name {listed(sorted(twice))} twice, or one of fitkit's own."
+        )
+    if pace and pace not in names:
+        raise InputError(f"The pace of {variant.label}: {unknown('parameter', pace, names)}")
 
 
 def _bounded(parameter: Parameter, options: Options) -> Parameter:

@@ -2,12 +2,12 @@
 
     s = a^view_power, rescaled to sum 1            for a block's mean attention shares a
     v ← v + (s − v) / (1 + view_lag)               starting from equal shares
-    shown = (1 − view_floor) v + view_floor / D
+    shown = ((1 − view_floor) v + view_floor / D) × the weights of `habits.py`, rescaled to sum 1
 
 A block's observed shares are COUNTS draws from a Dirichlet-multinomial around the shown ones.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, State
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION, as_counts, log_probability, observed
+from fitkit.gaze.habits import habit_weights
 from fitkit.gaze.protocol import PRECISION, Looks, Shares
 from fitkit.options import Route
 from fitkit.simd.compiling import blank, compiled, kernel, real_type
@@ -68,7 +69,7 @@ class BlockShares:
     def sample(
         self, learners: Learners, attention: Array, by_block: Callable[[Array], Array], noisy: bool
     ) -> Shares:
-        shown = linked(by_block(attention), learners.params)
+        shown = linked(by_block(attention), learners)
         if not noisy:
             return Shares(shown, None)
         return Shares(shown, observed(shown, learners.params[PRECISION], learners.stream))
@@ -89,21 +90,24 @@ class BlockShares:
             sums[0] += state.pop("unfinished")
         if blocks[-1] in looks.block[end:]:
             state["unfinished"], sums, blocks = sums[-1], sums[:-1], blocks[:-1]
-        shown, shares = linked(sums, learners.params, state["lagging"]), looks.shares[blocks]
+        shown, shares = linked(sums, learners, state["lagging"]), looks.shares[blocks]
         seen = np.isfinite(shares[:, 0])
         shown = shown if seen.all() else shown[seen]
         return log_probability(as_counts(shares[seen]), shown, learners.params[PRECISION])
 
 
-def linked(attention: Array, params: Mapping[str, Array], v: Array | None = None) -> Array:
+def linked(attention: Array, learners: Learners, v: Array | None = None) -> Array:
     """Shown shares (blocks, D, n), from attention summed within blocks. A block without trials is NaN.
 
     `v` carries the lagging shares from one call to the next.
     """
-    blocks, dimensions, n = attention.shape
+    (blocks, dimensions, n), params = attention.shape, learners.params
     power, lag, floor = (params[p.name] if p.name in params else np.full(n, float(p.default)) for p in LINK)
     shown = blank(blocks, dimensions, n, dtype=real_type(attention))
     _link(attention, power, lag, floor, np.full((dimensions, n), 1 / dimensions) if v is None else v, shown)
+    weights = habit_weights(learners)
+    if weights is not None:
+        _weigh(weights, shown)
     return shown
 
 
@@ -130,3 +134,13 @@ def _sum_by_block(attention: Array, block: Array, sums: Array) -> None:
             trial, total = attention[t].ravel(), sums[block[t]].ravel()
             for i in range(len(trial)):
                 total[i] += trial[i]
+
+
+@kernel
+def _weigh(weights: Lanes, shown: Lanes) -> None:
+    for b in range(len(shown)):
+        total = 0.0
+        for i in range(len(weights)):
+            total += shown[b, i] * weights[i]
+        for i in range(len(weights)):
+            shown[b, i] = shown[b, i] * weights[i] / total

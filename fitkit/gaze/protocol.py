@@ -31,14 +31,14 @@ class Looks(NamedTuple):
 
 
 class Gaze(Protocol):
-    """It reads a model's attention, and never changes what the model chooses or learns."""
+    """It reads a model's attention, weighs it by `habit_weights`, and never changes what the model does."""
 
     @property
     def link(self) -> Sequence[Parameter]:
         """Those of its parameters that say how looks follow attention."""
 
     def parameters(self, design: Design, route: Route) -> Sequence[Parameter]:
-        """All of them, for this kind of fit."""
+        """Its own, for this kind of fit. Those of `habits.py` are added to them."""
 
     def start(self, learners: Learners) -> State:
         """What it carries from trial to trial, with the learner axis last."""

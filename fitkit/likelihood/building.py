@@ -21,8 +21,9 @@ def build_person_problems(
     models: Sequence[str | Model], data: Dataset, options: Options, guessing: bool = False
 ) -> dict[str, list[PersonProblem]]:
     """By model, with a problem for each person. All that can be checked before fitting is checked here."""
-    design = Experiment.of(data, options).design
-    persons, viewing = participants_of(data, design, ROUTES[options.route]), uses_viewing(data, options)
+    experiment = Experiment.of(data, options)
+    design = experiment.design
+    persons, viewing = participants_of(experiment, ROUTES[options.route]), uses_viewing(data, options)
     spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
     for space in spaces:
         check_attention(space.model, viewing)

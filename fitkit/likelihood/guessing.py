@@ -14,7 +14,7 @@ def _guess(learners: Learners, state: State, trials: Trials) -> tuple[Array, Arr
 
 GUESSING = Model(
     "guessing",
-    summary="Even choices and even viewing",
+    summary="Even choices and even attention",
     parameters=lambda design, settings: (),
     start=lambda learners: {},
     advance=_guess,

@@ -11,6 +11,7 @@ from fitkit.contract.learners import Design
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
 from fitkit.gaze.protocol import Looks
+from fitkit.measures.experiment import Experiment
 
 FEW_TRIALS = 16
 
@@ -26,6 +27,7 @@ class Task(NamedTuple):
     times: Array  # (T, D) of viewing, NaN where missing
     shares: Array  # (blocks, D) of viewing, NaN where missing
     lessons: Array  # (J, K): how often each exemplar was taught as each category
+    exposure: Array  # (D, areas), as in `Learners`
 
     @property
     def answered(self) -> Array:
@@ -76,20 +78,24 @@ class Participant(NamedTuple):
         return ["few trials"] * (self.answers < FEW_TRIALS) + ["no errors"] * perfect
 
 
-def participants_of(data: Dataset, design: Design, flag: str) -> list[Participant]:
+def participants_of(experiment: Experiment, flag: str) -> list[Participant]:
+    data = experiment.dataset
     if not data.behaviour or len(np.unique(data.sequences.run)) < len(data.sequences.run):
         hint = f" Use {data.name}-trials." * (data.origin in ("rehder2005", "nosofsky1994"))
         raise InputError(f"{flag} needs each person's trials in order, which {data.name} lacks.{hint}")
     own: dict[str, list[int]] = {}
     for learner, name in enumerate(data.subjects):
         own.setdefault(name, []).append(learner)
-    return [_participant(data, design, name, learners) for name, learners in own.items()]
+    return [_participant(experiment, name, learners) for name, learners in own.items()]
 
 
-def _participant(data: Dataset, design: Design, name: str, learners: list[int]) -> Participant:
+def _participant(experiment: Experiment, name: str, learners: list[int]) -> Participant:
+    data, design, exposure = experiment.dataset, experiment.design, experiment.exposure
+    if exposure is None:
+        exposure = np.empty((len(data.dimensions), 0, len(data.condition)))
     learners = sorted(learners, key=lambda i: data.conditions[data.condition[i]])
     spans = tuple(slice(*data.sequences.bounds[i : i + 2]) for i in learners)
-    tasks = tuple(_task(data, rows) for rows in spans)
+    tasks = tuple(_task(data, rows, exposure[..., i]) for i, rows in zip(learners, spans, strict=True))
     design = replace(
         design,
         items=max(len(task.exemplars) for task in tasks),
@@ -98,7 +104,7 @@ def _participant(data: Dataset, design: Design, name: str, learners: list[int]) 
     return Participant(name, design, tasks, spans)
 
 
-def _task(data: Dataset, rows: slice) -> Task:
+def _task(data: Dataset, rows: slice, exposure: Array) -> Task:
     assert data.behaviour
     _, block, _, stimulus, category = (column[rows] for column in data.sequences.columns())
     wrong, response = data.behaviour.wrong[rows, None], data.behaviour.response[rows, None]
@@ -122,4 +128,5 @@ def _task(data: Dataset, rows: slice) -> Task:
         times,
         by_block / np.where(total > 0, total, np.nan),
         lessons,
+        exposure,
     )

@@ -76,10 +76,10 @@ def learners_of(
 ) -> Learners:
     n, own = len(stream), (task.exemplars, np.ones(len(task.exemplars)), task.lessons)
     exemplars, present, lessons = (_for_each(x, n, dtype) for x in own)
-    conditions = np.full(n, condition)
+    conditions, exposure = np.full(n, condition), _for_each(task.exposure, n) if design.areas else None
     if space.precision:
         params = {**params, PRECISION: np.full(n, space.precision)}
-    return Learners(design, space.settings, params, exemplars, present, conditions, stream, lessons)
+    return Learners(design, space.settings, params, exemplars, present, conditions, stream, lessons, exposure)
 
 
 def _for_each(values: Array, n: int, dtype: DTypeLike = np.float64) -> Array:

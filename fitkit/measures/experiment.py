@@ -10,6 +10,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design
 from fitkit.data.dataset import Dataset, Sequences
+from fitkit.data.trials.areas import area_names
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
@@ -44,9 +45,47 @@ class Experiment:
         )
         nominal = tuple(bool(dimension.levels) for dimension in data.dimensions)
         items = int(np.diff(self.taught[1]).max())
+        areas = () if self.exposure is None else area_names(data.study.viewing)
         return Design(
-            data.dimension_names, nominal, ranges, data.categories, data.conditions, items, data.cues
+            data.dimension_names, nominal, ranges, data.categories, data.conditions, items, data.cues, areas
         )
+
+    @cached_property
+    def exposure(self) -> Array | None:
+        """(dimensions, areas, learners): the share of a learner's trials on which a dimension was in an area.
+
+        Where that is unknown the shares are even. It is None unless the study counterbalanced the areas.
+        """
+        data = self.dataset
+        area = data.behaviour.area if data.behaviour else None
+        if area is None:
+            return None
+        trials = np.zeros((len(data.dimensions), len(area_names(data.study.viewing)), len(data.condition)))
+        row, dimension = np.nonzero(area >= 0)
+        np.add.at(trials, (dimension, area[row, dimension], data.sequences.learner[row]), 1)
+        trials += ~trials.any(axis=1, keepdims=True)
+        return np.asarray(trials / trials.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def contrasts(self) -> tuple[Array, Array]:
+        """Each stimulus's standardised contrasts (conditions, stimuli, contrasts), and the dimension of each.
+
+        A numeric dimension has one, which is linear. A nominal one has one fewer than its values. They are
+        standardised over each condition's training trials, and are 0 where they do not vary there.
+        """
+        data, rows = self.dataset, self.sequences
+        taught = np.zeros((len(data.conditions), len(data.stimuli)))
+        np.add.at(taught, (data.condition[rows.learner], rows.stimulus), rows.block >= 0)
+        columns, owners = [], []
+        for d, (dimension, values) in enumerate(zip(data.dimensions, data.stimuli.T, strict=True)):
+            codes = (
+                values[:, None] == np.arange(1, len(dimension.levels))
+                if dimension.levels
+                else values[:, None]
+            )
+            columns.append([_standardised(codes, counts / counts.sum()) for counts in taught])
+            owners += [d] * codes.shape[1]
+        return np.concatenate(columns, axis=-1), np.array(owners, int)
 
     def design_with(self, dimensions: Array) -> Design:
         """As it is for learners whose stimuli have only these dimensions."""
@@ -110,6 +149,14 @@ class Experiment:
         """Each (condition, stimulus) that is tested, as condition × the number of stimuli + stimulus."""
         rows, data = self.sequences, self.dataset
         return np.unique((data.condition[rows.learner] * len(data.stimuli) + rows.stimulus)[rows.block < 0])
+
+
+def _standardised(codes: Array, shares: Array) -> Array:
+    """Orthonormal columns with the same span, when each row has this share of the weight."""
+    centred = codes - shares @ codes
+    variances, axes = np.linalg.eigh(centred.T * shares @ centred)
+    varies = variances > 1e-12 * (shares @ np.square(codes, dtype=float)).sum()
+    return np.asarray(centred @ axes * varies / np.sqrt(np.where(varies, variances, 1)))
 
 
 def redundant_pairs(dataset: Dataset, condition: int) -> list[tuple[int, int]]:

@@ -11,10 +11,10 @@ from fitkit.simd.compiling import compiled, real_type
 
 
 def by_condition(values: Array, condition: Array) -> list[Array]:
-    return [values[..., first:end] for first, end in pairwise(_bounds(condition).tolist())]
+    return [values[..., first:end] for first, end in pairwise(condition_bounds(condition).tolist())]
 
 
-def _bounds(condition: Array) -> Array:
+def condition_bounds(condition: Array) -> Array:
     """Where each condition starts, and where the last one ends."""
     return np.concatenate([[0], np.flatnonzero(condition[1:] != condition[:-1]) + 1, [len(condition)]])
 
@@ -22,7 +22,7 @@ def _bounds(condition: Array) -> Array:
 def condition_means(values: Array, condition: Array) -> Array:
     """Means over the individuals who have a value, with the condition axis first."""
     rows = np.ascontiguousarray(values, real_type(values)).reshape(-1, len(condition))
-    means = _means(rows, _bounds(condition))
+    means = _means(rows, condition_bounds(condition))
     return means.reshape(len(means), *values.shape[:-1])
 
 

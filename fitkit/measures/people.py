@@ -6,14 +6,14 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.checks.criterion import endings
-from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Aggregates, Behaviour
+from fitkit.data.dataset import DECILE_COLUMNS, OFFSETS, SHIFT, Aggregates, Behaviour, Dataset
 from fitkit.errors import InputError
 from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION, estimate_precision
 from fitkit.measures import groups
 from fitkit.measures.cautions import data_cautions, design_cautions
 from fitkit.measures.effects import Contrast, Phenomenon
 from fitkit.measures.experiment import Experiment
-from fitkit.measures.individuals import Individuals
+from fitkit.measures.individuals import FEWEST, Individuals
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.measures.parts.by_item import RATINGS
@@ -22,7 +22,15 @@ from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.part import Measures
 from fitkit.measures.schedule import Schedule, batch_size
 from fitkit.measures.sudden import Sudden, sudden_learning
-from fitkit.measures.tallies import Choices, Tallies, choices_at_test, shares_of, side_by_side
+from fitkit.measures.tallies import (
+    Choices,
+    Tallies,
+    choices_at_test,
+    contrasts_of,
+    shares_of,
+    side_by_side,
+    use_of_dimensions,
+)
 
 MOST_SIMULATED = 5000  # in a condition, however many people the figures claim
 
@@ -109,16 +117,20 @@ def _from_figures(experiment: Experiment, figures: Aggregates) -> People:
 def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     data = experiment.dataset
     everyone, size = np.arange(len(data.condition)), batch_size(experiment)
-    window = endings(data).window
-    batches = [_tally(experiment, behaviour, window, everyone[i : i + size]) for i in everyone[::size]]
+    window, answers = endings(data).window, _answers_for_coupling(data, behaviour)
+    batches = [
+        _tally(experiment, behaviour, answers, window, everyone[i : i + size]) for i in everyone[::size]
+    ]
     tallies, choices = side_by_side([x[0] for x in batches]), side_by_side([x[1] for x in batches])
     individuals = Individuals(experiment, everyone, tallies, choices)
     present = np.isfinite(ErrorCurves().each(individuals))
     precision = data.study.viewing.precision or DEFAULT_PRECISION
     if behaviour.viewing is not None and not data.study.viewing.precision:
         precision = estimate_precision(*np.concatenate([x[2] for x in batches], axis=-1))
+    parts = {name: part.measure(individuals) for name, part in PARTS.items()}
+    parts["coupling"] = _of_enough_people(parts["coupling"], individuals)
     return People(
-        _available({name: part.measure(individuals) for name, part in PARTS.items()}),
+        _available(parts),
         np.array([x.sum(axis=1) for x in groups.by_condition(present, data.condition)]),
         groups.moments(individuals.statistics, data.condition),
         individuals.reliability(),
@@ -130,8 +142,31 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
     )
 
 
+def _of_enough_people(coupling: Array | None, individuals: Individuals) -> Array | None:
+    """Leaves out the conditions where too few people have both an error and viewing times in a block."""
+    use, shares = individuals.tallies.use, individuals.tallies.shares
+    if coupling is None or use is None or shares is None:
+        return None
+    counted = np.isfinite(use[:, 0] + shares.sum(axis=1)).any(axis=0)
+    enough = np.bincount(individuals.condition, counted) >= FEWEST
+    return np.where(enough, coupling, np.nan) if enough.any() else None
+
+
+def _answers_for_coupling(data: Dataset, behaviour: Behaviour) -> Array | None:
+    """Each row's answer, or -1 without one. None if these data cannot show coupling."""
+    rows, categories = data.sequences, len(data.categories)
+    in_order = len(np.unique(rows.run)) == len(rows.run)  # which counts for whole blocks are not
+    if behaviour.viewing is None or not in_order or len(data.dimensions) < 2:
+        return None
+    answers = np.where(behaviour.wrong == 0, rows.category, behaviour.response)
+    unknown = (behaviour.wrong == 1) & (answers < 0)  # where only "wrong" was recorded
+    if unknown.any() and categories > 2:
+        return None
+    return np.where(unknown, 1 - rows.category, answers)
+
+
 def _tally(
-    experiment: Experiment, behaviour: Behaviour, window: Array, people: Array
+    experiment: Experiment, behaviour: Behaviour, answers: Array | None, window: Array, people: Array
 ) -> tuple[Tallies, Choices, Array]:
     """Some people's tallies, their test trials, and their shares on odd and on even trials."""
     data, blocks, schedule = experiment.dataset, experiment.blocks, Schedule.of(experiment, people)
@@ -153,6 +188,16 @@ def _tally(
         window=window[people],
         shares=shares,
     )
+    if answers is not None:
+        use = use_of_dimensions(
+            experiment,
+            schedule,
+            contrasts_of(experiment, schedule, data.condition[people]),
+            answers[row],
+            end,
+            tallies,
+        )
+        tallies = tallies._replace(use=use)
     response = behaviour.response[row]
     chosen = response[:, None] == np.arange(len(data.categories))[:, None]
     choices = choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen)

@@ -36,12 +36,15 @@ class Schedule(NamedTuple):
         """The `end` that takes in every row."""
         return np.full(self.row.shape[1], len(self.row))
 
-    def sums(self, values: Array, end: Array, blocks: int) -> Array:
-        """Values (T, ..., n) summed within blocks over each learner's first `end` rows: (blocks, ..., n)."""
+    def sums(self, values: Array, end: Array, blocks: int, only: Array | None = None) -> Array:
+        """Values (T, ..., n) summed within blocks over each learner's first `end` rows: (blocks, ..., n).
+
+        `only` (T, n) marks the trials that count.
+        """
         (t, n), dtype = self.block.shape, real_type(values)
         sums = blank(blocks, *values.shape[1:], dtype=dtype)
         columns = np.ascontiguousarray(values, bool if values.dtype == bool else dtype).reshape(t, -1, n)
-        _block_sums(columns, self.block, end.astype(np.int32), sums.reshape(blocks, -1, n))
+        _block_sums(columns, self.block, end.astype(np.int32), only, sums.reshape(blocks, -1, n))
         return sums
 
     def counts(self, end: Array, blocks: int) -> Array:
@@ -66,19 +69,23 @@ def batch_size(experiment: Experiment) -> int:
 
 
 @compiled
-def _block_sums(values: Array, block: Array, end: Array, sums: Array) -> None:
+def _block_sums(values: Array, block: Array, end: Array, only: Array | None, sums: Array) -> None:
     (_, columns, n), zero = values.shape, sums.dtype.type(0)
-    sums[:] = 0
+    sums[:], counts = 0, np.empty(n, np.int32)
     for t in range(end.max()):
         b, apart = block[t, 0], np.int32(0)
         for i in range(n):
             apart = np.int32(apart | (block[t, i] ^ b))
+            counts[i] = np.int32(t) < end[i]
+        if only is not None:
+            for i in range(n):
+                counts[i] &= only[t, i]
         for v in range(columns):
             if not apart and b >= 0:  # all are in one block, which is the usual case and vectorises
                 for i in range(n):
                     value = sums.dtype.type(values[t, v, i])
-                    sums[b, v, i] += value if np.int32(t) < end[i] else zero
+                    sums[b, v, i] += value if counts[i] else zero
             else:
                 for i in range(n):
-                    if block[t, i] >= 0 and t < end[i]:
+                    if block[t, i] >= 0 and counts[i]:
                         sums[block[t, i], v, i] += values[t, v, i]

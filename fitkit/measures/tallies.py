@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array, ratio
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.schedule import Schedule
-from fitkit.simd.compiling import compiled
+from fitkit.simd.compiling import aligned, compiled
 
 Columns = TypeVar("Columns", "Tallies", "Choices")
 
@@ -22,6 +23,9 @@ class Tallies(NamedTuple):
     planned: Array  # trials in the block, run or not
     window: Array  # the block in which the criterion's window began; -1 if it was not met
     shares: Array | None  # (blocks, dimensions, n); NaN where nothing was viewed
+    use: Array | None = (
+        None  # the same shape: how far their answers went by each, as `use_of_dimensions` gives
+    )
 
     def of_first(self, n: int) -> "Tallies":
         return Tallies._make(x if x is None else x[..., :n] for x in self)
@@ -66,6 +70,38 @@ def _marked_means(shares: Array, marked: Array) -> Array:
         for i in range(n):
             totals[d, i] /= counts[d, i]
     return totals
+
+
+def contrasts_of(
+    experiment: Experiment, schedule: Schedule, condition: Array, dtype: DTypeLike = np.float64
+) -> Array:
+    """Each trial's stimulus on the experiment's contrasts: (T, contrasts, n)."""
+    values, _ = experiment.contrasts
+    by_contrast = values.reshape(-1, values.shape[-1]).T.astype(dtype)
+    return aligned(by_contrast.take(condition * values.shape[1] + schedule.stimulus, axis=1).swapaxes(0, 1))
+
+
+def use_of_dimensions(
+    experiment: Experiment,
+    schedule: Schedule,
+    contrasts: Array,
+    response: Array,
+    end: Array,
+    tallies: Tallies,
+) -> Array:
+    """How far the responses (T, n) in each block went by each dimension. It is NaN if none was wrong.
+
+        use = Σ_categories ‖ mean over answers of (the answer is this category) × the dimension's contrasts ‖
+
+    With two categories and two equally common values, that is the size of their mean agreement (±1).
+    """
+    data, (_, dimension) = experiment.dataset, experiment.contrasts
+    belongs = (np.arange(len(data.dimensions))[:, None] == dimension).astype(contrasts.dtype)
+    total = sum(
+        np.sqrt(belongs @ np.square(schedule.sums(contrasts, end, experiment.blocks, response == category)))
+        for category in range(len(data.categories))
+    )
+    return np.asarray(total / np.where(tallies.wrong > 0, tallies.answered, np.nan)[:, None])
 
 
 def blocks_run(tallies: Tallies) -> Array:

@@ -101,6 +101,7 @@ MODEL = Model(
     citation="Kruschke (1992), Psychological Review 99, 22-44",
     settings=SETTINGS,
     parameters=lambda design, settings: (C, PHI, LAMBDA_A, LAMBDA_W),
+    pace="lambda_w",
     start=blank_state,
     advance=advance,
     single=True,

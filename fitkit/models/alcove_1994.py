@@ -71,6 +71,7 @@ MODEL = Model(
     citation="Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994), Memory & Cognition 22, 352-369",
     settings=SETTINGS,
     parameters=lambda design, settings: (C, B, LAMBDA_A, LAMBDA_W),
+    pace="lambda_w",
     start=blank_state,
     advance=advance,
     single=True,

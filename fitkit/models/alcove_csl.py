@@ -13,7 +13,7 @@ from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import POSITIVE, Parameter
 from fitkit.models import stochastic
 from fitkit.models.alcove import MATSUKA_AND_CORTER
-from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
+from fitkit.models.stochastic import MOVES, NU, PHI, T0, T_MIN, C
 
 W_MAX = Parameter(
     "w_max", 0.1, 3, default=0.8, log=True, domain=POSITIVE, meaning="largest association weight"
@@ -37,7 +37,8 @@ MODEL = Model(
     summary="ALCOVE with attention and associations both learned by random moves",
     citation=stochastic.MATSUKA_CORTER,
     settings=stochastic.SETTINGS,
-    parameters=lambda design, settings: (C, PHI, replace(T0, default=0.02), NU, W_MAX, MOVES),
+    parameters=lambda design, settings: (C, PHI, replace(T0, default=0.02), NU, W_MAX, MOVES, T_MIN),
+    pace="moves",
     start=start,
     advance=stochastic.advance,
     single=True,

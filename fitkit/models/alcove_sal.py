@@ -11,7 +11,7 @@ from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove, stochastic
 from fitkit.models.alcove import MATSUKA_AND_CORTER
-from fitkit.models.stochastic import MOVES, NU, PHI, T0, C
+from fitkit.models.stochastic import MOVES, NU, PHI, T0, T_MIN, C
 
 LAMBDA_W = replace(alcove.LAMBDA_W, low=0.005, high=0.5, default=0.1)
 ZETA = Parameter("zeta", 0.001, 2, default=0.2, log=True, meaning="improvement that a move must bring")
@@ -26,7 +26,8 @@ MODEL = Model(
     summary="ALCOVE with attention learned by random moves, and associations by gradient descent",
     citation=stochastic.MATSUKA_CORTER,
     settings=stochastic.SETTINGS,
-    parameters=lambda design, settings: (C, PHI, LAMBDA_W, T0, NU, ZETA, MOVES),
+    parameters=lambda design, settings: (C, PHI, LAMBDA_W, T0, NU, ZETA, MOVES, T_MIN),
+    pace="lambda_w",
     start=stochastic.start,
     advance=stochastic.advance,
     single=True,

@@ -1,6 +1,6 @@
 """The stochastic learning rule, for any network. Equation numbers are Matsuka and Corter's.
 
-    T = max(t0 exp(−nu n), 1e-12)                   (10)      for move n = 0, 1, ...
+    T = max(t0 exp(−nu n), t_min)                   (10)      for move n = 0, 1, ...
     value ← value + y (max − min)                   (11, 12)
     y = sgn(u − ½) T ((1 + 1/T)^|2u − 1| − 1)       (13)
     P(accept) = 1 if x ≤ 0, else 1 / (1 + e^(x/T))  (9, 14)   for x = F + zeta − F_A
@@ -74,8 +74,8 @@ def remember(memory: Memory, x: Lanes, label: Lanes, now: Lanes) -> Lanes:
 
 
 @inline
-def temperature(t0: Lanes, nu: Lanes, n: Lanes) -> Lanes:
-    return maximum(t0 * exp(-nu * n), 1e-12)
+def temperature(t0: Lanes, nu: Lanes, t_min: Lanes, n: Lanes) -> Lanes:
+    return maximum(t0 * exp(-nu * n), t_min)
 
 
 @inline

@@ -128,6 +128,7 @@ MODEL = Model(
     citation="Gluck & Bower (1988), Journal of Experimental Psychology: General 117, 227-247",
     settings={"cues": CUES},
     parameters=parameters,
+    pace="rate",
     start=start,
     advance=advance,
     single=True,

@@ -203,6 +203,7 @@ MODEL = Model(
     summary="A network that rebuilds the stimulus once for each category, and chooses the best at it",
     citation="Kurtz (2007), as in the R package catlearn 1.1 and Levering, Conaway & Kurtz (2020)",
     parameters=lambda design, settings: PARAMETERS,
+    pace="rate",
     start=start,
     advance=advance,
     single=True,

@@ -204,6 +204,7 @@ MODEL = Model(
     summary="Cues, with rapid shifts of attention that exemplars learn to repeat",
     citation="Kruschke (2001), JEP: Learning, Memory, and Cognition 27, 1385-1400",
     parameters=parameters,
+    pace="lw",
     start=start,
     advance=advance,
     single=True,

@@ -116,6 +116,7 @@ MODEL = Model(
     citation="Nosofsky (1986), Journal of Experimental Psychology: General 115, 39-57",
     settings={"attention": ("by-condition", "shared"), **SETTINGS},
     parameters=parameters,
+    pace="b",
     start=start,
     advance=advance,
     single=True,

@@ -242,6 +242,7 @@ MODEL = Model(
     citation="fitkit's reconstruction of Matsuka's GECLE, from the outline in Matsuka & Corter",
     settings=SETTINGS,
     parameters=parameters,
+    pace="lw",
     start=start,
     advance=advance,
 )

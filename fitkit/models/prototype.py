@@ -126,6 +126,7 @@ MODEL = Model(
     citation="After Johansen & Palmeri (2002), as in the R package catlearn 1.1",
     settings={"average": ("mean", "mode"), **alcove.SETTINGS},
     parameters=parameters,
+    pace="lambda_w",
     start=start,
     advance=advance,
     single=True,

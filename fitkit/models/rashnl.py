@@ -144,6 +144,7 @@ MODEL = Model(
     summary="Exemplars, with rapid shifts of attention and learning that slows",
     citation="Kruschke & Johansen (1999), JEP: Learning, Memory, and Cognition 25, 1083-1119",
     parameters=parameters,
+    pace="lw",
     start=start,
     advance=advance,
     costly=True,

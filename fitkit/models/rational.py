@@ -250,6 +250,7 @@ MODEL = Model(
     summary="Clusters that each item joins by Bayesian inference, with the label as one more feature",
     citation="Anderson (1991), Psychological Review 98, 409-429",
     parameters=lambda design, settings: PARAMETERS,
+    pace="sL",
     start=start,
     advance=advance,
     costly=True,

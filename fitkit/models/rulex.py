@@ -270,6 +270,7 @@ MODEL = Model(
     summary="Simple rules found by testing hypotheses, plus memorised exceptions",
     citation="Nosofsky, Palmeri & McKinley (1994), Psychological Review 101, 53-79",
     parameters=parameters,
+    pace="pstor",
     start=start,
     advance=advance,
     costly=True,

@@ -53,6 +53,17 @@ T0 = Parameter(
     "t0", 1e-5, 3, default=0.1, log=True, domain=(0, 100), meaning="initial temperature of the moves"
 )
 NU = Parameter("nu", 1e-4, 10, default=0.02, log=True, meaning="rate of cooling, per move")
+# The paper has no floor. Without one the steps underflow, and single precision allows none below this range.
+T_MIN = Parameter(
+    "t_min",
+    1e-18,
+    1e-3,
+    default=1e-12,
+    log=True,
+    fixed=True,
+    domain=(1e-18, 100),
+    meaning="lowest temperature",
+)
 MOVES = Parameter("moves", 0.02, 4, default=1, log=True, domain=(0, 1000), meaning="moves tried per trial")
 
 TAUGHT, MADE, ACCEPTED = range(3)  # the rows of `progress`: trials with feedback, moves, and F_A
@@ -67,6 +78,7 @@ class Rule(NamedTuple):
     zeta: Lanes
     t0: Lanes
     nu: Lanes
+    t_min: Lanes
     moves: Lanes
     steps: Steps
 
@@ -128,7 +140,7 @@ def _anneal(attend: Part, activate: Part, learner: Learner, key: Lanes) -> None:
     goal = whole_product(progress[TAUGHT], rule.moves)
     while any_of(progress[MADE] < goal):
         due = progress[MADE] < goal
-        t, move_key = temperature(rule.t0, rule.nu, progress[MADE]), draw(key, move)
+        t, move_key = temperature(rule.t0, rule.nu, rule.t_min, progress[MADE]), draw(key, move)
         allowed = tolerance(t, draw(move_key, 0))
         if any_of(
             due & (rule.zeta - progress[ACCEPTED] <= allowed)
@@ -182,7 +194,7 @@ def advance(
     Another network than ALCOVE's gives a kernel of its own to `run`, which calls `learn`.
     """
     params, zero, outputs = learners.params, np.zeros(learners.n), blank_outputs(learners, trials)
-    values = (params.get(name, zero) for name in ("w_max", "lambda_w", "zeta", "t0", "nu", "moves"))
+    values = (params.get(name, zero) for name in ("w_max", "lambda_w", "zeta", "t0", "nu", "t_min", "moves"))
     rule = Rule._make(("w_max" in params, *values, steps(learners)))
     net = network(learners, state)._replace(form=form)
     candidate = net._replace(a=aligned(net.a), w=aligned(net.w) if rule.random_weights else net.w)

@@ -198,6 +198,7 @@ MODEL = Model(
     summary="Clusters that are recruited on error, with learned tunings",
     citation="Love, Medin & Gureckis (2004), Psychological Review 111, 309-332",
     parameters=lambda design, settings: PARAMETERS,
+    pace="eta",
     start=start,
     advance=advance,
     costly=True,

@@ -1,13 +1,12 @@
 """A report's figures as files, and as its page embeds them."""
 
 import base64
-import gc
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from joblib import cpu_count
 
+from fitkit.garbage import uncollected
 from fitkit.runs import pools
 from fitkit.runs.folder import Drawing
 from fitkit.saving import csv_bytes
@@ -41,19 +40,7 @@ def draw_figures(plots: Plots[Subject], record: Subject, jobs: int | None) -> di
         return {name: future.result() for name, future in futures.items()}
 
 
-@contextmanager
-def _collecting_afterwards() -> Iterator[None]:
-    """A figure makes so many objects that Python would spend a sixth of its time looking for garbage."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_collecting_afterwards()
+@uncollected()
 def _draw(
     name: str, plot: Callable[[Subject], Figure | None], record: Subject, kinds: tuple[str, ...]
 ) -> DrawnFigure:

@@ -1,11 +1,10 @@
 """The decorators that compile numeric code, and keep the machine code between runs."""
 
 import ctypes
-import gc
 import hashlib
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
@@ -15,6 +14,7 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
+from fitkit.garbage import uncollected
 from fitkit.simd.caching import CodeCache
 from fitkit.simd.lanes import SINGLE_WIDTH, WIDTH
 from fitkit.simd.layouts import layout_of, on_group
@@ -61,24 +61,12 @@ def either(field: str, without: Callable[P, R], given: Callable[P, R]) -> Callab
     return cast(Callable[P, R], choose)
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Pause the garbage collector, which would search the compiler's many objects again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
     """Compile a function on first use, and cache it on disk where some folder is writable."""
     # Numba's cache watches only the function's own file. The digest makes it watch the helpers too.
     function.__qualname__ += "_" + source_behind(function.__module__)
     dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
-    dispatcher.compile = _uncollected()(dispatcher.compile)
+    dispatcher.compile = uncollected()(dispatcher.compile)
     if on_disk:
         with suppress(RuntimeError):
             dispatcher._cache = CodeCache(function)

@@ -1,6 +1,6 @@
 """A model with everything chosen, ready to run as any number of learners."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,14 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import Settings
+from fitkit.contract.learners import Learners, Settings
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
+from fitkit.gaze.habits import own_saliences
 from fitkit.gaze.protocol import Gaze
-from fitkit.simd.streams import Purpose, random_key, uniform
+
+# From the name of something in which people differ to each learner's place in its distribution.
+Quantiles = Callable[[str], Array]
 
 
 def spread_of(parameter: Parameter) -> Parameter:
@@ -37,16 +40,16 @@ class Agent:
     varied: tuple[Parameter, ...] = ()
     each: pd.DataFrame | None = None  # values that learners have of their own, by the keys of their streams
 
-    def params(self, stream: Array) -> dict[str, Array]:
+    def params(self, learners: Learners, quantiles: Quantiles) -> dict[str, Array]:
         """Every parameter's value for each learner."""
-        params = {name: np.full(len(stream), float(value)) for name, value in self.values.items()}
+        params = {name: np.full(learners.n, float(value)) for name, value in self.values.items()}
         if self.each is not None:
-            params |= {str(name): np.array(column) for name, column in self.each.loc[stream].items()}
-        for parameter in self.varied:
-            u = uniform(uniform(stream, Purpose.VARYING), int(random_key(parameter.name) * 2**53))
-            centre, spread = self.values[parameter.name], self.values[f"{parameter.name}_spread"]
-            params[parameter.name] = _scattered(parameter, centre, spread, u)
-        return params
+            params |= {str(name): np.array(column) for name, column in self.each.loc[learners.stream].items()}
+        for p in self.varied:
+            params[p.name] = _scattered(
+                p, self.values[p.name], self.values[f"{p.name}_spread"], quantiles(p.name)
+            )
+        return params | own_saliences(params, learners.design, quantiles)
 
 
 def _scattered(parameter: Parameter, centre: float, spread: float, u: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,13 +10,16 @@ from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners, Trials, check_outputs
+from fitkit.contract.model import Model
 from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
+from fitkit.measures.groups import by_condition
 from fitkit.measures.schedule import Schedule, batch_size, ragged
+from fitkit.measures.tallies import contrasts_of
 from fitkit.simd.compiling import aligned
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
-from fitkit.simulation.agent import Agent
+from fitkit.simulation.agent import Agent, Quantiles
 
 FINEST = 1e-6  # the smallest relative difference that single precision is trusted to keep
 
@@ -30,6 +33,7 @@ class Batch:
     learners: Learners  # without settings or parameters
     trials: Trials
     real: int  # any further learners are padding
+    quantiles: Quantiles
 
     @classmethod
     def of(
@@ -40,6 +44,7 @@ class Batch:
         blocks: int | None,
         real: int,
         dtype: DTypeLike,
+        quantiles: Quantiles,
     ) -> "Batch":
         """Learners who replay these people, for so many blocks or to the end."""
         data, schedule = experiment.dataset, Schedule.of(experiment, people)
@@ -75,10 +80,16 @@ class Batch:
         exemplars, present = features(taught[slots]), aligned(slots >= 0, dtype)
         lessons = aligned(experiment.lessons[slots].swapaxes(1, 2) * present[:, None], dtype)
         design = experiment.design if data.lacking is None else experiment.design_with(dimensions)
-        learners = Learners(design, {}, {}, exemplars, present, condition, stream, lessons)
+        exposure = None if experiment.exposure is None else experiment.exposure[dimensions][..., people]
+        learners = Learners(design, {}, {}, exemplars, present, condition, stream, lessons, exposure)
         label = np.where(schedule.block < 0, -1, schedule.category)
         return cls(
-            experiment, schedule, learners, Trials(features(schedule.stimulus), label), min(real, len(people))
+            experiment,
+            schedule,
+            learners,
+            Trials(features(schedule.stimulus), label),
+            min(real, len(people)),
+            quantiles,
         )
 
     @cached_property
@@ -88,15 +99,23 @@ class Batch:
         return luck.astype(self.trials.stimulus.dtype, copy=False)
 
     @cached_property
+    def contrasts(self) -> Array:
+        return contrasts_of(
+            self.experiment, self.schedule, self.learners.condition, self.trials.stimulus.dtype
+        )
+
+    @cached_property
     def planned(self) -> Array:
         return self.schedule.counts(self.schedule.whole, self.experiment.blocks)
 
     def learners_as(self, agent: Agent) -> Learners:
-        return replace(self.learners, settings=agent.settings, params=agent.params(self.learners.stream))
+        return replace(
+            self.learners, settings=agent.settings, params=agent.params(self.learners, self.quantiles)
+        )
 
-    def run(self, agent: Agent, end: Array | None = None) -> tuple[Array, Array]:
+    def run(self, model: Model, learners: Learners, end: Array | None = None) -> tuple[Array, Array]:
         """Choice probabilities and attention shares, with no feedback from row `end` on."""
-        learners, trials, model = self.learners_as(agent), self.trials, agent.model
+        trials = self.trials
         if end is not None:
             trials = replace(
                 trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)
@@ -127,12 +146,16 @@ class Cohort:
     people: Array  # the person whose sequence each learner replays
     stream: Array
     dtype: DTypeLike = np.float64  # the precision that they run in
+    stratified: bool = False  # whether they stand for a population, and not for a sample of people
 
     @classmethod
     def of(
         cls, experiment: Experiment, learners: int | Array, *seed: object, exactly: bool = False
     ) -> "Cohort":
-        """`learners` in each condition. Unless `exactly`, it rises until all are replayed equally often."""
+        """`learners` in each condition. Unless `exactly`, it rises until all are replayed equally often.
+
+        They are then also stratified.
+        """
         data, people, streams = experiment.dataset, [], []
         for c, (name, n) in enumerate(
             zip(data.conditions, np.resize(learners, len(data.conditions)), strict=True)
@@ -141,12 +164,27 @@ class Cohort:
             n = n if exactly else max(n, experiment.fewest_learners)
             people.append(np.resize(own, n if exactly else n + -n % len(own)))
             streams.append(uniform(random_key(*seed, name), np.arange(len(people[-1]))))
-        return cls(experiment, np.concatenate(people), np.concatenate(streams))
+        return cls(experiment, np.concatenate(people), np.concatenate(streams), stratified=not exactly)
 
     @property
     def condition(self) -> Array:
         condition: Array = self.experiment.dataset.condition[self.people]
         return condition
+
+    def quantiles(self, name: str) -> Array:
+        """Each learner's place in the population, from 0 to 1, on something in which people differ.
+
+        Stratified learners make a Latin hypercube in each condition. That takes most of the noise out of the
+        measures of a small cohort, and biases none of its means.
+        """
+        u = uniform(uniform(self.stream, Purpose.VARYING), int(random_key(name) * 2**53))
+        if not self.stratified:
+            return u
+        within_stratum = uniform(u, 0)
+        ranks = [x.argsort().argsort() for x in by_condition(u, self.condition)]
+        return np.asarray(
+            (np.concatenate(ranks) + within_stratum) / np.bincount(self.condition)[self.condition]
+        )
 
     def in_single_precision(self) -> "Cohort":
         """The same learners, left in double precision if single would blur the differences between
@@ -156,12 +194,24 @@ class Cohort:
                 return self
         return replace(self, dtype=np.float32)
 
-    def batches(self, blocks: int | None = None, skip: int = 0) -> Iterator[Batch]:
-        """The last batch is padded with repeats to fill its vectors, which spares the kernels a copy."""
+    def batches(
+        self, blocks: int | None = None, skip: int = 0, quantiles: Quantiles | None = None
+    ) -> Iterator[Batch]:
+        """The last batch is padded with repeats to fill its vectors, which spares the kernels a copy.
+
+        `quantiles` takes the place of the cohort's own.
+        """
+        places = cache(quantiles or self.quantiles)
         for first, end in self._spans[skip:]:
             own = np.minimum(np.arange(first, end + (first - end) % SINGLE_WIDTH), end - 1)
             yield Batch.of(
-                self.experiment, self.people[own], self.stream[own], blocks, end - first, self.dtype
+                self.experiment,
+                self.people[own],
+                self.stream[own],
+                blocks,
+                end - first,
+                self.dtype,
+                partial(_of_some, places, own),
             )
 
     @cached_property
@@ -172,3 +222,7 @@ class Cohort:
             cuts = (np.flatnonzero(np.diff(lacking[self.condition], axis=0).any(axis=1)) + 1).tolist()
         alike = pairwise([0, *cuts, len(self.people)])
         return [(i, min(i + size, end)) for first, end in alike for i in range(first, end, size)]
+
+
+def _of_some(quantiles: Quantiles, which: Array, name: str) -> Array:
+    return quantiles(name)[which]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import Trials, blank_outputs, taken
+from fitkit.contract.learners import Learners, Trials, blank_outputs, taken
+from fitkit.contract.model import Model
 from fitkit.data.study import Criterion
 from fitkit.errors import FitError
 from fitkit.gaze.protocol import PRECISION, Shares
@@ -19,8 +20,8 @@ from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts.by_item import item_sums
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
-from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side
-from fitkit.simd.compiling import compiled, real_type
+from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side, use_of_dimensions
+from fitkit.simd.compiling import compiled, helper, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
@@ -40,6 +41,7 @@ class Needs(NamedTuple):
 class Outputs(NamedTuple):
     """A batch's behaviour, trial by trial."""
 
+    learners: Learners
     p: Array
     attention: Array
     error: Array  # the probability of an error
@@ -56,32 +58,33 @@ class Outputs(NamedTuple):
 
     def responses(self, batch: Batch) -> Array:
         """The category (T, n) that each learner answers."""
-        # The right answer takes the top of the unit interval, so that `luck < error` means an error here too.
-        k, first = self.p.shape[1], batch.schedule.category[:, None] + 1
-        below = np.take_along_axis(self.p, (first + np.arange(k - 1)[:, None]) % k, axis=1).cumsum(axis=1)
-        return np.asarray((first[:, 0] + (below <= batch.luck[:, None]).sum(axis=1)) % k)
+        response = np.empty(self.error.shape, np.int32)
+        _respond(np.ascontiguousarray(self.p), batch.schedule.category, batch.luck, response)
+        return response
 
 
 def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Outputs:
     """Run learners until the criterion stops them, or without `stopping` to the end."""
     schedule, criterion = batch.schedule, batch.experiment.dataset.study.criterion
     stop = Stop(schedule.whole, np.full(len(schedule.whole), -1))
+    learners = batch.learners_as(agent)
     if not (criterion and stopping):
-        return _outputs(batch, *batch.run(agent), stop)
+        return _outputs(batch, agent.model, learners, stop)
     if agent.model.costly and _slice_end(0, batch.learners.n, criterion) < len(schedule.row):
-        run = _run_in_slices(batch, agent, criterion)
+        run = _run_in_slices(batch, agent.model, learners, criterion)
     else:
-        run = _outputs(batch, *batch.run(agent), stop)
+        run = _outputs(batch, agent.model, learners, stop)
         run = run._replace(stop=find_stop(criterion, schedule.block, batch.luck < run.error, stop.end))
     if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
-        return _outputs(batch, *batch.run(agent, run.stop.end), run.stop)
+        return _outputs(batch, agent.model, learners, run.stop)
     return run
 
 
-def _outputs(batch: Batch, p: Array, attention: Array, stop: Stop) -> Outputs:
+def _outputs(batch: Batch, model: Model, learners: Learners, stop: Stop) -> Outputs:
+    p, attention = batch.run(model, learners, stop.end if (stop.window >= 0).any() else None)
     error = np.empty(batch.schedule.category.shape, real_type(p))
     _error_probability(np.ascontiguousarray(p, error.dtype), batch.schedule.category, error)
-    return Outputs(p, attention, error, stop)
+    return Outputs(learners, p, attention, error, stop)
 
 
 def _slice_end(first: int, learners: int, criterion: Criterion) -> int:
@@ -90,13 +93,12 @@ def _slice_end(first: int, learners: int, criterion: Criterion) -> int:
     return end + -end % criterion.every
 
 
-def _run_in_slices(batch: Batch, agent: Agent, criterion: Criterion) -> Outputs:
+def _run_in_slices(batch: Batch, model: Model, everyone: Learners, criterion: Criterion) -> Outputs:
     """After each slice, go on with only the learners who have not met the criterion.
 
     The rows after a learner's stop hold nothing of meaning.
     """
-    model, schedule, (rows, n) = agent.model, batch.schedule, batch.schedule.row.shape
-    learners = batch.learners_as(agent)
+    learners, schedule, (rows, n) = everyone, batch.schedule, batch.schedule.row.shape
     state, (p, attention) = model.start(learners), blank_outputs(learners, batch.trials)
     error, wrong = np.empty((rows, n), p.dtype), np.empty((rows, n), bool)
     end, window = schedule.whole, np.full(n, -1)
@@ -115,7 +117,7 @@ def _run_in_slices(batch: Batch, agent: Agent, criterion: Criterion) -> Outputs:
         end, window = np.where(found.window < 0, end, found.end), np.maximum(window, found.window)
         going, first = np.flatnonzero(window < 0), last
         if last == rows or not len(going):
-            return Outputs(p, batch.on_every_dimension(attention), error, Stop(end, window))
+            return Outputs(everyone, p, batch.on_every_dimension(attention), error, Stop(end, window))
         if all(np.shape(array)[-1:] == (learners.n,) for array in state.values()):
             running = np.resize(
                 going, len(going) + -len(going) % SINGLE_WIDTH
@@ -166,6 +168,11 @@ def _measure_batch(
             run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))
             shares = shares and shares_seen(batch, run, agent, needs.precision, noisy)
         sampled = _tally(batch, run, wrong, shares and shares.observed)
+        if any(part.from_use for part in needs.parts):
+            use = use_of_dimensions(
+                experiment, schedule, batch.contrasts, run.responses(batch), run.stop.end, sampled
+            )
+            sampled = sampled._replace(use=use)
     return expected.of_first(batch.real), sampled and sampled.of_first(batch.real), choices, by_item
 
 
@@ -184,7 +191,7 @@ def shares_seen(batch: Batch, run: Outputs, agent: Agent, precision: float, nois
     def by_block(values: Array) -> Array:
         return finite(batch.schedule.sums(values, run.stop.end, batch.experiment.blocks))
 
-    learners, attention, data = batch.learners_as(agent), run.attention, batch.experiment.dataset
+    learners, attention, data = run.learners, run.attention, batch.experiment.dataset
     learners = replace(learners, params={PRECISION: np.full(learners.n, precision), **learners.params})
     if data.lacking is not None:
         attention = attention[:, data.dimensions_of(learners.condition[0])]
@@ -218,3 +225,28 @@ def _error_probability(p: Array, category: Array, error: Array) -> None:
             for i in range(p.shape[2]):
                 other, so_far = one - p[t, k, i], error[t, i]
                 error[t, i] = other if category[t, i] == np.int32(k) else so_far
+
+
+@compiled
+def _respond(p: Array, category: Array, luck: Array, response: Array) -> None:
+    """The right answer takes the top of the unit interval, so that `luck < error` means an error here too."""
+    (trials, categories, n), zero = p.shape, p.dtype.type(0)
+    below, k = np.empty(n, p.dtype), np.empty(n, np.int32)
+    for t in range(trials):  # The loops over learners are innermost, so that they are vectorised.
+        for i in range(n):
+            below[i], k[i] = zero, _next(category[t, i], categories)
+            response[t, i] = k[i]
+        for _ in range(categories - 1):
+            for option in range(categories):
+                for i in range(n):
+                    probability = p[t, option, i]
+                    below[i] += probability if k[i] == np.int32(option) else zero
+            for i in range(n):
+                k[i], so_far = _next(k[i], categories), response[t, i]
+                response[t, i] = k[i] if below[i] <= luck[t, i] else so_far
+
+
+@helper
+def _next(category: int, categories: int) -> np.int32:
+    following = np.int32(category + 1)
+    return np.int32(0) if following == np.int32(categories) else following

@@ -38,7 +38,9 @@ def _mean_outputs(experiment: Experiment, agent: Agent, options: Options) -> Arr
         for batch in Cohort(experiment, people, streams.ravel()).batches():
             real = (batch.schedule.row >= 0) & (np.arange(batch.learners.n) < batch.real)
             for into, values in zip(
-                total, np.concatenate(batch.run(agent), axis=1).swapaxes(0, 1), strict=True
+                total,
+                np.concatenate(batch.run(agent.model, batch.learners_as(agent)), axis=1).swapaxes(0, 1),
+                strict=True,
             ):
                 np.add.at(into, batch.schedule.row[real], finite(values[real]))
         return total

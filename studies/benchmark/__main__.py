@@ -1,4 +1,4 @@
-"""Every model on both bundled data sets, as a Markdown table. The reports go to runs/benchmark.
+"""Every model on both bundled data sets, with everyone alike, as a table. The reports go to runs/benchmark.
 
 With --trials it adds held-out and per-person results on rehder2005-trials, which are fetched on first use.
 """
@@ -25,7 +25,7 @@ logging.getLogger("fitkit").setLevel(logging.ERROR)
 
 columns = {}
 for source, digits in (("nosofsky1994", 3), ("rehder2005", 2)):
-    result = fitkit.compare(source, MODELS, out=f"runs/benchmark/{source}")
+    result = fitkit.compare(source, MODELS, alike=True, out=f"runs/benchmark/{source}")
     print(result, f"Noise floor: {result.noise_floor}", sep="\n", end="\n\n", flush=True)
     table = result.table.set_index("model")
     marks = table["verdict"].ne("worse").map({True: "**", False: ""})
@@ -33,9 +33,11 @@ for source, digits in (("nosofsky1994", 3), ("rehder2005", 2)):
     columns[f"`{source}`"] = marks + scores + marks + " (" + table["free_parameters"].astype(str) + ")"
 
 if with_trials:
-    folds = fitkit.compare("rehder2005-trials", MODELS, cv=2, learners=36, out="runs/benchmark/held-out")
+    folds = fitkit.compare(
+        "rehder2005-trials", MODELS, alike=True, cv=2, learners=36, out="runs/benchmark/held-out"
+    )
     columns["Held out"] = folds.tables["held_out"].set_index("model")["sse"].map("{:.2f}".format)
-    people = fitkit.per_subject("rehder2005-trials", PER_PERSON, out="runs/benchmark/people")
+    people = fitkit.per_subject("rehder2005-trials", PER_PERSON, alike=True, out="runs/benchmark/people")
     print(people, *people.warnings, sep="\n", end="\n\n")
     selection = people.selection.set_index("model")
     columns["Summed BIC"] = selection["bic"].map("{:,.0f}".format)

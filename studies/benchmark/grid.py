@@ -11,8 +11,8 @@ from fitkit.models.registry import MODELS
 LIGHTER = ["gecle-csl", "classit"]
 DOCS = Path("docs")
 
-usual = fitkit.benchmark([x for x in MODELS if x not in LIGHTER], out="runs/benchmark")._record
-lighter = fitkit.benchmark(LIGHTER, learners=16, budget=700, out="runs/benchmark")._record
+usual = fitkit.benchmark([x for x in MODELS if x not in LIGHTER], alike=True, out="runs/benchmark")._record
+lighter = fitkit.benchmark(LIGHTER, learners=16, budget=700, alike=True, out="runs/benchmark")._record
 starred = {
     "models": usual.models | {f"{name}*": about for name, about in lighter.models.items()},
     "cells": [*usual.cells, *(x.model_copy(update={"model": f"{x.model}*"}) for x in lighter.cells)],

@@ -21,7 +21,7 @@ import fitkit
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.ranking import standings
-from fitkit.analyses.group.uncertainty.adequacy import is_adequate
+from fitkit.analyses.group.uncertainty.adequacy import missed_parts
 from fitkit.analyses.group.uncertainty.linear import linear_refits
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.errors import successes
@@ -91,11 +91,11 @@ def analysed(setting: Setting, data: fitkit.Dataset, seed: int, folder: str) -> 
     """A row for each model. Each rival is ranked with the true model alone, by the code that `compare`
     runs."""
     options = data.study.fit.overridden(
-        set=SHARED, budget=setting.budget, learners=LEARNERS, seed=seed, jobs=1, out=folder
+        set=SHARED, alike=True, budget=setting.budget, learners=LEARNERS, seed=seed, jobs=1, out=folder
     )
     problems, workers = build_problems(list(setting.models.values()), data, options), Workers(options)
     observed = problems[0].observed
-    people = np.concatenate([values[observed.known[part]] for part, values in observed.people.parts.items()])
+    people = np.concatenate([observed.people.parts[part][observed.known[part]] for part in observed.weights])
     refits = linear_refits(
         problems, successes(fit_each(problems, workers)), cast(Sampling, sampling_of(observed)), workers
     )
@@ -108,7 +108,7 @@ def analysed(setting: Setting, data: fitkit.Dataset, seed: int, folder: str) -> 
             "residuals": observed.weighted(own.fit.learners.parts),
             "penalty": own.priced.penalty,
             "intervals": own.priced.intervals,
-            "adequate": is_adequate(own),
+            "adequate": not missed_parts(own),
             "verdict of true": "best" if true_first else second.verdict,
             "ends": [second.low, second.high] if true_first else [-second.high, -second.low],
         }

@@ -31,8 +31,10 @@ def simulated(people: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def recovered(truth: pd.DataFrame, trials: pd.DataFrame, known: dict[str, float]) -> pd.DataFrame:
-    both = fitkit.per_subject(trials, "alcove", guessing=False, set=known).table
-    choices = fitkit.per_subject(trials, "alcove", guessing=False, targets=["error"], set=known).table
+    both = fitkit.per_subject(trials, "alcove", guessing=False, alike=True, set=known).table
+    choices = fitkit.per_subject(
+        trials, "alcove", guessing=False, alike=True, targets=["error"], set=known
+    ).table
     estimates = {
         "choices alone": choices[[*TRUE]],
         "with viewing": both[[*TRUE]],

@@ -92,7 +92,7 @@ def many_dimensions(seed: int) -> pd.Series:
 
 
 def _fastest(model: str, design: fitkit.Dataset, fixed: dict[str, float], seed: int) -> dict[str, float]:
-    free = fitkit.Objective(model, "nosofsky1994", set=fixed).parameters  # for their usual ranges
+    free = fitkit.Objective(model, "nosofsky1994", alike=True, set=fixed).parameters  # for their usual ranges
 
     def values(position: Any) -> dict[str, float]:
         return {parameter.name: parameter.at(x) for parameter, x in zip(free, position, strict=True)}

@@ -1,6 +1,7 @@
 """How well population fits work. Name the parts to run; each resumes from `runs/population-study`.
 
 models   every built-in model on the trials of Rehder and Hoffman (2005)
+habits   three models on those trials, with habits of looking and without
 seeds    how far five seeds' fits of one model lie apart
 effects  false alarms, power and coverage, on simulated groups of 40
 routes   how often the true one of two models wins, as a population and as a group
@@ -28,10 +29,15 @@ def models() -> None:
     usual = [x for x in MODELS if x not in ("classit", "rational", "delta")]  # the last two do not attend
     for names, options in [(usual, {}), (["classit"], {"learners": 20})]:
         began = time.perf_counter()
-        show(fitkit.population(TRIALS, names, out=FOLDER / "models", **options).table)
+        show(fitkit.population(TRIALS, names, alike=True, out=FOLDER / "models", **options).table)
         print(f"That took {time.perf_counter() - began:.0f} s.", flush=True)
     usual.remove("gecle-csl")  # which is alcove-csl on these stimuli, and would take half of its people
-    show(fitkit.population(TRIALS, usual, out=FOLDER / "models").table)
+    show(fitkit.population(TRIALS, usual, alike=True, out=FOLDER / "models").table)
+
+
+def habits() -> None:
+    for alike in (False, True):
+        show(fitkit.population(TRIALS, ["alcove", *RIVALS], alike=alike, out=FOLDER / "habits").table)
 
 
 def seeds() -> None:
@@ -42,7 +48,8 @@ def seeds() -> None:
         ("alcove-sal", ["error", "viewing"]),
     ]:
         fits = (
-            fitkit.population(TRIALS, model, targets=targets, seed=x, out=FOLDER / "seeds") for x in range(5)
+            fitkit.population(TRIALS, model, targets=targets, alike=True, seed=x, out=FOLDER / "seeds")
+            for x in range(5)
         )
         print(model, targets)
         show(
@@ -64,9 +71,13 @@ def effects() -> None:
 
 def routes() -> None:
     """Each route simulates from its own fit to the real people. Populations get fewer particles, for time."""
-    show(fitkit.recover(TRIALS, RIVALS, population=True, learners=20, cohorts=4, out=FOLDER / "routes").table)
-    show(fitkit.recover(TRIALS, RIVALS, cohorts=4, out=FOLDER / "routes").table)
+    show(
+        fitkit.recover(
+            TRIALS, RIVALS, population=True, learners=20, cohorts=4, alike=True, out=FOLDER / "routes"
+        ).table
+    )
+    show(fitkit.recover(TRIALS, RIVALS, cohorts=4, alike=True, out=FOLDER / "routes").table)
 
 
 for name in sys.argv[1:]:
-    {x.__name__: x for x in (models, seeds, effects, routes)}[name]()
+    {x.__name__: x for x in (models, habits, seeds, effects, routes)}[name]()

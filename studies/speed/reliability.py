@@ -21,8 +21,8 @@ SOURCES, SEEDS = ["rehder2005", "nosofsky1994"], range(11, 21)  # the search was
 
 def fitted(model: str, source: str, seed: int) -> dict[str, Any]:
     logging.disable()
-    fit = fitkit.fit(model, source, seed=seed, jobs=1, out="runs/reliability")
-    scored = fitkit.fit(model, source, set=fit.params, jobs=1, out="runs/reliability")
+    fit = fitkit.fit(model, source, seed=seed, alike=True, jobs=1, out="runs/reliability")
+    scored = fitkit.fit(model, source, set=fit.params, alike=True, jobs=1, out="runs/reliability")
     row = {
         "model": model,
         "source": source,

@@ -79,16 +79,18 @@ def best_within(seconds: float, peer: str, objective: fitkit.Objective, seed: in
 def contest(model: str, source: str, seed: int) -> list[dict[str, Any]]:
     logging.disable()
     warnings.simplefilter("ignore")
-    objective = fitkit.Objective(model, source, seed=seed)
-    fitkit.fit(model, source, budget=1, learners=1, jobs=1)  # so that nobody is charged for compiling
+    objective = fitkit.Objective(model, source, alike=True, seed=seed)
+    fitkit.fit(
+        model, source, alike=True, budget=1, learners=1, jobs=1
+    )  # so that nobody is charged for compiling
     began = time.process_time()
-    found = {"auto": fitkit.fit(model, source, seed=seed, jobs=1).params}
+    found = {"auto": fitkit.fit(model, source, alike=True, seed=seed, jobs=1).params}
     seconds, rows = time.process_time() - began, []
     found |= {peer: best_within(seconds, peer, objective, seed) for peer in PEERS}
     for optimizer, values in found.items():
         row = {"model": model, "source": source, "seed": seed, "seconds": seconds, "optimizer": optimizer}
         with suppress(fitkit.FitError):  # which leaves no SSE, and so counts as a miss
-            scored = fitkit.fit(model, source, set=values, jobs=1)
+            scored = fitkit.fit(model, source, alike=True, set=values, jobs=1)
             row |= {"sse": scored.sse, "se": scored.sse_se}
         rows.append(row)
     return rows

@@ -10,7 +10,7 @@ import pytest
 import fitkit
 from tests.examples import LINK, QUICK, toy
 
-FIXED = {"set": {"rate": 0.3} | LINK, "learners": 1, "jobs": 1}
+FIXED = {"set": {"rate": 0.3} | LINK, "alike": True, "learners": 1, "jobs": 1}
 
 
 pytestmark = pytest.mark.usefixtures("without_figures")

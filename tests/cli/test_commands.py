@@ -27,7 +27,7 @@ def test_every_public_name_exists():
 def test_json_has_the_promised_keys(cli):
     fit = cli(f"fit rehder2005 --model alcove {QUICK} --json").json
     assert fit.keys() >= FIT_KEYS
-    assert list(fit["parts"]) == ["error", "viewing", "individuals"]
+    assert list(fit["parts"]) == ["error", "viewing", "individuals", "coupling"]
     fits = cli(f"compare rehder2005 --models alcove,alcove-rlr {QUICK} --json").json["fits"]
     assert [x["sse"] for x in fits] == sorted(x["sse"] for x in fits)
     assert fit["sse"] in [x["sse"] for x in fits]
@@ -104,7 +104,7 @@ def test_bad_input_exits_with_2_and_loses_nothing(cli, command, message):
 def test_the_ranking_fits_80_columns(trials, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     models = [toy("a-model-with-a-long-name[and=choices]"), toy("模型", lambda _, p: 0.2 + 0.6 * p)]
-    result = fitkit.compare(trials, models, set={"rate": 0.3} | LINK, cv=2, learners=1, jobs=1)
+    result = fitkit.compare(trials, models, set={"rate": 0.3} | LINK, alike=True, cv=2, learners=1, jobs=1)
     printing.result(result, Path("run"), in_json=False)
     lines = capsys.readouterr().out.splitlines()
     assert max(map(cell_len, lines)) <= 80

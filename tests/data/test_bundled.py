@@ -54,7 +54,7 @@ def run(model, name, values, learners):
     """The RMSD, the learners' figures, and the two sides of each inequality in them."""
     observed = Observations.of(data := fitkit.load(name), data.study.fit)
     residuals, (part,) = (
-        fitkit.Objective(model, data, set=values, learners=learners).residuals({}),
+        fitkit.Objective(model, data, set=values, alike=True, learners=learners).residuals({}),
         observed.weights,
     )
     figures = observed.people.parts[part] + residuals.reshape(observed.people.parts[part].shape)

@@ -16,9 +16,9 @@ NOISE = {"lapse": 0.1, "view_power": 2, "view_lag": 0.5, "view_floor": 0.2, "vie
 
 def case_of(model, trials, values):
     data = fitkit.load(trials)
-    return build_person_problems([model], data, data.study.fit.overridden(per_subject=True, set=values))[
-        getattr(model, "name", model)
-    ][0]
+    return build_person_problems(
+        [model], data, data.study.fit.overridden(per_subject=True, set=values, alike=True)
+    )[getattr(model, "name", model)][0]
 
 
 def filtered(case, particles, ends=None):
@@ -47,7 +47,7 @@ def test_a_deterministic_likelihood_is_the_plain_one_however_it_is_filtered(tria
     attention = fitkit.predict("alcove", one, set=ALCOVE).filter(like="attention").to_numpy().reshape(4, 8, 3)
     wanted = [choices, viewing_loglik(attention.mean(axis=1), counts)]
 
-    row = fitkit.per_subject(one, "alcove", set=ALCOVE | NOISE).table.iloc[0]
+    row = fitkit.per_subject(one, "alcove", set=ALCOVE | NOISE, alike=True).table.iloc[0]
     assert row[["loglik_choices", "loglik_viewing"]].tolist() == pytest.approx(wanted, abs=1e-9)
     assert (row["answers"], row["viewed_blocks"], row["loglik_se"]) == (31, 3, 0)
     case = case_of("alcove", one, ALCOVE | NOISE)

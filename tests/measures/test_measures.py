@@ -1,5 +1,7 @@
 """Small cases worked out by hand, and closed forms."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,7 +45,9 @@ def test_curves_are_means_over_people_of_their_answered_trials():
 
 def test_an_unanswered_trial_still_teaches(trials):
     blanked = trials.assign(response=trials["response"].mask(trials["trial"] == 5))
-    full, gappy = (fitkit.fit("alcove", x, set=ALCOVE | LINK, learners=1).curves for x in (trials, blanked))
+    full, gappy = (
+        fitkit.fit("alcove", x, set=ALCOVE | LINK, alike=True, learners=1).curves for x in (trials, blanked)
+    )
     pd.testing.assert_series_equal(full["error_model"], gappy["error_model"])
     answered = blanked.dropna().query("block == 1 and condition == 'easy'")
     assert gappy["error"][0] == pytest.approx((answered["response"] != answered["category"]).mean())
@@ -108,7 +112,7 @@ def test_per_person_statistics_use_sampled_responses_and_noisy_viewing():
     table = person("a", "+" * 16, [(1, 1)] * 4)
     noisy, clean = (
         fitkit.fit(
-            always(0.2), table, set=LINK | {"view_floor": 0, "view_precision": x}, learners=300
+            always(0.2), table, set=LINK | {"view_floor": 0, "view_precision": x}, alike=True, learners=300
         ).individuals
         for x in (10, np.inf)
     )
@@ -128,7 +132,8 @@ def test_the_link_follows_its_equations():
     attention[2] = 0.4, 0, 0.6
     params = {"view_power": np.array([2.5]), "view_lag": np.array([1.5]), "view_floor": np.array([0.2])}
     v = np.full(3, 1 / 3)
-    for a, shown in zip(attention, linked(attention[..., None].copy(), params)[..., 0], strict=True):
+    learners = SimpleNamespace(params=params, design=SimpleNamespace(dimensions="abc", areas=()))
+    for a, shown in zip(attention, linked(attention[..., None].copy(), learners)[..., 0], strict=True):
         v = v + (a**2.5 / (a**2.5).sum() - v) / 2.5
         np.testing.assert_allclose(shown, 0.8 * v + 0.2 / 3)
 

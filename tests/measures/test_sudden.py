@@ -20,7 +20,7 @@ def learner(name, last_error, late_share):
 
 def test_backward_curves_shifts_and_reliability():
     people = pd.concat([learner(f"s{i}", 2 * i, 0.6 + 0.1 * i) for i in (1, 2, 3)] + [learner("never", 8, 1)])
-    fit = fitkit.fit("alcove", people, set=ALCOVE | LINK, learners=1)
+    fit = fitkit.fit("alcove", people, set=ALCOVE | LINK, alike=True, learners=1)
     backward = fit.backward.set_index("offset")
     assert backward.loc[-1:2, "error"].tolist() == [0.5, 0.5, 0, 0]
     assert backward.loc[-1:2, "view_dim1"].tolist() == pytest.approx([0.5, 0.5, 0.8, 0.8])

@@ -116,7 +116,7 @@ def test_keeps_the_contract(model, check):
     ],
 )
 def test_gives_the_known_scores(model, values, sse):
-    assert fitkit.fit(model, "nosofsky1994", set=values).sse == sse
+    assert fitkit.fit(model, "nosofsky1994", set=values, alike=True).sse == sse
 
 
 def test_a_steep_choice_rule_does_not_overflow(trials):

@@ -74,7 +74,7 @@ def test_matches_plain_numpy_and_finite_differences(name):
     ],
 )  # fmt: skip
 def test_gives_the_scores_of_an_independent_version(model, values, sse, within, in_order):
-    fit = fitkit.fit(model, "nosofsky1994", set=values, learners=30)
+    fit = fitkit.fit(model, "nosofsky1994", set=values, alike=True, learners=30)
     assert (fit.sse, ordered(fit)) == (pytest.approx(sse, abs=within), in_order)
 
 

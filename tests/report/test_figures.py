@@ -46,7 +46,7 @@ def test_every_figure_has_its_numbers_and_keeps_long_labels_whole(kind):
 
 
 def test_error_bars_are_two_standard_errors_of_the_mean(trials):
-    fit = fitkit.fit(toy(), trials, set={"rate": 0.3} | LINK, learners=1, jobs=1)
+    fit = fitkit.fit(toy(), trials, set={"rate": 0.3} | LINK, alike=True, learners=1, jobs=1)
     errors = (trials["response"] != trials["category"]).groupby(
         [trials[x] for x in ("condition", "block", "subject")]
     )

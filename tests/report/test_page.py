@@ -23,15 +23,15 @@ def test_the_report_holds_everything_and_agrees_with_the_table():
     result = fitkit.compare("rehder2005", "alcove,alcove-ria", out="run", **QUICK)
     report, table = page(), pd.read_csv("run/comparison.csv")
     assert report.select_one(".answer").text.lower().startswith(MODELS[table["model"][0]].title.full.lower())
-    assert [x["href"][:5] for x in report.select("image")] == ["data:"] * 10
+    assert [x["href"][:5] for x in report.select("image")] == ["data:"] * 12
     assert [x.text.split(".")[0] for x in report.select("figcaption > b")] == [
-        f"Figure {i + 1}" for i in range(10)
+        f"Figure {i + 1}" for i in range(12)
     ]
     assert sorted(table["sse"]) == pytest.approx([fit.sse for fit in result.fits])
     assert [float(x.text) for x in report.table.select(".lead")] == pytest.approx(
         table["expected_sse"].tolist(), abs=0.005
     )
-    assert len(list(Path("run/figures").iterdir())) == 4 * 10
+    assert len(list(Path("run/figures").iterdir())) == 4 * 12
     assert result.plot("pairs").axes[0].get_title() == "People (deciles)"
 
     fitkit.compare("nosofsky1994", "alcove", set=ALCOVE, learners=1, out="run")
@@ -57,7 +57,9 @@ def test_the_command_in_the_report_repeats_the_run(trials, cli):
 def test_users_text_stays_text(trials):
     label = r"<script>$\bad$ 颜色"
     source = study("", trials.replace({"easy": label, "A": "_a$x$"}))
-    result = fitkit.compare(source, [toy("=../../<b>$x^$")], set={"rate": 0.3} | LINK, learners=1, out="run")
+    result = fitkit.compare(
+        source, [toy("=../../<b>$x^$")], set={"rate": 0.3} | LINK, alike=True, learners=1, out="run"
+    )
     report = page()
     assert len(report.select("script")) == 1 and not report.select("b b")
     assert label in report.text
@@ -76,7 +78,9 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
         return trial.target * 0 + 0.5, trial.stimulus
 
     guess = fitkit.Model.from_step("guess", [], lambda _: {}, step)
-    fitkit.compare(fitkit.simulate(guess, "five-four", 4), [guess], set=LINK, learners=1, out="run")
+    fitkit.compare(
+        fitkit.simulate(guess, "five-four", 4), [guess], set=LINK, alike=True, learners=1, out="run"
+    )
     assert "These data are simulated" in page().text
     assert Path("run/figures/transfer.png").exists()
 
@@ -91,7 +95,9 @@ def test_figures_drawn_in_parallel_are_the_same(trials):
 
 def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monkeypatch):
     def compare(rate):
-        return fitkit.compare(trials, [toy()], set={"rate": rate} | LINK, learners=1, jobs=1, out="run")
+        return fitkit.compare(
+            trials, [toy()], set={"rate": rate} | LINK, alike=True, learners=1, jobs=1, out="run"
+        )
 
     def report():
         return {
@@ -121,7 +127,9 @@ def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monke
 def test_only_what_has_changed_is_drawn_again(trials, monkeypatch):
     def drawn_by(**more):
         drawn.clear()
-        fitkit.compare(trials, [toy()], set={"rate": 0.3} | LINK, learners=1, jobs=1, out="run", **more)
+        fitkit.compare(
+            trials, [toy()], set={"rate": 0.3} | LINK, alike=True, learners=1, jobs=1, out="run", **more
+        )
         return sorted(drawn)
 
     drawn = []
@@ -134,7 +142,7 @@ def test_only_what_has_changed_is_drawn_again(trials, monkeypatch):
     assert (len(drawn_by()), drawn_by()) == (len(FIGURES), [])
     Path("run/figures/learning.svg").unlink()
     assert drawn_by() == ["learning"]
-    assert drawn_by(cv=2) == ["misses", "profiles", "ranking"]
+    assert drawn_by(cv=2) == ["causes", "misses", "profiles", "ranking"]
 
 
 def test_the_command_is_quoted_for_windows(monkeypatch):

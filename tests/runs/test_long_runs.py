@@ -187,7 +187,8 @@ def test_a_search_is_exported_to_optuna_once(trials):
         name = fit.to_optuna("sqlite:///fits.db").study_name
     tried = optuna.load_study(study_name=name, storage="sqlite:///fits.db").trials
     assert len(tried) == fit.evaluations
-    assert any(trial.params == pytest.approx(fit.params, rel=1e-4) for trial in tried)
+    free = {name: fit.params[name] for name in fit.intervals}
+    assert any(trial.params == pytest.approx(free, rel=1e-4) for trial in tried)
     screening = fitkit.Objective("alcove", trials, learners=tried[1].user_attrs["learners"])
     assert tried[1].value == pytest.approx(screening(tried[1].params), rel=1e-3)
 

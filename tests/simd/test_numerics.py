@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -92,8 +93,10 @@ def test_steps_have_their_distributions(kind, redraw):
 
 def test_a_varied_parameter_is_normal_on_its_own_scale_and_stays_in_bounds():
     c, streams = Parameter("c", 0.1, 20, log=True), uniform(random_key(0), np.arange(20_000))
+    learners = SimpleNamespace(n=len(streams), design=None)
     narrow, wide = (
-        Agent(None, None, {}, {"c": 2, "c_spread": x}, (c,)).params(streams)["c"] for x in (0.3, 3)
+        Agent(None, None, {}, {"c": 2, "c_spread": x}, (c,)).params(learners, lambda _: streams)["c"]
+        for x in (0.3, 3)
     )
     assert stats.kstest(np.log(narrow), stats.norm(np.log(2), 0.3).cdf).pvalue > 0.001
     assert 0.1 < wide.min() < 0.11

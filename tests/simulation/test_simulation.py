@@ -37,7 +37,7 @@ def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
     table = fitkit.simulate("alcove", "rehder2005", 500, set=values, out="sim.csv")
     assert measures(table) == measures("sim.toml")
     assert not fitkit.summarize("sim.toml").to_dict()["warnings"]
-    simulated, fit = fitkit.summarize(table), fitkit.fit("alcove", "rehder2005", set=values)
+    simulated, fit = fitkit.summarize(table), fitkit.fit("alcove", "rehder2005", set=values, alike=True)
     for column in ("error", "view_dim1"):
         np.testing.assert_allclose(simulated.curves[column], fit.curves[f"{column}_model"], atol=0.03)
     fitted = simulated.individuals.query("statistic != 'largest_shift'")
@@ -78,7 +78,7 @@ def test_test_trials_teach_nothing_and_are_scored_by_stimulus(trials):
         .groupby(["condition", *DIMENSIONS])[["chose", "p_A"]]
         .mean()
     )
-    result = fitkit.fit("alcove", both, set=ALCOVE | LINK)
+    result = fitkit.fit("alcove", both, set=ALCOVE | LINK, alike=True)
     np.testing.assert_allclose(
         result.transfer.sort_values(["condition", "stimulus"])[["p_A", "p_A_model"]], expected
     )
@@ -134,6 +134,7 @@ def test_a_design_is_the_same_by_name_file_or_table():
 
 
 @pytest.mark.parametrize("model", [*(name for name, model in MODELS.items() if model.costly), toy()])
+@pytest.mark.long
 def test_dropping_learners_who_have_stopped_changes_nothing(model, monkeypatch):
     def advance(learners, state, trials):
         ran.append(trials.label.size)

@@ -13,7 +13,7 @@ from fitkit.options import Options
 from fitkit.runs.record import Numbers, Record
 
 OF_ONE_FIT = {
-    *("targets", "weights", "blocks", "pairs", "set", "bounds", "vary"),
+    *("targets", "weights", "blocks", "pairs", "set", "bounds", "vary", "alike"),
     *("optimizer", "budget", "learners", "seed"),
 }
 
@@ -64,6 +64,9 @@ class End(Record):
 
     params: dict[str, float]
     excess: float  # the most by which its SSE may exceed the best one's; 0 if the two agree
+    # Where they agree: how its SSE, and its weighted residuals, differ from the best one's.
+    sse_shift: float = 0.0
+    shift: Numbers | None = None
 
 
 class FitRecord(Record):
@@ -111,3 +114,11 @@ class FitRecord(Record):
     @property
     def expected_sse(self) -> float:
         return self.sse + (self.penalty or 0)
+
+    @property
+    def has_ordinary_differences(self) -> bool:
+        """Whether its learners could differ in pace, and in habit too if viewing is fitted."""
+        names = [f"{self.about.pace}_spread"]
+        if self.weights.keys() & {"viewing", "coupling"}:
+            names.append("view_habit")
+        return all(name in self.free or self.params.get(name, 0) > 0 for name in names)

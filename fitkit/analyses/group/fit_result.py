@@ -93,6 +93,11 @@ class Fit:
         return fit_table("individuals", self._record)
 
     @property
+    def coupling(self) -> pd.DataFrame:
+        """By condition: how far people, and the model's learners, choose by what they look at."""
+        return fit_table("coupling", self._record)
+
+    @property
     def backward(self) -> pd.DataFrame:
         """Errors and viewing shares by blocks since each individual's last error: people and the model."""
         return fit_table("backward", self._record)
@@ -115,7 +120,10 @@ class Fit:
         }
 
     def plot(self, figure: str = "learning") -> "Figure":
-        """People against the model, in any figure of `Comparison.plot` but ranking, misses and profiles."""
+        """People against the model, as in `Comparison.plot`.
+
+        It has no ranking, misses, causes or profiles.
+        """
         from fitkit.analyses.group.figures import OF_FITS  # matplotlib is slow to import
         from fitkit.style import draw
 

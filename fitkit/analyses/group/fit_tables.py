@@ -38,6 +38,8 @@ def measured_table(name: str, names: AxisNames, measured: Measured) -> pd.DataFr
         return _distributions(names, measured.moments, measured.parts.get(name, none))
     if name == "transfer" and name not in measured.parts:  # the columns, without rows
         return PARTS[name].rows(replace(names, test_items=[]), np.empty((0, len(names.categories))))
+    if name == "coupling" and name not in measured.parts:
+        return PARTS[name].rows(replace(names, conditions=[]), np.empty(0))
     return part_table(name, names, measured.parts)
 
 
@@ -97,6 +99,8 @@ def points_beside(names: AxisNames, measured: MeasuredPeople, predicted: Measure
         labels = cells.index.to_frame(index=False).iloc[row].reset_index(drop=True)
         if part == "individuals":  # whose deciles make a series
             series = {"measure": labels["statistic"], "by": "percentile", "at": 10 * column + 10}
+        elif part == "coupling":  # which has one value in each condition
+            series = {"measure": part, "by": "condition", "at": labels["condition"]}
         else:
             series = _series(labels, cells.columns[column])
         table = pd.DataFrame({"part": part, "condition": labels.iloc[:, 0], **series})

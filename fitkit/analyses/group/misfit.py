@@ -32,14 +32,16 @@ def changes_tried(comparison: ComparisonRecord) -> list[str]:
 
 def missed_parts(comparison: ComparisonRecord) -> list[str]:
     """The parts in which the best model is beyond sampling error, each with its conditions."""
-    if (cells := comparison.refits.get("misfit")) is None:
-        return []
-    misses = cells[cells["beyond"] & (cells["model"] == comparison.standings[0].model)]
+    best, words = comparison.standings[0], []
     named = comparison.fits[0].labels.conditions != [ONLY_CONDITION]
-    return [
-        f"the {PARTS[str(part)].title}" + f" of {some(list(own['condition']))}" * named
-        for part, own in misses.groupby("part", sort=False)
-    ]
+    for part in best.missed:
+        cells = comparison.refits["misfit"]
+        conditions = cells["condition"][
+            cells["beyond"] & (cells["model"] == best.model) & (cells["part"] == part)
+        ]
+        where = f" of {some(list(conditions))}" if named and len(conditions) else ""
+        words.append(f"the {PARTS[part].title}{where}")
+    return words
 
 
 def missed_distributions(fit: FitRecord) -> tuple[int, int]:

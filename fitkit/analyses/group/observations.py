@@ -1,6 +1,6 @@
 """What a model is asked to match: the people's measures, and how much each part counts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,9 +11,14 @@ from fitkit.data.dataset import Dataset
 from fitkit.errors import FitError, InputError, listed, unknown
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.parts import PARTS
+from fitkit.measures.parts.coupling import Coupling
 from fitkit.measures.parts.part import Measures
 from fitkit.measures.people import People, measure_people
+from fitkit.measures.sampling.deviations import Deviations, deviations_of
 from fitkit.options import Options
+
+COUPLING = Coupling.name
+COUPLING_SHARE = 0.25  # the noise floor of coupling, as a share of that of all the other fitted parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +40,8 @@ class Observations:
                     f"The target {part} needs {PARTS[part].needs}, which {dataset.name} lacks. "
                     f"Choose from: {listed(people.parts)}."
                 )
-        asked = {
-            x: options.weights.get(x, 1.0) for x in people.parts if x in (options.targets or people.parts)
-        }
+        by_default = [x for x in people.parts if x != COUPLING or not options.alike or x in options.weights]
+        asked = {x: options.weights.get(x, 1.0) for x in people.parts if x in (options.targets or by_default)}
         fitted = {
             part: weight for part, weight in asked.items() if weight and np.isfinite(people.parts[part]).any()
         }
@@ -45,7 +49,13 @@ class Observations:
             raise InputError(
                 "Every target has weight 0 or no data, so there is nothing to fit. See [fit] weights."
             )
+        if COUPLING in fitted and COUPLING not in options.weights:
+            fitted[COUPLING] = _weight_of_coupling(deviations_of(experiment, people), fitted)
         return cls(experiment, people, fitted)
+
+    def settled(self, options: Options) -> Options:
+        """Learners have the ordinary differences only where differences between people are fitted."""
+        return options.replace(alike=options.alike or not self.weights.keys() & {"individuals", COUPLING})
 
     @cached_property
     def known(self) -> Measures:
@@ -101,3 +111,14 @@ class Observations:
             terms = data.by_item[part].terms  # a pooled response stands for several categories
             guesses[part] = np.bincount(terms.figure, terms.counted.mean(axis=1)) / np.bincount(terms.figure)
         return {part: float(np.nansum((self.people.parts[part] - x) ** 2)) for part, x in guesses.items()}
+
+
+def _weight_of_coupling(deviations: Deviations | str, weights: Mapping[str, float]) -> float:
+    """One number in each condition would be lost among hundreds, so its sampling error sets its weight."""
+    if isinstance(deviations, str):
+        return 1.0
+    floor = deviations.floor
+    others = sum(weight * floor[part] for part, weight in weights.items() if part != COUPLING)
+    if min(others, floor[COUPLING]) < 1e-9:
+        return 1.0
+    return float(f"{COUPLING_SHARE * others / floor[COUPLING]:.2g}")

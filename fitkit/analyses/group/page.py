@@ -16,6 +16,7 @@ from fitkit.analyses.group.misfit import changes_tried, decimals, missed_parts, 
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables
 from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.analyses.group.why_people_differ import of_causes, of_coupling, of_mechanism
 from fitkit.analyses.group.words import opening
 from fitkit.fitting.verdict import ALPHA, TIE
 from fitkit.measures.parts import PARTS
@@ -37,7 +38,7 @@ TABLES = (
         "shifts",
         "misfit",
     ),
-    *("robustness", "held_out", "held_out_fits", "parameter_intervals", "profiles"),
+    *("causes", "robustness", "held_out", "held_out_fits", "parameter_intervals", "profiles"),
     *(part.table for part in PARTS.values()),
 )
 
@@ -60,6 +61,12 @@ def _contents(comparison: ComparisonRecord) -> Contents:
         "cropped": _is_cropped(best),
         "misses": worst_misses(comparison),
         "missed": missed_parts(comparison),
+        "why": {
+            "mechanism": of_mechanism(comparison, names),
+            "needed": comparison.mechanism_needed,
+            "causes": " ".join(of_causes(comparison, names)),
+            "coupling": of_coupling(comparison, names),
+        },
         "upsets": upsets(comparison),
         "tried": changes_tried(comparison),
         "other_parts": [PARTS[part].title for part in other_parts(best)],

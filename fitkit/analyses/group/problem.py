@@ -95,7 +95,7 @@ def build_problems(models: Sequence[str | Model], dataset: Dataset, options: Opt
     for warning in observed.people.warnings:
         log.warning(warning)
     check_size(Cohort.of(observed.experiment, options.learners))
-    viewing = observed.uses_viewing(observed.weights)
+    options, viewing = observed.settled(options), observed.uses_viewing(observed.weights)
     spaces = spaces_of(models, dataset, observed.experiment.design, options, viewing)
     for space in spaces:
         check_attention(space.model, viewing)
@@ -110,7 +110,7 @@ def problems_on(problems: Sequence[Problem], data: Dataset) -> list[Problem]:
         blocks=first.options.blocks and min(first.options.blocks, int(data.sequences.block.max()) + 1),
         targets=(),
     )
-    observed = Observations.of(data, options.replace(weights={}))
+    observed = Observations.of(data, options.replace(weights=dict.fromkeys(PARTS, 1.0)))
     weights = {part: weight for part, weight in first.observed.weights.items() if part in observed.weights}
     observed = replace(observed, weights=weights)
     return [Problem(observed, problem.space, options) for problem in problems]

@@ -1,6 +1,7 @@
 """Fits in order of the SSE expected on a replication, each with its verdict."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.record import ComparisonRecord, Standing
 from fitkit.analyses.group.tables import stacked
-from fitkit.analyses.group.uncertainty.adequacy import is_adequate, misfit_table
+from fitkit.analyses.group.uncertainty.adequacy import misfit_table, missed_parts
 from fitkit.analyses.group.uncertainty.linear import LinearRefits, linear_refits
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.arrays import Array, jackknife_error
@@ -27,15 +28,28 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
     # takes up half of the optimism.
     luck = 2 * sampling.noise @ predicted.T + np.transpose([x.optimism.sum(axis=1) / 2 for x in refits])
     for i, refit in enumerate(refits):
-        fit, margin = refit.priced, np.nan
-        if i:
-            se = np.hypot((luck[:, i] - luck[:, 0]).std(), _monte_carlo(best, fit))
-            margin = sampling.critical(predicted[i] - predicted[0]) * for_choosing(luck, i) * se
+        fit, low, high = refit.priced, np.nan, np.nan
         difference = fit.expected_sse - best.expected_sse
-        low, high = difference - margin - fit.search_doubt, difference + margin + best.search_doubt
-        verdict = _verdict(best, fit, margin)
-        rows.append(Standing.of(fit, low, high, verdict, is_adequate(refit)))
+        if i:
+            # The interval must hold whichever of their equally good ends the two searches had come to.
+            ends, widening = [], for_choosing(luck, i)
+            for (sse, shift), (best_sse, best_shift) in product(_equally_good(fit), _equally_good(best)):
+                moved = shift - best_shift + np.zeros(predicted.shape[1])
+                se = np.hypot(
+                    (luck[:, i] - luck[:, 0] + 2 * sampling.noise @ moved).std(), _monte_carlo(best, fit)
+                )
+                margin = sampling.critical(predicted[i] - predicted[0] + moved) * widening * se
+                ends += [difference + sse - best_sse - margin, difference + sse - best_sse + margin]
+            low, high = np.min(ends), np.max(ends)
+        verdict = _verdict(best, fit, difference - low)
+        low, high = low - fit.search_doubt, high + best.search_doubt
+        rows.append(Standing.of(fit, low, high, verdict, missed_parts(refit)))
     return rows
+
+
+def _equally_good(fit: FitRecord) -> list[tuple[float, Array | float]]:
+    """How the SSE and the residuals differ at each end that agrees with the fit, itself included."""
+    return [(0, 0), *((end.sse_shift, end.shift) for end in fit.other_ends if end.shift is not None)]
 
 
 def _verdict(best: FitRecord, other: FitRecord, margin: float) -> Verdict:

@@ -1,5 +1,6 @@
 """The record of a comparison. It holds all that its page shows."""
 
+import pandas as pd
 from pydantic import Field
 
 from fitkit.analyses.group.fit_record import FitRecord
@@ -7,6 +8,12 @@ from fitkit.fitting.verdict import Verdict
 from fitkit.runs.record import Number, Record, RunRecord, Table
 
 PEOPLE = "people"  # what cross-validation holds out, in the table `held_out`
+# Of the differences between learners. Chance is the order of trials, the luck of answers, and noise in
+# viewing.
+CAUSES = "pace", "habit", "mechanism", "chance"
+CAUSE_COLUMNS = ["measure", "sd", *CAUSES, "has_mechanism"]
+SLIGHT = 0.005  # a share of the variance that is not worth a mention
+CLOSE = 0.1  # of an interval's width
 
 
 class Standing(Record):
@@ -20,16 +27,25 @@ class Standing(Record):
     high: Number
     verdict: Verdict
     adequate: bool | None
+    missed: list[str] = Field(default=[])  # the parts in which it is beyond sampling error
+    close: bool = False  # whether `low` is so near 0 that the verdict could as well have been the other
 
     @classmethod
     def of(
-        cls, fit: FitRecord, low: float, high: float, verdict: Verdict, adequate: bool | None = None
+        cls, fit: FitRecord, low: float, high: float, verdict: Verdict, missed: list[str] | None = None
     ) -> "Standing":
+        """`missed` is None if adequacy cannot be judged."""
         expected = None if fit.penalty is None else fit.expected_sse
         return cls(
             model=fit.model, sse=fit.sse, penalty=fit.penalty, expected_sse=expected, low=low, high=high,
-            verdict=verdict, adequate=adequate,
+            verdict=verdict, adequate=None if missed is None else not missed, missed=missed or [],
+            close=bool(abs(low) < CLOSE * (high - low)),
         )  # fmt: skip
+
+    @property
+    def in_words(self) -> str:
+        """The verdict as it is worded, in which a close call is neither clear nor luck."""
+        return "close" if self.close and self.verdict in ("uncertain", "worse") else self.verdict
 
 
 class SamplingError(Record):
@@ -65,3 +81,25 @@ class ComparisonRecord(RunRecord):
     @property
     def floor(self) -> dict[str, float] | None:
         return None if isinstance(self.sampling, str) else dict(self.sampling.floor)
+
+    @property
+    def causes(self) -> pd.DataFrame:
+        """By model and measure, the share of the variance between learners that each of `CAUSES` gives."""
+        return self.refits.get("causes", pd.DataFrame(columns=["model", *CAUSE_COLUMNS]))
+
+    @property
+    def without_mechanism(self) -> list[str]:
+        """The models whose learners differ only in the ordinary ways, and by chance."""
+        return list(self.causes["model"][~self.causes["has_mechanism"].astype(bool)].unique())
+
+    @property
+    def mechanism_needed(self) -> bool | None:
+        """Whether every model without a mechanism is worse. None if this comparison is no test of that."""
+        plain, best = self.without_mechanism, self.standings[0].model
+        is_fair = any(fit.has_ordinary_differences for fit in self.fits if fit.model in plain)
+        if not is_fair or len(plain) == len(self.fits) or self.no_intervals:
+            return None
+        if any(x.verdict != "worse" for x in self.standings if x.model in plain):
+            return False
+        # A winner that makes no use of its mechanism has won by something else.
+        return True if self.causes["mechanism"][self.causes["model"] == best].max() >= SLIGHT else None

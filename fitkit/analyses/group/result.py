@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 IN_JSON = (
     "weights",
+    "causes",
+    "coupling",
     "robustness",
     "misfit",
     "autocorrelation",
@@ -73,7 +75,7 @@ class Comparison(Result[ComparisonRecord]):
 
     def plot(self, figure: str = "learning") -> "Figure":
         """A figure of the report: ranking, misses, learning, viewing, transfer, measures, residuals,
-        individuals, pairs, spread, backward, shifts or profiles."""
+        causes, coupling, individuals, pairs, spread, backward, shifts or profiles."""
         return self._plot(figure)
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,6 +85,7 @@ class Comparison(Result[ComparisonRecord]):
             "finding": self.finding,
             "fits": [fit.to_dict() for fit in self.fits],
             "ranking": [standing.model_dump() for standing in record.standings],
+            "mechanism_needed": record.mechanism_needed,
             "failed": record.failed,
             "left_out": record.left_out,
             "intervals_from": None if isinstance(record.sampling, str) else record.sampling.source,

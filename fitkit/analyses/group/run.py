@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.group.causes import causes_of
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_result import Fit
@@ -57,12 +58,12 @@ def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
     chosen, left_out = chosen_models(models, dataset, options)
     problems = build_problems(chosen, dataset, options)
     run = Running(Comparison, options, dataset.files)
-    record = _compared(problems, run.workers)
+    record = compared(problems, run.workers)
     command = command_for("compare", dataset.origin, chosen, options)
     return run.finish(record, left_out=left_out, command=command)
 
 
-def _compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
+def compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
     options = problems[0].options
     splits = heldout.splits_of(problems[0].observed.experiment.dataset, options)
     if options.bootstrap is not None:
@@ -79,6 +80,8 @@ def _compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord
     comparison, sampling = ranked(fitted, workers)
     problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
     fits, refits = [fitted[problem] for problem in problems], dict(comparison.refits)
+    if "individuals" in fits[0].weights and not options.alike:
+        refits["causes"] = causes_of(problems, fits, workers)
     if splits:
         each = heldout.held_out(problems, splits, workers)
         refits |= {"held_out": heldout.summarised(each), "held_out_fits": each}

@@ -6,6 +6,7 @@ from fitkit.analyses.group.estimates import estimates_of
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.misfit import missed_distributions, missed_parts, upsets
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
+from fitkit.analyses.group.why_people_differ import of_causes, of_mechanism, unfairness
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.about import AboutData
 from fitkit.report.names import Names, people_of
@@ -15,12 +16,14 @@ LEADS = {
     "uncertain": "Its lead over {} could be luck.",
     "tie": "It is tied with {}, as nearly as the simulations can measure.",
     "unresolved": "A longer search for parameters might close its lead over {}.",
+    "close": "Its lead over {} is a close call, at the edge of what luck would give.",
     "worse": "It is clearly closer than {}.",
 }
 
 
 def opening(comparison: ComparisonRecord, names: Names) -> Opening:
     sureness = [" ".join(x(comparison, names)) for x in (_lead, _adequacy)]
+    sureness.append(" ".join(filter(None, [of_mechanism(comparison, names), *of_causes(comparison, names)])))
     return Opening(_answer(comparison, names), sureness, list(_worries(comparison, names)))
 
 
@@ -35,7 +38,7 @@ def _answer(comparison: ComparisonRecord, names: Names) -> str:
             return f"{name} was the only model fitted to {data}."
         return f"{name} {'fits' if best.adequate else 'does not fit'} {data} well."
     poor = best.adequate is False or fit.near_chance
-    if all(x.verdict == "worse" for x in rest):
+    if all(x.verdict == "worse" and not x.close for x in rest):
         return f"{name} is clearly the closest to {data}{', but it is not a good fit' if poor else ''}."
     if comparison.no_intervals:
         return f"{name} comes closest to {data}, but we cannot tell whether its lead is real."
@@ -57,7 +60,7 @@ def _lead(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
         yield f"A test would need the size of {chance}, which is unknown because {comparison.no_intervals}."
         return
     for verdict, sentence in LEADS.items():
-        models = [names[x.model].full for x in rest if x.verdict == verdict]
+        models = [names[x.model].full for x in rest if x.in_words == verdict]
         if models:
             yield sentence.format("every other model" if len(models) == len(rest) > 2 else some(models))
     yield f"{'Leads are' if rest else 'The fit is'} judged against {chance}."
@@ -72,7 +75,7 @@ def _adequacy(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
     best, *rest = comparison.standings
     others = [names[x.model].full for x in rest if x.adequate]
     if best.adequate:
-        yield "Overall it is a good fit: it is within sampling error of the data."
+        yield "It is a good fit: it is within sampling error of the data."
         if rest:
             yield f"The same is true of {some(others)}." if others else "That is true of no other model."
     elif best.adequate is False:
@@ -99,6 +102,7 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
         what = f"The search for parameters was cut short for {named(cut)}, so these results may change."
         yield Worry(what, "Run it again without --budget before you quote it.", "warnings")
     yield from reading_worries(best.data)
+    yield from unfairness(comparison, names)
     if where := missed_parts(comparison):
         misses = "; and ".join(where) if len(where) < 3 else f"{len(where)} kinds of measure in places"
         what = f"The {'closest model' if len(fits) > 1 else 'model'} still misses {misses}."

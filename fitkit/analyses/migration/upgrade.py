@@ -34,7 +34,7 @@ def upgraded_fit(fit: Fields) -> Fields:
     about = fit["about"]
     if about.get("built_in") is None:
         about = _about(fit["model"], about["citation"]) | {"summary": about["summary"]}
-    return fit | {"about": about}
+    return fit | {"about": about, "options": {"alike": True} | fit["options"]}
 
 
 def _about(label: str, citation: str | None) -> Fields:
@@ -48,7 +48,7 @@ def _about(label: str, citation: str | None) -> Fields:
 def _comparison(fields: Fields) -> Fields:
     """Without prices, the ranking was by plain SSE, and was kept as each fit's gap to the best."""
     if fields.get("standings"):
-        return fields
+        return _with_missed_parts(fields)
     standings = [
         {"model": fit["model"], "sse": fit["sse"], "penalty": None, "expected_sse": None, "adequate": None}
         | {"low": gap["difference_low"], "high": gap["difference_high"], "verdict": gap["verdict"]}
@@ -64,6 +64,19 @@ def _comparison(fields: Fields) -> Fields:
             f"over {sampling['samples']:,} {samples}."
         )
     return fields | {"standings": standings, "notes": notes}
+
+
+def _with_missed_parts(fields: Fields) -> Fields:
+    """Adequacy was judged on the total, and each condition's misfit was only reported."""
+    if "misfit" not in fields["refits"]:  # as where sampling error was unknown
+        return fields
+    cells = table_from_columns(fields["refits"]["misfit"])
+    beyond = cells[cells["beyond"]].drop_duplicates(["model", "part"])
+    standings = [
+        x | {"missed": list(beyond["part"][beyond["model"] == x["model"]])} for x in fields["standings"]
+    ]
+    note = "In this run, a good fit was judged on the total SSE alone, and each miss without any correction."
+    return fields | {"standings": standings, "notes": [note]}
 
 
 def _subjects(fields: Fields) -> Fields:

@@ -97,7 +97,7 @@ class Estimates:
             yield {"parameter": p.name, **median, **spread, "z_mean": vector[j], "z_sd": sd}
 
     def effects(self) -> list[Row]:
-        """On the z scale, for one unit of the predictor. Those that `all` tried get Holm's correction."""
+        """On the z scale, for one unit of the predictor. All together get Holm's correction."""
         rows = []
         for (j, _, columns), solution in self._tests:
             _, vector, covariance = solution
@@ -116,8 +116,7 @@ class Estimates:
                 }
                 row |= {"estimate": estimate, "low": low, "high": high, "p": p, "p_uncorrected": p}
                 rows.append(row | {"like": self._rivals(j, column), "fitted": solution is self._fitted})
-        family = [row for row in rows if not row["fitted"]]
-        for row, p in zip(family, holm(np.array([row["p"] for row in family])), strict=True):
+        for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
             row["p"] = p
         return rows
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +13,13 @@ from fitkit.analyses.population.formula_language import ENVIRONMENT, columns_in,
 from fitkit.analyses.population.record import DEGREE
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
+from fitkit.data.doubts import Doubt
 from fitkit.data.trials.traits import trait
 from fitkit.errors import InputError, in_words, unknown
 
 ALL, CONDITION = "all", "condition"
 FEWEST_EACH = 3  # people for each coefficient
+FAR_OUT = 3  # times the range of all other values: a covariate beyond that would decide its effect alone
 
 
 class Formula(NamedTuple):
@@ -78,7 +80,30 @@ def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
         table[name] = trait(data, header, groups).set_axis(subjects)
         if table[name].isna().all():
             raise InputError(f"--effect: nobody has a value of {name}.")
+        if "lone-predictor-value" not in data.study.data.accept:
+            _doubt_lone_value(name, table[name].dropna())
     return pd.DataFrame(table, index=subjects)
+
+
+def _doubt_lone_value(name: str, values: pd.Series) -> None:
+    """A mistyped group, or a mark such as -999, would give one person an effect of their own."""
+    counts = values.value_counts()
+    if values.dtype.kind != "f":
+        lone = list(counts.index[counts == 1]) if counts.max() >= FEWEST_EACH else []
+        what = "and for nobody else. If that is a slip, correct it"
+    else:
+        extremes = (values.min(), values.max()) if len(counts) > FEWEST_EACH else ()
+        others = {x: values[values != x] for x in extremes}
+        lone = [x for x, rest in others.items() if (rest - x).abs().min() > FAR_OUT * np.ptp(rest)]
+        what = "far from everyone else's. If that marks a missing value, list it under [data] missing"
+    if lone:
+        label = lone[0] if isinstance(lone[0], str) else f"{lone[0]:g}"
+        raise Doubt(
+            "lone-predictor-value",
+            f"--effect: {name} is '{label}' for subject {values.index[values == lone[0]][0]}, {what}. "
+            "To go on "
+            'as it is, say so: [data] accept = ["lone-predictor-value"].',
+        )
 
 
 @np.errstate(all="ignore")
@@ -99,9 +124,11 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
         cause = str(error.__cause__ or getattr(error, "message", error))
         raise InputError(f"--effect: cannot work out '{terms}': {cause}.") from None
     design, columns, cases = matrix.design_info, [], dict[str, dict[str, Array]]()
+    means = np.asarray(matrix).mean(axis=0)
+    centred = _with_centred_interactions(matrix, means)
     for term, span in list(design.term_slices.items())[1:]:
         predictor = ":".join(title_of(factor.code) for factor in term.factors)
-        for title, values in zip(design.column_names[span], np.asarray(matrix).T[span], strict=True):
+        for title, values in zip(design.column_names[span], centred.T[span], strict=True):
             columns.append(Column(predictor, _level_in(title, term, design), values))
         named = {level for column in columns for level in column.level.split(":")}
         grouped = {
@@ -115,9 +142,32 @@ def regressors(terms: str, table: pd.DataFrame) -> Regressors:
         for case in product(*(_values_to_show(table[x], x in grouped, named).items() for x in own)):
             everyone = table.assign(**dict(zip(own, (value for _, value in case), strict=True)))
             built = patsy.build_design_matrices([design], everyone, NA_action=patsy.NAAction(NA_types=[]))[0]
-            cases[predictor][", ".join(label for label, _ in case)] = np.asarray(built).mean(axis=0)[1:]
+            cases[predictor][", ".join(label for label, _ in case)] = _with_centred_interactions(
+                built, means
+            ).mean(axis=0)[1:]
     _check(columns, len(table))
     return Regressors(columns, cases)
+
+
+def _with_centred_interactions(matrix: Any, means: Array) -> Array:
+    """Patsy's matrix, with each interaction as a product of columns less their `means`.
+
+    The model is the same. But a main effect is then that at the average of the other predictors, where its
+    medians are quoted, and not that at an age of 0, say. It takes every lower term to keep the model the
+    same.
+    """
+    values, slices = np.array(matrix), matrix.design_info.term_slices
+    by_factors = {frozenset(term.factors): span for term, span in slices.items()}
+    deviations = values - means
+    for term, span in slices.items():
+        lower = (
+            frozenset(x) for size in range(1, len(term.factors)) for x in combinations(term.factors, size)
+        )
+        if len(term.factors) > 1 and all(x in by_factors for x in lower):
+            # Patsy lets the first factor's column change fastest.
+            mains = [deviations[:, by_factors[frozenset([factor])]].T for factor in reversed(term.factors)]
+            values[:, span] = np.transpose([np.prod(x, axis=0) for x in product(*mains)])
+    return values
 
 
 def _level_in(title: str, term: Any, design: Any) -> str:
@@ -138,6 +188,9 @@ def _values_to_show(values: pd.Series, grouped: bool, named: set[str]) -> dict[s
         groups = {x if isinstance(x, str) else f"{x:g}": x for x in sorted(values.unique())}
         return {label: groups[label] for label in sorted(groups, key=lambda label: label in named)}
     low, high = values.mean() - values.std(), values.mean() + values.std()
+    if low < values.min() or high > values.max():  # as for a skewed score, where nobody has such a value
+        low, high = values.quantile([0.16, 0.84])
+        return {f"the 16th percentile ({low:.4g})": low, f"the 84th percentile ({high:.4g})": high}
     return {f"−1 SD ({low:.4g})": low, f"+1 SD ({high:.4g})": high}
 
 

@@ -1,5 +1,6 @@
 """What fitted populations say, in words that claim no more than the numbers support."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -59,17 +60,7 @@ class Finding:
         effects = self.rows("effects")
         found = sorted((x for x in effects if x["p"] < ALPHA), key=lambda x: x["p"])
         for x in found[:3] or effects[: len(effects) == 1]:
-            level = f" ({x['level']})" * (
-                sum(y["parameter"] == x["parameter"] and y["predictor"] == x["predictor"] for y in effects)
-                > 1
-                and bool(x["level"])
-            )
-            verb = "depends" if x["p"] < ALPHA else "does not clearly depend"
-            corrected = ", corrected" * (not x["fitted"])
-            yield (
-                f"In {self.name(self.leader)}, {x['parameter']} {verb} on {x['predictor']}{level} (p "
-                f"{p_value(x['p'])}{corrected}){self._medians(x)}."
-            )
+            yield self._of_effect(x)
         if found[3:]:
             yield f"There {'are' if found[4:] else 'is'} {counted(len(found) - 3, 'further effect')}."
         if effects[1:] and not found:
@@ -80,6 +71,29 @@ class Finding:
             for x in self.rows("joint_tests"):
                 if x["p"] < ALPHA:
                     yield f"But together they show that {x['predictor']} matters (p {p_value(x['p'])})."
+
+    def _of_effect(self, effect: Row) -> str:
+        parameter, predictor, model = effect["parameter"], effect["predictor"], self.name(self.leader)
+        several = self.rows("effects", parameter=parameter, predictor=predictor)[1:]
+        level = f" ({effect['level']})" * bool(several and effect["level"])
+        test = (
+            f"{predictor}{level} (p {p_value(effect['p'])}{', corrected' * bool(self.rows('effects')[1:])})"
+        )
+        medians = self._medians(effect)
+        if effect["p"] < ALPHA and self.other_causes(effect):
+            supposed = f" If nothing else differs, {medians}." * bool(medians)
+            return f"In {model}, a test of {parameter} shows that people differ with {test}.{supposed}"
+        verb = "depends" if effect["p"] < ALPHA else "does not clearly depend"
+        return f"In {model}, {parameter} {verb} on {test}{f': {medians}' * bool(medians)}."
+
+    def other_causes(self, effect: Row) -> list[str]:
+        """The parameters whose differences could pass for this effect.
+
+        That is any that the fit held equal across the predictor, and any that the effect is `like`.
+        """
+        fitted = self.rows("effects", predictor=effect["predictor"], fitted=True)
+        allowed = {x["parameter"] for x in fitted} - set(effect["like"].split(", ")) | {effect["parameter"]}
+        return [x["parameter"] for x in self.rows("parameters") if x["parameter"] not in allowed]
 
     def step(self, effect: Row) -> str:
         """What an effect's estimate is the change for."""
@@ -92,31 +106,30 @@ class Finding:
         return f"for {effect['level']}" + f" against {cases[0]}" * (":" not in effect["predictor"])
 
     def _medians(self, effect: Row) -> str:
-        if not effect["fitted"]:  # then they are too rough to quote
-            return ""
-        cases = self.rows("medians", parameter=effect["parameter"], predictor=effect["predictor"])
-        words = [f"{x['median']:.3g} {'at' if ' SD (' in x['at'] else 'for'} {x['at']}" for x in cases]
-        return f": its median is {in_words(words)}" if len(words) <= 4 else ""
+        """Only their order, where they are rough or trade with another parameter's."""
+        name = effect["parameter"]
+        cases = {
+            f"{'at' if re.search(r' (SD|percentile) [(]', x['at']) else 'for'} {x['at']}": x["median"]
+            for x in self.rows("medians", parameter=name, predictor=effect["predictor"])
+        }
+        if effect["fitted"] and not (effect["like"] or self.piled) and len(cases) <= 4:
+            return f"the median of {name} is {in_words([f'{x:.3g} {case}' for case, x in cases.items()])}"
+        if effect["p"] < ALPHA and len(cases) == 2:
+            return f"{name} is higher {max(cases, key=cases.__getitem__)}"
+        return ""
 
     def of_doubts(self) -> Iterator[str]:
         """A clear effect may belong to another parameter. Where none is clear, two may hide each other."""
-        effects, said = self.rows("effects"), set()
-        if len({x["parameter"] for x in effects if x["p"] < ALPHA and not x["fitted"]}) > 1:
-            yield "Each parameter was tried alone, so one true effect may be showing in several."
-        for x in [x for x in effects if x["p"] < ALPHA] or [
-            x for x in effects if x["p_uncorrected"] < 0.2 or effects[1:]
-        ]:
-            rivals = [
-                y
-                for y in x["like"].split(", ")
-                if y and frozenset((x["parameter"], y, x["predictor"])) not in said
-            ]
-            said |= {frozenset((x["parameter"], y, x["predictor"])) for y in rivals}
-            if rivals:
-                yield (
-                    f"These data cannot tell an effect of {x['predictor']} on {x['parameter']} from one on "
-                    f"{' or '.join(rivals)}."
-                )
+        effects, causes = self.rows("effects"), dict[str, list[str]]()
+        found = [x for x in effects if x["p"] < ALPHA]
+        for x in found or [x for x in effects if x["p_uncorrected"] < 0.2 or effects[1:]]:
+            if others := self.other_causes(x) if found else x["like"] and x["like"].split(", "):
+                causes.setdefault(x["predictor"], [x["parameter"], *others])
+        for predictor, (parameter, *others) in causes.items():
+            yield (
+                f"This fit cannot tell an effect of {predictor} on {parameter} from one on "
+                f"{in_words(others, 'or')}."
+            )
 
     @property
     def close_calls(self) -> list[str]:

@@ -22,9 +22,10 @@ from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
-from fitkit.errors import InputError, quietly, successes, unknown
+from fitkit.data.subsets import strata
+from fitkit.errors import InputError, listed, quietly, successes, unknown
 from fitkit.fitting.space import LAPSE, Space
-from fitkit.gaze.protocol import PRECISION
+from fitkit.gaze.protocol import PRECISION, PREFIX
 from fitkit.likelihood.building import uses_viewing
 from fitkit.options import Options
 from fitkit.runs.timing import Work
@@ -73,34 +74,45 @@ class WholePopulations:
         if not data.traits:
             return pd.DataFrame(index=range(len(data.condition))), lacking
         real = predictor_table(data, [x for x in names if x not in lacking])
-        return real.loc[list(data.subjects)].reset_index(drop=True).dropna(), lacking
+        complete = real.loc[list(data.subjects)].reset_index(drop=True).dropna()
+        if not len(complete):
+            raise InputError(f"--effect: nobody has a value of every predictor: {listed(real)}.")
+        return complete, lacking
 
-    def _people(self, size: int) -> tuple[Array, pd.DataFrame]:
-        """Whom each simulated person replays, and their predictors, which span the real people's evenly."""
-        (real, lacking), places, people = self._predictors, (np.arange(size) + 0.5) / size, []
-        for c in range(len(self.data.conditions)):
-            own = real[self.data.condition[real.index] == c].sort_values(list(real)).index.to_numpy()
-            people += [own[(places * len(own)).astype(int)]] if len(own) else []
-        table = real.loc[who := np.concatenate(people)].reset_index(drop=True)
-        return who, table.assign(
-            **{x: np.array(["a", "b"])[np.arange(len(who)) >> i & 1] for i, x in enumerate(lacking)}
-        )
+    def _people(self, size: int) -> tuple[Array, Array, pd.DataFrame]:
+        """Whom each simulated learner replays, and which person they are; and each person's predictors.
+
+        A person does all the conditions of a real one. Their predictors span the real people's evenly.
+        """
+        (real, lacking), condition = self._predictors, self.data.condition
+        in_condition, people = np.bincount(condition[real.index]), []
+        # Each group is the learners (people, conditions) of those who did the same ones. A design has no
+        # people.
+        for group in strata(self.data) if self.data.subjects else np.arange(len(condition))[:, None, None]:
+            usable = group[np.isin(group[:, 0], real.index)]
+            if len(usable):
+                in_order = real.loc[usable[:, 0]].reset_index(drop=True).sort_values(list(real)).index
+                count = max(round(size * len(usable) / in_condition[condition[usable[0]]].mean()), 1)
+                places = (np.arange(count) + 0.5) / count
+                people += list(usable[in_order[(places * len(usable)).astype(int)]])
+        replayed, person = np.concatenate(people), np.repeat(np.arange(len(people)), [len(x) for x in people])
+        by_condition = np.argsort(condition[replayed], kind="stable")
+        made_up = {x: np.array(["a", "b"])[np.arange(len(people)) >> i & 1] for i, x in enumerate(lacking)}
+        predictors = real.loc[[x[0] for x in people]].reset_index(drop=True).assign(**made_up)
+        return replayed[by_condition], person[by_condition], predictors
 
     def _simulated(self, space: Space, size: int, z: Array, *name: object) -> list[PopulationProblem]:
         """Every model's problem on people with these z, of shape (people, free parameters)."""
-        who, predictors = self._people(size)
-        cohort = Cohort(
-            self.simulator.experiment, who, uniform(random_key(self.options.seed, *name), np.arange(len(who)))
-        )
-        agent = space.agent_for_each(
-            cohort.stream, space.at_each(ndtr(np.broadcast_to(z, (len(who), len(space.free)))))
-        )
+        replayed, person, predictors = self._people(size)
+        stream = uniform(random_key(self.options.seed, *name), np.arange(len(replayed)))
+        cohort = Cohort(self.simulator.experiment, replayed, stream)
+        places = ndtr(np.broadcast_to(z, (len(predictors), len(space.free))))[person]
+        agent = space.agent_for_each(stream, space.at_each(places))
         table = trials_of(cohort, agent, self.simulator.options, self.simulator.precision)
-        person = table["subject"].str.removeprefix("sim").astype(int).to_numpy() - 1
+        whose = person[table["subject"].str.removeprefix("sim").astype(int).to_numpy() - 1]
+        columns = {str(x): values.to_numpy()[whose] for x, values in predictors.items()}
         with quietly():
-            data = load(
-                table.assign(**{str(x): values.to_numpy()[person] for x, values in predictors.items()})
-            )
+            data = load(table.assign(subject=np.strings.add("sim", (whose + 1).astype(str)), **columns))
             return build_population_problems(self.models, data, self.options.blinded(*name))[0]
 
     @cached_property
@@ -141,7 +153,7 @@ class WholePopulations:
         usual = {
             p.name: p.default
             for p in space.free
-            if p.name in (LAPSE.name, space.model.lapse, *(x.name for x in space.gaze.link))
+            if p.name in (LAPSE.name, space.model.lapse) or p.name.startswith(PREFIX)
         }
         usual |= (
             {PRECISION: self.simulator.precision}

@@ -1,6 +1,7 @@
 """The verb `recover`: whether a design can tell models and parameters apart."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def recover(
         raise InputError("Choose one of per_subject and population.")
     asked: Route | None = "per_subject" if given.get("per_subject") else None
     dataset, options = opened(source, given, asked)
+    if dataset.behaviour:  # simulated tables have no areas of the screen, so no liking for one could be found
+        dataset = replace(dataset, behaviour=dataset.behaviour._replace(area=None))
     options = options.on(options.route).replace(**NO_REFITS)
     chosen, at = chosen_models(models, dataset, options).models, _checked(dataset, options, at, cohorts)
     size = _effect_size(effect_size, bool(given.get("effect")), options)

@@ -15,9 +15,7 @@ from fitkit.report.wording import probability
 SLIGHT, STRONG = 2, 6  # leads in BIC
 
 
-GUESSING = Name(
-    "guessing", "guessing", summary="A baseline that chooses at random, and looks at everything alike"
-)
+GUESSING = Name("guessing", "guessing", summary="A baseline that chooses at random, and looks only by habit")
 
 
 def names_in(fits: SubjectsRecord) -> Names:

@@ -70,6 +70,7 @@ def read_figures(name: str, table: Table, study: Study, folder: Path) -> Dataset
             viewing=None if times is None else curve(times / times.sum(axis=1, keepdims=True)),
             individuals=_read_individuals(study, folder, conditions.names, table.notes),
             backward=_read_backward(study, folder, conditions.names, items.listed, table.notes),
+            coupling=_read_coupling(study, folder, conditions.names, table.notes),
         )
     parts = {}
     if by_item.any():
@@ -146,3 +147,16 @@ def _read_backward(
             table.numbers(header) if header in table else np.nan
         )
     return grid
+
+
+def _read_coupling(study: Study, folder: Path, conditions: list[str], notes: Notes) -> Array | None:
+    if not study.sample.coupling:
+        return None
+    table = read_file(study.sample.coupling, folder, study.data, notes)
+    condition, values = read_conditions(table, Study()).index_in(conditions), table.numbers("coupling")
+    table.refuse(condition < 0, "the curves have no such condition.")
+    table.refuse_repeats("condition", condition)
+    table.refuse(np.abs(values) > 1, "but a correlation lies from -1 to 1.", "coupling")
+    coupling = np.full(len(conditions), np.nan)
+    coupling[condition] = values
+    return coupling

@@ -1,6 +1,7 @@
 """The parts of a misfit, one to a file. A part that is listed here is measured, fitted and tabulated."""
 
 from fitkit.measures.parts.by_item import CHOICES, ITEM_ERRORS, TRIAL_ERRORS
+from fitkit.measures.parts.coupling import Coupling
 from fitkit.measures.parts.distributions import Distributions
 from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.transfer import Transfer
@@ -12,6 +13,7 @@ PARTS = {
         ErrorCurves(),
         ViewingCurves(),
         Distributions(),
+        Coupling(),
         Transfer(),
         CHOICES,
         ITEM_ERRORS,

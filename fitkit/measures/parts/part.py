@@ -23,6 +23,7 @@ class Part:
     table: str  # parts that name the same table share its rows
     by_block = False  # whether it ends with the fitted blocks, so that later ones need not be simulated
     from_responses = False  # whether learners must give noisy responses as people do, and not probabilities
+    from_use = False  # whether it needs to know by which dimensions those responses went
     from_tests = False
     by_item = False  # whether the study's own figures by stimulus say what is measured
 

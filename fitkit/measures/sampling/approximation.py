@@ -10,6 +10,7 @@ Viewing. A share s has the variance VIEWING s (1 − s), and keeps PERSISTENCE o
 block.
 Deciles. Each varies as a sample quantile does, and those of errors and of trials run go with the error
 curves.
+Coupling. Its variance is COUPLING / n.
 Figures by stimulus. A proportion p of N answers from n people has the variance
 
     p (1 − p) (CONSISTENT / n + (1 − CONSISTENT) / N)
@@ -31,6 +32,7 @@ from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import People
 
 SUDDEN, VIEWING, PERSISTENCE = 0.6, 0.145, 0.96
+COUPLING = 0.2
 CONSISTENT, ABLE = 0.2, 0.1
 STEPS = 200  # along a bridge
 
@@ -50,6 +52,8 @@ def approximate(
             deviations = _viewing(np.nan_to_num(values), n, stated, count, rng)
         elif part == "individuals":
             deviations = _deciles(experiment, np.nan_to_num(values), sizes, learning, rng)
+        elif part == "coupling":
+            deviations = rng.standard_normal((count, len(values))) * np.sqrt(COUPLING / sizes)
         elif part in experiment.dataset.by_item:
             figures = experiment.dataset.by_item[part]
             deviations = _by_item(experiment, figures, sizes, stated, learning, rng)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ class Deviations:
         )
         return names and f"there are too few people in {names}"
 
+    @property
+    def floor(self) -> dict[str, float]:
+        """For each part, the SSE that sampling error alone would leave."""
+        variances = pd.Series(np.square(self.values).mean(axis=0))
+        return {str(part): float(x) for part, x in variances.groupby(self.cells["part"]).sum().items()}
+
     def as_table(self) -> pd.DataFrame:
         """Each value's standard error, and its correlation with the largest principal components."""
         se = self.values.std(axis=0)
@@ -48,8 +55,17 @@ class Deviations:
         return pd.concat([self.cells[LABELS], pd.DataFrame({"se": se.round(6), **factors})], axis=1)
 
 
+_known = WeakKeyDictionary[People, Deviations | str]()  # weights, error bars and verdicts all need them
+
+
 def deviations_of(experiment: Experiment, people: People) -> Deviations | str:
     """The deviations, or why they are unknown. They belong to the data, so their seed is fixed."""
+    if people not in _known:
+        _known[people] = _deviations(experiment, people)
+    return _known[people]
+
+
+def _deviations(experiment: Experiment, people: People) -> Deviations | str:
     data, cells, rng = experiment.dataset, _cells(experiment, people), np.random.default_rng(0)
     count = int(np.clip(MOST_VALUES // len(cells), 100, SAMPLES))
     stated = pd.DataFrame({"se": np.nan}, cells.index)

@@ -57,7 +57,15 @@ def test_fixed_and_free_parameters_are_kept_apart(trials):
     one = fitkit.fit("alcove", trials, set={"c": 4, "phi": 2}, bounds={"lambda_w": (0.01, 0.5)}, **QUICK)
     other = fitkit.fit("alcove", trials, set={"phi": 2, "c": 4}, bounds={"lambda_w": (0.01, 0.5)}, **QUICK)
     assert one.to_dict() == other.to_dict()
-    assert one.to_dict()["free"] == ["lambda_a", "lambda_w", *LINK]
+    assert one.to_dict()["free"] == [
+        "lambda_a",
+        "lambda_w",
+        *LINK,
+        "view_salience.dim2",
+        "view_salience.dim3",
+        "view_habit",
+        "lambda_w_spread",
+    ]
     assert (one.params["c"], one.params["phi"]) == (4, 2)
 
 
@@ -69,7 +77,9 @@ def test_the_link_is_free_only_when_viewing_is_fitted(trials):
 
 
 def test_the_score_is_the_weighted_sum_of_the_tables_residuals(trials):
-    result = fitkit.fit("alcove", study("[fit]\nweights = { viewing = 3 }", trials), set=ALCOVE | LINK)
+    result = fitkit.fit(
+        "alcove", study("[fit]\nweights = { viewing = 3 }", trials), set=ALCOVE | LINK, alike=True
+    )
     curves, people, facts = result.curves, result.individuals, result.to_dict()
 
     def squares(table, pattern):
@@ -89,7 +99,9 @@ def test_the_score_is_the_weighted_sum_of_the_tables_residuals(trials):
 
 def test_the_standard_error_is_the_scatter_between_seeds(trials):
     values = ALCOVE | LINK | {"evenness": 1}
-    fits = [fitkit.fit("alcove-ria", trials, set=values, learners=1, seed=seed) for seed in range(16)]
+    fits = [
+        fitkit.fit("alcove-ria", trials, set=values, alike=True, learners=1, seed=seed) for seed in range(16)
+    ]
     assert 0.6 < np.std([x.sse for x in fits], ddof=1) / np.mean([x.sse_se for x in fits]) < 1.6
 
 
@@ -161,7 +173,7 @@ def test_a_varied_parameter_spreads_people_out():
 
 
 def test_a_fit_cannot_be_changed(trials):
-    result = fitkit.fit(toy(), trials, set={"rate": 0.5} | LINK, learners=1)
+    result = fitkit.fit(toy(), trials, set={"rate": 0.5} | LINK, alike=True, learners=1)
     result.params["rate"] = result.to_dict()["params"]["rate"] = 9
     assert result.params["rate"] == 0.5
     with pytest.raises(FrozenInstanceError):

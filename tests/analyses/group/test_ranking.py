@@ -5,6 +5,7 @@ import pytest
 
 import fitkit
 from fitkit.analyses.group.fit import fit_each
+from fitkit.analyses.group.fit_record import End
 from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.ranking import ranked
 from fitkit.models.registry import MODELS
@@ -39,7 +40,9 @@ def test_a_clear_winner_is_named():
 def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
     data = fitkit.load(trials)
     problems = build_problems(
-        [toy(), toy("chance", lambda _, p: 0 * p + 0.5)], data, Options(set={"rate": 0.3} | LINK, learners=1)
+        [toy(), toy("chance", lambda _, p: 0 * p + 0.5)],
+        data,
+        Options(set={"rate": 0.3} | LINK, alike=True, learners=1),
     )
     workers = Workers(Options(jobs=1))
     best, other = fit_each(problems, workers)
@@ -60,3 +63,26 @@ def test_one_failing_model_does_not_stop_the_others(trials):
     result = fitkit.compare(trials, [toy("broken", lambda _, p: p * np.nan), toy()], out="run", **QUICK)
     assert ([fit.model for fit in result.fits], list(result.failed)) == (["toy"], ["broken"])
     assert "broken could not be fitted" in result.finding
+
+
+def test_the_interval_spans_the_equally_good_ends_and_a_close_call_is_worded_so(trials):
+    models = [toy(), toy("chance", lambda _, p: 0 * p + 0.5)]
+    problems = build_problems(
+        models, fitkit.load(trials), Options(set={"rate": 0.3} | LINK, learners=1, alike=True)
+    )
+    workers = Workers(Options(jobs=1))
+    best, other = fit_each(problems, workers)
+
+    def with_end(sse_shift):
+        size = sum(best.points[part] for part in best.weights)
+        end = End(params=other.params, excess=0, sse_shift=sse_shift, shift=np.zeros(size))
+        worse = other.model_copy(update={"sse": best.sse + 10, "other_ends": [end]})
+        return ranked(dict(zip(problems, [best, worse], strict=True)), workers)[0]
+
+    low = with_end(0).standings[1].low
+    just, not_quite = with_end(0.01 - low), with_end(-0.01 - low)
+    assert [x.standings[1].low for x in (just, not_quite)] == pytest.approx([0.01, -0.01])
+    assert [x.standings[1].verdict for x in (just, not_quite)] == ["worse", "uncertain"]
+    for record in (just, not_quite):
+        finding = fitkit.Comparison(record).finding
+        assert "Its lead over chance is a close call" in finding and "clearly" not in finding

@@ -20,7 +20,7 @@ def test_an_easy_surface_stops_early_and_a_larger_budget_changes_nothing(trials)
 
 
 def test_without_agreement_it_adds_starts_up_to_its_ceiling_and_says_so(trials, monkeypatch):
-    monkeypatch.setattr(starts.Point, "agrees_with", lambda self, best: self is best)
+    monkeypatch.setattr(starts.Point, "agrees_with", lambda self, best, share: self is best)
     fit = fitkit.fit("alcove", trials, set={"c": 3, "phi": 2, "lambda_a": 0.1}, budget=1400, **EASY).to_dict(
         full=True
     )
@@ -52,6 +52,6 @@ def test_a_contained_fit_is_not_used_beyond_the_users_bounds(trials):
 
 def test_a_bound_where_the_theory_ends_is_no_cause_for_a_warning():
     given = {"c": 3, "phi": 4, "lambda_a": 0.03, "lambda_w": 0.04, "view_power": 0.3, "view_floor": 0}
-    fit = fitkit.fit("alcove", "rehder2005", set=given, budget=60, learners=4, jobs=1)
+    fit = fitkit.fit("alcove", "rehder2005", set=given, alike=True, budget=60, learners=4, jobs=1)
     assert np.isclose(fit.params["view_lag"], 0, atol=0.1)
     assert not [warning for warning in fit.warnings if "bound" in warning]

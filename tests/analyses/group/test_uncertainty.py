@@ -53,7 +53,7 @@ def test_small_calibration():
         cohort = fitkit.simulate("alcove-ria[evenness=1]", "redundant", n, seed=seed)
         models = ["alcove-ria[evenness=1]", "alcove[phi=3]"]
         values = {"c": 4, "phi": 2, "lambda_a": 0.1, "lambda_w": 0.15} | LINK
-        result = fitkit.compare(cohort, models, set=values, learners=1, seed=seed, jobs=1)
+        result = fitkit.compare(cohort, models, set=values, alike=True, learners=1, seed=seed, jobs=1)
         (true, rival), second = (result[x] for x in models), result.table.iloc[1]
         rejected = [fit.individuals["p_holm"].min() < 0.05 for fit in (true, rival)]
         return rival.sse - true.sse, (second["high"] - second["low"]) / 2, *rejected
@@ -97,7 +97,7 @@ def test_no_held_out_person_influences_the_fit_that_predicts_them(trials):
 
 def test_every_refit_reaches_the_report_and_its_tables(trials):
     asked = {"cv": 2, "holdout": "hard", "bootstrap": 3, "profile": True}
-    result = fitkit.compare(trials, [toy()], set=LINK, out="run", **asked, **QUICK)
+    result = fitkit.compare(trials, [toy()], set=LINK, alike=True, out="run", **asked, **QUICK)
     assert result.tables["held_out"]["held_out"].tolist() == ["people", "condition hard"]
     profile, interval = result.tables["profiles"], result.tables["parameter_intervals"].iloc[0]
     assert profile["ruled_out"].any() and not profile["ruled_out"].all()
@@ -130,7 +130,9 @@ def test_few_people_without_variance_leave_no_nan(trials, people):
         response=lambda x: x["category"], view_dim1=1, view_dim2=1, view_dim3=1
     )
     perfect = fitkit.load(perfect, accept=["no-errors"])
-    result = fitkit.compare(perfect, [toy(), toy("other")], set={"rate": 0.3} | LINK, learners=1, out="run")
+    result = fitkit.compare(
+        perfect, [toy(), toy("other")], set={"rate": 0.3} | LINK, alike=True, learners=1, out="run"
+    )
     assert not re.search(r"\b(nan|NaN|inf|None)\b(?!\.)", visible())
     assert ("too few people" in result.finding) == (people < 6)
 

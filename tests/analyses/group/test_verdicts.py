@@ -71,6 +71,8 @@ def test_a_model_that_misses_is_inadequate_and_the_misses_are_named(nested):
         "high",
         "verdict",
         "adequate",
+        "missed",
+        "close",
     ]
     assert [(ranking[x]["adequate"], ranking[x]["verdict"]) for x in ("saturated", "flat")] == [
         (True, "best"),
@@ -133,7 +135,8 @@ def test_a_condition_with_one_person_gives_no_certainty():
 
 def test_the_bundled_floor_is_the_peoples_whichever_model_is_compared():
     one, other = (
-        fitkit.compare("rehder2005", "alcove", set=ALCOVE | LINK | {"c": c}, learners=1) for c in (1, 6)
+        fitkit.compare("rehder2005", "alcove", set=ALCOVE | LINK | {"c": c}, alike=True, learners=1)
+        for c in (1, 6)
     )
     assert one.noise_floor == other.noise_floor
     assert 1.15 < one.noise_floor["total"] < 1.40

@@ -58,7 +58,9 @@ def test_estimates_and_intervals_are_those_of_exact_maximisation(coins):
     assert (effects["high"] - effects["estimate"]).to_numpy() == pytest.approx(
         student.ppf(0.975, 37) * errors, rel=0.04
     )
-    assert effects["p"].iloc[1] == pytest.approx(2 * student.sf(abs(best[3]) / errors[1], 37), abs=0.06)
+    assert effects["p_uncorrected"].iloc[1] == pytest.approx(
+        2 * student.sf(abs(best[3]) / errors[1], 37), abs=0.06
+    )
     assert (bias["median"], bias["z_sd"]) == pytest.approx((ndtr(best[0]), np.exp(best[1])), abs=0.015)
 
 
@@ -91,13 +93,13 @@ def test_alcove_with_viewing_against_quadrature():
     table = fitkit.simulate("alcove", fitkit.design("shepard", 4), 1, set=ALCOVE | {"view_floor": 0.2})
     link = {"view_power": 1, "view_lag": 0, "view_floor": 0.2, "view_precision": 30, "lapse": 0.02}
     fixed = {name: x for name, x in ALCOVE.items() if name not in ("lambda_a", "lambda_w")} | link
-    result = fitkit.population(table, "alcove", set=fixed, budget=3, jobs=1)
+    result = fitkit.population(table, "alcove", set=fixed, alike=True, budget=3, jobs=1)
     u = np.array(list(product(np.linspace(-5, 5, 121), repeat=2)))
     weights = np.exp(-np.square(u).sum(axis=1) / 2)
     places = ndtr(result.parameters["z_mean"].to_numpy() + result.parameters["z_sd"].to_numpy() * u)
     data, row = fitkit.load(table), result.table.iloc[0]
     for name, targets in (("log_likelihood", ["error", "viewing"]), ("choices", ["error"])):
-        options = data.study.fit.overridden(per_subject=True, set=fixed, targets=targets)
+        options = data.study.fit.overridden(per_subject=True, set=fixed, alike=True, targets=targets)
         people = build_person_problems(["alcove"], data, options)["alcove"]
         exact = sum(logsumexp(x.loglik(places, 1), b=weights / weights.sum()) for x in people)
         assert abs(row[name] - exact) < 3 * row[f"{name}_se"] < 0.7

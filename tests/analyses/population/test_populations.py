@@ -10,6 +10,7 @@ import pytest
 
 import fitkit
 from fitkit.analyses.population import evidence, filters
+from fitkit.analyses.population.fit import fit_populations
 from fitkit.analyses.population.formulas import regressors
 from tests.examples import COIN, coin_trials, study
 
@@ -119,6 +120,14 @@ def test_trying_every_parameter_is_corrected_and_effects_that_trade_are_named():
     assert dict(zip(effects["parameter"], effects["like"], strict=True)) == {"bias": "twin", "twin": "bias"}
     assert effects["p"].max() < 0.001
     assert "cannot tell an effect of age" in result.finding
+    assert "is higher for young" in result.finding and "the median of" not in result.finding
+
+
+def test_no_cause_is_named_while_another_parameter_is_held_equal():
+    model = replace(COIN, parameters=TWO.parameters)  # whose twin does nothing
+    finding = fitkit.population(coin_trials(24, effect=1.2), model, effect="bias ~ age", **QUICK).finding
+    assert "a test of bias shows that people differ with age" in finding and "depends on" not in finding
+    assert "cannot tell an effect of age on bias from one on twin" in finding
 
 
 def test_a_tried_effect_is_near_the_fitted_one():
@@ -262,3 +271,71 @@ def test_people_may_do_two_tasks_when_the_study_names_the_condition_column():
 def test_a_misspelt_predictor_is_not_made_up_for_a_power_study():
     with pytest.raises(fitkit.InputError, match="Did you mean 'score'"):
         fitkit.recover(coin_trials(12), COIN, population=True, effect="bias ~ scores", **QUICK)
+
+
+def test_a_main_effect_beside_an_interaction_is_that_at_the_average():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"age": rng.normal(50, 9, 60), "site": [*"enw"] * 20, "group": [*"aab"] * 10 + [*"b"] * 30}
+    )
+    table["group"] = rng.permutation(table["group"])
+    slope = np.where(table["group"] == "a", -0.1, 0.1)
+    outcome = slope * (table["age"] - table["age"].mean())  # whose groups are equal at the average age
+    columns, cases = regressors("age * group", table)
+    fitted = np.linalg.lstsq(np.column_stack([np.ones(60), *(x.values for x in columns)]), outcome)[0][1:]
+    effects = dict(zip((x.predictor for x in columns), fitted, strict=True))
+    assert effects == pytest.approx({"group": 0, "age": slope.mean(), "age:group": 0.2})
+    assert (cases["group"]["b"] - cases["group"]["a"]) @ fitted == pytest.approx(0)
+
+    by_level = {
+        x.level: x.values
+        for x in regressors("site * group * age", table).columns
+        if x.predictor == "site:group"
+    }
+    west, b = (x - x.mean() for x in (table["site"] == "w", table["group"] == "b"))
+    assert by_level["w:b"] == pytest.approx(west * b)
+
+
+def test_several_effects_are_corrected_and_a_skewed_covariate_has_its_medians():
+    table = coin_trials(24).assign(income=lambda x: np.exp(((x["score"] - 100) / 15).clip(-2, 1.3) * 2))
+    result = fitkit.population(table, COIN, effect="bias ~ age + log(income)", **QUICK | {"budget": 3})
+    effects = result.effects.sort_values("p_uncorrected")
+    assert effects["p"].iloc[0] == pytest.approx(min(2 * effects["p_uncorrected"].iloc[0], 1))
+    medians = result.tables["population_medians"]
+    assert medians["median"].notna().all() and medians["at"].str.contains("percentile").sum() == 2
+
+
+@pytest.mark.parametrize(("column", "value"), [("age", "yuong"), ("score", -999)])
+def test_one_persons_slip_is_not_taken_for_an_effect(column, value):
+    table = coin_trials(12)
+    table.loc[table["subject"] == "s03", column] = value
+    with pytest.raises(fitkit.InputError, match=f"{column} is '{value}' for subject s03"):
+        fitkit.population(table, COIN, effect=f"bias ~ {column}", **QUICK)
+    accepted = fitkit.load(table, accept=["lone-predictor-value"])
+    assert len(fitkit.population(accepted, COIN, effect=f"bias ~ {column}", **QUICK | {"budget": 1}).effects)
+
+
+def test_a_power_study_keeps_each_persons_tasks_together(monkeypatch):
+    table = pd.concat([coin_trials(12, trials=16).assign(condition=name) for name in "abcd"])
+    data, fitted = fitkit.load(table, accept=["copied-session"]), []
+    given = {"population": True, "cohorts": 1, "at": "sampled"} | QUICK | {"budget": 1}
+
+    def spy(problems, *others, **named):
+        fitted.extend(problems)
+        return fit_populations(problems, *others, **named)
+
+    monkeypatch.setattr("fitkit.analyses.recovery.populations.fit_populations", spy)
+    fitkit.recover(data, COIN, effect="bias ~ age", **given)
+    (problem,) = fitted
+    assert [len(x.person.tasks) for x in problem.people] == [4] * 12
+    assert problem.predictors["age"].value_counts().tolist() == [6, 6]
+    with pytest.raises(fitkit.InputError, match="condition cannot be a predictor"):
+        fitkit.recover(data, COIN, effect="bias ~ condition", **given)
+
+
+def test_a_power_study_needs_someone_with_every_predictor():
+    table = coin_trials(12)
+    early = table["subject"] < "s06"
+    table = table.assign(age=table["age"].where(early), score=table["score"].mask(early))
+    with pytest.raises(fitkit.InputError, match="nobody has a value of every predictor"):
+        fitkit.recover(table, COIN, population=True, effect="bias ~ age + score", **QUICK)

@@ -53,6 +53,6 @@ def test_a_narrow_peak_is_found_only_by_searching_for_modes(searching, monkeypat
     )
     link = {"view_power": 1, "view_lag": 0, "view_floor": 0.01, "view_precision": 30, "lapse": 0}
     data = fitkit.load(table, accept=["copied-session"])
-    people = fitkit.population(data, model, set=link, budget=8, jobs=1).people
+    people = fitkit.population(data, model, set=link, alike=True, budget=8, jobs=1).people
     misses = (people.pivot(index="subject", columns="parameter", values="mean") - SECRET).abs().max(axis=1)
     assert (misses < 0.02).all() == searching

@@ -63,7 +63,7 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
         "",
         "",
     ]
-    assert table.loc["alcove", "free_parameters"].tolist() == [9, 9, 9, 5, 9, 9]
+    assert table.loc["alcove", "free_parameters"].tolist() == [11, 11, 11, 5, 11, 11]
     assert " of 4, and " in result.finding
     assert not re.search(
         r"\bnan\b", BeautifulSoup(Path("run/subjects.html").read_bytes(), "html.parser").text
@@ -79,9 +79,9 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
 
 def test_one_persons_conditions_share_parameters(trials):
     values = ALCOVE | LINK | {"lapse": 0.1, "view_precision": 9}
-    apart = fitkit.per_subject(trials, "alcove", guessing=False, set=values).table
+    apart = fitkit.per_subject(trials, "alcove", guessing=False, set=values, alike=True).table
     joined = fitkit.per_subject(
-        trials.assign(subject=trials["subject"].str[1]), "alcove", guessing=False, set=values
+        trials.assign(subject=trials["subject"].str[1]), "alcove", guessing=False, set=values, alike=True
     ).table
     assert joined["condition"].tolist() == ["easy + hard"] * 3
     assert joined["loglik"].to_numpy() == pytest.approx(apart["loglik"].to_numpy().reshape(2, 3).sum(axis=0))
@@ -91,7 +91,7 @@ def test_held_out_blocks_are_scored_from_a_fit_to_the_earlier_ones(trials):
     one, options = trials.query("subject == 'h1'"), {"guessing": False, **QUICK}
     row = fitkit.per_subject(one, "alcove", holdout_blocks=1, **options).table.iloc[0]
     earlier = fitkit.per_subject(one.query("block < 4"), "alcove", **options).table.iloc[0]
-    whole = fitkit.per_subject(one, "alcove", set=dict(earlier["c":"view_precision"])).table.iloc[0]
+    whole = fitkit.per_subject(one, "alcove", set=dict(earlier["c":"view_salience.dim3"])).table.iloc[0]
     assert row["held_out_loglik"] == pytest.approx(whole["loglik"] - earlier["loglik"])
 
 
@@ -107,9 +107,11 @@ def test_a_degenerate_filter_is_enlarged_or_else_flagged(trials, monkeypatch):
         "view_precision": 1000,
     } | LINK
     one = trials.query("subject == 'h1'")
-    assert fitkit.per_subject(one, "alcove-csl", set=values, learners=4).table["flags"][0] == ""  # enlarged
+    assert (
+        fitkit.per_subject(one, "alcove-csl", set=values, alike=True, learners=4).table["flags"][0] == ""
+    )  # enlarged
     monkeypatch.setattr(search, "ENLARGED", (1,))
-    result = fitkit.per_subject(one, "alcove-csl", set=values, learners=4)
+    result = fitkit.per_subject(one, "alcove-csl", set=values, alike=True, learners=4)
     assert "degenerate filter" in result.table["flags"][0]
     assert "Raise --learners" in result.warnings[0]
     assert result.table["loglik_doubt"][0] > 0
@@ -126,7 +128,9 @@ def test_nobody_gets_a_best_model_that_a_degenerate_filter_could_overturn(trials
 def test_the_first_category_is_the_same_for_everyone_on_every_route(trials):
     assert trials.groupby("subject")["category"].first().nunique() == 2
     first, values = fitkit.load(trials).categories[0], {"p": 0.7, "lapse": 0}
-    table = fitkit.per_subject(trials, steady(), guessing=False, set=values, targets=["error"]).table
+    table = fitkit.per_subject(
+        trials, steady(), guessing=False, set=values, alike=True, targets=["error"]
+    ).table
     expected = np.log((trials["response"] == first).map({True: 0.7, False: 0.3})).groupby(trials["subject"])
     assert table["loglik"].tolist() == pytest.approx(expected.sum().tolist())
     assert fitkit.predict(steady(), trials, set={"p": 0.7})[f"p_{first}"].tolist() == pytest.approx(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from fitkit.analyses.group.figures import curves, differences, misses, sudden, uncertainty
+from fitkit.analyses.group.figures import causes, curves, differences, misses, sudden, uncertainty
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.style import MOST_MODELS, Figure, Plots
@@ -12,6 +12,7 @@ OF_FITS: Plots[Sequence[FitRecord]] = {
     figure.__name__: figure
     for figure in (
         *(curves.learning, curves.viewing, curves.transfer, curves.residuals, misses.measures),
+        causes.coupling,
         *(differences.individuals, differences.pairs, differences.spread, sudden.backward, sudden.shifts),
     )
 }
@@ -26,6 +27,7 @@ def _of_best(
 FIGURES: Plots[ComparisonRecord] = {
     "ranking": uncertainty.ranking,
     "misses": misses.misses,
+    "causes": causes.causes,
     "profiles": uncertainty.profiles,
     **{name: partial(_of_best, figure) for name, figure in OF_FITS.items()},
 }

@@ -21,7 +21,7 @@ from fitkit.style import INK, Figure, short
 SHOWN, MOST_NAMED = 4, 32  # series in the figure, and places that are named along an axis
 SLIGHT = 0.01  # a gap so small that it is no miss, even where people do not vary at all
 SERIES = ["part", "condition", "measure"]
-WITH_OWN_FIGURE = "error", "viewing", "individuals", "transfer"
+WITH_OWN_FIGURE = "error", "viewing", "individuals", "coupling", "transfer"
 RING = {"color": INK, "marker": "o", "ms": 6.5, "mfc": "none", "mew": 0.7, "ls": "none", "zorder": 21}
 
 
@@ -108,6 +108,8 @@ def worst_misses(comparison: ComparisonRecord) -> list[Miss]:
     beyond, ranked = {(x.part, x.condition) for x in flagged}, []
     for (part, condition, _), miss in _all_series(best, list(best.weights)).items():
         gaps, weight = miss.points["gap"].abs(), best.weights[part]
+        if part == "coupling":  # which is no proportion, and has a section of its own
+            continue
         excess = weight * np.square((gaps - BARS * miss.points["se"])[miss.points["outside"]]).sum()
         miss = miss._replace(beyond=(part, condition) in beyond)
         ranked.append(((miss.beyond and excess > 0, excess, weight * np.square(gaps).sum()), miss))
@@ -154,8 +156,10 @@ def _figure(series: Sequence[Miss], key: Key) -> tuple[Figure, list[Axes]]:
     return panels(titles, 2, 1.35, key=key, up="Proportion", share=False, left=0.5, bottom=bottom)
 
 
-def misses(comparison: ComparisonRecord) -> Figure:
+def misses(comparison: ComparisonRecord) -> Figure | None:
     best, worst = comparison.best_first[0], worst_misses(comparison)
+    if not worst:
+        return None
     ringed = [("Missed by more than the error bar", RING)] * any(x.points["outside"].any() for x in worst)
     figure, grid = _figure(worst, [*key_of([best]), *ringed])
     for miss, axes in zip(worst, grid, strict=True):

@@ -16,6 +16,7 @@ VERDICTS = {
     "tie": "tied",
     "uncertain": "not clearly worse",
     "unresolved": "unresolved",
+    "close": "a close call",
     "worse": "clearly worse",
 }
 MISFIT: dict[str, Any] = {"facecolor": "#3b5877", "linewidth": 0}
@@ -48,7 +49,10 @@ def ranking(comparison: ComparisonRecord) -> Figure:
         worse = (table["verdict"] == "worse").to_numpy()
         for some, face in ((worse, "white"), (~worse, INK)):
             axes.plot(table["behind"][some], rows[some], "o", color=INK, mfc=face, ms=4.5, clip_on=False)
-        name_rows(axes, [f"{x.short}: {VERDICTS[y]}" for x, y in zip(names, table["verdict"], strict=True)])
+        name_rows(
+            axes,
+            [f"{x.short}: {VERDICTS[y.in_words]}" for x, y in zip(names, comparison.standings, strict=True)],
+        )
         axes.set_xlabel("Behind the closest, with 90% interval")
         axes.locator_params(axis="x", nbins=5)
     figure.numbers = table.assign(noise_floor=(floor or {}).get("total"))

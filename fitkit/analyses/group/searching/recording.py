@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,15 +12,15 @@ from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.searching.cautions import chance_cautions, search_cautions
 from fitkit.analyses.group.searching.scoring import REPLICATES, Score, cohort_size
 from fitkit.analyses.group.searching.search import Search
+from fitkit.analyses.group.searching.starts import Point
 from fitkit.arrays import jackknife_error
 from fitkit.fitting.about import AboutData, AboutModel, Range
+from fitkit.fitting.space import Space
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Measures
 from fitkit.measures.sampling.deviations import deviations_of
 from fitkit.options import Options
 from fitkit.version import VERSION
-
-_errors = WeakKeyDictionary[Observations, Measures]()  # all the models of a comparison share them
 
 
 def record_of(
@@ -47,7 +46,7 @@ def record_of(
         evaluations=found.evaluations,
         starts=[point.sse for point in found.starts if found.plan.budget],
         starts_agreeing=len(found.agreeing),
-        other_ends=[End(params=space.at(x.position), excess=excess) for x, excess in found.ends],
+        other_ends=[_end(space, found, point, excess) for point, excess in found.ends],
         search_doubt=found.doubt,
         warnings=[*chance_cautions(problem, score), *search_cautions(values, found)],
         near_chance=bool(chance_cautions(problem, score)),
@@ -60,6 +59,14 @@ def record_of(
         history=_history(problem, found),
         **context_of(problem),
     )
+
+
+def _end(space: Space, found: Search, point: Point, excess: float) -> End:
+    end, best = End(params=space.at(point.position), excess=excess), found.starts[0]
+    if point is best or not any(point is x for x in found.agreeing) or not point.residuals.size:
+        return end
+    shift = (point.residuals - best.residuals).round(6)
+    return end.model_copy(update={"sse_shift": point.sse - best.sse, "shift": shift})
 
 
 def context_of(problem: Problem) -> dict[str, Any]:
@@ -81,15 +88,13 @@ def measured_people(observed: Observations) -> MeasuredPeople:
 
 def _standard_errors(observed: Observations) -> Measures:
     """Of the people's values, for error bars. There are none if sampling error is unknown."""
-    if observed not in _errors:
-        errors, deviations = {}, deviations_of(observed.experiment, observed.people)
-        if not isinstance(deviations, str) and not deviations.too_few:
-            sd = deviations.values.std(axis=0).round(6)
-            for part, known in observed.known.items():
-                errors[part] = np.full(known.shape, np.nan)
-                errors[part][known] = sd[deviations.cells["part"] == part]
-        _errors[observed] = errors
-    return _errors[observed]
+    errors, deviations = {}, deviations_of(observed.experiment, observed.people)
+    if not isinstance(deviations, str) and not deviations.too_few:
+        sd = deviations.values.std(axis=0).round(6)
+        for part, known in observed.known.items():
+            errors[part] = np.full(known.shape, np.nan)
+            errors[part][known] = sd[deviations.cells["part"] == part]
+    return errors
 
 
 def _history(problem: Problem, found: Search) -> History:

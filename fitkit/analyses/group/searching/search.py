@@ -18,7 +18,6 @@ import scipy
 from fitkit.analyses.group.problem import Searchable
 from fitkit.analyses.group.searching.scoring import cohort_size
 from fitkit.analyses.group.searching.starts import (
-    AGREEMENT,
     Effort,
     Judges,
     Outcome,
@@ -61,7 +60,17 @@ RACE = (
     Stage(4, 28, (0.4, 0.18), 0.5, 0.03, (4, 6)),
     Stage(2, 24, (0.28, 0.09), 1.44, 0.01, (8, 3)),
 )
-FURTHER = tuple(stage._replace(starts=starts) for stage, starts in zip(RACE, (6, 2, 3), strict=True))
+# The race where people differ in pace and habit. Those parameters have one optimum, and their learners are
+# stratified, so it takes fewer rounds and learners. Its SSE is mostly sampling error, so starts that end
+# within a few percent of each other are equally good, and the verdict allows for all of them.
+RACE_WITH_DIFFERENCES = (
+    Stage(8, 7, (0.6, 0.35), 0.16, 1, (2, 4)),
+    Stage(3, 20, (0.35, 0.18), 0.32, 0.03, (4, 4)),
+    Stage(2, 14, (0.22, 0.1), 0.96, 0.01, (8, 2)),
+)
+AGREEMENT, AGREEMENT_WITH_DIFFERENCES = 0.01, 0.04  # of the best SSE
+NEAR_DEFAULT = 0.3  # of the range: where those parameters start, if the default itself may be the truth
+FURTHER_STARTS = 6, 2, 3  # in the stages of each further race
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,7 @@ class SearchPlan:
     screened: int = 0
     stages: tuple[Stage, ...] = ()
     starts: int = 0  # of another optimizer than `auto`
+    agreement: float = AGREEMENT
 
     @classmethod
     def of(cls, problem: Searchable) -> "SearchPlan":
@@ -81,15 +91,20 @@ class SearchPlan:
             budget = options.budget or STARTS * EVALUATIONS * size
             starts = min(max(budget // (EVALUATIONS * size // 2), 1), STARTS)
             return cls(budget, STARTS * EVALUATIONS * size, starts=starts)
-        usual = SCREENED * size + _cost(RACE, size)
-        budget, stages = options.budget or usual + FURTHER_RACES * _cost(FURTHER, size), []
+        ordinary = sum(p.name in problem.space.ordinary for p in problem.space.free)
+        race, agreement = (
+            (RACE_WITH_DIFFERENCES, AGREEMENT_WITH_DIFFERENCES) if ordinary else (RACE, AGREEMENT)
+        )
+        screened = SCREENED * max(size - ordinary, 1)
+        usual = screened + _cost(race, size)
+        budget, stages = options.budget or usual + FURTHER_RACES * _cost(_further(race), size), []
         if budget >= usual:
-            return cls(budget, usual, SCREENED * size, RACE)
-        for stage in RACE:  # a small budget cuts both how many starts there are and how far each goes
+            return cls(budget, usual, screened, race, agreement=agreement)
+        for stage in race:  # a small budget cuts both how many starts there are and how far each goes
             starts = max(round(stage.starts * math.sqrt(budget / usual)), 1)
             rounds = (stage.cost(size) * budget // (usual * starts) - 1) // (size + 1)
             stages += [stage._replace(starts=starts, rounds=rounds)] if rounds > 1 else []
-        return cls(budget, usual, budget - _cost(stages, size), tuple(stages))
+        return cls(budget, usual, budget - _cost(stages, size), tuple(stages), agreement=agreement)
 
     @property
     def cut_short(self) -> bool:
@@ -98,6 +113,10 @@ class SearchPlan:
     @property
     def units(self) -> int:
         return self.starts + min(self.screened, SCREENING_UNITS) + sum(stage.starts for stage in self.stages)
+
+
+def _further(race: Sequence[Stage]) -> list[Stage]:
+    return [stage._replace(starts=starts) for stage, starts in zip(race, FURTHER_STARTS, strict=True)]
 
 
 def _cost(stages: Sequence[Stage], size: int) -> int:
@@ -122,7 +141,11 @@ class Search:
 
     @property
     def agreeing(self) -> list[Point]:
-        return [point for point in self.starts if self.plan.budget and point.agrees_with(self.starts[0])]
+        return [
+            point
+            for point in self.starts
+            if self.plan.budget and point.agrees_with(self.starts[0], self.plan.agreement)
+        ]
 
     @property
     def doubt(self) -> float:
@@ -164,25 +187,34 @@ class Search:
         final = self._effort(plan.stages[-1], last)  # kept, so that all finalists meet the same judges
         self.starts = self._descents(last, final)
         del waiting[: plan.stages[0].starts]
-        while len(self.agreeing) < 2 and waiting and self.evaluations + _cost(FURTHER, size) <= plan.budget:
-            entrants = [*self.starts[:2], *self._qualified(waiting, FURTHER)[:1]]
+        if plan.cut_short:
+            return
+        further = _further(plan.stages)
+        while len(self.agreeing) < 2 and waiting and self.evaluations + _cost(further, size) <= plan.budget:
+            entrants = [*self.starts[:2], *self._qualified(waiting, further)[:1]]
             ends = _in_order([*self.starts, *self._descents(entrants, final)])
             # Each origin keeps only its best end, or a start would agree with its own restart.
             self.starts = _in_order(list({point.origin: point for point in reversed(ends)}.values()))
-            del waiting[: FURTHER[0].starts]
+            del waiting[: further[0].starts]
 
     def _scattered(self, hints: Sequence[Array]) -> Array:
-        """The hints and the model's defaults, then Sobol points."""
+        """The hints and the model's defaults, then Sobol points with the usual differences between people."""
         free, count = self.problem.space.free, self.plan.screened
         defaults = [] if self.problem.options.blind else [[p.position(p.default) for p in free]]
         sobol = scipy.stats.qmc.Sobol(len(free), seed=seed_for(self.problem, "screen"))
-        return np.vstack([*hints, *defaults, sobol.random_base2(count.bit_length())])[:count]
+        points = sobol.random_base2(count.bit_length())
+        if not all(p.name in self.problem.space.ordinary for p in free):
+            for i, p in enumerate(free):
+                if p.name in self.problem.space.ordinary:
+                    near = NEAR_DEFAULT * (points[:, i] - 0.5) if self.problem.options.blind else 0
+                    points[:, i] = p.position(p.default) + near
+        return np.vstack([*hints, *defaults, points])[:count]
 
     def _qualified(self, points: list[Point], stages: Sequence[Stage]) -> list[Point]:
         """What comes through all but the last stage. On an easy surface, the first settles it."""
         for number, stage in enumerate(stages[:-1]):
             entrants = points[: stage.starts]
-            easy = len(entrants) > 3 and entrants[-1].sse <= (1 + AGREEMENT) * entrants[0].sse
+            easy = len(entrants) > 3 and entrants[-1].sse <= (1 + self.plan.agreement) * entrants[0].sse
             if number and easy and not self.plan.cut_short:
                 break
             points = self._descents(entrants, self._effort(stage, entrants))

@@ -10,10 +10,8 @@ from fitkit.analyses.group.problem import Residuals, Searchable, sum_of_squares
 from fitkit.arrays import Array, jackknife_error
 from fitkit.optimize.descent import descend
 from fitkit.optimize.named import optimizer_named
-from fitkit.runs.record import Numbers, Record
+from fitkit.runs.record import Numbers, Packed, Record
 from fitkit.simd.streams import random_key
-
-AGREEMENT = 0.01  # of the best SSE
 
 
 class Point(Record):
@@ -24,11 +22,12 @@ class Point(Record):
     origin: int = 0  # tells starts that began apart from those that only carry one another on
     jackknife: Numbers = np.zeros(1)  # the SSE with each judging cohort left out in turn
     noise: float = math.inf  # what chance adds to the SSE of a cohort, times its learners a condition
+    residuals: Packed = np.zeros(0)  # their mean over the judging cohorts
 
-    def agrees_with(self, best: "Point") -> bool:
-        """Whether it is as low as the best, within 1% or 1.5 Monte Carlo errors of their difference."""
+    def agrees_with(self, best: "Point", share: float) -> bool:
+        """Whether it is as low as the best, within this share or 1.5 Monte Carlo errors."""
         error = jackknife_error(self.jackknife - best.jackknife)
-        return self.sse <= best.sse + max(AGREEMENT * best.sse, 1.5 * error, 1e-6)
+        return self.sse <= best.sse + max(share * best.sse, 1.5 * error, 1e-6)
 
 
 class Outcome(Record):
@@ -92,6 +91,7 @@ class _Evaluations:
                 origin=origin,
                 jackknife=jackknife,
                 noise=noise,
+                residuals=total / len(each),
             )
         self._count(position, point.sse, judges.cohorts * judges.learners, misfit)
         return self.outcome([point])

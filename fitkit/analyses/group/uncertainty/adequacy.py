@@ -18,13 +18,20 @@ def _left_by_truth(refits: LinearRefits) -> Array:
     return np.asarray(left * (LEEWAY[deviations.assumed] if deviations.source == "approximation" else 1))
 
 
-def is_adequate(refits: LinearRefits) -> bool | None:
-    """None if there are too few people to tell."""
+def missed_parts(refits: LinearRefits) -> list[str] | None:
+    """The fitted parts that are beyond sampling error, or None if there are too few people to tell.
+
+    Each is tested by itself, with Bonferroni's correction, so that a small part cannot hide in the total.
+    """
     if refits.sampling.deviations.too_few:
         return None
-    return bool(
-        refits.fit.sse <= np.quantile(_left_by_truth(refits).sum(axis=1), USUAL) + 2 * refits.fit.sse_se
-    )
+    fit, left, missed = refits.fit, _left_by_truth(refits), []
+    level = 1 - (1 - USUAL) / len(fit.weights)
+    for part, weight in fit.weights.items():
+        limit = np.quantile(left[:, refits.sampling.cells["part"] == part].sum(axis=1), level)
+        if weight * (fit.parts[part] - 2 * fit.parts_se[part]) > limit:
+            missed.append(part)
+    return missed
 
 
 def misfit_table(refits: LinearRefits) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.subsets import strata, subject_codes, subset
 from fitkit.errors import FitError, InputError, listed, unknown
+from fitkit.gaze.habits import SALIENCE
 from fitkit.options import Options
 from fitkit.runs.workers import Workers
 
@@ -107,7 +108,15 @@ def _own_parameters(test: Problem, train: Problem) -> list[str]:
         {p.name for p in space.model.parameters(x.observed.experiment.design, space.settings)}
         for x in (test, train)
     )
-    return [p.name for p in space.free if p.name in needed - known]
+    own = [p.name for p in space.free if p.name in needed - known]
+    if any(p.name.startswith(SALIENCE.name) for p in space.free):
+        own += [f"{SALIENCE.name}.{name}" for name in sorted(_dimensions(test) - _dimensions(train))]
+    return own
+
+
+def _dimensions(problem: Problem) -> set[str]:
+    data = problem.observed.experiment.dataset
+    return {data.dimension_names[d] for c in range(len(data.conditions)) for d in data.dimensions_of(c)}
 
 
 def _held_out_sse(score: FitRecord, observed: Observations) -> dict[str, float]:

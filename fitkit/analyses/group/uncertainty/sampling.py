@@ -36,9 +36,7 @@ class Sampling:
 
     @property
     def record(self) -> SamplingError:
-        squares = np.square(self.deviations.values).mean(axis=0)
-        parts = self.deviations.cells["part"].to_numpy()
-        floor = {part: squares[parts == part].sum() for part in self.observed.people.parts}
+        floor = dict.fromkeys(self.observed.people.parts, 0.0) | self.deviations.floor
         totals = np.square(self.noise).sum(axis=1)
         low, high = np.quantile(totals, ENDS)
         return SamplingError(

@@ -1,0 +1,92 @@
+"""Whether the verdict on why people differ is fair. Name the parts to run; each resumes from its saved fits.
+
+cohorts  simulated people who differ in known ways, compared with default settings
+seeds    how far the verdict on Rehder and Hoffman's people depends on the seed
+floor    whether the floor on alcove-sal's temperature decides its fit
+"""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+import fitkit
+from fitkit.analyses.group.problem import build_problems
+from fitkit.analyses.group.run import compared
+from fitkit.analyses.running import opened
+from fitkit.data.load import Source
+from fitkit.runs.workers import Workers
+
+FOLDER, COHORTS, PEOPLE = Path("runs", "why-people-differ"), 40, 18
+MODELS = ["alcove", "alcove-ria", "alcove-sal"]
+# The first is near alcove's fit to rehder2005. The second has a coupling of .25, pooled over the conditions.
+TRUTHS = {
+    "alcove": {
+        "c": 0.8, "phi": 3.4, "lambda_a": 0.27, "lambda_w": 0.09, "lambda_w_spread": 1.0, "view_habit": 0.45,
+        "view_power": 1.3, "view_lag": 0, "view_floor": 0.01,
+    },
+    "alcove-ria": {
+        "c": 2.5, "phi": 2.5, "lambda_a": 0.04, "lambda_w": 0.12, "lambda_w_spread": 0.9, "evenness": 0.5,
+        "view_power": 3, "view_lag": 0, "view_floor": 0.03,
+    },
+}  # fmt: skip
+
+
+def comparison(source: Source, models: list[str], name: str, **given: Any) -> fitkit.Comparison:
+    """What `fitkit.compare` gives, with its fits saved but without a report, which is slow to draw."""
+    logging.getLogger("fitkit").setLevel(logging.ERROR)
+    data, options = opened(source, given | {"out": FOLDER / name, "jobs": 1})
+    return fitkit.Comparison(compared(build_problems(models, data, options), Workers(options)))
+
+
+def one_cohort(truth: str, seed: int) -> dict[str, Any]:
+    logging.getLogger("fitkit").setLevel(logging.ERROR)
+    trials = fitkit.simulate(truth, "rehder2005", PEOPLE, set=TRUTHS[truth], seed=1000 + seed)
+    result = comparison(trials, MODELS, f"{truth}-{seed}")
+    table = result.table.set_index("model")
+    row = {
+        "truth": truth,
+        "alcove worse": table.loc["alcove", "verdict"] == "worse",
+        "mechanism needed": bool(result.to_dict()["mechanism_needed"]),
+        "true model first": table.index[0] == truth,
+        "true model worse": table.loc[truth, "verdict"] == "worse",
+        "true model inadequate": not table.loc[truth, "adequate"],
+    }
+    print(
+        seed,
+        *row.values(),
+        table.loc[truth, "missed"],
+        table.loc["alcove", "low"],
+        file=sys.stderr,
+        flush=True,
+    )
+    return row
+
+
+def cohorts() -> pd.DataFrame:
+    rows = Parallel(-1)(delayed(one_cohort)(truth, seed) for seed in range(COHORTS) for truth in TRUTHS)
+    return pd.DataFrame(rows).groupby("truth").sum().assign(cohorts=COHORTS)
+
+
+def seeds() -> pd.DataFrame:
+    results = Parallel(-1)(
+        delayed(comparison)("rehder2005", MODELS, "seeds", seed=seed) for seed in range(10)
+    )
+    columns = ["model", "sse", "penalty", "low", "verdict", "adequate"]
+    return pd.concat([x.table[columns].set_index("model") for x in results], keys=range(10), names=["seed"])
+
+
+def floor() -> pd.DataFrame:
+    models = ["alcove", "alcove-ria", *(f"alcove-sal[t_min={x}]" for x in ("1e-6", "1e-9", "1e-12", "1e-18"))]
+    ways = {"alike": True, "with differences": False}
+    results = Parallel(-1)(delayed(comparison)("rehder2005", models, "floor", alike=x) for x in ways.values())
+    columns = ["model", "sse", "sse_se", "low", "verdict"]
+    return pd.concat([x.table[columns].set_index("model") for x in results], keys=ways)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:]:
+        print({"cohorts": cohorts, "seeds": seeds, "floor": floor}[part]().round(3).to_string(), flush=True)

@@ -1,0 +1,104 @@
+"""Pace and habit in a group's fit, and the answer to why people differ. All the data are simulated."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+
+import fitkit
+from fitkit.analyses.group.causes import _shapley
+from fitkit.analyses.group.record import CAUSES
+from fitkit.measures.experiment import Experiment
+from fitkit.models.registry import MODELS
+from fitkit.options import Options
+from fitkit.simulation.cohort import Cohort
+from tests.examples import LINK, made_up_trials, toy
+
+SHARED = {"c": 2.5, "phi": 2.5, "lambda_a": 0.04, "lambda_w": 0.12, "lambda_w_spread": 0.9, "view_power": 3}
+SHARED |= {"view_lag": 0, "view_floor": 0.03, "view_salience.dim2": 1, "view_salience.dim3": 1}
+HABIT, ATTENTION = "alcove[view_habit=0.5]", "alcove-ria[evenness=0.5,view_habit=0]"
+
+
+def free(model, source, **given):
+    return [p.name for p in fitkit.Objective(model, source, learners=1, **given).parameters]
+
+
+def test_the_ordinary_differences_are_fitted_only_with_individual_differences():
+    ordinary = ["view_salience.dim2", "view_salience.dim3", "view_habit", "lambda_w_spread"]
+    plain = free("alcove", "rehder2005", alike=True)
+    assert free("alcove", "rehder2005") == [*plain, *ordinary]
+    assert free("alcove", "rehder2005", targets=["error", "viewing"]) == plain
+    assert free("alcove", "nosofsky1994") == ["c", "phi", "lambda_a", "lambda_w"]
+    assert free("alcove", "nosofsky1994", targets=["error", "individuals"])[4:] == ["lambda_w_spread"]
+
+
+def test_every_built_in_model_but_classit_names_its_pace():
+    design = Experiment.of(fitkit.load("rehder2005"), Options()).design
+    for name, model in MODELS.items():
+        names = [p.name for p in model.parameters(design, {key: x[0] for key, x in model.settings.items()})]
+        assert (model.pace in names) == (name != "classit")
+    with pytest.raises(fitkit.InputError, match=r"The pace of toy.*Did you mean 'rate'"):
+        free(toy(pace="rat"), made_up_trials())
+
+
+def test_a_fit_is_scored_again_from_its_estimates(trials):
+    fit = fitkit.fit(toy(pace="rate"), trials, budget=20, learners=2)
+    again = fitkit.fit(toy(pace="rate"), trials, set=fit.params, learners=2)
+    assert (again.sse, again.evaluations) == (fit.sse, 0) and "rate_spread" in fit.params
+
+
+def test_a_fits_learners_cover_every_stratum_and_simulated_people_are_a_random_sample():
+    experiment = Experiment.of(fitkit.load("rehder2005"), Options())
+    strata = [
+        (20 * Cohort.of(experiment, 20, 0, exactly=x).quantiles("pace")[:20]).astype(int)
+        for x in (False, True)
+    ]
+    assert sorted(strata[0]) == list(range(20)) != sorted(strata[1])
+
+
+def test_shapley_values_split_an_interaction_evenly():
+    def variance(causes):
+        return 2 * ("pace" in causes) + 1 * ("chance" in causes) + 4 * bool({"pace", "habit"} & causes)
+
+    subsets = [frozenset(x for i, x in enumerate(CAUSES) if n >> i & 1) for n in range(16)]
+    assert _shapley({x: variance(x) for x in subsets}) == pytest.approx([4, 2, 0, 1])
+
+
+@pytest.mark.parametrize(("truth", "needed"), [(HABIT, False), (ATTENTION, True)])
+def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
+    trials = fitkit.simulate(truth, "rehder2005", 18, set=SHARED)
+    result = fitkit.compare(trials, [HABIT, ATTENTION], set=SHARED, learners=18, out="run")
+    assert (result.table["model"][0], result.to_dict()["mechanism_needed"]) == (truth, needed)
+    assert ("Among these models, a mechanism is needed" in result.finding) == needed
+    assert ("do not show that a mechanism is needed" in result.finding) != needed
+    assert "coupling" in result.table["missed"][1]
+
+    causes = result.tables["causes"].set_index(["model", "measure"])
+    assert causes[list(CAUSES)].sum(axis=1).to_numpy() == pytest.approx(1)
+    assert causes.loc[(HABIT, "errors"), ["habit", "mechanism"]].tolist() == [0, 0]
+    assert (
+        causes.loc[(HABIT, "viewing ratios"), "habit"]
+        > 0.5
+        < causes.loc[(ATTENTION, "viewing ratios"), "mechanism"]
+    )
+    real = result[truth].individuals.query("statistic == 'mean_error'")["sd_model"]
+    assert causes.loc[(truth, "errors"), "sd"] == pytest.approx(np.sqrt((real**2).mean()), rel=0.1)
+    page = BeautifulSoup(Path("run/report.html").read_bytes(), "html.parser")
+    assert page.select_one("#why p").text.strip() in " ".join(page.select_one(".opening").text.split())
+
+
+def test_an_unfair_comparison_says_so_and_gives_no_answer(trials):
+    models, fixed = [toy("paced", pace="rate"), toy("steady")], {"rate": 0.3} | LINK
+    alike = fitkit.compare(trials, models, set=fixed, alike=True, learners=2)
+    assert "any randomness gets the credit" in alike.finding and alike.to_dict()["mechanism_needed"] is None
+    assert "as the pace of steady," in fitkit.compare(trials, models, set=fixed, budget=4, learners=2).finding
+
+
+def test_a_mechanism_that_a_fit_turned_off_is_not_needed():
+    trials = fitkit.simulate(HABIT, "rehder2005", 6, set=SHARED)
+    result = fitkit.compare(
+        trials, ["alcove", "alcove-ria"], set=SHARED | {"view_habit": 0.5}, budget=1, learners=6
+    )
+    assert result["alcove-ria"].params["evenness"] > 200
+    assert result.to_dict()["mechanism_needed"] is False
