@@ -12,8 +12,9 @@ from tests.examples import DIMENSIONS, study, toy
 COLD = {"t0": 1e-5, "nu": 5}
 
 
-def targets(model):
-    return None if MODELS[model].attends else ["error"]
+def options_for(model):
+    """`diva` is chaotic at high rates, and a spread of pace would always give it some such learners."""
+    return {"targets": None if MODELS[model].attends else ["error"], "alike": model == "diva"}
 
 
 def residuals(model, values, source="rehder2005", **options):
@@ -25,7 +26,7 @@ def residuals(model, values, source="rehder2005", **options):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_both_precisions_give_the_same_residuals(model):
-    double, single = residuals(model, {}, targets=targets(model))
+    double, single = residuals(model, {}, **options_for(model))
     np.testing.assert_allclose(single, double, rtol=0, atol=2e-5)
     assert (single != double).any() == MODELS[model].single
 
@@ -38,7 +39,7 @@ def test_they_agree_at_the_ends_of_every_range(model):
     """
     double, single, reseeded = (
         fitkit.Objective(
-            model, "rehder2005", learners=8, precision=precision, seed=seed, targets=targets(model)
+            model, "rehder2005", learners=8, precision=precision, seed=seed, **options_for(model)
         )
         for precision, seed in (("double", 1), ("single", 1), ("double", 2))
     )
