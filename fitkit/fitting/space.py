@@ -82,7 +82,7 @@ class Space:
         if options.route != "group":  # where each person has their own values, no spread has any use
             unused |= ordinary - {p.name for p in habit_parameters(design, options.route)}
 
-        fixed, free = {}, []
+        fixed, free = dict[str, float](), []
         for name, parameter in parameters.items():
             if name in unused:
                 fixed |= {name: parameter.default} if name in asked_to_vary else {}

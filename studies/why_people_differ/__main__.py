@@ -76,7 +76,8 @@ def seeds() -> pd.DataFrame:
         delayed(comparison)("rehder2005", MODELS, "seeds", seed=seed) for seed in range(10)
     )
     columns = ["model", "sse", "penalty", "low", "verdict", "adequate"]
-    return pd.concat([x.table[columns].set_index("model") for x in results], keys=range(10), names=["seed"])
+    tables: list[pd.DataFrame] = [x.table[columns].set_index("model") for x in results]
+    return pd.concat(tables, keys=range(10), names=["seed"])
 
 
 def floor() -> pd.DataFrame:
@@ -84,7 +85,8 @@ def floor() -> pd.DataFrame:
     ways = {"alike": True, "with differences": False}
     results = Parallel(-1)(delayed(comparison)("rehder2005", models, "floor", alike=x) for x in ways.values())
     columns = ["model", "sse", "sse_se", "low", "verdict"]
-    return pd.concat([x.table[columns].set_index("model") for x in results], keys=ways)
+    tables: list[pd.DataFrame] = [x.table[columns].set_index("model") for x in results]
+    return pd.concat(tables, keys=ways)
 
 
 if __name__ == "__main__":

@@ -76,7 +76,9 @@ def _causes(params: Mapping[str, float], problem: Problem) -> Causes:
     usual = problem.space.agent(problem.space.values({}))
     with failures_named(usual):
         has_mechanism = "mechanism" in present or not np.array_equal(
-            *(_statistics(cohorts, usual, needs, x) for x in ((), ["mechanism"])), equal_nan=True
+            _statistics(cohorts, usual, needs, ()),
+            _statistics(cohorts, usual, needs, ["mechanism"]),
+            equal_nan=True,
         )
     rows = []
     for measure, which in _measures(experiment, needs.viewing).items():
@@ -144,4 +146,4 @@ def _shapley(variance: Mapping[frozenset[str], float]) -> Array:
     for order in orders:
         for i, cause in enumerate(order):
             added[cause] += variance[frozenset(order[: i + 1])] - variance[frozenset(order[:i])]
-    return np.array(list(added.values())) / len(orders)
+    return np.array([x / len(orders) for x in added.values()])

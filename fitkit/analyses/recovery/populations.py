@@ -91,7 +91,7 @@ class WholePopulations:
         for group in strata(self.data) if self.data.subjects else np.arange(len(condition))[:, None, None]:
             usable = group[np.isin(group[:, 0], real.index)]
             if len(usable):
-                in_order = real.loc[usable[:, 0]].reset_index(drop=True).sort_values(list(real)).index
+                in_order = real.loc[usable[:, 0]].reset_index(drop=True).sort_values(list(real.columns)).index
                 count = max(round(size * len(usable) / in_condition[condition[usable[0]]].mean()), 1)
                 places = (np.arange(count) + 0.5) / count
                 people += list(usable[in_order[(places * len(usable)).astype(int)]])
