@@ -54,7 +54,7 @@ def shares(source):
 
 @pytest.mark.parametrize("blank", [np.nan, "NA"])
 def test_an_area_that_a_pivot_table_left_blank_was_not_looked_at(blank):
-    assert shares(pivoted().astype(object).fillna(blank)) == pytest.approx([7 / 9, 1 / 9, 1 / 9])
+    assert shares(pivoted().map(lambda x: blank if pd.isna(x) else x)) == pytest.approx([7 / 9, 1 / 9, 1 / 9])
 
 
 def test_blanks_beside_zeros_need_a_setting():

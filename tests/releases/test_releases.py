@@ -138,7 +138,10 @@ def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
         if (path := Path(name, "tables", f"{table}.csv")).exists():
             saved = pd.read_csv(path).filter(regex="^(?!difference)")
             pd.testing.assert_frame_equal(
-                values[saved.columns].replace("", np.nan), saved, check_dtype=False, check_names=False
+                values[saved.columns].map(lambda x: np.nan if str(x) == "" else x),
+                saved,
+                check_dtype=False,
+                check_names=False,
             )
     assert files(name) == before
 
