@@ -21,7 +21,7 @@ import fitkit
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.ranking import standings
-from fitkit.analyses.group.uncertainty.adequacy import missed_parts
+from fitkit.analyses.group.uncertainty.adequacy import relative_misfits
 from fitkit.analyses.group.uncertainty.linear import linear_refits
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.errors import successes
@@ -108,7 +108,7 @@ def analysed(setting: Setting, data: fitkit.Dataset, seed: int, folder: str) -> 
             "residuals": observed.weighted(own.fit.learners.parts),
             "penalty": own.priced.penalty,
             "intervals": own.priced.intervals,
-            "adequate": not missed_parts(own),
+            "adequate": all(x <= 1 for x in (relative_misfits(own) or {}).values()),
             "verdict of true": "best" if true_first else second.verdict,
             "ends": [second.low, second.high] if true_first else [-second.high, -second.low],
         }

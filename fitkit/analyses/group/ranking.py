@@ -9,7 +9,7 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.record import ComparisonRecord, Standing
 from fitkit.analyses.group.tables import stacked
-from fitkit.analyses.group.uncertainty.adequacy import misfit_table, missed_parts
+from fitkit.analyses.group.uncertainty.adequacy import misfit_table, relative_misfits
 from fitkit.analyses.group.uncertainty.linear import LinearRefits, linear_refits
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.arrays import Array, jackknife_error
@@ -43,7 +43,7 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
             low, high = np.min(ends), np.max(ends)
         verdict = _verdict(best, fit, difference - low)
         low, high = low - fit.search_doubt, high + best.search_doubt
-        rows.append(Standing.of(fit, low, high, verdict, missed_parts(refit)))
+        rows.append(Standing.of(fit, low, high, verdict, relative_misfits(refit)))
     return rows
 
 

@@ -14,6 +14,7 @@ CAUSES = "pace", "habit", "mechanism", "chance"
 CAUSE_COLUMNS = ["measure", "sd", *CAUSES, "has_mechanism"]
 SLIGHT = 0.005  # a share of the variance that is not worth a mention
 CLOSE = 0.1  # of an interval's width
+BORDERLINE = 0.15  # of the limit on a part's SSE, which is about what another seed can move it by
 
 
 class Standing(Record):
@@ -29,23 +30,36 @@ class Standing(Record):
     adequate: bool | None
     missed: list[str] = Field(default=[])  # the parts in which it is beyond sampling error
     close: bool = False  # whether `low` is so near 0 that the verdict could as well have been the other
+    borderline: bool = False  # whether the same is true of `adequate`
 
     @classmethod
     def of(
-        cls, fit: FitRecord, low: float, high: float, verdict: Verdict, missed: list[str] | None = None
+        cls,
+        fit: FitRecord,
+        low: float,
+        high: float,
+        verdict: Verdict,
+        misfits: dict[str, float] | None = None,
     ) -> "Standing":
-        """`missed` is None if adequacy cannot be judged."""
+        """`misfits` has each part's SSE over its limit, or is None if adequacy cannot be judged."""
+        missed = [part for part, ratio in (misfits or {}).items() if ratio > 1]
         expected = None if fit.penalty is None else fit.expected_sse
         return cls(
             model=fit.model, sse=fit.sse, penalty=fit.penalty, expected_sse=expected, low=low, high=high,
-            verdict=verdict, adequate=None if missed is None else not missed, missed=missed or [],
+            verdict=verdict, adequate=None if misfits is None else not missed, missed=missed,
             close=bool(abs(low) < CLOSE * (high - low)),
+            borderline=abs(max((misfits or {}).values(), default=0) - 1) < BORDERLINE,
         )  # fmt: skip
 
     @property
     def in_words(self) -> str:
         """The verdict as it is worded, in which a close call is neither clear nor luck."""
         return "close" if self.close and self.verdict in ("uncertain", "worse") else self.verdict
+
+    @property
+    def good_fit(self) -> str:
+        """Adequacy as it is worded: yes, no, close, or nothing if it is unknown."""
+        return "close" if self.borderline else {True: "yes", False: "no", None: ""}[self.adequate]
 
 
 class SamplingError(Record):

@@ -27,7 +27,7 @@ def _print_ranking(comparison: ComparisonRecord, digits: int) -> None:
         scores = [in_column(score, digits) for score in (x.sse, x.penalty, x.expected_sse)]
         gap = "" if math.isnan(x.low) else f"{x.low:.{digits}f} to {x.high:.{digits}f}"
         verdict = f"{x.verdict} (close)" if x.in_words == "close" else x.verdict
-        rows.append([x.model, verdict, *scores, gap, {True: "yes", False: "no", None: ""}[x.adequate]])
+        rows.append([x.model, verdict, *scores, gap, x.good_fit])
     columns = [column for column in zip(*rows, strict=True) if set(column[1:]) - {"", "-"}]
     print_table(zip(*columns, strict=True), "<<>", keys=1)
 

@@ -36,8 +36,10 @@ def _answer(comparison: ComparisonRecord, names: Names) -> str:
             return f"{name} fits {data} little better than guessing would."
         if best.adequate is None:
             return f"{name} was the only model fitted to {data}."
+        if best.borderline:
+            return f"Whether {names[best.model].full} fits {data} well is a close call."
         return f"{name} {'fits' if best.adequate else 'does not fit'} {data} well."
-    poor = best.adequate is False or fit.near_chance
+    poor = best.good_fit == "no" or fit.near_chance
     if all(x.verdict == "worse" and not x.close for x in rest):
         return f"{name} is clearly the closest to {data}{', but it is not a good fit' if poor else ''}."
     if comparison.no_intervals:
@@ -73,15 +75,22 @@ def _lead(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
 
 def _adequacy(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
     best, *rest = comparison.standings
-    others = [names[x.model].full for x in rest if x.adequate]
-    if best.adequate:
+    good, close = ([names[x.model].full for x in rest if x.good_fit == word] for word in ("yes", "close"))
+    if best.borderline:
+        side = "within" if best.adequate else "beyond"
+        yield f"Whether it is a good fit is a close call: it is only just {side} sampling error of the data."
+        if good:
+            yield f"The fit is clearly good for {some(good)}."
+    elif best.adequate:
         yield "It is a good fit: it is within sampling error of the data."
-        if rest:
-            yield f"The same is true of {some(others)}." if others else "That is true of no other model."
+        if good or (rest and not close):
+            yield f"The same is true of {some(good)}." if good else "That is true of no other model."
     elif best.adequate is False:
         yield "It is not within sampling error of the data, as a good fit would be."
-        if rest:
-            yield f"That is not so of {some(others)}." if others else "Nor is any other model."
+        if good or (rest and not close):
+            yield f"That is not so of {some(good)}." if good else "Nor is any other model."
+    if close:
+        yield f"For {some(close)}, that is a close call{' too' * best.borderline}."
 
 
 def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:

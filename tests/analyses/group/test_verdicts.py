@@ -73,6 +73,7 @@ def test_a_model_that_misses_is_inadequate_and_the_misses_are_named(nested):
         "adequate",
         "missed",
         "close",
+        "borderline",
     ]
     assert [(ranking[x]["adequate"], ranking[x]["verdict"]) for x in ("saturated", "flat")] == [
         (True, "best"),
@@ -82,6 +83,18 @@ def test_a_model_that_misses_is_inadequate_and_the_misses_are_named(nested):
     alone = fitkit.compare(EASY, [levels("flat", "a")], **ERRORS)
     assert "It is not within sampling error of the data" in alone.finding
     assert "misses the error curves of easy" in alone.finding
+
+
+@pytest.mark.parametrize(
+    ("ratio", "adequate", "word"),
+    [(0.8, True, "yes"), (0.95, True, "close"), (1.1, False, "close"), (1.2, False, "no")],
+)
+def test_adequacy_at_its_limit_is_worded_as_a_close_call(monkeypatch, ratio, adequate, word):
+    monkeypatch.setattr("fitkit.analyses.group.ranking.relative_misfits", lambda _: {"error": ratio})
+    result = fitkit.compare(EASY, [levels("flat", "a")], **ERRORS)
+    assert result.table[["adequate", "borderline"]].iloc[0].tolist() == [adequate, word == "close"]
+    assert ("is a close call" in result.finding) == (word == "close")
+    assert ("was at the edge of it" in result.save("run").read_text("utf-8")) == (word == "close")
 
 
 def test_parameters_that_trade_are_not_determined():

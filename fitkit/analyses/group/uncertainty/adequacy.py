@@ -8,6 +8,7 @@ from fitkit.arrays import Array
 
 USUAL = 0.95  # the share of samples in which the true model's misfit stays within the limit
 UNFITTED = 0.05  # of what a perfect search would take up, the share that a real one may leave
+TINY = 1e-30  # stands for a limit of 0, where the people do not vary at all
 LEEWAY = {False: 1.5, True: 2}  # how much too small approximate sampling error may be: with SDs, and without
 
 
@@ -18,20 +19,19 @@ def _left_by_truth(refits: LinearRefits) -> Array:
     return np.asarray(left * (LEEWAY[deviations.assumed] if deviations.source == "approximation" else 1))
 
 
-def missed_parts(refits: LinearRefits) -> list[str] | None:
-    """The fitted parts that are beyond sampling error, or None if there are too few people to tell.
+def relative_misfits(refits: LinearRefits) -> dict[str, float] | None:
+    """Each fitted part's SSE over the most that sampling error would give, or None with too few people.
 
     Each is tested by itself, with Bonferroni's correction, so that a small part cannot hide in the total.
     """
     if refits.sampling.deviations.too_few:
         return None
-    fit, left, missed = refits.fit, _left_by_truth(refits), []
+    fit, left, ratios = refits.fit, _left_by_truth(refits), {}
     level = 1 - (1 - USUAL) / len(fit.weights)
     for part, weight in fit.weights.items():
         limit = np.quantile(left[:, refits.sampling.cells["part"] == part].sum(axis=1), level)
-        if weight * (fit.parts[part] - 2 * fit.parts_se[part]) > limit:
-            missed.append(part)
-    return missed
+        ratios[part] = float(weight * (fit.parts[part] - 2 * fit.parts_se[part]) / max(limit, TINY))
+    return ratios
 
 
 def misfit_table(refits: LinearRefits) -> pd.DataFrame:
