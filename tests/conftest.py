@@ -38,15 +38,16 @@ SLOW = (
     "test_docs",
     "concepts/",
     "report/",
-    "runs/test_long_runs",
     "contract/test_kernels",
     "analyses/population/test_populations",
     "analyses/benchmark/",
 )
-# These sweep over every model, or repeat whole examples and published results. `.ci/run` runs them after the
-# rest.
+# These sweep over every model, drive a browser, stop processes, or repeat whole examples and published
+# results. `.ci/run` runs them after the rest.
 LONG = (
     "test_notebooks",
+    "report/test_in_browser",
+    "runs/test_long_runs",
     "studies/",
     "analyses/benchmark/test_classic_results",
     "models/test_published",

@@ -62,6 +62,7 @@ def test_every_link_leads_somewhere():
             assert anchor in ("", *anchors), f"{page.name}: {path}#{anchor}"
 
 
+@pytest.mark.long
 def test_own_model(cli):
     model, more = blocks("own-model.md", "python")
     assert len(model.splitlines()) <= 30

@@ -16,6 +16,7 @@ FIXED = {"set": {"rate": 0.3} | LINK, "alike": True, "learners": 1, "jobs": 1}
 pytestmark = pytest.mark.usefixtures("without_figures")
 
 
+@pytest.mark.long
 def test_each_kind_comes_back_as_it_was(trials, cli):
     trials = trials.replace({"e1": "007", "e2": "NA", "e3": "=1+1"})
     comparison = fitkit.compare(

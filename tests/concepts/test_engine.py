@@ -169,6 +169,7 @@ def test_the_model_fits_the_shepard_types():
     assert fitkit.fit("classit", "nosofsky1994", set=params, learners=1).sse <= 0.16
 
 
+@pytest.mark.long
 def test_the_model_takes_continuous_stimuli_in_any_units(trials):
     table = trials.assign(dim1=trials["dim1"] + np.random.default_rng(0).random(len(trials)) / 2)
     one, other = (

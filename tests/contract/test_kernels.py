@@ -53,6 +53,7 @@ def test_the_manuals_example(cli):
     assert 0 < abs(single - names["fast"]({"c": 8})) < 1e-4
 
 
+@pytest.mark.long
 def test_an_edited_helper_is_compiled_and_fitted_again_in_workers(files):
     def sse(**options):
         return fitkit.fit("mine.py", "trials.csv", budget=12, learners=3, **options).sse

@@ -242,6 +242,7 @@ def test_an_error_in_a_model_names_its_line(files, cli):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_model_in_main_runs_in_spawned_workers(files):
     """Each worker imports the script again under this start method, which the log of names shows."""
     Path("script.py").write_text(f"""

@@ -54,6 +54,7 @@ def test_matches_catlearn(model, column, values):
         ("alcove-sal[distance=euclidean]", "mixed"),
     ],
 )
+@pytest.mark.long
 def test_matches_plain_numpy(name, design):
     (items, nominal, k), rng, n, trials = DESIGNS[design], np.random.default_rng(1), 3, 200
     design = Design(

@@ -109,6 +109,7 @@ def test_a_study_file_gives_the_same_data(release, cli, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["models", "datasets", "concepts", "fit", "group", "subjects", "recovery"])
+@pytest.mark.long
 def test_no_json_key_is_lost(cli, name):
     promised = set()
     for release in RELEASES:
@@ -149,6 +150,7 @@ def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
 @pytest.mark.slow
 @pytest.mark.draws
 @pytest.mark.parametrize("name", ["group", "subjects", "recovery"])
+@pytest.mark.long
 def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_data, cli, name):
     def facts():
         page = BeautifulSoup(Path(name, PAGES[name]).read_bytes(), "html.parser")

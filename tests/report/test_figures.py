@@ -37,6 +37,7 @@ def cut_texts(figure):
 
 
 @pytest.mark.parametrize("kind", ["comparison", "subjects", "recovery"])
+@pytest.mark.long
 def test_every_figure_has_its_numbers_and_keeps_long_labels_whole(kind):
     result = getattr(runs, kind)()
     record, figures = result._record, result._report().figures

@@ -40,11 +40,12 @@ def written(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
 
     def path(kind):
-        if not (folder / PAGES[kind]).exists():
+        page = folder / f"{PAGES[kind]}.html"
+        if not page.exists():
             with chdir(folder), pytest.MonkeyPatch.context() as patch:
                 patch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
                 getattr(runs, kind)(out=folder)
-        return folder / PAGES[kind]
+        return page
 
     return path
 

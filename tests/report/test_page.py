@@ -38,6 +38,7 @@ def test_the_report_holds_everything_and_agrees_with_the_table():
     assert not Path("run/figures/viewing.pdf").exists()
 
 
+@pytest.mark.long
 def test_the_command_in_the_report_repeats_the_run(trials, cli):
     first = fitkit.compare(
         Path(study("", trials)).rename("Ann's study $1.toml"),

@@ -106,7 +106,6 @@ def test_a_full_disk_costs_one_unit(trials, units, monkeypatch):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
-@pytest.mark.long
 def test_a_command_carries_on_after_a_signal(sent, mortal, cli):
     command = f"fit nosofsky1994 --model {mortal} --learners 4 --budget 100 --json --jobs"
     # Started from a background job, as the tests may be, a process would ignore Ctrl-C.
@@ -166,7 +165,6 @@ def cluster():
         yield address(), scheduler, [start(folder, "dask_worker", *flags) for folder in ("one", "other")]
 
 
-@pytest.mark.long
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cluster, mortal, trials, cli):
     address, _, (one, other) = cluster
     assert JOBS["people"](trials, scheduler=address).to_dict() == JOBS["people"](trials).to_dict()
@@ -193,7 +191,6 @@ def test_a_search_is_exported_to_optuna_once(trials):
     assert tried[1].value == pytest.approx(screening(tried[1].params), rel=1e-3)
 
 
-@pytest.mark.long
 def test_a_lost_scheduler_gets_one_message_and_costs_no_finished_work(cluster, mortal, cli):
     address, scheduler, _ = cluster
     command = f"fit nosofsky1994 --model {mortal} --learners 4 --budget 400 --jobs 1 --json --out"

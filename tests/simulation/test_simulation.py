@@ -24,6 +24,7 @@ def test_sampled_responses_follow_the_probabilities():
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_simulated_table_has_the_curves_that_a_fit_predicts():
     values = {
         "c": 3,

@@ -17,6 +17,7 @@ def test_auto_reaches_the_best_known_fit():
     assert result.to_dict()["starts_agreeing"] >= 2
 
 
+@pytest.mark.long
 def test_simulated_data_are_fitted_as_well_as_by_the_truth():
     truth = {"c": 4, "phi": 2.5, "lambda_a": 0.05, "lambda_w": 0.06}
     data = fitkit.simulate("alcove", study('[design]\nname = "shepard"\nblocks = 10'), 16, set=truth)
@@ -105,6 +106,7 @@ def test_the_standard_error_is_the_scatter_between_seeds(trials):
     assert 0.6 < np.std([x.sse for x in fits], ddof=1) / np.mean([x.sse_se for x in fits]) < 1.6
 
 
+@pytest.mark.long
 def test_swapping_the_labels_changes_nothing(trials):
     swapped = trials.replace({"A": "B", "B": "A"})
     assert (

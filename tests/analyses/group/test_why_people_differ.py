@@ -66,6 +66,7 @@ def test_shapley_values_split_an_interaction_evenly():
 
 
 @pytest.mark.parametrize(("truth", "needed"), [(HABIT, False), (ATTENTION, True)])
+@pytest.mark.long
 def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
     trials = fitkit.simulate(truth, "rehder2005", 18, set=SHARED)
     result = fitkit.compare(trials, [HABIT, ATTENTION], set=SHARED, learners=18, out="run")

@@ -41,6 +41,7 @@ def _advance(learners, state, trials):
 
 
 @pytest.mark.parametrize("searching", [True, False])
+@pytest.mark.long
 def test_a_narrow_peak_is_found_only_by_searching_for_modes(searching, monkeypatch):
     if not searching:
         monkeypatch.setattr(search, "FINDING_MODES", ())
