@@ -33,8 +33,9 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
         if i:
             # The interval must hold whichever of their equally good ends the two searches had come to.
             ends, widening = [], for_choosing(luck, i)
-            for (sse, shift), (best_sse, best_shift) in product(_equally_good(fit), _equally_good(best)):
-                moved = shift - best_shift + np.zeros(predicted.shape[1])
+            own, rival = (_equally_good(x, predicted.shape[1]) for x in (fit, best))
+            for (sse, shift), (best_sse, best_shift) in product(own, rival):
+                moved = shift - best_shift
                 se = np.hypot(
                     (luck[:, i] - luck[:, 0] + 2 * sampling.noise @ moved).std(), _monte_carlo(best, fit)
                 )
@@ -47,9 +48,12 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
     return rows
 
 
-def _equally_good(fit: FitRecord) -> list[tuple[float, Array | float]]:
+def _equally_good(fit: FitRecord, size: int) -> list[tuple[float, Array]]:
     """How the SSE and the residuals differ at each end that agrees with the fit, itself included."""
-    return [(0, 0), *((end.sse_shift, end.shift) for end in fit.other_ends if end.shift is not None)]
+    return [
+        (0, np.zeros(size)),
+        *((end.sse_shift, end.shift) for end in fit.other_ends if end.shift is not None),
+    ]
 
 
 def _verdict(best: FitRecord, other: FitRecord, margin: float) -> Verdict:

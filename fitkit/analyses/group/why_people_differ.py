@@ -31,8 +31,8 @@ def of_mechanism(comparison: ComparisonRecord, names: Names) -> str:
         )
         return (
             f"Among these models, a mechanism is needed to explain how {people} differ: with only "
-            f"{ordinary}, "
-            f"{some([names[x].full for x in plain])} {'are' if plain[1:] else 'is'} worse{closely}."
+            f"{ordinary}, {some([names[x].full for x in plain])} {'are' if plain[1:] else 'is'} "
+            f"worse{closely}."
         )
     closest = next(x for x in comparison.standings if x.model in plain and x.verdict != "worse")
     how = "is the closest" if closest.verdict == "best" else "is not clearly worse"
@@ -87,8 +87,7 @@ def unfairness(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
             return
         what = (
             "The ordinary differences between people were left out, so any randomness gets the "
-            "credit for how people "
-            "differ."
+            "credit for how people differ."
         )
         yield Worry(what, "For a fair test, run it again without --alike.", "individuals")
         return

@@ -101,8 +101,7 @@ def _doubt_lone_value(name: str, values: pd.Series) -> None:
         raise Doubt(
             "lone-predictor-value",
             f"--effect: {name} is '{label}' for subject {values.index[values == lone[0]][0]}, {what}. "
-            "To go on "
-            'as it is, say so: [data] accept = ["lone-predictor-value"].',
+            'To go on as it is, say so: [data] accept = ["lone-predictor-value"].',
         )
 
 

@@ -18,6 +18,11 @@ LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likeliho
 Row = dict[Any, Any]
 
 
+def _like(effect: Row) -> list[str]:
+    """The parameters on which an effect would look almost the same."""
+    return [name for name in effect["like"].split(", ") if name]
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
     record: PopulationRecord
@@ -92,7 +97,7 @@ class Finding:
         That is any that the fit held equal across the predictor, and any that the effect is `like`.
         """
         fitted = self.rows("effects", predictor=effect["predictor"], fitted=True)
-        allowed = {x["parameter"] for x in fitted} - set(effect["like"].split(", ")) | {effect["parameter"]}
+        allowed = {x["parameter"] for x in fitted} - set(_like(effect)) | {effect["parameter"]}
         return [x["parameter"] for x in self.rows("parameters") if x["parameter"] not in allowed]
 
     def step(self, effect: Row) -> str:
@@ -123,7 +128,7 @@ class Finding:
         effects, causes = self.rows("effects"), dict[str, list[str]]()
         found = [x for x in effects if x["p"] < ALPHA]
         for x in found or [x for x in effects if x["p_uncorrected"] < 0.2 or effects[1:]]:
-            if others := self.other_causes(x) if found else x["like"] and x["like"].split(", "):
+            if others := self.other_causes(x) if found else _like(x):
                 causes.setdefault(x["predictor"], [x["parameter"], *others])
         for predictor, (parameter, *others) in causes.items():
             yield (
