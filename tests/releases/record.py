@@ -56,6 +56,13 @@ files = "groups.csv"
 [fit]
 effect = ["rate ~ age"]
 """
+# Two continuous dimensions, parted by one of them or by a diagonal.
+GRID = "condition,dim1,dim2,category\n" + "".join(
+    f"{name},{x},{y},{'AB'[x > 2 if name == 'rule' else x > y]}\n"
+    for name in ("rule", "diagonal")
+    for x in range(6)
+    for y in range(6)
+)
 RUNS = {
     "group": f"compare pilot.toml --models alcove,mine.py:bias,mine.py:broken {QUICK} "
     "--cv 2 --bootstrap 3 --profile --holdout two",
@@ -70,6 +77,7 @@ RUNS = {
     "population-recovery": f"recover groups.toml --models mine.py:bias {FEW_ROUNDS} --cohorts 2",
     "benchmark": "benchmark --models alcove,gcm,mine.py:bias --datasets medin1978,kruschke1993 "
     "--budget 30 --learners 8 --jobs 1",
+    "strategies": "strategies bounds.toml",
 }
 OTHERS = {
     "pilot": "summarize pilot.toml",
@@ -133,6 +141,9 @@ def record(into):
         for name, text in {"mine.py": MODEL, "design.csv": DESIGN, "design.toml": STUDY}.items():
             (folder / name).write_text(text)
         run("simulate design.toml --model alcove-ria --set phi=1 -n 4 --out pilot.csv", folder)
+        (folder / "grid.csv").write_text(GRID)
+        (folder / "grid.toml").write_text('[design]\nfile = "grid.csv"\nblocks = 6\n')
+        run("simulate grid.toml --model alcove --set phi=1.5 -n 3 --out bounds.csv", folder)
         run("init pilot.csv --out drafted.toml", folder)
         fitkit.summarize(folder / "pilot.toml").curves.to_csv(folder / "curves.csv", index=False)
         (folder / "figures.toml").write_text(

@@ -25,6 +25,7 @@ PAGES = {
     "population": "population.html",
     "population-recovery": "recovery.html",
     "benchmark": "benchmark.html",
+    "strategies": "strategies.html",
 }
 
 
@@ -36,7 +37,7 @@ def release(request):
 
 @pytest.fixture
 def without_data(release):
-    for path in Path().glob("*.*"):
+    for path in Path().glob("?*.*"):
         path.unlink()
 
 
@@ -49,10 +50,12 @@ def printed_text(file):
 def printed(name):
     """Less faint effects, and the verdict by plain SSE where it stood beside the real one in `ranking`."""
     old = json.loads(printed_text(f"{name}.json"))
-    if name == "benchmark":
+    if name == "benchmark" and any(x["effect"] and x["verdict"] == "faint" for x in old["results"]):
         old["results"] = [x | {"effect": False} if x["verdict"] == "faint" else x for x in old["results"]]
         old["models"] = [x | {"effects": x["effects"] - x["faint"]} for x in old["models"]]
     for i, fit in enumerate(old["fits"] if "noise_floor" in old else ()):
+        if "verdict" not in fit:
+            continue
         del fit["difference_se"]
         gap = {key: fit.pop(key) for key in ("verdict", "difference", "difference_low", "difference_high")}
         if len(old.setdefault("ranking", [])) <= i:  # then it was the only verdict
@@ -136,7 +139,7 @@ def test_no_key_of_a_saved_fit_is_lost(release):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_run_opens_whole_and_is_left_as_it_was(without_data, name):
     old, before, run = printed(name), files(name), fitkit.open_run(name)
-    (result,) = filter(None, [run.comparison, run.subjects, run.recovery, run.population, run.benchmark])
+    (result,) = (x for kind, x in vars(run).items() if x and kind != "fit")
     assert_holds(old, result.to_dict() | {"report": f"{name}/{PAGES[name]}"})
     for table, values in getattr(result, "tables", {}).items():
         if (path := Path(name, "tables", f"{table}.csv")).exists():
@@ -199,6 +202,8 @@ def test_a_damaged_file_is_named(without_data, cli, name, file):
 
 def test_a_figure_without_saved_ranges_spans_the_unshrunk_estimates_too(without_data):
     fits = fitkit.open_run("subjects").subjects
+    if "c_ml" not in fits.table:
+        pytest.skip("This release did not shrink its estimates.")
     unshrunk = fits.table.query("model == 'alcove'")["c_ml"]
     low, high = fits.plot("parameters").axes[0].get_xlim()
     assert low <= unshrunk.min() < unshrunk.max() <= high
