@@ -99,6 +99,10 @@ def test_there_are_releases_to_check():
     assert RELEASES
 
 
+def test_the_changelog_opens_with_this_version():
+    assert re.search(r"(?m)^## (.*)", CHANGELOG.read_text("utf-8"))[1] == fitkit.__version__
+
+
 def test_no_name_argument_or_flag_is_lost(release):
     promised = (release / "interface.txt").read_text("utf-8").splitlines()
     assert len(promised) > 300
