@@ -8,6 +8,7 @@ import pandas as pd
 
 from fitkit.analyses.group.fit_record import MeasuredPeople
 from fitkit.analyses.group.fit_tables import by_statistic, measured_table
+from fitkit.data.account import accounted
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
 from fitkit.measures.effects import Contrast
@@ -108,11 +109,9 @@ class Summary:
             kinds[name]["kind"] = "cue"
         missing, effect = None, data.study.effect
         if behaviour:
-            training, viewing = data.sequences.block >= 0, behaviour.viewing
+            viewing = behaviour.viewing
             missing = {
-                "responses": np.where(
-                    training, np.isnan(behaviour.wrong), np.isnan(behaviour.wrong) & (behaviour.response < 0)
-                ).sum(),
+                "responses": (~behaviour.answered).sum(),
                 "viewing": None if viewing is None else (~(viewing.sum(axis=1) > 0)).sum(),
             }
         summary: dict[str, Any] = jsonable(
@@ -128,6 +127,7 @@ class Summary:
                 "scale": data.scale_note,
                 "categories": sorted(data.categories),
                 "criterion": criterion and criterion.model_dump(),
+                "rows": accounted(data),
                 "missing": missing,
                 "parts": [
                     x for x, values in people.parts.items() if not data.by_item or np.isfinite(values).any()

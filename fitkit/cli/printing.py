@@ -20,6 +20,13 @@ KINDS = {
     "design": "Designs without data, for `fitkit simulate` and `fitkit recover`",
 }
 
+USES = {
+    "trained": "trained on",
+    "tested": "tested on",
+    "unanswered": "unanswered; models still learn from any that had feedback",
+    "figures": "read as a group's figures",
+}
+
 
 def as_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
@@ -50,6 +57,8 @@ def summary(result: "Summary") -> None:
         + "\n"
     )
     print_table(_overview(facts), "<")
+    if facts["rows"] and (facts["rows"]["left_out"] or not facts["rows"]["figures"]):
+        _rows(facts["rows"])
     for name, condition in facts["conditions"].items():
         print(f"\nCondition {name}" + (f": {counted(condition['n'], 'learner')}" if condition["n"] else ""))
         print_table(_condition(condition), "<", "  ")
@@ -88,6 +97,22 @@ def summary(result: "Summary") -> None:
         print_table(sides, "<>", "  ", keys=1)
         if effect["note"]:
             say(f"  {effect['note']}", "  ")
+
+
+def _rows(rows: dict[str, Any]) -> None:
+    """What became of every row. The JSON has the same for each file."""
+    print(f"\nRead {counted(rows['read'], 'row')} from {counted(len(rows['files']), 'file')}")
+    counts = {text: rows[use] for use, text in USES.items()}
+    counts |= {f"left out: {reason}": n for reason, n in rows["left_out"].items()}
+    print_table([(f"{n:,}", text) for text, n in counts.items() if n], "><", "  ")
+    lists = {
+        "No row was used from": [x["file"] for x in rows["files"] if not any(x[use] for use in USES)],
+        "Also read": rows["side_tables"],
+        "In the same folders, but not named by [data] files": rows["files_not_read"],
+    }
+    for heading, files in lists.items():
+        if files:
+            say(f"  {heading}: {listed(files)}", "    ")
 
 
 def _overview(facts: dict[str, Any]) -> Iterable[tuple[str, str]]:

@@ -108,6 +108,10 @@ class Behaviour(NamedTuple):
     viewing: Array | None  # (rows, dimensions), NaN where missing
     area: Array | None = None  # (rows, dimensions): where each was on the screen, as in `Viewed`
 
+    @property
+    def answered(self) -> Array:
+        return np.asarray(~np.isnan(self.wrong) | (self.response >= 0))
+
 
 class Aggregates(NamedTuple):
     """Group-level results. Curves are indexed by condition and block, with NaN for gaps."""
@@ -179,6 +183,7 @@ class Dataset:
     origin: str | None = None  # the name or path that `load` was given
     files: tuple[str, ...] = ()  # the files that the rows were read from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
+    account: pd.DataFrame | None = None  # what became of each file's rows
     sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
     traits: Table | None = None  # the columns that are constant within a task, with a row for each learner
     labels: pd.DataFrame | None = None  # what the table of trials calls each row of the sequences

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.data.account import account_of
 from fitkit.data.aggregates.counts import read_counts
 from fitkit.data.aggregates.read import read_figures
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
@@ -71,6 +72,7 @@ def loaded(
     else:
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_figures}[kind]
         dataset = reader(name, table, rules, folder)
+        dataset = replace(dataset, account=account_of(dataset, table))
     dataset = on_one_scale(_accepting(dataset, accepted), notes)
     dataset = replace(dataset, undeclared_criterion=undeclared_criterion(dataset))
     notes += unused_settings(dataset, table, kind)

@@ -48,7 +48,7 @@ def _checks(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class Data(Files):
-    merge: dict[str, Texts] = {}  # a new column: the first of these that is not blank
+    merge: dict[str, Annotated[Texts, Field(min_length=1)]] = {}  # a new column, from the first with a value
     test: Filter = {}
     missing: Texts = ()
     block_size: PositiveInt | None = None

@@ -39,17 +39,17 @@ def _note_unmatched(table: Table, header: str, values: Sequence[str]) -> None:
 
 def filtered(table: Table, keep: Filter, drop: Filter) -> Table:
     """The rows that match every column of `keep` and no column of `drop`."""
-    kept = np.ones(len(table), bool)
-    for rows in matching(table, keep):
-        kept &= rows
-    for rows in matching(table, drop):
-        kept &= ~rows
     if not len(table):
         raise InputError(f"{table.name} has no rows of data.")
+    unwanted = {f"keep, on {x}": ~rows for x, rows in zip(keep, matching(table, keep), strict=True)}
+    unwanted |= {f"drop, on {x}": rows for x, rows in zip(drop, matching(table, drop), strict=True)}
+    rest, kept = table, np.ones(len(table), bool)
+    for setting, rows in unwanted.items():
+        rest = rest.leaving(rows[kept], f"[data] {setting}")
+        kept &= ~rows
     if not kept.any():
         raise InputError(f"{table.name} has no rows left after keep and drop.")
-    if kept.all():
-        return table
-    left_out = counted(int((~kept).sum()), "row")
-    table.notes.append(f"{table.name}: keep and drop left out {left_out} of {len(table):,}.")
-    return table.take(kept)
+    if not kept.all():
+        left_out = counted(len(table) - len(rest), "row")
+        table.notes.append(f"{table.name}: keep and drop left out {left_out} of {len(table):,}.")
+    return rest

@@ -47,7 +47,9 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
         if study.columns.subject != "":
             _doubt_files_as_people(table)
         table = with_file_as_subject(table)
-    table = with_merged_columns(lengthened(filled_down(table, data.fill), data.wide), data.merge)
+    table = with_merged_columns(
+        lengthened(filled_down(table, data.fill), data.wide), data.merge, data.missing
+    )
     # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
     keep_early, keep_late = _before_and_after_joins(data.keep, table, study)
     drop_early, drop_late = _before_and_after_joins(data.drop, table, study)

@@ -11,19 +11,27 @@ from fitkit.arrays import Array
 from fitkit.data.cells import MISSING
 from fitkit.data.study import Study
 from fitkit.data.tables.files import PLACEHOLDER
-from fitkit.data.tables.labels import combinations
+from fitkit.data.tables.labels import Labels, combinations
 from fitkit.data.tables.table import Table
 from fitkit.errors import InputError, counted, listed
 
 
-def with_merged_columns(table: Table, rules: Mapping[str, Sequence[str]]) -> Table:
-    """With a new column for each rule, from the first of its columns that is not blank."""
+def with_merged_columns(table: Table, rules: Mapping[str, Sequence[str]], missing: Sequence[str]) -> Table:
+    """With a new column for each rule, from the first of its columns that has a value.
+
+    A mark such as NA gives way to a value, and a blank to either. `missing` has the study's own marks.
+    """
     added = {}
     for name, headers in rules.items():
-        added[name] = np.full(len(table), "", dtype=object)
-        for header in reversed(headers):
-            added[name] = np.where(table.labels(header).among([""]), added[name], table.cells(header))
+        emptiness = [_emptiness(table.labels(header), missing) for header in headers]
+        cells = np.array([table.cells(header) for header in headers], dtype=object)
+        added[name] = cells[np.argmin(emptiness, axis=0), np.arange(len(table))]
     return table.with_columns(added)
+
+
+def _emptiness(labels: Labels, missing: Sequence[str] = ()) -> Array:
+    """0 for a value, 1 for a mark such as NA, and 2 for a blank."""
+    return np.asarray(labels.among([*MISSING, *missing]).astype(int) + labels.among([""]))
 
 
 def filled_down(table: Table, headers: Sequence[str]) -> Table:
@@ -87,8 +95,7 @@ def with_combined_rows(table: Table, trial: Array) -> Table:
     columns, faults = {}, {}
     for key, cells in table.columns.items():
         labels = table.labels(table.headers[key])
-        # A value counts for more than a mark such as NA, and that for more than a blank.
-        emptiness = labels.among(MISSING).astype(int) + labels.among([""])
+        emptiness = _emptiness(labels)
         best = pd.Series(emptiness).groupby(trial).idxmin().to_numpy()
         clash = (emptiness == 0) & (labels.codes != labels.codes[best][trial])
         if clash.any():
@@ -99,5 +106,7 @@ def with_combined_rows(table: Table, trial: Array) -> Table:
             )
         else:
             columns[key] = cells[best]
-    first = table.take(np.unique(trial, return_index=True)[1])
+    first_row = np.unique(trial, return_index=True)[1][trial]
+    later = first_row != np.arange(len(table))
+    first = table.leaving(later, "[data] combine, as part of another row", table.place[first_row[later]])
     return replace(first, columns=columns, faults=table.faults | faults)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,14 @@ def spelt_in_two_ways(frame: pd.DataFrame) -> set[str]:
     return {key for key, count in spellings.items() if count > 1}
 
 
+class LeftOut(NamedTuple):
+    """Rows that were read, but are no longer in the table."""
+
+    reason: str  # the setting that left them out
+    rows: "Table"
+    joined_to: Array | None = None  # if they became part of other rows, the `place` of each one's
+
+
 @dataclass(frozen=True)
 class Table:
     """A column's key is its folded header. Where two headers fold alike, it is '=' and the exact header."""
@@ -40,6 +49,7 @@ class Table:
     faults: dict[str, str] = field(default_factory=dict)  # why a key of `headers` is not in `columns`
     decimal: str | None = None
     semicolons: bool = False
+    left_out: tuple[LeftOut, ...] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str, notes: Notes, exact: Collection[str] = ()) -> "Table":
@@ -66,7 +76,7 @@ class Table:
         if repeated.any():
             table.note(repeated, "skipped the header where it stands again")
         skipped = empty | repeated
-        return table.take(~skipped) if skipped.any() else table
+        return table.leaving(skipped, "empty, or the header again")
 
     def _rows_of(self, cells: Mapping[str, str]) -> Array:
         """The rows that hold just these cells."""
@@ -99,6 +109,18 @@ class Table:
     def take(self, rows: Array) -> "Table":
         columns = {key: column[rows] for key, column in self.columns.items()}
         return replace(self, columns=columns, file=self.file[rows], row=self.row[rows])
+
+    def leaving(self, rows: Array, reason: str, joined_to: Array | None = None) -> "Table":
+        """Without the marked rows, which stay on record so that every row can be accounted for."""
+        if not rows.any():
+            return self
+        gone = LeftOut(reason, replace(self.take(rows), left_out=()), joined_to)
+        return replace(self.take(~rows), left_out=(*self.left_out, gone))
+
+    @property
+    def place(self) -> Array:
+        """A number for each row's file and its row there, which rises in the order of reading."""
+        return np.asarray(self.file.astype(np.int64) * 2**32 + self.row)
 
     def with_columns(self, columns: Mapping[str, Array]) -> "Table":
         added = {self.key(header): column for header, column in columns.items()}

@@ -83,4 +83,5 @@ def _stacked(tables: list[Table]) -> Table:
             columns[key] = np.concatenate(pieces)
     file = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     row = np.concatenate([table.row for table in tables])
-    return Table(columns, headers, [table.name for table in tables], file, row, notes, faults)
+    left_out = tuple(x for table in tables for x in table.left_out)
+    return Table(columns, headers, [x.name for x in tables], file, row, notes, faults, left_out=left_out)
