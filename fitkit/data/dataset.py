@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.doubts import Doubt, settled
+from fitkit.data.doubts import Doubt
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
 from fitkit.errors import in_words, listed
@@ -195,14 +195,18 @@ class Dataset:
     scales: dict[str, tuple[float, float]] = field(default_factory=dict)
     unscaled: Array | None = None  # the stimuli before that, if any was
     roles: Roles | None = None  # if people had the same structure on different dimensions
-    undeclared_criterion: str = ""  # the evidence that people stopped on one, if the study declares none
+    doubts: tuple[Doubt, ...] = ()  # those that stop only some analyses
+
+    def check_for_learning(self) -> None:
+        """Refuse data from which a model would not learn what people did. They can still be summarized."""
+        for doubt in self.doubts:
+            if doubt.stops == "learning":
+                raise doubt
 
     def check_for_group_fit(self) -> None:
-        """Refuse data whose group curves would mislead. They can still be summarized, or fitted by person."""
-        if self.undeclared_criterion:
-            settled(
-                [Doubt("criterion-undeclared", self.undeclared_criterion)], self.study.data.accept, (), ""
-            )
+        """Refuse, besides, data whose group curves would mislead."""
+        if self.doubts:
+            raise self.doubts[0]
 
     @property
     def typed_stimuli(self) -> Array:

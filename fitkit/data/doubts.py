@@ -1,11 +1,11 @@
 """Readings that are probably wrong. Each is refused, unless someone who knows better accepts it by name.
 
 A reader that meets one adds a `Doubt` to its notes and goes on. When all is read, `settled` raises
-the first that was not accepted.
+the first that was not accepted. A doubt that matters only to some analyses waits in the Dataset for those.
 """
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, Literal, TypeAlias
 
 from fitkit.errors import InputError, unknown
 
@@ -16,6 +16,7 @@ OF_BEHAVIOUR = (
     "no-errors",
     "category-is-accuracy",
     "category-varies",
+    "swapped-columns",
     "response-is-accuracy",
     "below-chance",
     "swapped-keys",
@@ -33,6 +34,14 @@ OF_LAYOUT = (
     "correct-disagrees",
     "never-answered",
     "training-answers-unused",
+    "tests-unanswered",
+    "stray-answers",
+    "trial-gaps",
+    "order-unknown",
+    "tests-first",
+    "uneven-rows",
+    "cues-in-slots",
+    "stray-label",
     "files-are-not-people",
     "trial-table-too-long",
     "tests-in-summaries",
@@ -60,12 +69,22 @@ OF_LAYOUT = (
 CHECKS = OF_BEHAVIOUR + OF_LAYOUT
 
 
-class Doubt(InputError):
-    """The data can be read, but probably not rightly. `check` is the name that `[data] accept` takes."""
+# What a doubt stops: every use of the data, any model that learns from them, or only a fit to group curves.
+Stops: TypeAlias = Literal["load", "learning", "group"]
 
-    def __init__(self, check: str, message: str) -> None:
+
+class Doubt(InputError):
+    """The data can be read, but probably not rightly.
+
+    `check` is the name that `[data] accept` takes. `mend` has the settings that would probably put it right,
+    by names such as "data.order", for `fitkit init`.
+    """
+
+    def __init__(
+        self, check: str, message: str, stops: Stops = "load", mend: Mapping[str, Any] | None = None
+    ) -> None:
         super().__init__(check, message)
-        self.check = check
+        self.check, self.stops, self.mend = check, stops, mend or {}
 
     def __str__(self) -> str:
         return str(self.args[1])
@@ -86,20 +105,28 @@ def known_checks(names: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def settled(notes: Notes, accepted: Collection[str], excused: Collection[str], advice: str) -> list[str]:
-    """The notes as text, if no doubt is left among them.
+def settled(
+    notes: Notes, accepted: Collection[str], excused: Collection[str], advice: str
+) -> tuple[list[str], tuple[Doubt, ...]]:
+    """The notes as text, and the doubts that wait for a fit. One that stops the load is raised.
 
     An accepted doubt stays as a note that says so, and an excused one as it is. `advice` tells someone who
     has no study file where a setting goes, and may have `{check}` in it.
     """
-    texts = []
+    texts, waiting = [], []
     for note in notes:
         if isinstance(note, str) or note.check in excused:
             texts.append(str(note))
             continue
         setting = f'accept = ["{note.check}"]'
-        if note.check not in accepted:
-            message = f"{note} To go on with this reading as it is, say so: [data] {setting}. {advice}"
-            raise Doubt(note.check, message.replace("{check}", note.check).strip())
-        texts.append(f"{note} This reading was accepted, with {setting}.")
-    return texts
+        if note.check in accepted:
+            texts.append(f"{note} This reading was accepted, with {setting}.")
+            continue
+        message = f"{note} To go on with this reading as it is, say so: [data] {setting}. {advice}"
+        refusal = Doubt(note.check, message.replace("{check}", note.check).strip(), note.stops)
+        if note.stops == "load":
+            raise refusal
+        waiting.append(refusal)
+        if note.stops == "learning":  # the group's measures have a warning of their own
+            texts.append(f"{note} Until then, no learning model will run on these data.")
+    return texts, tuple(waiting)

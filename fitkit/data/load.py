@@ -74,13 +74,12 @@ def loaded(
         dataset = reader(name, table, rules, folder)
         dataset = replace(dataset, account=account_of(dataset, table))
     dataset = on_one_scale(_accepting(dataset, accepted), notes)
-    dataset = replace(dataset, undeclared_criterion=undeclared_criterion(dataset))
-    notes += unused_settings(dataset, table, kind)
+    notes += [*undeclared_criterion(dataset), *unused_settings(dataset, table, kind)]
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     files = _files_read([source, study], table, rules, folder)
     excused = (*harmless, *_excused(dataset))
-    texts = settled(notes, accepted, excused, "" if study else _where_settings_go(source))
-    return replace(dataset, origin=origin, files=files, notes=_logged(texts))
+    texts, doubts = settled(notes, accepted, excused, "" if study else _where_settings_go(source))
+    return replace(dataset, origin=origin, files=files, notes=_logged(texts), doubts=doubts)
 
 
 def _files_read(named: Sequence[object], table: Table | None, study: Study, folder: Path) -> tuple[str, ...]:
@@ -150,7 +149,7 @@ def design(
             notes.append(f"`{key}` has no effect, because the design '{name}' has its own stimuli.")
     dataset = on_one_scale(read_design(name, study, items), notes)
     advice = 'Here, that is fitkit.design(..., accept=["{check}"]).'
-    texts = settled(notes, known_checks(accept), (), advice)
+    texts, _ = settled(notes, known_checks(accept), (), advice)
     return replace(dataset, files=_files_read([stimuli], None, study, Path()), notes=_logged(texts))
 
 
@@ -180,7 +179,8 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
         )
     if study.data.combine:  # a column that differs within a trial has no one value to give back
         table = table.without([header for key, header in table.headers.items() if key not in table.columns])
-    texts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))
+    texts, doubts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))
+    replace(dataset, doubts=doubts).check_for_learning()
     return (
         replace(dataset, files=_files_read([source], table, study, folder), notes=_logged(texts)),
         table,

@@ -50,9 +50,14 @@ def _checks(names: tuple[str, ...]) -> tuple[str, ...]:
 class Data(Files):
     merge: dict[str, Annotated[Texts, Field(min_length=1)]] = {}  # a new column, from the first with a value
     test: Filter = {}
+    unscored: (
+        Filter | Literal["training"]
+    ) = {}  # trials that models learn from, but whose answers do not count
+    order: Texts = ()  # the names of sessions or blocks, or words in the files' names, as they were run
     missing: Texts = ()
     block_size: PositiveInt | None = None
     participant_table: str | None = None
+    participant_id: Text | None = None  # the header of that table's ids
     fill: Texts = ()  # columns in which a blank means "as above"
     combine: Texts = ()  # rows that agree in these columns are one trial
     wide: dict[str, str] = {}  # a new column: the pattern of the headers that it is stacked from

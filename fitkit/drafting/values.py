@@ -14,7 +14,7 @@ from fitkit.data.cells import MISSING, NO, YES, plain
 from fitkit.data.checks.expectations import constancy, repeats
 from fitkit.data.tables.labels import Labels, combinations
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.blocks import numbers_in_labels
+from fitkit.data.trials.counters import numbers_in_labels
 from fitkit.drafting.names import hint
 from fitkit.errors import listed
 

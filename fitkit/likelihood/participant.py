@@ -89,6 +89,7 @@ def participants_of(experiment: Experiment, flag: str) -> list[Participant]:
     if not data.behaviour or not data.sequences.in_order:
         hint = f" Use {data.name}-trials." * (data.origin in ("rehder2005", "nosofsky1994"))
         raise InputError(f"{flag} needs each person's trials in order, which {data.name} lacks.{hint}")
+    data.check_for_learning()
     own: dict[str, list[int]] = {}
     for learner, name in enumerate(data.subjects):
         own.setdefault(name, []).append(learner)

@@ -283,7 +283,7 @@ def scored(source, **more):
 def test_a_pretest_with_its_own_numbers_stays_first(trials, block):
     pretest = trials[trials["block"] == 1].assign(category=None, block=block)
     table = pd.concat([pretest, trials]).sort_values("subject", kind="stable")
-    assert (scored(table).transfer["p_A_model"] == 0.5).all()
+    assert (scored(fitkit.load(table, accept=["tests-first"])).transfer["p_A_model"] == 0.5).all()
 
 
 def test_named_blocks_go_by_their_numbers():

@@ -4,7 +4,7 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import robustness
-from fitkit.data.trials.ordering import ONLY_CONDITION
+from fitkit.data.trials.roster import ONLY_CONDITION
 from fitkit.errors import some
 from fitkit.fitting.verdict import ALPHA
 from fitkit.measures.parts import PARTS

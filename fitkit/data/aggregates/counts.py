@@ -15,7 +15,7 @@ from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
 from fitkit.data.trials.blocks import block_numbers, read_blocks, skipped
-from fitkit.data.trials.ordering import read_roster
+from fitkit.data.trials.roster import read_roster
 from fitkit.data.trials.viewing import read_viewing
 from fitkit.errors import InputError
 

@@ -28,7 +28,7 @@ from fitkit.data.study import Study
 from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import LACKED_COLUMN, read_file
-from fitkit.data.trials.ordering import read_conditions
+from fitkit.data.trials.roster import read_conditions
 from fitkit.data.trials.viewing import read_viewing
 from fitkit.errors import listed
 

@@ -1,5 +1,6 @@
 """Who met the learning criterion, and whether the criterion explains where people stopped."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
+from fitkit.data.doubts import Doubt
 from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
@@ -91,10 +93,10 @@ def check_criterion(data: Dataset, table: Table) -> None:
         )
 
 
-def undeclared_criterion(data: Dataset) -> str:
-    """Why group curves would mislead, if people stopped on mastery and no criterion is declared; or ""."""
+def undeclared_criterion(data: Dataset) -> Iterator[Doubt]:
+    """Group curves would mislead if people stopped on mastery, and no criterion is declared."""
     if data.study.criterion or not data.behaviour or data.simulated:
-        return ""
+        return
     shown = data.sequences
     last_block = np.maximum.reduceat(shown.block, shown.bounds[:-1])
     longest = pd.Series(last_block).groupby(data.condition).transform("max").to_numpy()
@@ -103,10 +105,12 @@ def undeclared_criterion(data: Dataset) -> str:
     # A group that was given fewer blocks by design ends all at once.
     at_several_points = len(np.unique(last_block[mastered])) > 1
     if mastered.sum() < max(FEWEST_UNEXPLAINED, early.sum() / 2) or not at_several_points:
-        return ""
-    return (
+        return
+    yield Doubt(
+        "criterion-undeclared",
         f"{named_learners(data, mastered)} stopped early with hardly an error in their last block, so later "
-        "blocks hold only the slower people. If a criterion stopped them, declare it under [criterion]."
+        "blocks hold only the slower people. If a criterion stopped them, declare it under [criterion].",
+        stops="group",
     )
 
 

@@ -19,7 +19,7 @@ from fitkit.data.tables.reshaping import filled_down
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file
 from fitkit.data.trials.categories import read_categories
-from fitkit.data.trials.ordering import read_conditions
+from fitkit.data.trials.roster import read_conditions
 from fitkit.data.trials.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
 from fitkit.errors import InputError, listed, unknown
 

@@ -52,3 +52,8 @@ def combinations(*codes: Array) -> Array:
         pairs = result * possible_codes + column + 1
         result = pd.factorize(pairs)[0].astype(np.int64)
     return result
+
+
+def duplicated(*keys: Array) -> Array:
+    """The rows that agree with some other row in all of these columns."""
+    return pd.MultiIndex.from_arrays(keys).duplicated(keep=False)

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, parse_numbers
-from fitkit.data.doubts import Doubt, Notes
-from fitkit.data.tables.labels import Labels
+from fitkit.data.doubts import Doubt, Notes, Stops
+from fitkit.data.tables.labels import Labels, duplicated
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.saving import unguarded
 from fitkit.sections import Section
@@ -50,6 +50,7 @@ class Table:
     decimal: str | None = None
     semicolons: bool = False
     left_out: tuple[LeftOut, ...] = ()
+    pattern: tuple[int, ...] = (0,)  # for each file, which entry of the study's `files` named it
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str, notes: Notes, exact: Collection[str] = ()) -> "Table":
@@ -162,10 +163,17 @@ class Table:
     def note(self, rows: Array, message: str) -> None:
         self.notes.append(f"{self.where(rows)}: {message}.")
 
-    def doubt(self, check: str, message: str, rows: Array | None = None) -> None:
+    def doubt(
+        self,
+        check: str,
+        message: str,
+        rows: Array | None = None,
+        stops: Stops = "load",
+        mend: Mapping[str, Any] | None = None,
+    ) -> None:
         """Note a reading that is probably wrong. The load then stops, unless the study accepts it."""
         place = self.name if rows is None else self.where(rows)
-        self.notes.append(Doubt(check, f"{place}: {message}"))
+        self.notes.append(Doubt(check, f"{place}: {message}", stops, mend))
 
     def refuse(self, rows: Array, message: str, column: str | None = None) -> None:
         """Raise if any of the rows is marked, quoting what a column holds there."""
@@ -178,8 +186,7 @@ class Table:
         raise InputError(f"{self.where(rows)}: {message}")
 
     def refuse_repeats(self, what: str, *keys: Array) -> None:
-        repeated = pd.MultiIndex.from_arrays(keys).duplicated(keep=False)
-        self.refuse(repeated, f"the same {what} twice. Remove the copy.")
+        self.refuse(duplicated(*keys), f"the same {what} twice. Remove the copy.")
 
     def role(self, role: str, columns: Section) -> str | None:
         """The header that plays a role: the one that the study names, or else the role's own name.

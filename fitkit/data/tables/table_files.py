@@ -20,7 +20,9 @@ LACKED_COLUMN = "A column that a file lacks is read as blank there."
 
 def read_table(source: Files, folder: Path, notes: Notes) -> Table:
     """All the files of a source as one table, before its row filter."""
-    files = find_files(source.files, folder)
+    named = [find_files([pattern], folder) for pattern in source.files]
+    files = {path: parts for found in named for path, parts in found.items()}
+    pattern = tuple(next(i for i, found in enumerate(named) if path in found) for path in files)
     grids, rows = {}, 0
     for path in files:
         grids[path] = read_grid(path, source)
@@ -36,7 +38,7 @@ def read_table(source: Files, folder: Path, notes: Notes) -> Table:
         tables.append(replace(table, notes=notes).with_columns(from_name))
     notes += _each_said_once(grids, repeated_headers)
     semicolons = any(grid.delimiter == ";" for grid in grids.values())
-    return replace(_stacked(tables), decimal=source.decimal, semicolons=semicolons)
+    return replace(_stacked(tables), decimal=source.decimal, semicolons=semicolons, pattern=pattern)
 
 
 def _each_said_once(grids: Mapping[Path, Grid], repeated_headers: Notes) -> list[str]:

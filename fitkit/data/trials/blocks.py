@@ -1,82 +1,32 @@
 """The blocks that trials fall into."""
 
 import math
-import re
 
 import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.cells import plain
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
-from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
+from fitkit.data.trials.counters import numbered_per_learner, ordinals
 from fitkit.errors import counted, listed
-
-
-def numbers_in_labels(labels: Labels, usual: list[str]) -> Array | None:
-    """Each row's number, if the usual labels differ in one number alone, as 'Trial: 1' and 'Trial: 2' do."""
-    forms = {re.sub(r"\d+", "#", plain(name)) for name in usual}
-    if len(forms) != 1:
-        return None
-    form = forms.pop()
-    if form.count("#") != 1:
-        return None
-    values = [
-        float(re.sub(r"\D", "", name)) if re.sub(r"\d+", "#", plain(name)) == form else np.nan
-        for name in labels.names
-    ]
-    return np.array(values)[labels.codes]
-
-
-def ordinals(table: Table, header: str, learner: Array, training: Array) -> Array:
-    """Numbers that put blocks or sessions in order. A test trial may have NaN.
-
-    Labels such as Block2 go by their number, and other names by their first appearance for each learner.
-    """
-    numbers = table.try_numbers(header)
-    if np.isnan(numbers[training]).all():
-        names, labels = table.take(training).filled(header).names, table.labels(header)
-        numbered = numbers_in_labels(labels, names)
-        if numbered is not None:
-            return numbered
-        if len(names) > 1:
-            table.notes.append(
-                f"{table.name}: {header} holds names, so it goes by the order in which each learner meets "
-                "them."
-            )
-        return _numbered_per_learner(learner, training, labels.codes, sort=False)
-    table.refuse(
-        training & np.isnan(numbers), "where other rows have a number. Correct it, or drop such rows.", header
-    )
-    return numbers
-
-
-def _numbered_per_learner(learner: Array, training: Array, keys: Array, sort: bool) -> Array:
-    """Each learner's distinct keys as 1, 2, ..., on the training trials."""
-    rows = pd.DataFrame({"learner": learner, "key": keys})[training]
-    group = rows.groupby(["learner", "key"], sort=sort).ngroup()
-    turn = group.groupby(rows["learner"]).rank(method="dense")
-    return turn.reindex(range(len(learner))).to_numpy(float)
 
 
 def block_numbers(table: Table, study: Study, learner: Array, training: Array) -> Array:
     """The block column's numbers. If they start again in each session, they are numbered on across them."""
-    numbers = ordinals(table, table.required("block", study.columns), learner, training)
+    numbers = ordinals(table, table.required("block", study.columns), study, learner, training)
     header = table.role("session", study.columns)
     if not header:
         return numbers
-    session = ordinals(table, header, learner, training)
+    session = ordinals(table, header, study, learner, training)
     first_blocks = pd.Series(numbers[training]).groupby([learner[training], session[training]]).min()
     of_learner = first_blocks.index.get_level_values(0)
     restart = pd.MultiIndex.from_arrays([of_learner, first_blocks]).has_duplicates
     if not restart:
         return numbers
     table.notes.append(f"{table.name}: blocks start again with each {header}, so they are numbered on.")
-    session_rank = np.unique(session, return_inverse=True)[1]
-    block_rank = np.unique(numbers, return_inverse=True)[1]
-    return _numbered_per_learner(learner, training, session_rank * len(table) + block_rank, sort=True)
+    return numbered_per_learner(learner, training, [session, numbers], sort=True)
 
 
 def skipped(numbers: Array) -> list[int]:

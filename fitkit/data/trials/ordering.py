@@ -1,92 +1,133 @@
-"""Who each row belongs to, and the order of their trials."""
+"""The order of each learner's trials. It comes from the data or the study, and never from how names sort."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import json
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from natsort import natsorted
 
 from fitkit.arrays import Array
-from fitkit.data.checks.lookalikes import doubt_lookalikes
-from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
-from fitkit.data.tables.labels import Labels
+from fitkit.data.tables.labels import combinations, duplicated
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.blocks import block_numbers, numbers_in_labels, ordinals
-
-ONLY_CONDITION = "all"
-
-
-class Roster(NamedTuple):
-    """A learner is one subject in one condition. They are numbered by condition, then subject."""
-
-    learner: Array  # each row's learner
-    subjects: tuple[str, ...]  # each learner's subject id
-    condition: Array  # each learner's index into `conditions`
-    conditions: tuple[str, ...]
-
-    @property
-    def person(self) -> Array:
-        """For each learner, a number that all of one subject's learners share."""
-        return pd.factorize(np.array(self.subjects, object))[0]
+from fitkit.data.trials.counters import numbers_of, ordinals, stated_ordinals
+from fitkit.data.trials.file_order import file_keys, telling_words
+from fitkit.errors import counted, in_words
 
 
-def read_conditions(table: Table, study: Study) -> Labels:
-    header = table.role("condition", study.columns)
-    conditions = table.filled(header) if header else Labels.constant(ONLY_CONDITION, len(table))
-    check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
-    # One person's mistyped condition is not very rare, so a label may have over half as many rows as its
-    # twin.
-    doubt_lookalikes(table, header or "", conditions, rare=0.6)
-    return conditions.sorted()
+def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Array:
+    """The rows, learner after learner, in the order in which they were run."""
+    session = table.role("session", study.columns)
+    stated = stated_ordinals(table, session, study, learner, ~test) if session else None
+    keys = [learner] if stated is None or np.isnan(stated).any() else [learner, stated]
+    several_files = combinations(learner, table.file).max() > learner.max()
+    if several_files:
+        keys += [*file_keys(table, study, learner), _first_block(table, study, learner)]
+
+    def order_from(rows: Table, last_key: Array) -> Array:
+        first = np.lexsort([last_key, *reversed(keys)])
+        return first[_by_counters(rows.take(first), study, learner[first], test[first])]
+
+    # Whatever order the names of files or sessions gave, the opposite one must come to the same.
+    order, scratch = order_from(table, table.file), replace(table, notes=[])
+    if several_files:
+        moved = order != order_from(scratch, -table.file)
+        if moved.any():
+            own = order[moved & (learner[order] == learner[order[moved][0]])]
+            files = [table.files[i] for i in pd.unique(table.file[own])]
+            _doubt_order(
+                table, "the files of one person", telling_words(files), test[own], table.file[own], own
+            )
+    for header in _alphabetical_columns(scratch, study, learner, test):
+        labels = table.labels(header).sorted()
+        if (order != order_from(scratch, -labels.codes)).any():
+            own = order[learner[order] == np.bincount(learner, labels.codes).argmax()]
+            names = [labels.names[i] for i in pd.unique(labels.codes[own])]
+            _doubt_order(table, f"the names in {header}", names, test[own], labels.codes[own], own)
+    _doubt_tests_first(table.take(order), learner[order], test[order])
+    return order
 
 
-def _read_subjects(table: Table, study: Study) -> Labels:
-    """Where ids start again in each condition, a person goes by both, as in 'easy-1'."""
-    ids = table.filled(table.required("subject", study.columns))
-    if study.data.ids_restart:
-        conditions = table.filled(table.required("condition", study.columns))
-        ids = Labels.of(conditions.text() + "-" + ids.text())
-    return ids.sorted()
+def _first_block(table: Table, study: Study, learner: Array) -> Array:
+    """For each row, the lowest block number in its file. It is 0 unless all its learner's files have one."""
+    header = table.role("block", study.columns)
+    if not header:
+        return np.zeros(len(table))
+    lowest = pd.Series(numbers_of(table, header)).groupby([learner, table.file]).transform("min")
+    return np.where(lowest.isna().groupby(learner).transform("any"), 0, lowest)
 
 
-def read_roster(table: Table, study: Study) -> Roster:
-    subjects, conditions = _read_subjects(table, study), read_conditions(table, study)
-    pairs, learner = np.unique(conditions.codes * len(subjects.names) + subjects.codes, return_inverse=True)
-    condition, subject = np.divmod(pairs, len(subjects.names))
-    check_limit("trials for one learner", np.bincount(learner).max(), table.name, "Check the subject column.")
-    return Roster(learner, tuple(subjects.names[i] for i in subject), condition, tuple(conditions.names))
+def _alphabetical_columns(table: Table, study: Study, learner: Array, test: Array) -> Iterator[str]:
+    """The columns of named sessions or blocks whose rows may have been sorted, and so show no order."""
+    trial = table.role("trial", study.columns)
+    for header in filter(None, (table.role(role, study.columns) for role in ("session", "block"))):
+        if stated_ordinals(table, header, study, learner, ~test) is not None:
+            continue
+        rows = np.flatnonzero(~test)[np.argsort(learner[~test], kind="stable")]
+        labels = table.labels(header)
+        place = labels.index_in(natsorted(labels.names, key=str.casefold))
+        same_file = (np.diff(learner[rows]) == 0) & (np.diff(table.file[rows]) == 0)
+        steps = np.diff(place[rows])[same_file]
+        counts = np.diff(numbers_of(table, trial)[rows])[same_file][steps == 0] if trial else np.ones(1)
+        if steps.any() and ((steps >= 0).all() or (counts < 0).sum() > len(counts) / 3):
+            yield header
+
+
+def _doubt_order(table: Table, what: str, names: list[str], test: Array, part: Array, rows: Array) -> None:
+    """`part` says which of the names each of one learner's `rows` has. The example puts tests last."""
+    only_tests = {name: test[part == x].all() for name, x in zip(names, pd.unique(part), strict=True)}
+    guess = sorted(names, key=lambda name: (not name.casefold().startswith("pre"), only_tests[name]))
+    table.doubt(
+        "order-unknown",
+        f"nothing shows in which order {what} were run: {in_words(map(repr, names))}. List them as they were "
+        f"run, in the form [data] order = {json.dumps(guess, ensure_ascii=False)}. If it differed between "
+        "people, give the rows a column `session` with numbers or dates.",
+        np.isin(np.arange(len(table)), rows),
+        mend={"data.order": guess},
+    )
+
+
+def _doubt_tests_first(table: Table, learner: Array, test: Array) -> None:
+    """The rows are in trial order."""
+    lessons_so_far = pd.Series(~test).groupby(learner).cumsum().to_numpy()
+    early, late = (np.bincount(learner, test & x) for x in (lessons_so_far == 0, lessons_so_far > 0))
+    doubtful = (early > 0) & (late == 0) & (np.bincount(learner, weights=~test) > 0)
+    if doubtful.any():
+        table.doubt(
+            "tests-first",
+            f"for {counted(int(doubtful.sum()), 'learner')}, every test comes before all training, so "
+            "models would be tested before they learn. Give the order of files or sessions with [data] "
+            "order, or number the tests on from training.",
+            test & doubtful[learner],
+        )
 
 
 def _sort_keys(table: Table, study: Study, learner: Array, training: Array) -> Iterator[list[Array]]:
     """The ways to sort trials, the simplest first, since their numbers may restart in a block or session."""
     header = table.required("trial", study.columns)
-    trial = table.try_numbers(header)
+    trial = numbers_of(table, header)
     if np.isnan(trial).any():
-        labels = table.labels(header)
-        numbered = numbers_in_labels(labels, labels.names)
-        trial = table.numbers(header) if numbered is None else numbered
-    table.refuse(np.isnan(trial), f"{header} is blank. Number the trial, or drop such rows.")
+        table.numbers(header)  # which names any cell that is not blank either
+        table.refuse(np.isnan(trial), f"{header} is blank. Number the trial, or drop such rows.")
     yield [trial]
-    if table.role("block", study.columns):
-        yield [block_numbers(table, study, learner, training), trial]
-    session = table.role("session", study.columns)
-    if session:
-        yield [ordinals(table, session, learner, training), trial]
+    counters: list[Array] = []
+    for other in filter(None, (table.role(role, study.columns) for role in ("block", "session"))):
+        counters.insert(0, ordinals(table, other, study, learner, training))
+        yield [counters[0], trial]
+    if len(counters) > 1:
+        yield [*counters, trial]
 
 
-def _duplicated(*keys: Array) -> Array:
-    return pd.MultiIndex.from_arrays(keys).duplicated(keep=False)
-
-
-def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Array:
-    """The rows, learner after learner, in the order in which they were run."""
+def _by_counters(table: Table, study: Study, learner: Array, test: Array) -> Array:
+    """The order of rows that stand learner after learner, by their trial numbers if they have any."""
     header = table.role("trial", study.columns)
     if not header:
-        return np.argsort(learner, kind="stable")
+        return np.arange(len(table))
     tried = []
     for keys in _sort_keys(table, study, learner, ~test):
-        if not np.isnan(keys[0]).any() and not _duplicated(learner, *keys).any():
+        if not np.isnan(keys).any() and not duplicated(learner, *keys).any():
             return np.lexsort([*reversed(keys), learner])
         tried.append(keys)
     return _order_with_tests_apart(table, header, learner, test, tried)
@@ -99,7 +140,7 @@ def _order_with_tests_apart(
     file_order = np.argsort(learner, kind="stable")
     stretch = np.empty(len(table), int)  # numbers each unbroken run of training trials, or of tests
     stretch[file_order] = np.diff(test[file_order], prepend=False).cumsum()
-    clashes = [_duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
+    clashes = [duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
     keys, repeated = min(zip(tried, clashes, strict=True), key=lambda pair: pair[1].sum())
     table.refuse(
         repeated & (learner == learner[repeated.argmax()]),
@@ -119,38 +160,3 @@ def _order_with_tests_apart(
     if tests_moved or training_follows_test.any():
         table.notes.append(f"{table.name}: test trials are numbered apart from training, and {where}.")
     return order
-
-
-def interleaved(table: Table, subject: str, condition: str, counters: Sequence[str]) -> Array:
-    """The rows at which a subject goes back to an earlier condition. `counters` may put the rows in order."""
-    who, kind = table.labels(subject).codes, table.labels(condition).codes
-    keys = [table.try_numbers(header) for header in counters]
-    back = np.zeros(len(table), bool)
-    one_condition_each = len(np.unique(who * (kind.max() + 1) + kind)) == who.max() + 1
-    counters_restart = bool(keys) and _duplicated(who, *keys).any()
-    if one_condition_each or counters_restart:
-        return back
-    order = np.lexsort([*reversed(keys), who])
-    changes = (np.diff(who[order]) != 0) | (np.diff(kind[order]) != 0)
-    starts = order[np.append(True, changes)]
-    back[starts] = pd.MultiIndex.from_arrays([who[starts], kind[starts]]).duplicated()
-    return back
-
-
-def doubt_interleaving(table: Table, study: Study, roster: Roster) -> None:
-    subject, condition, block, trial = (
-        table.role(x, study.columns) for x in ("subject", "condition", "block", "trial")
-    )
-    if not (subject and condition) or len(set(roster.subjects)) == len(roster.subjects):
-        return
-    counters = [trial] if trial else []
-    if trial and block and _duplicated(table.labels(subject).codes, table.try_numbers(trial)).any():
-        counters = [block, trial]
-    back = interleaved(table, subject, condition, counters)
-    if back.any():
-        table.doubt(
-            "interleaved-conditions",
-            f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
-            'a separate task. If these are kinds of trial in one task, set [columns] condition = "".',
-            back,
-        )

@@ -10,6 +10,7 @@ from fitkit.arrays import Array
 from fitkit.data.cells import match
 from fitkit.data.checks.criterion import check_criterion
 from fitkit.data.checks.expectations import check_reading
+from fitkit.data.checks.gaps import check_gaps
 from fitkit.data.checks.unanswered import check_unanswered
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.limits import check_limit
@@ -19,8 +20,14 @@ from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
 from fitkit.data.trials.blocks import read_blocks
 from fitkit.data.trials.categories import read_categories
-from fitkit.data.trials.ordering import doubt_interleaving, read_roster, trial_order
-from fitkit.data.trials.responses import check_accuracy_column, read_responses, with_categories
+from fitkit.data.trials.ordering import trial_order
+from fitkit.data.trials.responses import (
+    check_accuracy_column,
+    read_responses,
+    with_categories,
+    without_unscored_answers,
+)
+from fitkit.data.trials.roster import doubt_interleaving, read_roster
 from fitkit.data.trials.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
 from fitkit.data.trials.traits import read_traits
 from fitkit.data.trials.viewing import read_viewing
@@ -62,6 +69,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     most = pd.Series(stimulus).groupby(learner).nunique().max()
     check_limit("distinct stimuli for one learner", most, table.name, "Check the subject and the dimensions.")
     block = read_blocks(table, study, learner, roster.person[learner], test, stimulus)
+    check_gaps(table, study, learner, ~test)
     sequences = Sequences(learner, block, np.arange(len(table)), stimulus, codes)
     shown = Dataset(
         name,
@@ -85,6 +93,7 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         raise InputError(
             f"{table.name}: every training trial has the same stimulus. Check [stimuli] dimensions."
         )
+    table = without_unscored_answers(table, study, shown.sequences.block >= 0)
     wrong, response = read_responses(table, study, Labels(shown.sequences.category, list(shown.categories)))
     check_accuracy_column(table, study, shown.sequences, wrong)
     check_unanswered(replace(shown, behaviour=Behaviour(wrong, response, None)), table)

@@ -9,6 +9,7 @@ from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, NO_ANSWER, YES, match
 from fitkit.data.dataset import Sequences
 from fitkit.data.study import Study
+from fitkit.data.tables.filters import matching
 from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
 from fitkit.errors import InputError, counted, listed, unknown
@@ -99,6 +100,19 @@ def _doubt_discarded(table: Table, header: str, study: Study) -> None:
             f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
             "could choose that answer and it was never right, list it under [responses] wrong instead.",
         )
+
+
+def without_unscored_answers(table: Table, study: Study, training: Array) -> Table:
+    """With a blank response and accuracy on the rows that `[data] unscored` names."""
+    rule = study.data.unscored
+    if not rule:
+        return table
+    rows = training if rule == "training" else np.any(matching(table, rule), axis=0)
+    table.notes.append(
+        f"{table.name}: [data] unscored sets aside the answers of {counted(int(rows.sum()), 'trial')}."
+    )
+    headers = filter(None, (table.role(role, study.columns) for role in ("response", "correct")))
+    return table.with_columns({x: np.where(rows, "", table.cells(x).astype(object)) for x in headers})
 
 
 def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array, Array]:
