@@ -26,6 +26,11 @@ def fold(header: str) -> str:
     return "".join(normalize("NFC", header).casefold().replace("_", " ").split())
 
 
+def header_of(named: str | tuple[str, ...] | None) -> str | None:
+    """Where a study names several columns for one role, they become one, whose header names them all."""
+    return " and ".join(named) if isinstance(named, tuple) else named
+
+
 def as_text(value: object) -> str:
     """A cell of a workbook or DataFrame as its user would type it."""
     if isinstance(value, str):

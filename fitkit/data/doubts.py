@@ -105,6 +105,11 @@ def known_checks(names: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
+def raise_now(doubt: Doubt, accepted: Collection[str]) -> None:
+    """For a doubt that cannot wait, since reading on would fail with a wrong cause."""
+    settled([doubt], accepted, (), "")
+
+
 def settled(
     notes: Notes, accepted: Collection[str], excused: Collection[str], advice: str
 ) -> tuple[list[str], tuple[Doubt, ...]]:
@@ -123,7 +128,7 @@ def settled(
             texts.append(f"{note} This reading was accepted, with {setting}.")
             continue
         message = f"{note} To go on with this reading as it is, say so: [data] {setting}. {advice}"
-        refusal = Doubt(note.check, message.replace("{check}", note.check).strip(), note.stops)
+        refusal = Doubt(note.check, message.replace("{check}", note.check).strip(), note.stops, note.mend)
         if note.stops == "load":
             raise refusal
         waiting.append(refusal)

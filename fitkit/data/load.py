@@ -66,6 +66,8 @@ def loaded(
     notes: Notes = []
     name, table, rules, folder = _open(source, study, notes)
     accepted = (*rules.data.accept, *known_checks(accept))
+    rules = _accepting(rules, accepted)
+    table = None if table is None else prepared(table, rules, folder)
     kind = "design" if table is None else kind_of(table, rules)
     if table is None:
         dataset = read_design(name, rules, read_items(rules, folder, notes))
@@ -73,7 +75,7 @@ def loaded(
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_figures}[kind]
         dataset = reader(name, table, rules, folder)
         dataset = replace(dataset, account=account_of(dataset, table))
-    dataset = on_one_scale(_accepting(dataset, accepted), notes)
+    dataset = on_one_scale(dataset, notes)
     notes += [*undeclared_criterion(dataset), *unused_settings(dataset, table, kind)]
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     files = _files_read([source, study], table, rules, folder)
@@ -88,10 +90,8 @@ def _files_read(named: Sequence[object], table: Table | None, study: Study, fold
     return (*paths, *(table.files if table else ()), *input_files(study, folder))
 
 
-def _accepting(data: Dataset, checks: tuple[str, ...]) -> Dataset:
-    """With these checks in its study, for the doubts that arise only when a predictor is read."""
-    settings = data.study.data.model_copy(update={"accept": checks})
-    return replace(data, study=data.study.model_copy(update={"data": settings}))
+def _accepting(study: Study, checks: tuple[str, ...]) -> Study:
+    return study.model_copy(update={"data": study.data.model_copy(update={"accept": checks})})
 
 
 def _excused(data: Dataset) -> tuple[str, ...]:
@@ -162,6 +162,7 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
     if isinstance(source, Dataset):
         raise needs_trials
     name, table, study, folder = _open(source, None, notes)
+    table = None if table is None else prepared(table, study, folder)
     if table is None or kind_of(table, study) != "trials":
         raise needs_trials
     with_subject = table
@@ -210,7 +211,7 @@ def _open(
     if isinstance(source, pd.DataFrame):
         if not study_file:
             study = Study.model_validate(source.attrs.get(STUDY_ATTRIBUTE, {}))
-        return "data", prepared(_from_frame(source, "The DataFrame", notes), study, folder), study, folder
+        return "data", _from_frame(source, "The DataFrame", notes), study, folder
     if isinstance(source, str) and source in TRIALS:
         if study_file:
             notes.append(NEEDLESS_STUDY.format(study_file, source))
@@ -229,7 +230,7 @@ def _open(
         raise InputError(unknown("file or data set", str(source), [*FIGURES, *TRIALS, *DESIGNS]))
     if path.suffix.lower() != ".toml":
         table = read_table(study.data.model_copy(update={"files": (str(path),)}), Path(), notes)
-        return path.stem, prepared(table, study, folder), study, folder
+        return path.stem, table, study, folder
     if study_file:
         notes.append(NEEDLESS_STUDY.format(study_file, source))
     study, folder = read_study(path), path.parent
@@ -238,7 +239,7 @@ def _open(
     name = folder.resolve().name if path.stem == "study" else path.stem
     if not study.data.files:
         return name, None, study, folder
-    return name, prepared(read_table(study.data, folder, notes), study, folder), study, folder
+    return name, read_table(study.data, folder, notes), study, folder
 
 
 def _from_frame(frame: pd.DataFrame, name: str, notes: Notes) -> Table:

@@ -9,8 +9,10 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Dimension, Roles
+from fitkit.data.doubts import Notes
 
 MOST_STIMULI = 256  # for one learner
+SLIPS = 0.02  # the share of lessons that may go against their stimulus's usual category, as typing slips
 MOST = 0.8  # of the learners must have their condition's structure; the rest may have left early
 
 
@@ -22,16 +24,24 @@ class Role(NamedTuple):
     pairs: bytes  # counts of the pairs of stimuli that differ on it, by distance and by likeness of category
 
 
-def roles_of(data: Dataset) -> list[tuple[Role, ...]] | None:
-    """For each learner.
+def _has_roles(data: Dataset) -> bool:
+    return all(x.levels for x in data.dimensions) and data.lacking is None
 
-    It is None unless the stimuli are nominal, and each has one category for a learner.
-    """
-    if not all(x.levels for x in data.dimensions) or data.lacking is not None:
-        return None
-    taught = np.unique(data.sequences.lessons[["learner", "stimulus", "category"]].to_numpy(), axis=0)
+
+def _usual_lessons(data: Dataset) -> tuple[Array, float]:
+    """Rows of learner, stimulus and its commonest category, and the share of lessons that had another."""
+    times = data.sequences.lessons.groupby(["learner", "stimulus", "category"], as_index=False)[
+        ["times"]
+    ].sum()
+    usual = times.sort_values("times", kind="stable").drop_duplicates(["learner", "stimulus"], keep="last")
+    others = 1 - usual["times"].sum() / times["times"].sum()
+    return usual.sort_index().drop(columns="times").to_numpy(), float(others)
+
+
+def _roles_of(data: Dataset, taught: Array) -> list[tuple[Role, ...]] | None:
+    """For each learner. It is None if there are too many stimuli."""
     each = np.split(taught[:, 1:], np.flatnonzero(np.diff(taught[:, 0])) + 1)
-    if any(len(x) > MOST_STIMULI or not np.diff(x[:, 0]).all() for x in each):
+    if any(len(x) > MOST_STIMULI for x in each):
         return None
 
     @cache
@@ -57,19 +67,26 @@ def _roles(stimuli: Array, category: Array) -> tuple[Role, ...]:
 
 def irrelevant_dimensions(data: Dataset) -> dict[str, list[str]]:
     """For each condition in which everyone agrees about them."""
-    roles, found = roles_of(data), {}
-    for c, condition in enumerate(data.conditions if roles else ()):
-        assert roles
+    if not _has_roles(data):
+        return {}
+    taught, others = _usual_lessons(data)
+    roles, found = _roles_of(data, taught), dict[str, list[str]]()
+    if not roles or others > SLIPS:
+        return found
+    for c, condition in enumerate(data.conditions):
         own = {tuple(x.irrelevant for x in roles[i]) for i in np.flatnonzero(data.condition == c)}
         if len(own) == 1:
             found[condition] = [name for name, x in zip(data.dimension_names, own.pop(), strict=True) if x]
     return found
 
 
-def by_role(data: Dataset) -> Dataset:
+def by_role(data: Dataset, notes: Notes) -> Dataset:
     """With each learner's dimensions in order of role, if that makes a condition's people agree."""
     alike = len({len(x.levels) for x in data.dimensions}) == 1 and not data.cues
-    roles = roles_of(data) if alike and data.study.stimuli.roles else None
+    if not (alike and data.study.stimuli.roles and _has_roles(data)):
+        return data
+    taught, others = _usual_lessons(data)
+    roles = _roles_of(data, taught)
     if not roles:
         return data
     usual = {
@@ -80,6 +97,15 @@ def by_role(data: Dataset) -> Dataset:
     whole = [i for i, c in enumerate(data.condition) if tuple(sorted(roles[i])) == structure[c]]
     counterbalanced = len({(data.condition[i], roles[i]) for i in whole}) > len(structure)
     if not counterbalanced or len(whole) < MOST * len(roles):
+        return data
+    if others > SLIPS:
+        if data.has_viewing:
+            notes.append(
+                f"People seem to have had one structure on different dimensions, but {others:.0%} of lessons "
+                "go against their stimulus's usual category. So the dimensions are not put in order of role, "
+                "and mean viewing may mix relevant looks with irrelevant ones. Make the counterbalancing "
+                "part of [columns] condition to keep them apart."
+            )
         return data
 
     order = np.array([sorted(range(len(own)), key=own.__getitem__) for own in roles])

@@ -70,7 +70,7 @@ class Columns(Section):
     """The header for each role, where it is not the role's own name. An empty one means 'not in the data'."""
 
     subject: Text | None = None
-    condition: Text | None = None
+    condition: Text | tuple[Text, ...] | None = None  # several columns may make it up
     session: Text | None = None
     block: Text | None = None
     trial: Text | None = None
@@ -113,6 +113,7 @@ class Stimuli(Section):
     nominal: Texts = ()
     numeric: Texts = ()
     cues: Texts = ()  # present or absent, and not one feature or another
+    slots: Texts = ()  # columns that name the cues which are present, in any order
     categories: Texts = ()  # their order, where it is not that of their first appearance
     table: str | None = None
     roles: bool = True  # false keeps the physical dimensions, even where they were counterbalanced

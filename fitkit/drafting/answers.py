@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.data.cells import NO, YES
 from fitkit.drafting.dimensions import find_stimuli
 from fitkit.drafting.names import hint, is_dimension, named
 from fitkit.drafting.reading import Candidate, Reading
@@ -84,6 +85,10 @@ def _ranked_pairs(values: Values, free: tuple[str, ...]) -> list[Pair]:
     rough = sorted(((_rough_score(values, *pair), pair) for pair in permutations(labels, 2)), reverse=True)
     found = [_judged(values, free, *pair, score) for score, pair in rough[:MOST_PAIRS] if score > 0]
     pairs = [pair for pair in found if pair]
+    # Where people only watched in training, their answers stand on the rows without a category.
+    for taught in (values[x] for x in named(labels, "category") if not values[x].is_full):
+        at_test = [x for x in labels if values[x].labels.among(taught.values)[~taught.filled].mean() > 0.5]
+        pairs += [Pair(1, taught.header, x, "", True, True, False) for x in at_test]
     # With an accuracy that no pair explains, one of the two is enough.
     labels = [x for x in labels if all(x != pair.correct for pair in pairs)]
     for correct in [x for x in named(labels, "correct", 0.5) if values[x].yes_or_no][:1]:
@@ -149,9 +154,8 @@ def _judged(
     right = _usual(values[category], values[response])
     accuracies = [x for x in others if values[x].rate and values[x].yes_or_no and not is_dimension(x)]
     agreeing = [x for x in accuracies if values[x].yes.mean() > 0.55 or hint(x, "correct")]
-    agreeing = [
-        x for x in agreeing if values.settles(pair, x) and not any(values.settles([y], x) for y in pair)
-    ]
+    agreeing = [x for x in agreeing if values.on(values[x].labels.among(YES | NO)).settles(pair, x)]
+    agreeing = [x for x in agreeing if not any(values.settles([y], x) for y in pair)]
     correct = max(agreeing, key=lambda x: hint(x, "correct"), default="")
     contradicted = not correct and bool(named(accuracies, "correct"))
 
@@ -175,6 +179,9 @@ def _judged(
     sure_of_response = named_response or (sure_of_category and (learned or bool(correct)))
     sure_of_response |= shared and named_category and hint(response, "response") > 0
     score += 2 * (fixed - predictable) + (fixed > SETTLED) + bool(shown) + bool(correct) - contradicted
+    # A column that was copied from another trial lacks some rows, and one that never errs is the right key.
+    never_errs = np.median(np.bincount(values.person, ~right)[np.unique(values.person)]) == 0
+    score = 0 if never_errs else score + everything[response].filled[everything[category].filled].mean()
     return Pair(score, category, response, correct, sure_of_category, sure_of_response, bool(shown))
 
 

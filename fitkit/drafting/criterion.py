@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fitkit.arrays import Array
 from fitkit.data.checks.criterion import check_criterion, endings
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import Doubt
@@ -14,39 +13,42 @@ from fitkit.data.tables.table import Table
 from fitkit.drafting.draft import Draft, Question
 from fitkit.errors import counted
 
-SHORTEST_CRITERION = 6  # trials
+SHORTEST, LONGEST = 6, 120  # trials in a window
+MOST = 0.9  # of those who stopped early must have met it; the rest may have left
 
 
 def choose_criterion(data: Dataset, table: Table, draft: Draft) -> None:
-    """A run of correct trials, if it explains exactly where nearly everyone stopped."""
+    """An accuracy over a window of trials, if it explains exactly where nearly everyone stopped."""
     if not data.behaviour:
         return
-    rows = data.sequences
-    training = rows.block >= 0
-    lengths = np.bincount(rows.learner[training])
+    training = data.sequences.block >= 0
+    lengths = np.bincount(data.sequences.learner[training])
     early = lengths < pd.Series(lengths).groupby(data.condition).transform("max").to_numpy()
     if not early.any():
         return
-    answers = np.split(data.behaviour.wrong[training], lengths.cumsum()[:-1])
-    final = np.array([_final_run(wrong) for wrong in answers])
-    for run in np.unique(final[early & (final >= SHORTEST_CRITERION)]).tolist():
-        every = int(np.gcd.reduce(lengths[early & (final >= run)]))
-        window = run - run % every
-        if window < SHORTEST_CRITERION:
+    errors, ends = np.append(0, np.cumsum(data.behaviour.wrong[training] == 1)), lengths.cumsum()
+    fitting = []
+    for window in range(SHORTEST, min(int(np.median(lengths[early])), LONGEST) + 1):
+        last = np.where(lengths >= window, errors[ends] - errors[(ends - window).clip(0)], window)
+        allowed = int(np.quantile(last[early], MOST, method="higher"))
+        every = int(np.gcd.reduce(lengths[early & (last <= allowed)]))
+        if allowed > window / 3 or (window % every and allowed == 0):
             continue
-        study = data.study.model_copy(update={"criterion": Criterion(window=window, every=every)})
-        ended = endings(replace(data, study=study))
-        met = (ended.window[early] >= 0).sum()
-        if not ended.went_on.any() and met >= max(0.9 * early.sum(), 3):
-            reason = f"{met} of the {early.sum()} early stops came after this many right in a row"
-            draft.set("criterion.window", window, reason, sure=False)
-            draft.set("criterion.every", every, "they all stopped at a multiple of this")
-            _ask_for_limit(data, table, draft)
-            return
-    draft.remarks.append(
-        f"{counted(int(early.sum()), 'learner')} had fewer trials than others, and no run of correct answers "
-        "explains it. If a criterion stopped them, declare it under [criterion]."
-    )
+        rule = Criterion(window=window, every=every, accuracy=(100 * (window - allowed) // window) / 100)
+        ended = endings(replace(data, study=data.study.model_copy(update={"criterion": rule})))
+        if not ended.went_on.any() and (ended.window[early] >= 0).sum() >= max(MOST * early.sum(), 3):
+            fitting.append(rule)
+    if not fitting:
+        draft.remarks.append(
+            f"{counted(int(early.sum()), 'learner')} had fewer trials than others, and no level of accuracy "
+            "explains it. If a criterion stopped them, declare it under [criterion]."
+        )
+        return
+    # Several rules may fit, and then the plainest is taken: no errors, or else a round percentage.
+    rule = min(fitting, key=lambda x: (x.accuracy < 1, round(100 * x.accuracy) % 5 > 0, x.window % 2))
+    for key in ("window", "accuracy", "every"):
+        draft.set(f"criterion.{key}", getattr(rule, key), "it explains where people stopped", sure=False)
+    _ask_for_limit(data, table, draft)
 
 
 def _ask_for_limit(data: Dataset, table: Table, draft: Draft) -> None:
@@ -57,8 +59,3 @@ def _ask_for_limit(data: Dataset, table: Table, draft: Draft) -> None:
         slowest = int(data.sequences.block.max()) + 1
         text = f"How many blocks were people allowed? The slowest met the criterion in block {slowest}."
         draft.set("criterion.max_blocks", draft.ask(Question("criterion.max_blocks", text, slowest)))
-
-
-def _final_run(wrong: Array) -> int:
-    """The number of trials since the last that was wrong or unanswered."""
-    return int(np.cumprod(wrong[::-1] == 0).sum())

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.data.cells import words
-from fitkit.data.checks.expectations import repeats
+from fitkit.data.checks.answered import repeats
 from fitkit.data.trials.codes import split_codes, without_file_names
 from fitkit.data.trials.stimuli import conventional_dimensions
 from fitkit.drafting.draft import Question
@@ -48,7 +48,7 @@ def find_stimuli(values: Values, free: Sequence[str], category: str, response: s
     names += [x for x in pool if x not in names and _names_stimuli(values, x, pool)]
     pool = [x for x in pool if x not in names]
     pool = [x for i, x in enumerate(pool) if not any(_rescales(values[x], values[y]) for y in pool[:i])]
-    if not pool:
+    if not pool or (names and _is_code(values[names[0]].values) and not values.settles(pool, names[0])):
         return Stimuli([], names[0] if names else "", sure=False)
 
     kinds = [_kind(values[x]) for x in pool]
@@ -170,10 +170,10 @@ def shown_stimuli(reading: Reading) -> Stimuli:
     """What the rows with both a category and an answer say of the stimuli."""
     values, roles = reading.values.sample, reading.roles
     rows = values.answered(roles["category"], roles["response"] or roles["correct"])
+    if not rows.any():  # as where people only watched in training
+        rows = values.answered(roles["category"], "")
     free = [*reading.free(), *filter(None, [roles.get("stimulus")])]
-    found = find_stimuli(
-        values.on(rows) if rows.any() else values, free, roles["category"], roles["response"]
-    )
+    found = find_stimuli(values.on(rows), free, roles["category"], roles["response"])
     return found._replace(name=roles.get("stimulus", found.name))
 
 
@@ -187,7 +187,7 @@ def choose_stimuli(reading: Reading) -> None:
         others = [x for x in reading.free() if values[x].rate and not values[x].counts]
         text = "Which columns describe the stimulus?"
         names = draft.ask(Question("stimuli.dimensions", text, names, values.choices([*names, *others])))
-    if names:
+    if names and (names != [key] or values[key].numeric):
         by_name = all(map(is_dimension, names))
         draft.set(
             "stimuli.dimensions", names, "" if by_name else "they vary, and are no outcome", sure=by_name

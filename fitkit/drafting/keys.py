@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.cells import NO_ANSWER
+from fitkit.data.cells import MISSING, NO_ANSWER
 from fitkit.drafting.draft import Question
 from fitkit.drafting.names import KEY_MAPS, mentions
 from fitkit.drafting.reading import Reading
@@ -31,7 +31,9 @@ def choose_keys(reading: Reading) -> None:
 
     sizes = dict(zip(pressed.labels.names, np.bincount(pressed.labels.codes).tolist(), strict=False))
     strays = [x for x in pressed.values if x not in known]
-    missing = [x for x in strays if NO_ANSWER.search(x) or sizes[x] < 0.02 * len(rows)]
+    missing = [
+        x for x in strays if NO_ANSWER.search(x) or x.casefold() in MISSING or sizes[x] < 0.02 * len(rows)
+    ]
     common = [x for x in strays if x not in missing]
     if common:
         text = (

@@ -67,11 +67,15 @@ def join_side_tables(reading: Reading) -> None:
 def _joined(reading: Reading, group: Group) -> bool:
     table, values, settings = group.table, reading.values, reading.draft.settings
     subject = reading.roles["subject"] or "subject"
-    if subject in table:
-        if len(table.labels(subject).names) < len(table) or "data.participant_table" in settings:
-            return False
+    ids = [x.header for x in group.values.columns.values() if len(x.values) == len(table)]
+    ids = [x for x in ids if hint(x, "subject") or group.values[x].vocabulary == values[subject].vocabulary]
+    if ids and "data.participant_table" not in settings:
+        if subject not in table:
+            reading.draft.set("data.participant_id", ids[0], "it lists the subjects", sure=False)
         reading.change("data.participant_table", group.files, "it has one row for each subject")
         return True
+    if subject in table:
+        return False
     trials = named(values.headers, "trial")
     if trials and not named(values.headers, "category") and ("data.wide" in settings or trials[0] in table):
         reading.assign("trial", trials[0])

@@ -12,12 +12,12 @@ from fitkit.data.cells import words
 # For each role, its usual names with the likeliest first. After the bar come names that are ambiguous.
 NAMES = {
     "subject": "subject participant participantprivate participantpublic subj sub pp ppt ppn pid person "
-    "sid vp ptcp worker prolificpid observer recordingsession sujet sujeto proband teilnehmer "
+    "sid sbj prt vp ptcp worker prolificpid observer recordingsession sujet sujeto proband teilnehmer "
     "participante | id s",
     "condition": "condition cond structure shjtype problemtype problem type group grp bedingung gruppe "
     "condición conditie groupe grupo |",
-    "session": "session sess day sitzung sesión sessie |",
-    "block": "block blk blocks epoch bloc bloque blok thisrepn repeatcycle |",
+    "session": "session sess day sitzung sesión sessie run |",
+    "block": "block blk blocks epoch bloc bloque blok thisrepn repeatcycle run |",
     "trial": "trial trialtotal trl trials trialinblock thistrialn durchgang essai ensayo |",
     "correct": "correct acc accuracy corr iscorrect wascorrect respcorr respacc responsecorrect hit korrekt "
     "richtig correcto | score outcome feedback fb ok",
@@ -46,6 +46,7 @@ NOT_TRIALS = (
     r"practi[cs]e|prac|instructions?|instr|fixation|welcome|consent|debrief\w*|break|warmup|iti|demo|preload|"
     r"übung|uebung|práctica|oefen\w*"
 )
+OTHER_TRIALS = r"next|prev|previous|last|lag|lagged"
 VIEWING = r"view|viewing|dwell|gaze|look|looking|looktime|dwelltime|fixdur|aoi|roi"
 ELSEWHERE = r"none|outside|other|background|blank|center|centre|cross|fixation|feedback|off|offscreen"
 PHASES = r"phase|stage|part|task|mode"
@@ -60,7 +61,7 @@ MEASURED = (
     rf"{VIEWING}|rt|ms|times?|timestamp|latency|duration|onset|offset|started|stopped|date|elapsed|this|"
     r"index|order|\w*view\w*|look\w*|fix\w*|pupil|feedback|phase|session|confidence|rating|points|reward|list|cycle|"
     r"\w*zeit|dauer|temps|tiempo|tijd|"
-    r"sample|running|procedure|c?resp|response|acc|accuracy|corr|correct|keys|mouse|prev|previous|iti|isi|row"
+    rf"sample|running|procedure|c?resp|response|acc|accuracy|corr|correct|keys|mouse|{OTHER_TRIALS}|iti|isi|row"
 )
 
 
@@ -70,7 +71,7 @@ def hint(header: str, role: str) -> float:
     usual, shared = (part.split() for part in NAMES[role].split("|"))
     whole, last = " ".join(words(header)), " ".join(words(header.rpartition(".")[2]))  # as in key_resp.corr
     spellings = {x.replace(" ", "") for x in (whole, re.sub(AFFIXES, "", whole), last)}
-    if mentions(header, NOT_TRIALS) and role not in ("area", "duration"):
+    if mentions(header, f"{NOT_TRIALS}|{OTHER_TRIALS}") and role not in ("area", "duration"):
         return 0
     if ranks := [i for i, name in enumerate(usual) if name in spellings]:
         return 1 + 0.1 / (1 + ranks[0]) + 0.1 * (header.casefold() == role)

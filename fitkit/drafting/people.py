@@ -43,7 +43,9 @@ def _as_subject(reading: Reading, column: Column) -> Candidate | None:
     in_one_stretch = np.count_nonzero(np.diff(column.codes[column.filled])) + 1 == people
     shares = rows[rows > 0]
     like_shares = people > 4 and shares.min() > 0.8 * shares.max()
-    if not (in_one_stretch or like_shares) or _variety(reading.values.by(header)) < 3:
+    if not (in_one_stretch or like_shares) or (
+        _variety(reading.values.by(header)) < 3 and not hint(header, "subject")
+    ):
         return None
     # Ids that are mixed up in the table may as well be trial numbers, so they come after ids in stretches.
     score = 2 * in_one_stretch + hint(header, "subject") + np.log10(people) / 4

@@ -9,6 +9,7 @@ from fitkit.drafting.dimensions import shown_stimuli
 from fitkit.drafting.draft import Question
 from fitkit.drafting.names import NOT_TRIALS, PHASES, TESTS, hint, mentions, named
 from fitkit.drafting.reading import Candidate, Reading, Rule
+from fitkit.drafting.sources import FEWEST_TRIALS
 from fitkit.drafting.values import MANY, Column
 from fitkit.errors import counted, listed
 
@@ -21,32 +22,20 @@ def merge_loops(reading: Reading) -> None:
     values, response, shown = reading.values, reading.roles["response"], shown_stimuli(reading).columns
     if not (response and shown):
         return
-    first, merged = values[response], [response]
-    for other in (values[x] for x in named(reading.free(), "response")):
-        if (
-            (other.filled & first.filled).any()
-            or not other.varies
-            or other.filled.sum() < 0.05 * first.filled.sum()
-        ):
+    first, merged, category = values[response], [response], reading.roles["category"]
+    for other in (values[x] for x in reading.free()):
+        rows = other.filled
+        if (rows & first.filled).any() or not (other.varies and first.shares_labels(other)):
             continue
-        is_test = mentions(other.header, TESTS)
-        if first.shares_labels(other) and values[shown[0]].filled[other.filled].all():
-            merged.append(other.header)
-            if is_test:
-                # A column of the first loop alone also marks the test trials that got no answer.
-                own = [x for x in values.columns.values() if x.filled[first.filled].all() and x is not first]
-                blanks = [{x.header: x.marks(other.filled)} for x in own if not x.filled[other.filled].any()]
-                reading.extend(
-                    "test", [*blanks, {other.header: other.values}][0], "the rows of the test loop"
-                )
+        is_correct_key = category and values.on(rows).settles([category], other.header)
+        if is_correct_key or hint(other.header, "category") >= 1 or not values[shown[0]].filled[rows].all():
             continue
-        problem = f"{response} and {other.header} hold the answers of two loops, with unlike stimuli or keys."
-        if not is_test:
-            choices = values.choices([response, other.header])
-            reading.draft.ask(
-                Question("columns.response", f"{problem} Which is to be read?", response, choices)
-            )
-        reading.draft.remarks.append(f"{problem} The rows of {other.header} are left out.")
+        merged.append(other.header)
+        if mentions(other.header, TESTS):
+            # A column of the first loop alone also marks the test trials that got no answer.
+            own = [x for x in values.columns.values() if x.filled[first.filled].all() and x is not first]
+            blanks = [{x.header: x.marks(rows)} for x in own if not x.filled[rows].any()]
+            reading.extend("test", [*blanks, {other.header: other.values}][0], "the rows of the test loop")
     if len(merged) > 1:
         reading.assign("response", "response")
         reading.change("data.merge", {"response": merged}, "each loop has a column of its own", sure=False)
@@ -73,8 +62,10 @@ def drop_other_rows(reading: Reading) -> None:
     if not (shown and answer):
         return
     trials, rule = values.answered(category, answer), Rule()
-    has_answer = trials | (values[answer].filled & values[answer].labels.among(values[answer].marks(trials)))
-    left = np.any([values[x].filled for x in shown], axis=0)
+    possible = [*values[answer].marks(trials), *(values[category].values if category else ())]
+    has_answer = values[answer].filled & values[answer].labels.among(possible)
+    has_stimulus = np.any([values[x].filled for x in shown], axis=0)
+    left = has_stimulus.copy()
     key = max((values[x] for x in shown), key=lambda x: x.filled.sum())
     if not left.all() and (key.filled == left).all():
         rule[key.header] = key.marks(~left)
@@ -97,7 +88,28 @@ def drop_other_rows(reading: Reading) -> None:
             if enough and not has_answer[own].any() and spare[own].mean() > 0.8:
                 rule.setdefault(column.header, []).append(column.labels.names[code])
                 left &= ~own
-    reading.drop(rule)
+    reading.drop(_unless_kept(reading, rule, has_answer, has_stimulus))
+
+
+def _unless_kept(reading: Reading, rule: Rule, has_answer: Array, has_stimulus: Array) -> Rule:
+    """Ask before rows that hold answers are left out. Those without a stimulus could not be read anyway."""
+    values, fewest = reading.values, FEWEST_TRIALS * len(np.unique(reading.values.person))
+    for other in (values[x] for x in named(reading.free(), "response", 0.5)):
+        elsewhere = other.filled & ~values[reading.roles["response"] or reading.roles["correct"]].filled
+        if elsewhere.sum() >= fewest / 2 and other.on(elsewhere).varies and len(other.values) <= MANY:
+            has_answer = has_answer | elsewhere
+    rows = {x: values[x].labels.among(marks) & has_answer for x, marks in rule.items()}
+    lost = np.any([*rows.values()], axis=0)
+    if not lost.any():
+        return rule
+    text = f"The draft would leave out {counted(int(lost.sum()), 'row')} with answers. Should it?"
+    choices = {f"yes, drop {rule}": rule, "no": {x: rule[x] for x in rule if not rows[x].any()}}
+    required = bool((lost & has_stimulus).any())
+    if not required:
+        reading.draft.remarks.append(
+            f"{lost.sum():,} rows with answers are left out, as they lack a stimulus."
+        )
+    return dict(reading.draft.ask(Question("data.drop", text, rule, choices, required=required)))
 
 
 def choose_tests(reading: Reading) -> None:

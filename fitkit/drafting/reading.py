@@ -110,8 +110,8 @@ class Reading:
         guess = self.draft.settings.get(f"columns.{role}")
         if why:
             text += f" {why}"
-        elif guess and guess.value and guess.reason:
-            text += f" The guess is {guess.value}: {guess.reason}."
+        elif guess and guess.value:
+            text += f" The guess is {guess.value}: {guess.reason or 'its header says so'}."
         likely = [x.header for x in self.ranked[role] if x.header in self.values.headers]
         others = [x for x in self.free() if len(self.values[x].values) > 1]
         choices = self.values.choices(likely) | {f'"" ({meaning_of_none})': ""} | self.values.choices(others)

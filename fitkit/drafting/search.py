@@ -12,11 +12,12 @@ from fitkit.data.trials.read import read_trials
 from fitkit.drafting import layout, people, phases
 from fitkit.drafting.answers import choose_answers
 from fitkit.drafting.dimensions import choose_stimuli
-from fitkit.drafting.draft import Draft
+from fitkit.drafting.draft import Draft, Question
 from fitkit.drafting.keys import choose_keys
+from fitkit.drafting.names import hint, named
 from fitkit.drafting.reading import Reading
 from fitkit.drafting.sources import Sources
-from fitkit.errors import InputError
+from fitkit.errors import InputError, listed
 
 CLOSE = 1.0  # scores that differ by less than this do not decide between two candidates
 MOST_RIVALS = 5  # each costs a load
@@ -29,6 +30,11 @@ SUSPECTS = {
     "interleaved-conditions": "condition",
     "feedback-is-accuracy": "feedback",
     "correct-disagrees": "correct",
+}
+# The settings that the loader may suggest, but that only the user can know. Each has its question.
+MENDS_TO_ASK = {
+    "data.order": "In which order were these run: {}?",
+    "data.unscored": "Few training trials have an answer. Was training observational, and are those stray?",
 }
 
 
@@ -50,6 +56,7 @@ def best_reading(sources: Sources, draft: Draft) -> Reading:
     if suspect and kept is first and kept.roles[suspect].casefold() != suspect:
         kept.doubt(suspect, why)
     _doubt_close_rivals(kept, draft)
+    _doubt_other_headers(kept)
     people.check_people(kept)
     return kept
 
@@ -62,6 +69,16 @@ def _doubt_close_rivals(kept: Reading, draft: Draft) -> None:
                 for differing in kept.ranked:
                     if rival.roles.get(differing, "") != kept.roles[differing]:
                         kept.doubt(differing)
+
+
+def _doubt_other_headers(kept: Reading) -> None:
+    """Ask where values chose one column for a role, while an unused one has the role's name."""
+    for role in ("subject", "category", "response"):
+        header, values = kept.roles.get(role), kept.values
+        others = [x for x in named(kept.free(), role, 0.5 if role == "subject" else 1) if values[x].is_full]
+        others = [x for x in others if header and hint(x, role) > hint(header, role) + 0.05]
+        if any(len(values[x].values) > 1 and not values.are_twins(x, str(header)) for x in others):
+            kept.doubt(role)
 
 
 def _rivals(reading: Reading) -> list[tuple[float, str, str]]:
@@ -90,11 +107,30 @@ def _tried(sources: Sources, draft: Draft, picks: Mapping[str, str]) -> Reading:
         phases.choose_tests(reading)
         people.ask_about_groups(reading)
         choose_stimuli(reading)
-        table, study = reading.table(), reading.draft.study()
-        reading.data = read_trials("draft", table, study, draft.path.parent)
-        excused = OF_BEHAVIOUR if reading.data.simulated else ()
-        doubts = (x for x in table.notes if isinstance(x, Doubt) and x.check not in excused)
-        reading.refusal = next(doubts, None)
+        _load(reading)
     except InputError as error:
         reading.refusal = error
     return reading
+
+
+def _load(reading: Reading) -> None:
+    """Load the reading, with the settings that the loader's doubts suggest. Each is tried once."""
+    draft, tried = reading.draft, set[str]()
+    while True:
+        try:
+            table = reading.table()
+            reading.data = read_trials("draft", table, draft.study(), draft.path.parent)
+            excused = OF_BEHAVIOUR if reading.data.simulated else ()
+            doubts = [x for x in table.notes if isinstance(x, Doubt) and x.check not in excused]
+        except Doubt as doubt:
+            doubts = [doubt]
+        mended = next((x for x in doubts if x.mend and x.check not in tried), None)
+        if not mended:
+            reading.refusal = next((x for x in doubts if x.stops == "load"), None)
+            return
+        tried.add(mended.check)
+        for name, value in mended.mend.items():
+            if name in MENDS_TO_ASK:
+                choices = {} if name == "data.order" else {"yes": value, "no": {}}
+                value = draft.ask(Question(name, MENDS_TO_ASK[name].format(listed(value)), value, choices))
+            draft.set(name, value, f"as the check {mended.check} suggests", sure=False)

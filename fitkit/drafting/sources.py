@@ -3,29 +3,37 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from fitkit.data.cells import as_text, fold
+from fitkit.data.cells import as_text, fold, words
 from fitkit.data.study import Files
-from fitkit.data.tables.files import find_files
+from fitkit.data.tables.files import PLACEHOLDER, crossed_parts, find_files
 from fitkit.data.tables.filters import filtered
 from fitkit.data.tables.formats import SUFFIXES, SeveralTables, read_grid
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_table
 from fitkit.drafting.draft import Draft, Question
-from fitkit.drafting.names import VIEWING, is_dimension, mentions, named
+from fitkit.drafting.names import VIEWING, hint, is_dimension, mentions, named
 from fitkit.drafting.values import Values
 from fitkit.errors import InputError, counted, listed
 
 FEWEST_TRIALS = 8  # that a person has
-SESSION = r"(?i)([-_ ](?:day|ses|sess|session)[-_ ]?)\d+$"  # at the end of a file's name
+# The columns that parts of files' names become, by the word before them.
+PARTS = {
+    "ses": "session",
+    "sess": "session",
+    "session": "session",
+    "day": "session",
+    "run": "run",
+    "task": "task",
+}
 
 
 def numberless(header: str) -> str:
@@ -49,6 +57,9 @@ class Group:
     @property
     def size(self) -> str:
         return f"{counted(len(self.table.files), 'file')}, {counted(len(self.table), 'row')}"
+
+    def named(self, role: str) -> list[str]:
+        return named(self.values.headers, role)
 
     def has(self, *roles: str, least: float = 1) -> bool:
         return any(named(self.table.headers.values(), role, least) for role in roles)
@@ -83,59 +94,70 @@ def expand(names: Sequence[str]) -> list[Path]:
 
 def sort_files(paths: Sequence[Path], draft: Draft) -> Sources | None:
     """None if nothing more can be worked out until a question about the files is answered."""
-    like = Files(sheet=draft.answers.get("data.sheet"))
+    like, folder = Files(sheet=draft.answers.get("data.sheet")), draft.path.parent
     alike, headless, errors = _alike(paths, like)
-    folder = draft.path.parent
     if not alike and not headless:
-        if not isinstance(errors[0], SeveralTables):
-            raise errors[0]
-        draft.set(
-            "data.files", _pattern([x.path for x in errors if isinstance(x, SeveralTables)], folder, "*")
-        )
-        sheets = errors[0].tables
+        error = next(iter(errors.values()))
+        if not isinstance(error, SeveralTables):
+            raise error
+        draft.set("data.files", _pattern([x for x in errors if isinstance(errors[x], SeveralTables)], folder))
+        sheets = error.tables
         draft.ask(Question("data.sheet", "Which table holds the trials?", sheets[0], {x: x for x in sheets}))
         return None
     if like.sheet:
         draft.set("data.sheet", like.sheet)
-    draft.remarks += [f"Left out a file that could not be read. {error}" for error in errors[:5]]
-    if errors[5:]:
-        draft.remarks.append(f"Left out {counted(len(errors[5:]), 'other file')} that could not be read.")
     if len(headless) > max(map(len, alike), default=0):
         first = next(iter(headless.values()))
         text = (
             f"There is no header, and the first row is {listed(first, 30)}. What are the columns' names? Use "
             "subject, block, trial, dim1, dim2, ..., category and response where they apply."
         )
-        draft.set("data.files", _pattern(list(headless), folder, "*"), counted(len(headless), "file"))
+        draft.set("data.files", _pattern(list(headless), folder), counted(len(headless), "file"))
         draft.set("data.header", draft.ask(Question("data.header", text, ["..."] * len(first))))
         if "data.header" not in draft.answers:
             return None
         alike, like = [list(headless)], like.model_copy(update={"header": draft.answers["data.header"]})
-    elif headless:
-        draft.remarks.append(f"Left out, because they have no header: {listed(headless)}.")
+    else:
+        errors |= {x: InputError(f"{x} has no header.") for x in headless}
+    if errors:
+        draft.remarks.append(f"Left out, because they could not be read: {listed(errors.values(), 5)}")
 
     groups = sorted((_group(own, folder, like) for own in alike), key=lambda x: -len(x.table))
     fixations = [x for x in groups if x.has("area", least=0.5) and x.has("duration", least=0.5)]
     with_answers = [x for x in groups if x.has("response", "correct", "n_correct") or x.wide_patterns()]
     main = max(groups, key=lambda x: (x in with_answers, x not in fixations, x.has("block")))
     looks = next((group for group in fixations if group is not main), None)
-    rivals = [x for x in with_answers if x not in (main, looks) and len(x.table) >= FEWEST_TRIALS]
-    rivals = [x for x in rivals if x.has("response") and any(x.values[y].rate for y in x.values.headers)]
-    if rivals and main.has("response"):
+    rivals = [x for x in groups if x not in (main, looks) and _holds_trials(x, main)]
+    choices = {f"{x.table.name} ({x.size})": tuple(x.table.files) for x in (main, *rivals)}
+    choices |= {f"{x} (unreadable)": (str(x),) for x in errors if _is_as_long_as_a_session(x, main)}
+    if len(choices) > 1:
         text = "Files with unlike columns seem to hold trials. Which of them are to be read, as one table?"
-        choices = {f"{x.table.name} ({x.size})": tuple(x.table.files) for x in (main, *rivals)}
-        taken = draft.ask(Question("data.files", text, [tuple(main.table.files)], choices))
+        guess = [tuple(x.table.files) for x in (main, *rivals) if x is main or x not in with_answers]
+        taken = draft.ask(Question("data.files", text, guess, choices)) or guess
         groups = [x for x in groups if x is not main and tuple(x.table.files) not in taken]
-        main = _group([Path(file) for files in taken or choices.values() for file in files], folder, like)
+        main = _group([Path(file) for files in taken for file in files], folder, like)
     draft.set("data.files", main.files, main.size)
     return Sources(main, looks, [group for group in groups if group is not main and group is not looks])
 
 
+def _holds_trials(group: Group, main: Group) -> bool:
+    """Whether it has answers, or people's rows with the main files' stimuli, as in observed training."""
+    varied = [x for x in group.values.headers if group.values[x].varies and not hint(x, "trial")]
+    if named(varied, "response") or named(varied, "correct"):
+        return main.has("response", "correct")
+    of_people = len(group.table.files) > 1 or any(group.values[x].rate < 0.3 for x in group.named("subject"))
+    return of_people and len(group.table) >= FEWEST_TRIALS and sum(x in main.table for x in varied) >= 2
+
+
+def _is_as_long_as_a_session(path: Path, main: Group) -> bool:
+    return path.suffix == Path(main.table.files[0]).suffix and path.read_bytes().count(b"\n") > FEWEST_TRIALS
+
+
 def _alike(
     paths: Sequence[Path], like: Files
-) -> tuple[list[list[Path]], dict[Path, list[str]], list[InputError]]:
+) -> tuple[list[list[Path]], dict[Path, list[str]], dict[Path, InputError]]:
     """The files grouped by their headers; the first row of each that has none; and why others failed."""
-    groups, headless, errors = list[tuple[Counter[str], list[Path]]](), {}, []
+    groups, headless, errors = list[tuple[Counter[str], list[Path]]](), {}, {}
     for path in paths:
         try:
             cells = read_grid(path, like).cells
@@ -147,7 +169,7 @@ def _alike(
                 if not len(filtered(Table.of(cells, str(path), []), {}, {}).columns):
                     raise InputError(f"{path} has no column with a header of its own.")
         except InputError as error:
-            errors.append(error)
+            errors[path] = error
             continue
         similar = [own for known, own in groups if _are_alike(known, headers)]
         if similar:
@@ -175,31 +197,42 @@ def _lacks_header(cells: pd.DataFrame) -> bool:
 
 def _group(paths: list[Path], folder: Path, like: Files) -> Group:
     table = read_table(like.model_copy(update={"files": tuple(map(str, paths))}), Path(), [])
-    headers = [x for x in named(table.headers.values(), "subject") if table.key(x) in table.columns]
     # Experiment programs write a default id into every file if nobody types one in.
-    has_ids = any(len(set(table.labels(x).names) - {""}) > 1 for x in headers)
-    files = _pattern(paths, folder, "*" if has_ids else "{subject}")
-    if "{subject}" in files:
+    has_ids = any(len(set(table.labels(x).names) - {""}) > 1 for x in Group("", table).named("subject"))
+    files = _pattern(paths, folder, "*" if has_ids else "{subject}", table.headers)
+    if isinstance(files, str) and PLACEHOLDER.search(files):
         table = read_table(like.model_copy(update={"files": (files,)}), folder, [])
-    return Group(files, table)
+    return Group(files, replace(table, pattern=(0,) * len(paths)))
 
 
-def _pattern(paths: list[Path], folder: Path, wild: str) -> str | list[str]:
-    """One pattern, if it finds just these files, since that also takes in people who are run later."""
+def _pattern(paths: list[Path], folder: Path, wild: str = "*", taken: Container[str] = ()) -> str | list[str]:
+    """One pattern, if it finds just these files, since that also takes in people who are run later.
+
+    `wild` stands for the person. Other parts of the names become columns, unless their header is `taken`.
+    """
     try:
         names = [Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix() for path in paths]
     except ValueError:  # on Windows, there is no relative path from one drive to another
         names = [path.resolve().as_posix() for path in paths]
     if len(names) == 1:
         return names[0]
-    start = os.path.commonprefix(names).rstrip("0123456789")  # noqa: RUF071
-    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")  # noqa: RUF071
-    marks = {found and found[1] for found in (re.search(SESSION, x.removesuffix(end)) for x in names)}
-    if wild == "{subject}" and len(marks) == 1 and None not in marks:
-        wild += f"{marks.pop()}{{session}}"
+    pattern, parts = "", crossed_parts(names) or [tuple(names)]
+    person = next(x for x in parts if len(set(x)) > 1)
+    for texts in parts:
+        start = os.path.commonprefix(texts).rstrip("0123456789")  # noqa: RUF071
+        end = os.path.commonprefix([x[len(start) :][::-1] for x in texts])[::-1].lstrip("0123456789")  # noqa: RUF071
+        column = PARTS.get(["", *words(pattern + start)][-1], "part")
+        if len(set(texts)) == 1:
+            pattern += texts[0]
+        elif texts == person:
+            pattern += start + wild + end
+        elif column in taken or f"{{{column}}}" in pattern:
+            pattern += "*"
+        else:
+            pattern += f"{start if start.casefold() in PARTS else ''}{{{column}}}"
     with suppress(InputError):
-        if {x.resolve() for x in find_files([start + wild + end], folder)} == {x.resolve() for x in paths}:
-            return start + wild + end
+        if {x.resolve() for x in find_files([pattern], folder)} == {x.resolve() for x in paths}:
+            return pattern
     return names
 
 

@@ -7,7 +7,7 @@ from fitkit.data.cells import fold
 from fitkit.data.design.phases import COLUMNS
 from fitkit.data.trials.stimuli import conventional_dimensions
 from fitkit.drafting.draft import Draft, Question
-from fitkit.drafting.names import named
+from fitkit.drafting.names import MEASURED, hint, mentions, named
 from fitkit.drafting.sources import Group, Sources, note_left_out
 
 
@@ -22,8 +22,18 @@ def read_as_summaries(sources: Sources, draft: Draft) -> bool:
     counts = "n_correct" in roles and not any(x.counts_by_one and len(x.values) > 9 for x in totals)
     means = [values[roles[x]] for x in of_curves if x in roles]
     curves = "subject" not in roles and any((x.numbers % 1 > 0).any() for x in means)
-    if sources.main.has("response", "category", "stimulus") or not (counts or curves):
+    varied = [
+        x for x in values.headers if values[x].varies and not hint(x, "trial") and not mentions(x, MEASURED)
+    ]
+    by_trial = not (counts or curves or varied) and sources.main.has("correct") and sources.main.has("block")
+    if sources.main.has("response", "category", "stimulus") or not (counts or curves or by_trial):
         return False
+    if by_trial:
+        draft.remarks.append("The rows give only the accuracy, and accuracy alone needs a design.")
+        found = {
+            x: named(values.headers, x, 0.5) for x in ("subject", "condition", "block", "trial", "correct")
+        }
+        roles, counts = {role: headers[0] for role, headers in found.items() if headers}, True
     for role, header in roles.items():
         if role not in (of_curves if counts else of_counts):
             draft.set(f"columns.{role}", header)

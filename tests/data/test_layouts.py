@@ -147,7 +147,6 @@ GUESSABLE = [
     jspsych,
     renamed,
     a_file_each,
-    other_rows,
     codes,
     codes_without_zeros,
     images,
@@ -159,7 +158,7 @@ GUESSABLE = [
 ]
 
 
-@pytest.mark.parametrize("layout", [*GUESSABLE, areas_by_person, correct_keys])
+@pytest.mark.parametrize("layout", [*GUESSABLE, other_rows, areas_by_person, correct_keys])
 def test_a_study_file_reads_the_layout(layout, trials):
     data = fitkit.load(layout(trials))
     without_areas = replace(data, behaviour=data.behaviour._replace(area=None))

@@ -390,9 +390,10 @@ def test_one_blank_cell_does_not_cost_a_column_its_role(header, cli):
     assert re.search(rf'(?m)^{header} = "({header}|FILL IN)', Path("study.toml").read_text("utf-8"))
 
 
-def test_a_reading_that_the_loader_refuses_gives_way_to_one_that_passes(cli):
+def test_it_asks_where_the_header_and_the_values_point_to_different_columns(cli):
     CLEAN.assign(response=CLEAN["category"], choice=CLEAN["response"]).to_csv("trials.csv", index=False)
-    assert "was refused: trials.csv: people are right from the start" in said_by(cli, "init trials.csv")
+    assert "Which column holds what people chose?" in said_by(cli, "init trials.csv")
+    answer("response", "choice")
     assert reading("study.toml") == reading(CLEAN)
 
 
@@ -429,7 +430,6 @@ ONE_MORE = CLEAN[CLEAN["subject"] == "p1"].assign(subject="p7")
         '{"subject": ',
         "1,2,3\n4,5,6\n",
         ONE_MORE.head(0).to_csv(index=False),
-        ONE_MORE.to_csv(index=False) + "1,2,3,4,5,6,7,8,9,10\n",
         PEOPLE + "p1,30\n",
         PEOPLE.replace("p6", "p9"),
         PEOPLE.replace("age", "block"),

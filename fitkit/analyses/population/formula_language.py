@@ -7,6 +7,7 @@ else's study file can do nothing but arithmetic on the predictors.
 import ast
 import re
 from collections.abc import Sequence
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,8 @@ def parsed(terms: str, headers: Sequence[str]) -> Any:
 
 
 def _in_patsys_spelling(terms: str, headers: Sequence[str]) -> str:
-    """R's ^ becomes **. A header such as `age.group`, or one in R's backticks, is put in patsy's Q()."""
-    odd = [x for x in headers if not x.isidentifier() and re.search(r"[^\W\d]", x)]
+    """R's ^ becomes **. A header such as `age.group` or `class`, or one in backticks, goes in Q()."""
+    odd = [x for x in headers if (iskeyword(x.lower()) or not x.isidentifier()) and re.search(r"[^\W\d]", x)]
     names = [rf"(?<![\w.]){re.escape(x)}(?![\w.])" for x in sorted(odd, key=len, reverse=True)]
     pattern = "|".join([r"""(?P<quoted>"[^"]*"|'[^']*')""", "`[^`]+`", *names, r"(?P<power>\^)"])
 

@@ -11,6 +11,7 @@ import patsy
 
 from fitkit.analyses.population.formula_language import ENVIRONMENT, columns_in, parsed, title_of
 from fitkit.arrays import Array
+from fitkit.data.cells import header_of
 from fitkit.data.dataset import Dataset
 from fitkit.data.doubts import Doubt
 from fitkit.data.trials.traits import trait
@@ -86,16 +87,19 @@ def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
     """A row for each learner, by subject, and a column for each predictor, with NaN for a missing value."""
     assert data.traits
     traits, subjects, table = data.traits, list(data.subjects), {}
-    condition = data.study.columns.condition or CONDITION
+    named = data.study.columns.condition
+    condition = header_of(named) or CONDITION
+    # Where the condition has several columns, one of them may itself be called so.
+    is_own_column = isinstance(named, tuple) and CONDITION in map(str.casefold, named)
     for name in names:
-        header = condition if name.casefold() == CONDITION else name
+        header = condition if name.casefold() == CONDITION and not is_own_column else name
         if header not in traits:
             constant = [traits.headers[key] for key in traits.columns]
             raise InputError(
                 f"--effect: {unknown('column', name, constant)} A predictor must be a column of the trials, "
                 "or of [data] participant_table, that is constant within a person's task."
             )
-        groups = traits.key(header) == traits.key(condition)
+        groups = name.casefold() == CONDITION or traits.key(header) == traits.key(condition)
         table[name] = trait(data, header, groups).set_axis(subjects)
         if table[name].isna().all():
             raise InputError(f"--effect: nobody has a value of {name}.")
@@ -106,7 +110,7 @@ def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
 
 def _doubt_lone_value(name: str, values: pd.Series) -> None:
     """A mistyped group, or a mark such as -999, would give one person an effect of their own."""
-    counts = values.groupby(values).apply(lambda own: own.index.nunique())  # of people
+    counts = values.groupby(values, observed=True).apply(lambda own: own.index.nunique())  # of people
     if values.dtype.kind != "f":
         lone = list(counts.index[counts == 1]) if counts.max() >= FEWEST_EACH else []
         what = "and for nobody else. If that is a slip, correct it"
@@ -132,6 +136,7 @@ def regressors(formulas: Sequence[str], table: pd.DataFrame) -> Regressors:
     """
     if not formulas:
         return Regressors([], [])
+    table = table.apply(lambda x: x.cat.remove_unused_categories() if x.dtype == "category" else x)
     matrix = _matrix(formulas, table)
     design, columns, by_variables = matrix.design_info, list[Column](), dict[frozenset[str], list[Any]]()
     means = np.asarray(matrix).mean(axis=0)

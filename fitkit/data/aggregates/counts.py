@@ -1,13 +1,18 @@
-"""A table with a row for each person and block, which counts their right answers."""
+"""A table with a row for each person and block, which counts their right answers.
+
+Trials that give only their accuracy are read here too, since they also need a design.
+"""
 
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.checks.criterion import check_criterion
+from fitkit.data.checks.gaps import check_gaps
 from fitkit.data.checks.reversed_keys import check_counts
 from fitkit.data.dataset import Behaviour, Dataset
 from fitkit.data.design.plans import read_items
@@ -15,19 +20,68 @@ from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
 from fitkit.data.trials.blocks import block_numbers, read_blocks, skipped
-from fitkit.data.trials.roster import read_roster
+from fitkit.data.trials.ordering import trial_order
+from fitkit.data.trials.read import labels_of
+from fitkit.data.trials.roster import Roster, read_roster
 from fitkit.data.trials.viewing import read_viewing
 from fitkit.errors import InputError
 
 
 def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
-    """Each count becomes trials of the design with that many errors, which are measured as any others."""
+    """The rows become trials of the design with as many errors, which are measured as any others."""
+    items = read_items(study, folder, table.notes)
+    roster = read_roster(table, study)
+    by_trial = not table.role("n_correct", study.columns) and table.role("correct", study.columns)
+    order, block, trials, wrong = (_single_trials if by_trial else _blocks)(table, study, roster)
+    table, learner = table.take(order), roster.learner[order]
+
+    lengths = np.bincount(learner, weights=trials).astype(int)
+    course_of = cache(items.training)
+    courses = [course_of(roster.conditions[c], n) for c, n in zip(roster.condition, lengths, strict=True)]
+    shown = items.dataset(name, study, roster.conditions, courses)
+    viewing, _ = read_viewing(table, study, items.listed.dimension_names, folder) or (None, None)
+    if viewing is not None:
+        viewing = (viewing / trials[:, None]).repeat(trials, axis=0)
+    data = replace(
+        shown,
+        sequences=replace(shown.sequences, block=block.repeat(trials)),
+        condition=roster.condition,
+        subjects=roster.subjects,
+        behaviour=Behaviour(wrong, np.full(len(wrong), -1), viewing),
+        labels=labels_of(table, study, order) if by_trial else None,
+    )
+    check_counts(data, table)
+    check_criterion(data, table)
+    return data
+
+
+class _Rows(NamedTuple):
+    """In the order in which they were run."""
+
+    order: Array  # where each stood in the table
+    block: Array
+    trials: Array  # that each row stands for
+    wrong: Array  # for each of all those trials
+
+
+def _single_trials(table: Table, study: Study, roster: Roster) -> _Rows:
+    """Trials that say only whether the answer was right."""
+    if not (table.role("block", study.columns) or study.data.block_size):
+        raise table.lacking("column 'block'", "Name it, or give the trials in a block ([data] block_size)")
+    no_tests = np.zeros(len(table), bool)
+    order = trial_order(table, study, roster.learner, no_tests)
+    table, learner = table.take(order), roster.learner[order]
+    block = read_blocks(table, study, learner, roster.person[learner], no_tests, order)
+    check_gaps(table, study, learner, ~no_tests)
+    right = table.yes_or_no(table.required("correct", study.columns), study.data.missing)
+    return _Rows(order, block, np.ones(len(table), int), 1 - right)
+
+
+def _blocks(table: Table, study: Study, roster: Roster) -> _Rows:
     if study.data.block_size:
         raise InputError(
             f"{table.name} holds counts for whole blocks, so [data] block_size cannot apply. Remove it."
         )
-    items = read_items(study, folder, table.notes)
-    roster = read_roster(table, study)
     training = np.ones(len(table), bool)
     number = block_numbers(table, study, roster.learner, training)
     table.refuse_repeats("subject and block", roster.learner, number)
@@ -51,27 +105,10 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         table.refuse(
             splits_a_block, "counts cannot show a criterion unless its `window` and `every` are whole blocks."
         )
-
-    lengths = np.bincount(learner, weights=trials).astype(int)
-    course_of = cache(items.training)
-    courses = [course_of(roster.conditions[c], n) for c, n in zip(roster.condition, lengths, strict=True)]
-    shown = items.dataset(name, study, roster.conditions, courses)
     block_start = trials.cumsum() - trials
     place_in_block = np.arange(trials.sum()) - block_start.repeat(trials)
     wrong = np.where(unrecorded.repeat(trials), np.nan, place_in_block >= correct.repeat(trials))
-    viewing, _ = read_viewing(table, study, items.listed.dimension_names, folder) or (None, None)
-    if viewing is not None:
-        viewing = (viewing / trials[:, None]).repeat(trials, axis=0)
-    data = replace(
-        shown,
-        sequences=replace(shown.sequences, block=block.repeat(trials)),
-        condition=roster.condition,
-        subjects=roster.subjects,
-        behaviour=Behaviour(wrong, np.full(len(wrong), -1), viewing),
-    )
-    check_counts(data, table)
-    check_criterion(data, table)
-    return data
+    return _Rows(order, block, trials, wrong)
 
 
 def _after_a_gap(learner: Array, block: Array, number: Array) -> Array:

@@ -11,6 +11,13 @@ from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
 
+def repeats(group: Array) -> tuple[Array, Array]:
+    """Each row that has an earlier one of its group, and the latest such row."""
+    order = np.argsort(group, kind="stable")
+    again = np.diff(group[order]) == 0
+    return order[1:][again], order[:-1][again]
+
+
 @dataclass(frozen=True)
 class Answered:
     """The training trials that have an answer, learner after learner."""

@@ -6,29 +6,27 @@ study can overrule. The thresholds leave room for probabilistic feedback, for re
 never learn.
 """
 
+import json
+import re
 from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.checks.answered import Answered
+from fitkit.data.checks.answered import Answered, repeats
 from fitkit.data.checks.copies import copies
 from fitkit.data.checks.reversed_keys import below_chance, swapped_labels
+from fitkit.data.checks.swapped import swapped_columns
 from fitkit.data.dataset import Behaviour, Dataset
 from fitkit.data.doubts import Findings
+from fitkit.data.tables.labels import combinations
 from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
 FEW_PAIRS = 12  # of trials with the same stimulus; fewer say nothing about a stimulus's category
+MANY_LEVELS = 8  # more than features commonly have
 COUNTERBALANCED = 0.25  # the share of stimuli whose category differs between people; noise rarely reaches it
-
-
-def repeats(group: Array) -> tuple[Array, Array]:
-    """Each row that has an earlier one of its group, and the latest such row."""
-    order = np.argsort(group, kind="stable")
-    again = np.diff(group[order]) == 0
-    return order[1:][again], order[:-1][again]
 
 
 def constancy(values: Array, pairs: tuple[Array, Array]) -> float:
@@ -56,7 +54,7 @@ def check_reading(data: Dataset, table: Table) -> None:
         *_feedback_is_accuracy(data, data.behaviour, table),
         *_two_rows(data, data.behaviour, table),
         *_constant_dimensions(data),
-        *_pooled_counterbalancing(data, data.behaviour),
+        *_names_as_dimension(data),
     ]
     trials = Answered.of(data, data.behaviour, table)
     if len(trials.row):
@@ -64,6 +62,7 @@ def check_reading(data: Dataset, table: Table) -> None:
         causes = (
             _rows_are_not_trials,
             _no_errors,
+            swapped_columns,
             _category_and_stimulus,
             _response_is_accuracy,
             below_chance,
@@ -73,7 +72,9 @@ def check_reading(data: Dataset, table: Table) -> None:
         doubts += _outcome_as_dimension(trials)
     doubts += [("copied-session", message) for message in copies(data, data.behaviour, table)]
     for check, message in doubts:
-        table.doubt(check, message)
+        practised = check == "no-errors" and trials.wrong.any()  # whose strategies can still be named
+        table.doubt(check, message, stops="learning" if practised else "load")
+    _doubt_pooled_counterbalancing(data, data.behaviour, table)
 
 
 def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:
@@ -124,22 +125,58 @@ def _constant_dimensions(data: Dataset) -> Findings:
         yield "constant-dimension", message
 
 
-def _pooled_counterbalancing(data: Dataset, behaviour: Behaviour) -> Findings:
+def _names_as_dimension(data: Dataset) -> Findings:
+    """No model can carry anything over between values that are only names, if each is met once."""
+    shown = data.sequences
+    for i, (name, levels) in enumerate(data.dimensions):
+        if len(levels) < MANY_LEVELS:
+            continue
+        met_again, _ = repeats(shown.learner * len(levels) + data.stimuli[shown.stimulus, i].astype(int))
+        if len(met_again) < len(shown.learner) / 10 or all(
+            re.search(r"\.[A-Za-z]\w{1,3}$", x) for x in levels
+        ):
+            message = (
+                f"{name} has {len(levels):,} values such as '{levels[0]}', which seem to name the stimuli "
+                f'and not to describe them. Set [columns] stimulus = "{name}", and join them to their '
+                "features with [stimuli] table. If they are codes, give [stimuli] dimensions a new name for "
+                "each place."
+            )
+            yield "ids-as-codes", message
+
+
+def _doubt_pooled_counterbalancing(data: Dataset, behaviour: Behaviour, table: Table) -> None:
     """Test choices are averaged over a condition, which needs a category to mean the same to everyone."""
     if not ((data.sequences.block < 0) & (behaviour.response >= 0)).any():
         return
     taught = data.sequences.lessons.groupby(["learner", "stimulus"])["category"].agg(["min", "max"])
     steady = taught[taught["min"] == taught["max"]].reset_index()
-    condition = data.condition[steady["learner"].to_numpy()]
-    differing = steady.groupby([condition, "stimulus"])["min"].nunique() > 1
-    if differing.groupby(level=0).mean().max() > COUNTERBALANCED:
-        message = (
-            "test choices would be pooled over people who were taught different categories for the same "
-            "stimuli, so they may cancel out. Make the counterbalancing part of [columns] condition, or map "
-            "each group's labels to common categories with [responses] keys and by. Fits to single people "
-            "pool nothing, and can go on."
+
+    def is_mixed(group: Array) -> bool:
+        differing = steady.groupby([group[steady["learner"].to_numpy()], "stimulus"])["min"].nunique() > 1
+        return bool(differing.groupby(level=0).mean().max() > COUNTERBALANCED)
+
+    if not is_mixed(data.condition):
+        return
+    assert data.traits
+    groups = {
+        x: data.traits.labels(x).codes for x in map(data.traits.headers.__getitem__, data.traits.columns)
+    }
+    groups = {x: combinations(data.condition, codes) for x, codes in groups.items()}
+    groups = {x: own for x, own in groups.items() if own.max() < len(own) / 2 and not is_mixed(own)}
+    advice, mend = "Make the counterbalancing part of [columns] condition", {}
+    if groups:
+        named = data.study.columns.condition
+        own = (
+            named if isinstance(named, tuple) else filter(None, [table.role("condition", data.study.columns)])
         )
-        yield "pooled-counterbalancing", message
+        mend["columns.condition"] = [*own, min(groups, key=lambda x: groups[x].max())]
+        advice = f"Set [columns] condition = {json.dumps(mend['columns.condition'], ensure_ascii=False)}"
+    message = (
+        "test choices would be pooled over people who were taught different categories for the same stimuli, "
+        f"so they may cancel out. {advice}, or map each group's labels to common categories with [responses] "
+        "keys and by. Fits to single people pool nothing, and can go on."
+    )
+    table.doubt("pooled-counterbalancing", message, mend=mend)
 
 
 def _rows_are_not_trials(trials: Answered) -> Findings:

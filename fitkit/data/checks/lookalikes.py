@@ -7,12 +7,14 @@ from unicodedata import normalize
 
 import numpy as np
 
+from fitkit.arrays import Array
 from fitkit.data.cells import plain, words
 from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
 MOST_LABELS = 1000  # with more than this, some are alike by chance
+MOST_STRAYS, COMMON = 2, 24  # rows with a label
 SHORTEST_WORD = 4  # shorter ones differ by a letter on purpose, as in "type II" and "type III"
 
 
@@ -35,6 +37,16 @@ def doubt_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.
             "lookalike-labels",
             f"in {header}, {listed(pairs, 5)}. They would count as different. If they are not, retype them.",
         )
+
+
+def doubt_strays(table: Table, header: str, labels: Labels, rows: Array) -> None:
+    """A label on only one or two of these rows, beside others that are all common, is probably a slip."""
+    counts = np.bincount(labels.codes[rows], minlength=len(labels.names))
+    stray, common = (counts > 0) & (counts <= MOST_STRAYS), counts[counts > MOST_STRAYS]
+    if stray.any() and len(common) and common.min() >= COMMON and stray.sum() <= len(common):
+        names = listed(f"'{labels.names[i]}'" for i in np.flatnonzero(stray))
+        message = f"{header} is {names}, which hardly any other row has. If that is a slip, retype it."
+        table.doubt("stray-label", message, rows & stray[labels.codes])
 
 
 def _bare(label: str) -> str:

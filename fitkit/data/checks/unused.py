@@ -11,11 +11,12 @@ SECTIONS = "data", "columns", "stimuli", "responses", "viewing", "design", "pool
 # For each kind of data, the sections that it has no use for, and the keys as "section.key".
 NOT_FOR = {
     "trials": "design sample columns.n_trials columns.n_correct columns.error columns.accuracy columns.n",
-    "counts": "responses sample design.blocks data.test columns.dim columns.trial columns.correct "
-    "columns.feedback columns.error columns.accuracy columns.n",
-    "curves": "responses data.test data.ids_restart columns.dim columns.session columns.correct "
-    "columns.feedback",
+    "counts": "responses sample design.blocks data.test data.unscored columns.dim columns.trial "
+    "columns.correct columns.feedback columns.error columns.accuracy columns.n",
+    "curves": "responses data.test data.unscored data.order data.ids_restart columns.dim columns.session "
+    "columns.correct columns.feedback",
     "design": "effect responses sample.individuals sample.backward sample.sampling data.sheet data.header "
+    "data.unscored data.order "
     "data.keep data.drop data.merge data.test data.missing data.fill data.combine data.wide "
     "data.ids_restart data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by "
     "viewing.blanks",
@@ -57,6 +58,8 @@ def _why_unused(section: str, key: str, data: Dataset, table: Table | None, kind
         name = "columns.dim"
     if name == "columns.condition":  # a design file may use this header too
         return None
+    if name in ("columns.trial", "columns.correct") and data.labels is not None:  # as for accuracy alone
+        return None
     if {section, name} & set(NOT_FOR[kind].split()):
         return KINDS[kind]
     if not data.by_item and (section == "pooled" or (section == "columns" and key in BY_ITEM)):
@@ -71,6 +74,8 @@ def _why_unused(section: str, key: str, data: Dataset, table: Table | None, kind
         return "it is only for columns of single people's viewing times"
     if name == "viewing.precision" and data.has_people and not data.has_viewing:
         return "there are no viewing times"
+    if name == "data.participant_id" and not study.data.participant_table:
+        return "[data] names no participant_table"
     if name == "responses.by" and not study.responses.keys:
         return "[responses] has no keys"
     return _lacks_a_column(name, study, table) if table and kind == "trials" else None

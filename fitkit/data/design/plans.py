@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from fitkit.data.catalogue import DESIGNS
-from fitkit.data.cells import fold
+from fitkit.data.cells import fold, header_of
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.data.design.items import Items
 from fitkit.data.design.phases import COLUMNS, ever_shown, read_phases
 from fitkit.data.doubts import Doubt, Notes
 from fitkit.data.study import Plan, Study
 from fitkit.data.study_file import read_study
-from fitkit.data.tables.reshaping import filled_down
+from fitkit.data.tables.reshaping import filled_down, with_one_condition
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file
 from fitkit.data.trials.categories import read_categories
@@ -73,7 +73,7 @@ def _says_test_trials(note: str | Doubt) -> bool:
 def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
     notes = table.notes
     # A design has the conventional columns, but may share the data's header for the condition.
-    condition = study.columns.condition
+    table, condition = with_one_condition(table, study.columns.condition), header_of(study.columns.condition)
     if not condition or condition not in table:
         condition = None
     # A table of stimuli is joined on their names, which a design may call items.
@@ -83,14 +83,14 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
     given = table
     # Papers print these only on the first of their rows.
     table = filled_down(table, [x for x in (condition or "condition", "phase") if x in table])
-    table, names = with_dimensions(ever_shown(table), own, folder)
-    _note_unused_columns(given, [*names, condition or "condition", study.pooled.by or ""])
+    table, names, declared = with_dimensions(ever_shown(table), own, folder)
+    _note_unused_columns(given, [*names, *declared.slots, condition or "condition", study.pooled.by or ""])
     before = len(notes)
     conditions = read_conditions(table, own)
     category, test = read_categories(table, own)
     notes[before:] = [note for note in notes[before:] if not _says_test_trials(note)]  # ordinary in a design
-    table, lacking = own_dimensions(table, names, study.stimuli, conditions.codes)
-    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
+    table, lacking = own_dimensions(table, names, declared, conditions.codes)
+    dimensions, stimuli, stimulus = read_stimuli(table, names, declared)
     doubt_two_valued(table, dimensions, study.stimuli)
     rows = Sequences(conditions.codes, -test.astype(int), np.arange(len(table)), stimulus, category.codes)
     once_each = Dataset(
@@ -103,7 +103,7 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
         rows,
         np.arange(len(conditions.names)),
         lacking=lacking,
-        cues=study.stimuli.cues_among(names),
+        cues=declared.cues_among(names),
     )
     phases = read_phases(table, conditions.codes, stimulus, test, study.data.block_size)
     shared = table.role("condition", own.columns) is None

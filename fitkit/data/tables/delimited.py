@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fitkit.data.limits import check_limit
@@ -16,6 +17,7 @@ from fitkit.errors import InputError, counted
 
 SAMPLE_ROWS = 100
 SAMPLE_CHARACTERS = 2_000_000
+E_PRIME_ROWS = 4  # E-DataAid's text export describes its columns in three rows above the header
 
 Rows = list[list[str]]
 
@@ -42,6 +44,8 @@ def read_delimited(text: str, path: Path, has_header: bool) -> tuple[Rows, pd.Da
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
         raise InputError(f'{path}: {cause}. Look there for a stray quote (").') from None
+    if not has_header and (cells.iloc[:, -1] == "").any():
+        cells = _with_none_past_ends(cells, text, delimiter, len(top))
     if has_header and cells.shape[1] > len(top[-1]):
         beyond = cells.iloc[:, len(top[-1]) :].ne("").any(axis=1)
         if beyond.any():
@@ -49,6 +53,14 @@ def read_delimited(text: str, path: Path, has_header: bool) -> tuple[Rows, pd.Da
             advice = f"Add the missing header, or put quotes around cells that contain '{delimiter}'."
             raise InputError(f"{path}, row {row}: more cells than there are headers. {advice}")
     return [*([line] for line in comments), *top[len(comments) :]], cells, delimiter
+
+
+def _with_none_past_ends(cells: pd.DataFrame, text: str, delimiter: str, skipped: int) -> pd.DataFrame:
+    """pandas gives a short row blank cells, which would hide that its other cells may have moved."""
+    with _cells_as_long_as(len(text)):
+        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        widths = np.array([len(row) for row in rows][skipped:])
+    return cells.where(np.arange(cells.shape[1]) < widths[:, None], None)
 
 
 def _without_comments(text: str) -> tuple[list[str], str]:
@@ -75,6 +87,8 @@ def rows_above_data(rows: Rows, path: Path, has_header: bool) -> int:
     typical = statistics.median_high(count for count in filled if count)
     if not has_header:  # the first trial may have a few blank cells, and must not pass for a title
         return next(i for i, count in enumerate(filled) if count > typical / 2)
+    if len(rows) > E_PRIME_ROWS and {"EXPNAME", "VARIABLE"} <= {*rows[1]}:
+        return E_PRIME_ROWS
     # R and pandas leave the header of their row numbers blank.
     return next(i + 1 for i, n in enumerate(filled) if n and n + (not rows[i][0].strip()) >= typical)
 

@@ -14,6 +14,7 @@ from fitkit.data.limits import check_limit
 from fitkit.errors import InputError
 
 WESTERN = "windows-1252"  # what Excel saves CSV files in, across Western Europe and the Americas
+CROSSED = 1.5  # so that a third of the files that a full crossing would have may be lacking
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -56,6 +57,21 @@ def _named_parts(pattern: str, path: Path) -> dict[str, str]:
     if not match:
         raise InputError(f"{path}: cannot find {{{names[0]}}} in this name from the pattern '{pattern}'.")
     return dict(zip(names, match.groups(), strict=True))
+
+
+def crossed_parts(files: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each part of the paths, with its text in every file, if a person seems to have several files.
+
+    The first part that varies then comes back with much the same others, as in p1_day1, p1_day2 and p2_day1.
+    Otherwise the list is empty. The marks between the parts count as parts too.
+    """
+    split = [re.split(r"([-_/\\. ])", file) for file in files]
+    if len(set(map(len, split))) > 1:
+        return []
+    parts = list(zip(*split, strict=True))
+    varying = [x for x in parts if len(set(x)) > 1]
+    others = set(zip(*(x for x in varying[1:] if x != varying[0]), strict=True))
+    return parts if len(others) > 1 and len(set(varying[0])) * len(others) <= CROSSED * len(files) else []
 
 
 def read_bytes(path: Path) -> bytes:

@@ -79,7 +79,6 @@ FOREIGN = (
 class SeveralTables(InputError):
     """A file holds several tables, and the study does not say which to read."""
 
-    path: Path
     tables: list[str]
 
 
@@ -109,6 +108,11 @@ def read_grid(path: Path, source: Files) -> Grid:
             advice = 'Save it as CSV or Excel, or name its encoding: [data] encoding = "utf-16-le".'
         raise InputError(f"{path} does not look like {source.encoding or 'plain'} text. {advice}")
     text, assumed = decode(data, path, source.encoding)
+    if text.startswith("*** Header Start ***"):
+        raise InputError(
+            f"{path} is E-Prime's log of a session, and not a table. Merge the .edat files in E-Merge, open "
+            "the result in E-DataAid, and export it as text (File > Export)."
+        )
     if suffix in JSON_FILES or re.match(r'\s*\[?\s*\{\s*"', text):
         grid = _from_frame(_json(text, path, source.sheet), path, source, "sheet")
     else:
@@ -176,7 +180,7 @@ def _headed(top: Rows, cells: pd.DataFrame, path: Path, source: Files, remarks: 
         below = "the data" if source.header else f"the header, which is row {len(top)}"
         remarks.append(f"skipped {counted(skipped, 'line')} above {below}")
     if source.header:
-        filled = len(cells.columns) - int(cells.ne("").any().to_numpy()[::-1].argmax())
+        filled = len(cells.columns) - int(cells.fillna("").ne("").any().to_numpy()[::-1].argmax())
         if not filled <= len(headers) <= len(cells.columns):
             raise InputError(
                 f"{path} has {counted(filled, 'column')}, but `header` in the study file names "
@@ -197,7 +201,7 @@ def _choose(tables: list[str], sheet: str | None, path: Path) -> str:
         error = SeveralTables(
             f'{path} has the tables {listed(tables)}. Choose one: [data] sheet = "{tables[0]}".'
         )
-        error.path, error.tables = path, tables
+        error.tables = tables
         raise error
     return sheet or tables[0]
 

@@ -1,6 +1,7 @@
 """Rows of one table looked up in another, such as a table of stimuli or of participants."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,7 @@ def joined(table: Table, lookup: Table, on: Sequence[str]) -> Table:
     for header in shared:
         _doubt_disagreement(table, lookup, header, rows)
     new_keys = [key for key in lookup.columns if key not in table.headers]
+    table = replace(table, levels=lookup.levels | table.levels)
     return table.with_columns({lookup.headers[key]: lookup.columns[key][rows] for key in new_keys})
 
 

@@ -4,13 +4,22 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from fitkit.data.cells import MISSING, fold
+from fitkit.data.doubts import raise_now
 from fitkit.data.study import Filter, Study
+from fitkit.data.tables.files import crossed_parts
 from fitkit.data.tables.filters import filtered
 from fitkit.data.tables.joins import joined
 from fitkit.data.tables.labels import combinations
-from fitkit.data.tables.reshaping import filled_down, lengthened, one_row_a_trial, with_merged_columns
+from fitkit.data.tables.reshaping import (
+    filled_down,
+    lengthened,
+    one_row_a_trial,
+    with_merged_columns,
+    with_one_condition,
+)
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file, with_file_as_subject
 
@@ -31,7 +40,7 @@ def kind_of(table: Table, study: Study) -> str:
         return "curves"
     if present & {"category", "response", "stimulus"}:
         return "trials"
-    if present & {"n_trials", "n_correct"}:
+    if present & {"n_trials", "n_correct"} or (study.design and {"subject", "correct"} <= present):
         return "counts"
     return "curves" if present & {"error", "accuracy"} and "subject" not in present else "trials"
 
@@ -53,16 +62,39 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
     keep_early, keep_late = _before_and_after_joins(data.keep, table, study)
     drop_early, drop_late = _before_and_after_joins(data.drop, table, study)
-    table = one_row_a_trial(filtered(table, keep_early, drop_early), study)
+    table = filtered(table, keep_early, drop_early)
+    if data.header:
+        _doubt_uneven_rows(table, study)
+    table = one_row_a_trial(with_one_condition(table, study.columns.condition), study)
     if data.participant_table:
         table = _with_participants(table, read_file(data.participant_table, folder, data, table.notes), study)
     if data.trial_table:
         table = _with_trial_order(table, read_file(data.trial_table, folder, data, table.notes), study)
-    return filtered(table, keep_late, drop_late)
+    table = filtered(table, keep_late, drop_late)
+    if isinstance(study.columns.condition, tuple):
+        for header in study.columns.condition:
+            table.cells(header)  # which names any that is lacking
+    return with_one_condition(table, study.columns.condition)
+
+
+def _doubt_uneven_rows(table: Table, study: Study) -> None:
+    """Without a header, each kind of row may have its own columns. Past a row's end, its cells are None."""
+    lacking = np.sum([pd.isna(cells) for cells in table.columns.values()], axis=0)
+    if np.ptp(lacking) == 0:
+        return
+    rows = lacking > lacking.min()
+    doubt = table.doubt(
+        "uneven-rows",
+        f"{rows.sum():,} of {len(table):,} rows are shorter than the others, so their cells may fall under "
+        "the wrong headers. If they are not trials, leave them out with [data] keep or drop. If each kind of "
+        "row has its own columns, reshape the files first, as the manual's page on your own data shows.",
+        rows,
+    )
+    raise_now(doubt, study.data.accept)
 
 
 def _doubt_files_as_people(table: Table) -> None:
-    """A column of ids may show that a file has several people, or that a person has several files."""
+    """The files' names, or a column of ids, may show that files and people do not go one to one."""
     for key in table.columns:
         if not ID_HEADER.fullmatch(key):
             continue
@@ -77,6 +109,14 @@ def _doubt_files_as_people(table: Table) -> None:
                 f"each file would be one subject, but the column {header} divides the rows in another way. "
                 f'If it tells people apart, set [columns] subject = "{header}".',
             )
+    if crossed_parts(table.files):
+        table.doubt(
+            "files-are-not-people",
+            "each file would be one subject, but the same part of their names comes back, so a person may "
+            "have "
+            'several. Mark the id in the pattern, as in files = "sub-{subject}_run-{run}.csv". If each file '
+            'is one person, say so: [columns] subject = "".',
+        )
 
 
 def _before_and_after_joins(rule: Filter, table: Table, study: Study) -> tuple[Filter, Filter]:
@@ -92,7 +132,14 @@ def _with_participants(table: Table, people: Table, study: Study) -> Table:
     person = [table.required("subject", study.columns)]
     if study.data.ids_restart:
         person.append(table.required("condition", study.columns))
-    return joined(table, people, person)
+    usual = [x for key, x in people.headers.items() if ID_HEADER.fullmatch(key) or key == "id"]
+    header = study.data.participant_id or (person[0] if person[0] in people or len(usual) != 1 else usual[0])
+    if header not in people and not study.data.participant_id:
+        raise people.lacking(f"column '{header}'", 'Name its column of ids ([data] participant_id = "...")')
+    ids = people.labels(header).text()
+    if not any(x.startswith("sub-") for x in table.labels(person[0]).names):  # as BIDS has them there
+        ids = np.array([x.removeprefix("sub-") for x in ids], object)
+    return joined(table, people.without([header]).with_columns({person[0]: ids}), person)
 
 
 def _with_trial_order(table: Table, order: Table, study: Study) -> Table:

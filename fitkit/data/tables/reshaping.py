@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING
+from fitkit.data.cells import MISSING, header_of
 from fitkit.data.study import Study
 from fitkit.data.tables.files import PLACEHOLDER
 from fitkit.data.tables.labels import Labels, combinations
@@ -27,6 +28,14 @@ def with_merged_columns(table: Table, rules: Mapping[str, Sequence[str]], missin
         cells = np.array([table.cells(header) for header in headers], dtype=object)
         added[name] = cells[np.argmin(emptiness, axis=0), np.arange(len(table))]
     return table.with_columns(added)
+
+
+def with_one_condition(table: Table, named: str | tuple[str, ...] | None) -> Table:
+    """With a column for a condition that several make up, as in 'hint 2', once the table has them all."""
+    if not (isinstance(named, tuple) and named and all(header in table for header in named)):
+        return table
+    labels = [table.filled(header).text() for header in named]
+    return table.with_columns({str(header_of(named)): reduce(lambda a, b: a + " " + b, labels)})
 
 
 def _emptiness(labels: Labels, missing: Sequence[str] = ()) -> Array:

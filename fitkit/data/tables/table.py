@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, parse_numbers
+from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, header_of, parse_numbers
 from fitkit.data.doubts import Doubt, Notes, Stops
 from fitkit.data.tables.labels import Labels, duplicated
 from fitkit.errors import InputError, counted, listed, unknown
@@ -49,6 +49,7 @@ class Table:
     faults: dict[str, str] = field(default_factory=dict)  # why a key of `headers` is not in `columns`
     decimal: str | None = None
     semicolons: bool = False
+    levels: dict[str, list[str]] = field(default_factory=dict)  # by key, in order, for a column of factors
     left_out: tuple[LeftOut, ...] = ()
     pattern: tuple[int, ...] = (0,)  # for each file, which entry of the study's `files` named it
 
@@ -71,7 +72,12 @@ class Table:
             if key not in columns
         }
         file = np.zeros(len(frame), int)
-        table = cls(columns, headers, [name], file, frame.index.to_numpy(), notes, faults)
+        levels = {
+            key: [as_text(x) for x in kind.categories]
+            for key, kind in zip(keys, frame.dtypes, strict=True)
+            if isinstance(kind, pd.CategoricalDtype)
+        }
+        table = cls(columns, headers, [name], file, frame.index.to_numpy(), notes, faults, levels=levels)
         empty = table._rows_of(dict.fromkeys(headers, ""))
         repeated = table._rows_of(headers)
         if repeated.any():
@@ -170,10 +176,12 @@ class Table:
         rows: Array | None = None,
         stops: Stops = "load",
         mend: Mapping[str, Any] | None = None,
-    ) -> None:
+    ) -> Doubt:
         """Note a reading that is probably wrong. The load then stops, unless the study accepts it."""
         place = self.name if rows is None else self.where(rows)
-        self.notes.append(Doubt(check, f"{place}: {message}", stops, mend))
+        doubt = Doubt(check, f"{place}: {message}", stops, mend)
+        self.notes.append(doubt)
+        return doubt
 
     def refuse(self, rows: Array, message: str, column: str | None = None) -> None:
         """Raise if any of the rows is marked, quoting what a column holds there."""
@@ -193,7 +201,7 @@ class Table:
 
         None if there is no such column, or if the study names "", which says that there is none.
         """
-        named: str | None = getattr(columns, role)
+        named: str | None = header_of(getattr(columns, role))
         if role == "subject" and named == "":  # each file is one person, whose name is put in this column
             named = None
         if named:
@@ -201,7 +209,7 @@ class Table:
         if named is not None or role not in self:
             return named or None
         # Labs call all sorts of columns feedback or correct, so any other use of one comes first.
-        if role in ("feedback", "correct") and any(x and fold(x) == role for _, x in columns):
+        if role in ("feedback", "correct") and any(fold(str(x)) == role for _, x in columns):
             return None
         if len(self._spellings(role)) > 1:
             raise InputError(self._which_spelling(role))

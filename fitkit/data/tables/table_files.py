@@ -86,4 +86,5 @@ def _stacked(tables: list[Table]) -> Table:
     file = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     row = np.concatenate([table.row for table in tables])
     left_out = tuple(x for table in tables for x in table.left_out)
-    return Table(columns, headers, [x.name for x in tables], file, row, notes, faults, left_out=left_out)
+    files, levels = [table.name for table in tables], tables[0].levels
+    return Table(columns, headers, files, file, row, notes, faults, levels=levels, left_out=left_out)

@@ -35,7 +35,12 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
     doubtful = marks & set(found.names)
     if doubtful and len(found.names) > 2:
         advice = "If it marks test trials, list it under [data] missing."
-        table.doubt("missing-or-label", f"'{listed(sorted(doubtful))}' is read as a category. {advice}")
+        response, rows = table.role("response", study.columns), labels.among(doubtful)
+        is_chosen = response and table.labels(response).among(doubtful)[rows].mean() > 0.25
+        mend = {} if is_chosen else {"data.missing": [*study.data.missing, *sorted(doubtful)]}
+        table.doubt(
+            "missing-or-label", f"'{listed(sorted(doubtful))}' is read as a category. {advice}", mend=mend
+        )
     doubt_lookalikes(table, header, found)
     codes = np.full(len(table), -1)
     codes[~blank] = found.codes

@@ -1,5 +1,6 @@
 """A table with one row a trial."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from fitkit.data.cells import match
 from fitkit.data.checks.criterion import check_criterion
 from fitkit.data.checks.expectations import check_reading
 from fitkit.data.checks.gaps import check_gaps
+from fitkit.data.checks.lookalikes import doubt_strays
 from fitkit.data.checks.unanswered import check_unanswered
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.limits import check_limit
@@ -29,14 +31,14 @@ from fitkit.data.trials.responses import (
 )
 from fitkit.data.trials.roster import doubt_interleaving, read_roster
 from fitkit.data.trials.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
-from fitkit.data.trials.traits import read_traits
+from fitkit.data.trials.traits import GLANCE, read_traits
 from fitkit.data.trials.viewing import read_viewing
 from fitkit.errors import InputError, listed
 
 
 def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple[Dataset, Table, Array]:
     """What people were shown; the table in trial order; and where each of its rows stood before."""
-    table, names = with_dimensions(table, study, folder)
+    table, names, declared = with_dimensions(table, study, folder)
     table = with_categories(table, study)
     roster = read_roster(table, study)
     doubt_interleaving(table, study, roster)
@@ -57,15 +59,16 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     ]
     codes = np.append(np.argsort(appearance), -1)[codes]
     categories = tuple(category.names[i] for i in appearance)
-    table, lacking = own_dimensions(table, names, study.stimuli, roster.condition[learner])
+    table, lacking = own_dimensions(table, names, declared, roster.condition[learner])
     if lacking is not None and not study.simulated:
         table.notes.append(
             f"{table.name}: a dimension that is blank throughout a condition is one that its stimuli lack: "
             f"{listed(f'{names[d]} in {roster.conditions[c]}' for c, d in np.argwhere(lacking))}."
         )
-    dimensions, stimuli, stimulus = read_stimuli(table, names, study.stimuli)
+    dimensions, stimuli, stimulus = read_stimuli(table, names, declared)
     if not study.simulated:  # the design that it came from has had this warning
         doubt_two_valued(table, dimensions, study.stimuli)
+        _doubt_strays(table, study, names, ~test)
     most = pd.Series(stimulus).groupby(learner).nunique().max()
     check_limit("distinct stimuli for one learner", most, table.name, "Check the subject and the dimensions.")
     block = read_blocks(table, study, learner, roster.person[learner], test, stimulus)
@@ -81,10 +84,19 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
         sequences,
         roster.condition,
         roster.subjects,
-        cues=study.stimuli.cues_among(names),
+        cues=declared.cues_among(names),
         lacking=lacking,
     )
     return shown, table, order
+
+
+def _doubt_strays(table: Table, study: Study, dimensions: Sequence[str], training: Array) -> None:
+    condition = table.role("condition", study.columns)
+    if condition:
+        doubt_strays(table, condition, table.labels(condition), np.ones(len(table), bool))
+    for header in (table.required("category", study.columns), *dimensions):
+        if len(pd.unique(table.cells(header)[:GLANCE])) < GLANCE / 10:  # measurements are all rare
+            doubt_strays(table, header, table.labels(header), training)
 
 
 def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
@@ -100,13 +112,13 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     viewing, area = read_viewing(table, study, shown.dimension_names, folder) or (None, None)
     traits = read_traits(table, study, shown.subjects, shown.sequences.learner)
     data = replace(shown, behaviour=Behaviour(wrong, response, viewing, area), traits=traits)
-    data = replace(by_role(data), labels=_labels(table, study, order))
+    data = replace(by_role(data, table.notes), labels=labels_of(table, study, order))
     check_reading(data, table)
     check_criterion(data, table)
     return data
 
 
-def _labels(table: Table, study: Study, order: Array) -> pd.DataFrame:
+def labels_of(table: Table, study: Study, order: Array) -> pd.DataFrame:
     """Each trial's session, block and number as the table gives them, indexed by its place there."""
     headers = {role: table.role(role, study.columns) for role in ("session", "block", "trial")}
     given = {role: header for role, header in headers.items() if header}

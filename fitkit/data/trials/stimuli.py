@@ -18,6 +18,7 @@ from fitkit.data.tables.joins import joined
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file
 from fitkit.data.trials.codes import decoded
+from fitkit.data.trials.slots import doubt_slots, with_cues
 from fitkit.errors import InputError, listed, unknown
 
 PRESENT, ABSENT = ("1", "present", "yes", "true", "x", "+"), ("0", "absent", "no", "false", "", "-")
@@ -44,16 +45,24 @@ def stimulus_header(lookup: Table, key: str) -> str:
     return next(header for header in (key, "stimulus", *lookup.headers.values()) if header in lookup)
 
 
-def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Sequence[str]]:
-    """The table with a column for each dimension, looked up or decoded if need be, and their names."""
+def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Sequence[str], Stimuli]:
+    """The table with a column for each dimension, their names, and what is declared of them.
+
+    They are looked up, decoded or taken from slots if need be.
+    """
     table = with_stimulus_table(table, study, folder)
     # The stimulus table may hold the columns that [columns] calls dim1, dim2, ..., so this comes second.
     renamed = {key: table.cells(header) for key, header in study.columns.numbered.items() if header}
     table = table.without(study.columns.numbered).with_columns(renamed)
     names = study.stimuli.dimensions or conventional_dimensions(table)
+    if study.stimuli.slots:
+        table, cues = with_cues(table, study)
+        others = [x for x in names if fold(x) not in map(fold, study.stimuli.slots)]
+        declared = study.stimuli.model_copy(update={"cues": (*study.stimuli.cues, *cues)})
+        return table, [*cues, *others], declared
     code = table.role("stimulus", study.columns)
     if code and not study.stimuli.table and not any(name in table for name in names):
-        return decoded(table, code, names)
+        return *decoded(table, code, names), study.stimuli
     if study.columns.stimulus and names and not study.stimuli.table:
         table.notes.append(
             f"[columns] stimulus has no effect, because the columns {listed(names)} give the dimensions. To "
@@ -61,8 +70,11 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
         )
     if not names:
         advice = "Name the stimulus dimensions in a study file ([stimuli] dimensions)"
+        if not (table.role("category", study.columns) or table.role("response", study.columns)):
+            advice += ". Accuracy alone needs a design that lists the stimuli ([design] file)"
         raise table.lacking("columns dim1, dim2, ...", advice)
-    return table, names
+    doubt_slots(table, study, names)
+    return table, names, study.stimuli
 
 
 def own_dimensions(

@@ -73,6 +73,10 @@ def trait(data: Dataset, header: str, as_groups: bool) -> pd.Series:
     """
     assert data.traits
     labels, settings = data.traits.labels(header), data.study.data
+    levels = data.traits.levels.get(data.traits.key(header))
+    if levels:  # a factor, whose first level is the one that the others are set against
+        groups = pd.Series(labels.text()).where(~labels.among(["", *settings.missing]))
+        return groups.astype(pd.CategoricalDtype(list(dict.fromkeys([*levels, *groups.dropna()]))))
     if as_groups:
         return _groups(labels, ~labels.among([""]))
     given = ~labels.among([*MISSING, *settings.missing])
