@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
-from fitkit.drafting.criterion import choose_criterion
 from fitkit.drafting.draft import Draft, Question
 from fitkit.drafting.preview import unused_columns
 from fitkit.drafting.search import best_reading
@@ -63,6 +62,4 @@ def _drafted(paths: Sequence[Path], draft: Draft) -> Drafted:
         return Drafted(draft)
     reading = best_reading(sources, draft)
     choose_viewing(reading)
-    if reading.data:
-        choose_criterion(reading.data, reading.sources.main.table, reading.draft)
     return Drafted(reading.draft, reading.data, unused_columns(reading))

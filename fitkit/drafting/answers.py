@@ -5,7 +5,6 @@ more so as people learn. A column of accuracy, if there is one, follows from the
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from fitkit.drafting.values import MANY, Column, Values, improvement
 
 MOST_PAIRS = 8  # that are judged in full
 SETTLED = 0.75  # how well a category with an unknown header must follow the stimulus
+BY_VALUES = "the category follows the stimulus, and the response the category"
 ALWAYS = 0.995  # people's answers never follow the stimulus this well
 
 
@@ -35,18 +35,14 @@ class Pair(NamedTuple):
     is_whole: bool  # whether its rows have a stimulus too
 
 
-def choose_answers(reading: Reading) -> None:
+def choose_answers(reading: Reading, pairs: list[Pair]) -> None:
     values = reading.values
-    pairs = ranked_pairs(values, reading.free())
     for role in ("category", "response"):
         candidates: list[Candidate] = []
         for pair in pairs:
             header = getattr(pair, role)
             if not any(_say_the_same(values.sample, header, x.header) for x in candidates):
-                by_values = header and hint(header, role) < 1
-                reason = (
-                    "the category follows the stimulus, and the response the category" if by_values else ""
-                )
+                reason = BY_VALUES if header and hint(header, role) < 1 else ""
                 candidates.append(Candidate(header, pair.score, getattr(pair, f"sure_of_{role}"), reason))
         header = reading.choose(role, candidates or [Candidate("", 0, sure=False)])
         pairs = [x for x in pairs if getattr(x, role) == header] or [
@@ -68,20 +64,12 @@ def _say_the_same(values: Values, a: str, b: str) -> bool:
     return a == b or bool(a and b and values.on(values[a].filled | values[b].filled).are_twins(a, b))
 
 
-def ranked_pairs(values: Values, free: Sequence[str]) -> list[Pair]:
-    counters = [x for role in ("session", "block", "trial") for x in named(free, role)]
-    return _ranked_pairs(values.sample, tuple(x for x in free if x not in counters))
-
-
-@lru_cache(maxsize=1)
-def _ranked_pairs(values: Values, free: tuple[str, ...]) -> list[Pair]:
+def ranked_pairs(reading: Reading) -> list[Pair]:
+    values = reading.values.sample
+    free = [x for x in reading.free() if all(hint(x, role) < 1 for role in ("session", "block", "trial"))]
     labels = [x for x in free if values[x].rate and not is_dimension(x)]
-    labels = [
-        x
-        for x in labels
-        if max(hint(x, "category"), hint(x, "response")) >= 1
-        or (values[x].varies and len(values[x].values) <= MANY)
-    ]
+    by_name = [*named(labels, "category"), *named(labels, "response")]
+    labels = [x for x in labels if x in by_name or (values[x].varies and len(values[x].values) <= MANY)]
     rough = sorted(((_rough_score(values, *pair), pair) for pair in permutations(labels, 2)), reverse=True)
     found = [_judged(values, free, *pair, score) for score, pair in rough[:MOST_PAIRS] if score > 0]
     pairs = [pair for pair in found if pair]
@@ -180,8 +168,10 @@ def _judged(
     sure_of_response |= shared and named_category and hint(response, "response") > 0
     score += 2 * (fixed - predictable) + (fixed > SETTLED) + bool(shown) + bool(correct) - contradicted
     # A column that was copied from another trial lacks some rows, and one that never errs is the right key.
+    given = everything[response]
+    alike = [everything[x] for x in others if everything[x].vocabulary == given.vocabulary]
     never_errs = np.median(np.bincount(values.person, ~right)[np.unique(values.person)]) == 0
-    score = 0 if never_errs else score + everything[response].filled[everything[category].filled].mean()
+    score = 0 if never_errs else score - 0.5 * any(x.filled.sum() > given.filled.sum() for x in alike)
     return Pair(score, category, response, correct, sure_of_category, sure_of_response, bool(shown))
 
 

@@ -5,27 +5,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fitkit.data.checks.criterion import check_criterion, endings
+from fitkit.data.checks.criterion import endings
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Doubt
 from fitkit.data.study import Criterion
-from fitkit.data.tables.table import Table
-from fitkit.drafting.draft import Draft, Question
+from fitkit.drafting.draft import Draft
 from fitkit.errors import counted
 
 SHORTEST, LONGEST = 6, 120  # trials in a window
 MOST = 0.9  # of those who stopped early must have met it; the rest may have left
 
 
-def choose_criterion(data: Dataset, table: Table, draft: Draft) -> None:
-    """An accuracy over a window of trials, if it explains exactly where nearly everyone stopped."""
-    if not data.behaviour:
-        return
+def choose_criterion(data: Dataset, draft: Draft) -> bool:
+    """Whether an accuracy over a window of trials explains exactly where nearly everyone stopped."""
+    assert data.behaviour
     training = data.sequences.block >= 0
     lengths = np.bincount(data.sequences.learner[training])
     early = lengths < pd.Series(lengths).groupby(data.condition).transform("max").to_numpy()
     if not early.any():
-        return
+        return False
     errors, ends = np.append(0, np.cumsum(data.behaviour.wrong[training] == 1)), lengths.cumsum()
     fitting = []
     for window in range(SHORTEST, min(int(np.median(lengths[early])), LONGEST) + 1):
@@ -43,19 +40,9 @@ def choose_criterion(data: Dataset, table: Table, draft: Draft) -> None:
             f"{counted(int(early.sum()), 'learner')} had fewer trials than others, and no level of accuracy "
             "explains it. If a criterion stopped them, declare it under [criterion]."
         )
-        return
+        return False
     # Several rules may fit, and then the plainest is taken: no errors, or else a round percentage.
     rule = min(fitting, key=lambda x: (x.accuracy < 1, round(100 * x.accuracy) % 5 > 0, x.window % 2))
     for key in ("window", "accuracy", "every"):
         draft.set(f"criterion.{key}", getattr(rule, key), "it explains where people stopped", sure=False)
-    _ask_for_limit(data, table, draft)
-
-
-def _ask_for_limit(data: Dataset, table: Table, draft: Draft) -> None:
-    """If everyone met the criterion, the data do not show how long they could have gone on."""
-    table = replace(table, notes=[])
-    check_criterion(replace(data, study=draft.study()), table)
-    if any(isinstance(note, Doubt) and note.check == "max-blocks-unknown" for note in table.notes):
-        slowest = int(data.sequences.block.max()) + 1
-        text = f"How many blocks were people allowed? The slowest met the criterion in block {slowest}."
-        draft.set("criterion.max_blocks", draft.ask(Question("criterion.max_blocks", text, slowest)))
+    return True

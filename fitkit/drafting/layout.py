@@ -5,7 +5,6 @@ import numpy as np
 from fitkit.data.cells import fold, words
 from fitkit.data.tables.labels import combinations
 from fitkit.data.trials.stimuli import stimulus_header
-from fitkit.drafting.answers import ranked_pairs
 from fitkit.drafting.draft import Question
 from fitkit.drafting.names import hint, named
 from fitkit.drafting.people import choose_counters
@@ -52,12 +51,8 @@ def join_side_tables(reading: Reading) -> None:
             reading.draft.remarks.append(f"Left out {group.files}, which does not fit the trials. {error}")
             reading.reread()
     note_left_out(left_out, reading.draft)
-    settings = reading.draft.settings
-    if (
-        "data.wide" in settings
-        and "data.trial_table" not in settings
-        and len(settings["data.wide"].value) < 3
-    ):
+    data = reading.draft.study().data
+    if 0 < len(data.wide) < 3 and not data.trial_table:
         text = "Which table gives each trial's stimulus and category?"
         name = reading.draft.ask(Question("data.trial_table", text, "order.csv"))
         if "data.trial_table" in reading.draft.answers:
@@ -83,12 +78,8 @@ def _joined(reading: Reading, group: Group) -> bool:
         return True
     for key in [*named(values.headers, "stimulus"), *(x for x in values.headers if values[x].varies)]:
         column, known = values[key], table.labels(stimulus_header(table, key)).names
-        is_listed = column.labels.index_in(known) >= 0
-        if (
-            len(column.values) > 2
-            and is_listed[column.filled].mean() > 0.5
-            and "stimuli.table" not in settings
-        ):
+        is_listed = column.labels.index_in(known)[column.filled] >= 0
+        if len(column.values) > 2 and is_listed.mean() > 0.5 and "stimuli.table" not in settings:
             if not column.filled.all():
                 reading.drop({key: column.marks(~column.filled)})
             reading.assign("stimulus", key, f"{group.files} lists its values")
@@ -98,11 +89,8 @@ def _joined(reading: Reading, group: Group) -> bool:
 
 
 def join_split_trials(reading: Reading) -> None:
-    """If no row has both the stimulus and the answer, bring each trial's rows together."""
-    values = reading.values
-    if any(pair.is_whole for pair in ranked_pairs(values, reading.free())):
-        return
-    counter = _spanning_counter(reading)
+    """Bring each trial's rows together, where no row has both the stimulus and the answer."""
+    values, counter = reading.values, _spanning_counter(reading)
     if counter:
         _combine(reading, counter)
         return

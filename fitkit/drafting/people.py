@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from fitkit.data.dataset import Dataset
 from fitkit.data.tables.labels import combinations
 from fitkit.drafting.draft import Question
 from fitkit.drafting.names import ABOUT_PEOPLE, NOT_TRIALS, TESTS, hint, mentions
 from fitkit.drafting.reading import Candidate, Reading
 from fitkit.drafting.sources import FEWEST_TRIALS
-from fitkit.drafting.values import Column, Values, improvement
+from fitkit.drafting.values import Column, Values
 from fitkit.errors import listed
 
 COUNTERS = "session", "block", "trial"
@@ -43,30 +44,19 @@ def _as_subject(reading: Reading, column: Column) -> Candidate | None:
     in_one_stretch = np.count_nonzero(np.diff(column.codes[column.filled])) + 1 == people
     shares = rows[rows > 0]
     like_shares = people > 4 and shares.min() > 0.8 * shares.max()
-    if not (in_one_stretch or like_shares) or (
-        _variety(reading.values.by(header)) < 3 and not hint(header, "subject")
-    ):
+    if not (in_one_stretch or like_shares):
+        return None
+    variety = sum(x.varies and x.rate > 0.15 for x in reading.values.by(header).sample.columns.values())
+    if variety < 3 and not hint(header, "subject"):
         return None
     # Ids that are mixed up in the table may as well be trial numbers, so they come after ids in stretches.
     score = 2 * in_one_stretch + hint(header, "subject") + np.log10(people) / 4
-    sure = people > 2 and bool(in_one_stretch or shares.min() == shares.max())
+    may_be_blocks = {"1", "2"} <= column.vocabulary and not hint(header, "subject")
+    sure = people > 2 and not may_be_blocks and bool(in_one_stretch or shares.min() == shares.max())
     return Candidate(header, score, sure, "each of its values has a whole series of trials")
 
 
-def _variety(values: Values) -> int:
-    return sum(column.varies and column.rate > 0.15 for column in values.sample.columns.values())
-
-
-def check_people(reading: Reading) -> None:
-    """Ids such as 1, 2, 3 under an unknown header may be one person's blocks, unless each learns anew."""
-    data, header = reading.data, reading.roles.get("subject")
-    if not (data and data.behaviour and header):
-        return
-    if not hint(header, "subject") and {"1", "2"} <= reading.values[header].vocabulary:
-        later = np.array([x not in reading.values[header].values[:1] for x in data.subjects])
-        rows = later[data.sequences.learner] & ~np.isnan(data.behaviour.wrong)
-        if not rows.any() or improvement(data.behaviour.wrong[rows] == 0, data.sequences.learner[rows]) < 2:
-            reading.doubt("subject")
+def ask_about_ids(reading: Reading, data: Dataset) -> None:
     if len(set(data.subjects)) < len(data.subjects):
         choices = {"false (the same person)": False, "true (another person)": True}
         text = "Some ids are in several conditions. Is an id another person in each condition?"
@@ -123,9 +113,8 @@ def _as_condition(reading: Reading, column: Column) -> Candidate | None:
     counters = [x for x in reading.free() if hint(x, "trial") >= 1 or hint(x, "block") >= 1]
     values = reading.values
     restarts = any(values.group([x, column.header]).max() > 1.4 * values.group([x]).max() for x in counters)
-    if column.returns > column.stretch.max() / 2 and (
-        not counters or any(_is_unique(values, [x]) for x in counters)
-    ):
+    is_one_task = not counters or any(_is_unique(values, [x]) for x in counters)
+    if is_one_task and column.returns > column.stretch.max() / 2:
         return None
     return _scored(column, "condition", restarts and not column.returns)
 
@@ -168,8 +157,7 @@ def _as_trial(reading: Reading, column: Column) -> Candidate | None:
     """All the counters that give each trial a number of its own order the rows alike, so one is enough."""
     if not column.is_full or column.rate == 0 or not (column.numeric or column.counts):
         return None
-    keys = [reading.values[x].codes for x in _known(reading, "condition", "session", "block")]
-    unique = combinations(column.person, column.codes, *keys).max() + 1 == len(column.codes)
+    unique = _is_unique(reading.values, [column.header, *_known(reading, "condition", "session", "block")])
     if hint(column.header, "trial") < 1 and not (unique and column.counts_by_one):
         return None
     candidate = _scored(column, "trial")

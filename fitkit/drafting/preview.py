@@ -1,7 +1,5 @@
 """What someone who ran the study needs, to tell at a glance whether it was read rightly."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -23,24 +21,15 @@ def first_trials(data: Dataset) -> list[list[str]]:
     """A header and some rows, or nothing if the data are not single trials."""
     if not data.behaviour or (data.behaviour.response < 0).all():
         return []
-    shown, labels = data.sequences, np.array([*data.categories, "-"])
-    rows = np.arange(min(FIRST_TRIALS, shown.bounds[1]))
-    columns = [
-        ["subject", *[data.subjects[0]] * len(rows)],
-        ["condition", *[data.conditions[data.condition[0]]] * len(rows)],
-        ["block", *(str(block + 1) if block >= 0 else "test" for block in shown.block[rows])],
-        *(
-            [name, *map(_rounded, data.values(i, shown.stimulus[rows]))]
-            for i, name in enumerate(data.dimension_names)
-        ),
-        ["category", *labels[shown.category[rows]]],
-        ["response", *labels[data.behaviour.response[rows]]],
-    ]
-    return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _rounded(cell: str) -> str:
-    return f"{float(cell):.6g}" if re.fullmatch(r"-?\d+\.\d{6,}", cell) else cell
+    shown, labels = data.sequences, [*data.categories, "-"]
+    table = [["subject", "condition", "block", *data.dimension_names, "category", "response"]]
+    for row in range(min(FIRST_TRIALS, shown.bounds[1])):
+        block = str(shown.block[row] + 1) if shown.block[row] >= 0 else "test"
+        stimulus = zip(data.dimensions, data.typed_stimuli[shown.stimulus[row]], strict=True)
+        values = [levels[int(x)] if levels else f"{x:g}" for (_, levels), x in stimulus]
+        answers = labels[shown.category[row]], labels[data.behaviour.response[row]]
+        table.append([data.subjects[0], data.conditions[data.condition[0]], block, *values, *answers])
+    return table
 
 
 def overview(data: Dataset) -> str:

@@ -1,6 +1,6 @@
 """One whole reading of a table of trials, which is built up role by role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,10 +12,10 @@ from fitkit.data.trials.stimuli import with_stimulus_table
 from fitkit.drafting.draft import Draft, Question
 from fitkit.drafting.sources import Sources
 from fitkit.drafting.values import Values
-from fitkit.errors import InputError
 
 Rule = dict[str, list[str]]  # as [data] drop and [data] test have: some values for each of some columns
 
+CLOSE = 1.0  # scores that differ by less than this do not decide between two candidates
 # For each role, its question and what it means to name no column.
 ROLES = {
     "subject": ("Which column tells the people apart?", "each file is one person"),
@@ -44,23 +44,20 @@ class Candidate(NamedTuple):
 class Reading:
     sources: Sources
     draft: Draft
-    picks: Mapping[str, str]  # the roles for which this reading tries another candidate than the first
     roles: dict[str, str] = field(default_factory=dict)
     ranked: dict[str, list[Candidate]] = field(default_factory=dict)
     values: Values = field(init=False)
     doubts: list[Doubt] = field(default_factory=list)  # that arose in putting the table together
     uncombined: Values | None = None  # the rows as they were, if several make one trial
     data: Dataset | None = None  # what the loader makes of it
-    refusal: InputError | None = None
 
     def __post_init__(self) -> None:
         self.values = self.sources.main.values
 
     def table(self) -> Table:
         """The trials, by the loader's own rules for the settings so far."""
-        return prepared(
-            replace(self.sources.main.table, notes=[]), self.draft.study(), self.draft.path.parent
-        )
+        as_read = replace(self.sources.main.table, notes=[])
+        return prepared(as_read, self.draft.study(), self.draft.path.parent)
 
     def reread(self) -> None:
         study = self.draft.study()
@@ -88,12 +85,12 @@ class Reading:
         return [x for x in self.values.headers if x not in self.roles.values()]
 
     def choose(self, role: str, candidates: Sequence[Candidate]) -> str:
-        """Give a role to the best candidate, and ask if its evidence is weak."""
+        """Give a role to the best candidate, and ask if its evidence is weak or it has a close rival."""
         ranked = self.ranked[role] = sorted(candidates, key=lambda x: -x.score) or [Candidate("", 0)]
-        chosen = next((x for x in ranked if x.header == self.picks.get(role)), ranked[0])
+        chosen, *rivals = ranked
         header = self.draft.answers.get(f"columns.{role}", chosen.header)
         self.assign(role, header, chosen.reason)
-        if not chosen.sure:
+        if not chosen.sure or any(chosen.score - x.score < CLOSE for x in rivals):
             self.doubt(role)
         return str(header)
 

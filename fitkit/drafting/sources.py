@@ -58,9 +58,6 @@ class Group:
     def size(self) -> str:
         return f"{counted(len(self.table.files), 'file')}, {counted(len(self.table), 'row')}"
 
-    def named(self, role: str) -> list[str]:
-        return named(self.values.headers, role)
-
     def has(self, *roles: str, least: float = 1) -> bool:
         return any(named(self.table.headers.values(), role, least) for role in roles)
 
@@ -142,11 +139,12 @@ def sort_files(paths: Sequence[Path], draft: Draft) -> Sources | None:
 
 def _holds_trials(group: Group, main: Group) -> bool:
     """Whether it has answers, or people's rows with the main files' stimuli, as in observed training."""
-    varied = [x for x in group.values.headers if group.values[x].varies and not hint(x, "trial")]
+    values = group.values
+    varied = [x for x in values.headers if values[x].varies and not hint(x, "trial")]
     if named(varied, "response") or named(varied, "correct"):
         return main.has("response", "correct")
-    of_people = len(group.table.files) > 1 or any(group.values[x].rate < 0.3 for x in group.named("subject"))
-    return of_people and len(group.table) >= FEWEST_TRIALS and sum(x in main.table for x in varied) >= 2
+    people = group.table.files[1:] or [x for x in named(values.headers, "subject") if values[x].rate < 0.3]
+    return bool(people) and len(group.table) >= FEWEST_TRIALS and sum(x in main.table for x in varied) >= 2
 
 
 def _is_as_long_as_a_session(path: Path, main: Group) -> bool:
@@ -198,7 +196,8 @@ def _lacks_header(cells: pd.DataFrame) -> bool:
 def _group(paths: list[Path], folder: Path, like: Files) -> Group:
     table = read_table(like.model_copy(update={"files": tuple(map(str, paths))}), Path(), [])
     # Experiment programs write a default id into every file if nobody types one in.
-    has_ids = any(len(set(table.labels(x).names) - {""}) > 1 for x in Group("", table).named("subject"))
+    headers = [x for x in named(table.headers.values(), "subject") if table.key(x) in table.columns]
+    has_ids = any(len(set(table.labels(x).names) - {""}) > 1 for x in headers)
     files = _pattern(paths, folder, "*" if has_ids else "{subject}", table.headers)
     if isinstance(files, str) and PLACEHOLDER.search(files):
         table = read_table(like.model_copy(update={"files": (files,)}), folder, [])

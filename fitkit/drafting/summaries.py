@@ -22,18 +22,14 @@ def read_as_summaries(sources: Sources, draft: Draft) -> bool:
     counts = "n_correct" in roles and not any(x.counts_by_one and len(x.values) > 9 for x in totals)
     means = [values[roles[x]] for x in of_curves if x in roles]
     curves = "subject" not in roles and any((x.numbers % 1 > 0).any() for x in means)
-    varied = [
-        x for x in values.headers if values[x].varies and not hint(x, "trial") and not mentions(x, MEASURED)
-    ]
-    by_trial = not (counts or curves or varied) and sources.main.has("correct") and sources.main.has("block")
+    others = [x for x in values.headers if not hint(x, "trial") and not mentions(x, MEASURED)]
+    by_trial = sources.main.has("correct") and not (counts or curves or any(values[x].varies for x in others))
     if sources.main.has("response", "category", "stimulus") or not (counts or curves or by_trial):
         return False
     if by_trial:
         draft.remarks.append("The rows give only the accuracy, and accuracy alone needs a design.")
-        found = {
-            x: named(values.headers, x, 0.5) for x in ("subject", "condition", "block", "trial", "correct")
-        }
-        roles, counts = {role: headers[0] for role, headers in found.items() if headers}, True
+        of_trials = "subject", "condition", "block", "trial", "correct"
+        roles, counts = {x: y for x in of_trials for y in named(values.headers, x, 0.5)[:1]}, True
     for role, header in roles.items():
         if role not in (of_curves if counts else of_counts):
             draft.set(f"columns.{role}", header)
@@ -84,8 +80,6 @@ def _use_design(design: Group, draft: Draft) -> None:
     draft.set("design.file", design.files, "it lists stimuli with their categories")
     if not conventional_dimensions(design.table):
         headers = design.values.headers
-        known = {
-            x for role in ("condition", "category", "stimulus", "feedback") for x in named(headers, role)
-        }
-        dimensions = [x for x in headers if x not in known and fold(x) not in COLUMNS]
+        roles = "condition", "category", "stimulus", "feedback"
+        dimensions = [x for x in headers if fold(x) not in COLUMNS and all(hint(x, y) < 1 for y in roles)]
         draft.set("stimuli.dimensions", dimensions, "the design's other columns", sure=False)

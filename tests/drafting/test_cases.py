@@ -4,10 +4,13 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.analyses.population.formulas import predictor_table, predictors_in, regressors
 from fitkit.data.trials.traits import trait
+from fitkit.drafting import draft_study
 from tests.data.readings import reading
 
 CASES = Path(__file__).with_name("cases")
@@ -75,6 +78,13 @@ def test_it_loads_as_it_is(case, source):
         ("psychopy-training-rows-dropped", ["data"]),
         ("y-coordinates-left-out", ["trials.csv"]),
         ("wide-table", ["responses.csv", "order.csv"]),
+        ("bids-runs-as-people", ["data"]),
+        ("condition-in-two-columns", ["trials.csv"]),
+        ("cues-listed-in-slots", ["trials.csv"]),
+        ("eprime-text-files", ["export.txt"]),
+        ("na-hides-second-response-column", ["trials.csv", "--force"]),
+        ("nan-category-on-test-trials", ["trials.csv"]),
+        ("picture-name-as-only-dimension", ["trials.csv"]),
     ],
 )
 def test_the_draft_needs_no_edit(case, files, cli):
@@ -123,6 +133,8 @@ def test_the_draft_needs_one_answer(case, file, question, key, answer, cli):
         ("no-header", "data/sub1.txt", r"no header.*\[data\] header"),
         ("stray-quote-tsv", "trials.tsv", "line 12: a cell starts with a quote.*10 rows"),
         ("trial-on-two-rows", "trials.csv", 'combine = "trial"'),
+        ("eprime-text-files", "Beetles-1-1.txt", "E-Prime's log.*E-DataAid"),
+        ("headers-of-answer-and-response-swapped", "trials.csv", 'swapped.*category = "response"'),
     ],
 )
 def test_it_is_refused(case, source, message):
@@ -148,6 +160,12 @@ def test_it_is_refused(case, source, message):
             '[responses]\nby = "hand"\nkeys = {L = {A="A", B="B"}, R = {A="B", B="A"}}',
         ),
         (
+            "test-file-sorts-first",
+            "data/*.csv",
+            "in which order",
+            'order = ["train", "test"]\ntest = {phase = "test"}',
+        ),
+        (
             "second-copy-of-a-file",
             "data/*.csv",
             r"identical.*'p2' .* and 'p2 \(1\)'",
@@ -160,7 +178,7 @@ def test_it_is_doubted_until_its_setting_mends_it(case, files, doubt, mend):
     Path("study.toml").write_text(text := f'[data]\nfiles = "{files}"\n')
     with pytest.raises(fitkit.InputError, match=doubt):
         fitkit.load("study.toml")
-    assert not fitkit.load("clean.csv").notes
+    assert not [x for x in fitkit.load("clean.csv").notes if "these are test trials" not in x]
     if mend:
         Path("study.toml").write_text(text + mend)
         assert reading("study.toml") == reading("clean.csv")
@@ -210,3 +228,93 @@ def test_parquet():
     pytest.importorskip("pyarrow")
     enter("binary-formats")
     assert fitkit.load("trials.parquet").digest == fitkit.load("clean.csv").digest
+
+
+def answering(**answers):
+    """Stands for someone at a terminal. Any question but these is a failure."""
+    return lambda question: answers[question.name.partition(".")[2]](question)
+
+
+def as_guessed(question):
+    return question.guess
+
+
+@pytest.mark.parametrize(
+    ("case", "files", "answers"),
+    [
+        ("test-file-sorts-first", "data", {"order": as_guessed}),
+        (
+            "headers-of-answer-and-response-swapped",
+            "trials.csv",
+            {"category": as_guessed, "response": as_guessed},
+        ),
+        ("lagged-columns-outrank-response", "trials.csv", {"response": as_guessed, "correct": as_guessed}),
+        ("stray-answers-in-observational-training", "trials.csv", {"unscored": as_guessed}),
+        (
+            "study-files-left-out",
+            "data",
+            {"files": as_guessed, "test": lambda _: [("part", "quiz")], "order": lambda _: ["study", "quiz"]},
+        ),
+        (
+            "observed-training-tests-dropped",
+            "data",
+            dict.fromkeys(["response", "condition", "dimensions", "unscored"], as_guessed),
+        ),
+    ],
+)
+def test_its_owners_answers_give_the_right_reading(case, files, answers):
+    enter(case)
+    assert draft_study([files], Path("first.toml")).draft.open_questions()
+    draft_study([files], Path("drafted.toml"), ask=answering(**answers))
+    assert reading("drafted.toml") == reading("clean.csv")
+
+
+def test_a_criterion_below_100_percent_is_found():
+    enter("criterion-below-100-percent")
+    data = draft_study(["trials.csv"], Path("study.toml"), ask=answering(max_blocks=lambda _: 20)).data
+    assert data.digest == fitkit.load("clean.toml").digest
+
+
+def test_trials_with_only_their_accuracy_need_a_design(cli):
+    enter("running-count-as-subject")
+    assert "accuracy alone needs a design" in " ".join(cli("init trials.csv").out.split())
+    edit_draft(r'^file = "FILL IN.*', 'file = "design.csv"')
+    ours, clean = (fitkit.summarize(x) for x in ("study.toml", "clean.toml"))
+    pd.testing.assert_frame_equal(ours.curves, clean.curves)
+    assert ours.to_dict()["warnings"] == []
+
+
+def test_rows_of_unequal_lengths_are_named_as_the_cause():
+    enter("row-kinds-with-own-layouts")
+    header = ["subject", "kind", "block", "trial", "dim1", "dim2", "dim3", "category", "response", "rt"]
+    text = f'[data]\nfiles = "data/*.txt"\nheader = {header}\n'
+    Path("study.toml").write_text(text + 'keep = { kind = ["LEARN", "PROBE"] }\ntest = { kind = "PROBE" }')
+    with pytest.raises(fitkit.InputError, match="48 of 240 rows are shorter than the others"):
+        fitkit.load("study.toml")
+    Path("study.toml").write_text(text + 'keep = { kind = "LEARN" }')
+    assert fitkit.load("study.toml").trials == 192
+
+
+def test_a_study_files_own_merge_passes_over_na():
+    enter("na-hides-second-response-column")
+    assert reading("study.toml") == reading("clean.csv")
+
+
+def test_ids_under_an_unusual_header_outrank_a_coordinate(cli):
+    enter("coordinate-as-subject")
+    table = pd.read_csv("trials.csv")
+    for header in ("sbjCode", "kod"):
+        table.rename(columns={"prtCode": header}).assign(x1=table["x1"] // 8).to_csv(
+            "trials.csv", index=False
+        )
+        cli("init trials.csv --force")
+        assert re.search(rf'(?m)^subject = "({header}"|FILL IN)', Path("study.toml").read_text("utf-8"))
+
+
+def test_a_predictor_may_be_called_class_and_a_factor_keeps_its_first_level():
+    enter("predictor-names-and-factor-order")
+    data = fitkit.load("study.toml")
+    table = predictor_table(data, predictors_in(["class + dose"], data.traits.headers.values()))
+    assert [x.name for x in regressors(["class"], table).predictors] == ["class"]
+    contrasts = regressors(["dose"], table).predictors[0].contrasts
+    assert {x.words.rpartition(" ")[2] for x in contrasts} == {"placebo"}

@@ -185,11 +185,6 @@ def columns_that_change_by_block():
     CLEAN.assign(**outer).to_csv("data/trials.csv", index=False)
 
 
-def accuracy_called_response():
-    table = CLEAN.replace({"A": "0", "B": "1"}).rename(columns={"response": "pressed"})
-    table.assign(response=RIGHT + 0).to_csv("data/trials.csv", index=False)
-
-
 def accuracy_alone():
     NAMED.drop(columns="response").assign(feedback=RIGHT + 0).to_csv("data/trials.csv", index=False)
 
@@ -231,7 +226,6 @@ def awkward_folder():
         once_merged_cells,
         labels_like_missing_values,
         columns_that_change_by_block,
-        accuracy_called_response,
         accuracy_alone,
         no_category,
         category_in_the_stimulus_table,
@@ -390,9 +384,12 @@ def test_one_blank_cell_does_not_cost_a_column_its_role(header, cli):
     assert re.search(rf'(?m)^{header} = "({header}|FILL IN)', Path("study.toml").read_text("utf-8"))
 
 
-def test_it_asks_where_the_header_and_the_values_point_to_different_columns(cli):
-    CLEAN.assign(response=CLEAN["category"], choice=CLEAN["response"]).to_csv("trials.csv", index=False)
-    assert "Which column holds what people chose?" in said_by(cli, "init trials.csv")
+@pytest.mark.parametrize("called_response", ["category", "accuracy"])
+def test_it_asks_where_the_header_and_the_values_point_to_different_columns(called_response, cli):
+    table = CLEAN.replace({"A": "0", "B": "1"}).assign(accuracy=RIGHT + 0)
+    table = table.assign(choice=table["response"], response=table[called_response]).drop(columns="accuracy")
+    table.to_csv("trials.csv", index=False)
+    assert "what people chose? The guess is choice" in said_by(cli, "init trials.csv")
     answer("response", "choice")
     assert reading("study.toml") == reading(CLEAN)
 
@@ -528,3 +525,33 @@ def test_it_finds_the_criterion_of_a_study_that_passed_over_time_outs(participan
     cli("init", participants / "rehder2005-trials.csv")
     criterion = fitkit.load("study.toml").study.criterion
     assert (criterion.window, criterion.every) == (32, 8)
+
+
+def test_it_asks_before_it_leaves_out_rows_with_answers(cli):
+    CLEAN.assign(phase=np.where(CLEAN["trial"] < 5, "practice", "main")).to_csv("trials.csv", index=False)
+    assert "would leave out 24 rows with answers" in said_by(cli, "init trials.csv")
+    with pytest.raises(fitkit.InputError, match="drop is still a question"):
+        fitkit.load("study.toml")
+
+
+def test_it_asks_before_it_leaves_out_a_session_that_it_cannot_read(cli):
+    save_each(CLEAN, "subject", "{}.csv")
+    Path("odd.csv").write_text(ONE_MORE.to_csv(index=False) + "1,2,3,4,5,6,7,8,9,10\n")
+    assert re.search(r"Which of them are to be read.*odd\.csv \(unreadable", said_by(cli, "init ."))
+
+
+@pytest.mark.parametrize("shift", [-1, 1])
+def test_a_column_from_another_trial_is_not_the_guess_under_any_name(shift, cli):
+    other = CLEAN.groupby(["subject", "category"])["response"].shift(shift)
+    CLEAN.assign(inna=other).rename(columns=FOREIGN).to_csv("dane.csv", index=False)
+    cli("init dane.csv")
+    line = re.search(r"(?m)^response = .*", Path("study.toml").read_text("utf-8"))[0]
+    assert line.startswith('response = "odpowiedź"') or "The guess is odpowiedź" in line
+
+
+def test_a_second_column_of_answers_is_merged_under_any_name(cli):
+    late = CLEAN["block"] > 4
+    table = CLEAN.assign(response=CLEAN["response"].mask(late), druga=CLEAN["response"].where(late))
+    table.to_csv("trials.csv", index=False, na_rep="NA")
+    cli("init trials.csv")
+    assert reading("study.toml") == reading(CLEAN)

@@ -90,6 +90,7 @@ def check_criterion(data: Dataset, table: Table) -> None:
             "max-blocks-unknown",
             f"nobody ran out of blocks, so the data do not show how many were allowed. The slowest person "
             f"took {blocks}. The fit depends on the limit, so state it: [criterion] max_blocks.",
+            mend={"criterion.max_blocks": blocks},
         )
 
 
