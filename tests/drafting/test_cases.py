@@ -83,6 +83,7 @@ def test_it_loads_as_it_is(case, source):
         ("cues-listed-in-slots", ["trials.csv"]),
         ("eprime-text-files", ["export.txt"]),
         ("na-hides-second-response-column", ["trials.csv", "--force"]),
+        ("lagged-columns-outrank-response", ["trials.csv"]),
         ("nan-category-on-test-trials", ["trials.csv"]),
         ("picture-name-as-only-dimension", ["trials.csv"]),
     ],
@@ -248,7 +249,6 @@ def as_guessed(question):
             "trials.csv",
             {"category": as_guessed, "response": as_guessed},
         ),
-        ("lagged-columns-outrank-response", "trials.csv", {"response": as_guessed, "correct": as_guessed}),
         ("stray-answers-in-observational-training", "trials.csv", {"unscored": as_guessed}),
         (
             "study-files-left-out",
