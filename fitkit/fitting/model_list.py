@@ -8,9 +8,9 @@ from fitkit.contract.learners import Design
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import OF_STIMULI
-from fitkit.errors import InputError, listed
+from fitkit.errors import InputError, listed, shell_words
 from fitkit.fitting.space import Space, check_names, settings_of
-from fitkit.fitting.variants import find_variant, split_names, told_apart
+from fitkit.fitting.variants import find_variant, names_a_file, split_names, told_apart
 from fitkit.gaze.registry import BY_TRIAL, SETTING
 from fitkit.measures.experiment import Experiment
 from fitkit.models.registry import DEFAULT, MODELS
@@ -36,12 +36,19 @@ def check_attention(model: Model, viewing: bool) -> None:
 
 def choose_models(named: Named, design: Design, options: Options, viewing: bool = False) -> ModelList:
     if named is None:
+        if files := [x for x in options.models if names_a_file(x)]:
+            flag = shell_words(["--models", ",".join(options.models)])
+            raise InputError(
+                f"The study file names {listed(files)}, but a model file runs only when you name it "
+                f"yourself. Read it first, as you would any program. Then give {flag}, or `models=` in "
+                "Python."
+            )
         named = options.models or DEFAULT
-    listed = split_names(named) if isinstance(named, str) else [named] if isinstance(named, Model) else named
-    if not listed:
+    wanted = split_names(named) if isinstance(named, str) else [named] if isinstance(named, Model) else named
+    if not wanted:
         raise InputError("Name at least one model. `fitkit models` lists them.")
-    others = [x for x in listed if not (isinstance(x, str) and x.lower() == "all")]
-    if len(others) == len(listed):
+    others = [x for x in wanted if not (isinstance(x, str) and x.lower() == "all")]
+    if len(others) == len(wanted):
         return ModelList(told_apart(others), {})
     left_out = {}
     for name, model in MODELS.items():
@@ -94,8 +101,8 @@ def spaces_of(
     stated = {*study.set, *study.bounds, *study.vary}
     ranged = [*options.bounds, *options.vary]
     check_names(spaces, options.set.keys() - stated, set(ranged) - stated)
-    unclaimed = stated - {*OF_STIMULI}
-    if unclaimed - {name for space in spaces for name in (*space.parameters, *space.settings)}:
+    unclaimed = stated - {*OF_STIMULI, *(x for space in spaces for x in (*space.parameters, *space.settings))}
+    if unclaimed and not any(map(names_a_file, study.models)):  # whose names only running it would show
         own = choose_models(None, design, study).models
         others = [Space.of(find_variant(model), design, study, viewing) for model in own]
         check_names([*spaces, *others], options.set.keys() - {*OF_STIMULI}, ranged)

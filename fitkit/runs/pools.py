@@ -6,6 +6,7 @@ Either way, a task whose worker dies is given to another, and no other task is d
 import atexit
 import gc
 import logging
+import os
 import signal
 import time
 import warnings
@@ -73,7 +74,24 @@ def _processes(jobs: int) -> list[_Process]:
 
 
 @contextmanager
+def _safe_path() -> Iterator[None]:
+    """A new Python process would otherwise import a signal.py, say, that came with someone's data folder."""
+    before = os.environ.get("PYTHONSAFEPATH")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop("PYTHONSAFEPATH", None)
+
+
+@contextmanager
 def local(jobs: int) -> Iterator[Pool]:
+    with _safe_path():
+        yield from _local(jobs)
+
+
+def _local(jobs: int) -> Iterator[Pool]:
     idle, threads = SimpleQueue[_Process](), ThreadPoolExecutor(jobs)
     for process in (processes := _processes(jobs)):
         idle.put(process)

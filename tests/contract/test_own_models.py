@@ -227,11 +227,28 @@ def test_the_fingerprint_follows_closures_and_classes():
     assert fingerprint(scaled(1)) == fingerprint(scaled(1)) != fingerprint(scaled(2))
 
 
-def test_a_study_file_finds_its_model_from_its_own_folder(files, cli, monkeypatch):
-    Path("study.toml").write_text('[data]\nfiles = "trials.csv"\n[fit]\nmodels = "mine.py:model"\nbudget = 3')
+def test_a_model_file_runs_only_when_a_flag_names_it(files, cli, monkeypatch):
+    Path("mine.py").write_text(SOURCE + "\nopen('ran', 'w').close()")
+    settings = 'models = "mine.py:model"\nbudget = 3\nlearners = 3\nset = { rate = 0.5 }'
+    Path("study.toml").write_text(f'[data]\nfiles = "trials.csv"\n[fit]\n{settings}')
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
-    assert cli("compare ../study.toml --learners 3 --jobs 1 --json").json["fits"][0]["model"] == "mine"
+    for verb in ("compare", "compare --per-subject", "compare --population", "recover"):
+        assert "give --models ../mine.py:model" in cli(f"{verb} ../study.toml").err
+    assert cli("fit ../study.toml --model alcove").status == 0
+    assert not Path("ran").exists()
+    assert cli("compare ../study.toml --models ../mine.py:model --json").json["fits"][0]["model"] == "mine"
+    assert Path("ran").exists()
+
+
+@pytest.mark.long
+def test_workers_run_no_file_of_the_working_folder():
+    Path("signal.py").write_text("open('ran', 'w').close()")
+    script = (
+        "from fitkit.runs import pools\nwith pools.local(1) as pool: print(pool.submit(abs, -3).result())"
+    )
+    assert subprocess.check_output([sys.executable, "-P", "-c", script], text=True, timeout=60) == "3\n"
+    assert not Path("ran").exists()
 
 
 def test_an_error_in_a_model_names_its_line(files, cli):
