@@ -310,5 +310,17 @@ class Dataset:
                 digest.update(repr(part.shape).encode() + np.nan_to_num(part.astype(float), nan=-1).tobytes())
         return digest.hexdigest()
 
+    @cached_property
+    def digests_by_subject(self) -> dict[str, str]:
+        """A hash of what each person met and answered, which does not depend on who else is in the data."""
+        assert self.behaviour
+        shown, digests = self.sequences, {x: hashlib.sha256() for x in self.subjects}
+        rank = np.append(np.argsort(np.argsort(self.categories)), -1)  # by name, and -1 stays
+        answers = rank[shown.category], rank[self.behaviour.response], self.behaviour.wrong == 1
+        rows = np.column_stack([self.typed_stimuli[shown.stimulus], *answers]).astype(float)
+        for subject, own in zip(self.subjects, np.split(rows, shown.bounds[1:-1]), strict=True):
+            digests[subject].update(own.tobytes())
+        return {subject: digest.hexdigest()[:16] for subject, digest in digests.items()}
+
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: conditions {listed(self.conditions)}; {listed(self.dimension_names)}>"

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pydantic import Field
+
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
+from fitkit.data.anonymous import anonymous
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import Criterion
 from fitkit.models.registry import BUILT_IN, MODELS
@@ -49,11 +52,23 @@ class AboutData(Record):
     criterion: Criterion | None = None
     scale: str = ""  # a sentence on how numeric dimensions were rescaled, if they were
     warnings: list[str]
+    people: dict[str, str] = Field(
+        default={}
+    )  # by id, a digest of each one's trials, if they were fitted singly
 
     @classmethod
     def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":
+        """For a record that must not tell who took part."""
         return cls(
             name=data.name, digest=data.digest, participants=data.participants, trials=data.trials,
-            warnings=[*data.notes, *warnings], simulated=data.simulated, scale=data.scale_note,
+            warnings=anonymous([*data.notes, *warnings], data),
+            simulated=data.simulated, scale=data.scale_note,
             **data.study.model_dump(include={"title", "credit", "criterion"}),
         )  # fmt: skip
+
+    @classmethod
+    def with_people(cls, data: Dataset) -> "AboutData":
+        """For a record of single people, which has their ids anyway."""
+        return cls.of(data).model_copy(
+            update={"warnings": list(data.notes), "people": data.digests_by_subject}
+        )

@@ -31,7 +31,7 @@ def in_files(table, first, second, pattern, more=""):
 @pytest.mark.parametrize("counters", COUNTERS)
 def test_named_sessions_in_files_need_their_order(counters):
     pattern = "data/{subject}_{session}.csv"
-    with pytest.raises(Doubt, match=r'order = \["pre", "post"\]'):
+    with pytest.raises(Doubt, match=r"order = \[.pre., .post.\]"):
         fitkit.load(in_files(with_only(counters), "pre", "post", pattern))
     assert reading(
         in_files(with_only(counters), "pre", "post", pattern, 'order = ["pre", "post"]')

@@ -75,7 +75,7 @@ def _compared(
         return pd.DataFrame(rows, columns=["model", *next(iter(tables.values()))])
 
     return PopulationRecord(
-        data=AboutData.of(data),
+        data=AboutData.with_people(data),
         ranking=ranking,
         **{name: by_model(lambda x: getattr(estimates[x], name)) for name in COLUMNS},  # noqa: B023
         likelihoods=by_model(lambda x: pd.DataFrame(_people(x, fits[x]))),

@@ -63,7 +63,7 @@ def strategies(
     }
     low, high = np.transpose([data.scales.get(name, (0, 1)) for name in data.dimension_names])
     record = StrategiesRecord(
-        data=AboutData.of(data).model_copy(
+        data=AboutData.with_people(data).model_copy(
             update={"scale": ""}
         ),  # since bounds are given in the user's units
         dimensions=list(data.dimension_names),

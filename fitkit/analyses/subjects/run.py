@@ -77,7 +77,7 @@ def compare_subjects(
         trials.setdefault(problem.space.label, []).extend(_trials(problem, fits[problem], data))
         ranges.setdefault(problem.space.label, {}).update({p.name: Range.of(p) for p in problem.space.free})
     return SubjectsRecord(
-        data=AboutData.of(data),
+        data=AboutData.with_people(data),
         table=table,
         trials=pd.concat([pd.concat(own).sort_index() for own in trials.values()], ignore_index=True),
         warnings=list(_warnings(table, causes, data, options)),

@@ -71,7 +71,7 @@ def below_chance(trials: Answered) -> Findings:
         column, value = _group_of(trials, who)
         fix += f', with by = "{column}"'
         if value:
-            fix += f", since they all have {column} = {value}"
+            fix += f", since they all have {column} = '{value}'"
     message = (
         f"{trials.names(who)} end far below chance, with {error:.0%} errors in the second half of training. "
         f"Their keys may be reversed. {fix}."

@@ -31,7 +31,7 @@ def _note_unmatched(table: Table, header: str, values: Sequence[str]) -> None:
         if meant:
             table.doubt("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
         elif not known & named:
-            examples = listed(table.labels(header).names, 5)
+            examples = listed((f"'{x}'" for x in table.labels(header).names), 5)
             table.doubt("unmatched-filter", f"{message} The column has {examples}. Correct or remove it.")
         else:
             table.notes.append(f"{table.name}: {message}")

@@ -1,6 +1,5 @@
 """The order of each learner's trials. It comes from the data or the study, and never from how names sort."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -82,7 +81,7 @@ def _doubt_order(table: Table, what: str, names: list[str], test: Array, part: A
     table.doubt(
         "order-unknown",
         f"nothing shows in which order {what} were run: {in_words(map(repr, names))}. List them as they were "
-        f"run, in the form [data] order = {json.dumps(guess, ensure_ascii=False)}. If it differed between "
+        f"run, in the form [data] order = {guess}. If it differed between "
         "people, give the rows a column `session` with numbers or dates.",
         np.isin(np.arange(len(table)), rows),
         mend={"data.order": guess},
