@@ -61,6 +61,7 @@ def subset(data: Dataset, learners: Array) -> Dataset:
         condition=condition,
         subjects=tuple(data.subjects[i] for i in learners) if data.subjects else (),
         origin=None,
+        notes=(),  # which may name those left out
         traits=None,
         labels=None,
         study=data.study.model_copy(update={"effect": None}),  # which may be about those left out
