@@ -81,6 +81,14 @@ def check_folder(folder: Path) -> None:
         ) from None
 
 
+def can_write_in(folder: Path) -> bool:
+    try:
+        check_folder(folder)
+    except InputError:
+        return False
+    return True
+
+
 def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
     """The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
     safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))

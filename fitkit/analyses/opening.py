@@ -3,6 +3,8 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,8 @@ from fitkit.analyses.migration import first_release
 from fitkit.analyses.migration.upgrade import upgraded
 from fitkit.analyses.result import Result, run_folder
 from fitkit.analyses.table import ANALYSES, Run
-from fitkit.errors import InputError
+from fitkit.errors import InputError, quietly
+from fitkit.saving import all_or_none, can_write_in
 
 NOT_COMPARED = "these fits were not made by a finished comparison"
 Found = Result[Any] | Fit
@@ -39,20 +42,39 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
     return Run(**results)
 
 
-def report_again(folder: Path) -> tuple[Found, list[Path]]:
-    """Write every report in a run folder again. Return the latest result, and the pages of earlier ones."""
-    runs, own, pages = latest_runs(folder), run_folder(folder), {}
-    with own.locked():
-        stored = {entry.kind for entry in entries(folder)}
-        for kind, result in runs.results.items():
-            if isinstance(result, Result) and kind not in runs.lost:
+def report_again(folder: Path, out: Path | None = None) -> tuple[Found, list[Path]]:
+    """Write every report in a run folder again, there or in `out`.
+
+    Return the latest result, and the pages of earlier ones. If the folder is read-only, none is written.
+    """
+    runs, pages = latest_runs(folder), {}
+    results = {kind: x for kind, x in runs.results.items() if isinstance(x, Result) and kind not in runs.lost}
+    if out:
+        pages = {kind: result.save(out) for kind, result in results.items()}
+    elif can_write_in(folder):
+        own, stored = run_folder(folder), {entry.kind for entry in entries(folder)}
+        for kind, result in results.items():
+            with own.locked(), all_or_none():
                 if kind not in stored:  # its page, which is about to be replaced, held some of it
                     save_run(folder, kind, *result._stored(), number=0)
                 pages[kind] = result._report().write(result._record, own)
+    else:
+        log.warning(f"{folder} is read-only, so its reports stay as they are. --out writes them elsewhere.")
     kind, latest = runs.results.popitem()
     for warning in latest._warnings() if isinstance(latest, Result) else latest.warnings:
         log.warning(warning)
     return latest, [page for other, page in pages.items() if other != kind]
+
+
+def every_run(folder: Path) -> Iterator[tuple[Entry | None, Found]]:
+    """Each run that can be read, the newest first. One from before there was a history has no entry."""
+    with quietly():  # that there are several
+        latest = latest_runs(folder)
+    history = [entry for entry in entries(folder) if entry.kind in (*ANALYSES, "fit")]
+    for entry in reversed(history):
+        with suppress(InputError):
+            yield entry, _read(entry)
+    yield from ((None, result) for result in reversed(latest.results.values()))
 
 
 def latest_runs(folder: Path) -> LatestRuns:

@@ -167,15 +167,16 @@ def strategies(
 
 def report(
     folder: Annotated[Path, Argument(help="A folder that a fitting command wrote to.", metavar="DIR")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Another folder to write them to.")] = None,
     as_json: flags.Json = False,
 ) -> None:
     """Write a finished run's reports again, and print its result. It needs no data, and fits nothing."""
     from fitkit.analyses.opening import report_again
 
-    result, earlier_pages = report_again(folder)
+    result, earlier_pages = report_again(folder, out)
     for page in earlier_pages:
         print(f"Also written, from an earlier run: {page}", file=sys.stderr)
-    printing.result(result, folder, as_json)
+    printing.result(result, out or folder, as_json)
 
 
 COMMANDS: tuple[Callable[..., None], ...] = compare, fit, strategies, recover, benchmark, report

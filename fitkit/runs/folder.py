@@ -6,14 +6,15 @@ digest, so one that the user has edited becomes theirs.
 
 import hashlib
 import os
+import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 from pydantic import Field
 
 from fitkit.errors import InputError, listed
@@ -56,8 +57,17 @@ class Folder:
         return cls(file.parent, inputs, from_earlier_release, ".fitkit")
 
     @cached_property
-    def _lock(self) -> BaseFileLock:
-        return FileLock(self.path / self.ledger_folder / "fitkit.lock")
+    def _lock(self) -> AbstractContextManager[object]:
+        """Some network drives have no locks. Files are still written whole there, so work goes on without."""
+        folder = self.path / self.ledger_folder
+        probe = folder / f".{uuid.uuid4().hex}.lock"  # nobody else can hold this one
+        try:
+            with FileLock(probe, timeout=0):
+                return FileLock(folder / "fitkit.lock")
+        except (OSError, NotImplementedError):
+            return nullcontext()
+        finally:
+            probe.unlink(missing_ok=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

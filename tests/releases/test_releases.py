@@ -233,3 +233,18 @@ def test_a_run_can_be_repeated_into_the_folder_of_a_release(release, cli, withou
 
 def test_a_simulation_can_be_repeated_over_that_of_a_release(release, cli):
     assert cli("simulate design.toml --model alcove -n 1 --out pilot.csv").status == 0
+
+
+@pytest.mark.parametrize("name", ["group", "subjects", "recovery"])
+def test_a_folder_is_whole_without_its_latex(without_data, cli, name):
+    for path in Path(name).glob("tables/*.tex"):
+        path.unlink()
+    for _ in range(2):  # the second time, from the history that the first one saved
+        assert_holds(printed(name), cli(f"report {name} --json").json)
+
+
+def test_a_refused_report_changes_nothing(without_data, cli):
+    Path("group/report.html").write_text("mine")
+    before = files("group")
+    assert cli("report group").status == 2
+    assert {x: y for x, y in files("group").items() if x.suffix != ".lock"}.items() <= before.items()

@@ -1,5 +1,6 @@
 """fitkit replaces and deletes only what it wrote itself."""
 
+import errno
 import threading
 from pathlib import Path
 
@@ -95,3 +96,28 @@ def test_two_runs_that_finish_at_once_each_keep_their_entry(trials):
     latest = fitkit.open_run("run").comparison.fits[0].model
     assert pd.read_csv("run/comparison.csv")["model"].tolist() == [latest]
     assert f">{latest}<" in Path("run/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOTSUP, errno.ENOSYS])
+def test_a_drive_without_locks_still_gets_its_report(trials, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, "No locks")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    fitkit.compare(trials, [toy()], out="run", **FIXED)
+    assert Path("run/report.html").exists()
+
+
+def test_a_read_only_folder_gives_its_result_and_can_be_reported_elsewhere(trials, cli, monkeypatch):
+    sse, touch = fitkit.compare(trials, [toy()], out="run", **FIXED).fits[0].sse, Path.touch
+
+    def refuse(path, *more):
+        if path.parts[0] == "run":
+            raise OSError(errno.EROFS, "Read-only file system")
+        touch(path, *more)
+
+    monkeypatch.setattr(Path, "touch", refuse)
+    ran = cli("report run --json")
+    assert ran.json["fits"][0]["sse"] == sse and "read-only" in ran.err
+    assert cli("report run --out copy --json").json["report"] == str(Path("copy/report.html"))
+    assert fitkit.open_run("copy").comparison.fits[0].sse == sse

@@ -173,9 +173,9 @@ class _Kind(NamedTuple):
 
 
 KINDS = {
-    "comparison": _Kind("report", "comparison.csv", "tables/ranking.tex", _comparison),
-    "subjects": _Kind("subjects", "subjects.csv", "tables/subjects_selection.tex", _subjects),
-    "recovery": _Kind("recovery", "tables/recovery_fits.csv", "tables/recovery_fits.tex", _recovery),
+    "comparison": _Kind("report", "comparison.csv", "tables/ranking.csv", _comparison),
+    "subjects": _Kind("subjects", "subjects.csv", "tables/subjects_selection.csv", _subjects),
+    "recovery": _Kind("recovery", "tables/recovery_fits.csv", "tables/recovery_models.csv", _recovery),
 }
 
 
