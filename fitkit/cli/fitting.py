@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,7 @@ from typer import Argument, Option
 
 import fitkit
 from fitkit.cli import flags, printing
+from fitkit.cli.folders import run_folder
 from fitkit.errors import InputError
 from fitkit.options import FLAGS, ROUTES, Route
 
@@ -18,10 +20,14 @@ if TYPE_CHECKING:
     from fitkit.data.dataset import Dataset
 
 
+def _folder(out: Path | None, source: str, dataset: "Dataset") -> AbstractContextManager[Path]:
+    return run_folder(out or dataset.study.fit.out, source, dataset.name, dataset.digest)
+
+
 def _read(
-    source: str, per_subject: bool | None, population: bool, out: Path | None, given: dict[str, Any]
-) -> tuple["Dataset", Route, Path]:
-    """The data, the kind of fit, and the run folder."""
+    source: str, per_subject: bool | None, population: bool, given: dict[str, Any]
+) -> tuple["Dataset", Route]:
+    """The data, and the kind of fit."""
     from fitkit.data.load import load
 
     if population and per_subject is not None:
@@ -39,7 +45,7 @@ def _read(
             )
             raise InputError(f"--{name.replace('_', '-')} {why}.")
     study = dataset.study.model_copy(update={"fit": options.on(route)})
-    return replace(dataset, study=study), route, out or options.out or Path("runs", dataset.name)
+    return replace(dataset, study=study), route
 
 
 @flags.with_options("compare", "per_subject", "population")
@@ -53,8 +59,9 @@ def compare(
     **given: Any,
 ) -> None:
     """Fit several models, rank them, and write a report."""
-    dataset, route, out = _read(source, per_subject, population, out, given)
-    result = getattr(fitkit, "compare" if route == "group" else route)(dataset, models, out=out, **given)
+    dataset, route = _read(source, per_subject, population, given)
+    with _folder(out, source, dataset) as out:
+        result = getattr(fitkit, "compare" if route == "group" else route)(dataset, models, out=out, **given)
     printing.result(result, out, as_json)
     raise typer.Exit(1 if route != "per_subject" and result.failed else 0)
 
@@ -70,15 +77,17 @@ def fit(
     **given: Any,
 ) -> None:
     """Fit one model, or score it if every parameter is set."""
-    dataset, route, out = _read(source, per_subject, population, out, given)
+    dataset, route = _read(source, per_subject, population, given)
     if route != "population" and given.pop("profile", None):
         raise InputError("--profile goes with compare, or with --population.")
-    if route == "population":
-        printing.result(fitkit.population(dataset, [model], out=out, **given), out, as_json)
-    elif route == "per_subject":
-        printing.result(fitkit.per_subject(dataset, [model], guessing=False, out=out, **given), out, as_json)
-    else:
-        printing.result(fitkit.fit(model, dataset, out=out, **given), out, as_json)
+    with _folder(out, source, dataset) as out:
+        if route == "population":
+            result: Any = fitkit.population(dataset, [model], out=out, **given)
+        elif route == "per_subject":
+            result = fitkit.per_subject(dataset, [model], guessing=False, out=out, **given)
+        else:
+            result = fitkit.fit(model, dataset, out=out, **given)
+    printing.result(result, out, as_json)
 
 
 @flags.with_options("recover")
@@ -109,9 +118,11 @@ def recover(
     **given: Any,
 ) -> None:
     """Find out whether a design can tell models and parameters apart."""
-    dataset, _, out = _read(source, per_subject, population, out, given)
+    dataset, _ = _read(source, per_subject, population, given)
     given |= {"n": flags.counts(n), "cohorts": cohorts, "at": at, "truth": flags.true_values(truth)}
-    printing.result(fitkit.recover(dataset, models, effect_size=effect_size, out=out, **given), out, as_json)
+    with _folder(out, source, dataset) as out:
+        result = fitkit.recover(dataset, models, effect_size=effect_size, out=out, **given)
+    printing.result(result, out, as_json)
 
 
 @flags.with_options("benchmark")
@@ -134,10 +145,9 @@ def benchmark(
     **given: Any,
 ) -> None:
     """Test models on the classic experiments: how closely each fits, and which effects it shows."""
-    out = out or Path("runs", "benchmark" + "-shared" * shared)
-    printing.result(
-        result := fitkit.benchmark(models, datasets, shared=shared, out=out, **given), out, as_json
-    )
+    with run_folder(out, "benchmark", "benchmark" + "-shared" * shared) as out:
+        result = fitkit.benchmark(models, datasets, shared=shared, out=out, **given)
+    printing.result(result, out, as_json)
     raise typer.Exit(1 if result.failed else 0)
 
 
@@ -159,10 +169,9 @@ def strategies(
     from fitkit.analyses.strategies.problem import read
 
     dataset = read(source)
-    out = out or dataset.study.fit.out or Path("runs", dataset.name)
-    printing.result(
-        fitkit.strategies(dataset, window=window, corner=corner, seed=seed, out=out), out, as_json
-    )
+    with _folder(out, source, dataset) as out:
+        result = fitkit.strategies(dataset, window=window, corner=corner, seed=seed, out=out)
+    printing.result(result, out, as_json)
 
 
 def report(

@@ -121,3 +121,22 @@ def test_a_read_only_folder_gives_its_result_and_can_be_reported_elsewhere(trial
     assert ran.json["fits"][0]["sse"] == sse and "read-only" in ran.err
     assert cli("report run --out copy --json").json["report"] == str(Path("copy/report.html"))
     assert fitkit.open_run("copy").comparison.fits[0].sse == sse
+
+
+def test_two_sources_never_share_a_default_folder(trials, cli):
+    def folder(source, *flags):
+        ran = cli(
+            "compare", source, "--models", "alcove", "--budget", "2", "--learners", "2", *flags, "--json"
+        )
+        return Path(ran.json["report"]).parent.as_posix()
+
+    for i, source in enumerate(["exp1/trials.csv", "exp2/trials.csv", "old/exp2/trials.csv"]):
+        Path(source).parent.mkdir(parents=True)
+        trials[i:].to_csv(source, index=False)
+    assert cli("compare exp2/trials.csv --models nonesuch").status == 2 and not Path("runs").exists()
+    assert folder("exp1/trials.csv") == "runs/trials"
+    assert (folder("exp2/trials.csv"), folder("old/exp2/trials.csv")) == ("runs/exp2-trials", "runs/trials-2")
+    trials[:-1].to_csv("exp1/trials.csv", index=False)
+    assert folder(Path("exp1/trials.csv").resolve()) == "runs/trials"
+    Path("runs/trials/drawn/source.txt").unlink()  # as an earlier release left it
+    assert (folder("exp2/trials.csv"), folder("exp1/trials.csv")) == ("runs/exp2-trials", "runs/trials")

@@ -5,6 +5,7 @@ Each question is asked only of a name that fitkit itself would write.
 
 import hashlib
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -63,3 +64,12 @@ def in_earlier_concepts(folder: Path, name: str) -> bool:
     if not (curves.is_file() and curves.read_bytes().startswith(b"instances,error_attention,")):
         return False
     return (b"instances," if file.suffix == ".csv" else b"Matplotlib") in file.read_bytes()
+
+
+def has_runs_of_others(folder: Path, signs: Collection[str]) -> bool:
+    """Whether a folder that does not name its source has runs, of which none shows any of these signs.
+
+    A sign is the digest of the data, or the source as a command gives it.
+    """
+    files = [*folder.glob("*.json"), *folder.glob("history/*.json"), *folder.glob("*.html")]
+    return bool(files) and not any(sign.encode() in file.read_bytes() for file in files for sign in signs)
