@@ -88,6 +88,8 @@ def predict(
 ) -> pd.DataFrame:
     """The table with `p_<category>` and `attention_<dimension>` added, from before each row's feedback.
 
+    Every row and cell comes back as it was. The new columns are blank on rows that the study leaves out.
+
     `predict(model, table)` runs a model at the values that are `set`, and the defaults of the rest.
     `predict(table=source, run=folder_or_result)` runs each person's fit of the run's best model, or of
     `model`, and also adds predicted gaze, `prediction_error` and `entropy`. For a model with randomness, the
@@ -101,7 +103,7 @@ def predict(
     if run is not None and (given.get("set") or given.get("vary")):
         raise InputError("--set and --vary do not go with --from, which takes every value from the run.")
     with quietly() if run is not None else nullcontext():  # the whole source is then read below
-        dataset, rows, order = load_rows(table)
+        dataset, saved = load_rows(table)
     options = dataset.study.fit.overridden(learners=learners, **given)
     file = TableFile(Path(out), dataset.files) if out else None
     if run is not None:
@@ -112,13 +114,12 @@ def predict(
         assert model is not None
         experiment = Experiment.of(dataset, Options())
         columns = predictions(experiment, chosen_agent(model, experiment, options, viewing=False)[0], options)
-    result = table.iloc[rows.row - 1] if isinstance(table, pd.DataFrame) else rows.to_frame()
-    # With a run, a column of the user's own keeps its name and its values.
-    taken = set(result) if run is not None else set()
-    back = np.argsort(order)
-    result = result.assign(
-        **{f"{name}_model" if name in taken else name: x[back] for name, x in columns.items()}
-    )
+    result = saved.frame.copy()
+    for name, values in columns.items():
+        header = name
+        while header in result:  # a column of the user's own keeps its name and its values
+            header += "_model"
+        result[header] = np.append(values, np.nan)[saved.trial]
     if file:
-        file.write(result)
+        file.write(result, saved.dialect)
     return result

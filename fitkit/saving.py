@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -89,10 +89,18 @@ def can_write_in(folder: Path) -> bool:
     return True
 
 
-def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
+class Dialect(NamedTuple):
+    separator: str = ","
+    decimal: str = "."
+    guarded: bool = True  # False for cells that come from a text file, and go back as they were
+
+
+def csv_bytes(table: pd.DataFrame, dialect: Dialect = Dialect()) -> bytes:  # noqa: B008, since it is a tuple
     """The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
-    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
-    text: str = safe.rename(columns=guarded).to_csv(index=False, sep=separator)
+    if dialect.guarded:
+        table = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
+        table = table.rename(columns=guarded)
+    text: str = table.to_csv(index=False, sep=dialect.separator, decimal=dialect.decimal)
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import entr
 
 from fitkit.analyses.group.fit_result import Fit
-from fitkit.analyses.opening import latest_runs
+from fitkit.analyses.history import Entry
+from fitkit.analyses.opening import every_run
 from fitkit.analyses.result import Result
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
@@ -19,7 +20,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.fitting.fitted import FittedModel
 from fitkit.fitting.space import Space
-from fitkit.fitting.variants import Variant, find_variant
+from fitkit.fitting.variants import Variant, find_variant, names_a_file
 from fitkit.likelihood.participant import Participant, participants_of
 from fitkit.likelihood.particles import learners_of
 from fitkit.likelihood.problem import PersonProblem
@@ -29,13 +30,14 @@ from fitkit.options import Options
 from fitkit.simd.streams import random_key, uniform
 
 Finished = str | os.PathLike[str] | Result[Any] | Fit
+FITS = {"group": "to the group", "per_subject": "to each person", "population": "to the population"}
 
 log = logging.getLogger("fitkit")
 
 
 def regressors(run: Finished, model: str | Model | None, data: Dataset, options: Options) -> dict[str, Array]:
     """Columns with a value for each row of the sequences. They are NaN for anyone who was not fitted."""
-    variant, fitted = _chosen(run, model)
+    variant, fitted, which = _chosen(run, model)
     if fitted.chosen is None:
         raise InputError(
             "This run did not record its models' settings. Run it again, and then predict from it."
@@ -45,8 +47,8 @@ def regressors(run: Finished, model: str | Model | None, data: Dataset, options:
             f"The run was fitted to {fitted.data.name}, whose stimuli have another scale or other roles "
             "than these. Predict on the source that was fitted."
         )
-    if fitted.data.digest != data.digest:
-        log.warning(f"These are not the very trials of {fitted.data.name} that the run was fitted to.")
+    _check_same_people(fitted, data)
+    log.info(f"Using {which}.")
     options = Options(set=dict(fitted.chosen), seed=options.seed, learners=options.learners).on(fitted.route)
     columns: dict[str, Array] = {}
     people, lacking = participants_of(Experiment.of(data, Options()), "--from"), []
@@ -69,20 +71,46 @@ def regressors(run: Finished, model: str | Model | None, data: Dataset, options:
     return columns
 
 
-def _chosen(run: Finished, model: str | Model | None) -> tuple[Variant, FittedModel]:
-    results = [run] if isinstance(run, Result | Fit) else list(latest_runs(Path(run)).results.values())
-    each = next(filter(None, (x._fitted() for x in reversed(results))), None)
-    if not each:
+def _chosen(run: Finished, model: str | Model | None) -> tuple[Variant, FittedModel, str]:
+    """The latest run's best model, or the latest fit of `model`, and the words that say which it is."""
+    runs: Iterable[tuple[Entry | None, Result[Any] | Fit]]
+    runs = [(None, run)] if isinstance(run, Result | Fit) else every_run(Path(run))
+    variant, labels = None if model is None else find_variant(model), list[str]()
+    for entry, result in runs:
+        each = result._fitted()
+        labels += each
+        label = variant.label if variant else next(iter(each), None)
+        if label not in each:
+            continue
+        fitted = each[label]
+        if not variant and (names_a_file(label) or not fitted.about.built_in):
+            raise InputError(f"The best model, {label}, is one of your own. Name its file with --model.")
+        where = f", from run {entry.number} in {run}" if entry else ""
+        which = f"the fit of {label} {FITS[fitted.route]}, on {fitted.data.name}{where}"
+        return variant or find_variant(label), fitted, which
+    if variant and labels:
+        raise InputError(f"The run: {unknown('fit of', variant.label, dict.fromkeys(labels))}")
+    raise InputError("Predicting needs a run of fit or compare: to the group, the population or each person.")
+
+
+def _check_same_people(fitted: FittedModel, data: Dataset) -> None:
+    """An id proves nothing, since every experiment has a subject 1. A person is known by their trials."""
+    if fitted.route == "group":
+        if fitted.data.digest != data.digest:
+            log.warning(f"These are not the very trials of {fitted.data.name} that the run was fitted to.")
+        return
+    known = fitted.data.people
+    others = [x for x, digest in data.digests_by_subject.items() if known.get(x, digest) != digest]
+    if not known:  # an earlier release recorded only the data as a whole
+        own = zip(data.subjects, data.condition, strict=True)
+        all_fitted = all(fitted.values(x, data.conditions[c]) for x, c in own)
+        others = [] if all_fitted and fitted.data.digest == data.digest else list(data.digests_by_subject)
+    if others:
         raise InputError(
-            "Predicting needs a run of fit or compare: to the group, the population or each person."
+            f"The run was fitted to other trials under the same ids ({listed(others)}), so those may be "
+            f"other people. Predict on the source that was fitted, {fitted.data.name}, or fit these trials "
+            "first."
         )
-    best = next(iter(each))
-    if model is None and not each[best].about.built_in:
-        raise InputError(f"The best model, {best}, is one of your own. Name its file with --model.")
-    variant = find_variant(model or best)
-    if variant.label not in each:
-        raise InputError(f"The run: {unknown('fit of', variant.label, each)}")
-    return variant, each[variant.label]
 
 
 def _expected(

@@ -10,7 +10,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from fitkit.arrays import Array
 from fitkit.data.account import account_of
 from fitkit.data.aggregates.counts import read_counts
 from fitkit.data.aggregates.read import read_figures
@@ -26,6 +25,7 @@ from fitkit.data.published import published_trials
 from fitkit.data.scale import on_one_scale
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study
 from fitkit.data.study_file import read_study
+from fitkit.data.tables.as_saved import Saved, as_saved
 from fitkit.data.tables.formats import numbered
 from fitkit.data.tables.preparing import kind_of, prepared
 from fitkit.data.tables.table import Table
@@ -153,8 +153,8 @@ def design(
     return replace(dataset, files=_files_read([stimuli], None, study, Path()), notes=_logged(texts))
 
 
-def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
-    """For `predict`: what was shown, the table as it came, and its row for each row of the sequences."""
+def load_rows(source: Source) -> tuple[Dataset, Saved]:
+    """For `predict`: what was shown, and the rows as they came, each with its row of the sequences."""
     notes: Notes = []
     needs_trials = InputError(
         "Predicting needs a table with a row for each trial, or a study file that names one."
@@ -178,15 +178,11 @@ def load_rows(source: Source) -> tuple[Dataset, Table, Array]:
             f"{dataset.scale_note} To keep the coordinates as they are, set [stimuli] rescale = false. To "
             "use the scale of a fit to other stimuli, give it as [stimuli] ranges."
         )
-    if study.data.combine:  # a column that differs within a trial has no one value to give back
-        table = table.without([header for key, header in table.headers.items() if key not in table.columns])
+    saved = as_saved(table, study, source if isinstance(source, pd.DataFrame) else None)
     texts, doubts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(source))
     replace(dataset, doubts=doubts).check_for_learning()
-    return (
-        replace(dataset, files=_files_read([source], table, study, folder), notes=_logged(texts)),
-        table,
-        order,
-    )
+    dataset = replace(dataset, files=_files_read([source], table, study, folder), notes=_logged(texts))
+    return dataset, saved._replace(trial=np.append(np.argsort(order), -1)[saved.trial])
 
 
 def _logged(notes: list[str]) -> tuple[str, ...]:

@@ -40,7 +40,7 @@ def _is_unstamped_output(file: Path, folder: Path, kind: str) -> bool:
     if file.parent == folder:  # a main table
         return b"model" in file.read_bytes().partition(b"\n")[0]
     if file.suffix == ".csv" and not file.with_suffix(".tex").exists():  # which its owner may have deleted
-        return re.match(rb"(?i)\W*(\w*model|condition|part|subject)\b", file.read_bytes()) is not None
+        return re.match(rb"(?i)\W*(\w*model|condition|part|subject|rank)\b", file.read_bytes()) is not None
     pair = {file, file.with_suffix(TWINS.get(file.suffix, file.suffix))}
     if len(pair) < 2 or not all(x.is_file() for x in pair):
         return False

@@ -28,6 +28,13 @@ def spelt_in_two_ways(frame: pd.DataFrame) -> set[str]:
     return {key for key, count in spellings.items() if count > 1}
 
 
+def typed(cells: Array) -> Array:
+    """Text becomes whole numbers only where that loses nothing."""
+    labels = Labels.of(cells)
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in labels.names)
+    return labels.text().astype(int) if whole else cells
+
+
 class LeftOut(NamedTuple):
     """Rows that were read, but are no longer in the table."""
 
@@ -59,11 +66,11 @@ class Table:
 
         `exact` has the folded headers whose spelling counts because another file spells them in two ways.
         """
-        typed = _typed_headers(frame)
+        as_typed = _typed_headers(frame)
         exact = {*exact, *spelt_in_two_ways(frame)} - {""}
-        keys = [f"={header}" if fold(header) in exact else fold(header) for header in typed]
+        keys = [f"={header}" if fold(header) in exact else fold(header) for header in as_typed]
         counts = Counter(keys)
-        headers = {key: header for key, header in zip(keys, typed, strict=True) if key}
+        headers = {key: header for key, header in zip(keys, as_typed, strict=True) if key}
         cells = [column.to_numpy() for _, column in frame.items()]
         columns = {key: cells[i] for i, key in enumerate(keys) if key and counts[key] == 1}
         faults = {
@@ -144,14 +151,8 @@ class Table:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """Under the headers as typed. Text becomes whole numbers only where that loses nothing."""
-
-        def typed(cells: Array) -> Array:
-            labels = Labels.of(cells)
-            whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in labels.names)
-            return labels.text().astype(int) if whole else cells
-
-        return pd.DataFrame({header: typed(self.cells(header)) for header in self.headers.values()})
+        """Under the headers as typed. A column that cannot be used is left out."""
+        return pd.DataFrame({self.headers[key]: typed(cells) for key, cells in self.columns.items()})
 
     def where(self, rows: Array) -> str:
         """Name the first few of these rows: 'trials.csv, rows 5, 9'."""
