@@ -37,6 +37,7 @@ class Design:
     cues: tuple[str, ...] = ()
     areas: tuple[str, ...] = ()  # of the screen, if they were counterbalanced
     physical: tuple[str, ...] = ()  # the real dimensions, where `dimensions` are roles that people had on any
+    relabelled: bool = False  # whether categories change in the course of training, as in a reversal
 
     @property
     def levels(self) -> tuple[int, ...]:

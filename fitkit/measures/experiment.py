@@ -14,6 +14,7 @@ from fitkit.data.roles import irrelevant_dimensions
 from fitkit.data.trials.areas import area_names
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
+from fitkit.measures.relabelling import is_relabelled
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
 from fitkit.options import Options
 
@@ -58,6 +59,7 @@ class Experiment:
             data.cues,
             areas,
             physical,
+            is_relabelled(data),
         )
 
     @cached_property

@@ -18,6 +18,7 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
 from fitkit.contract.model import Model, Title
 from fitkit.contract.parameter import Parameter
+from fitkit.errors import InputError
 from fitkit.models import alcove
 from fitkit.models.alcove import attention_step, humble_errors
 from fitkit.models.cues import refuse_numbers
@@ -73,6 +74,11 @@ def _learn(
 
 
 def parameters(design: Design, settings: Settings) -> list[Parameter]:
+    if design.relabelled:
+        raise InputError(
+            "prototype needs categories that stay the same. Here they change during training, so its fixed "
+            "prototypes would average over the change."
+        )
     if settings["average"] == "mode":
         refuse_numbers("prototype[average=mode]", design)
     return list(alcove.MODEL.parameters(design, settings))

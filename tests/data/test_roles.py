@@ -141,3 +141,18 @@ def test_bids_names_give_people_sessions_runs_and_tasks(cli):
         assert trait(fitkit.load(file), "age", False).tolist() == list(range(21, 27))
     with pytest.raises(Doubt, match="a person may have several"):
         fitkit.load(study('[data]\nfiles = "bids/**/*_events.tsv"'))
+
+
+@pytest.mark.parametrize("table", [CLEAN, on_a_plane("diagonal", 4)], ids=["repeated", "continuous"])
+def test_fixed_prototypes_are_refused_for_a_reversal_but_not_for_noisy_feedback(table):
+    def is_relabelled(flipped):
+        other = dict(zip(table["category"].unique(), table["category"].unique()[::-1], strict=True))
+        changed = table.assign(**{x: table[x].mask(flipped, table[x].map(other)) for x in SWAP})
+        try:
+            fitkit.Objective("prototype", changed)
+        except fitkit.InputError as error:
+            return "they change during training" in str(error)
+        return False
+
+    assert is_relabelled(table["block"] > table["block"].mean())
+    assert not is_relabelled(np.random.default_rng(0).random(len(table)) < 0.25)
