@@ -161,6 +161,7 @@ def strategies(
         str | None,
         Option(metavar="CATEGORY", help="The only category that a conjunction may define. Default: either."),
     ] = None,
+    lapses: Annotated[bool, Option(help="Give each bound a rate of stray answers.")] = True,
     seed: flags.Seed = None,
     out: flags.Folder = None,
     as_json: flags.Json = False,
@@ -170,7 +171,7 @@ def strategies(
 
     dataset = read(source)
     with _folder(out, source, dataset) as out:
-        result = fitkit.strategies(dataset, window=window, corner=corner, seed=seed, out=out)
+        result = fitkit.strategies(dataset, window=window, corner=corner, lapses=lapses, seed=seed, out=out)
     printing.result(result, out, as_json)
 
 

@@ -19,6 +19,13 @@ def estimate(value: float) -> str:
     return plain.replace("-", "−")
 
 
+def to_within(value: float, step: float) -> str:
+    """As `estimate`, or with as many more digits as show a difference of `step`."""
+    if abs(float(f"{value:.3g}") - value) <= step or not step > 0:
+        return estimate(value)
+    return number(value, max(math.ceil(-math.log10(step)), 0))
+
+
 def percent(share: float) -> str:
     return "–" if math.isnan(share) else f"{number(100 * share, 0)}%"
 

@@ -5,6 +5,9 @@ biased-guessing    p
 one-dimension      Φ(±(x_i − c) / noise)
 conjunction        Φ(±(x1 − c1) / noise) Φ(±(x2 − c2) / noise)
 linear             Φ((x1 cos t + x2 sin t − c) / noise)
+
+With a bound, someone answers at random on a share of trials, the lapse rate. Without that, one stray answer
+far from a sharp bound would be enough to bend it.
 """
 
 from typing import Literal, TypeAlias
@@ -16,6 +19,7 @@ from fitkit.arrays import Array
 from fitkit.runs.record import Record
 
 Strategy: TypeAlias = Literal["guessing", "biased-guessing", "one-dimension", "conjunction", "linear"]
+# The lapse rate is not counted. Every bound has it, and a charge would only call noisy people guessers.
 PARAMETERS: dict[Strategy, int] = {
     "guessing": 0,
     "biased-guessing": 1,
@@ -38,6 +42,7 @@ class Bound(Record):
     weights: list[tuple[float, float]] = []  # noqa: RUF012, since pydantic copies defaults
     criteria: list[float] = []  # noqa: RUF012
     noise: float = 0
+    lapse: float = 0
     probability: float = 0.5
 
     def chance(self, stimuli: Array) -> Array:
@@ -45,6 +50,7 @@ class Bound(Record):
         p = np.full(len(stimuli), self.probability)
         if self.weights:
             p = ndtr((stimuli @ np.transpose(self.weights) - self.criteria) / self.noise).prod(axis=1)
+            p = self.lapse / 2 + (1 - self.lapse) * p
         return p if self.category else 1 - p
 
     def outline(self, reach: float) -> Array:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from fitkit.analyses.strategies import words
-from fitkit.analyses.strategies.figures import FIGURES
+from fitkit.analyses.strategies.figures import FIGURES, radii
 from fitkit.analyses.strategies.record import SURE, TABLES, StrategiesRecord
 from fitkit.arrays import Array
 from fitkit.fitting.verdict import ALPHA
 from fitkit.report.output import Contents, Report
-from fitkit.report.wording import p_value
+from fitkit.report.wording import p_value, to_within
 from fitkit.style import colour
 
 SIDE = 200  # of a sketch, in the units of its SVG
@@ -30,12 +30,27 @@ def _sketches(record: StrategiesRecord) -> Iterator[dict[str, Any]]:
         return [f"{a:.0f} {SIDE - b:.0f}" for a, b in zip(x, y, strict=True)]
 
     for fit, row in zip(record.fits, record.rows, strict=True):
-        marks = [
-            "".join(f"M{x}{mark}" for x in placed(fit.stimuli[fit.answers == i]))
-            for i, mark in enumerate(MARKS)
-        ]
         outline = " ".join(placed(fit.bound.outline(10 * np.abs([low, high]).max())))
-        yield row | {"marks": marks, "outline": outline and f"M{outline}", "weight": fit.weights.max()}
+        # Rounded down, so that an uncertain verdict never shows the weight of a sure one.
+        sketch = {"outline": outline and f"M{outline}", "weight": np.floor(100 * fit.weights.max()) / 100}
+        if not record.stimuli_repeat:
+            each = (placed(fit.stimuli[fit.answers == i]) for i in (0, 1))
+            marks = ["".join(f"M{x}{mark}" for x in own) for own, mark in zip(each, MARKS, strict=True)]
+            yield row | sketch | {"marks": marks}
+            continue
+        stimuli, counts, shares = fit.tallies
+        pies = list(zip(placed(stimuli), SIDE * radii(counts), shares, strict=True))
+        discs, slices = "".join(_slice(x, r, 1) for x, r, _ in pies), "".join(_slice(*x) for x in pies)
+        yield row | sketch | {"marks": (discs, slices)}
+
+
+def _slice(centre: str, radius: float, share: float) -> str:
+    """A path for this share of a disc, clockwise from its top."""
+    r, angle = f"{radius:.1f}", 2 * np.pi * share
+    if share == 1:
+        return f"M{centre}m0-{r}a{r} {r} 0 1 1-.01 0z"
+    end = f"{radius * np.sin(angle):.1f} {radius * (1 - np.cos(angle)):.1f}"
+    return f"M{centre}v-{r}a{r} {r} 0 {int(share > 0.5)} 1 {end}z" if share else ""
 
 
 def _contents(record: StrategiesRecord) -> Contents:
@@ -46,7 +61,10 @@ def _contents(record: StrategiesRecord) -> Contents:
         "record": record,
         "words": words,
         "people": people,
-        "ends": record.typed(record.extent),
+        "ends": [
+            [to_within(*x) for x in zip(end, record.steps, strict=True)]
+            for end in record.typed(record.extent)
+        ],
         "side": SIDE,
         "colours": [colour(0), colour(1)],
         "sure": SURE,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.analyses.strategies.bounds import STRATEGIES
+from fitkit.analyses.strategies.record import SURE
 from fitkit.arrays import Array, holm
 
 SHUFFLES = 9999
@@ -12,14 +13,15 @@ SHUFFLES = 9999
 def differences(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """A test for each window that has several conditions, with Holm's correction.
 
-    The statistic is Pearson's chi-squared, on counts to which each person adds their weights. So someone
-    uncertain counts partly for each strategy. Its distribution comes from shuffling the conditions, which
-    needs no least count in a cell. Someone who did several conditions is shuffled among their own.
+    The statistic is Pearson's chi-squared, on the counts of sure verdicts. Uncertain ones are mostly noise,
+    and a test of everyone's weights would find a difference where one group is only noisier. Its distribution
+    comes from shuffling the conditions, which needs no least count in a cell. Someone who did several
+    conditions is shuffled among their own.
     """
     rows = []
     for window, own in table.groupby("window"):
         if own["condition"].nunique() > 1:
-            statistics = _chi_squared(own[STRATEGIES].to_numpy(), _shuffled(own, rng))
+            statistics = _chi_squared(own[STRATEGIES].to_numpy() >= SURE, _shuffled(own, rng))
             rows.append(
                 (window, own["subject"].nunique(), statistics[0], np.mean(statistics >= statistics[0] - 1e-9))
             )
@@ -37,9 +39,11 @@ def _shuffled(rows: pd.DataFrame, rng: np.random.Generator) -> Array:
     return shuffled
 
 
-def _chi_squared(weights: Array, conditions: Array) -> Array:
-    total = np.zeros(len(conditions))
-    for c, size in enumerate(np.bincount(conditions[0])):
-        expected = size * weights.mean(axis=0)
-        total += (np.square((conditions == c) @ weights - expected) / expected.clip(1e-9)).sum(axis=1)
+def _chi_squared(verdicts: Array, conditions: Array) -> Array:
+    """For each row of `conditions`. `verdicts` (people, strategies) marks each person's, if they have one."""
+    total, shares = np.zeros(len(conditions)), verdicts.sum(axis=0) / max(verdicts.sum(), 1)
+    for c in np.unique(conditions[0]):
+        observed = (conditions == c) @ verdicts.astype(float)
+        expected = observed.sum(axis=1, keepdims=True) * shares
+        total += (np.square(observed - expected) / expected.clip(1e-9)).sum(axis=1)
     return total

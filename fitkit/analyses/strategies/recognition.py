@@ -1,6 +1,6 @@
 """How often each strategy would be recognised on these stimuli, at these people's noise. The design is ours.
 
-A simulated person meets the stimuli of a real window, and has the noise of the bound that fitted it best.
+A simulated person meets the stimuli of a real window, and has the noise and lapses of its best bound.
 Their own bound is a clear case of its kind: it parts the stimuli evenly, and a linear one is diagonal. Among
 such bounds, it is the nearest to the real answers.
 """
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from fitkit.analyses.strategies.bounds import STRATEGIES, Bound, Strategy
-from fitkit.analyses.strategies.fit import SIGNS, Fits, fit_strategies
-from fitkit.analyses.strategies.problem import Window
+from fitkit.analyses.strategies.fit import SIGNS, Family, Fits, fit_strategies
 from fitkit.analyses.strategies.record import SURE
+from fitkit.analyses.strategies.windows import Window
 from fitkit.arrays import Array
 
 PEOPLE = 100  # for each condition and strategy
@@ -21,7 +21,7 @@ USUAL_BIAS = 0.7  # where nobody guessed with one
 
 
 def recognition(
-    fitted: Sequence[tuple[Window, Fits]], corners: Sequence[int], rng: np.random.Generator
+    fitted: Sequence[tuple[Window, Fits]], family: Family, rng: np.random.Generator
 ) -> pd.DataFrame:
     """For each true strategy in one condition: the share that is called each, and that is `uncertain`."""
     bounded = [x for x in fitted if x[1].bounds[x[1].best].weights] or fitted
@@ -35,10 +35,11 @@ def recognition(
                 strategy=strategy, probability=rng.choice(biases) if strategy == "biased-guessing" else 0.5
             )
             if "guessing" not in strategy:
-                noise = fits.bounds[2 + fits.bic[2:].argmin()].noise
-                true = _nearest(list(_even_bounds(strategy, window.stimuli, noise, corners)), window)
+                own = fits.bounds[2 + fits.bic[2:].argmin()]
+                even = _even_bounds(strategy, window.stimuli, own.noise, family.corners)
+                true = _nearest(list(even), window).model_copy(update={"lapse": own.lapse})
             answers = rng.random(len(window.stimuli)) < true.chance(window.stimuli)
-            found = fit_strategies(window.stimuli, answers, corners)
+            found = fit_strategies(window.stimuli, answers, family)
             called[found.best] += 1
             uncertain += found.weights.max() < SURE
         rows.append(

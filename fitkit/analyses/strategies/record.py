@@ -1,17 +1,21 @@
 """The record of people's strategies. It holds all that its page shows."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from fitkit.analyses.strategies.bounds import STRATEGIES, Bound
 from fitkit.arrays import Array
 from fitkit.fitting.about import AboutData
-from fitkit.report.wording import estimate
+from fitkit.report.wording import to_within
 from fitkit.runs.record import Numbers, Packed, Record, RunRecord, Table
 
 SURE = 0.75  # the weight below which a verdict is uncertain: three times as likely as all the others together
+REPEATED = 0.9  # with a smaller share of distinct stimuli, marks for single answers would hide each other
+BY_LUCK = 0.001  # how seldom a guesser may be said to be below chance
 TABLES = "strategies", "strategies_counts", "strategies_tests", "strategies_recognition"
 
 
@@ -33,6 +37,12 @@ class Fitted(Record):
     def uncertain(self) -> bool:
         return bool(self.weights.max() < SURE)
 
+    @property
+    def tallies(self) -> tuple[Array, Array, Array]:
+        """The distinct stimuli, how often each was answered, and the second category's share of that."""
+        distinct, which, counts = np.unique(self.stimuli, axis=0, return_inverse=True, return_counts=True)
+        return distinct, counts, np.bincount(which.ravel(), self.answers) / counts
+
 
 class StrategiesRecord(RunRecord):
     data: AboutData
@@ -44,6 +54,9 @@ class StrategiesRecord(RunRecord):
     tests: Table
     recognition: Table
     corner: str | None  # the only category that a conjunction may define
+    lapses: bool = False  # whether bounds had a rate of stray answers
+    either_corner: bool = False  # whether conjunctions were charged for their eight forms
+    tests_of_weights: bool = True  # false for tests of the counts of sure verdicts
     warnings: list[str]
     seed: int
     version: str
@@ -51,11 +64,38 @@ class StrategiesRecord(RunRecord):
     def typed(self, points: Array) -> Array:
         return np.asarray(self.origin + self.unit * points)
 
-    @property
+    @cached_property
     def extent(self) -> Array:
         """(2, dimensions): the lowest and highest stimuli, as fitted."""
         stimuli = np.concatenate([x.stimuli for x in self.fits])
         return np.array([stimuli.min(axis=0), stimuli.max(axis=0)], float)
+
+    @cached_property
+    def stimuli_repeat(self) -> bool:
+        return sum(len(x.tallies[0]) for x in self.fits) < REPEATED * sum(len(x.answers) for x in self.fits)
+
+    @cached_property
+    def steps(self) -> Array:
+        """For each dimension, the smallest difference that is worth printing: a hundredth of its range."""
+        return np.asarray(np.ptp(self.typed(self.extent), axis=0) / 100)
+
+    @cached_property
+    def scores(self) -> dict[tuple[str, str], tuple[int, int]]:
+        """By subject and condition: their right answers, and all those in windows that have right answers."""
+        scores: dict[tuple[str, str], tuple[int, int]] = {}
+        for x in self.fits:
+            if x.accuracy is not None:
+                right, answers = scores.get((x.subject, x.condition), (0, 0))
+                scores[x.subject, x.condition] = (
+                    right + round(x.accuracy * len(x.answers)),
+                    answers + len(x.answers),
+                )
+        return scores
+
+    @cached_property
+    def below_chance(self) -> set[tuple[str, str]]:
+        """The subjects, each with their condition, who were wrong far too often to be guessing."""
+        return {who for who, (right, answers) in self.scores.items() if bdtr(right, answers, 0.5) < BY_LUCK}
 
     def described(self, bound: Bound) -> dict[str, Any]:
         """In the user's units. A `rule` says it in words."""
@@ -69,11 +109,14 @@ class StrategiesRecord(RunRecord):
                 "probability": bound.probability,
             }
         weights = np.array(bound.weights) / self.unit
-        criteria, facts = bound.criteria + weights @ self.origin, {"category": category, "noise": bound.noise}
+        criteria = bound.criteria + weights @ self.origin
+        facts = {"category": category, "noise": bound.noise, "lapse": bound.lapse}
         if bound.strategy == "linear" and weights.all():
             (across, up), (first, second) = weights[0], self.dimensions
             slope, intercept, side = -across / up, criteria[0] / up, "above" if up > 0 else "below"
-            line = f"{estimate(slope)} × {first} {'−' if intercept < 0 else '+'} {estimate(abs(intercept))}"
+            farthest = np.abs(self.typed(self.extent)[:, 0]).max()
+            line = f"{to_within(slope, self.steps[1] / farthest)} × {first} {'−' if intercept < 0 else '+'} "
+            line += to_within(abs(intercept), self.steps[1])
             return {
                 "rule": f"{category} if {second} is {side} {line}",
                 "slope": slope,
@@ -82,7 +125,8 @@ class StrategiesRecord(RunRecord):
             } | facts
         used = [(self.dimensions[i], weights[plane, i], criteria[plane]) for plane, i in np.argwhere(weights)]
         limits, sides = {x: c / w for x, w, c in used}, {x: "above" if w > 0 else "below" for x, w, _ in used}
-        words = " and ".join(f"{x} is {sides[x]} {estimate(limits[x])}" for x in limits)
+        steps = dict(zip(self.dimensions, self.steps, strict=True))
+        words = " and ".join(f"{x} is {sides[x]} {to_within(limits[x], steps[x])}" for x in limits)
         return {"rule": f"{category} if {words}", "criteria": limits, "sides": sides} | facts
 
     @property
@@ -95,6 +139,7 @@ class StrategiesRecord(RunRecord):
                 "answers": len(x.answers),
                 "strategy": x.bound.strategy,
                 "uncertain": x.uncertain,
+                "below_chance": (x.subject, x.condition) in self.below_chance,
                 "weights": dict(zip(STRATEGIES, x.weights.tolist(), strict=True)),
                 "log_likelihoods": dict(zip(STRATEGIES, x.loglik.tolist(), strict=True)),
                 "bound": self.described(x.bound),
@@ -116,7 +161,7 @@ class StrategiesRecord(RunRecord):
                 | weights
                 | {"rule": bound["rule"]}
                 | limits
-                | {x: bound.get(x, np.nan) for x in ("slope", "intercept", "noise")}
+                | {x: bound.get(x, np.nan) for x in ("slope", "intercept", "noise", "lapse")}
             )
         return pd.DataFrame(rows).astype({"accuracy": float})
 

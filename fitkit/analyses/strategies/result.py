@@ -65,13 +65,16 @@ class Strategies(Result[StrategiesRecord]):
         return dict(jsonable(facts | tables | {"warnings": self.warnings}))
 
     def _brief(self) -> pd.DataFrame:
-        counts = self.counts.set_index(["condition", "window"])
-        uncertain = (counts["best"] - counts["sure"]).groupby(["condition", "window"]).sum()
-        return (
-            counts.pivot(columns="strategy", values="best")[STRATEGIES]
-            .assign(uncertain=uncertain)
-            .reset_index()
+        """Each count, with in brackets those of it who are sure."""
+        counts = self.counts
+        cells = [
+            f"{best} ({sure})" if best else "0"
+            for best, sure in zip(counts["best"], counts["sure"], strict=True)
+        ]
+        table = counts.assign(cell=cells).pivot(
+            index=["condition", "window"], columns="strategy", values="cell"
         )
+        return table[STRATEGIES].reset_index()
 
     def _opening(self) -> Opening:
         return opening(self._record)
@@ -84,5 +87,6 @@ class Strategies(Result[StrategiesRecord]):
 
     def _print_tables(self, folder: Path) -> None:
         print()
-        print_table([["condition", "window", *SHORT, "uncertain"], *self._brief().to_numpy()], "<>", keys=2)
+        print_table([["condition", "window", *SHORT], *self._brief().to_numpy()], "<>", keys=2)
+        print("In brackets are those whose verdict is sure.")
         print(f"\nTable: {folder / 'strategies.csv'}")

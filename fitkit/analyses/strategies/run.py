@@ -2,18 +2,18 @@
 
 import logging
 import os
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from fitkit.analyses.running import Running, opened
-from fitkit.analyses.strategies.fit import Fits, fit_strategies
-from fitkit.analyses.strategies.problem import FEWEST, Window, check_suits, read, windows_of
+from fitkit.analyses.strategies.fit import Family, Fits, fit_strategies
+from fitkit.analyses.strategies.problem import check_suits, read
 from fitkit.analyses.strategies.ranking import differences
 from fitkit.analyses.strategies.recognition import recognition
 from fitkit.analyses.strategies.record import Fitted, StrategiesRecord
 from fitkit.analyses.strategies.result import Strategies
+from fitkit.analyses.strategies.windows import FEWEST, Window, windows_of
 from fitkit.data.cells import match
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
@@ -27,6 +27,7 @@ def strategies(
     *,
     window: int | None = None,
     corner: str | None = None,
+    lapses: bool = True,
     seed: int | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> Strategies:
@@ -34,12 +35,13 @@ def strategies(
 
     window: the trials in a window. By default, blocks are joined until there are 80 or more.
     corner: the only category that a conjunction may define. By default, either may.
+    lapses: False fits the bounds without a rate of stray answers, as many papers do.
     seed: fixes the simulations and the test of the counts. The verdicts do not depend on it.
     out: a run folder for the report.
     """
     data, options = opened(read(source), {"seed": seed, "out": out})
     check_suits(data)
-    corners, windows = _corners(data, corner), list(windows_of(data, window))
+    family, windows = Family(_corners(data, corner), lapses), list(windows_of(data, window))
     usable = [x for x in windows if len(x.answers) >= FEWEST]
     if not usable:
         raise InputError(f"No window has the {FEWEST} answers that a strategy needs.")
@@ -53,11 +55,11 @@ def strategies(
         logging.getLogger("fitkit").warning(warnings[0])
 
     fitted, rng = (
-        [(x, fit_strategies(x.stimuli, x.answers, corners)) for x in usable],
+        [(x, fit_strategies(x.stimuli, x.answers, family)) for x in usable],
         np.random.default_rng(options.seed),
     )
     recognised = {
-        name: recognition(own, corners, rng)
+        name: recognition(own, family, rng)
         for name in data.conditions
         if (own := [x for x in fitted if x[0].condition == name])
     }
@@ -75,18 +77,23 @@ def strategies(
         recognition=pd.concat(recognised, names=["condition"])
         .reset_index("condition")
         .reset_index(drop=True),
-        corner=None if corner is None else data.categories[corners[0]],
+        corner=None if corner is None else data.categories[family.corners[0]],
+        lapses=lapses,
+        either_corner=corner is None,
+        tests_of_weights=False,
         warnings=warnings,
         seed=options.seed,
         version=VERSION,
     )
     flags = {"--window": window, "--corner": corner, "--seed": options.seed}
     words = [str(x) for flag, value in flags.items() if value is not None for x in (flag, value)]
-    command = data.origin and shell_words(["fitkit", "strategies", data.origin, *words])
+    command = data.origin and shell_words(
+        ["fitkit", "strategies", data.origin, *words, *([] if lapses else ["--no-lapses"])]
+    )
     return run.finish(record, tests=differences(record.table, rng), command=command)
 
 
-def _corners(data: Dataset, corner: str | None) -> Sequence[int]:
+def _corners(data: Dataset, corner: str | None) -> tuple[int, ...]:
     if corner is None:
         return 0, 1
     (place,) = match([str(corner)], data.categories)

@@ -68,6 +68,12 @@ def of_uncertainty(record: StrategiesRecord) -> str:
     )
 
 
+def of_reversed_keys(record: StrategiesRecord) -> str:
+    count = len({subject for subject, _ in record.below_chance})
+    who = f"{counted(count, 'participant')} far below chance"
+    return f"The counts include {who}, whose keys may have been reversed." if count else ""
+
+
 def confusions(record: StrategiesRecord) -> Iterator[tuple[float, str]]:
     """Each strategy that is often missed, with its rate of recognition."""
     several = record.recognition["condition"].nunique() > 1
@@ -101,6 +107,8 @@ def opening(record: StrategiesRecord) -> Opening:
         Worry(what, "Report that beside any count of either.", "recognition")
         for _, what in sorted(confusions(record))[:2]
     ]
+    if record.below_chance:
+        worries.insert(0, Worry(of_reversed_keys(record), "Check their keys.", "participants"))
     worries += [Worry(x, "Report that.", "warnings") for x in record.warnings] + list(
         reading_worries(record.data)
     )

@@ -70,7 +70,7 @@ def below_chance(trials: Answered) -> Findings:
     elif not who.all():
         column, value = _group_of(trials, who)
         fix += f', with by = "{column}"'
-        if value:
+        if value and who.sum() > 1:
             fix += f", since they all have {column} = '{value}'"
     message = (
         f"{trials.names(who)} end far below chance, with {error:.0%} errors in the second half of training. "

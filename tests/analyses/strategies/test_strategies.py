@@ -13,8 +13,10 @@ from statsmodels.discrete.discrete_model import Probit
 import fitkit
 from fitkit.analyses.strategies import recognition
 from fitkit.analyses.strategies.bounds import STRATEGIES
-from fitkit.analyses.strategies.fit import fit_strategies
+from fitkit.analyses.strategies.fit import Family, fit_strategies
+from fitkit.analyses.strategies.problem import read
 from fitkit.analyses.strategies.ranking import differences
+from tests.examples import study
 
 CHANCES = {  # of answering B, for a noise s
     "guessing": lambda x, y, s: 0.5,
@@ -51,7 +53,7 @@ def test_the_likelihoods_are_those_of_other_maximisers(strategy):
     rng = np.random.default_rng(1)
     x = rng.random((120, 2))
     answers = rng.random(120) < CHANCES[strategy](*x.T, 0.15)
-    fits = fit_strategies(x, answers)
+    fits = fit_strategies(x, answers, Family(lapses=False))
     probits = [
         Probit(answers, np.c_[np.ones(120), x[:, used]]).fit(disp=0).llf for used in ([0], [1], [0, 1])
     ]
@@ -128,6 +130,80 @@ def test_the_test_of_conditions_is_exact_between_people_and_within_them():
     assert (between["p"][0], within["p"][0]) == pytest.approx((2 / 70, 2 / 16), abs=0.01)
 
 
+def test_the_likelihood_with_lapses_is_that_of_another_maximiser():
+    rng = np.random.default_rng(2)
+    x = rng.random((400, 2))
+    answers = rng.random(400) < 0.05 + 0.9 * CHANCES["one-dimension"](*x.T, 0.06)
+    fits = fit_strategies(x, answers, Family())
+
+    def cost(v):
+        p = v[2] / 2 + (1 - v[2]) * ndtr((v[0] - x[:, 1]) / v[1])
+        return -np.log(np.where(answers, p, 1 - p)).sum()
+
+    best = minimize(cost, [0.4, 0.06, 0.1], bounds=[(0, 1), (0.01, 1), (0.001, 0.25)])
+    assert (fits.loglik[2], fits.bounds[2].lapse) == pytest.approx((-best.fun, best.x[2]), abs=0.005)
+    for bound, loglik in zip(fits.bounds, fits.loglik, strict=True):
+        assert np.log(np.where(answers, bound.chance(x), 1 - bound.chance(x))).sum() == pytest.approx(loglik)
+
+
+def on_one_dimension(count, trials=160, slips=0.0):
+    """The categories are parted by dim1 at a half, and so are people's answers."""
+    rng, n = np.random.default_rng(3), count * trials
+    x, y, luck = rng.random((3, n))
+    chance = slips / 2 + (1 - slips) * ndtr((x - 0.5) / 0.03)
+    columns = {"subject": np.arange(n) // trials, "trial": np.arange(n) % trials + 1, "dim1": x, "dim2": y}
+    table = pd.DataFrame(columns).assign(block=lambda x: (x["trial"] - 1) // 80 + 1)
+    return table.assign(category=np.where(x > 0.5, "B", "A"), response=np.where(luck < chance, "B", "A"))
+
+
+def test_slips_make_no_other_strategy_and_practised_people_are_not_refused():
+    slips = np.repeat([0, 0.05], 20 * 160)
+    result = fitkit.strategies(on_one_dimension(40, slips=slips).assign(condition=slips), window=160)
+    assert result.tests["p"][0] > 0.05 and (result.table["strategy"] == "one-dimension").mean() >= 0.85
+    assert result.table.groupby("condition")["lapse"].mean().tolist() == pytest.approx([0, 0.05], abs=0.015)
+    practised = on_one_dimension(40, 80).assign(
+        response=lambda x: x["response"].where(x["trial"] > 3, x["category"])
+    )
+    assert len(fitkit.strategies(practised).table) == 40
+    with pytest.raises(fitkit.InputError, match="right from the start"):
+        fitkit.fit("alcove", practised)
+
+
+@pytest.mark.parametrize("window", [None, 80])
+@pytest.mark.parametrize("share", [0.01, 0.15])
+def test_lost_rows_move_nobodys_windows(share, window):
+    table = on_one_dimension(6, 400).sample(frac=1 - share, random_state=0).sort_index()
+    found = fitkit.strategies(table, window=window).table.set_index(["subject", "window"])["answers"]
+    assert found.tolist() == table.groupby(["subject", "block"]).size().tolist()
+
+
+def test_a_third_key_is_no_answer_to_a_bound():
+    table = on_one_dimension(2)
+    third = table["dim2"] > 0.8
+    source = study('[responses]\nwrong = "C"', table.assign(response=table["response"].mask(third, "C")))
+    ours, blank = (
+        fitkit.strategies(x).table for x in (source, table.assign(response=table["response"].mask(third)))
+    )
+    pd.testing.assert_frame_equal(ours[STRATEGIES], blank[STRATEGIES])
+
+
+def test_a_criterion_has_the_digits_that_its_dimension_needs():
+    table = on_one_dimension(2).assign(dim1=lambda x: 1000 + 30 * x["dim1"])
+    rows = fitkit.strategies(table).table.query("strategy == 'one-dimension'")
+    shown = [float(x.split()[-1].replace(",", "")) for x in rows["rule"]]
+    assert shown and shown == pytest.approx(rows["criterion_dim1"].tolist(), abs=0.05)
+
+
+def test_reversed_keys_are_marked():
+    table = on_one_dimension(3)
+    table["response"] = table["response"].mask(
+        table["subject"] == 1, table["response"].map({"A": "B", "B": "A"})
+    )
+    result = fitkit.strategies(read(table), window=160)
+    assert result.table["below_chance"].tolist() == [False, True, False]
+    assert "1 participant far below chance" in result.finding
+
+
 def test_with_the_authors_settings_it_agrees_with_their_verdicts(participants):
     trials, theirs = (pd.read_csv(participants / f"edmunds2017-{x}.csv") for x in ("trials", "strategies"))
     Path("study.toml").write_text("format = 1\n[stimuli]\nrescale = false")
@@ -136,7 +212,7 @@ def test_with_the_authors_settings_it_agrees_with_their_verdicts(participants):
         study="study.toml",
         accept=["below-chance"],
     )
-    ours = fitkit.strategies(data, window=150, corner="A").table.astype({"subject": int})
+    ours = fitkit.strategies(data, window=150, corner="A", lapses=False).table.astype({"subject": int})
     both = theirs.merge(ours, left_on=["subject", "half"], right_on=["subject", "window"])
     names = {"linear": "GLC", "one-dimension": "UD", "conjunction": "CJ"}
     agree = [
