@@ -11,6 +11,7 @@ import pytest
 
 import fitkit
 from fitkit.data.limits import LIMITS
+from tests.data.readings import reading
 from tests.examples import DIMENSIONS, VIEWS
 
 ROOT = Path(__file__).parents[1]
@@ -177,3 +178,9 @@ def test_classit(cli):
     run_commands("classit.md", cli)
     exec(blocks("classit.md", "python")[0], names := {})
     assert (names["predicted"] == names["patients"]["diameter narrowing"][250:]).mean() > 0.7
+
+
+def test_reshaping_with_pandas():
+    shutil.copytree(ROOT / "tests/drafting/cases/row-kinds-with-own-layouts", ".", dirs_exist_ok=True)
+    exec(blocks("own-data.md", "python")[0], {})
+    assert reading("trials.csv") == reading("clean.csv")
