@@ -42,7 +42,7 @@ def join_side_tables(reading: Reading) -> None:
     for group in reading.sources.others:
         before = reading.draft.copy(), dict(reading.roles)
         try:
-            if len(group.table.files) > 1 or not _joined(reading, group):
+            if not isinstance(group.files, str) or not _joined(reading, group):
                 left_out.append(group)
             elif reading.doubts:
                 raise reading.doubts[0]
@@ -69,7 +69,7 @@ def _joined(reading: Reading, group: Group) -> bool:
             reading.draft.set("data.participant_id", ids[0], "it lists the subjects", sure=False)
         reading.change("data.participant_table", group.files, "it has one row for each subject")
         return True
-    if subject in table:
+    if subject in table and len(table.files) == 1:
         return False
     trials = named(values.headers, "trial")
     if trials and not named(values.headers, "category") and ("data.wide" in settings or trials[0] in table):

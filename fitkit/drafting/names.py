@@ -42,6 +42,7 @@ AFFIXES = (
 )
 
 TESTS = r"(pre|post)?test|transfer|generali[sz]ation"
+STAGES = rf"{TESTS}|train\w*|learn\w*|study|pre|post"
 NOT_TRIALS = (
     r"practi[cs]e|prac|instructions?|instr|fixation|welcome|consent|debrief\w*|break|warmup|iti|demo|preload|"
     r"übung|uebung|práctica|oefen\w*"

@@ -20,8 +20,8 @@ def choose_subject(reading: Reading) -> None:
     distinct = {}  # of columns that tell the same people apart, only the best is a candidate
     for candidate in sorted(found, key=lambda x: x.score):
         distinct[pd.factorize(reading.values[candidate.header].codes)[0].tobytes()] = candidate
-    several_files = len(reading.sources.main.table.files) > 1
-    by_file = Candidate("", 0, several_files, "each file is one person")
+    sure = len(reading.sources.main.table.files) > 1 and "{number}" not in reading.sources.main.files
+    by_file = Candidate("", 0, sure, "each file is one person")
     header = reading.choose("subject", list(distinct.values()) or [by_file])
     if header:
         reading.values = reading.values.by(header)
@@ -175,7 +175,7 @@ def ask_about_groups(reading: Reading) -> None:
         if pooled:
             reading.draft.remarks.append(
                 f"People of one condition also differ in {listed(pooled)}, and are pooled. If they had "
-                "different tasks, choose some with [data] keep."
+                "different tasks, list those columns too under [columns] condition."
             )
     elif groups:
         reading.ranked["condition"] = [Candidate(x, -len(values[x].values)) for x in groups]

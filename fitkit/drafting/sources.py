@@ -5,35 +5,29 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from natsort import natsorted
 
 from fitkit.data.cells import as_text, fold, words
 from fitkit.data.study import Files
-from fitkit.data.tables.files import PLACEHOLDER, crossed_parts, find_files
+from fitkit.data.tables.files import PLACEHOLDER, are_crossed, find_files, is_label, name_parts
 from fitkit.data.tables.filters import filtered
 from fitkit.data.tables.formats import SUFFIXES, SeveralTables, read_grid
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_table
 from fitkit.drafting.draft import Draft, Question
-from fitkit.drafting.names import VIEWING, hint, is_dimension, mentions, named
+from fitkit.drafting.names import STAGES, VIEWING, hint, is_dimension, mentions, named
 from fitkit.drafting.values import Values
 from fitkit.errors import InputError, counted, listed
 
 FEWEST_TRIALS = 8  # that a person has
 # The columns that parts of files' names become, by the word before them.
-PARTS = {
-    "ses": "session",
-    "sess": "session",
-    "session": "session",
-    "day": "session",
-    "run": "run",
-    "task": "task",
-}
+PARTS = dict.fromkeys(["ses", "sess", "session", "day"], "session") | {"run": "run", "task": "task"}
 
 
 def numberless(header: str) -> str:
@@ -144,7 +138,8 @@ def _holds_trials(group: Group, main: Group) -> bool:
     if named(varied, "response") or named(varied, "correct"):
         return main.has("response", "correct")
     people = group.table.files[1:] or [x for x in named(values.headers, "subject") if values[x].rate < 0.3]
-    return bool(people) and len(group.table) >= FEWEST_TRIALS and sum(x in main.table for x in varied) >= 2
+    shared = sum(x in main.table for x in varied)  # a table of stimuli mostly adds columns
+    return bool(people) and len(group.table) >= FEWEST_TRIALS and shared > max(len(varied) / 2, 1)
 
 
 def _is_as_long_as_a_session(path: Path, main: Group) -> bool:
@@ -194,20 +189,21 @@ def _lacks_header(cells: pd.DataFrame) -> bool:
 
 
 def _group(paths: list[Path], folder: Path, like: Files) -> Group:
+    paths = natsorted(paths, key=str)  # so that a list of them claims no order
     table = read_table(like.model_copy(update={"files": tuple(map(str, paths))}), Path(), [])
     # Experiment programs write a default id into every file if nobody types one in.
     headers = [x for x in named(table.headers.values(), "subject") if table.key(x) in table.columns]
     has_ids = any(len(set(table.labels(x).names) - {""}) > 1 for x in headers)
-    files = _pattern(paths, folder, "*" if has_ids else "{subject}", table.headers)
+    files = _pattern(paths, folder, {*table.headers, "subject"} - (set() if has_ids else {"subject"}))
     if isinstance(files, str) and PLACEHOLDER.search(files):
         table = read_table(like.model_copy(update={"files": (files,)}), folder, [])
-    return Group(files, replace(table, pattern=(0,) * len(paths)))
+    return Group(files, table)
 
 
-def _pattern(paths: list[Path], folder: Path, wild: str = "*", taken: Container[str] = ()) -> str | list[str]:
+def _pattern(paths: list[Path], folder: Path, taken: Container[str] = ("subject", "part")) -> str | list[str]:
     """One pattern, if it finds just these files, since that also takes in people who are run later.
 
-    `wild` stands for the person. Other parts of the names become columns, unless their header is `taken`.
+    The parts of the names that vary become columns, unless their header is `taken`.
     """
     try:
         names = [Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix() for path in paths]
@@ -215,20 +211,25 @@ def _pattern(paths: list[Path], folder: Path, wild: str = "*", taken: Container[
         names = [path.resolve().as_posix() for path in paths]
     if len(names) == 1:
         return names[0]
-    pattern, parts = "", crossed_parts(names) or [tuple(names)]
-    person = next(x for x in parts if len(set(x)) > 1)
-    for texts in parts:
+    pattern, columns = "", dict[tuple[str, ...], str]()
+    for texts in name_parts(names):
         start = os.path.commonprefix(texts).rstrip("0123456789")  # noqa: RUF071
         end = os.path.commonprefix([x[len(start) :][::-1] for x in texts])[::-1].lstrip("0123456789")  # noqa: RUF071
-        column = PARTS.get(["", *words(pattern + start)][-1], "part")
         if len(set(texts)) == 1:
             pattern += texts[0]
-        elif texts == person:
-            pattern += start + wild + end
-        elif column in taken or f"{{{column}}}" in pattern:
-            pattern += "*"
-        else:
-            pattern += f"{start if start.casefold() in PARTS else ''}{{{column}}}"
+            continue
+        start, end, usual = ("", "", "part") if is_label(texts) else (start, end, "subject")
+        column = PARTS.get(["", *words(pattern + start)][-1], usual)
+        column = columns.setdefault(texts, "" if column in taken or column in columns.values() else column)
+        pattern += f"{start}{{{column}}}{end}"
+    # Files such as easy_1 and hard_1 may be of one person or of two, and so may john_doe and john_roe.
+    phases = all(x in PARTS.values() or mentions(y[0], STAGES) for y, x in columns.items() if x != "subject")
+    distinct = set(zip(*(texts for texts, column in columns.items() if column), strict=True))
+    if (are_crossed(names) and not phases) or len(distinct) < len(names):
+        pattern = pattern.replace("{subject}", "{number}")
+    if "condition" in taken:  # then e1 and h1 are just ids
+        pattern = re.sub(r"\{part\}\{(number|subject)\}", "{subject}", pattern)
+    pattern = re.sub(r"(\{\})+", "*", pattern)
     with suppress(InputError):
         if {x.resolve() for x in find_files([pattern], folder)} == {x.resolve() for x in paths}:
             return pattern

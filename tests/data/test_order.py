@@ -96,3 +96,10 @@ def test_tests_before_all_training_are_doubted_unless_others_follow():
     with pytest.raises(Doubt, match="every test comes before all training"):
         fitkit.load(CLEAN.assign(feedback=CLEAN["block"] > 1))
     assert fitkit.load(CLEAN.assign(feedback=CLEAN["block"].between(2, 5))).trials == len(CLEAN)
+
+
+def test_a_list_of_files_in_the_order_of_the_alphabet_shows_no_order():
+    files = [f"data/p{i}_{name}.csv" for i in range(1, 7) for name in ("post", "pre")]
+    with pytest.raises(Doubt, match="nothing shows in which order"):
+        fitkit.load(in_files(with_only([]), "pre", "post", files))
+    assert reading(in_files(with_only([]), "pre", "post", files[::-1])) == reading(CLEAN)

@@ -47,11 +47,11 @@ def test_people_may_be_steadier_than_overlapping_categories():
     assert fitkit.load(on_a_plane("diagonal", 8, noise=0.06, overlap=0.25)).notes == ()
 
 
-@pytest.mark.parametrize("column", ["condition", "category", "dim2"])
+@pytest.mark.parametrize("column", ["subject", "condition", "category", "dim2"])
 def test_a_stray_cell_does_not_become_a_label(column):
     table = CLEAN.assign(condition="easy", dim2=CLEAN["dim2"].map({0: "dark", 1: "light"}))
     table.loc[47, column] = f"<span>{table.loc[47, column]}</span>"
-    with pytest.raises(Doubt, match=f"{column} is '<span>.*hardly any other row"):
+    with pytest.raises(Doubt, match=r"row 48: .* If that is a slip, retype it"):
         fitkit.load(table.drop(columns="response").assign(correct=CLEAN["category"] == CLEAN["response"]))
 
 
@@ -82,6 +82,15 @@ def test_names_of_pictures_are_no_dimension():
     table = CLEAN.assign(picture=CLEAN[DIMENSIONS].astype(str).agg("".join, axis=1) + ".jpg")
     with pytest.raises(Doubt, match="seem to name the stimuli"):
         fitkit.load(study('[stimuli]\ndimensions = "picture"', table))
+
+
+@pytest.mark.parametrize("header", ["stimID", "nummer"])
+def test_nor_are_their_numbers(header):
+    table = CLEAN.assign(**{header: CLEAN[DIMENSIONS] @ [1, 2, 4] + 1})
+    with pytest.raises(Doubt, match="seems to number the stimuli"):
+        fitkit.load(study(f'[stimuli]\ndimensions = "{header}"', table))
+    lengths = learners(rule=lambda x: x[0]).assign(length=lambda x: x[DIMENSIONS] @ [4, 2, 1])
+    assert fitkit.load(study('[stimuli]\ndimensions = "length"', lengths)).notes == ()
 
 
 def test_cues_may_be_listed_in_slots_or_in_one_cell():

@@ -14,6 +14,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output.plain_text import PlainTextOutput
 
 import fitkit
+from fitkit.drafting import draft_study
 from tests.data.readings import FEATURES, learners, reading
 from tests.examples import DIMENSIONS
 
@@ -554,4 +555,42 @@ def test_a_second_column_of_answers_is_merged_under_any_name(cli):
     table = CLEAN.assign(response=CLEAN["response"].mask(late), druga=CLEAN["response"].where(late))
     table.to_csv("trials.csv", index=False, na_rep="NA")
     cli("init trials.csv")
+    assert reading("study.toml") == reading(CLEAN)
+
+
+@pytest.mark.parametrize("name", ["{group}{number}", "{group}_{number}", "s{person}_{group}"])
+def test_it_asks_about_groups_in_the_files_names(name):
+    person = CLEAN["subject"].str[1].astype(int)
+    clean = CLEAN.assign(condition=np.where(person > 3, "hard", "easy"))
+    names = [
+        name.format(group=x, number=(i - 1) % 3 + 1, person=i)
+        for x, i in zip(clean["condition"], person, strict=True)
+    ]
+    save_each(CLEAN.drop(columns=["subject", "trial"]), np.array(names), "{}.csv")
+    answers = {"columns.subject": "", "columns.condition": "part"}
+    data = draft_study(["."], Path("study.toml"), ask=lambda question: answers[question.name]).data
+    assert (data.conditions, reading(data)) == (("easy", "hard"), reading(clean))
+
+
+def test_each_person_may_have_a_table_of_stimuli(cli):
+    number = (CLEAN[DIMENSIONS] @ [4, 2, 1] + CLEAN["subject"].str[1].astype(int)) % 8 + 1
+    table = CLEAN.assign(item=number)
+    save_each(table.drop(columns=["subject", *DIMENSIONS]), table["subject"], "{}_trials.csv")
+    stimuli = table[["subject", "item", *DIMENSIONS, "category"]].drop_duplicates()
+    save_each(stimuli.drop(columns="subject"), stimuli["subject"], "{}_stimuli.csv")
+    cli("init .")
+    assert reading("study.toml") == reading(CLEAN)
+
+
+def test_people_who_share_a_first_name_are_not_joined(cli):
+    names = dict(
+        zip(
+            CLEAN["subject"].unique(),
+            ["al_doe", "al_roe", "bo_poe", "cy_loe", "di_moe", "ed_noe"],
+            strict=True,
+        )
+    )
+    save_each(CLEAN.drop(columns=["subject", "trial", "block"]), CLEAN["subject"].map(names), "{}.csv")
+    cli("init .")
+    answer("subject", "")
     assert reading("study.toml") == reading(CLEAN)

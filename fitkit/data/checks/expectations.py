@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
+from fitkit.data.cells import words
 from fitkit.data.checks.answered import Answered, repeats
 from fitkit.data.checks.copies import copies
 from fitkit.data.checks.reversed_keys import below_chance, swapped_labels
@@ -55,6 +56,7 @@ def check_reading(data: Dataset, table: Table) -> None:
         *_two_rows(data, data.behaviour, table),
         *_constant_dimensions(data),
         *_names_as_dimension(data),
+        *_numbers_as_dimension(data),
     ]
     trials = Answered.of(data, data.behaviour, table)
     if len(trials.row):
@@ -142,6 +144,29 @@ def _names_as_dimension(data: Dataset) -> Findings:
                 "each place."
             )
             yield "ids-as-codes", message
+
+
+def _numbers_as_dimension(data: Dataset) -> Findings:
+    """A lone dimension of whole numbers holds ids if its header says so, or if their order means nothing."""
+    name, values = data.dimension_names[0], data.stimuli[:, 0]
+    if (
+        len(data.dimensions) > 1
+        or data.dimensions[0].levels
+        or len(values) < MANY_LEVELS
+        or (values % 1).any()
+    ):
+        return
+    taught = data.sequences.lessons.drop_duplicates(["learner", "stimulus"])
+    taught = taught.iloc[np.lexsort([values[taught["stimulus"].to_numpy()], taught["learner"].to_numpy()])]
+    now = np.flatnonzero(np.diff(taught["learner"]) == 0) + 1
+    if {"id", "item", "image"} & {*words(name)} or constancy(
+        taught["category"].to_numpy(), (now, now - 1)
+    ) < 0.2:
+        message = (
+            f"{name} seems to number the stimuli, and not to measure them. Set [columns] stimulus = "
+            f'"{name}", and join them to their features with [stimuli] table.'
+        )
+        yield "ids-as-codes", message
 
 
 def _doubt_pooled_counterbalancing(data: Dataset, behaviour: Behaviour, table: Table) -> None:

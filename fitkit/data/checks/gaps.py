@@ -62,7 +62,7 @@ def _lost_before(table: Table, study: Study, learner: Array, training: Array) ->
         number = np.concatenate([numbers_of(x, header) for x in tables])
     else:
         number = pd.Series(np.concatenate([x.place for x in tables])).groupby(person).rank().to_numpy()
-    if (number[own] % 1).any():
+    if (number[own] % 1).any() or not (np.diff(number[own]) > 1).any():
         return lost, compared
     stretch = _stretches(tables, study, person, number, own)
     # One count may run through everyone's rows.

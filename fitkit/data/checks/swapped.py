@@ -10,7 +10,7 @@ from fitkit.arrays import Array
 from fitkit.data.checks.answered import Answered, repeats
 from fitkit.data.doubts import Findings
 
-MOST_ROWS = 20_000  # are enough to tell
+MOST_ROWS = 5000  # are enough to tell
 FEWEST_CHANGES = 8  # of the category between like stimuli
 NEVER = 0.005  # the share of repeats on which a true category may change, through slips in the table
 # A clean border parts about this share of n neighbours in d dimensions, times n^(-1/d).

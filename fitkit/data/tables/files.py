@@ -14,6 +14,7 @@ from fitkit.data.limits import check_limit
 from fitkit.errors import InputError
 
 WESTERN = "windows-1252"  # what Excel saves CSV files in, across Western Europe and the Americas
+MOST_LABELS = 8  # that the files' names could give to groups or phases
 CROSSED = 1.5  # so that a third of the files that a full crossing would have may be lacking
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -29,7 +30,7 @@ def find_files(patterns: Sequence[str], folder: Path) -> dict[Path, dict[str, st
             found[whole] = {}
             continue
         rest = whole.relative_to(start).as_posix()
-        wild = PLACEHOLDER.sub("*", rest)
+        wild = re.sub(rf"(?:\*?{PLACEHOLDER.pattern})+", "*", rest)
         # Brackets more often belong to a name, as in "p1 [final].csv", than to a range, as in "p[1-3].csv".
         names = _matching(wild.replace("[", "[[]"), start) or _matching(wild, start)
         if not names:
@@ -53,25 +54,43 @@ def _named_parts(pattern: str, path: Path) -> dict[str, str]:
         for piece in PLACEHOLDER.split(pattern)[::2]
     ]
     # Windows finds sub-1.CSV by the pattern sub-*.csv, so letter case cannot count here either.
-    match = re.fullmatch("([^/]+?)".join(wild), path.as_posix(), re.IGNORECASE)
+    # Of two placeholders with nothing between them, the first takes the letters.
+    groups = [
+        r"([^/\d]+)" if not piece and i < len(names) else "([^/]+?)" for i, piece in enumerate(wild[1:], 1)
+    ]
+    form = wild[0] + "".join(group + piece for group, piece in zip(groups, wild[1:], strict=True))
+    match = re.fullmatch(form, path.as_posix(), re.IGNORECASE)
     if not match:
         raise InputError(f"{path}: cannot find {{{names[0]}}} in this name from the pattern '{pattern}'.")
     return dict(zip(names, match.groups(), strict=True))
 
 
-def crossed_parts(files: Sequence[str]) -> list[tuple[str, ...]]:
-    """Each part of the paths, with its text in every file, if a person seems to have several files.
+def name_parts(files: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each part of the paths, with its text in every file. The marks between the parts count as parts too.
 
-    The first part that varies then comes back with much the same others, as in p1_day1, p1_day2 and p2_day1.
-    Otherwise the list is empty. The marks between the parts count as parts too.
+    A word that several files share is parted from the number after it, as in easy12 and hard3.
     """
     split = [re.split(r"([-_/\\. ])", file) for file in files]
     if len(set(map(len, split))) > 1:
-        return []
-    parts = list(zip(*split, strict=True))
-    varying = [x for x in parts if len(set(x)) > 1]
+        return [tuple(files)]
+    parts: list[tuple[str, ...]] = []
+    for texts in zip(*split, strict=True):
+        pieces = [found.groups() for x in texts if (found := re.fullmatch(r"(\D+)(\d+)", x))]
+        is_parted = len(pieces) == len(texts) and is_label([word for word, _ in pieces])
+        parts += zip(*pieces, strict=True) if is_parted else [texts]
+    return parts
+
+
+def is_label(texts: Sequence[str]) -> bool:
+    """Whether a part of the names is one of a few words, which are not numbered."""
+    return 1 < len(set(texts)) <= min(MOST_LABELS, len(texts) / 2) and not re.search(r"\d", "".join(texts))
+
+
+def are_crossed(files: Sequence[str]) -> bool:
+    """Whether the first part that varies comes back with much the same others, as in p1_a, p1_b and p2_a."""
+    varying = [x for x in name_parts(files) if len(set(x)) > 1]
     others = set(zip(*(x for x in varying[1:] if x != varying[0]), strict=True))
-    return parts if len(others) > 1 and len(set(varying[0])) * len(others) <= CROSSED * len(files) else []
+    return len(others) > 1 and len(set(varying[0])) * len(others) <= CROSSED * len(files)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -9,7 +9,7 @@ import pandas as pd
 from fitkit.data.cells import MISSING, fold
 from fitkit.data.doubts import raise_now
 from fitkit.data.study import Filter, Study
-from fitkit.data.tables.files import crossed_parts
+from fitkit.data.tables.files import are_crossed
 from fitkit.data.tables.filters import filtered
 from fitkit.data.tables.joins import joined
 from fitkit.data.tables.labels import combinations
@@ -109,7 +109,7 @@ def _doubt_files_as_people(table: Table) -> None:
                 f"each file would be one subject, but the column {header} divides the rows in another way. "
                 f'If it tells people apart, set [columns] subject = "{header}".',
             )
-    if crossed_parts(table.files):
+    if are_crossed(table.files):
         table.doubt(
             "files-are-not-people",
             "each file would be one subject, but the same part of their names comes back, so a person may "

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from natsort import natsorted
 
 from fitkit.data.doubts import Notes
 from fitkit.data.limits import check_limit
@@ -22,7 +23,10 @@ def read_table(source: Files, folder: Path, notes: Notes) -> Table:
     """All the files of a source as one table, before its row filter."""
     named = [find_files([pattern], folder) for pattern in source.files]
     files = {path: parts for found in named for path, parts in found.items()}
-    pattern = tuple(next(i for i, found in enumerate(named) if path in found) for path in files)
+    entry = {path: i for i, found in enumerate(named) for path in found}
+    pattern = tuple(entry[path] for path in files)
+    if len(files) == len(named) and list(source.files) == natsorted(source.files):
+        pattern = (0,) * len(files)  # a list in the order of the alphabet shows no order of its own
     grids, rows = {}, 0
     for path in files:
         grids[path] = read_grid(path, source)

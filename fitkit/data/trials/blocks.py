@@ -148,6 +148,6 @@ def _block_size(table: Table, learner: pd.Series, stimulus: Array) -> int:
     trials = learner.value_counts().max()
     size = int(distinct) if 2 * distinct <= trials else math.ceil(trials / 10)
     table.notes.append(
-        f"{table.name} has no block column, so a block is {counted(size, 'trial')}: see [data] block_size."
+        f"{table.name}: no block column, so a block is {counted(size, 'trial')}. See [data] block_size."
     )
     return size

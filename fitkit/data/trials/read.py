@@ -29,7 +29,7 @@ from fitkit.data.trials.responses import (
     with_categories,
     without_unscored_answers,
 )
-from fitkit.data.trials.roster import doubt_interleaving, read_roster
+from fitkit.data.trials.roster import doubt_interleaving, doubt_strays_among_learners, read_roster
 from fitkit.data.trials.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
 from fitkit.data.trials.traits import GLANCE, read_traits
 from fitkit.data.trials.viewing import read_viewing
@@ -42,6 +42,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     table = with_categories(table, study)
     roster = read_roster(table, study)
     doubt_interleaving(table, study, roster)
+    doubt_strays_among_learners(table, study, roster)
     category, test = read_categories(table, study)
     order = trial_order(table, study, roster.learner, test)
     table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]

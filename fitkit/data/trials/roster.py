@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.checks.lookalikes import doubt_lookalikes
+from fitkit.data.checks.lookalikes import MOST_STRAYS, doubt_lookalikes
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
 from fitkit.data.tables.labels import Labels, duplicated
@@ -55,6 +55,21 @@ def read_roster(table: Table, study: Study) -> Roster:
     condition, subject = np.divmod(pairs, len(subjects.names))
     check_limit("trials for one learner", np.bincount(learner).max(), table.name, "Check the subject column.")
     return Roster(learner, tuple(subjects.names[i] for i in subject), condition, tuple(conditions.names))
+
+
+def doubt_strays_among_learners(table: Table, study: Study, roster: Roster) -> None:
+    """A mistyped subject or condition would take a trial from its owner, and make a learner of it."""
+    header = table.role("trial", study.columns)
+    few = (np.bincount(roster.learner) <= MOST_STRAYS)[roster.learner]
+    if not (header and few.any()):
+        return
+    runs_on = (np.diff(table.try_numbers(header)) == 1) & (few[:-1] != few[1:])
+    stray = few & (np.append(runs_on, False) | np.append(False, runs_on))
+    if stray.any():
+        message = (
+            "the subject or condition differs from that of the trials around. If that is a slip, retype it."
+        )
+        table.doubt("stray-label", message, stray)
 
 
 def interleaved(table: Table, subject: str, condition: str, counters: Sequence[str]) -> Array:
