@@ -13,8 +13,8 @@ from fitkit.data.doubts import Findings
 MOST_ROWS = 5000  # are enough to tell
 FEWEST_CHANGES = 8  # of the category between like stimuli
 NEVER = 0.005  # the share of repeats on which a true category may change, through slips in the table
-# A clean border parts about this share of n neighbours in d dimensions, times n^(-1/d).
-ON_A_BORDER, MOST_ON_A_BORDER = 0.75, 0.05
+# A clean border parts at most this share of n neighbours in d dimensions, times n^(-1/d).
+ON_A_BORDER, MOST_ON_A_BORDER = 1.0, 0.05
 FAR_MORE = 3  # times as often, the supposed category must change
 
 
@@ -22,22 +22,22 @@ def swapped_columns(trials: Answered) -> Findings:
     rows = np.flatnonzero(trials.response >= 0)[:MOST_ROWS]
     if len(np.unique(trials.response[rows])) < 2:
         return
-    learner, category, response = trials.learner[rows], trials.category[rows], trials.response[rows]
-    # People may have been taught different structures, or may each have too few trials.
-    for group in (learner, trials.data.condition[learner]):
-        now, before, allowed = _like_stimuli(trials.data.stimuli, trials.stimulus[rows], group)
-        changes, slips = (np.count_nonzero(x[now] != x[before]) for x in (category, response))
-        uses_both_keys = (np.diff(response)[np.diff(group) == 0] != 0).any()
-        if uses_both_keys and slips <= allowed and changes >= FAR_MORE * slips + FEWEST_CHANGES:
-            taught, given = trials.header("category"), trials.header("response")
-            message = (
-                f"{given} follows the stimulus, changing on {slips:,} of {len(now):,} pairs of like stimuli, "
-                f"but {taught} changes on {changes:,}. People make errors and categories do not, so the two "
-                f'seem to be swapped. If they are, set [columns] category = "{given}" and response = '
-                f'"{taught}".'
-            )
-            yield "swapped-columns", message
-            return
+    learner, stimulus, response = trials.learner[rows], trials.stimulus[rows], trials.response[rows]
+    now, before, allowed = _like_stimuli(trials.data.stimuli, stimulus, trials.data.condition[learner])
+    # People are taken singly if they met stimuli again, or if their labels seem to be counterbalanced.
+    met_again, _ = repeats(learner * len(trials.data.stimuli) + stimulus)
+    if len(met_again) >= len(rows) / 4 or np.count_nonzero(response[now] != response[before]) > len(now) / 4:
+        now, before, allowed = _like_stimuli(trials.data.stimuli, stimulus, learner)
+    changes, slips = (np.count_nonzero(x[now] != x[before]) for x in (trials.category[rows], response))
+    uses_both_keys = (np.diff(response)[np.diff(learner) == 0] != 0).any()
+    if uses_both_keys and slips <= allowed and changes >= FAR_MORE * slips + FEWEST_CHANGES:
+        taught, given = trials.header("category"), trials.header("response")
+        message = (
+            f"{given} follows the stimulus, changing on {slips:,} of {len(now):,} pairs of like stimuli, but "
+            f"{taught} changes on {changes:,}. People make errors and categories do not, so the two seem to "
+            f'be swapped. If they are, set [columns] category = "{given}" and response = "{taught}".'
+        )
+        yield "swapped-columns", message
 
 
 def _like_stimuli(stimuli: Array, stimulus: Array, group: Array) -> tuple[Array, Array, float]:
