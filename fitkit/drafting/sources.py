@@ -77,8 +77,8 @@ def expand(names: Sequence[str]) -> list[Path]:
             paths += find_files([name], Path())
             continue
         found = list(find_files(["**/*"], Path(name)))
-        results = {path.parent for path in found if path.name == "comparison.csv"}  # of an earlier run
-        found = [path for path in found if not results & set(path.parents)] or found
+        runs = {x.parent for x in Path(name).rglob("*") if x.name in ("comparison.csv", "drawn")}
+        found = [path for path in found if not runs & set(path.parents)] or found
         paths += [path for path in found if path.suffix.lower() in SUFFIXES] or found
     return list(dict.fromkeys(paths))
 

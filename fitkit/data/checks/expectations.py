@@ -6,7 +6,6 @@ study can overrule. The thresholds leave room for probabilistic feedback, for re
 never learn.
 """
 
-import json
 import re
 from itertools import chain, islice
 
@@ -21,13 +20,11 @@ from fitkit.data.checks.reversed_keys import below_chance, swapped_labels
 from fitkit.data.checks.swapped import swapped_columns
 from fitkit.data.dataset import Behaviour, Dataset
 from fitkit.data.doubts import Findings
-from fitkit.data.tables.labels import combinations
 from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
 FEW_PAIRS = 12  # of trials with the same stimulus; fewer say nothing about a stimulus's category
 MANY_LEVELS = 8  # more than features commonly have
-COUNTERBALANCED = 0.25  # the share of stimuli whose category differs between people; noise rarely reaches it
 
 
 def constancy(values: Array, pairs: tuple[Array, Array]) -> float:
@@ -76,7 +73,6 @@ def check_reading(data: Dataset, table: Table) -> None:
     for check, message in doubts:
         practised = check == "no-errors" and trials.wrong.any()  # whose strategies can still be named
         table.doubt(check, message, stops="learning" if practised else "load")
-    _doubt_pooled_counterbalancing(data, data.behaviour, table)
 
 
 def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:
@@ -134,9 +130,8 @@ def _names_as_dimension(data: Dataset) -> Findings:
         if len(levels) < MANY_LEVELS:
             continue
         met_again, _ = repeats(shown.learner * len(levels) + data.stimuli[shown.stimulus, i].astype(int))
-        if len(met_again) < len(shown.learner) / 10 or all(
-            re.search(r"\.[A-Za-z]\w{1,3}$", x) for x in levels
-        ):
+        are_files = all(re.search(r"\.[A-Za-z]\w{1,3}$", x) for x in levels)
+        if are_files or len(met_again) < len(shown.learner) / 10:
             message = (
                 f"{name} has {len(levels):,} values such as '{levels[0]}', which seem to name the stimuli "
                 f'and not to describe them. Set [columns] stimulus = "{name}", and join them to their '
@@ -148,60 +143,19 @@ def _names_as_dimension(data: Dataset) -> Findings:
 
 def _numbers_as_dimension(data: Dataset) -> Findings:
     """A lone dimension of whole numbers holds ids if its header says so, or if their order means nothing."""
-    name, values = data.dimension_names[0], data.stimuli[:, 0]
-    if (
-        len(data.dimensions) > 1
-        or data.dimensions[0].levels
-        or len(values) < MANY_LEVELS
-        or (values % 1).any()
-    ):
+    (name, levels), values = data.dimensions[0], data.stimuli[:, 0]
+    if len(data.dimensions) > 1 or levels or len(values) < MANY_LEVELS or (values % 1).any():
         return
     taught = data.sequences.lessons.drop_duplicates(["learner", "stimulus"])
     taught = taught.iloc[np.lexsort([values[taught["stimulus"].to_numpy()], taught["learner"].to_numpy()])]
     now = np.flatnonzero(np.diff(taught["learner"]) == 0) + 1
-    if {"id", "item", "image"} & {*words(name)} or constancy(
-        taught["category"].to_numpy(), (now, now - 1)
-    ) < 0.2:
+    neighbours_agree = constancy(taught["category"].to_numpy(), (now, now - 1))
+    if {"id", "item", "image"} & {*words(name)} or neighbours_agree < 0.2:
         message = (
             f"{name} seems to number the stimuli, and not to measure them. Set [columns] stimulus = "
             f'"{name}", and join them to their features with [stimuli] table.'
         )
         yield "ids-as-codes", message
-
-
-def _doubt_pooled_counterbalancing(data: Dataset, behaviour: Behaviour, table: Table) -> None:
-    """Test choices are averaged over a condition, which needs a category to mean the same to everyone."""
-    if not ((data.sequences.block < 0) & (behaviour.response >= 0)).any():
-        return
-    taught = data.sequences.lessons.groupby(["learner", "stimulus"])["category"].agg(["min", "max"])
-    steady = taught[taught["min"] == taught["max"]].reset_index()
-
-    def is_mixed(group: Array) -> bool:
-        differing = steady.groupby([group[steady["learner"].to_numpy()], "stimulus"])["min"].nunique() > 1
-        return bool(differing.groupby(level=0).mean().max() > COUNTERBALANCED)
-
-    if not is_mixed(data.condition):
-        return
-    assert data.traits
-    groups = {
-        x: data.traits.labels(x).codes for x in map(data.traits.headers.__getitem__, data.traits.columns)
-    }
-    groups = {x: combinations(data.condition, codes) for x, codes in groups.items()}
-    groups = {x: own for x, own in groups.items() if own.max() < len(own) / 2 and not is_mixed(own)}
-    advice, mend = "Make the counterbalancing part of [columns] condition", {}
-    if groups:
-        named = data.study.columns.condition
-        own = (
-            named if isinstance(named, tuple) else filter(None, [table.role("condition", data.study.columns)])
-        )
-        mend["columns.condition"] = [*own, min(groups, key=lambda x: groups[x].max())]
-        advice = f"Set [columns] condition = {json.dumps(mend['columns.condition'], ensure_ascii=False)}"
-    message = (
-        "test choices would be pooled over people who were taught different categories for the same stimuli, "
-        f"so they may cancel out. {advice}, or map each group's labels to common categories with [responses] "
-        "keys and by. Fits to single people pool nothing, and can go on."
-    )
-    table.doubt("pooled-counterbalancing", message, mend=mend)
 
 
 def _rows_are_not_trials(trials: Answered) -> Findings:

@@ -15,7 +15,7 @@ from fitkit.data.tables.table import Table
 from fitkit.data.trials.counters import numbers_of
 from fitkit.errors import counted
 
-FEW = 0.03  # of all trials may be lost, which biases a rate of learning by about as much
+FEW = 0.03  # of all trials may be lost, as in trimming at 2.5 SDs
 FEW_OF_ONE, FEWEST_OF_ONE = 0.1, 5  # the share and the number of one learner's that may be
 LARGEST_STEP = 10  # a column that usually rises by more is a clock, and not a count
 
@@ -29,9 +29,7 @@ def check_gaps(table: Table, study: Study, learner: Array, training: Array) -> N
     many = each.sum() > FEW * had.sum() or ((each > FEW_OF_ONE * had) & (each >= FEWEST_OF_ONE)).any()
     header = table.role("trial", study.columns)
     what = f"{header} skips" if header else "keep and drop leave out"
-    what += (
-        f" {counted(int(lost.sum()), 'training trial')} just before, or {each.sum() / had.sum():.1%} in all"
-    )
+    what += f" {counted(int(lost.sum()), 'training trial')}, or {each.sum() / had.sum():.1%} of all"
     if not many:
         table.note(lost > 0, f"{what}. No model learns from those")
         return
@@ -65,10 +63,8 @@ def _lost_before(table: Table, study: Study, learner: Array, training: Array) ->
     if (number[own] % 1).any() or not (np.diff(number[own]) > 1).any():
         return lost, compared
     stretch = _stretches(tables, study, person, number, own)
-    # One count may run through everyone's rows.
-    series = (
-        combinations(stretch, person) if header is None or pd.Index(number[own]).has_duplicates else stretch
-    )
+    one_count_for_everyone = header and pd.Index(number[own]).is_unique
+    series = stretch if one_count_for_everyone else combinations(stretch, person)
 
     # A number is not lost if it belongs to a test, to another screen, or to a phase that nobody keeps.
     moment = combinations(stretch, pd.factorize(number)[0])

@@ -16,10 +16,9 @@ NOT_FOR = {
     "curves": "responses data.test data.unscored data.order data.ids_restart columns.dim columns.session "
     "columns.correct columns.feedback",
     "design": "effect responses sample.individuals sample.backward sample.sampling data.sheet data.header "
-    "data.unscored data.order "
-    "data.keep data.drop data.merge data.test data.missing data.fill data.combine data.wide "
-    "data.ids_restart data.participant_table data.trial_table columns viewing.files viewing.areas viewing.by "
-    "viewing.blanks",
+    "data.unscored data.order data.keep data.drop data.merge data.test data.missing data.fill data.combine "
+    "data.wide data.ids_restart data.participant_table data.trial_table columns viewing.files viewing.areas "
+    "viewing.by viewing.blanks",
 }
 KINDS = {
     "trials": "the data are single trials",

@@ -56,9 +56,8 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
         if study.columns.subject != "":
             _doubt_files_as_people(table)
         table = with_file_as_subject(table)
-    table = with_merged_columns(
-        lengthened(filled_down(table, data.fill), data.wide), data.merge, data.missing
-    )
+    table = lengthened(filled_down(table, data.fill), data.wide)
+    table = with_merged_columns(table, data.merge, data.missing)
     # Instruction rows may have no subject or trial, so the table's own columns filter it before any join.
     keep_early, keep_late = _before_and_after_joins(data.keep, table, study)
     drop_early, drop_late = _before_and_after_joins(data.drop, table, study)
@@ -113,9 +112,8 @@ def _doubt_files_as_people(table: Table) -> None:
         table.doubt(
             "files-are-not-people",
             "each file would be one subject, but the same part of their names comes back, so a person may "
-            "have "
-            'several. Mark the id in the pattern, as in files = "sub-{subject}_run-{run}.csv". If each file '
-            'is one person, say so: [columns] subject = "".',
+            'have several. Mark the id in the pattern, as in files = "sub-{subject}_run-{run}.csv". If each '
+            'file is one person, say so: [columns] subject = "".',
         )
 
 

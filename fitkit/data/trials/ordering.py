@@ -36,15 +36,13 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
         if moved.any():
             own = order[moved & (learner[order] == learner[order[moved][0]])]
             files = [table.files[i] for i in pd.unique(table.file[own])]
-            _doubt_order(
-                table, "the files of one person", telling_words(files), test[own], table.file[own], own
-            )
+            _doubt_order(table, "the files of one person", telling_words(files), own, test, table.file)
     for header in _alphabetical_columns(scratch, study, learner, test):
         labels = table.labels(header).sorted()
         if (order != order_from(scratch, -labels.codes)).any():
             own = order[learner[order] == np.bincount(learner, labels.codes).argmax()]
             names = [labels.names[i] for i in pd.unique(labels.codes[own])]
-            _doubt_order(table, f"the names in {header}", names, test[own], labels.codes[own], own)
+            _doubt_order(table, f"the names in {header}", names, own, test, labels.codes)
     _doubt_tests_first(table.take(order), learner[order], test[order])
     return order
 
@@ -74,15 +72,16 @@ def _alphabetical_columns(table: Table, study: Study, learner: Array, test: Arra
             yield header
 
 
-def _doubt_order(table: Table, what: str, names: list[str], test: Array, part: Array, rows: Array) -> None:
-    """`part` says which of the names each of one learner's `rows` has. The example puts tests last."""
+def _doubt_order(table: Table, what: str, names: list[str], rows: Array, test: Array, part: Array) -> None:
+    """`rows` are one learner's, and `part` has a code for each of the names. The example puts tests last."""
+    test, part = test[rows], part[rows]
     only_tests = {name: test[part == x].all() for name, x in zip(names, pd.unique(part), strict=True)}
     guess = sorted(names, key=lambda name: (not name.casefold().startswith("pre"), only_tests[name]))
     table.doubt(
         "order-unknown",
         f"nothing shows in which order {what} were run: {in_words(map(repr, names))}. List them as they were "
-        f"run, in the form [data] order = {guess}. If it differed between "
-        "people, give the rows a column `session` with numbers or dates.",
+        f"run, in the form [data] order = {guess}. If it differed between people, give the rows a column "
+        "`session` with numbers or dates.",
         np.isin(np.arange(len(table)), rows),
         mend={"data.order": guess},
     )

@@ -13,6 +13,7 @@ from fitkit.data.checks.criterion import check_criterion
 from fitkit.data.checks.expectations import check_reading
 from fitkit.data.checks.gaps import check_gaps
 from fitkit.data.checks.lookalikes import doubt_strays
+from fitkit.data.checks.pooling import check_pooling
 from fitkit.data.checks.unanswered import check_unanswered
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.limits import check_limit
@@ -115,6 +116,7 @@ def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:
     data = replace(shown, behaviour=Behaviour(wrong, response, viewing, area), traits=traits)
     data = replace(by_role(data, table.notes), labels=labels_of(table, study, order))
     check_reading(data, table)
+    check_pooling(data, table)
     check_criterion(data, table)
     return data
 
