@@ -13,9 +13,9 @@ from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, YES, plain
 from fitkit.data.checks.answered import repeats
 from fitkit.data.checks.expectations import constancy
+from fitkit.data.tables.counters import numbers_in_labels
 from fitkit.data.tables.labels import Labels, combinations
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.counters import numbers_in_labels
 from fitkit.drafting.names import hint
 from fitkit.errors import listed
 

@@ -166,6 +166,16 @@ def test_the_whole_of_a_cell_of_the_grid_is_its_link_on_a_phone(opened):
     assert "#pair-" in page.url
 
 
+def test_peoples_strategies_can_be_searched_and_their_pictures_saved(opened):
+    page = opened("strategies")
+    page.fill("#search", runs.JAPANESE)
+    assert page.locator(".people tbody:visible").count() == 2
+    page.locator(".people tbody:visible summary").first.click()
+    with page.expect_download() as saving:
+        page.locator(".windows a:visible").first.click()
+    assert b'xmlns="http://www.w3.org/2000/svg"' in Path(saving.value.path()).read_bytes()
+
+
 def test_a_populations_participants_can_be_searched_by_a_predictor(opened):
     page = opened("population")
     page.evaluate(OPEN_ALL)

@@ -10,9 +10,9 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING
 from fitkit.data.study import Study
+from fitkit.data.tables.counters import numbers_of
 from fitkit.data.tables.labels import Labels, combinations
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.counters import numbers_of
 from fitkit.errors import counted
 
 FEW = 0.03  # of all trials may be lost, as in trimming at 2.5 SDs

@@ -8,8 +8,8 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
+from fitkit.data.tables.counters import numbered_per_learner, ordinals
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.counters import numbered_per_learner, ordinals
 from fitkit.errors import counted, listed
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.data.cells import words
 from fitkit.data.study import Study
+from fitkit.data.tables.counters import DATE, by_date
 from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.counters import DATE, by_date
 
 
 def file_keys(table: Table, study: Study, learner: Array) -> list[Array]:

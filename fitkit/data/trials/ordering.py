@@ -9,9 +9,9 @@ from natsort import natsorted
 
 from fitkit.arrays import Array
 from fitkit.data.study import Study
+from fitkit.data.tables.counters import numbers_of, ordinals, stated_ordinals
 from fitkit.data.tables.labels import combinations, duplicated
 from fitkit.data.tables.table import Table
-from fitkit.data.trials.counters import numbers_of, ordinals, stated_ordinals
 from fitkit.data.trials.file_order import file_keys, telling_words
 from fitkit.errors import counted, in_words
 
