@@ -33,6 +33,8 @@ def windows_of(data: Dataset, size: int | None) -> Iterator[Window]:
     if size is not None and (not isinstance(size, int | np.integer) or size < FEWEST):
         raise InputError(f"--window must be a whole number of at least {FEWEST} trials, not {size}.")
     rows, (wrong, response, *_) = data.sequences, data.behaviour
+    if (response < 0).all():  # only the accuracy was read, which with two categories gives the answer
+        response = np.where(np.isnan(wrong), -1, rows.category ^ (wrong == 1))
     window = _window_of_each_trial(data, size)
     for learner, (first, end) in enumerate(pairwise(rows.bounds)):
         who = data.subjects[learner], data.conditions[data.condition[learner]]

@@ -187,6 +187,17 @@ def test_a_third_key_is_no_answer_to_a_bound():
     pd.testing.assert_frame_equal(ours[STRATEGIES], blank[STRATEGIES])
 
 
+def test_accuracy_on_a_designs_known_order_gives_the_answers():
+    table = on_one_dimension(1).assign(item=lambda x: x["trial"])
+    counts = table[["subject"]].assign(
+        block=table["trial"], n_trials=1, n_correct=(table["response"] == table["category"]) + 0
+    )
+    tables = {"design": table[["item", "dim1", "dim2", "category"]], "order": table[["item"]]}
+    source = study('[design]\nfile = "design.csv"\norder = "order.csv"', counts, **tables)
+    ours, whole = (fitkit.strategies(x, window=80).table[STRATEGIES] for x in (source, table))
+    pd.testing.assert_frame_equal(ours, whole)
+
+
 def test_a_criterion_has_the_digits_that_its_dimension_needs():
     table = on_one_dimension(2).assign(dim1=lambda x: 1000 + 30 * x["dim1"])
     rows = fitkit.strategies(table).table.query("strategy == 'one-dimension'")
