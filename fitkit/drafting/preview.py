@@ -13,7 +13,8 @@ FIRST_TRIALS = 5
 def unused_columns(reading: Reading) -> list[str]:
     study = reading.draft.study()
     used = {"subject", *study.stimuli.dimensions, *study.viewing.areas, *study.data.test, study.responses.by}
-    used.update(*study.data.merge.values(), study.stimuli.slots, [*(study.columns.condition or ())])
+    several = study.columns.condition if isinstance(study.columns.condition, tuple) else ()
+    used.update(*study.data.merge.values(), study.stimuli.slots, several)
     return [x for x in reading.free() if x not in used and len(reading.values[x].values) > 1]
 
 

@@ -594,3 +594,9 @@ def test_people_who_share_a_first_name_are_not_joined(cli):
     cli("init .")
     answer("subject", "")
     assert reading("study.toml") == reading(CLEAN)
+
+
+def test_a_column_named_by_a_letter_of_the_conditions_header_is_listed_as_unused():
+    time = np.random.default_rng(0).uniform(300, 3000, len(CLEAN))
+    CLEAN.assign(group=CLEAN["subject"] > "p3", r=time).to_csv("trials.csv", index=False)
+    assert draft_study(["trials.csv"], Path("study.toml")).unused == ["r"]
