@@ -95,7 +95,10 @@ class Dialect(NamedTuple):
     guarded: bool = True  # False for cells that come from a text file, and go back as they were
 
 
-def csv_bytes(table: pd.DataFrame, dialect: Dialect = Dialect()) -> bytes:  # noqa: B008, since it is a tuple
+USUAL_CSV = Dialect()
+
+
+def csv_bytes(table: pd.DataFrame, dialect: Dialect = USUAL_CSV) -> bytes:
     """The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
     if dialect.guarded:
         table = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))

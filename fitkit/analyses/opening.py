@@ -70,8 +70,7 @@ def every_run(folder: Path) -> Iterator[tuple[Entry | None, Found]]:
     """Each run that can be read, the newest first. One from before there was a history has no entry."""
     with quietly():  # that there are several
         latest = latest_runs(folder)
-    history = [entry for entry in entries(folder) if entry.kind in (*ANALYSES, "fit")]
-    for entry in reversed(history):
+    for entry in reversed(_history(folder)):
         with suppress(InputError):
             yield entry, _read(entry)
     yield from ((None, result) for result in reversed(latest.results.values()))
@@ -80,7 +79,7 @@ def every_run(folder: Path) -> Iterator[tuple[Entry | None, Found]]:
 def latest_runs(folder: Path) -> LatestRuns:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Name a run folder, such as runs/rehder2005.")
-    history = [entry for entry in entries(folder) if entry.kind in (*ANALYSES, "fit")]
+    history = _history(folder)
     counts, runs = Counter(entry.kind for entry in history), LatestRuns()
     unrecorded = [Entry(0, kind, folder) for kind in first_release.kinds_in(folder) if not counts[kind]]
     for entry in reversed([*unrecorded, *history]):
@@ -100,6 +99,10 @@ def latest_runs(folder: Path) -> LatestRuns:
         if isinstance(result, Result) and (counts[kind] > 1 or _has_other_fits(folder, result)):
             log.warning(f"{folder} holds several runs. Of its kind, this is the latest: {result._subject()}.")
     return runs
+
+
+def _history(folder: Path) -> list[Entry]:
+    return [entry for entry in entries(folder) if entry.kind in (*ANALYSES, "fit")]
 
 
 def _read(entry: Entry) -> Found:

@@ -17,10 +17,11 @@ from fitkit.analyses.result import Result
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
+from fitkit.data.study_file import names_a_file
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.fitting.fitted import FittedModel
 from fitkit.fitting.space import Space
-from fitkit.fitting.variants import Variant, find_variant, names_a_file
+from fitkit.fitting.variants import Variant, find_variant
 from fitkit.likelihood.participant import Participant, participants_of
 from fitkit.likelihood.particles import learners_of
 from fitkit.likelihood.problem import PersonProblem

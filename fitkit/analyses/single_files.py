@@ -10,7 +10,7 @@ from fitkit.analyses.migration.ownership import in_earlier_simulation
 from fitkit.data.load import STUDY_ATTRIBUTE
 from fitkit.errors import InputError
 from fitkit.runs.folder import Folder
-from fitkit.saving import Dialect, csv_bytes
+from fitkit.saving import USUAL_CSV, Dialect, csv_bytes
 
 
 class TableFile:
@@ -24,7 +24,7 @@ class TableFile:
         self.folder = Folder.around(path, inputs, in_earlier_simulation)
         self.folder.check(filter(None, (path.name, self.study)))
 
-    def write(self, table: pd.DataFrame, dialect: Dialect = Dialect()) -> None:  # noqa: B008, as it is a tuple
+    def write(self, table: pd.DataFrame, dialect: Dialect = USUAL_CSV) -> None:
         if self.path.suffix.lower() == ".tsv":
             dialect = dialect._replace(separator="\t")
         files = {self.path.name: csv_bytes(table, dialect)}

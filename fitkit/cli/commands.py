@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from fitkit.cli import fitting, flags, printing
-from fitkit.cli.folders import run_folder
+from fitkit.cli.folders import folder_for
 from fitkit.cli.init import init
 from fitkit.errors import counted
 from fitkit.version import VERSION
@@ -121,7 +121,7 @@ def concepts(
     """Learn a table's concepts with CLASSIT, with attention and without."""
     from fitkit.analyses.concept_curves import check_folder_for_curves, concept_curves
 
-    with run_folder(out, str(table), table.stem) as folder:
+    with folder_for(out, str(table), table.stem) as folder:
         check_folder_for_curves(folder, table)
         result = concept_curves(
             table, predict, symbolic=flags.names(symbolic) or (), ignore=flags.names(ignore) or (),

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 import fitkit
 from fitkit.cli import flags, printing
-from fitkit.cli.folders import run_folder
+from fitkit.cli.folders import folder_for
 from fitkit.errors import InputError
 from fitkit.options import FLAGS, ROUTES, Route
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _folder(out: Path | None, source: str, dataset: "Dataset") -> AbstractContextManager[Path]:
-    return run_folder(out or dataset.study.fit.out, source, dataset.name, dataset.digest)
+    return folder_for(out or dataset.study.fit.out, source, dataset.name, dataset.digest)
 
 
 def _read(
@@ -145,7 +145,7 @@ def benchmark(
     **given: Any,
 ) -> None:
     """Test models on the classic experiments: how closely each fits, and which effects it shows."""
-    with run_folder(out, "benchmark", "benchmark" + "-shared" * shared) as out:
+    with folder_for(out, "benchmark", "benchmark" + "-shared" * shared) as out:
         result = fitkit.benchmark(models, datasets, shared=shared, out=out, **given)
     printing.result(result, out, as_json)
     raise typer.Exit(1 if result.failed else 0)

@@ -12,7 +12,7 @@ MARK = Path("drawn", "source.txt")  # has a digest of the source's path, which c
 
 
 @contextmanager
-def run_folder(out: Path | None, source: str, name: str, digest: str = "") -> Iterator[Path]:
+def folder_for(out: Path | None, source: str, name: str, digest: str = "") -> Iterator[Path]:
     """`out`, or runs/NAME. If another source has that, the folder's name gains a prefix or a number."""
     if out:
         yield out

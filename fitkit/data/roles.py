@@ -30,9 +30,8 @@ def _has_roles(data: Dataset) -> bool:
 
 def _usual_lessons(data: Dataset) -> tuple[Array, float]:
     """Rows of learner, stimulus and its commonest category, and the share of lessons that had another."""
-    times = data.sequences.lessons.groupby(["learner", "stimulus", "category"], as_index=False)[
-        ["times"]
-    ].sum()
+    lessons = data.sequences.lessons.groupby(["learner", "stimulus", "category"], as_index=False)
+    times = lessons[["times"]].sum()
     usual = times.sort_values("times", kind="stable").drop_duplicates(["learner", "stimulus"], keep="last")
     others = 1 - usual["times"].sum() / times["times"].sum()
     return usual.sort_index().drop(columns="times").to_numpy(), float(others)

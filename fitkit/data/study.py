@@ -50,9 +50,7 @@ def _checks(names: tuple[str, ...]) -> tuple[str, ...]:
 class Data(Files):
     merge: dict[str, Annotated[Texts, Field(min_length=1)]] = {}  # a new column, from the first with a value
     test: Filter = {}
-    unscored: (
-        Filter | Literal["training"]
-    ) = {}  # trials that models learn from, but whose answers do not count
+    unscored: Filter | Literal["training"] = {}  # models learn from these trials, but no answer there counts
     order: Texts = ()  # the names of sessions or blocks, or words in the files' names, as they were run
     missing: Texts = ()
     block_size: PositiveInt | None = None

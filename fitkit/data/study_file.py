@@ -39,9 +39,15 @@ def read_study(path: Path) -> Study:
             f"{path}: [fit] scheduler is ignored, since it would be sent the data. Give it as --scheduler."
         )
     # Model files and the run folder, like the data, are found from the study file's own folder.
-    models = tuple(str(path.parent / Path(x).expanduser()) if ".py" in x else x for x in study.fit.models)
-    out = study.fit.out and path.parent / study.fit.out.expanduser()
+    folder = path.parent
+    models = tuple(str(folder / Path(x).expanduser()) if names_a_file(x) else x for x in study.fit.models)
+    out = study.fit.out and folder / study.fit.out.expanduser()
     return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})
+
+
+def names_a_file(model: str) -> bool:
+    """Whether finding this model would run a file. Only a flag or an argument may ask for that."""
+    return ".py" in model
 
 
 def _refuse_open_question(fields: dict[str, Any], path: Path) -> None:

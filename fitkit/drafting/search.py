@@ -66,14 +66,14 @@ def best_reading(sources: Sources, draft: Draft) -> Reading:
     return reading
 
 
-def _doubt_other_headers(kept: Reading) -> None:
+def _doubt_other_headers(reading: Reading) -> None:
     """Ask where values chose one column for a role, while an unused one has the role's name."""
     for role in ("subject", "category", "response"):
-        header, values = kept.roles.get(role), kept.values
-        others = [x for x in named(kept.free(), role, 0.5 if role == "subject" else 1) if values[x].is_full]
+        header, values, least = reading.roles.get(role), reading.values, 0.5 if role == "subject" else 1
+        others = [x for x in named(reading.free(), role, least) if values[x].is_full]
         others = [x for x in others if header and hint(x, role) > hint(header, role) + 0.05]
         if any(len(values[x].values) > 1 and not values.are_twins(x, str(header)) for x in others):
-            kept.doubt(role)
+            reading.doubt(role)
 
 
 def _load(reading: Reading, mended: tuple[str, ...] = ()) -> None:
@@ -86,13 +86,12 @@ def _load(reading: Reading, mended: tuple[str, ...] = ()) -> None:
         doubts = [x for x in table.notes if isinstance(x, Doubt) and x.check not in excused]
     except Doubt as error:
         doubts = [error]
-    for doubt in (x for x in doubts if x.mend and x.check not in mended):
+    if doubt := next((x for x in doubts if x.mend and x.check not in mended), None):
         for name, value in doubt.mend.items():
             if name in MENDS_TO_ASK:
                 choices = {"yes": value, "no": {}} if name == "data.unscored" else {}
                 value = draft.ask(Question(name, MENDS_TO_ASK[name].format(value), value, choices))
             draft.set(name, value, f"as the check {doubt.check} suggests", sure=False)
         _load(reading, (*mended, doubt.check))
-        return
-    for doubt in (x for x in doubts if x.stops == "load"):
+    elif doubt := next((x for x in doubts if x.stops == "load"), None):
         raise doubt

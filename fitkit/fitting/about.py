@@ -52,9 +52,8 @@ class AboutData(Record):
     criterion: Criterion | None = None
     scale: str = ""  # a sentence on how numeric dimensions were rescaled, if they were
     warnings: list[str]
-    people: dict[str, str] = Field(
-        default={}
-    )  # by id, a digest of each one's trials, if they were fitted singly
+    # By id, a digest of each one's trials, if they were fitted singly.
+    people: dict[str, str] = Field(default={})
 
     @classmethod
     def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":

@@ -8,9 +8,10 @@ from fitkit.contract.learners import Design
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.study import OF_STIMULI
+from fitkit.data.study_file import names_a_file
 from fitkit.errors import InputError, listed, shell_words
 from fitkit.fitting.space import Space, check_names, settings_of
-from fitkit.fitting.variants import find_variant, names_a_file, split_names, told_apart
+from fitkit.fitting.variants import find_variant, split_names, told_apart
 from fitkit.gaze.registry import BY_TRIAL, SETTING
 from fitkit.measures.experiment import Experiment
 from fitkit.models.registry import DEFAULT, MODELS

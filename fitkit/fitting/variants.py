@@ -44,11 +44,6 @@ def find_variant(given: str | Model) -> Variant:
     return Variant(model, label, chosen, tuple(value for key, value in choices if key == "vary"))
 
 
-def names_a_file(name: str) -> bool:
-    """Whether finding this model would run a file. Only a flag or an argument may ask for that."""
-    return ".py" in name
-
-
 def told_apart(models: Sequence[str | Model]) -> list[str | Model]:
     """The same models. Where a user's has the name of a built-in one among them, the user's keeps it."""
     names = [x.strip().lower() if isinstance(x, str) else "" for x in models]

@@ -12,10 +12,8 @@ from fitkit.data.checks.answered import repeats
 from fitkit.data.dataset import Dataset
 from fitkit.data.tables.labels import combinations
 
-FAR_LESS, CLEARLY = (
-    0.7,
-    3,
-)  # the share of the changes that chance would give, and the standard errors below it
+FAR_LESS = 0.7  # of the changes that chance would give
+CLEARLY = 3  # standard errors below those
 
 
 def is_relabelled(data: Dataset) -> bool:

@@ -13,8 +13,7 @@ from fitkit.data.doubts import Findings
 MOST_ROWS = 5000  # are enough to tell
 FEWEST_CHANGES = 8  # of the category between like stimuli
 NEVER = 0.005  # the share of repeats on which a true category may change, through slips in the table
-# A clean border parts at most this share of n neighbours in d dimensions, times n^(-1/d).
-ON_A_BORDER, MOST_ON_A_BORDER = 1.0, 0.05
+MOST_ON_A_BORDER = 0.05  # a clean border parts a share n^(-1/d) of n neighbours in d dimensions, up to this
 FAR_MORE = 3  # times as often, the supposed category must change
 
 
@@ -52,5 +51,5 @@ def _like_stimuli(stimuli: Array, stimulus: Array, group: Array) -> tuple[Array,
     for own in (np.flatnonzero(group == x) for x in np.flatnonzero(np.bincount(group) > 1)):
         first, second = own[KDTree(points[own]).query(points[own], k=2)[1].T]
         nearest[own] = np.where(first == own, second, first)
-        allowed += len(own) * min(ON_A_BORDER * len(own) ** (-1 / points.shape[1]), MOST_ON_A_BORDER)
+        allowed += len(own) * min(len(own) ** (-1 / points.shape[1]), MOST_ON_A_BORDER)
     return np.arange(len(points)), nearest, allowed

@@ -8,7 +8,7 @@ from fitkit.data.checks.criterion import named_learners
 from fitkit.data.dataset import Dataset
 from fitkit.data.tables.labels import combinations
 from fitkit.data.tables.table import Table
-from fitkit.errors import InputError, counted, listed
+from fitkit.errors import InputError, counted
 
 FEWEST_ELSEWHERE = 8  # answers that another column must hold to be taken for a column of answers
 SELDOM = 0.2  # people who were asked to answer do so far more often than this
@@ -91,7 +91,7 @@ def _doubt_stray_answers(data: Dataset, table: Table, answered: Array, silent: A
     header = table.role("condition", data.study.columns)
     rows = (shown.block >= 0) & np.isin(data.conditions, doubtful)[data.condition[shown.learner]]
     everywhere = not header or answered[(shown.block >= 0) & ~rows].sum() == 0
-    setting = '"training"' if everywhere else f'{{ "{header}" = [{listed(map(repr, doubtful), 1000)}] }}'
+    setting = '"training"' if everywhere else f'{{ "{header}" = {doubtful} }}'
     table.doubt(
         "stray-answers",
         f"only {(rows & answered).sum():,} of {counted(int(rows.sum()), 'training trial')} have an answer, "

@@ -10,14 +10,14 @@ from fitkit.arrays import Array
 from fitkit.data.cells import as_text, decimal_mark, fold
 from fitkit.data.study import Study
 from fitkit.data.tables.formats import read_grid
-from fitkit.data.tables.table import Table, typed
-from fitkit.saving import Dialect
+from fitkit.data.tables.table import Table, place_of, typed
+from fitkit.saving import USUAL_CSV, Dialect
 
 
 class Saved(NamedTuple):
     frame: pd.DataFrame
     trial: Array  # for each of its rows, that of the table of trials, or -1 if it was left out
-    dialect: Dialect = Dialect()
+    dialect: Dialect = USUAL_CSV
 
 
 def as_saved(trials: Table, study: Study, given: pd.DataFrame | None = None) -> Saved:
@@ -25,17 +25,16 @@ def as_saved(trials: Table, study: Study, given: pd.DataFrame | None = None) -> 
     if study.data.wide:
         return Saved(trials.to_frame(), np.arange(len(trials)))
     if given is not None:
-        return Saved(given, _trial_at(np.arange(len(given)) + 1, trials))
+        return Saved(given, _trial_at(place_of(0, np.arange(len(given)) + 1), trials))
     grids = [read_grid(Path(file), study.data) for file in trials.files]
     frames = [x.cells[x.cells.map(as_text).ne("").any(axis=1)] for x in grids]
-    place = np.concatenate([i * 2**32 + x.index.to_numpy() for i, x in enumerate(frames)])
+    place = np.concatenate([place_of(i, x.index.to_numpy()) for i, x in enumerate(frames)])
     columns = _stacked(frames)
     own = {fold(header) for header, _ in columns}
     added = [trials.headers[key] for key in trials.columns if fold(trials.headers[key]) not in own]
     columns |= {(header, 0): _cells_at(place, trials, header) for header in added}
-    frame = pd.DataFrame(dict(enumerate(map(typed, columns.values())))).set_axis(
-        [x for x, _ in columns], axis=1
-    )
+    frame = pd.DataFrame(dict(enumerate(map(typed, columns.values()))))
+    frame = frame.set_axis([header for header, _ in columns], axis=1)
     return Saved(frame, _trial_at(place, trials), _dialect(frame, {x.delimiter for x in grids}, study))
 
 

@@ -35,6 +35,11 @@ def typed(cells: Array) -> Array:
     return labels.text().astype(int) if whole else cells
 
 
+def place_of(file: Array | int, row: Array) -> Array:
+    """One number for a file and a row in it, which rises in the order of reading."""
+    return np.asarray(np.int64(2**32) * file + row)
+
+
 class LeftOut(NamedTuple):
     """Rows that were read, but are no longer in the table."""
 
@@ -133,8 +138,7 @@ class Table:
 
     @property
     def place(self) -> Array:
-        """A number for each row's file and its row there, which rises in the order of reading."""
-        return np.asarray(self.file.astype(np.int64) * 2**32 + self.row)
+        return place_of(self.file, self.row)
 
     def with_columns(self, columns: Mapping[str, Array]) -> "Table":
         added = {self.key(header): column for header, column in columns.items()}
