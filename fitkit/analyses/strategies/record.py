@@ -37,7 +37,7 @@ class Fitted(Record):
     def uncertain(self) -> bool:
         return bool(self.weights.max() < SURE)
 
-    @property
+    @cached_property
     def tallies(self) -> tuple[Array, Array, Array]:
         """The distinct stimuli, how often each was answered, and the second category's share of that."""
         distinct, which, counts = np.unique(self.stimuli, axis=0, return_inverse=True, return_counts=True)

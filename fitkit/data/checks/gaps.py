@@ -100,8 +100,7 @@ def _stretches(tables: list[Table], study: Study, person: Array, number: Array, 
     stretch, value = np.zeros(len(person), int), pd.factorize(number)[0]
     for role in ("condition", "session", "block"):
         header = tables[0].role(role, study.columns)
-        restarts = pd.Index(combinations(person, stretch, value)[training]).has_duplicates
-        if header and restarts:
+        if header and pd.Index(combinations(person, stretch, value)[training]).has_duplicates:  # it restarts
             stretch = combinations(stretch, _codes(tables, header))
     return stretch
 

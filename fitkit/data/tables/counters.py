@@ -66,13 +66,13 @@ def stated_ordinals(table: Table, header: str, study: Study, learner: Array, tra
     They come from `[data] order`, or from the column's numbers, labels such as Block2, or dates. They are
     None if it holds other names.
     """
-    labels = table.labels(header)
-    place = labels.index_in(study.data.order)
+    place = table.labels(header).index_in(study.data.order) if study.data.order else np.full(len(table), -1)
     numbers = table.try_numbers(header)
     if (place >= 0).any() and (np.isnan(numbers[place >= 0]).any() or (place[training] >= 0).all()):
         table.refuse(training & (place < 0), "which [data] order does not list. Add it in its place.", header)
         return np.where(place < 0, np.nan, place + 1)
     if np.isnan(numbers[training]).all():
+        labels = table.labels(header)
         numbered = numbers_in_labels(labels, table.take(training).filled(header).names)
         return by_date(labels, learner) if numbered is None else numbered
     table.refuse(

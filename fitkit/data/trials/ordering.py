@@ -43,7 +43,7 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
             own = order[learner[order] == np.bincount(learner, labels.codes).argmax()]
             names = [labels.names[i] for i in pd.unique(labels.codes[own])]
             _doubt_order(table, f"the names in {header}", names, own, test, labels.codes)
-    _doubt_tests_first(table.take(order), learner[order], test[order])
+    _doubt_tests_first(table, order, learner[order], test[order])
     return order
 
 
@@ -87,13 +87,13 @@ def _doubt_order(table: Table, what: str, names: list[str], rows: Array, test: A
     )
 
 
-def _doubt_tests_first(table: Table, learner: Array, test: Array) -> None:
-    """The rows are in trial order."""
+def _doubt_tests_first(table: Table, order: Array, learner: Array, test: Array) -> None:
+    """`learner` and `test` are in trial order, which `order` gives for the table's rows."""
     lessons_so_far = pd.Series(~test).groupby(learner).cumsum().to_numpy()
     early, late = (np.bincount(learner, test & x) for x in (lessons_so_far == 0, lessons_so_far > 0))
     doubtful = (early > 0) & (late == 0) & (np.bincount(learner, weights=~test) > 0)
     if doubtful.any():
-        table.doubt(
+        table.take(order).doubt(
             "tests-first",
             f"for {counted(int(doubtful.sum()), 'learner')}, every test comes before all training, so "
             "models would be tested before they learn. Give the order of files or sessions with [data] "
@@ -135,9 +135,7 @@ def _order_with_tests_apart(
     table: Table, header: str, learner: Array, test: Array, tried: list[list[Array]]
 ) -> Array:
     """Test trials are numbered apart from training, so only the file's order can say when they came."""
-    file_order = np.argsort(learner, kind="stable")
-    stretch = np.empty(len(table), int)  # numbers each unbroken run of training trials, or of tests
-    stretch[file_order] = np.diff(test[file_order], prepend=False).cumsum()
+    stretch = np.diff(test, prepend=False).cumsum()  # numbers each unbroken run of training, or of tests
     clashes = [duplicated(learner, np.where(test, stretch, -1), *keys) for keys in tried]
     keys, repeated = min(zip(tried, clashes, strict=True), key=lambda pair: pair[1].sum())
     table.refuse(
@@ -148,12 +146,12 @@ def _order_with_tests_apart(
         header,
     )
     order = np.lexsort([*reversed(keys), test, learner])
-    training_is_in_order = (order[~test[order]] == file_order[~test[file_order]]).all()
+    training_is_in_order = (order[~test[order]] == np.flatnonzero(~test)).all()
     if training_is_in_order:
-        order, where = file_order, "stay where they stand in the file"
+        order, where = np.arange(len(table)), "stay where they stand in the file"
     else:
         where = "are put last, since the rows are not in order"
-    tests_moved = (test[order] != test[file_order]).any()
+    tests_moved = (test[order] != test).any()
     training_follows_test = test[order][:-1] & ~test[order][1:] & (np.diff(learner[order]) == 0)
     if tests_moved or training_follows_test.any():
         table.notes.append(f"{table.name}: test trials are numbered apart from training, and {where}.")

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from natsort import natsorted
 
-from fitkit.data.cells import MISSING, fold
+from fitkit.data.cells import MISSING, as_text, fold, parse_numbers
 from fitkit.data.doubts import raise_now
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
@@ -32,9 +32,8 @@ def with_cues(table: Table, study: Study) -> tuple[Table, list[str]]:
         if fold(a) == fold(b):
             raise InputError(f"{table.name}: the cues '{a}' and '{b}' are nearly the same. Retype one.")
     names = [f"cue {x}" for x in cues] if any(x in table or x.isdigit() for x in cues) else cues
-    return table.with_columns(
-        {name: present[x].astype(int) for name, x in zip(names, cues, strict=True)}
-    ), names
+    columns = {name: present[x].astype(int) for name, x in zip(names, cues, strict=True)}
+    return table.with_columns(columns), names
 
 
 def doubt_slots(table: Table, study: Study, names: Sequence[str]) -> None:
@@ -42,7 +41,7 @@ def doubt_slots(table: Table, study: Study, names: Sequence[str]) -> None:
     declared = {*map(fold, (*study.stimuli.numeric, *study.stimuli.cues))}
     slots = [x for x in names if x in table and fold(x) not in declared]
     # Numbers on a grid can look the same, so they count only under a header that suggests it.
-    slots = [x for x in slots if re.search("cue|slot", fold(x)) or np.isnan(table.try_numbers(x)).all()]
+    slots = [x for x in slots if re.search("cue|slot", fold(x)) or _has_no_numbers(table, x)]
     labels = {x: table.labels(x) for x in slots}
     cues = {x: {y for y in labels[x].names if y.casefold() not in EMPTY} for x in slots}
     slots = [x for x in slots if any(cues[x] & cues[y] for y in slots if y != x)]
@@ -62,3 +61,9 @@ def doubt_slots(table: Table, study: Study, names: Sequence[str]) -> None:
         mend={"stimuli.slots": slots},
     )
     raise_now(doubt, study.data.accept)
+
+
+def _has_no_numbers(table: Table, header: str) -> bool:
+    """The first cell mostly settles it, which saves parsing a whole column of measurements."""
+    first = parse_numbers([as_text(table.cells(header)[0])], table.decimal or ".")
+    return bool(np.isnan(first).all() and np.isnan(table.try_numbers(header)).all())
