@@ -1,6 +1,5 @@
 """Summaries over the individuals in each condition. The individuals' axis is last, in order of condition."""
 
-import warnings
 from itertools import pairwise
 
 import numpy as np
@@ -64,11 +63,16 @@ def _quantiles(ordered: Array, levels: Array) -> Array:
     return quantiles
 
 
+@np.errstate(all="ignore")
 def moments(values: Array, condition: Array) -> Array:
-    """The count, mean and sample SD of each statistic: (conditions, statistics, 3)."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        groups = by_condition(values, condition)
-        rows = [
-            [np.isfinite(x).sum(axis=1), np.nanmean(x, axis=1), np.nanstd(x, axis=1, ddof=1)] for x in groups
-        ]
+    """The count, mean and sample SD of each statistic: (conditions, statistics, 3).
+
+    NumPy's nanmean and nanstd warn where nobody has a value, and threads cannot silence warnings safely.
+    """
+    rows = []
+    for x in by_condition(values, condition):
+        count = np.isfinite(x).sum(axis=1)
+        mean = np.nansum(x, axis=1) / count
+        squares = np.nansum(np.square(x - mean[:, None]), axis=1)
+        rows.append([count, mean, np.sqrt(squares / (count - 1).clip(0))])
     return np.array(rows).transpose(0, 2, 1)

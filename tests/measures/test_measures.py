@@ -9,6 +9,7 @@ import pytest
 import fitkit
 from fitkit.gaze.block_shares import linked
 from fitkit.gaze.dirichlet_multinomial import COUNTS, estimate_precision, observed
+from fitkit.measures.groups import moments
 from fitkit.simd.streams import random_key, uniform
 from tests.examples import ALCOVE, LINK, VIEWS, made_up_trials, study, toy
 
@@ -182,3 +183,11 @@ def with_tests(table):
 def test_data_that_could_mislead_get_one_warning(trials, source, warning):
     assert not fitkit.summarize(with_tests(trials)).to_dict()["warnings"][1:]
     assert sum(warning in x for x in fitkit.summarize(source(trials)).to_dict()["warnings"]) == 1
+
+
+def test_moments_of_a_statistic_that_nobody_has_raise_no_warning_to_be_silenced(monkeypatch):
+    monkeypatch.setattr("warnings.catch_warnings", None)  # which would undo another thread's filters
+    values = np.array([[np.nan, np.nan, np.nan], [1, np.nan, np.nan], [1, np.nan, 3]])
+    found = moments(values, np.zeros(3, int))[0]
+    monkeypatch.undo()
+    np.testing.assert_allclose(found, [[0, np.nan, np.nan], [1, 1, np.nan], [2, 2, 2**0.5]])
