@@ -6,11 +6,12 @@ else's study file can do nothing but arithmetic on the predictors.
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from keyword import iskeyword
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import patsy
 from patsy.parse_formula import parse_formula
 
@@ -26,9 +27,28 @@ OPERATORS = (
 )
 
 
-def relevel(groups: Any, ref: object) -> Any:
-    """As in R: the same groups, each set against `ref`."""
-    return patsy.builtins.C(groups, patsy.Treatment(ref))
+class Relevel:
+    """R's `relevel`: the same groups, each set against `ref`. Patsy calls these methods."""
+
+    def memorize_chunk(self, groups: Any, ref: str | float) -> None:
+        """As in R, text names a group, and a number counts them from 1."""
+        values = pd.Series(groups if isinstance(groups, pd.Series | np.ndarray) else groups.data)
+        levels = list(getattr(groups, "levels", None) or values.astype("category").cat.categories)
+        named = [x for x in levels if label_of(x) == label_of(ref)]
+        counted = [x for place, x in enumerate(levels, 1) if place == ref]
+        if len(found := {*named, *counted}) != 1:
+            raise ValueError(f"give ref in quotes, as one of {listed(map(label_of, levels))}")
+        self.levels, self.ref = levels, levels.index(found.pop())
+
+    def memorize_finish(self) -> None:
+        pass
+
+    def transform(self, groups: Any, ref: str | float) -> Any:
+        return patsy.builtins.C(groups, levels=sorted(self.levels, key=lambda x: x != self.levels[self.ref]))
+
+
+def label_of(group: object) -> str:
+    return f"{group:g}" if isinstance(group, float) else str(group)
 
 
 class Polynomial:
@@ -55,7 +75,17 @@ class Polynomial:
         return np.asarray((values @ np.linalg.inv(triangle) * np.sign(np.diag(triangle)))[:, 1:])
 
 
-ARITHMETIC = {name: getattr(np, name) for name in ("abs", "exp", "log", "log2", "log10", "log1p", "sqrt")}
+def _of_one_argument(function: np.ufunc) -> Callable[[Any], Any]:
+    """NumPy would write its result into a second one."""
+    return lambda x: function(x)
+
+
+def log(x: Any, base: float = np.e) -> Any:
+    return np.log(x) / np.log(base)
+
+
+ARITHMETIC: dict[str, Any] = {"log": log}
+ARITHMETIC |= {x: _of_one_argument(getattr(np, x)) for x in ("abs", "exp", "log2", "log10", "log1p", "sqrt")}
 FUNCTIONS = ARITHMETIC | {
     "I": patsy.builtins.I,
     "center": patsy.builtins.center,
@@ -64,7 +94,7 @@ FUNCTIONS = ARITHMETIC | {
     "poly": patsy.stateful_transform(Polynomial),
     "C": patsy.builtins.C,
     "factor": patsy.builtins.C,
-    "relevel": relevel,
+    "relevel": patsy.stateful_transform(Relevel),
     "Treatment": patsy.Treatment,
     "Q": patsy.builtins.Q,
 }
@@ -195,18 +225,15 @@ def columns_in(code: str) -> list[str]:
 
 def title_of(code: str) -> str:
     """A factor as it is shown: `C(age, Treatment('young'))` is just `age`."""
-    if code.partition("(")[0] in GROUPING and columns_in(code):
-        return columns_in(code)[0]
-    typed = ast.unparse(_AsTyped().visit(ast.parse(code)))
-    return typed.replace(" ** ", "^")
+    return ast.unparse(_AsTyped().visit(ast.parse(code))).replace(" ** ", "^")
 
 
 class _AsTyped(ast.NodeTransformer):
-    """Takes away the calls that were added to what the user typed."""
+    """Takes away the calls that were added to what the user typed, and those that only make groups."""
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         function = ast.unparse(node.func)
         if function == "Q" and columns_in(ast.unparse(node)):
             return ast.Name(columns_in(ast.unparse(node))[0])
-        return node.args[0] if function == "_real" else node
+        return node.args[0] if function in ("_real", *GROUPING) and node.args else node

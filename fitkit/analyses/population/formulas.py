@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from fitkit.analyses.population.formula_language import ENVIRONMENT, columns_in, parsed, title_of
+from fitkit.analyses.population.formula_language import ENVIRONMENT, columns_in, label_of, parsed, title_of
 from fitkit.arrays import Array
 from fitkit.data.cells import header_of
 from fitkit.data.dataset import Dataset
@@ -120,7 +120,7 @@ def _doubt_lone_value(name: str, values: pd.Series) -> None:
         lone = [x for x, rest in others.items() if (rest - x).abs().min() > FAR_OUT * np.ptp(rest)]
         what = "far from everyone else's. If that marks a missing value, list it under [data] missing"
     if lone:
-        label = lone[0] if isinstance(lone[0], str) else f"{lone[0]:g}"
+        label = label_of(lone[0])
         raise Doubt(
             "lone-predictor-value",
             f"--effect: {name} is '{label}' for subject {values.index[values == lone[0]][0]}, {what}. "
@@ -137,13 +137,15 @@ def regressors(formulas: Sequence[str], table: pd.DataFrame) -> Regressors:
     if not formulas:
         return Regressors([], [])
     table = table.apply(lambda x: x.cat.remove_unused_categories() if x.dtype == "category" else x)
-    matrix = _matrix(formulas, table)
+    terms, table, sources = _with_own_columns(_terms(formulas, table), table)
+    matrix = _matrix(terms, table)
     design, columns, by_variables = matrix.design_info, list[Column](), dict[frozenset[str], list[Any]]()
     means = np.asarray(matrix).mean(axis=0)
     centred = pd.DataFrame(_with_centred_interactions(matrix, means), table.index)
     is_between = (centred.groupby(level=0).nunique() == 1).all()
     for term, span in list(design.term_slices.items())[1:]:
-        by_variables.setdefault(frozenset(_variables(term)), []).append(term)
+        variables = frozenset(x for name in _variables(term) for x in sources.get(name, [name]))
+        by_variables.setdefault(variables, []).append(term)
         for i in range(span.start, span.stop):
             level = _level_in(design.column_names[i], term, design)
             columns.append(Column(_title(term), level, centred[i].to_numpy(), is_between[i]))
@@ -169,10 +171,43 @@ def regressors(formulas: Sequence[str], table: pd.DataFrame) -> Regressors:
         predictors.append(
             Predictor(name, variables, own, cases, _contrasts([list(x) for x in shown.values()]))
         )
+        for contrast in predictors[-1].contrasts:
+            if np.allclose(sum(sign * cases[x].mean(axis=0) for x, sign in contrast.weights.items()), 0):
+                raise InputError(f"--effect: {name} is the same for {contrast.words}. Make it a column.")
     return Regressors(columns, predictors)
 
 
-def _matrix(formulas: Sequence[str], table: pd.DataFrame) -> Any:
+def _with_own_columns(
+    terms: list[Any], table: pd.DataFrame
+) -> tuple[list[Any], pd.DataFrame, dict[str, list[str]]]:
+    """A factor such as `I(dose > 0)` becomes a column, so that its contrast is on its own values.
+
+    That is unless it is part of a curve, as in `age + I(age^2)`. Each new column comes with its sources.
+    """
+    factors = {x: columns_in(x.code) for term in terms for x in term.factors}
+    replaced, sources = {}, {}
+    for factor, names in factors.items():
+        title = title_of(factor.code)
+        if title in table or sum({*x} == {*names} for x in factors.values()) > 1:
+            continue
+        matrix = _matrix([patsy.INTERCEPT, term := patsy.Term([factor])], table)
+        values, groups = np.asarray(matrix)[:, 1:], matrix.design_info.factor_infos[factor].categories
+        if groups:
+            coding = matrix.design_info.term_codings[term][0].contrast_matrices[factor].matrix
+            labels = np.array([label_of(x) for x in groups])
+            own = labels[(values[:, None] == coding).all(axis=2).argmax(axis=1)]
+            table = table.assign(
+                **{title: pd.Categorical(own, labels[coding.sum(axis=1).argsort(stable=True)])}
+            )
+        elif values.shape[1] == 1:
+            table = table.assign(**{title: values[:, 0]})
+        else:
+            continue
+        replaced[factor], sources[title] = patsy.EvalFactor(f"Q({title!r})"), names
+    return [patsy.Term([replaced.get(x, x) for x in term.factors]) for term in terms], table, sources
+
+
+def _terms(formulas: Sequence[str], table: pd.DataFrame) -> list[Any]:
     every = []
     for terms in formulas:
         names, own = (
@@ -187,12 +222,17 @@ def _matrix(formulas: Sequence[str], table: pd.DataFrame) -> Any:
                     f"--effect: {name} is {table[name].iloc[0]} for everyone, so it can have no effect."
                 )
         every += own
+    return list(dict.fromkeys(every))
+
+
+def _matrix(terms: list[Any], table: pd.DataFrame) -> Any:
     try:
-        description = patsy.ModelDesc([], list(dict.fromkeys(every)))
-        return patsy.dmatrix(description, table, eval_env=ENVIRONMENT, NA_action="raise")
+        return patsy.dmatrix(patsy.ModelDesc([], terms), table, eval_env=ENVIRONMENT, NA_action="raise")
     except (patsy.PatsyError, ValueError, TypeError) as error:
         cause = str(error.__cause__ or getattr(error, "message", error))
-        raise InputError(f"--effect: cannot work out '{' + '.join(formulas)}': {cause}.") from None
+        raise InputError(
+            f"--effect: cannot work out '{' + '.join(filter(None, map(_title, terms)))}': {cause}."
+        ) from None
 
 
 def _title(term: Any) -> str:
@@ -257,7 +297,7 @@ def _values_to_show(values: pd.Series, design: Any, columns: list[Column]) -> di
     plainly_grouped = any(x.type == "categorical" and title_of(x.factor.code) == values.name for x in factors)
     if plainly_grouped or values.dtype.kind not in "fi" or values.nunique() == 2:
         named = {x.level for x in columns if x.predictor == values.name}
-        groups = {x if isinstance(x, str) else f"{x:g}": x for x in sorted(values.unique())}
+        groups = {label_of(x): x for x in sorted(values.unique())}
         return {label: groups[label] for label in sorted(groups, key=lambda label: label in named)}
     shown = {
         "−1 SD": values.mean() - values.std(),

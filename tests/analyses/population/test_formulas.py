@@ -108,3 +108,33 @@ def test_an_interaction_is_a_difference_of_differences():
     table = pd.DataFrame({"age": ["old", "young"] * 12, "drug": [*"aabb"] * 6})
     (contrast,) = regressors(["age * drug"], table).predictors[2].contrasts
     assert contrast.weights == {"young, b": 1, "young, a": -1, "old, b": -1, "old, a": 1}
+
+
+@pytest.mark.parametrize(
+    ("term", "column"),
+    [
+        ("I(dose > 0)", lambda x: (x["dose"] > 0).astype(str)),
+        ("I((age - 50)^2)", lambda x: (x["age"] - 50) ** 2),
+        ("I(age - dose)", lambda x: x["age"] - x["dose"]),
+        ("log(age, 2)", lambda x: np.log2(x["age"])),
+        ("factor(age // 25)", lambda x: (x["age"] // 25).astype(int).astype(str)),
+    ],
+)
+def test_a_term_that_is_worked_out_has_the_contrasts_of_the_same_column(term, column):
+    table = pd.DataFrame({"dose": [0.0, *[3, 4] * 4, 5] * 3, "age": np.linspace(30, 70, 30)})
+    (given,) = regressors([term], table).predictors
+    (plain,) = regressors(["own"], table.assign(own=column(table))).predictors
+    assert given.contrasts == plain.contrasts
+    assert np.array([*given.cases.values()]) == pytest.approx(np.array([*plain.cases.values()]))
+
+
+def test_relevel_takes_a_name_or_a_place_as_r_does():
+    table = pd.DataFrame({"site": [*"enw"] * 10, "dose": [0.0, 2, 10, 20, 40] * 6})
+    firsts = {"site, ref=2": "n", "factor(dose), ref='2'": "2", "factor(dose), 3": "10", "dose, ref=20": "20"}
+    for arguments, first in firsts.items():
+        assert next(iter(regressors([f"relevel({arguments})"], table).predictors[0].cases)) == first
+    for terms in ("relevel(site, ref='s')", "relevel(factor(dose - 1), ref=9, x=1)", "sqrt(dose, 2)"):
+        with pytest.raises(fitkit.InputError, match="cannot work out"):
+            regressors([terms], table)
+    with pytest.raises(fitkit.InputError, match="give ref in quotes, as one of 2, 3"):
+        regressors(["relevel(factor(dose), ref=2)"], pd.DataFrame({"dose": [2.0, 3] * 6}))
