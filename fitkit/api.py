@@ -2,7 +2,9 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -33,35 +35,70 @@ File = str | os.PathLike[str]
 log = logging.getLogger("fitkit")
 
 
-def summarize(source: Source) -> Summary:
-    """Read a source and measure its people."""
+def summarize(source: Source, effect: str | Sequence[str] = ()) -> Summary:
+    """Read a source and measure its people.
+
+    `effect="error ~ age * condition"` also says how errors go with those predictors, with no model.
+    """
     experiment = Experiment.of(*opened(source, {}))
     people = measure_people(experiment)
     for warning in people.warnings:
         log.warning(warning)
-    return Summary(experiment, people)
+    if not effect:
+        return Summary(experiment, people)
+    from fitkit.analyses.population.behaviour import errors_by  # which is slow to import
+
+    contrasts, left_out = errors_by([effect] if isinstance(effect, str) else effect, people)
+    return Summary(experiment, replace(people, warnings=(*people.warnings, *left_out)), contrasts)
 
 
 @takes_options
 def simulate(
-    model: str | Model, source: Source, n: int = 20, *, out: File | None = None, **given: Any
+    model: str | Model | None = None,
+    source: Source | None = None,
+    n: int | None = None,
+    *,
+    run: "Finished | None" = None,
+    out: File | None = None,
+    **given: Any,
 ) -> pd.DataFrame:
     """Trials of `n` simulated learners in each condition of a source, as a table that loads as data.
 
-    A parameter that is not `set` takes its default. Every trial of a block shows that block's viewing
-    shares, unless the gaze goes by trial. What a table cannot hold, such as the criterion, goes in the
-    DataFrame's `attrs`, and in a study file beside the CSV file `out`.
+    `simulate(model, source)` runs 20 at the values that are `set`, and the defaults of the rest.
+    `simulate(run=folder_or_result)` gives new people from the run's best fit, or that of `model`. They
+    meet the real people's trials, and are as many. Give the `source` if the run was not fitted to a file.
+
+    Every trial of a block shows that block's viewing shares, unless the gaze goes by trial. What a table
+    cannot hold, such as the criterion, goes in the DataFrame's `attrs`, and in a study file beside the CSV
+    file `out`.
     """
-    dataset, options = opened(source, given)
-    check_count(experiment := Experiment.of(dataset, options), n)
-    file = TableFile(Path(out), dataset.files, with_study=True) if out else None
+    if run is not None:
+        from fitkit.analyses.simulating import new_people  # which imports every analysis
+
+        _check_nothing_is_set(given)
+        dataset, table = new_people(run, model, source, n, given)
+    elif model is None or source is None:
+        raise InputError("Simulating needs a source and a --model, or a run to take them --from.")
+    else:
+        dataset, options = opened(source, given)
+        table = _simulated(model, Experiment.of(dataset, options), 20 if n is None else n, options)
+    if out:
+        TableFile(Path(out), dataset.files, with_study=True).write(table)
+    return table
+
+
+def _check_nothing_is_set(given: dict[str, Any]) -> None:
+    if given.get("set") or given.get("vary"):
+        raise InputError("--set and --vary do not go with --from, which takes every value from the run.")
+
+
+def _simulated(model: str | Model, experiment: Experiment, n: int, options: Options) -> pd.DataFrame:
+    check_count(experiment, n)
+    dataset = experiment.dataset
     viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith(PREFIX) for x in options.set)
     agent, precision = chosen_agent(model, experiment, options, viewing)
     cohort = Cohort.of(experiment, n, options.seed, "simulate", exactly=True)
-    table = trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
-    if file:
-        file.write(table)
-    return table
+    return trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
 
 
 @takes_options
@@ -100,8 +137,8 @@ def predict(
         model, table = None, cast(Source, model)
     if table is None or (model is None and run is None):
         raise InputError("Predicting needs a table, and a --model or a run to take one --from.")
-    if run is not None and (given.get("set") or given.get("vary")):
-        raise InputError("--set and --vary do not go with --from, which takes every value from the run.")
+    if run is not None:
+        _check_nothing_is_set(given)
     with quietly() if run is not None else nullcontext():  # the whole source is then read below
         dataset, saved = load_rows(table)
     options = dataset.study.fit.overridden(learners=learners, **given)

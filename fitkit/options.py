@@ -69,9 +69,10 @@ class Options(Section):
         Texts,
         Flag(
             "NAME",
-            "Let a parameter differ between people, by NAME_spread.",
-            " ".join(["fit compare recover benchmark", *NOT_ANALYSES]),
-            ("group",),
+            "Let a parameter differ between people: in a group by NAME_spread, and in a population these "
+            "alone.",
+            " ".join(["fit compare population recover benchmark", *NOT_ANALYSES]),
+            ("group", "population"),
         ),
     ] = ()
     alike: Annotated[

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from fitkit.runs.cache import checksum, read_fields, write_record
 from fitkit.runs.record import Record
 
-REVISION = 2  # of what a run's result holds; `migration` brings earlier ones up to it
+REVISION = 3  # of what a run's result holds; `migration` brings earlier ones up to it
 
 
 class StoredRun(Record):

@@ -15,6 +15,7 @@ from fitkit.analyses.history import Entry
 from fitkit.analyses.opening import every_run
 from fitkit.analyses.result import Result
 from fitkit.arrays import Array
+from fitkit.contract.learners import Design
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.study_file import names_a_file
@@ -38,19 +39,12 @@ log = logging.getLogger("fitkit")
 
 def regressors(run: Finished, model: str | Model | None, data: Dataset, options: Options) -> dict[str, Array]:
     """Columns with a value for each row of the sequences. They are NaN for anyone who was not fitted."""
-    variant, fitted, which = _chosen(run, model)
-    if fitted.chosen is None:
-        raise InputError(
-            "This run did not record its models' settings. Run it again, and then predict from it."
-        )
-    if fitted.data.scale != data.scale_note:
-        raise InputError(
-            f"The run was fitted to {fitted.data.name}, whose stimuli have another scale or other roles "
-            "than these. Predict on the source that was fitted."
-        )
-    _check_same_people(fitted, data)
+    variant, fitted, which = chosen_fit(run, model)
+    check_same_people(fitted, data)
     log.info(f"Using {which}.")
-    options = Options(set=dict(fitted.chosen), seed=options.seed, learners=options.learners).on(fitted.route)
+    options = Options(set=dict(fitted.chosen or {}), seed=options.seed, learners=options.learners).on(
+        fitted.route
+    )
     columns: dict[str, Array] = {}
     people, lacking = participants_of(Experiment.of(data, Options()), "--from"), []
     for person in people:
@@ -72,7 +66,7 @@ def regressors(run: Finished, model: str | Model | None, data: Dataset, options:
     return columns
 
 
-def _chosen(run: Finished, model: str | Model | None) -> tuple[Variant, FittedModel, str]:
+def chosen_fit(run: Finished, model: str | Model | None) -> tuple[Variant, FittedModel, str]:
     """The latest run's best model, or the latest fit of `model`, and the words that say which it is."""
     runs: Iterable[tuple[Entry | None, Result[Any] | Fit]]
     runs = [(None, run)] if isinstance(run, Result | Fit) else every_run(Path(run))
@@ -86,16 +80,25 @@ def _chosen(run: Finished, model: str | Model | None) -> tuple[Variant, FittedMo
         fitted = each[label]
         if not variant and (names_a_file(label) or not fitted.about.built_in):
             raise InputError(f"The best model, {label}, is one of your own. Name its file with --model.")
+        if fitted.chosen is None:
+            raise InputError(
+                "This run did not record its models' settings. Run it again, and then use --from."
+            )
         where = f", from run {entry.number} in {run}" if entry else ""
         which = f"the fit of {label} {FITS[fitted.route]}, on {fitted.data.name}{where}"
         return variant or find_variant(label), fitted, which
     if variant and labels:
         raise InputError(f"The run: {unknown('fit of', variant.label, dict.fromkeys(labels))}")
-    raise InputError("Predicting needs a run of fit or compare: to the group, the population or each person.")
+    raise InputError("--from needs a run of fit or compare: to the group, the population or each person.")
 
 
-def _check_same_people(fitted: FittedModel, data: Dataset) -> None:
+def check_same_people(fitted: FittedModel, data: Dataset) -> None:
     """An id proves nothing, since every experiment has a subject 1. A person is known by their trials."""
+    if fitted.data.scale != data.scale_note:
+        raise InputError(
+            f"The run was fitted to {fitted.data.name}, whose stimuli have another scale or other roles "
+            "than these. Use the source that was fitted."
+        )
     if fitted.route == "group":
         if fitted.data.digest != data.digest:
             log.warning(f"These are not the very trials of {fitted.data.name} that the run was fitted to.")
@@ -109,9 +112,21 @@ def _check_same_people(fitted: FittedModel, data: Dataset) -> None:
     if others:
         raise InputError(
             f"The run was fitted to other trials under the same ids ({listed(others)}), so those may be "
-            f"other people. Predict on the source that was fitted, {fitted.data.name}, or fit these trials "
+            f"other people. Use the source that was fitted, {fitted.data.name}, or fit these trials "
             "first."
         )
+
+
+def space_at(
+    variant: Variant, design: Design, values: Mapping[str, float], options: Options, viewing: bool
+) -> Space:
+    """The model as it was fitted, in which those parameters vary that have a spread among the values."""
+    varied = [name.removesuffix("_spread") for name in values if name.endswith("_spread")]
+    space = Space.of(variant, design, options.replace(vary=tuple(varied)), viewing, strict=False)
+    own = (p.name for p in space.model.parameters(design, space.settings))
+    if missing := [name for name in own if name not in values]:
+        raise InputError(f"The run has no value of {listed(missing)}. Use the source that was fitted.")
+    return replace(space, varied=tuple(p for p in space.varied if p.name in varied))
 
 
 def _expected(
@@ -123,11 +138,7 @@ def _expected(
     fitted_viewing: bool,
 ) -> Expected:
     viewing = fitted_viewing and bool(person.viewed_blocks)
-    varied = [name.removesuffix("_spread") for name in values if name.endswith("_spread")]
-    space = Space.of(variant, person.design, options.replace(vary=tuple(varied)), viewing, strict=False)
-    own = (p.name for p in space.model.parameters(person.design, space.settings))
-    if missing := [name for name in own if name not in values]:
-        raise InputError(f"The run has no value of {listed(missing)}. Predict on the source that was fitted.")
+    space = space_at(variant, person.design, values, options, viewing)
     problem = PersonProblem(person, replace(space, free=(), fixed=dict(values)), options, viewing)
     if options.route != "group":
         learners = problem.learners_at(values, task, options.learners)
@@ -136,8 +147,7 @@ def _expected(
     # A group's fit has no values for this person, so it gives the mean over learners who differ as it says.
     stream = uniform(problem.random_key("trace", task), np.arange(options.learners))
     learners = learners_of(space, person.design, task, person.tasks[task], {}, stream)
-    agent = replace(space.agent(values), varied=tuple(p for p in space.varied if p.name in varied))
-    params = agent.params(learners, lambda name: uniform(stream, int(random_key(name) * 2**53)))
+    params = space.agent(values).params(learners, lambda name: uniform(stream, int(random_key(name) * 2**53)))
     return expected_of(space, replace(learners, params=params), person.tasks[task], viewing, weighed=False)
 
 

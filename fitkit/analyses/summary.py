@@ -1,6 +1,6 @@
 """What was read from a source, and the people's measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ class Summary:
 
     _experiment: Experiment
     _people: People
+    _behaviour: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def _table(self, name: str) -> pd.DataFrame:
         return measured_table(name, AxisNames.of(self._experiment), MeasuredPeople.of(self._people))
@@ -44,6 +45,11 @@ class Summary:
         """By condition and per-person statistic: the count, mean, SD, deciles and split-half reliability."""
         reliability = by_statistic(AxisNames.of(self._experiment), self._people.reliability, ["reliability"])
         return pd.concat([self._table("individuals").join(reliability), self._table("shifts")]).reset_index()
+
+    @property
+    def behaviour(self) -> pd.DataFrame:
+        """For each contrast of an `effect`: the difference in the share of errors, its 95% interval and p."""
+        return self._behaviour.copy()
 
     @property
     def backward(self) -> pd.DataFrame:
@@ -136,6 +142,7 @@ class Summary:
                 and {"name": effect.name, "note": effect.note, "contrasts": self.effect.to_dict("records")},
                 "view_precision": people.precision if data.has_viewing else None,
                 "conditions": {name: self._condition(c) for c, name in enumerate(data.conditions)},
+                "behaviour": self._behaviour.to_dict("records"),
                 "warnings": [*data.notes, *people.warnings],
             }
         )

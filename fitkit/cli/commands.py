@@ -36,16 +36,28 @@ def _options(
     pass
 
 
+ModelOfRun = Annotated[
+    str | None,
+    Option(metavar="NAME", help="A name or my_file.py:my_model. With --from, the default is the run's best."),
+]
+
 for _command in (*fitting.COMMANDS, init):
     app.command()(_command)
 
 
 @app.command()
-def summarize(source: flags.Source, as_json: flags.Json = False) -> None:
+def summarize(
+    source: flags.Source,
+    effect: Annotated[
+        list[str] | None,
+        Option(metavar="FORMULA", help="How errors go with predictors, as in 'error ~ age * condition'."),
+    ] = None,
+    as_json: flags.Json = False,
+) -> None:
     """Show what was read, and the people's measures."""
     import fitkit.api as api
 
-    summary = api.summarize(source)
+    summary = api.summarize(source, effect or ())
     if as_json:
         printing.as_json(summary.to_dict())
     else:
@@ -59,12 +71,7 @@ def predict(
         str, Argument(help="A table with the dimensions and `category`, or its study file.", metavar="TABLE")
     ],
     out: flags.File,
-    model: Annotated[
-        str | None,
-        Option(
-            metavar="NAME", help="A name or my_file.py:my_model. With --from, the default is the run's best."
-        ),
-    ] = None,
+    model: ModelOfRun = None,
     run: Annotated[
         Path | None, Option("--from", metavar="DIR", help="A run folder, whose fit to each person is used.")
     ] = None,
@@ -83,16 +90,25 @@ def predict(
 @app.command()
 @flags.with_options("simulate")
 def simulate(
-    source: flags.Source,
-    model: flags.Model,
     out: flags.File,
-    n: Annotated[int, Option("-n", metavar="N", help="Learners a condition.")] = 20,
+    source: Annotated[
+        str | None,
+        Argument(help="The design to run. With --from, the default is what was fitted.", metavar="SOURCE"),
+    ] = None,
+    model: ModelOfRun = None,
+    run: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="A run folder, whose fit gives the new people.")
+    ] = None,
+    n: Annotated[
+        int | None,
+        Option("-n", metavar="N", help="Learners a condition. Default: 20, or with --from as in the data."),
+    ] = None,
     **given: Any,
 ) -> None:
     """Run a model as new participants, and write their trials."""
     import fitkit.api as api
 
-    rows = api.simulate(model, source, n, out=out, **given)
+    rows = api.simulate(model, source, n, run=run, out=out, **given)
     print(f"Wrote {counted(len(rows), 'simulated trial')} to {out}")
     print(f"To fit them, use their study file as the source: {out.with_suffix('.toml')}")
 

@@ -97,6 +97,14 @@ def summary(result: "Summary") -> None:
         print_table(sides, "<>", "  ", keys=1)
         if effect["note"]:
             say(f"  {effect['note']}", "  ")
+    if contrasts := result.behaviour.to_dict("records"):
+        from fitkit.analyses.population.behaviour_words import of_errors, print_errors
+
+        print()
+        for contrast in contrasts:
+            say(of_errors(contrast))
+        print()
+        print_errors(contrasts)
 
 
 def _rows(rows: dict[str, Any]) -> None:

@@ -26,6 +26,29 @@ def strata(data: Dataset) -> list[Array]:
     return [np.array(group) for group in groups.values()]
 
 
+def stand_ins(data: Dataset, usable: Array, size: int | None) -> tuple[Array, Array]:
+    """New people, `size` in a condition or one for each real one: whom each learner replays, and who it is.
+
+    A person does all the conditions of a real one. They span the `usable` learners evenly, in the order
+    given. The new learners stand in order of condition.
+    """
+    in_condition, people = np.bincount(data.condition[usable]), []
+    # A design has no people, and so each of its learners is a group.
+    for group in strata(data) if data.subjects else np.arange(len(data.condition))[:, None, None]:
+        place = pd.Index(usable).get_indexer(pd.Index(group[:, 0]))
+        own = group[place.argsort()[(place < 0).sum() :]]
+        if len(own):
+            count = (
+                max(round(size * len(own) / in_condition[data.condition[own[0]]].mean()), 1)
+                if size
+                else len(own)
+            )
+            people += list(own[((np.arange(count) + 0.5) * len(own) / count).astype(int)])
+    replayed, person = np.concatenate(people), np.repeat(np.arange(len(people)), [len(x) for x in people])
+    by_condition = np.argsort(data.condition[replayed], kind="stable")
+    return replayed[by_condition], person[by_condition]
+
+
 def resampled(data: Dataset, count: int, rng: np.random.Generator) -> Array:
     """(count, learners): bootstrap samples of whole subjects, which keep the size of every condition."""
     draws = [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.data.anonymous import anonymous
@@ -27,6 +28,9 @@ class Range(Record):
     def of(cls, parameter: Parameter) -> "Range":
         return cls.model_validate(parameter, from_attributes=True)
 
+    def at_each(self, places: Array) -> Array:
+        return Parameter("", self.low, self.high, log=self.log, integer=self.integer).at_each(places)
+
 
 class AboutModel(Record):
     summary: str
@@ -43,6 +47,7 @@ class AboutModel(Record):
 
 class AboutData(Record):
     name: str
+    origin: str | None = None  # the name or path that it was loaded from
     title: str = ""
     credit: str = ""
     simulated: bool = False
@@ -59,8 +64,8 @@ class AboutData(Record):
     def of(cls, data: Dataset, warnings: Sequence[str] = ()) -> "AboutData":
         """For a record that must not tell who took part."""
         return cls(
-            name=data.name, digest=data.digest, participants=data.participants, trials=data.trials,
-            warnings=anonymous([*data.notes, *warnings], data),
+            name=data.name, origin=data.origin, digest=data.digest, participants=data.participants,
+            trials=data.trials, warnings=anonymous([*data.notes, *warnings], data),
             simulated=data.simulated, scale=data.scale_note,
             **data.study.model_dump(include={"title", "credit", "criterion"}),
         )  # fmt: skip

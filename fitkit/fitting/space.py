@@ -41,6 +41,7 @@ class Space:
     precision: float | None  # of viewing, where it is set and not estimated
     lapsing: bool  # whether fitkit adds lapses, as it does in a likelihood unless the model has its own
     ordinary: frozenset[str]  # the parameters in use that are for differences in pace and in habit
+    asked_to_vary: tuple[str, ...]  # in a population, these alone differ between people, if there are any
 
     @classmethod
     def of(
@@ -66,7 +67,8 @@ class Space:
         _check_model(variant, own, [*settings, *{PRECISION, SETTING, *habits, *(p.name for p in link)}])
 
         parameters = {p.name: _bounded(p, options) for p in (*own, *link, *habits.values())}
-        asked_to_vary = {*options.vary, *variant.vary}
+        named = tuple(dict.fromkeys([*options.vary, *variant.vary]))
+        asked_to_vary = set() if options.route == "population" else set(named)  # by a spread
         may_vary = [p for p in parameters.values() if p.name in {model.pace, *asked_to_vary}]
         parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, may_vary)}
         ordinary = {*habits} if model.pace in ("", *asked_to_vary) else {*habits, f"{model.pace}_spread"}
@@ -95,7 +97,7 @@ class Space:
         varied = tuple(p for p in may_vary if f"{p.name}_spread" not in unused)
         space = cls(
             label, model, gaze, settings, parameters, tuple(free), fixed, varied, _precision(given), lapsing,
-            frozenset(ordinary - unused),
+            frozenset(ordinary - unused), named,
         )  # fmt: skip
         if strict:
             check_names([space], variant.chosen, variant.vary)
@@ -105,7 +107,15 @@ class Space:
     def identity(self) -> str:
         """A digest of all about the model that can change a fit, and of none of its wording."""
         ranges = [[replace(p, meaning="") for p in some] for some in (self.free, self.varied)]
-        chosen = self.label, self.settings, self.fixed, self.precision, self.lapsing, self.gaze
+        chosen = (
+            self.label,
+            self.settings,
+            self.fixed,
+            self.precision,
+            self.lapsing,
+            self.gaze,
+            self.asked_to_vary,
+        )
         return digest(ranges, chosen, fingerprint(self.model))
 
     def values(self, given: Mapping[str, float | str]) -> dict[str, float]:

@@ -7,7 +7,7 @@ which a dimension stood in an area of the screen. Only the ratios of the weights
 the physical dimension, whatever role that has for a person.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -47,8 +47,17 @@ def habit_parameters(design: Design, route: Route) -> Iterator[Parameter]:
 
 
 def _relative(weights: Sequence[Parameter], route: Route) -> list[Parameter]:
-    """The first is the unit of the others. In a population none is, so that people differ in all alike."""
+    """The first is the others' unit. In a population only its median is, so people differ in all alike."""
     return [replace(p, fixed=i == 0 and route != "population") for i, p in enumerate(weights)]
+
+
+def units_among(free: Sequence[str], fixed: Iterable[str]) -> list[str]:
+    """The first salience and the first area, unless a fixed one is the unit already."""
+    units: list[str] = []
+    for prefix in (f"{SALIENCE.name}.", f"{AREA.name}."):
+        if not any(name.startswith(prefix) for name in fixed):
+            units += [name for name in free if name.startswith(prefix)][:1]
+    return units
 
 
 def own_saliences(

@@ -29,9 +29,7 @@ def build_person_problems(
     for space in spaces:
         check_attention(space.model, viewing)
     if any(space.varied for space in spaces):
-        raise InputError(
-            f"--vary is for group fits. With {ROUTES[options.route]}, everyone has their own parameters."
-        )
+        raise InputError("--vary does not go with --per-subject, where everyone has their own parameters.")
     if guessing:
         if GUESSING.name in (space.label for space in spaces):
             raise InputError(f"The name {GUESSING.name} is the baseline's. Rename your model.")

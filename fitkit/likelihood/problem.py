@@ -73,7 +73,7 @@ class PersonProblem:
 
     def learners_at(self, values: Mapping[str, float], condition: int, particles: int) -> Learners:
         """Copies of one learner for one task. One is enough if nothing about them is random."""
-        n = particles if self.space.model.chooses_looks or self.random else 1
+        n = particles if particles > 1 and (self.space.model.chooses_looks or self.random) else 1
         params, stream = (
             {name: np.full(n, x) for name, x in values.items()},
             uniform(self.random_key("trace", condition), np.arange(n)),
@@ -107,6 +107,29 @@ class PersonProblem:
         streams = uniform(self.random_key("probe"), np.arange(8 * 16)).reshape(8, 16)
         return any((task.ess < 16 - 1e-12).any() for task in self.filtered(values, streams))
 
+    @cached_property
+    def keeps_drawing(self) -> bool:
+        """Whether copies of a learner part ways, as they do not if only its start is random."""
+        values, task = (
+            self.space.at_each(self.rng("probe").random((8, len(self.space.free)))),
+            self.person.tasks[0],
+        )
+        params, stream = (
+            {name: x.repeat(2) for name, x in values.items()},
+            uniform(self.random_key("probe"), np.arange(16)),
+        )
+        particles = Particles(
+            self.space,
+            learners_of(self.space, self.person.design, 0, task, params, stream),
+            task,
+            self.viewing,
+        )
+        particles.resample(np.arange(16) // 2 * 2)
+        with np.errstate(all="ignore"):
+            _, _, choices, viewing = particles.advance(0, len(task.block))
+        logliks = choices + viewing
+        return not np.allclose(logliks[::2], logliks[1::2], rtol=0, atol=1e-9, equal_nan=True)
+
     def slice_ends(self, resampling: bool) -> list[Array]:
         """Where each task's slices of trials end. They are short if particles may be resampled."""
         return self._slice_ends[resampling]
@@ -115,11 +138,10 @@ class PersonProblem:
     def _slice_ends(self) -> list[list[Array]]:
         return [[slices_of(task, particles) for task in self.person.tasks] for particles in (1, 2)]
 
-    @cached_property
-    def stage_lengths(self) -> Array:
-        """The trials in each stage, after which particles are resampled. Without randomness there is one."""
+    def stages(self, resampling: bool) -> Array:
+        """The trials in each stage, after which particles are resampled. Without that there is one."""
         lengths = np.concatenate([np.diff(ends, prepend=0) for ends in self.slice_ends(resampling=True)])
-        return lengths if self.random else lengths.sum(keepdims=True)
+        return lengths if resampling else lengths.sum(keepdims=True)
 
     @cached_property
     def room(self) -> int:
@@ -129,7 +151,7 @@ class PersonProblem:
         learner = learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
         particles = Particles(self.space, learner, task, viewing=False)
         with np.errstate(all="ignore"):
-            for first, end in pairwise([0, *slices_of(task, 2).tolist()]):
+            for first, end in pairwise([0, *slices_of(task, 1).tolist()]):
                 particles.advance(first, end)
         size = sum(array.nbytes for array in (*particles.state.values(), task.exemplars))
         return MOST_BYTES // size

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array, ratio
-from fitkit.contract.learners import Learners
+from fitkit.contract.learners import Design, Learners
 from fitkit.fitting.space import Space
 from fitkit.likelihood.filtering import RESAMPLING, slices_of
 from fitkit.likelihood.participant import Task
@@ -54,6 +54,23 @@ def expected_of(space: Space, learners: Learners, task: Task, viewing: bool, wei
         else (None, None)
     )
     return Expected(p[..., 0], _mean(attention), *gaze)
+
+
+def beside_the_person(
+    task: Task, design: Design, has_viewing: bool, p: Array, attention: Array, gaze: Array | None
+) -> dict[str, Array]:
+    """Columns of what they did on each trial, and of what the model expected."""
+    p_correct = np.where(task.category < 0, np.nan, p[np.arange(len(p)), task.category])
+    kinds = {"attention": attention}
+    if has_viewing:
+        kinds["block_share"] = np.where(task.block[:, None] < 0, np.nan, task.shares[task.block])
+        kinds["share"] = ratio(task.times, task.times.sum(axis=1, keepdims=True))
+    if gaze is not None:
+        kinds["gaze"] = gaze
+    by_dimension = {
+        f"{kind}_{x}": own[:, i] for kind, own in kinds.items() for i, x in enumerate(design.dimensions)
+    }
+    return {"correct": task.correct, "p_correct": p_correct} | by_dimension
 
 
 def _with_probes(task: Task) -> Task:

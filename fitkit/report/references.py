@@ -13,6 +13,8 @@ WORKS = {
     "ashby1988": "Ashby, F. G., & Gott, R. E. (1988). Decision rules in the perception and categorization of "
     "multidimensional stimuli. Journal of Experimental Psychology: Learning, Memory, and Cognition, 14(1), "
     "33-53.",
+    "bell2002": "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
+    "regression with multi-stage samples. Survey Methodology, 28(2), 169-181.",
     "edmunds2018": "Edmunds, C. E. R., Milton, F., & Wills, A. J. (2018). Due process in dual process: "
     "Model-recovery simulations of decision-bound strategy analysis in category learning. Cognitive "
     "Science, 42, 833-860.",

@@ -40,10 +40,32 @@ def _packed(values: Array) -> str:
     return base64.b64encode(file.getvalue()).decode()
 
 
+def _as_packed_columns(table: pd.DataFrame) -> dict[str, Any]:
+    """Numbers in single precision, and text as each cell's place among the distinct ones."""
+    packed = {}
+    for name, values in table.items():
+        codes, texts = (None, None) if values.dtype.kind == "f" else pd.factorize(values)
+        cells = values.to_numpy(np.float32) if codes is None else codes.astype(np.int32)
+        packed[str(name)] = _packed(cells), None if texts is None else texts.tolist()
+    return packed
+
+
+def _from_packed_columns(saved: Any) -> pd.DataFrame:
+    if isinstance(saved, pd.DataFrame):
+        saved = _as_packed_columns(saved)  # so that it is the same before it is saved and after
+    return pd.DataFrame({
+        name: _unpacked(cells) if texts is None else pd.Categorical.from_codes(_unpacked(cells), texts)
+        for name, (cells, texts) in saved.items()
+    })  # fmt: skip
+
+
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
 Numbers = Annotated[Array, BeforeValidator(lambda values: np.array(values, float))]
 Packed = Annotated[Array, BeforeValidator(_unpacked), PlainSerializer(_packed)]  # quick, but not for the eye
 Table = Annotated[pd.DataFrame, BeforeValidator(table_from_columns), PlainSerializer(_as_columns)]
+PackedTable = Annotated[
+    pd.DataFrame, BeforeValidator(_from_packed_columns), PlainSerializer(_as_packed_columns)
+]
 
 
 class RunRecord(Record):

@@ -6,12 +6,15 @@ carries on to exactly the result of an unbroken one.
 
 import pickle
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from itertools import count
+from operator import call
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -52,18 +55,33 @@ class Dispatcher(Generic[P]):
 
     def __init__(self, job: Job[P], steps: Cache, tick: Callable[[], None], pool: pools.Pool | None) -> None:
         self.job, self.steps, self.tick, self.pool, self.numbers = job, steps, tick, pool, count()
+        self.prefix = ""  # of its units' names
         self.payload = pool and pool.share(packed(job.problem, job.model))
 
-    def all(self, units: Sequence[Callable[[P], R]], kind: type[R]) -> list[R]:
-        """Skip the units that a broken run finished, which are known by their order."""
-        names = [f"{next(self.numbers)}.json" for _ in units]
+    def all(self, units: Sequence[Callable[[P], R]], kind: type[R], saving_after: float = 0) -> list[R]:
+        """Skip the units that a broken run finished, which are known by their order.
+
+        Those that end within `saving_after` seconds are not saved, for results that are large and quick.
+        """
+        soon = time.monotonic() + saving_after
+        names = [f"{self.prefix}{next(self.numbers)}.json" for _ in units]
         results = {i: saved for i, name in enumerate(names) if (saved := self.steps.find(name, kind))}
         for _ in results:
             self.tick()
         for i, result in self._run({i: unit for i, unit in enumerate(units) if i not in results}):
-            results[i] = self.steps.keep(names[i], result)
+            results[i] = result if time.monotonic() < soon else self.steps.keep(names[i], result)
             self.tick()
         return [results[i] for i in range(len(units))]
+
+    def side_by_side(self, parts: Sequence[Callable[["Dispatcher[P]"], T]]) -> list[T]:
+        """Independent parts of the job, so that the workers can serve one while another thinks."""
+        branches = [copy(self) for _ in parts]
+        for branch in branches:
+            branch.prefix, branch.numbers = f"{self.prefix}{next(self.numbers)}-", count()
+        if not self.pool:
+            return [part(branch) for part, branch in zip(parts, branches, strict=True)]
+        with ThreadPoolExecutor(len(parts)) as threads:
+            return list(threads.map(call, parts, branches))
 
     def last(self, unit: Callable[[P], T]) -> T:
         """A unit that needs no file of its own, because the job's result is saved straight after it."""
@@ -135,6 +153,7 @@ class Workers:
         units = sum(job.units for job in jobs)
         processes = min(self.jobs, units) if units > FEW_UNITS else 1
         with progress_bars([(job.label, job.units) for job in jobs]) as ticks, ExitStack() as closed_last:
+            closed_last.enter_context(_libraries().limit(limits=1))  # as in `_perform`, for what jobs do here
             work = list(zip(jobs, ticks, strict=True))
             if processes == 1 and not self.scheduler:
                 return [finish(job, tick, None) for job, tick in work]

@@ -61,16 +61,21 @@ def either(field: str, without: Callable[P, R], given: Callable[P, R]) -> Callab
     return cast(Callable[P, R], choose)
 
 
-def compiled(function: Callable[P, R], on_disk: bool = True) -> Callable[P, R]:
+def compiled(function: Callable[P, R], on_disk: bool = True, **options: Any) -> Callable[P, R]:
     """Compile a function on first use, and cache it on disk where some folder is writable."""
     # Numba's cache watches only the function's own file. The digest makes it watch the helpers too.
     function.__qualname__ += "_" + source_behind(function.__module__)
-    dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
     dispatcher.compile = uncollected()(dispatcher.compile)
     if on_disk:
         with suppress(RuntimeError):
             dispatcher._cache = CodeCache(function)
     return cast(Callable[P, R], dispatcher)
+
+
+def summing(function: Callable[P, R]) -> Callable[P, R]:
+    """The same for long sums, which may then be taken in any order, and so in vector registers."""
+    return compiled(function, fastmath={"reassoc", "contract"})
 
 
 def real_type(values: NDArray[Any]) -> type[np.floating[Any]]:

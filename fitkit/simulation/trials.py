@@ -64,6 +64,19 @@ def trials_of(cohort: Cohort, agent: Agent, options: Options, precision: float |
     return table
 
 
+def names_of(people: Array) -> Array:
+    return np.strings.add("sim", (people + 1).astype(str))
+
+
+def as_people(table: pd.DataFrame, person: Array, traits: pd.DataFrame) -> pd.DataFrame:
+    """A table of learners, now named for which `person` each is, and with the columns of their `traits`."""
+    learner = pd.factorize(table["subject"])[0]
+    columns = {
+        str(name): x.to_numpy()[learner] for name, x in traits.items() if str(name).casefold() not in table
+    }
+    return table.assign(subject=names_of(person)[learner], **columns)
+
+
 def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) -> pd.DataFrame:
     experiment, schedule = batch.experiment, batch.schedule
     data, criterion = experiment.dataset, experiment.dataset.study.criterion
@@ -75,7 +88,7 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
 
     finite(run.p[t, :, i])
     columns = {
-        "subject": np.strings.add("sim", (before + i + 1).astype(str)),
+        "subject": names_of(before + i),
         "condition": np.array(data.conditions)[batch.learners.condition[i]],
         "block": pd.Series(block + 1, dtype="Int64").mask(block < 0) if (block < 0).any() else block + 1,
         "trial": reached.cumsum(axis=0)[t, i],

@@ -52,7 +52,7 @@ def seeds() -> None:
             problems = build_population_problems([model], data, options)[0]
             (fit,) = successes(fit_populations(problems, Workers(options), for_report=False))
             print(
-                f"{model}, seed {seed}: {fit.loglik[0].sum():.1f}, starts {fit.starts_apart:.1f} apart",
+                f"{model}, seed {seed}: {fit.loglik[0].sum():.1f}, starts {-fit.rival.height:.1f} apart",
                 flush=True,
             )
 

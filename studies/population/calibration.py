@@ -1,19 +1,26 @@
-"""How often population fits tell the truth: `python -m studies.population.calibration COHORTS [NAME ...]`.
+"""How often population fits tell the truth: `python -m studies.population.calibration FIRST END [NAME ...]`.
 
 Every parameter of ALCOVE is free. The people are simulated by the plain ALCOVE below, which shares no code
-with fitkit's. Even cohorts lie on the ridge, and odd ones learn fast. It resumes from
-`runs/population-study`.
+with fitkit's. Even cohorts lie on the ridge, and odd ones learn fast. Cohorts below 1000 were
+used in choosing the method. It resumes from `runs/population-study`.
 
-between  two groups of 40 differ by one SD in lambda_w
-lapses   two groups of 24 differ only in lapses, of 2% and 25%
-null     48 people differ with neither of two predictors
-within   24 people do one task twice, and lambda_w is higher by half an SD the second time
-recover  the same as `within`, simulated by `fitkit.recover`
-dense    the ends of intervals, beside a profile on a fine grid with many more particles
+one          two groups of 40 differ by one SD in lambda_w
+three        two groups of 40 differ by half an SD in each of c, phi and lambda_w
+all-or-none  two groups of 40 guess until they learn all at once, and one group learns 1.7 times as soon
+lapses       two groups of 24 differ only in lapses, of 2% and 25%
+within       24 people do one task twice, and lambda_w is higher by half an SD the second time
+null         48 people differ with neither of two predictors
+unequal      groups of 6 and 42 have the same medians, and the small one has 2.5 times the spread
+dense        the ends of intervals in `one`, beside a profile in small steps with eight times the particles
+
+The plain test is least squares of each person's errors on the group and the condition, or a paired t test.
 """
 
 import json
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,19 +28,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, ndtri
+from statsmodels.formula.api import ols
 
 import fitkit
-from fitkit.analyses.population.estimates import Scope, profile_populations
+from fitkit.analyses.population.estimates import joint_tests
+from fitkit.analyses.population.explanations import hypothesis
 from fitkit.analyses.population.fit import fit_populations
 from fitkit.analyses.population.problem import build_population_problems
+from fitkit.analyses.population.profile import Walk
 from fitkit.analyses.population.quantities import Combination, Quantity
-from fitkit.analyses.population.surface import Section, Surface
+from fitkit.analyses.population.surface import Surface
 from fitkit.arrays import Array
 from fitkit.errors import successes
 from fitkit.fitting.space import LAPSE
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, PHI, C
-from fitkit.runs.cache import Cache
-from fitkit.runs.workers import Dispatcher, Job, Workers
+from fitkit.runs.workers import Workers
 
 FOLDER, BLOCKS = Path("runs", "population-study"), 16
 PARAMETERS = C, PHI, LAMBDA_A, LAMBDA_W, LAPSE
@@ -44,11 +53,11 @@ RULES = np.array([STIMULI[:, 0], STIMULI[:, 0] ^ STIMULI[:, 1]])  # Shepard's ty
 
 class Scenario(NamedTuple):
     people: int
-    effect: list[str]
     shift: list[float]  # of each z, from the first group or task to the second
+    cause: str = ""  # the one parameter that differs. Without one, only the joint test is made
+    effect: str = "lambda_w ~ group"
     sd: float = 0.15  # of each z between people
     sd_within: float = 0  # if they do two tasks
-    scope: Scope = "effects"
 
 
 def z_of(values: list[float]) -> Array:
@@ -57,12 +66,13 @@ def z_of(values: list[float]) -> Array:
 
 CARELESS = z_of([*TRUTHS[0][:4], 0.25]) - z_of(TRUTHS[0])
 SCENARIOS = {
-    "between": Scenario(80, ["lambda_w ~ group"], [0, 0, 0, 0.15, 0], scope="parameters"),
-    "lapses": Scenario(48, ["lambda_w ~ group"], list(CARELESS)),
-    "null": Scenario(48, ["lambda_w ~ group", "c + phi ~ score"], [0] * 5),
-    "within": Scenario(
-        24, ["lambda_w ~ condition"], [0, 0, 0, 0.2, 0], sd=0.4, sd_within=0.2, scope="parameters"
-    ),
+    "one": Scenario(80, [0, 0, 0, 0.15, 0], "lambda_w"),
+    "three": Scenario(80, [0.075, 0.075, 0, 0.075, 0]),
+    "all-or-none": Scenario(80, [0] * 5),
+    "lapses": Scenario(48, list(CARELESS), "lapse"),
+    "within": Scenario(24, [0, 0, 0, 0.2, 0], "lambda_w", "lambda_w ~ condition", sd=0.4, sd_within=0.2),
+    "null": Scenario(48, [0] * 5, effect="lambda_w ~ group + score"),
+    "unequal": Scenario(48, [0] * 5),
 }
 
 
@@ -87,10 +97,14 @@ def cohort(name: str, number: int) -> tuple[pd.DataFrame, Array]:
     tasks = 2 if x.sd_within else 1
     person = np.arange(x.people).repeat(tasks)
     second, rule = np.arange(len(person)) % 2, np.arange(len(person)) // 2 % 2 | (tasks - 1)
+    sd = np.full((x.people, 1), x.sd)
+    if name == "unequal":
+        second, rule = (person < 6) * 1, person % 2
+        sd[:6] *= 2.5
     means = z_of(TRUTHS[number % 2]) + np.outer([0, 1] if name == "lapses" else [-0.5, 0.5], x.shift)
     z = (
         means[second]
-        + rng.normal(0, x.sd, (x.people, 5))[person]
+        + rng.normal(0, sd, (x.people, 5))[person]
         + rng.normal(0, x.sd_within, (len(person), 5))
     )
     values = np.transpose([p.at_each(own) for p, own in zip(PARAMETERS, ndtr(z).T, strict=True)])
@@ -100,83 +114,110 @@ def cohort(name: str, number: int) -> tuple[pd.DataFrame, Array]:
     each |= {"group": np.array(["a", "b"])[second], "score": rng.normal(size=x.people)[person]}
     table = pd.DataFrame(each).merge(pd.DataFrame({"block": np.arange(8 * BLOCKS) // 8 + 1}), how="cross")
     table[["dim1", "dim2", "dim3"]] = STIMULI[stimulus.ravel()]
-    table["category"], table["response"] = (
-        category.ravel(),
-        answers(values, stimulus.T, category.T, rng).T.ravel(),
+    response = answers(values, stimulus.T, category.T, rng).T
+    if name == "all-or-none":
+        guessing = (
+            np.arange(8 * BLOCKS) < rng.geometric(np.where(second, 1.7, 1) / np.where(rule, 40, 20))[:, None]
+        )
+        response = category ^ (rng.random(category.shape) < np.where(guessing, 0.5, 0.02))
+    return table.assign(category=category.ravel(), response=response.ravel()), means
+
+
+def plain_p(table: pd.DataFrame, name: str) -> float:
+    errors = table.assign(error=table["category"] != table["response"])
+    each = errors.groupby(["subject", "condition", "group"], as_index=False)["error"].mean()
+    held_equal = "C(subject)" if name == "within" else "condition"
+    return float(ols(f"error ~ group + {held_equal}", each).fit().pvalues["group[T.b]"])
+
+
+def surface_of(data: Any, effect: str, number: int, **options: Any) -> Surface:
+    chosen = data.study.fit.overridden(population=True, effect=effect, seed=number, jobs=1, **options)
+    (problem,) = build_population_problems(["alcove"], data, chosen)[0]
+    peak = successes(fit_populations([problem], Workers(chosen), for_report=False))[0].peak
+    large = peak.large_round(problem)
+    return Surface.of(problem, "study", peak, [large])
+
+
+def outcome(name: str, number: int) -> dict[Any, Any]:
+    (table, means), scenario = cohort(name, number), SCENARIOS[name]
+    data = fitkit.load(table, accept=["copied-session"])
+    row: dict[Any, Any] = {"plain test": plain_p(table, name) < 0.05}
+    if not scenario.cause:
+        surface = surface_of(data, scenario.effect, number)
+        predictors = surface.problem.regressors.predictors
+        nulls = {x.name: hypothesis(x, None, replace(surface)) for x in predictors}
+        tests = pd.DataFrame(joint_tests(surface.problem, nulls))
+        return row | {"differ": (tests["p"] < 0.05).any()} | tests.iloc[0][["p_errors", "p_model"]].to_dict()
+
+    result = fitkit.population(data, "alcove", effect=scenario.effect, seed=number, jobs=1)
+    (test,), causes = (
+        result.tables["population_joint_tests"].to_dict("records"),
+        result.explanations.set_index("parameter"),
     )
-    return table, means
-
-
-def fitted(name: str, number: int, **options: Any) -> tuple[Any, Any, Workers]:
-    data = fitkit.load(cohort(name, number)[0], accept=["copied-session"])
-    chosen = data.study.fit.overridden(
-        population=True, effect=SCENARIOS[name].effect, seed=number, jobs=1, **options
-    )
-    (problem,), workers = build_population_problems(["alcove"], data, chosen)[0], Workers(chosen)
-    return problem, successes(fit_populations([problem], workers, for_report=False))[0], workers
-
-
-def outcome(name: str, number: int) -> dict[str, float]:
-    problem, fit, workers = fitted(name, number)
-    (found,) = successes(profile_populations({problem: fit}, workers, SCENARIOS[name].scope))
-    means = cohort(name, number)[1]
-    row: dict[str, Any] = {"differ": (found.joint_tests["p"] < 0.05).any()}
-    effect = found.effects.query("parameter == 'lambda_w'").iloc[0]
-    row["lambda_w named"] = effect["p"] < 0.05
-    row["lambda_w a candidate"] = "lambda_w" in found.joint_tests["candidates"][0]
-    row["lapse a candidate"] = "lapse" in found.joint_tests["candidates"][0]
-    intervals = {"effect": (effect, np.diff(np.log(LAMBDA_W.at_each(ndtr(means[:, 3]))))[0])}
-    truth = {p.name: p.at(ndtr(z).mean()) for p, z in zip(PARAMETERS, means.T, strict=True)}
-    truth["phi × lambda_w"] = truth["phi"] * truth["lambda_w"]
-    for _, x in (*found.parameters.iterrows(), *found.combinations.iterrows()):
-        if x["parameter"] in truth:
-            intervals[x["parameter"]] = x, truth[x["parameter"]]
+    differ, is_out = test["p"] < 0.05, causes["ruled_out"]
+    row |= {"differ": differ, "p_errors": test["p_errors"], "p_model": test["p_model"]}
+    row |= {
+        "true cause kept": not is_out[scenario.cause],
+        "misfit": (result.tables["population_adequacy"]["p"] < 0.05).any(),
+    }
+    row |= {f"{x} ruled out, if they differ": is_out[x] if differ else None for x in ("lambda_w", "lapse")}
+    is_only_cause = differ and list(is_out.index[~is_out]) == ["lambda_w"]
+    row["lambda_w named"] = is_only_cause or result.effects["p"].iloc[0] < 0.05
+    values = {p.name: p.at_each(ndtr(z)) for p, z in zip(PARAMETERS, means.T, strict=True)}
+    intervals = {
+        "true cause": (causes.loc[scenario.cause], np.diff(np.log(values[scenario.cause]))[0]),
+        "effect": (result.effects.iloc[0], np.diff(np.log(values["lambda_w"]))[0]),
+    }
+    intervals |= {
+        x["parameter"]: (x, np.sqrt(values[x["parameter"]].prod())) for _, x in result.parameters.iterrows()
+    }
     for label, (x, true) in intervals.items():
         row[f"{label}: covered"] = not (true < x["low"] or true > x["high"])
-        row[f"{label}: ends given"] = np.isfinite([x["low"], x["high"]]).mean()
-    return {key: float(value) for key, value in row.items()}
-
-
-def recovered(number: int) -> dict[str, float]:
-    data = fitkit.load(cohort("within", 0)[0], accept=["copied-session"])
-    truth = {p.name: x for p, x in zip(PARAMETERS, TRUTHS[number % 2], strict=True)}
-    power = fitkit.recover(
-        data, "alcove", population=True, effect="lambda_w ~ condition", effect_size=0.5, truth=truth,
-        at="sampled", targets=["error"], cohorts=1, seed=number, jobs=1,
-    ).power.iloc[0]  # fmt: skip
-    return {"differ": power["differ"], "lambda_w named": power["found"], "effect: covered": power["covered"]}
-
-
-def dense(number: int) -> dict[str, float]:
-    """At each end that was given, how far a slow and precise profile has fallen. It should be about 2."""
-    problem, fit, workers = fitted("between", number)
-    ends = successes(profile_populations({problem: fit}, workers, "parameters"))[0].parameters
-    precise, fit, _ = fitted("between", number, learners=250)
-    job, row = Job(precise, precise.space.model, "", "", 0), {}
-    surface = Surface(Dispatcher(job, Cache(None), lambda: None, None), fit)
-    for j, side in product(range(len(PARAMETERS)), ("low", "high")):
-        quantity, point, end = Quantity.of(precise, Combination((j,))), surface.top, np.log(ends[side][j])
-        start = quantity.value(point.vector)
-        grid: Any = np.linspace(start, end, 2 + int(abs(end - start) / 0.3))[1:] if np.isfinite(end) else []
-        for value in [*grid, *grid[-1:], *grid[-1:]]:
-            section = Section.at(point, quantity)
-            point = surface.visit(point, section.step(section.trusted(value - quantity.value(point.vector))))
-            row[f"{PARAMETERS[j].name} {side}"] = -Section.at(point, quantity).height
+        row |= {
+            f"{label}: ends {kind}": np.mean([x["low_end"] == kind, x["high_end"] == kind])
+            for kind in ("closed", "failed")
+        }
     return row
 
 
-def main(count: int, names: list[str]) -> None:
+def dense(name: str, number: int) -> dict[str, Any]:
+    """At each closed end of a median, how far a slow and precise profile has fallen. It should be about 2.
+
+    That profile has draws of its own, and starts from the same estimate.
+    """
+    data, effect, row = fitkit.load(cohort("one", number)[0]), SCENARIOS["one"].effect, {}
+    ends = fitkit.population(data, "alcove", effect=effect, seed=number, jobs=1).parameters
+    usual = surface_of(data, effect, number)
+    options = usual.problem.options.replace(learners=800, seed=number + 1)
+    (precise,) = build_population_problems(["alcove"], data, options)[0]
+    peak = usual.peak.model_copy(update={"centre": usual.top, "variance": usual.peak.variance / 8})
+    surface = Surface.of(precise, "dense", peak, [peak.large_round(precise)])
+    for j, side in product(range(len(PARAMETERS)), ("low", "high")):
+        if np.isfinite(end := np.log(ends[side][j])):
+            walk = Walk(surface, Quantity.of(precise, Combination((j,))), ())
+            for value in [*np.linspace(walk.best, end, 2 + int(abs(end - walk.best) / 0.2))[1:], end]:
+                surface.allowance = 100
+                walk.visit(walk.points[-1], value)
+            row[f"{PARAMETERS[j].name} {side}"] = -walk.points[-1].height
+    return row
+
+
+def _saved(name: str, number: int) -> Any:
+    file = FOLDER / f"{name}-{number}.json"
+    if not file.exists():
+        row = (dense if name == "dense" else outcome)(name, number)
+        file.write_text(json.dumps({key: x if x is None else float(x) for key, x in row.items()}))
+    return json.loads(file.read_text())
+
+
+def main(first: int, end: int, names: list[str]) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    for name in names or [*SCENARIOS, "recover"]:
-        files = [FOLDER / f"{name}-{number}.json" for number in range(count)]
-        for number, file in enumerate(files):
-            if not file.exists():
-                special = {"recover": recovered, "dense": dense}.get(name)
-                file.write_text(json.dumps(special(number) if special else outcome(name, number)))
-        table = pd.DataFrame([json.loads(file.read_text()) for file in files])
-        summary = table.T if name == "dense" else table.agg(["mean", "count"]).T
+    for name in names or SCENARIOS:
+        with ProcessPoolExecutor() as pool:
+            table = pd.DataFrame(pool.map(partial(_saved, name), range(first, end)), dtype=float)
+        summary = table.T if name == "dense" else table.filter(regex="^(?!p_)").agg(["mean", "count"]).T
         print(name, summary.round(2).to_string(), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

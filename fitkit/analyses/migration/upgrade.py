@@ -5,6 +5,7 @@ What a run did not record is worked out from what it did, and a note in its meth
 
 import re
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,10 @@ from fitkit.models.registry import BUILT_IN, MODELS
 from fitkit.runs.record import table_from_columns
 
 NO_RANGES = "The ranges that were searched were not recorded, so each one shown spans the estimates instead."
+OVERWRITTEN = (
+    "In this run, an effect's interval and its p came from separate searches, and the more cautious replaced "
+    "the other where they disagreed."
+)
 
 
 def upgraded(kind: str, fields: Fields, revision: int) -> Fields:
@@ -25,8 +30,9 @@ def upgraded(kind: str, fields: Fields, revision: int) -> Fields:
         raise InputError(f"This {kind} run is from a newer fitkit. Upgrade fitkit to open it.")
     if kind in ("fit", "comparison"):  # a fit's file may be older than the run that uses it
         fields = fields | {"fits": list(map(upgraded_fit, fields["fits"]))}
-    if revision < REVISION and kind in UPGRADES:
-        return UPGRADES[kind](fields)
+    for (of_kind, before), upgrade in UPGRADES.items():
+        if kind == of_kind and revision < before:
+            fields = upgrade(fields)
     return fields
 
 
@@ -168,9 +174,41 @@ def _population(fields: Fields) -> Fields:
     return fields | tables | {"profiled": []}
 
 
-UPGRADES: dict[str, Callable[[Fields], Fields]] = {
-    "comparison": _comparison,
-    "subjects": _subjects,
-    "recovery": _recovery,
-    "population": _population,
+def _population_with_ends(fields: Fields) -> Fields:
+    """There was no test of errors or of adequacy, no size of an explanation, and no end that failed."""
+    settled = table_from_columns(fields["ranking"]).set_index("model")["settled"]
+    tables = {x: table_from_columns(fields[x]) for x in ("parameters", "combinations", "effects", "medians")}
+    for table, end in product(tables.values(), ("low", "high")):
+        was_sought = table["model"].isin(fields["profiled"])
+        kinds = [table[end].notna(), was_sought & table["model"].map(settled).astype(bool), was_sought]
+        table[f"{end}_end"] = np.select([x.to_numpy(bool) for x in kinds], ["closed", "open", "failed"], "")
+    tests = table_from_columns(fields["joint_tests"])
+    tables["joint_tests"] = tests.assign(p_errors=np.nan, p_model=tests["p_uncorrected"])
+    causes = [
+        (*x[:2], name)
+        for x in tests[["model", "predictor", "candidates"]].to_numpy()
+        for name in x[2].split(", ")
+        if name
+    ]
+    numbers = dict.fromkeys(["gain", "estimate", "low", "high", "ratio", "ratio_low", "ratio_high"], np.nan)
+    tables["explanations"] = pd.DataFrame(causes, columns=["model", "predictor", "parameter"]).assign(
+        ruled_out=False, contrast="", scale="", **numbers
+    )
+    notes = [OVERWRITTEN] if fields["profiled"] and len(tables["effects"]) else []
+    lacking = {"behaviour": pd.DataFrame(columns=["predictor"]), "adequacy": pd.DataFrame(columns=["model"])}
+    more = {
+        "trials": {},
+        "shared": {x: [] for x in fields["about"]},
+        "notes": [*fields.get("notes", []), *notes],
+    }
+    return fields | tables | lacking | more
+
+
+# By the kind of run, and the revision that first needed no such upgrade. They apply in this order.
+UPGRADES: dict[tuple[str, int], Callable[[Fields], Fields]] = {
+    ("comparison", 2): _comparison,
+    ("subjects", 2): _subjects,
+    ("recovery", 2): _recovery,
+    ("population", 2): _population,
+    ("population", 3): _population_with_ends,
 }

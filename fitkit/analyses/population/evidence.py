@@ -1,26 +1,15 @@
 """Each person's marginal likelihood at the fitted population, from particles that the search never saw."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import logsumexp
 
-from fitkit.analyses.population.filters import FilterSettings, PersonEstimate, run_filters
+from fitkit.analyses.population.filters import Adaptation, Plan, run_round
 from fitkit.analyses.population.problem import PopulationProblem
 from fitkit.arrays import Array, jackknife_error
-from fitkit.errors import FitError
 from fitkit.runs.workers import Dispatcher
 
 FILTERS = 6  # independent ones, whose scatter gives the Monte Carlo error
-EFFECTIVE, ALLOWED = 60, 3500  # particles in each, as in `FilterSettings`
 SETTLED = 4 / 72  # the Monte Carlo variance allowed for each person: an error of 2 in a typical study of 72
-DOUBLINGS = 5  # of the particles, at most
-
-
-class Evidence(NamedTuple):
-    loglik: Array  # for each person
-    error: Array  # its Monte Carlo error
-    people: list[PersonEstimate]  # the latest of each
 
 
 def has_settled(error: Array) -> bool:
@@ -29,56 +18,52 @@ def has_settled(error: Array) -> bool:
 
 
 def evidence_of_all_data(
-    run: Dispatcher[PopulationProblem], vector: Array, previous: list[PersonEstimate]
-) -> Evidence:
-    """A few people make most of the error. Until it has settled, ever fewer get ever larger filters."""
-    problem = run.job.problem
-    people = run_filters(FilterSettings("score", EFFECTIVE, ALLOWED, filters=FILTERS), run, vector, previous)
-    logliks = [x.logliks for x in people]
-    for doubling in range(1, DOUBLINGS + 1):
-        _, error = _pooled(problem, logliks)
+    run: Dispatcher[PopulationProblem], vector: Array, adaptations: list[Adaptation], size: float
+) -> Array:
+    """(2, people): each one's log likelihood, and its Monte Carlo error.
+
+    A few people make most of the error. Until it has settled, ever fewer get ever larger filters.
+    """
+    first = run_round(run, Plan("score", size, filters=FILTERS), vector, adaptations)
+    logliks, adaptations = [x.logliks for x in first.people], first.adaptations
+    for factor in (2, 4, 8, 16, 32):
+        _, error = _pooled(logliks)
         if has_settled(error):
             break
-        factor = 2**doubling
-        affordable = len(people) // (
-            2 * factor
-        )  # at half the first round's cost, if they were average people
+        affordable = len(logliks) // (2 * factor)  # at half the first round's cost, were they average people
         unsettled = (error**2 > 2 * SETTLED).sum()  # those well above their allowance
         roughest = np.argsort(-error, kind="stable")[: 1 + min(affordable, unsettled)]
-        settings = FilterSettings(f"score {doubling}", EFFECTIVE * factor, ALLOWED * factor, filters=FILTERS)
-        for i, estimate in zip(roughest, run_filters(settings, run, vector, people, roughest), strict=True):
-            people[i] = estimate
-            logliks[i] = np.append(logliks[i], estimate.logliks)
-    return Evidence(*_pooled(problem, logliks), people)
+        plan = Plan(f"score {factor}", size * factor, filters=FILTERS)
+        for i, draws in zip(
+            roughest, run_round(run, plan, vector, adaptations, roughest).people, strict=True
+        ):
+            logliks[i], adaptations[i] = np.append(logliks[i], draws.logliks), draws.adaptation
+    return _pooled(logliks)
 
 
-def evidence_of_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Evidence:
+def evidence_of_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Array:
     """The same for the choices alone. Their posteriors are wider, so the proposals are found afresh.
 
     They are also smoother, so fewer particles will do.
     """
-    people: list[PersonEstimate] = []
+    adaptations: list[Adaptation] = []
     for power in (0.25, 0.5, 1):
-        settings = FilterSettings(f"choices {power}", effective=30, allowed=500, power=power, viewing=False)
-        people = run_filters(settings, run, vector, people)
-    settings = FilterSettings("choices", effective=20, allowed=800, filters=FILTERS, viewing=False)
-    people = run_filters(settings, run, vector, people)
-    return Evidence(*_pooled(run.job.problem, [x.logliks for x in people]), people)
+        plan = Plan(f"choices {power}", size=0.3, power=power, viewing=False)
+        adaptations = run_round(run, plan, vector, adaptations).adaptations
+    scored = run_round(run, Plan("choices", size=0.3, filters=FILTERS, viewing=False), vector, adaptations)
+    return _pooled([x.logliks for x in scored.people])
 
 
-def _pooled(problem: PopulationProblem, by_person: list[Array]) -> tuple[Array, Array]:
+def _pooled(by_person: list[Array]) -> Array:
     """Each person's log likelihood and its error, from those of their filters.
 
     Likelihoods are averaged, not their logs. Each later set of a person's filters is at least twice as
     large, and counts double. Any fixed weights leave the mean unbiased.
     """
     rows = []
-    for own, logliks in zip(problem.people, by_person, strict=True):
-        if np.isfinite(logliks).sum() < 2:
-            raise FitError(f"the model found the data of subject {own.person.name} impossible")
+    for logliks in by_person:
         weights = 2.0 ** (np.arange(len(logliks)) // FILTERS)
         without_each = weights * (1 - np.eye(len(weights)))
         jackknife = logsumexp(logliks, axis=1, b=without_each / without_each.sum(axis=1, keepdims=True))
         rows.append((logsumexp(logliks, b=weights / weights.sum()), jackknife_error(jackknife)))
-    loglik, error = np.transpose(rows)
-    return loglik, error
+    return np.transpose(rows)

@@ -10,9 +10,10 @@ from scipy.special import ndtr, ndtri
 
 from fitkit.analyses.population.record import PopulationRecord
 from fitkit.analyses.population.words import Finding
-from fitkit.contract.parameter import Parameter
+from fitkit.errors import InputError, unknown
 from fitkit.fitting.about import Range
 from fitkit.report.names import names_of, people_of
+from fitkit.report.one_person import person_figure
 from fitkit.report.panels import BAR, DOT, ROW, name_rows, panels
 from fitkit.report.wording import p_value
 from fitkit.style import GREY, INK, MOST_MODELS, PEOPLE, Figure, Plots, line, log_axis, mark
@@ -54,14 +55,16 @@ def ranking(record: PopulationRecord) -> Figure | None:
 def effects(record: PopulationRecord) -> Figure | None:
     """Those of the best model that has any, the clearest first."""
     finding = Finding(record)
-    if not (rows := sorted(finding.rows("effects"), key=lambda x: (x["p"], x["p_uncorrected"]))):
+    if not (rows := sorted(finding.rows("effects"), key=lambda x: np.fmin(x["p_uncorrected"], 2))):
         return None
     shown: dict[tuple[str, str], list[float]] = {}
     for x in rows:
         shown.setdefault((x["parameter"], x["predictor"]), []).append(x["p"])
     shown = dict(list(shown.items())[: MOST_PANELS // 2])
     cases = [pd.DataFrame(finding.rows("medians", parameter=x, predictor=y)[:MOST_CASES]) for x, y in shown]
-    titles = [f"{x} by {y}" + f" (p {p_value(p[0])})" * (len(p) == 1) for (x, y), p in shown.items()]
+    titles = [
+        f"{x} by {y}" + f" (p {p_value(p[0])})" * (len(p) == 1 and p[0] >= 0) for (x, y), p in shown.items()
+    ]
     figure, grid = panels(
         titles, 2, 0.15 + ROW * max(map(len, cases)), key=[("Median, with 95% interval", DOT)], share=False,
         left=0.14, across="The parameter’s value",
@@ -83,6 +86,30 @@ def effects(record: PopulationRecord) -> Figure | None:
     return figure
 
 
+def explanations(record: PopulationRecord) -> Figure | None:
+    """How much each parameter would gain as the one cause of a difference."""
+    table = pd.DataFrame(Finding(record).explanations)
+    if table.empty or table["parameter"].nunique() < 2 or table["gain"].isna().all():
+        return None
+    table = table.drop_duplicates(["predictor", "parameter"])[["predictor", "parameter", "gain", "ruled_out"]]
+    each = list(table.groupby("predictor", sort=False))[: MOST_PANELS // 2]
+    hollow = DOT | {"markerfacecolor": "white", "markeredgecolor": INK, "markeredgewidth": 0.8}
+    figure, grid = panels(
+        [f"The difference with {name}" for name, _ in each], 2, 0.15 + ROW * max(len(x) for _, x in each),
+        key=[("Could explain it", DOT), ("Ruled out", hollow)], share=False, left=0.14,
+        across="Gain in log likelihood, as the one cause",
+    )  # fmt: skip
+    for (_, own), axes in zip(each, grid, strict=True):
+        rows, out = np.arange(len(own)), own["ruled_out"].to_numpy(bool)
+        axes.hlines(rows, 0, own["gain"], color=GREY, linewidth=0.8)
+        axes.axvline(0, color=GREY, linewidth=0.6, zorder=0)
+        for which, style in ((~out, DOT), (out, hollow)):
+            axes.plot(own["gain"][which], rows[which], **style, linestyle="none")
+        name_rows(axes, list(own["parameter"]))
+    figure.numbers = table
+    return figure
+
+
 def _open_ends(cases: pd.DataFrame, known: Range | None) -> dict[str, float]:
     """How far to draw them: to the ends of the range, or else somewhat past all that is known."""
     if known:
@@ -94,7 +121,7 @@ def _open_ends(cases: pd.DataFrame, known: Range | None) -> dict[str, float]:
 
 def distributions(record: PopulationRecord) -> Figure | None:
     names = names_of(record.about)
-    table = record.parameters.dropna(subset="median")
+    table = record.parameters.dropna(subset="median").query("z_sd > 0")
     table = table[table["model"].isin(table["model"].unique()[: MOST_MODELS // 2])]
     if table.empty:
         return None
@@ -108,9 +135,8 @@ def distributions(record: PopulationRecord) -> Figure | None:
     estimates, numbers = record.posteriors.groupby(["model", "parameter"])["mean"], []
     for x, axes in zip(table.to_dict("records"), grid, strict=True):
         known = record.ranges[x["model"]][x["parameter"]]
-        parameter = Parameter(x["parameter"], known.low, known.high, log=known.log)
         edges, values = (
-            parameter.at_each(places := np.linspace(0, 1, BINS + 1)),
+            known.model_copy(update={"integer": False}).at_each(places := np.linspace(0, 1, BINS + 1)),
             estimates.get_group((x["model"], x["parameter"])),
         )
         counts = np.histogram(values.clip(*edges[[0, -1]]), edges)[0]
@@ -119,7 +145,7 @@ def distributions(record: PopulationRecord) -> Figure | None:
         axes.stairs(expected, edges, **curve)
         axes.locator_params(axis="y", integer=True, nbins=3)
         axes.locator_params(axis="x", nbins=3)
-        log_axis(axes, "x", parameter.log)
+        log_axis(axes, "x", known.log)
         bins = {"low": edges[:-1], "high": edges[1:], "count": counts, "expected": expected}
         numbers.append(pd.DataFrame({"model": x["model"], "parameter": x["parameter"], **bins}))
     figure.numbers = pd.concat(numbers)
@@ -188,6 +214,18 @@ def viewing(record: PopulationRecord) -> Figure | None:
     return figure
 
 
+def one_person(record: PopulationRecord, subject: str, model: str | None) -> Figure:
+    model = model or next(iter(record.about))
+    if model not in record.about:
+        raise InputError(unknown("fit of", model, record.about))
+    if model not in record.trials:
+        raise InputError("This run did not record each person's trials. Run it again, and then plot them.")
+    trials = record.trials[model]
+    if subject not in trials["subject"].array:
+        raise InputError(unknown("fitted subject", subject, trials["subject"].unique()))
+    return person_figure(trials[trials["subject"] == subject], subject, names_of(record.about)[model].title)
+
+
 FIGURES: Plots[PopulationRecord] = {
-    x.__name__: x for x in (ranking, effects, distributions, learning, viewing)
+    x.__name__: x for x in (ranking, explanations, effects, distributions, learning, viewing)
 }

@@ -1,4 +1,4 @@
-"""Runs everyone's particle filters once, under one population. That is a round of the search.
+"""Runs everyone's particle filters once, under one population. That is a round.
 
 Each round uses the last to adapt each person's proposal, and to put particles where they lower the Monte
 Carlo error the most.
@@ -6,13 +6,12 @@ Carlo error the most.
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy.special import softmax
 
-from fitkit.analyses.population.distribution import Moments
 from fitkit.analyses.population.particles.integral import PosteriorSample, integrate
 from fitkit.analyses.population.particles.proposal import LikelihoodApproximation, Prior
 from fitkit.analyses.population.problem import PopulationProblem
@@ -23,155 +22,149 @@ from fitkit.runs.workers import Dispatcher
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.failures import describe
 
-FEWEST, MOST = 200, 50_000  # particles in one stage
-# The people in one unit of work: with one filter each, and with several.
-CHUNK, SMALL_CHUNK = 9, 3
-INTERVAL = 0.025, 0.975
+# A round of size 1 aims at this many effective particles for each person, but runs at most MOST_ON_AVERAGE.
+EFFECTIVE, MOST_ON_AVERAGE = 200, 500
+FEWEST, MOST = 200, 2**16 - SINGLE_WIDTH  # particles in one stage; a proposal has no more Sobol points
+UNITS = 8  # of work in a round
+
+# Where the filters run: on a job's workers, or here, as within a unit of work.
+Runner = Dispatcher[PopulationProblem] | PopulationProblem
 
 
-class FilterSettings(NamedTuple):
+class Plan(NamedTuple):
     name: str  # which keys the round's random numbers
-    effective: float  # the effective number of particles to aim at, for each person and filter
-    allowed: float  # the particles to spend on that at most, on average over all trials, at an effort of 1
+    size: float = 1  # the factor on its particles
     power: float = 1  # of the likelihood
-    filters: int = 1  # independent ones, for each person
+    filters: int = 1  # independent ones for each person. Several give a likelihood to report, and no draws
     viewing: bool = True
 
-    @property
-    def is_reported(self) -> bool:
-        """Only such a round has several filters, since it needs their Monte Carlo error."""
-        return self.filters > 1
 
-
-class PersonEstimate(Record):
-    """What one round found of one person."""
+class Adaptation(Record):
+    """What the rounds so far have learned about where one person needs particles."""
 
     likelihood: LikelihoodApproximation  # to the whole of it, whatever the round's power
     unit_variance: Packed  # for each stage, as in `PosteriorSample`, averaged over the recent rounds
-    stage_lengths: Packed
+
+
+class Draws(Record):
+    """One person's part of a round: weighted draws from their posterior."""
+
+    adaptation: Adaptation
     logliks: Packed  # one from each filter
-    loglik_variance: float  # of their pooled value, roughly
-    moments: Moments
-    # Of each parameter's place in its range, for each task or for all: the posterior mean (tasks,
-    # parameters), and in a reported round the 95% interval (2, tasks, parameters) and the covariance.
-    places: Packed
-    interval: Packed | None = None
-    covariance: Packed | None = None
+    z: Packed  # (coordinates, draws), with rows of zeros as in `Layout`
+    weights: Packed  # which sum to 1, on average
+    in_first_half: Packed
 
 
-class PersonEstimates(Record):
-    each: list[PersonEstimate]
+class SomeDraws(Record):
+    each: list[Draws]
 
 
-class PersonRequest(NamedTuple):
-    """All that a worker needs to filter one person. In the first round there is only the prior."""
+class Round(Record):
+    size: float
+    vector: Packed
+    people: list[Draws]
+
+    @cached_property
+    def variance(self) -> float:
+        """That of the log likelihood, as `Reweighted` reckons it."""
+        return sum(float(x.weights @ x.weights) for x in self.people)
+
+    @property
+    def adaptations(self) -> list[Adaptation]:
+        return [x.adaptation for x in self.people]
+
+
+class Request(NamedTuple):
+    """All that a worker needs to filter one person."""
 
     person: int
     prior: Prior
-    previous: PersonEstimate | None = None
-    particles: Array | None = None  # for each stage
-
-    @property
-    def cost(self) -> float:
-        return float(self.particles @ self.previous.stage_lengths) if self.previous else 0
+    previous: Adaptation | None
+    particles: Array  # for each stage
 
 
-def total_loglik(people: Sequence[PersonEstimate]) -> tuple[float, float]:
-    """From a round of single filters, and its variance. The log of an estimate is too low by half of that."""
-    variance = sum(x.loglik_variance for x in people)
-    return float(sum(x.logliks[0] for x in people) + variance / 2), variance
+def problem_of(runner: Runner) -> PopulationProblem:
+    return runner.job.problem if isinstance(runner, Dispatcher) else runner
 
 
-def units_in_round(problem: PopulationProblem) -> int:
-    return math.ceil(len(problem.people) / CHUNK)
-
-
-def run_filters(
-    settings: FilterSettings,
-    run: Dispatcher[PopulationProblem],
-    vector: Array,
-    previous: Sequence[PersonEstimate] = (),
-    only: Array | None = None,
-) -> list[PersonEstimate]:
+def run_round(
+    runner: Runner, plan: Plan, vector: Array, previous: Sequence[Adaptation] = (), only: Array | None = None
+) -> Round:
     """Filter everyone, or `only` some people, under the population that `vector` describes."""
-    problem = run.job.problem
-    priors = problem.distribution.priors(vector)
+    problem = problem_of(runner)
+    priors, particles = problem.distribution.priors(vector), _allocated(problem, plan, previous)
     people = range(len(priors)) if only is None else only.tolist()
-    if previous:
-        particles = _allocated(settings, previous, problem.effort)
-        requests = [PersonRequest(i, priors[i], previous[i], particles[i]) for i in people]
-    else:
-        requests = [PersonRequest(i, priors[i]) for i in people]
+    requests = [Request(i, priors[i], previous[i] if previous else None, particles[i]) for i in people]
+    if not isinstance(runner, Dispatcher):
+        return Round(size=plan.size, vector=vector, people=_filter_each(plan, requests, problem).each)
 
-    chunk_size = SMALL_CHUNK if settings.is_reported else CHUNK
-    count = math.ceil(len(requests) / chunk_size) if only is None else len(requests)
-    # Costly people are spread over the chunks, so that workers finish together. No result depends on it.
-    requests.sort(key=lambda request: -request.cost)
-    chunks = [requests[i::count] for i in range(count)]
-    results = run.all([partial(_filter_each, settings, chunk) for chunk in chunks], PersonEstimates)
-    estimates = {
-        request.person: estimate
-        for chunk, result in zip(chunks, results, strict=True)
-        for request, estimate in zip(chunk, result.each, strict=True)
+    # Costly people are spread over the units, so that workers finish together. No result depends on it.
+    requests.sort(key=lambda x: -x.particles @ problem.stage_lengths[x.person])
+    units = [requests[i::UNITS] for i in range(min(UNITS, len(requests)))]
+    results = runner.all([partial(_filter_each, plan, unit) for unit in units], SomeDraws, saving_after=1)
+    found = {
+        request.person: draws
+        for unit, result in zip(units, results, strict=True)
+        for request, draws in zip(unit, result.each, strict=True)
     }
-    return [estimates[i] for i in people]
+    return Round(size=plan.size, vector=vector, people=[found[i] for i in people])
 
 
-def _allocated(settings: FilterSettings, previous: Sequence[PersonEstimate], effort: float) -> list[Array]:
+def _allocated(problem: PopulationProblem, plan: Plan, previous: Sequence[Adaptation]) -> list[Array]:
     """Each person's particles in each stage, by Neyman's allocation.
 
     The variance is Σ unit_variance / particles, and the cost is Σ trials × particles. For a given cost, the
     variance is least when particles are proportional to √(unit_variance / trials).
     """
-    proportions = [np.sqrt(x.unit_variance / x.stage_lengths) for x in previous]
+    lengths = problem.stage_lengths
+    if not previous:
+        return [np.full(len(x), FEWEST * problem.effort) for x in lengths]
+    proportions = [np.sqrt(x.unit_variance / own) for x, own in zip(previous, lengths, strict=True)]
     # Scaling these proportions by s gives a cost of s × total, and a variance of total / s.
-    total = sum(own @ x.stage_lengths for own, x in zip(proportions, previous, strict=True))
-    needed = settings.effective * total / len(previous)
-    affordable = settings.allowed * sum(x.stage_lengths.sum() for x in previous) / total
-    return [effort * min(needed, affordable) * own for own in proportions]
+    total = math.fsum(map(np.dot, proportions, lengths))
+    needed, affordable = EFFECTIVE * total / len(lengths), MOST_ON_AVERAGE * sum(map(sum, lengths)) / total
+    return [problem.effort * plan.size * min(needed, affordable) * own for own in proportions]
 
 
-def _filter_each(
-    settings: FilterSettings, chunk: list[PersonRequest], problem: PopulationProblem
-) -> PersonEstimates:
+def _filter_each(plan: Plan, requests: list[Request], problem: PopulationProblem) -> SomeDraws:
     try:
-        return PersonEstimates(each=[_filter(settings, request, problem) for request in chunk])
-    except FATAL:
+        return SomeDraws(each=[_filter(plan, request, problem) for request in requests])
+    except (*FATAL, FitError):
         raise
     except Exception as error:
         raise FitError(describe(error)) from None
 
 
-def _filter(settings: FilterSettings, request: PersonRequest, problem: PopulationProblem) -> PersonEstimate:
+def _filter(plan: Plan, request: Request, problem: PopulationProblem) -> Draws:
     person, prior, previous = problem.people[request.person], request.prior, request.previous
-    rng, lengths = person.rng(settings.name), person.stage_lengths
     likelihood = previous.likelihood if previous else LikelihoodApproximation.flat(len(prior.sd))
-    proposal = likelihood.proposal(prior, settings.power)
-
-    wanted = (
-        np.full(len(lengths), FEWEST * problem.effort) if request.particles is None else request.particles
-    )
-    fewest = FEWEST * min(problem.effort, 1)
-    sizes = in_vectors(wanted.clip(fewest, min(MOST, person.room)))
-    dtype = np.float64 if settings.is_reported else person.quick_type
+    proposal, rng = likelihood.proposal(prior, plan.power), person.rng(plan.name)
+    sizes = in_vectors(request.particles.clip(FEWEST * min(problem.effort, 1), min(MOST, person.room)))
+    is_reported = plan.filters > 1
+    dtype = np.float64 if is_reported else person.quick_type
     samples = [
-        integrate(person, prior, proposal, sizes, rng, settings.power, settings.viewing, dtype)
-        for _ in range(settings.filters)
+        integrate(person, prior, proposal, sizes, rng, plan.power, plan.viewing, dtype)
+        for _ in range(plan.filters)
     ]
 
     pooled = _pooled(samples)
-    places = ndtr(prior.z(pooled.u))
-    return PersonEstimate(
-        likelihood=LikelihoodApproximation.of(
-            proposal.adapted(pooled.u, pooled.weights), prior, settings.power
-        ),
-        unit_variance=_smoothed(pooled.unit_variance, settings.filters, previous),
-        stage_lengths=lengths,
-        logliks=np.array([x.loglik for x in samples]),
-        loglik_variance=pooled.half_difference.sum() ** 2,
-        moments=Moments.of(pooled),
-        places=pooled.weights @ places,
-        **(_spread(places, pooled.weights) if settings.is_reported else {}),
+    adaptation = Adaptation(
+        likelihood=LikelihoodApproximation.of(proposal.adapted(pooled.u, pooled.weights), prior, plan.power),
+        unit_variance=_smoothed(pooled.unit_variance, previous),
+    )
+    logliks, weights = np.array([x.loglik for x in samples]), _thinned(pooled.weights, rng).astype(np.float32)
+    if np.isfinite(logliks).sum() < min(plan.filters, 2) and plan.power == 1:
+        raise FitError(f"the model found the data of subject {person.person.name} impossible")
+    kept = np.flatnonzero(weights * (not is_reported))
+    z = np.zeros((problem.distribution.layout.to_means.shape[1], len(kept)), np.float32)
+    z[: len(prior.sd)] = prior.mean[:, None] + prior.sd[:, None] * pooled.u.T.take(kept, axis=1)
+    return Draws(
+        adaptation=adaptation,
+        logliks=logliks,
+        z=z,
+        weights=weights[kept],
+        in_first_half=pooled.in_first_half[kept],
     )
 
 
@@ -192,21 +185,19 @@ def _pooled(samples: list[PosteriorSample]) -> PosteriorSample:
     return PosteriorSample(np.nan, u, weights, halves, unit_variance)
 
 
-def _smoothed(unit_variance: Array, filters: int, previous: PersonEstimate | None) -> Array:
+def _thinned(weights: Array, rng: np.random.Generator) -> Array:
+    """Where few draws are effective, most of the light ones get no weight, so that they need not be stored.
+
+    Each is kept in proportion to its weight, and then stands for the others (Fearnhead & Clifford, 2003).
+    """
+    light = weights @ weights / 5 - 0.5 / len(weights)
+    return np.where(weights > light * rng.random(len(weights)), np.maximum(weights, light), 0)
+
+
+def _smoothed(unit_variance: Array, previous: Adaptation | None) -> Array:
     """A filter can be lucky, so earlier rounds count as two more filters.
 
     Every stage also gets a tenth of the mean, and at least what equal weights would give.
     """
     cautious: Array = unit_variance.clip(0) + 0.1 * unit_variance.mean() + 1
-    if not previous:
-        return cautious
-    weight = filters / (filters + 2)
-    return weight * cautious + (1 - weight) * previous.unit_variance
-
-
-def _spread(places: Array, weights: Array) -> dict[str, Array]:
-    deviations = places - (weights @ places)[:, None]
-    interval = np.empty((2, len(places), 0))
-    if places.size:
-        interval = np.quantile(places, INTERVAL, axis=1, weights=weights, method="inverted_cdf")
-    return {"interval": interval, "covariance": deviations.mT * weights @ deviations}
+    return (cautious + 2 * previous.unit_variance) / 3 if previous else cautious

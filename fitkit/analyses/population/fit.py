@@ -1,72 +1,109 @@
-"""From problems to fitted populations, through the cache and the workers."""
+"""From problems to fitted populations and their estimates, through the cache and the workers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from fitkit.analyses.population.curves import curves
+from fitkit.analyses.population.estimates import Estimates, estimates_from
 from fitkit.analyses.population.evidence import evidence_of_all_data, evidence_of_choices
-from fitkit.analyses.population.filters import PersonEstimate, units_in_round
+from fitkit.analyses.population.filters import UNITS, in_vectors
+from fitkit.analyses.population.inference import answers
+from fitkit.analyses.population.learners import Comparison, compared_with_people
+from fitkit.analyses.population.particles.integral import integrate
+from fitkit.analyses.population.particles.proposal import LikelihoodApproximation
+from fitkit.analyses.population.posteriors import mean_places
 from fitkit.analyses.population.problem import PopulationProblem
-from fitkit.analyses.population.search import maximise, usual_rounds, work_in
-from fitkit.errors import FitError, counted
-from fitkit.runs.record import Numbers, Record, Table
-from fitkit.runs.timing import announce_work
+from fitkit.analyses.population.search import LARGEST, Peak, maximise, start_of
+from fitkit.analyses.population.store import Point
+from fitkit.errors import FitError, counted, in_words
+from fitkit.runs.record import Numbers, Packed, Record
+from fitkit.runs.timing import Work, announce_work
 from fitkit.runs.workers import Dispatcher, Job, Workers
+
+USUAL_ROUNDS = 35  # of a fit, for the progress bar
 
 
 class PopulationFit(Record):
-    vector: Numbers  # of the distribution's parameters
-    doubt: float  # as in `Optimum`
-    rival: Numbers  # the vector where the other search ended
-    starts_apart: float  # and how far below, in log likelihood
-    rival_people: list[PersonEstimate]
+    peak: Peak
+    rival: Point  # where the other search ended
     loglik: Numbers  # (2, people): each one's log marginal likelihood, and its Monte Carlo error
     choices: Numbers | None  # the same for the choices alone, if viewing was fitted too
-    people: list[PersonEstimate]
-    curves: Table | None
+    places: list[Packed]  # (tasks, parameters): each person's posterior mean places in the ranges
+    comparison: Comparison | None
 
 
 def fit_populations(
     problems: Sequence[PopulationProblem], workers: Workers, for_report: bool = True
 ) -> list[PopulationFit | FitError]:
-    """A recovery study has no use for the curves, or for the likelihood of the choices alone."""
-
-    def job(x: PopulationProblem) -> Job[PopulationProblem]:
-        """Its units are counted for the progress bar. Its fit is saved in the subfolder that it names."""
-        rounds = usual_rounds(x)
-        if x.viewing and for_report:
-            rounds += 6  # for the choices alone
-        units = rounds * units_in_round(x)
-        return Job(x, x.space.model, x.space.label, x.key, units, "population" if for_report else "cohorts")
+    """A recovery study has no use for simulated learners, or for the likelihood of the choices alone."""
 
     def announce(due: list[Job[PopulationProblem]], saved: list[PopulationFit]) -> None:
         if due and for_report:
             people = counted(len(due[0].problem.people), "person", "people")
-            work = (work_in(job.problem, usual_rounds(job.problem)) for job in due)
-            announce_work(
-                f"Fitting {counted(len(due), 'model')} to a population of {people}", work, workers.jobs
-            )
+            what = f"Fitting {counted(len(due), 'model')} to a population of {people}"
+            announce_work(what, (work_in(job.problem) for job in due), workers.jobs)
 
-    return workers.complete(list(map(job, problems)), partial(_fit, for_report), PopulationFit, announce)
+    folder = "population" if for_report else "cohorts"
+    jobs = [Job(x, x.space.model, x.space.label, x.key, USUAL_ROUNDS * UNITS, folder) for x in problems]
+    return workers.complete(jobs, partial(_fit, for_report), PopulationFit, announce)
 
 
 def _fit(for_report: bool, job: Job[PopulationProblem], run: Dispatcher[PopulationProblem]) -> PopulationFit:
-    optimum, rival = maximise(run)
-    loglik, error, people = evidence_of_all_data(run, optimum.vector, optimum.people)
-    choices = None
-    if job.problem.viewing and for_report:
-        evidence = evidence_of_choices(run, optimum.vector)
-        choices = np.array([evidence.loglik, evidence.error])
+    peak, top, rival = maximise(run)
+    exact = peak.vector.copy()
+    exact[job.problem.distribution.shared_sds] = np.log(1e-6)  # as near 0 as can be divided by
+    places, is_resampled = mean_places(top), any(len(x) > 1 for x in job.problem.stage_lengths)
+    size = LARGEST if is_resampled else peak.size
     return PopulationFit(
-        vector=optimum.vector,
-        doubt=optimum.doubt,
-        rival=rival.vector,
-        starts_apart=optimum.loglik - rival.loglik,
-        rival_people=rival.people,
-        loglik=np.array([loglik, error]),
-        choices=choices,
-        people=people,
-        curves=run.last(partial(curves, optimum.vector)) if for_report else None,
+        peak=peak,
+        rival=rival,
+        loglik=evidence_of_all_data(run, exact, top.store.rounds[0].adaptations, size),
+        choices=evidence_of_choices(run, exact) if job.problem.viewing and for_report else None,
+        places=places,
+        comparison=run.last(partial(compared_with_people, peak.vector, places)) if for_report else None,
     )
+
+
+def profile_populations(
+    fits: Mapping[PopulationProblem, PopulationFit], workers: Workers, for_report: bool = True
+) -> list[Estimates | FitError]:
+    """A recovery study needs only the tests."""
+
+    def announce(due: list[Job[PopulationProblem]], saved: list[Estimates]) -> None:
+        if due and for_report:
+            what = f"Finding what the data determine in {in_words(x.label for x in due)}"
+            announce_work(what, (work_in(job.problem) for job in due), workers.jobs)
+
+    def questions(x: PopulationProblem) -> int:
+        return len(x.free) * (for_report + len(x.regressors.predictors)) + 2 * len(x.named)
+
+    folder = "profiles" if for_report else "cohort-effects"
+    jobs = [Job(x, x.space.model, x.space.label, x.key, UNITS + questions(x), folder) for x in fits]
+    return workers.complete(jobs, partial(_profile, fits, for_report), Estimates, announce)
+
+
+def _profile(
+    fits: Mapping[PopulationProblem, PopulationFit],
+    for_report: bool,
+    job: Job[PopulationProblem],
+    run: Dispatcher[PopulationProblem],
+) -> Estimates:
+    fit = fits[job.problem]
+    return estimates_from(job.problem, fit.peak.vector, answers(run, fit.peak, fit.rival, for_report))
+
+
+def work_in(problem: PopulationProblem, fits: float = 1) -> Work:
+    """From one person's filter. A fit's profiles take about as long again."""
+
+    def one_filter() -> None:
+        person, prior = problem.people[middle], problem.distribution.priors(start_of(problem))[middle]
+        proposal = LikelihoodApproximation.flat(len(prior.sd)).proposal(prior)
+        sizes = in_vectors(
+            np.full(len(problem.stage_lengths[middle]), min(500 * problem.effort, person.room))
+        )
+        integrate(person, prior, proposal, sizes, person.rng(), dtype=person.quick_type)
+
+    middle = int(np.argsort([x.person.answers for x in problem.people])[len(problem.people) // 2])
+    roughness = (1 + 2 * problem.viewing) * (1 + 2 * problem.random)
+    return Work(one_filter, fits * 2 * USUAL_ROUNDS * roughness * len(problem.people))

@@ -2,27 +2,26 @@
 
 from pathlib import Path
 
+from fitkit.analyses.population.behaviour_words import p_cell, points
 from fitkit.analyses.population.figures import FIGURES, MOST_PANELS
 from fitkit.analyses.population.record import TABLES, PopulationRecord
 from fitkit.analyses.population.words import SIZES, Finding, interval, opening, size, value
 from fitkit.fitting.verdict import ALPHA
 from fitkit.report.names import names_of
 from fitkit.report.output import Contents, Report
-from fitkit.report.wording import p_value, probability
+from fitkit.report.wording import probability
 
 
 def _contents(record: PopulationRecord) -> Contents:
     names = names_of(record.about)
-    curves = record.curves
-    errors = curves[(curves["model"] == next(iter(names))) & (curves["measure"] == "error")]
     facts = {
-        "error_gap": ((errors["people"] - errors["learners"]) ** 2).mean() ** 0.5,
         "finding": Finding(record, lambda label: names[label].full),
         "interval": interval,
         "value": value,
         "size": size,
         "sizes": SIZES,
-        "p_value": p_value,
+        "p_cell": p_cell,
+        "points": points,
         "probability": probability,
         "alpha": ALPHA,
         "most_panels": MOST_PANELS,

@@ -10,39 +10,40 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from fitkit.analyses.population.behaviour import Behaviour, behaviour_of
 from fitkit.analyses.population.distribution import Distribution
 from fitkit.analyses.population.formulas import (
     ALL,
     Formula,
+    Predictor,
     Regressors,
     copied_from,
-    predictor_table,
-    predictors_in,
     read_formulas,
     regressors,
 )
+from fitkit.analyses.population.predictors import predictors_of
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.data.dataset import Dataset
-from fitkit.errors import FATAL, FitError, InputError, counted, listed
+from fitkit.errors import FATAL, FitError, InputError, listed
 from fitkit.fitting.space import Space, check_names
+from fitkit.gaze.habits import units_among
 from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.problem import PersonProblem
+from fitkit.measures.experiment import Experiment
+from fitkit.measures.individuals import Individuals
+from fitkit.measures.people import measure_people
 from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.simulation.failures import describe
-
-FEWEST_PEOPLE = 5
 
 
 @dataclass(frozen=True, eq=False)
 class PopulationProblem:
     data: Dataset
     people: Sequence[PersonProblem]
-    predictors: (
-        pd.DataFrame
-    )  # by subject: a row for each person, or for each task if any changes between them
+    predictors: pd.DataFrame  # by subject: a row for each person, or for each task if they change
     formulas: Sequence[Formula]
 
     @property
@@ -62,6 +63,12 @@ class PopulationProblem:
     @property
     def viewing(self) -> bool:
         return any(x.viewing for x in self.people)
+
+    @cached_property
+    def stage_lengths(self) -> list[Array]:
+        """Resampling helps only if the copies of a particle can part ways, within a task or in the next."""
+        parts_ways = self.random and self.people[0].keeps_drawing
+        return [x.stages(parts_ways or (self.random and len(x.person.tasks) > 1)) for x in self.people]
 
     @cached_property
     def random(self) -> bool:
@@ -101,7 +108,10 @@ class PopulationProblem:
         for j, k in np.ndindex(acts.shape):  # unless it has no say among the people who have that parameter
             acts[j, k] = copied_from(columns[k], columns[:k], self.has[person, j]) is None
         values = np.reshape([x.values for x in columns], (len(columns), len(person))).T
-        return Distribution(self.has, values, person, acts)
+        names, varying = [p.name for p in self.free], self.space.asked_to_vary
+        shared = np.array([bool(varying) and name not in varying for name in names], bool)
+        is_unit = np.isin(names, units_among(names, self.space.fixed))
+        return Distribution(self.has, values, person, acts & ~is_unit[:, None], shared, is_unit)
 
     @cached_property
     def named(self) -> list[tuple[int, int]]:
@@ -114,24 +124,32 @@ class PopulationProblem:
                     continue
                 if self.distribution.acts[j, x.columns].all():
                     found.append((j, i))
+                elif p.name in formula.parameters and self.distribution.is_unit[j]:
+                    raise InputError(f"--effect: {p.name} is the unit of the others. Name one of those.")
                 elif p.name in formula.parameters:
                     raise InputError(f"--effect: {x.name} does not vary among the people who have {p.name}.")
         return sorted(set(found))
+
+    def effects_of(self, predictor: Predictor) -> dict[int, Array]:
+        """For each parameter that it acts on, the places of its effects in the vector."""
+        places, acts = (x[:, predictor.columns] for x in (self.distribution.effects, self.distribution.acts))
+        return {j: places[j, own] for j, own in enumerate(acts) if own.any()}
 
     @property
     def freedom(self) -> int:
         """The degrees of freedom between people."""
         return max(len(self.people) - 1 - sum(x.is_between for x in self.regressors.columns), 1)
 
-    def row_of(self, subjects: Sequence[str], conditions: Sequence[str]) -> Array:
-        """For each learner, their row of the predictors; −1 for someone who was left out."""
-        rows: dict[tuple[str, str], int] = {}
-        for i, person in enumerate(x.person for x in self.people):
-            own = np.flatnonzero(self.distribution.person == i)
-            rows |= {
-                (person.name, name): own[c % len(own)] for c, name in enumerate(person.design.conditions)
-            }
-        return np.array([rows.get(x, -1) for x in zip(subjects, conditions, strict=True)])
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        return behaviour_of(self.measured, self.predictors, self.regressors)
+
+    @cached_property
+    def measured(self) -> Individuals:
+        """The real people."""
+        individuals = measure_people(Experiment.of(self.data, self.options)).individuals
+        assert individuals
+        return individuals
 
     def values_at(self, z: Array) -> dict[str, Array]:
         """Every parameter's values, from z (learners, free parameters)."""
@@ -146,29 +164,9 @@ def build_population_problems(
     formulas = read_formulas(options.effect)
     each = build_person_problems(models, data, options)
     _check_parameters(formulas, [x.space for own in each.values() for x in own])
-    everyone = [x.person for x in next(iter(each.values()))]
-    names = predictors_in((x.terms for x in formulas), data.traits.headers.values() if data.traits else ())
-    table, subjects = (
-        _by_task_or_person(predictor_table(data, names), data),
-        pd.Index([x.name for x in everyone]),
-    )
-    lacking = {"gave no answers": np.array([not x.answers for x in everyone])}
-    lacking |= {f"had no value of {name}": subjects.isin(table.index[table[name].isna()]) for name in table}
-    warnings = [
-        f"{counted(who.sum(), 'person', 'people')} of {len(everyone):,} {why}, and "
-        f"{'were' if who.sum() > 1 else 'was'} left out: {listed(subjects[who])}."
-        for why, who in lacking.items()
-        if who.any()
-    ]
-    kept = np.flatnonzero(~np.any(list(lacking.values()), axis=0))
-    if len(kept) < FEWEST_PEOPLE:
-        raise InputError(
-            " ".join(
-                [f"--population needs at least {FEWEST_PEOPLE} people, and there are {len(kept)}.", *warnings]
-            )
-        )
+    table, warnings = predictors_of(data, formulas, "--population")
     problems = [
-        PopulationProblem(data, [own[i] for i in kept], table.loc[subjects[kept]], formulas)
+        PopulationProblem(data, [x for x in own if x.person.name in table.index], table, formulas)
         for own in each.values()
     ]
     for problem in problems:
@@ -178,17 +176,8 @@ def build_population_problems(
             warnings.append(
                 f"No effect on {name} is tested in {listed(others)}, where it is not a free parameter."
             )
-    for warning in warnings:
-        logging.getLogger("fitkit").warning(warning)
+            logging.getLogger("fitkit").warning(warnings[-1])
     return problems, warnings
-
-
-def _by_task_or_person(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    """From a row for each learner. A person's tasks stand in the order of their names, as in a likelihood."""
-    table = table.iloc[np.argsort(np.array(data.conditions, object)[data.condition], kind="stable")]
-    if (table.groupby(level=0).nunique() > 1).any(axis=None):
-        return table
-    return table[~table.index.duplicated()]
 
 
 def _check_parameters(formulas: Sequence[Formula], spaces: Sequence[Space]) -> None:

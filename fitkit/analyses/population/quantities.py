@@ -15,7 +15,6 @@ from fitkit.arrays import Array
 from fitkit.contract.parameter import Parameter
 
 EDGE = 2  # a median whose z is beyond this is at an end of its range: within 2.3% of it
-MANY = 0.25  # of the people in a case: if so many are at an end, the range decides its median
 
 
 class Combination(NamedTuple):
@@ -29,6 +28,9 @@ class Combination(NamedTuple):
         operator = {1: " × ", -1: " / "} if first.log else {1: " + ", -1: " − "}
         return operator[self.signs[-1]].join(free[j].name for j in self.parameters)
 
+    def in_own_units(self, free: Sequence[Parameter], values: Array) -> Array:
+        return np.exp(values) if free[self.parameters[0]].log else values
+
     def on_scale(self, free: Sequence[Parameter]) -> tuple[float, Array]:
         """The constant and the weights that give its value from its parameters' places in their ranges."""
         low, high = np.transpose([free[j].ends for j in self.parameters])
@@ -39,10 +41,11 @@ class Combination(NamedTuple):
 class Quantity:
     """A weighted sum of a combination's medians, for people with various values of the predictors."""
 
-    problem: PopulationProblem
-    combination: Combination
-    people: Array  # (kinds of people, parameters, size): from the vector to every parameter's mean z
+    to_z: Array  # (kinds of people, parameters of the combination, size): from the vector to their mean z
     weights: Array  # (kinds of people,)
+    constant: float  # these two are as in `Combination.on_scale`
+    slopes: Array
+    log: bool
 
     @classmethod
     def of(
@@ -57,38 +60,48 @@ class Quantity:
         The mean is on the parameters' scale, not on z. So a product that the data determine for each kind of
         person is determined for all together.
         """
-        people, weights = [], []
+        to_z, weights, own = [], [], list(combination.parameters)
         for case, sign in zip(cases or [problem.distribution.columns], signs, strict=True):
             rows, counts = np.unique(case, axis=0, return_counts=True)
-            people += [problem.distribution.to_z(row) for row in rows]
+            to_z += [problem.distribution.to_z(row)[own] for row in rows]
             weights += list(sign * counts / len(case))
-        return cls(problem, combination, np.array(people), np.array(weights))
-
-    @property
-    def log(self) -> bool:
-        return self.problem.free[self.combination.parameters[0]].log
-
-    @property
-    def _to_z(self) -> Array:
-        return self.people[:, self.combination.parameters]
+        log = problem.free[own[0]].log
+        return cls(np.array(to_z), np.array(weights), *combination.on_scale(problem.free), log)
 
     def value(self, vector: Array) -> float:
-        constant, slopes = self.combination.on_scale(self.problem.free)
-        return float(self.weights @ (constant + ndtr(self._to_z @ vector) @ slopes))
+        return float(self.weights @ (self.constant + ndtr(self.to_z @ vector) @ self.slopes))
 
-    def gradient(self, vector: Array) -> Array:
-        density = np.exp(-np.square(self._to_z @ vector) / 2) / np.sqrt(2 * np.pi)
-        slopes = self.combination.on_scale(self.problem.free)[1]
-        return np.asarray(np.einsum("c,p,cp,cps->s", self.weights, slopes, density, self._to_z))
+    def derivatives(self, vector: Array) -> tuple[Array, Array]:
+        """Its gradient and its Hessian."""
+        to_z = self.to_z.reshape(-1, len(vector))
+        z = to_z @ vector
+        slopes = np.outer(self.weights, self.slopes).ravel() * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+        return slopes @ to_z, to_z.T * (-z * slopes) @ to_z
 
-    def at_edge(self, vector: Array, side: int) -> bool:
+    def at_edge(self, vector: Array, side: int, edge: float = EDGE) -> bool:
         """Whether the ranges keep it from going further to this side, which is −1 or 1.
 
-        A ratio is unlimited if either of its terms is. A difference must have run out of room in both.
+        A ratio is unlimited if either of its terms is, as it is once a quarter of the people in a case are at
+        an end. A difference must have run out of room in both.
         """
-        outward = side * np.outer(np.sign(self.weights), self.combination.signs) * (self._to_z @ vector)
-        stopped = (outward > EDGE).all(axis=1)
-        return self.is_many(stopped) if self.log else bool(stopped.all())
+        outward = side * np.sign(np.outer(self.weights, self.slopes)) * (self.to_z @ vector)
+        stopped = (outward > edge).all(axis=1)
+        return bool(np.abs(self.weights) @ stopped >= 0.25 if self.log else stopped.all())
 
-    def is_many(self, kinds: Array) -> bool:
-        return bool(np.abs(self.weights) @ kinds >= MANY)
+
+class Subject(NamedTuple):
+    """What an interval is about: a median of everyone or in one case, or a contrast between cases."""
+
+    combination: Combination
+    predictor: int | None = None  # its place among the predictors
+    case: str = ""
+    contrast: str = ""  # by its words
+
+    def quantity(self, problem: PopulationProblem) -> Quantity:
+        if self.predictor is None:
+            return Quantity.of(problem, self.combination)
+        predictor = problem.regressors.predictors[self.predictor]
+        weights = next((x.weights for x in predictor.contrasts if x.words == self.contrast), {self.case: 1})
+        return Quantity.of(
+            problem, self.combination, [predictor.cases[x] for x in weights], [*weights.values()]
+        )

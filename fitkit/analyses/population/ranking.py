@@ -10,7 +10,6 @@ from scipy.special import stdtrit
 from fitkit.analyses.population.evidence import has_settled
 from fitkit.analyses.population.fit import PopulationFit
 from fitkit.analyses.population.problem import PopulationProblem
-from fitkit.analyses.population.record import is_at_rest
 from fitkit.fitting.selection import select
 from fitkit.fitting.verdict import ENDS, for_choosing, verdict_on
 
@@ -23,8 +22,10 @@ def ranked(fits: Mapping[PopulationProblem, PopulationFit]) -> pd.DataFrame:
     A person's own parameters are integrated out, and so are paid for. Each of the population's costs 1, as in
     AIC.
     """
-    problems = sorted(fits, key=lambda x: x.distribution.size - fits[x].loglik[0].sum())
-    scores = np.transpose([fits[x].loglik[0] - x.distribution.size / len(x.people) for x in problems])
+    problems = sorted(fits, key=lambda x: len(x.distribution.estimated) - fits[x].loglik[0].sum())
+    scores = np.transpose(
+        [fits[x].loglik[0] - len(x.distribution.estimated) / len(x.people) for x in problems]
+    )
     chosen = select(scores)
     rows = zip(problems, _standings([fits[x] for x in problems], scores), strict=True)
     table = pd.DataFrame([_likelihoods(x, fits[x]) | standing for x, standing in rows])
@@ -45,8 +46,8 @@ def _likelihoods(problem: PopulationProblem, fit: PopulationFit) -> Row:
         "choices_se": choices_error,
         "viewing": viewing * (total - choices),  # given the choices
         "viewing_se": viewing * np.hypot(error, choices_error),
-        "penalty": problem.distribution.size,
-        "score": total - problem.distribution.size,
+        "penalty": len(problem.distribution.estimated),
+        "score": total - len(problem.distribution.estimated),
     }
 
 
@@ -54,10 +55,10 @@ def _standings(fits: list[PopulationFit], scores: np.ndarray) -> Iterator[Row]:
     people, best = len(scores), fits[0]
     for i, fit in enumerate(fits):
         behind = scores[:, 0] - scores[:, i]
-        settled = has_settled(fit.loglik[1]) and is_at_rest(fit.doubt, people)
+        settled = has_settled(fit.loglik[1]) and fit.peak.arrived
         margin = stdtrit(people - 1, ENDS[1]) * for_choosing(scores, i) * np.sqrt(people * behind.var(ddof=1))
         # An estimate can be too low for lack of particles or of rounds, but hardly too high.
-        own, leaders = (x.doubt + np.square(x.loglik[1]).sum() / 2 for x in (fit, best))
+        own, leaders = (x.peak.gain + np.square(x.loglik[1]).sum() / 2 for x in (fit, best))
         verdict = verdict_on(
             behind.sum(), margin, float(np.linalg.norm([fit.loglik[1], best.loglik[1]])), own
         )
@@ -68,6 +69,6 @@ def _standings(fits: list[PopulationFit], scores: np.ndarray) -> Iterator[Row]:
             "high": high,
             "verdict": "best" if not i else verdict if settled else "unresolved",
             "settled": settled,
-            "search_doubt": fit.doubt,
-            "starts_apart": fit.starts_apart,
+            "search_doubt": fit.peak.gain,
+            "starts_apart": -fit.rival.height,
         }

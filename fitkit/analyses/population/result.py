@@ -1,21 +1,27 @@
 """The result of fitting models to a population."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
+from fitkit.analyses.population.behaviour_words import p_cell, print_errors
+from fitkit.analyses.population.distribution import around
+from fitkit.analyses.population.predictors import rows_in
 from fitkit.analyses.population.record import PopulationRecord
-from fitkit.analyses.population.words import SIZES, Finding, opening, size, value
+from fitkit.analyses.population.words import SIZES, Finding, Row, opening, size, value
 from fitkit.analyses.result import Result
-from fitkit.errors import in_words
-from fitkit.fitting.fitted import FittedModel
+from fitkit.arrays import Array
+from fitkit.errors import InputError, in_words
+from fitkit.fitting.fitted import FittedModel, NewPeople
 from fitkit.report.names import labels_of
 from fitkit.report.opening import Opening
 from fitkit.report.terminal import in_column, print_table
-from fitkit.report.wording import p_value
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -40,13 +46,24 @@ class Populations(Result[PopulationRecord]):
     def parameters(self) -> pd.DataFrame:
         """Each parameter's median with a 95% interval, and the 10th and 90th percentiles over people.
 
-        Where the data set no limit on one side, that end is NaN, and so are the median and percentiles.
+        `low_end` and `high_end` are "closed", "open" where the data set no limit, or "failed" where none
+        could be found. Unless both are closed, the median and percentiles are NaN.
         """
         return self._record.parameters.copy()
 
     @property
+    def behaviour(self) -> pd.DataFrame:
+        """For each contrast of each predictor: the difference in the share of errors, with no model."""
+        return self._record.behaviour.copy()
+
+    @property
+    def explanations(self) -> pd.DataFrame:
+        """Each parameter as a difference's one cause: its `gain`, its `ratio`, and if it is `ruled_out`."""
+        return self._record.explanations.copy()
+
+    @property
     def effects(self) -> pd.DataFrame:
-        """Each named effect, tested while every other parameter is free to differ too.
+        """Each named effect, tested while every other free parameter is free to differ too.
 
         `estimate` is a difference between medians, or on a log `scale` the log of their `ratio`.
         """
@@ -59,7 +76,7 @@ class Populations(Result[PopulationRecord]):
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Those above, and the joint tests, combinations, medians by group, likelihoods and curves."""
+        """Those above, and the joint tests, combinations, medians, adequacy, likelihoods and curves."""
         return {name: table.copy() for name, table in self._record.tables.items()}
 
     @property
@@ -71,9 +88,21 @@ class Populations(Result[PopulationRecord]):
         """The models that could not be fitted, each with the reason."""
         return dict(self._record.failed)
 
-    def plot(self, figure: str = "learning") -> "Figure":
-        """A figure of the report: ranking, effects, distributions, learning or viewing."""
-        return self._plot(figure)
+    def plot(
+        self, figure: str = "learning", *, subject: str | int | None = None, model: str | None = None
+    ) -> "Figure":
+        """A figure of the report: ranking, explanations, effects, distributions, learning or viewing.
+
+        With `subject`, that person's choices and looks on every trial, against the best `model` or another.
+        """
+        if subject is None:
+            return self._plot(figure)
+        from fitkit.analyses.population.figures import one_person  # matplotlib is slow to import
+        from fitkit.style import draw
+
+        return draw(
+            {"subject": partial(one_person, subject=str(subject), model=model)}, self._record, "subject"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `--population --json` prints."""
@@ -87,12 +116,13 @@ class Populations(Result[PopulationRecord]):
             | {"parameters": {p.pop("parameter"): p for p in rows(record.parameters, x["model"])}}
             | {
                 name: rows(getattr(record, name), x["model"])
-                for name in ("effects", "medians", "joint_tests", "combinations")
+                for name in ("joint_tests", "explanations", "effects", "medians", "combinations", "adequacy")
             }
-            | {"fixed": record.fixed[x["model"]]}
+            | {"fixed": record.fixed[x["model"]], "shared": record.shared[x["model"]]}
             for x in record.ranking.to_dict("records")
         ]
-        facts = {"finding": self.finding, "people": record.people, "populations": populations}
+        facts = {"finding": self.finding, "people": record.people}
+        facts |= {"behaviour": record.behaviour.to_dict("records"), "populations": populations}
         return dict(
             jsonable(
                 facts | {"failed": record.failed, "left_out": record.left_out, "warnings": record.warnings}
@@ -101,21 +131,38 @@ class Populations(Result[PopulationRecord]):
 
     def _fitted(self) -> dict[str, FittedModel]:
         record = self._record
-        rows = () if record.centres is None else record.centres.to_numpy()
-        known: dict[tuple[str, ...], Any] = {
-            (model, subject, condition): json.loads(x) for model, subject, condition, x in rows
-        }
-
+        rows = [] if record.centres is None else record.centres.to_dict("records")
+        centres = {(x["model"], x["subject"], x["condition"]): x for x in rows}
         viewing = bool(record.ranking["viewing"].notna().any())
 
         def values(*key: str) -> Any:
-            return known.get(key)
+            return json.loads(centres[key]["values"]) if key in centres else None
+
+        def new_people(model: str, replayed: Sequence[tuple[str, str]], person: Array, rng: Any) -> NewPeople:
+            if "z" not in rows[0]:
+                raise InputError(
+                    "This run did not record its whole population. Run it again, and then use --from."
+                )
+            ranges, (subjects, conditions) = record.ranges[model], np.array(replayed, object).T
+            z = np.array([[*json.loads(centres[model, *x]["z"]).values()] for x in replayed]).reshape(
+                len(person), -1, 3
+            )
+            places = ndtr(around(z[..., 0], z[0, :, 1:].T, person[None], rng)[0])
+            predictors = record.predictors.iloc[:, 1:].set_axis(record.predictors.iloc[:, 0])
+            drawn = {name: x.at_each(own) for (name, x), own in zip(ranges.items(), places.T, strict=True)}
+            return drawn, predictors.iloc[rows_in(predictors, subjects, conditions)]
 
         return {
-            label: FittedModel(
-                about, record.data, "population", viewing, record.chosen, partial(values, label)
+            x: FittedModel(
+                about,
+                record.data,
+                "population",
+                viewing,
+                record.chosen,
+                partial(values, x),
+                partial(new_people, x),
             )
-            for label, about in record.about.items()
+            for x, about in record.about.items()
         }
 
     def _brief(self) -> pd.DataFrame:
@@ -144,23 +191,27 @@ class Populations(Result[PopulationRecord]):
         print()
         print_table(rows, "<<>", keys=1)
         finding = Finding(self._record)
-        if known := finding.rows("parameters") + finding.rows("combinations"):
+        if len(self.behaviour):
             print()
-            rows = [[x["parameter"], *value(x["median"], x["low"], x["high"])] for x in known]
-            print_table([[finding.leader, "median", "95% interval"], *rows], "<>", keys=1)
-        if effects := finding.rows("effects"):
+            print_errors(self.behaviour.to_dict("records"))
+
+        def sized(x: Row) -> list[str]:
+            return [x["parameter"], x["contrast"], SIZES[x["scale"]].lower(), *size(x)]
+
+        columns = "contrast", "", "estimate", "95% interval"
+        if explanations := finding.explanations:
             print()
             rows = [
-                [
-                    x["parameter"],
-                    x["contrast"],
-                    SIZES[x["scale"]].lower(),
-                    *size(x),
-                    p_value(x["p"]).removeprefix("= "),
-                ]
-                for x in effects
+                [*sized(x), in_column(x["gain"], 1), "ruled out" if x["ruled_out"] else ""]
+                for x in explanations
             ]
-            print_table(
-                [["effect on", "contrast", "", "estimate", "95% interval", "p"], *rows], "<<<>", keys=2
-            )
+            print_table([["as the one cause", *columns, "gain", ""], *rows], "<<<>", keys=2)
+        if effects := finding.rows("effects"):
+            print()
+            rows = [[*sized(x), p_cell(x["p"])] for x in effects]
+            print_table([["with others free", *columns, "p"], *rows], "<<<>", keys=2)
+        if known := finding.rows("parameters") + finding.rows("combinations"):
+            print()
+            rows = [[x["parameter"], *value(x)] for x in known]
+            print_table([[finding.leader, "median", "95% interval"], *rows], "<>", keys=1)
         print()

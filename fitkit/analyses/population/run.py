@@ -3,12 +3,14 @@
 import json
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fitkit.analyses.population.estimates import Row, profile_populations, unprofiled
-from fitkit.analyses.population.fit import PopulationFit, fit_populations
+from fitkit.analyses.population.estimates import Row, unprofiled
+from fitkit.analyses.population.fit import PopulationFit, fit_populations, profile_populations
 from fitkit.analyses.population.problem import PopulationProblem, build_population_problems
 from fitkit.analyses.population.ranking import ranked
 from fitkit.analyses.population.record import COLUMNS, PopulationRecord
@@ -33,9 +35,10 @@ log = logging.getLogger("fitkit")
 def population(source: Source, models: Named = None, **given: Any) -> Populations:
     """Fit each model's distribution of parameters over people, and rank the models by marginal likelihood.
 
-    With `out`, write the report there too. `effect="lambda_w ~ age_group"` tests whether a parameter differs
-    between people, or between a person's conditions. `targets=["error"]` fits the choices alone. The best
-    model gets estimates, and with `profile=True` every model does.
+    With `out`, write the report there too. `effect="lambda_w ~ age_group"` asks how people differ with a
+    predictor, and which parameter could explain it. With `vary`, only those parameters differ between people,
+    and the rest are shared. `targets=["error"]` fits the choices alone. The best model gets estimates, and
+    with `profile=True` every model does.
     """
     dataset, options = opened(source, given, "population")
     chosen, left_out = chosen_models(models, dataset, options)
@@ -66,8 +69,10 @@ def _compared(
         log.warning(caution)
 
     profiled = {x: fits[x] for x in _to_profile(list(each.values()), options)}
-    estimates = {x: unprofiled(x, fits[x]) for x in each.values()}
+    estimates = {x: unprofiled(x, fits[x].peak.vector) for x in each.values()}
     estimates |= dict(zip(profiled, successes(profile_populations(profiled, workers)), strict=True))
+
+    compared = {x: fit.comparison for x, fit in fits.items() if fit.comparison}
 
     def by_model(table_of: Callable[[PopulationProblem], Any]) -> Any:
         tables = {label: table_of(x) for label, x in each.items()}
@@ -80,7 +85,10 @@ def _compared(
         **{name: by_model(lambda x: getattr(estimates[x], name)) for name in COLUMNS},  # noqa: B023
         likelihoods=by_model(lambda x: pd.DataFrame(_people(x, fits[x]))),
         predictors=problems[0].predictors.reset_index(names="subject", allow_duplicates=True),
-        curves=by_model(lambda x: fits[x].curves),
+        behaviour=next(iter(profiled)).behaviour.contrasts,
+        curves=by_model(lambda x: compared[x].curves),
+        adequacy=by_model(lambda x: compared[x].adequacy),
+        trials={label: compared[x].trials for label, x in each.items()},
         centres=by_model(lambda x: pd.DataFrame(_centres(x, fits[x]))),
         chosen=problems[0].options.set,
         profiled=[x.space.label for x in profiled],
@@ -90,6 +98,9 @@ def _compared(
         fixed={
             label: {k: v for k, v in x.space.fixed.items() if x.viewing or not k.startswith(PREFIX)}
             for label, x in each.items()
+        },
+        shared={
+            label: [p.name for p in compress(x.free, x.distribution.shared)] for label, x in each.items()
         },
         failed=failed,
         warnings=[*cautions, *warnings],
@@ -118,17 +129,22 @@ def _people(problem: PopulationProblem, fit: PopulationFit) -> Iterable[Row]:
 
 
 def _centres(problem: PopulationProblem, fit: PopulationFit) -> Iterable[Row]:
-    for own, posterior in zip(problem.people, fit.people, strict=True):
+    """A row for each task, with its values and its z as JSON, since each model has its own names."""
+    distribution, vector, names = problem.distribution, fit.peak.vector, [p.name for p in problem.free]
+    for i, (own, places) in enumerate(zip(problem.people, fit.places, strict=True)):
+        rows = distribution.columns[distribution.person == i]
         for c, condition in enumerate(own.person.design.conditions):
-            values = own.space.at(posterior.places[c % len(posterior.places)])
-            yield {"subject": own.person.name, "condition": condition, "values": json.dumps(values)}
+            z = np.vstack([distribution.to_z(rows[c % len(rows)]) @ vector, distribution.sds(vector)])
+            values = json.dumps(own.space.at(places[c % len(places)]))
+            means_and_sds = json.dumps(dict(zip(names, z.T.tolist(), strict=True)))
+            yield {"subject": own.person.name, "condition": condition, "values": values, "z": means_and_sds}
 
 
 def _cautions(ranking: pd.DataFrame, options: Options) -> Iterable[str]:
     for row in ranking[~ranking["settled"]].to_dict("records"):
         yield (
             f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of "
-            f"{row['log_likelihood_se']:.1f}, and its search was still moving by {row['search_doubt']:.1f}. "
-            "It is probably too low, so the model is not called worse. Try --learners "
-            f"{4 * options.learners}{', without --budget' if options.budget else ''}."
+            f"{row['log_likelihood_se']:.1f}, and the last step of its search gained "
+            f"{row['search_doubt']:.1f}. It is probably too low, so the model is not called worse. Try "
+            f"--learners {4 * options.learners}{', without --budget' if options.budget else ''}."
         )

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from math import isnan
+from math import inf, isnan
 from typing import Any
 
-from fitkit.analyses.population.record import PopulationRecord, is_at_rest
+from fitkit.analyses.population.behaviour_words import of_errors
+from fitkit.analyses.population.record import PopulationRecord
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.selection import CONVINCING
 from fitkit.fitting.verdict import ALPHA
@@ -16,30 +17,45 @@ from fitkit.report.wording import estimate, number, p_value
 
 LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likelihood, if viewing is fitted
 APART = 5  # in log likelihood: two searches that end this far apart have found different peaks
+FEW = 20  # people, below which a population is known only roughly
+CLEAR_GAIN = 1.92  # in log likelihood: half of χ² at 5%
 MOST_EFFECTS = 3  # in a finding
 SIZES = {"log": "Ratio", "linear": "Difference", "probit": "Difference in z"}  # by an effect's scale
 Row = dict[Any, Any]
 
 
-def interval(low: float, high: float) -> str:
-    """Either end may be open."""
-    if isnan(low):
-        return "not determined" if isnan(high) else f"at most {estimate(high)}"
-    return f"at least {estimate(low)}" if isnan(high) else f"{estimate(low)} to {estimate(high)}"
+def interval(low: float, high: float, failed: bool = False) -> str:
+    """Either end may be open. If one `failed`, the fault is the search's, and not the data's."""
+    if isnan(low) and isnan(high):
+        return "not found" if failed else "not determined"
+    if isnan(low) or isnan(high):
+        limit = f"at least {estimate(low)}" if isnan(high) else f"at most {estimate(high)}"
+        return f"{limit}, other end not found" if failed else limit
+    return f"{estimate(low)} to {estimate(high)}"
 
 
-def value(middle: float, low: float, high: float) -> tuple[str, str]:
+def has_failed(row: Row) -> bool:
+    return "failed" in (row.get("low_end"), row.get("high_end"))
+
+
+def value(row: Row, middle: str = "median", low: str = "low", high: str = "high") -> tuple[str, str]:
     """An estimate and its interval, or else only what is known of its limits."""
-    return (interval(low, high), "") if isnan(middle) else (estimate(middle), interval(low, high))
+    if "low_end" in row and not isinstance(row["low_end"], str):  # it was not sought
+        return "", ""
+    ends = interval(row[low], row[high], has_failed(row))
+    return (ends, "") if isnan(row[middle]) else (estimate(row[middle]), ends)
 
 
 def size(effect: Row) -> tuple[str, str]:
     """As a ratio, where the parameter is on a log scale."""
-    keys = ("ratio", "ratio_low", "ratio_high") if effect["scale"] == "log" else ("estimate", "low", "high")
-    return value(*(effect[key] for key in keys))
+    return (
+        value(effect, "ratio", "ratio_low", "ratio_high")
+        if effect["scale"] == "log"
+        else value(effect, "estimate")
+    )
 
 
-def _stated(middle: str, ends: str, unit: str = "") -> str:
+def stated(middle: str, ends: str, unit: str = "") -> str:
     return f"{middle}{unit} (95% interval {ends})" if ends else f"{middle}{unit}"
 
 
@@ -81,51 +97,91 @@ class Finding:
         rivals = self.name(rest[0]["model"]) if len(rest) == 1 else f"any of the other {len(rest)} models"
         return f"These {self.people} are described clearly better by {name} than by {rivals}."
 
-    def of_differences(self) -> Iterator[str]:
-        """For each predictor: do people differ with it at all?"""
-        tests = self.rows("joint_tests")
-        for i, x in enumerate(sorted(tests, key=lambda x: x["p"])):
-            verb = "differs" if x["p"] < ALPHA else "does not clearly differ"
-            start = "It" if i else f"In {self.name(self.leader)}, behaviour"
-            yield f"{start} {verb} with {x['predictor']} ({self._p(x)})."
+    def of_predictors(self) -> Iterator[str]:
+        """For each: what people did, and whether they differ with it at all."""
+        for test in self.tests:
+            contrasts = self.record.behaviour[self.record.behaviour["predictor"] == test["predictor"]]
+            if len(contrasts) and (test["p"] < ALPHA or len(self.tests) == 1 or contrasts["p"].min() < ALPHA):
+                yield of_errors(contrasts.sort_values("p", kind="stable").to_dict("records")[0])
+            yield self._of_difference(test)
+
+    @property
+    def tests(self) -> list[Row]:
+        return sorted(self.rows("joint_tests"), key=lambda x: inf if isnan(x["p"]) else x["p"])
+
+    @property
+    def explanations(self) -> list[Row]:
+        """Those that were fitted, of a difference that was found. Without one there is nothing to explain."""
+        rows = [
+            row
+            for x in self.tests
+            if x["p"] < ALPHA
+            for row in self.rows("explanations", predictor=x["predictor"])
+        ]
+        return [x for x in rows if x["scale"]]
+
+    def _of_difference(self, test: Row) -> str:
+        name, model = test["predictor"], self.name(self.leader)
+        if isnan(test["p"]):
+            return f"Whether people differ with {name} could not be tested."
+        verb = "differs" if test["p"] < ALPHA else "does not clearly differ"
+        p = f"p {p_value(test['p'])}" + (f", corrected for {len(self.tests)} tests" if self.tests[1:] else "")
+        if isnan(test["p_errors"]):
+            return f"Allowing for what {model} expects in each task, behaviour {verb} with {name} ({p})."
+        return f"By errors and by the model together, behaviour {verb} with {name} ({p})."
 
     def of_causes(self) -> Iterator[str]:
-        """For each that they differ with: in which parameter?"""
+        """For each predictor that people differ with: what could explain it?"""
         if self.leader not in self.record.profiled:
             yield from self._of_tests_with_others_equal()
             return
-        for test in sorted(self.rows("joint_tests"), key=lambda x: x["p"]):
-            effects = sorted(self.rows("effects", predictor=test["predictor"]), key=lambda x: x["p"])
-            found = [x for x in effects if x["p"] < ALPHA]
-            ridges = [x["parameter"] for x in self.rows("combinations")]
-            if test["p"] < ALPHA and all(x["parameter"] in ridges for x in found):
-                yield self._of_candidates(test, {x["parameter"] for x in effects})
+        for name in (x["predictor"] for x in self.tests if x["p"] < ALPHA):
+            yield self._of_explanations(name)
+            found = sorted(
+                (x for x in self.rows("effects", predictor=name) if x["p"] < ALPHA), key=lambda x: x["p"]
+            )
             yield from map(self._of_effect, found[:MOST_EFFECTS])
             if found[MOST_EFFECTS:]:
                 yield f"The table has {counted(len(found) - MOST_EFFECTS, 'further effect')}."
 
-    def _of_candidates(self, test: Row, tested: set[str]) -> str:
-        candidates = test["candidates"].split(", ")
-        if candidates[1:]:
-            return (
-                "The data do not show which parameter carries that: it could be "
-                f"{in_words(candidates, 'or')}."
-            )
-        if candidates[0] in tested:
-            return (
-                f"The likeliest cause is {candidates[0]}, but that is not clear once the others may "
-                "differ too."
-            )
+    def _of_explanations(self, predictor: str) -> str:
+        """It leads with a parameter that the formula names, or else with the likeliest."""
+        rows, model = self.rows("explanations", predictor=predictor), self.name(self.leader)
+        rows = [x for x in rows if not (isnan(x["gain"]) and has_failed(x))]
+        if not rows:
+            return f"The search for what could explain the difference with {predictor} ran out of draws."
+        what = f"the difference with {predictor}" if self.tests[1:] else "that"
+        if not any(x["ruled_out"] or not x["gain"] < CLEAR_GAIN for x in rows):
+            return f"No parameter of {model} was found that would explain {what} alone."
+        possible = [x for x in rows if not (x["ruled_out"] or x["gain"] <= 0)]
+        if not possible:
+            return f"No one parameter of {model} would explain {what}: several must differ."
+        named = [x["parameter"] for x in self.rows("effects", predictor=predictor)]
+        lead = min(possible, key=lambda x: (x["parameter"] not in named, isnan(x["estimate"])))
+        others = list(dict.fromkeys(x["parameter"] for x in possible if x["parameter"] != lead["parameter"]))
+        ruled_out = list(dict.fromkeys(x["parameter"] for x in rows if x["ruled_out"]))
         return (
-            f"No parameter in the formula is shown to carry that. The likeliest is {candidates[0]}, which "
-            "was not tested."
+            f"If it has one cause, {self._as_a_cause(lead)} would explain {what}"
+            + (f", and so would {in_words(others, 'or')}" if others else "")
+            + (f"; {_few(ruled_out)} would not." if ruled_out else ".")
         )
+
+    def _as_a_cause(self, row: Row) -> str:
+        meaning = self.record.ranges[self.leader][row["parameter"]].meaning.partition(":")[0]
+        name = f"{row['parameter']} ({meaning})" if meaning else row["parameter"]
+        if isnan(row["low"]) and isnan(row["high"]):
+            return name
+        (middle, ends), unit = size(row), " times as high" if row["scale"] == "log" else " higher"
+        amount = f"{middle.partition(',')[0]}{unit} for {row['contrast']}"
+        return f"a {name} that is {stated(amount, ends)}"
 
     def _of_effect(self, effect: Row) -> str:
         what = "ratio" if effect["scale"] == "log" else "difference"
+        alone = len(self.record.ranges[self.leader]) == 1
         return (
-            f"With every parameter free to differ, {effect['parameter']} depends on {effect['predictor']} "
-            f"({self._p(effect)}): the {what} for {effect['contrast']} is {_stated(*size(effect))}."
+            f"{'As the only free parameter' if alone else 'Even if the other free parameters differ too'}, "
+            f"{effect['parameter']} depends on {effect['predictor']} (p {p_value(effect['p'])}): the {what} "
+            f"for {effect['contrast']} is {stated(*size(effect))}."
         )
 
     def _of_tests_with_others_equal(self) -> Iterator[str]:
@@ -133,8 +189,23 @@ class Finding:
             shows = "shows" if x["p"] < ALPHA else "does not show"
             yield (
                 f"With the other parameters held equal, a test of {x['parameter']} {shows} that people "
-                f"differ with {x['predictor']} ({self._p(x)})."
+                f"differ with {x['predictor']} (p {p_value(x['p'])})."
             )
+
+    @property
+    def checks(self) -> list[Row]:
+        return [x for x in self.record.adequacy.to_dict("records") if x["model"] == self.best["model"]]
+
+    def of_adequacy(self) -> str:
+        """Whether the best model's population is like these people."""
+        rows, model = self.checks, self.name(self.best["model"])
+        missed = [x for x in rows if x["p"] < ALPHA]
+        if not rows:
+            return ""
+        if not missed:
+            matched = in_words(x["measure"] for x in rows)
+            return f"People simulated from {model} are like these in their {matched}."
+        return f"People simulated from {model} are unlike these in their {in_words(map(_as_a_miss, missed))}."
 
     def count(self, case: Row) -> str:
         """The people in one group, if it is one."""
@@ -152,34 +223,22 @@ class Finding:
         labels = (x if isinstance(x, str) else f"{name} {x:g}" for name, x in same.items())
         return ", ".join(dict.fromkeys([condition, *labels]))
 
-    def _p(self, row: Row) -> str:
-        return f"p {p_value(row['p'])}"
-
     def of_parameters(self) -> Iterator[str]:
         """Which of the model's own medians the data leave open, and what they determine in their place."""
 
         def own(table: str) -> list[Row]:
             return [x for x in self.rows(table) if not x["parameter"].startswith(PREFIX)]
 
-        doubt = self.record.ranking.set_index("model")["search_doubt"][self.leader]
-        if self.leader in self.record.profiled and not is_at_rest(doubt, self.record.people):
-            yield "No parameter is estimated, because the search had not come to rest."
-            return
         unknown = [x for x in own("parameters") if isnan(x["median"])]
-        limits = [
-            f"{x['parameter']} is {interval(x['low'], x['high'])}"
-            for x in unknown
-            if not (isnan(x["low"]) and isnan(x["high"]))
-        ]
-        if unknown:
-            names = in_words((x["parameter"] for x in unknown), "or")
-            only = f", only that {in_words(limits)}" if limits else ""
-            yield f"These data do not determine the median of {names}{only}."
+        if is_open := [x["parameter"] for x in unknown if "open" in (x["low_end"], x["high_end"])]:
+            yield f"These data leave the median of {in_words(is_open)} open on one side or both."
         for x in own("combinations"):
-            yield (
-                f"They do determine {x['parameter']}: it is "
-                f"{_stated(*value(x['median'], x['low'], x['high']))}."
-            )
+            yield f"They put {x['parameter']} at {stated(*value(x))}."
+
+    @property
+    def failed_ends(self) -> int:
+        tables = "parameters", "explanations", "effects", "medians"
+        return sum(has_failed(x) for table in tables for x in self.rows(table))
 
     @property
     def close_calls(self) -> list[str]:
@@ -188,25 +247,24 @@ class Finding:
         return [self.name(x) for x in rows["model"][rows["low"] < LUCK * self.record.people]]
 
 
-FEW = 20  # people, below which a population is known only roughly
-TWO_QUESTIONS = (
-    "We first ask whether people differ at all, and then in which parameter. One parameter can imitate "
-    "another, so each is tested while all the others may differ too. A p-value is the chance of a "
-    "difference this large if there were really none, corrected for the number of tests."
-)
+def _few(names: list[str]) -> str:
+    return in_words(names) if len(names) <= MOST_EFFECTS + 1 else f"the other {len(names)} parameters"
+
+
+def _as_a_miss(row: Row) -> str:
+    if row["measure"].startswith("spread"):
+        return (
+            f"{row['measure']} (an SD of {number(row['learners'])} against the real {number(row['people'])})"
+        )
+    return f"{row['measure']} (off by {number(row['gap'])}, where chance gives {number(row['usual_gap'])})"
 
 
 def opening(record: PopulationRecord, names: Names) -> Opening:
     finding = Finding(record, lambda label: names[label].full)
-    differences, causes = list(finding.of_differences()), list(finding.of_causes())
+    differences = [*finding.of_predictors(), *finding.of_causes()]
     answer = [finding.of_models()] if len(names) > 1 or not differences else []
-    best = finding.best
-    likelihood = (
-        f"{names[best['model']].opening} has a log marginal likelihood of "
-        f"{number(best['log_likelihood'], 1)}, with a Monte Carlo error of {best['log_likelihood_se']:.1f}."
-    )
-    sureness = [" ".join(causes), " ".join([*finding.of_parameters(), likelihood])]
-    background = [TWO_QUESTIONS if differences else "", " ".join(_of_ranking(finding))]
+    sureness = [" ".join(filter(None, [finding.of_adequacy(), *finding.of_parameters()]))]
+    background = [" ".join(_of_ranking(finding))]
     return Opening(" ".join([*answer, *differences]), sureness, list(_worries(finding)), background)
 
 
@@ -239,6 +297,12 @@ def _worries(finding: Finding) -> Iterator[Worry]:
     if restless := [name(x) for x in ranking["model"][~ranking["settled"]]]:
         what = f"The likelihood has not settled for {some(restless)}, and is probably too low."
         yield Worry(what, "Raise --learners, and leave out any --budget.", "warnings")
+    if any(x["p"] < ALPHA for x in finding.checks):  # which the finding has said already
+        what = "The best model misses what people did, so its parameters may not mean what their names say."
+        yield Worry(what, "Look at its curves beside theirs.", "curves", general=True)
+    if count := finding.failed_ends:
+        what = f"The search for the ends of {counted(count, 'interval')} ran out of draws."
+        yield Worry(what, "Raise --learners to find them.", "parameters")
     if close := finding.close_calls:
         what = f"The verdict on {some(close)} is so close that the luck of the search could undo it."
         yield Worry(what, "Run it again with another --seed.", "ranking")
@@ -266,9 +330,3 @@ def _worries(finding: Finding) -> Iterator[Worry]:
             f"A population of {finding.people} is known only roughly.",
             "Check the design with fitkit recover --population.",
         )
-    yield Worry(
-        "Even the best model may miss what people did.",
-        "Look at its curves beside theirs.",
-        "curves",
-        general=True,
-    )

@@ -11,20 +11,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from fitkit.analyses.population.estimates import Estimates, profile_populations, usual_walks
-from fitkit.analyses.population.fit import PopulationFit, fit_populations
+from fitkit.analyses.population.estimates import Estimates
+from fitkit.analyses.population.fit import PopulationFit, fit_populations, profile_populations, work_in
 from fitkit.analyses.population.formulas import ALL, CONDITION, predictor_table, predictors_in, read_formulas
+from fitkit.analyses.population.predictors import conditions_of, rows_in
 from fitkit.analyses.population.problem import PopulationProblem, build_population_problems
 from fitkit.analyses.population.quantities import Combination, Quantity
 from fitkit.analyses.population.ranking import ranked
-from fitkit.analyses.population.search import usual_rounds, work_in
 from fitkit.analyses.recovery.problem import USUAL_N, Contender, Contests, simulator_for
 from fitkit.analyses.recovery.true_values import sampled
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
-from fitkit.data.subsets import strata
+from fitkit.data.subsets import stand_ins
 from fitkit.errors import InputError, listed, quietly, successes, unknown
 from fitkit.fitting.space import LAPSE, Space
 from fitkit.gaze.protocol import PRECISION, PREFIX
@@ -34,7 +34,7 @@ from fitkit.runs.timing import Work
 from fitkit.runs.workers import Workers
 from fitkit.simd.streams import random_key, uniform
 from fitkit.simulation.cohort import Cohort
-from fitkit.simulation.trials import trials_of
+from fitkit.simulation.trials import as_people, names_of, trials_of
 
 USUAL_SDS = 0.4, 0.2  # of each z between people and within them, where there are no data to fit it to
 
@@ -84,22 +84,10 @@ class WholePopulations:
     def _people(self, size: int) -> tuple[Array, Array, pd.DataFrame]:
         """Whom each simulated learner replays, which person they are, and their predictors.
 
-        A person does all the conditions of a real one. Their predictors span the real people's evenly.
+        Their predictors span the real people's evenly.
         """
-        (real, lacking), condition = self._predictors, self.data.condition
-        in_condition, people = np.bincount(condition[real.index]), []
-        # Each group is the learners (people, conditions) of those who did the
-        # same ones. A design has no people.
-        for group in strata(self.data) if self.data.subjects else np.arange(len(condition))[:, None, None]:
-            usable = group[np.isin(group[:, 0], real.index)]
-            if len(usable):
-                in_order = real.loc[usable[:, 0]].reset_index(drop=True).sort_values(list(real.columns)).index
-                count = max(round(size * len(usable) / in_condition[condition[usable[0]]].mean()), 1)
-                places = (np.arange(count) + 0.5) / count
-                people += list(usable[in_order[(places * len(usable)).astype(int)]])
-        replayed, person = np.concatenate(people), np.repeat(np.arange(len(people)), [len(x) for x in people])
-        by_condition = np.argsort(condition[replayed], kind="stable")
-        replayed, person = replayed[by_condition], person[by_condition]
+        real, lacking = self._predictors
+        replayed, person = stand_ins(self.data, real.sort_values(list(real.columns)).index.to_numpy(), size)
         made_up = {x: np.array(["a", "b"])[person >> i & 1] for i, x in enumerate(lacking)}
         return replayed, person, real.loc[replayed].assign(**made_up)
 
@@ -113,10 +101,8 @@ class WholePopulations:
         usual = {x: np.full(len(replayed), value) for x, value in space.values({}).items()}
         agent = space.agent_for_each(stream, usual | dict(values))
         table = trials_of(cohort, agent, self.simulator.options, self.simulator.precision)
-        learner = table["subject"].str.removeprefix("sim").astype(int).to_numpy() - 1
-        columns = {str(x): own.to_numpy()[learner] for x, own in predictors.items()}
         with quietly():
-            data = load(table.assign(subject=_names(person)[learner], **columns))
+            data = load(as_people(table, person, predictors))
             return build_population_problems(self.models, data, self.options.blinded(*name))[0]
 
     @cached_property
@@ -126,9 +112,7 @@ class WholePopulations:
 
     def cost(self) -> tuple[int, list[Work]]:
         fits, problems = self.cohorts * len(self.spaces), [x for own in self._pilots.values() for x in own]
-        work = [
-            work_in(x, fits * usual_rounds(x) + self.cohorts * usual_walks(x, "effects")) for x in problems
-        ]
+        work = [work_in(x, fits + self.cohorts * bool(x.named)) for x in problems]
         return (fits * len(self.sizes) + self.fitted) * len(self.spaces), work
 
     @cached_property
@@ -138,7 +122,12 @@ class WholePopulations:
         problems = build_population_problems(self.models, self.data, options)[0]
         found = {}
         for x, fit in zip(problems, successes(fit_populations(problems, self.workers)), strict=True):
-            rows = np.vstack([fit.vector[: len(x.free)], x.distribution.sds(fit.vector)])
+            rows = np.vstack(
+                [
+                    fit.peak.vector[: len(x.free)],
+                    x.distribution.sds(fit.peak.vector)[: 1 + x.distribution.within],
+                ]
+            )
             found[x.space.label] = {p.name: own for p, own in zip(x.free, rows.T, strict=True)}
         return found
 
@@ -162,7 +151,8 @@ class WholePopulations:
         for j, p in enumerate(pilot.free):
             if p.name in real:
                 vector[j], *fitted = real[p.name]
-                sds[j, : len(fitted)] = fitted
+                if not distribution.shared[j]:  # where the usual SD is still the unit of an effect's size
+                    sds[j, : len(fitted)] = fitted
             if p.name in medians:
                 vector[j] = ndtri(np.clip(p.position(medians[p.name]), 0.01, 0.99))
         vector[distribution.log_sds] = np.log(sds.T[: 1 + distribution.within]).ravel()
@@ -178,9 +168,7 @@ class WholePopulations:
     def contests(self, space: Space, size: int, stated: dict[str, float]) -> Contests:
         pilot = next(x for x in self._pilots[size] if x.space.label == space.label)
         replayed, person, _ = self._people(size)
-        rows = pilot.row_of(
-            list(_names(person)), [self.data.conditions[x] for x in self.data.condition[replayed]]
-        )
+        rows = rows_in(pilot.predictors, names_of(person), conditions_of(self.data)[replayed])
         truths, cohorts = [], []
         for i in range(self.cohorts):
             name = "recover", space.label, size, i
@@ -193,7 +181,7 @@ class WholePopulations:
         results = zip(problems, fit_populations(problems, self.workers, for_report=False), strict=True)
         fits = {x: fit for x, fit in results if isinstance(fit, PopulationFit)}
         own = {x: fit for x, fit in fits.items() if x.space.label == space.label and x.named}
-        tests = dict(zip(own, profile_populations(own, self.workers, "effects"), strict=True))
+        tests = dict(zip(own, profile_populations(own, self.workers, for_report=False), strict=True))
         for truth, cohort in zip(truths, cohorts, strict=True):
             fitted, contenders = {x.space.label: x for x in cohort if x in fits}, []
             for row in ranked({x: fits[x] for x in fitted.values()}).to_dict("records") if fitted else ():
@@ -204,13 +192,11 @@ class WholePopulations:
                 estimates = tests.get(x)
                 effects = _beside_truth(estimates, pilot, truth) if isinstance(estimates, Estimates) else []
                 contenders.append(
-                    Contender(row["model"], scores, row["verdict"], _medians_at(x, fits[x].vector), effects)
+                    Contender(
+                        row["model"], scores, row["verdict"], _medians_at(x, fits[x].peak.vector), effects
+                    )
                 )
             yield _medians_at(pilot, truth), contenders
-
-
-def _names(person: Array) -> Array:
-    return np.strings.add("sim", (person + 1).astype(str))
 
 
 def _medians_at(problem: PopulationProblem, vector: Array) -> dict[str, float]:

@@ -9,7 +9,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.special import betaincinv
 
-from fitkit.analyses.subjects.one_person import MOST_DIMENSIONS, dimensions_of, strips_of
 from fitkit.analyses.subjects.ranking import AcrossPeople, in_order, standings
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.analyses.subjects.words import names_in
@@ -17,6 +16,7 @@ from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError, unknown
 from fitkit.fitting.verdict import ENDS
 from fitkit.likelihood.participant import FEW_TRIALS
+from fitkit.report.one_person import MOST_DIMENSIONS, dimensions_of, person_figure
 from fitkit.report.panels import BAR, ROW, name_rows, panels
 from fitkit.style import GREY, INK, PALE, SHAPES, WIDTH, Figure, Plots, line, log_axis, short
 
@@ -104,7 +104,7 @@ def people(fits: SubjectsRecord) -> Figure | None:
     trials.loc[guessed, trials.columns.str.match("p_correct|attention_|model$")] = np.nan
     each = list(trials.groupby(["condition", "subject"], sort=False))[:MOST_PANELS]
     conditions, depth = list(fits.trials["condition"].unique()), -(-len(each) // ACROSS)
-    dimensions = dimensions_of(fits)[:MOST_DIMENSIONS]
+    dimensions = dimensions_of(fits.trials)[:MOST_DIMENSIONS]
     each.sort(key=lambda panel: conditions.index(panel[0][0]))
     figure = Figure(figsize=(WIDTH, 0.5 + 1.05 * depth))
     axes = figure.add_axes((0.01, 0, 0.99, 1), xlim=(-0.02, ACROSS), ylim=(-depth - 0.03, 0.45))
@@ -160,21 +160,7 @@ def one_person(fits: SubjectsRecord, subject: str, model: str | None) -> Figure:
     if model not in own["model"].array:
         raise InputError(unknown("fit of", model, own["model"].unique()))
     own = own[own["model"] == model]
-    tasks = {str(name): strips_of(x, dimensions_of(fits)) for name, x in own.groupby("condition")}
-    rows = [(name, strip) for name, strips in tasks.items() for strip in strips]
-    figure = Figure(figsize=(WIDTH, 0.8 + 0.95 * len(rows)), layout="constrained")
-    for (condition, strip), axes in zip(rows, figure.subplots(len(rows), squeeze=False)[:, 0], strict=True):
-        edges = np.arange(len(strip.model) + 1) + 0.5
-        axes.stairs(np.nan_to_num(strip.person), edges, fill=True, **BAR)
-        axes.stairs(strip.model, edges, baseline=None, color=INK, linewidth=1)
-        axes.set(xlim=edges[[0, -1]], ylim=(0, 1.03), yticks=[0, 0.5, 1])
-        axes.set_title(short(f"{condition}: " * (len(tasks) > 1) + strip.title, 90, 1), loc="left")
-    handles = [Patch(**BAR), Line2D([], [], color=INK)]
-    labels = [short(f"Participant {subject}", 40, 1), short(names_in(fits)[model].title, 50, 1)]
-    figure.legend(handles, labels, loc="outside upper left", ncols=2)
-    figure.supxlabel("Trial")
-    figure.numbers = own
-    return figure
+    return person_figure(own, subject, names_in(fits)[model].title)
 
 
 FIGURES: Plots[SubjectsRecord] = {"selection": selection, "parameters": parameters, "people": people}

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from fitkit.analyses.subjects.figures import FIGURES, MOST_PANELS
-from fitkit.analyses.subjects.one_person import MOST_DIMENSIONS, dimensions_of
 from fitkit.analyses.subjects.participants import LEVELS, MARKS, participants
 from fitkit.analyses.subjects.ranking import AcrossPeople, chance_of, standings
 from fitkit.analyses.subjects.record import SubjectsRecord
 from fitkit.analyses.subjects.words import names_in, opening
 from fitkit.fitting.selection import CONVINCING
 from fitkit.report.names import people_of
+from fitkit.report.one_person import MOST_DIMENSIONS, dimensions_of
 from fitkit.report.output import Contents, Report
 from fitkit.report.wording import probability
 from fitkit.style import COLOURS, DASHES
@@ -32,7 +32,7 @@ def _contents(fits: SubjectsRecord) -> Contents:
         "probability": probability,
         "people": people_of(fits.data),
         "participants": list(participants(fits, {model: list(own) for model, own in fits.ranges.items()})),
-        "dimensions": dimensions_of(fits),
+        "dimensions": dimensions_of(fits.trials),
         "strokes": list(zip(COLOURS, DASHES, MARKS, strict=False))[:MOST_DIMENSIONS],
         "at_bounds": fits.table[fits.table["model"] != fits.baseline]["at_bound"]
         .fillna("")

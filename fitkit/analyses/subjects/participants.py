@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitkit.analyses.subjects.one_person import MOST_DIMENSIONS, dimensions_of, strips_of
 from fitkit.analyses.subjects.ranking import chance_of, in_order, standings
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.arrays import Array
+from fitkit.report.one_person import MOST_DIMENSIONS, dimensions_of, strips_of
 from fitkit.report.wording import estimate
 
 MOST_TRIALS = 200_000  # in a study whose page shows every trial
@@ -77,7 +77,7 @@ def _every_trial(fits: SubjectsRecord) -> dict[str, list[dict[str, Any]]]:
     ):
         strips = [
             (x.title, f"{_steps(np.nan_to_num(x.person))}V{LEVELS}H0", _steps(x.model))
-            for x in strips_of(own, dimensions_of(fits))
+            for x in strips_of(own, dimensions_of(fits.trials))
         ]
         task = {"condition": condition, "model": own["model"].iloc[0], "trials": len(own), "strips": strips}
         found.setdefault(str(subject), []).append(task)
@@ -87,7 +87,7 @@ def _every_trial(fits: SubjectsRecord) -> dict[str, list[dict[str, Any]]]:
 def _curves(fits: SubjectsRecord) -> dict[tuple[str, str], list[Curves]]:
     """By participant and model. Test trials make one last point."""
     trials, keys = fits.trials, ["subject", "model", "condition"]
-    dimensions = dimensions_of(fits)[:MOST_DIMENSIONS]
+    dimensions = dimensions_of(fits.trials)[:MOST_DIMENSIONS]
     looks = [
         [x for name in dimensions if (x := f"{kind}_{name}") in trials]
         for kind in ("block_share", "attention")
@@ -116,7 +116,7 @@ def _curves(fits: SubjectsRecord) -> dict[tuple[str, str], list[Curves]]:
 def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[dict[Any, Any]]:
     """Each one's standing, with their fits from the best down. `free` names each model's parameters."""
     curves, rows = _curves(fits), dict[str, list[dict[Any, Any]]]()
-    chance, dimensions = chance_of(fits), len(dimensions_of(fits))
+    chance, dimensions = chance_of(fits), len(dimensions_of(fits.trials))
     baseline, every_trial = fits.baseline, _every_trial(fits)
     for row in fits.table.sort_values("bic", kind="stable").to_dict("records"):
         bounded = str(row.get("at_bound")).split("; ")

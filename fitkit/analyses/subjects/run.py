@@ -11,7 +11,6 @@ from fitkit.analyses.running import Running, opened
 from fitkit.analyses.subjects.fit import PersonFit, fit_people, is_degenerate
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.analyses.subjects.result import SubjectFits
-from fitkit.arrays import ratio
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
@@ -23,6 +22,7 @@ from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.guessing import GUESSING
 from fitkit.likelihood.participant import FEW_TRIALS
 from fitkit.likelihood.problem import PersonProblem
+from fitkit.likelihood.regressors import beside_the_person
 from fitkit.options import Options, takes_options
 from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
@@ -148,14 +148,10 @@ def _trials(problem: PersonProblem, fit: PersonFit, data: Dataset) -> Iterator[p
         block = pd.arrays.IntegerArray(task.block.astype(np.int64) + 1, tested)
         columns: dict[Any, Any] = {"subject": name, "condition": condition, "model": problem.space.label}
         columns |= {"trial": trial + 1, "block": block} | {role: labels[role].to_numpy() for role in labels}
-        columns |= {"trial_number": trial + 1, "block_number": block, "correct": task.correct}
-        columns |= {"p_correct": np.where(task.category < 0, np.nan, p[trial, task.category])}
-        columns |= {f"attention_{x}": attention[:, i] for i, x in enumerate(design.dimensions)}
-        if data.has_viewing:
-            shares = np.where(tested[:, None], np.nan, task.shares[task.block])
-            kinds = {"block_share": shares, "share": ratio(task.times, task.times.sum(axis=1, keepdims=True))}
-            for kind, values in (kinds | ({"gaze": fit.gaze[c]} if fit.gaze else {})).items():
-                columns |= {f"{kind}_{x}": values[:, i] for i, x in enumerate(design.dimensions)}
+        columns |= {"trial_number": trial + 1, "block_number": block}
+        columns |= beside_the_person(
+            task, design, data.has_viewing, p, attention, fit.gaze[c] if fit.gaze else None
+        )
         yield pd.DataFrame(columns, index=labels.index)
 
 

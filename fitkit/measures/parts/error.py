@@ -15,10 +15,7 @@ class ErrorCurves(Part):
     by_block = True
 
     def each(self, individuals: Individuals) -> Array:
-        """After the criterion, the remaining trials count as correct."""
-        tallies = individuals.tallies
-        spared = (tallies.planned - tallies.run) * (tallies.window >= 0)
-        return ratio(tallies.wrong, tallies.answered + spared)[: individuals.experiment.fitted_blocks]
+        return ratio(*_wrong_and_counted(individuals))
 
     def published(self, experiment: Experiment, figures: Aggregates) -> Array:
         return figures.error[:, : experiment.fitted_blocks]
@@ -27,3 +24,15 @@ class ErrorCurves(Part):
         return pd.DataFrame(
             {"error": values.ravel()}, names.by_condition("block", range(1, values.shape[1] + 1))
         )
+
+
+def share_of_errors(individuals: Individuals) -> Array:
+    """Each one's, over the whole of their learning curve."""
+    return ratio(*(x.sum(axis=0) for x in _wrong_and_counted(individuals)))
+
+
+def _wrong_and_counted(individuals: Individuals) -> tuple[Array, Array]:
+    """In each fitted block. After the criterion, the remaining trials count as correct."""
+    tallies, blocks = individuals.tallies, individuals.experiment.fitted_blocks
+    spared = (tallies.planned - tallies.run) * (tallies.window >= 0)
+    return tallies.wrong[:blocks], (tallies.answered + spared)[:blocks]

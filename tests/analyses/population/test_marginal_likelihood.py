@@ -11,7 +11,7 @@ from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import t as student
 
 import fitkit
-from fitkit.analyses.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD
+from fitkit.analyses.population.distribution import EFFECT_SD, INTERCEPT_SD, LIKELIEST_SD, SMALL_SD
 from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.problem import MOST_BYTES
 from tests.examples import ALCOVE, COIN, coin_trials, paired_coin_trials
@@ -43,7 +43,12 @@ def test_estimates_intervals_and_tests_are_those_of_the_exact_profile(coins):
 
     def cost(v):
         effects, sd = v[2:] * x.std(ddof=0).to_numpy() / EFFECT_SD, np.exp(v[1]) / LIKELIEST_SD
-        return ((v[0] / INTERCEPT_SD) ** 2 + sd**2 + effects @ effects) / 2 - v[1] - loglik(v)
+        return (
+            ((v[0] / INTERCEPT_SD) ** 2 + sd**2 + effects @ effects) / 2
+            - v[1]
+            + (SMALL_SD / np.exp(v[1])) ** 2
+            - loglik(v)
+        )
 
     def fall(quantity, value):
         held = {"type": "eq", "fun": lambda v: quantity(v) - value}

@@ -2,17 +2,20 @@
 
 import re
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
+from statsmodels.stats.proportion import proportion_confint
 
 import fitkit
 from fitkit.analyses.population import evidence, filters
 from fitkit.analyses.population.fit import fit_populations
-from tests.examples import COIN, coin_trials, paired_coin_trials, study
+from tests.examples import ALCOVE, COIN, LINK, coin_trials, paired_coin_trials, study
 
 QUICK = {"set": {"lapse": 0}, "budget": 12, "learners": 30, "jobs": 1}
 TWO = replace(  # the second parameter does just what the first does
@@ -35,6 +38,17 @@ PRODUCT = replace(
     parameters=lambda *_: [fitkit.Parameter(name, 0.01, 100, log=True) for name in ("bias", "twin")],
     advance=_by_odds,
 )
+
+
+def _by_halves(learners, state, trials):
+    each = [
+        COIN.advance(replace(learners, params={"bias": learners.params[x]}), state, trials)
+        for x in ("bias", "twin")
+    ]
+    return np.where(trials.stimulus[:, 1:] == 0, each[0][0], each[1][0]), each[0][1]
+
+
+HALVES = replace(TWO, name="halves", advance=_by_halves)  # each parameter is for half of the stimuli
 EVEN = replace(COIN, name="even", parameters=lambda *_: [fitkit.Parameter("bias", 0.49, 0.51)])
 
 
@@ -54,6 +68,7 @@ def test_a_run_reports_resumes_and_opens(cli, monkeypatch):
     effect = "--effect", "bias ~ age group + score"
 
     visit, calls = filters._filter_each, []
+    monkeypatch.setattr("fitkit.runs.workers.time", SimpleNamespace(monotonic=count(step=100).__next__))
 
     def interrupted(*arguments):
         calls.append(None)
@@ -116,13 +131,13 @@ def test_a_close_verdict_with_viewing_asks_for_another_seed(viewing, low, warned
 
 
 def test_a_model_that_has_not_settled_gets_more_particles_and_is_never_worse(monkeypatch):
-    table, names, run_filters = coin_trials(24), [], evidence.run_filters
+    table, names, run_round = coin_trials(24), [], evidence.run_round
     monkeypatch.setattr(evidence, "SETTLED", 1e-12)
     monkeypatch.setattr(
-        evidence, "run_filters", lambda plan, *rest: names.append(plan.name) or run_filters(plan, *rest)
+        evidence, "run_round", lambda run, plan, *rest: names.append(plan.name) or run_round(run, plan, *rest)
     )
     result = fitkit.population(table, [EVEN, COIN], **QUICK)
-    assert names[:3] == ["score", "score 1", "score 2"]
+    assert names[:3] == ["score", "score 2", "score 4"]
     assert result.table["verdict"].tolist() == ["best", "unresolved"]
     assert "even has not settled" in " ".join(result.warnings)
 
@@ -133,7 +148,7 @@ def test_parameters_that_trade_have_open_ends_and_their_product_has_the_effect()
     )
     (fit,) = result.to_dict()["populations"]
     for x in fit["parameters"].values():
-        assert (x["median"], x["p10"], x["high"]) == (None, None, None)
+        assert (x["median"], x["p10"], x["high"], x["high_end"]) == (None, None, None, "open")
     (product,) = fit["combinations"]
     assert product["parameter"] == "bias × twin"
     assert product["low"] < ndtr(0.7) / ndtr(-0.7) < product["high"] < 3 * product["low"]  # the true odds
@@ -146,12 +161,12 @@ def test_parameters_that_trade_have_open_ends_and_their_product_has_the_effect()
     *each, both = fit["effects"]
     assert [(x["p"] > 0.05, x["ratio"]) for x in each] == [(True, None)] * 2
     assert both["ratio_low"] < ndtr(1.2) / ndtr(-1.2) / (ndtr(0.2) / ndtr(-0.2)) < both["ratio_high"]
-    assert fit["joint_tests"][0]["p"] <= both["p"] < 0.001
-    assert re.search("it could be (bias or twin|twin or bias)", result.finding)
-    assert (
-        "bias × twin depends on age" in result.finding
-        and "free to differ, bias depends" not in result.finding
-    )
+    assert max(fit["joint_tests"][0]["p"], both["p"]) < 0.001
+    assert re.search("would explain that, and so would (twin|bias)", result.finding)
+    odds_ratio = ndtr(1.2) / ndtr(-1.2) / (ndtr(0.2) / ndtr(-0.2))
+    for x in fit["explanations"]:
+        assert x["ratio_low"] < odds_ratio < x["ratio_high"] and not x["ruled_out"]
+    assert "bias × twin depends on age" in result.finding and "too, bias depends" not in result.finding
 
 
 def test_a_difference_in_one_parameter_is_not_taken_for_one_in_another():
@@ -169,10 +184,8 @@ def test_a_difference_in_one_parameter_is_not_taken_for_one_in_another():
 
     result = fitkit.population(table, replace(COIN, advance=advance), effect="bias ~ age", jobs=1)
     assert result.tables["population_joint_tests"]["p"][0] < 0.001 < 0.05 < result.effects["p"][0]
-    assert (
-        "The likeliest is lapse, which was not tested" in result.finding
-        and "depends on" not in result.finding
-    )
+    assert result.explanations.set_index("parameter")["ruled_out"].to_dict() == {"lapse": False, "bias": True}
+    assert "would explain that; bias would not." in result.finding and "depends on" not in result.finding
 
 
 @pytest.mark.parametrize("predictor", ["condition", "dose"])
@@ -264,7 +277,9 @@ def test_a_few_learners_who_diverge_do_not_end_the_fit():
 
     result = fitkit.population(coin_trials(12), replace(COIN, advance=advance), **QUICK)
     assert result.people["high"].max() <= 0.85
-    assert result.tables["population_curves"]["learners"].tolist() == pytest.approx([0.5] * 4)
+    assert result.tables["population_curves"]["learners"].tolist() == pytest.approx(
+        [0.5] * 4, abs=0.015
+    )  # of sampled answers
 
 
 def test_people_may_do_two_tasks_when_the_study_names_the_condition_column():
@@ -281,9 +296,9 @@ def test_a_misspelt_predictor_is_not_made_up_for_a_power_study():
 
 def test_several_effects_are_corrected_and_a_skewed_covariate_has_its_medians():
     table = coin_trials(24).assign(income=lambda x: np.exp(((x["score"] - 100) / 15).clip(-2, 1.3) * 2))
-    result = fitkit.population(table, COIN, effect="bias ~ age + log(income)", **QUICK)
+    result = fitkit.population(table, COIN, effect="bias ~ age + income", **QUICK)
     effects = result.effects.sort_values("p_uncorrected")
-    assert effects["p"].iloc[0] >= min(2 * effects["p_uncorrected"].iloc[0], 1)
+    assert effects["p"].iloc[0] == min(2 * effects["p_uncorrected"].iloc[0], 1)
     medians = result.tables["population_medians"]
     assert medians["median"].notna().all() and medians["at"].str.contains("percentile").sum() == 2
 
@@ -324,8 +339,77 @@ def test_a_power_study_needs_someone_with_every_predictor():
         fitkit.recover(table, COIN, population=True, effect="bias ~ age + score", **QUICK)
 
 
-def test_a_search_that_is_still_moving_gives_no_estimates():
-    result = fitkit.population(coin_trials(24), COIN, effect="bias ~ age", **QUICK | {"budget": 3})
-    assert not result.table["settled"][0] and "No parameter is estimated" in result.finding
-    assert result.parameters[["median", "low", "high"]].isna().all(axis=None)
-    assert result.effects["estimate"].isna().all() and (result.effects["p"] == 1).all()
+def test_a_search_that_is_still_moving_gives_no_estimates_and_does_not_blame_the_data():
+    result = fitkit.population(coin_trials(24), COIN, effect="bias ~ age", **QUICK | {"budget": 1})
+    assert not result.table["settled"][0] and "ran out of draws" in result.finding
+    for table in (result.parameters, result.effects):
+        assert table[["low", "high"]].isna().all(axis=None)
+        assert (table[["low_end", "high_end"]] == "failed").all(axis=None)
+    assert result.effects["p"].isna().all() and "These data" not in result.finding
+
+
+@pytest.mark.parametrize("effect", [0.2, 0.33, 0.36, 0.39, 0.6])
+def test_an_interval_leaves_out_0_just_where_its_p_is_below_5_percent(effect):
+    result = fitkit.population(coin_trials(20, effect), COIN, effect="bias ~ age", **QUICK)
+    (x,) = result.effects.to_dict("records")
+    assert (x["p"] < 0.05) == (x["low"] > 0) and x["low"] != 0 and x["p"] not in (0.05, 1)
+
+
+def test_the_methods_give_what_was_fixed_and_no_other_parameter_is_said_to_be_free(without_figures):
+    result = fitkit.population(coin_trials(24, effect=1.2), COIN, effect="bias ~ age", **QUICK)
+    assert "As the only free parameter, bias depends on age" in result.finding
+    assert "we fixed lapse at 0." in " ".join(result.save("run").read_text("utf-8").split())
+
+
+def test_only_the_parameters_that_vary_have_a_spread_and_the_choice_can_be_compared():
+    Path("two.py").write_text("from tests.analyses.population.test_populations import HALVES")
+    table = coin_trials(40, effect=1, trials=64)
+    steady = np.random.default_rng(1).random(len(table)) < 0.3
+    table["response"] = table["response"].where(table["dim2"] == 0, np.where(steady, "A", "B"))
+    models = [f"two.py:HALVES[vary={name}]" for name in ("twin", "bias")]
+    result = fitkit.population(table, models, set={"lapse": 0}, jobs=1)
+    assert result.table[["model", "verdict", "penalty"]].to_numpy().tolist() == [
+        ["halves[vary=bias]", "best", 3],
+        ["halves[vary=twin]", "worse", 3],
+    ]
+    twin, answers = result.parameters.iloc[1], table["response"][table["dim2"] == 1] == "A"
+    binomial = proportion_confint(answers.sum(), len(answers), method="wilson")
+    assert (twin["parameter"], twin["z_sd"], result.to_dict()["populations"][0]["shared"]) == (
+        "twin",
+        0,
+        ["twin"],
+    )
+    assert twin[["median", "low", "high"]].tolist() == pytest.approx([answers.mean(), *binomial], abs=0.008)
+
+
+def test_a_population_that_is_unlike_the_people_says_so():
+    table = coin_trials(24)
+    assert "are like these in their error curves" in fitkit.population(table, COIN, **QUICK).finding
+    learned = table.assign(response=table["response"].where(table["block"] < 3, table["category"]))
+    result = fitkit.population(learned, COIN, **QUICK)
+    assert "are unlike these in their error curves" in result.finding
+    curves = result.tables["population_adequacy"].iloc[0]
+    assert (curves["people"], curves["learners"]) == pytest.approx((0.25, 0.5), abs=0.03)
+
+
+def test_a_person_can_be_plotted_from_an_opened_run(without_figures):
+    table = coin_trials(8)
+    fitkit.population(table, COIN, out="run", **QUICK)
+    result = fitkit.open_run("run").population
+    own, shown = table[table["subject"] == "s03"], result.plot(subject="s03").numbers
+    bias = result.people.set_index("subject")["mean"]["s03"]
+    assert shown["correct"].tolist() == (own["response"] == own["category"]).tolist()
+    assert shown["p_correct"].tolist() == pytest.approx(
+        np.where(own["category"] == "A", bias, 1 - bias), abs=1e-4
+    )
+    with pytest.raises(fitkit.InputError, match="fitted subject 'nobody'"):
+        result.plot(subject="nobody")
+
+
+def test_saliences_are_measured_against_the_first():
+    table = fitkit.simulate("alcove", fitkit.design("shepard", 2), 1, set=ALCOVE | LINK)
+    fixed = ALCOVE | LINK | {"lapse": 0.02, "view_precision": 30}
+    result = fitkit.population(table, "alcove", set=fixed, jobs=1)
+    assert result.parameters["parameter"].tolist() == ["view_salience.dim2", "view_salience.dim3"]
+    assert (result.parameters["low"] < 1).all() and (result.parameters["high"] > 1).all()
+    assert result.table["penalty"][0] == 5

@@ -35,11 +35,6 @@ class PosteriorSample(NamedTuple):
     in_first_half: Array  # of the draws, which is independent of the second
     unit_variance: Array  # for each stage: what it adds to the variance of `loglik`, times its particles
 
-    @property
-    def half_difference(self) -> Array:
-        """Weights for the first half's sum less the second's, whose square is the whole sum's variance."""
-        return np.where(self.in_first_half, self.weights, -self.weights)
-
 
 @np.errstate(all="ignore")
 def integrate(
@@ -76,7 +71,7 @@ def integrate(
         particles = Particles(
             space, learners_in(condition), task, viewing and problem.viewing, problem.viewing
         )
-        for first, end in pairwise(_slice_bounds(problem, condition, len(u))):
+        for first, end in pairwise(_slice_bounds(problem, condition, sizes)):
             seen = particles.advance(first, end)
             log_weight = (
                 power * (seen.choices + seen.viewing) + (end - first) * log_weight_per_trial[ancestor]
@@ -92,12 +87,12 @@ def integrate(
     return _posterior(loglik, u, weights.values[0], parents, sizes)
 
 
-def _slice_bounds(problem: PersonProblem, condition: int, particles: int) -> list[int]:
-    """With hidden randomness each slice is a stage. Without it, slices only keep the work in the cache."""
-    if problem.random:
+def _slice_bounds(problem: PersonProblem, condition: int, sizes: Sequence[int]) -> list[int]:
+    """With resampling each slice is a stage. Without it, slices only keep the work in the cache."""
+    if len(sizes) > 1:
         return [0, *problem.slice_ends(resampling=True)[condition].tolist()]
     trials = len(problem.person.tasks[condition].block)
-    return [*range(0, trials, max(SLICE_CELLS // particles, SLICE)), trials]
+    return [*range(0, trials, max(SLICE_CELLS // sizes[0], SLICE)), trials]
 
 
 def _posterior(

@@ -18,7 +18,7 @@ from fitkit.arrays import Array
 from fitkit.runs.record import Packed, Record
 
 FROM_POPULATION = 8  # one draw in so many comes from the population itself, so that no weight can be large
-FREEDOM, WIDENING = 8, 1.05  # it is wider than the posterior, since thin tails would give wild weights
+FREEDOM = 20  # of the t distribution, since thin tails would give wild weights
 LARGEST_EXPONENT = 700  # beyond which exp overflows
 BITS = 15  # of each coordinate of a Sobol point, and of their number
 
@@ -51,7 +51,9 @@ class Proposal(NamedTuple):
         The draws are spread evenly, which for a smooth likelihood is worth five times as many. Their two
         halves are independent, so the difference between those shows the Monte Carlo error. `n` is even.
         """
-        size, factor = len(self.centre), WIDENING * np.linalg.cholesky(self.covariance)
+        size = len(self.centre)
+        # Wider draws also serve for other populations, but waste more, the more coordinates there are.
+        factor = (1 + 1.5 / (size + 2)) * np.linalg.cholesky(self.covariance)
         from_population = n // 2 // FROM_POPULATION
         points = _sobol(size + 1)[:, None, : n // 2] ^ rng.integers(2**BITS, size=(size + 1, 2, 1))
         normal, t_over_normal = _quantiles()
@@ -74,7 +76,14 @@ class Proposal(NamedTuple):
         return u, -np.log(share + (1 - share) * np.exp(np.minimum(log_t - log_population, LARGEST_EXPONENT)))
 
     def adapted(self, u: Array, weights: Array) -> "Proposal":
-        """Moved towards the moments of weighted draws, and less far where few of them are effective."""
+        """Moved towards the moments of weighted draws, and less far where few of them are effective.
+
+        Uneven weights are first tempered (Koblents & Míguez, 2015), so that more than a few draws have a say.
+        """
+        u, weights = u[weights > 0], weights[weights > 0]
+        enough = min(4 * u.shape[1], len(u) / 3)
+        while weights @ weights * enough > 1:
+            weights = weights**0.8 / np.sum(weights**0.8)
         # The covariance takes a half step with twice as many effective draws as there are coordinates. The
         # centre needs fewer draws, and steps further.
         step = 1 / (1 + 2 * u.shape[1] * weights @ weights)

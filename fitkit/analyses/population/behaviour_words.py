@@ -1,0 +1,45 @@
+"""How errors go with a predictor, in a sentence and as a table. It needs no model."""
+
+from collections.abc import Iterable, Mapping
+from math import isnan
+from typing import Any
+
+from fitkit.report.terminal import print_table
+from fitkit.report.wording import number, p_value
+
+Row = Mapping[Any, Any]
+
+
+def points(share: float) -> str:
+    return number(100 * share, 1)
+
+
+def p_cell(p: float) -> str:
+    return "not tested" if isnan(p) else p_value(p).removeprefix("= ")
+
+
+def of_errors(row: Row) -> str:
+    difference = f"{points(row['estimate'])} points"
+    if not isnan(row["p"]):
+        difference += f" (95% interval {points(row['low'])} to {points(row['high'])}, p {p_value(row['p'])})"
+    if isnan(row["share"]):
+        return f"The difference in errors for {row['contrast']} was {difference}."
+    first, _, second = row["contrast"].partition(" against ")
+    return (
+        f"People erred on {points(row['share'])}% of trials where {row['predictor']} was {first}, and on "
+        f"{points(row['reference_share'])}% where it was {second}: a difference of {difference}."
+    )
+
+
+def print_errors(rows: Iterable[Row]) -> None:
+    cells = [
+        [
+            x["predictor"],
+            x["contrast"],
+            points(x["estimate"]),
+            f"{points(x['low'])} to {points(x['high'])}",
+            p_cell(x["p"]),
+        ]
+        for x in rows
+    ]
+    print_table([["errors by", "contrast", "points", "95% interval", "p"], *cells], "<<>", keys=2)
