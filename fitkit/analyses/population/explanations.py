@@ -66,14 +66,14 @@ def ruled_out(
 ) -> set[int]:
     """Those that do worse than the best of them, or than every parameter together.
 
-    That is by the likelihood-ratio test, and by the Monte Carlo error besides.
+    Each of those two likelihood-ratio tests has half of the 5%.
     """
     counts, found = {j: len(x) for j, x in problem.effects_of(predictor).items()}, set()
     carriers = {j: x for j, x in points.items() if x}
     for j, point in carriers.items():
         best, others = max(carriers.values(), key=lambda x: x.height), sum(counts.values()) - counts[j]
-        behind_best = best.height - point.height - np.linalg.norm(best.errors - point.errors)
-        behind_all = -point.at_most
-        if 2 * behind_best > chdtri(counts[j], ALPHA) or (others and 2 * behind_all > chdtri(others, ALPHA)):
+        change = {"height": point.height - best.height, "errors": point.errors - best.errors}
+        tests = (point.model_copy(update=change), counts[j]), (point, others)
+        if any(freedom and -2 * x.at_most > chdtri(freedom, ALPHA / 2) for x, freedom in tests):
             found.add(j)
     return found

@@ -48,8 +48,8 @@ class Point(Record):
 
     @property
     def at_most(self) -> float:
-        """Its height with its Monte Carlo error to spare, by which a value is judged."""
-        return self.height + self.error
+        """The 95% upper limit of its height, given its Monte Carlo error. A value is judged by this."""
+        return self.height + 1.645 * self.error
 
 
 class Store:
