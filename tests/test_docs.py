@@ -47,7 +47,7 @@ def test_the_walkthrough_and_populations(cli):
         quick = " --budget 2 --learners 4 --jobs 1" * ("--model" in line) + " --cohorts 1 -n 4" * (
             "recover" in line
         )
-        ran = cli("", *shlex.split(line + quick)[1:])
+        ran = cli("", *shlex.split(line.replace("runs/study", "runs/beetles") + quick)[1:])
         assert ran.status == 0, ran.err
     assert {x.name for x in Path("runs", "beetles").glob("*.html")} == {"report.html", "population.html"}
     assert "simulated" in Path("runs", "beetles", "report.html").read_text("utf-8")

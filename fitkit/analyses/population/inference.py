@@ -71,10 +71,8 @@ def answers(run: Dispatcher[PopulationProblem], peak: Peak, rival: Point, for_re
     out = {x.name: ruled_out(problem, x, carriers[x.name]) for x in predictors}
 
     ends = [end.point for x in intervals.values() for end in x.ends]
-    known, ridges = (
-        [rival, *ends, *(x.point for x in first.values() if x.point)],
-        _ridges(problem, each, ends),
-    )
+    known = [rival, *ends, *(x.point for x in first.values() if x.point)]
+    ridges = _ridges(problem, each, ends)
     subjects = _subjects(problem, ridges, for_report)
     questions = {x: about(x, known) for x in subjects}
     for i, x in enumerate(problem.regressors.predictors):
