@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.population.formulas import predictor_table
 from fitkit.analyses.predicting import Finished, check_same_people, chosen_fit, space_at
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
@@ -48,10 +49,9 @@ def new_people(
             raise InputError(f"The run has no fit to anyone in {data.name}. Name the source that was fitted.")
         replayed, person = stand_ins(data, usable, n)
         own, rng = [tasks[i] for i in replayed], np.random.default_rng([options.seed, *b"simulate"])
-        each, predictors = pd.DataFrame([fitted.values(*x) for x in own]), pd.DataFrame(index=range(len(own)))
-        if fitted.new_people:
-            drawn, predictors = fitted.new_people(own, person, rng)
-            each = each.assign(**drawn)
+        each = pd.DataFrame([fitted.values(*x) for x in own])
+        each = each.assign(**fitted.new_people(own, person, rng) if fitted.new_people else {})
+        predictors = predictor_table(data, fitted.predictors).iloc[replayed]
         each = each.fillna(
             each.median()
         )  # what someone lacks is for a condition that they do not do, or looks

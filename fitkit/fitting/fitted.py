@@ -4,13 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.options import Route
-
-NewPeople = tuple[dict[str, Array], pd.DataFrame]
 
 
 class FittedModel(NamedTuple):
@@ -20,5 +17,8 @@ class FittedModel(NamedTuple):
     viewing: bool  # whether that was fitted
     chosen: Mapping[str, float | str] | None  # the run's `set`, with its gaze; None if that was not recorded
     values: Callable[[str, str], Mapping[str, float] | None]  # by subject and condition; None if not fitted
-    # From whose task each new learner replays, and which new person it is: their values and predictors.
-    new_people: Callable[[Sequence[tuple[str, str]], Array, np.random.Generator], NewPeople] | None = None
+    # A population's values for new learners, from whose task each replays and which new person it is.
+    new_people: Callable[[Sequence[tuple[str, str]], Array, np.random.Generator], dict[str, Array]] | None = (
+        None
+    )
+    predictors: Sequence[str] = ()

@@ -71,9 +71,7 @@ def names_of(people: Array) -> Array:
 def as_people(table: pd.DataFrame, person: Array, traits: pd.DataFrame) -> pd.DataFrame:
     """A table of learners, now named for which `person` each is, and with the columns of their `traits`."""
     learner = pd.factorize(table["subject"])[0]
-    columns = {
-        str(name): x.to_numpy()[learner] for name, x in traits.items() if str(name).casefold() not in table
-    }
+    columns = {str(name): x.array[learner] for name, x in traits.items() if str(name).casefold() not in table}
     return table.assign(subject=names_of(person)[learner], **columns)
 
 

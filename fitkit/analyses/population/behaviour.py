@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr, stdtrit
 
+from fitkit.analyses.population.formula_language import label_of
 from fitkit.analyses.population.formulas import (
     Column,
     Predictor,
@@ -29,11 +30,11 @@ from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts.error import share_of_errors
 from fitkit.measures.people import People
 
-COLUMNS = "predictor level contrast estimate low high p share reference_share"
+COLUMNS = "predictor level contrast estimate low high p case reference share reference_share as_observed"
 
 
 class Behaviour(NamedTuple):
-    contrasts: pd.DataFrame  # `share` is that of errors in a contrast's first case, and then in its second
+    contrasts: pd.DataFrame  # a `share` of errors is the regression's, which may be `as_observed` in its case
     p: dict[str, float]  # for each predictor, that of all its coefficients together
     of_tasks: list[str]  # the predictors that go with different tasks, so that errors may differ anyway
 
@@ -61,33 +62,47 @@ def behaviour_of(people: Individuals, predictors: pd.DataFrame, terms: Regressor
     if not terms.columns:
         return Behaviour(pd.DataFrame(columns=COLUMNS.split()), {}, [])
 
-    columns = [x._replace(values=x.values[row]) for x in terms.columns]
-    for c in np.unique(condition)[1:]:
-        own = Column("condition", "", (condition == c) * 1.0, is_between=False)
-        columns += [own] if copied_from(own, columns) is None else []
-    design = np.column_stack([np.ones(len(row)), *(x.values for x in columns)])
-    clustered, ordinary = _least_squares(errors[counted], design, predictors.index[row])
+    columns, table = [x._replace(values=x.values[row]) for x in terms.columns], predictors.iloc[row]
+    design = np.column_stack(
+        [np.ones(len(row)), *(x.values for x in columns), _conditions(columns, condition)]
+    )
+    clustered, ordinary = _least_squares(errors[counted], design, table.index)
     rows, tests = [], {}
     for predictor in terms.predictors:
         # A column of groups, or of their interaction, has at most four values.
         is_covariate = all(
             columns[i].is_between and len(set(columns[i].values)) > 4 for i in predictor.columns
         )
-        fit, at = (
-            ordinary if is_covariate else clustered,
-            {label: design.mean(axis=0) for label in predictor.cases},
-        )
-        for label, case in predictor.cases.items():
-            at[label][1 : 1 + case.shape[1]] = case[row].mean(axis=0)
-        for contrast in predictor.contrasts:
-            shares = [at[label] @ fit.coefficients for label in contrast.weights]
-            weights = np.sum([sign * at[label] for label, sign in contrast.weights.items()], axis=0)
-            own_shares = shares if len(shares) == 2 else [np.nan, np.nan]
-            rows.append([predictor.name, contrast.level, contrast.words, *fit.t_test(weights), *own_shares])
+        fit = ordinary if is_covariate else clustered
+        at = {
+            label: np.r_[1, case[row].mean(axis=0), design[:, 1 + len(columns) :].mean(axis=0)]
+            for label, case in predictor.cases.items()
+        }
+        for level, words, signs in predictor.contrasts:
+            weights = np.sum([sign * at[label] for label, sign in signs.items()], axis=0)
+            rows.append([predictor.name, level, words, *fit.t_test(weights)])
+            if len(signs) == 2:
+                shares = [at[label] @ fit.coefficients for label in signs]
+                labels = table[sorted(predictor.variables)[0]].map(label_of).to_numpy()
+                seen = [errors[counted][labels == x].mean() if x in labels else np.nan for x in signs]
+                rows[-1] += [*signs, *shares, np.allclose(shares, seen, rtol=0, atol=5e-4)]
+            else:
+                rows[-1] += ["", "", np.nan, np.nan, False]
         tests[predictor.name] = fit.f_test(np.eye(design.shape[1])[1 + np.array(predictor.columns)])
-    table = predictors.iloc[row].reset_index(drop=True)
     of_tasks = [x.name for x in terms.predictors if _goes_with_tasks(x, table, condition, data)]
     return Behaviour(pd.DataFrame(rows, columns=COLUMNS.split()), tests, of_tasks)
+
+
+def _conditions(columns: list[Column], condition: Array) -> Array:
+    """Columns that hold the condition equal, as far as that leaves whole the predictors that go with it."""
+    dummies = (condition[:, None] == np.unique(condition)) * 1.0
+    nested = [x.values for x in columns if pd.Series(x.values).groupby(condition).nunique().max() == 1]
+    explained = np.column_stack([np.ones(len(condition)), *nested])
+    kept = list[Column]()
+    for values in (dummies - explained @ np.linalg.lstsq(explained, dummies)[0]).round(9).T:
+        own = Column("condition", "", values, is_between=False)
+        kept += [own] if copied_from(own, columns + kept) is None else []
+    return np.reshape([x.values for x in kept], (len(kept), len(condition))).T
 
 
 class _Tests(NamedTuple):

@@ -22,12 +22,12 @@ def of_errors(row: Row) -> str:
     difference = f"{points(row['estimate'])} points"
     if not isnan(row["p"]):
         difference += f" (95% interval {points(row['low'])} to {points(row['high'])}, p {p_value(row['p'])})"
-    if isnan(row["share"]):
+    if not (0 <= row["share"] <= 1 and 0 <= row["reference_share"] <= 1):
         return f"The difference in errors for {row['contrast']} was {difference}."
-    first, _, second = row["contrast"].partition(" against ")
     return (
-        f"People erred on {points(row['share'])}% of trials where {row['predictor']} was {first}, and on "
-        f"{points(row['reference_share'])}% where it was {second}: a difference of {difference}."
+        f"{'People' if row['as_observed'] else 'By regression, people'} erred on {points(row['share'])}% of "
+        f"trials where {row['predictor']} was {row['case']}, and on {points(row['reference_share'])}% where "
+        f"it was {row['reference']}: a difference of {difference}."
     )
 
 

@@ -1,6 +1,7 @@
 """Sets learners from the fitted population against the real people: their curves, and whether they fit."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def compared_with_people(vector: Array, places: Sequence[Array], problem: Popula
     )
     with failures_named(agent):
         needs = Needs([], problem.viewing, problem.space.precision or np.inf, individuals=True)
-        learners = measure_learners(cohort, cohort.batches(), agent, needs)[1]
+        learners = _with_gaps_of(people, measure_learners(cohort, cohort.batches(), agent, needs)[1])
 
     # All of a person's tasks come from one simulated person.
     copy = rng.integers(repeats, size=(COHORTS, len(problem.people)))[
@@ -76,6 +77,16 @@ def compared_with_people(vector: Array, places: Sequence[Array], problem: Popula
         adequacy=adequacy.assign(p=holm(adequacy["p"].to_numpy())),
         trials=_trials(problem, places),
     )
+
+
+def _with_gaps_of(people: Individuals, learners: Individuals) -> Individuals:
+    """A learner has no viewing where the tracker lost the person whom it replays."""
+    real, shares = people.tallies, learners.tallies.shares
+    if shares is None or real.shares is None:
+        return learners
+    blank = np.isnan(real.shares[:, 0])
+    lost = (blank & (real.run > 0) | blank.all(axis=0))[:, None, learners.person]
+    return replace(learners, tallies=learners.tallies._replace(shares=np.where(lost, np.nan, shares)))
 
 
 def _adequacy(

@@ -22,10 +22,14 @@ def _places(top: Reweighted, person: int, z: Array) -> Array:
 
 
 def _draws(top: Reweighted) -> Iterator[tuple[Array, Array]]:
-    """Each person's places, and their weights."""
-    for i, total in enumerate(top.totals):
-        own = slice(*top.store.bounds[i : i + 2])
-        yield _places(top, i, top.store.z[:, own]), top.weights[own] / total
+    """Each person's places, and their weights. A shared parameter is at the population's value."""
+    distribution = top.store.distribution
+    for i, (total, means) in enumerate(
+        zip(top.totals, distribution.means_and_log_sds(top.vector)[0], strict=True)
+    ):
+        own, shared = slice(*top.store.bounds[i : i + 2]), distribution.shared[distribution.has[i], None]
+        places = np.where(shared, _places(top, i, means[:, None]), _places(top, i, top.store.z[:, own]))
+        yield places, top.weights[own] / total
 
 
 def mean_places(top: Reweighted) -> list[Array]:
@@ -35,7 +39,7 @@ def mean_places(top: Reweighted) -> list[Array]:
 def posteriors(
     problem: PopulationProblem, top: Reweighted, medians: Mapping[Combination, Interval]
 ) -> Iterator[dict[str, Any]]:
-    """Where the population's median lacks an end, so does everyone's interval.
+    """Where the population's median lacks an end, so does everyone's interval. What all share is left out.
 
     An interval is the posterior's, widened in quadrature by how far the posterior mean moves when the
     population's median is at that end of its own interval.
@@ -44,9 +48,10 @@ def posteriors(
     for i, (places, weights) in enumerate(_draws(top)):
         person, rows = problem.people[i].person, []
         for combination, median in medians.items():
-            if not problem.has[i, list(combination.parameters)].all():
+            which = list(combination.parameters)
+            if not problem.has[i, which].all() or problem.distribution.shared[which].all():
                 continue
-            own = problem.has[i].cumsum()[list(combination.parameters)] - 1
+            own = problem.has[i].cumsum()[which] - 1
             constant, slopes = combination.on_scale(problem.free)
             values = slopes @ places[:, own]  # (tasks, draws)
             mean = values @ weights

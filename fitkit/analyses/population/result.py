@@ -12,13 +12,12 @@ from scipy.special import ndtr
 
 from fitkit.analyses.population.behaviour_words import p_cell, print_errors
 from fitkit.analyses.population.distribution import around
-from fitkit.analyses.population.predictors import rows_in
 from fitkit.analyses.population.record import PopulationRecord
 from fitkit.analyses.population.words import SIZES, Finding, Row, opening, size, value
 from fitkit.analyses.result import Result
 from fitkit.arrays import Array
 from fitkit.errors import InputError, in_words
-from fitkit.fitting.fitted import FittedModel, NewPeople
+from fitkit.fitting.fitted import FittedModel
 from fitkit.report.names import labels_of
 from fitkit.report.opening import Opening
 from fitkit.report.terminal import in_column, print_table
@@ -138,32 +137,27 @@ class Populations(Result[PopulationRecord]):
         def values(*key: str) -> Any:
             return json.loads(centres[key]["values"]) if key in centres else None
 
-        def new_people(model: str, replayed: Sequence[tuple[str, str]], person: Array, rng: Any) -> NewPeople:
+        def new_people(
+            model: str, replayed: Sequence[tuple[str, str]], person: Array, rng: Any
+        ) -> dict[str, Array]:
             if "z" not in rows[0]:
                 raise InputError(
                     "This run did not record its whole population. Run it again, and then use --from."
                 )
-            ranges, (subjects, conditions) = record.ranges[model], np.array(replayed, object).T
+            ranges = record.ranges[model]
             z = np.array([[*json.loads(centres[model, *x]["z"]).values()] for x in replayed]).reshape(
                 len(person), -1, 3
             )
             places = ndtr(around(z[..., 0], z[0, :, 1:].T, person[None], rng)[0])
-            predictors = record.predictors.iloc[:, 1:].set_axis(record.predictors.iloc[:, 0])
-            drawn = {name: x.at_each(own) for (name, x), own in zip(ranges.items(), places.T, strict=True)}
-            return drawn, predictors.iloc[rows_in(predictors, subjects, conditions)]
+            return {name: x.at_each(own) for (name, x), own in zip(ranges.items(), places.T, strict=True)}
 
         return {
             x: FittedModel(
-                about,
-                record.data,
-                "population",
-                viewing,
-                record.chosen,
-                partial(values, x),
-                partial(new_people, x),
+                about, record.data, "population", viewing, record.chosen, partial(values, x),
+                partial(new_people, x), list(record.predictors.columns[1:]),
             )
             for x, about in record.about.items()
-        }
+        }  # fmt: skip
 
     def _brief(self) -> pd.DataFrame:
         return (

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import inf, isnan
 from typing import Any
 
+import numpy as np
+
 from fitkit.analyses.population.behaviour_words import of_errors
 from fitkit.analyses.population.record import PopulationRecord
 from fitkit.errors import counted, in_words, some
@@ -19,6 +21,7 @@ LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likeliho
 APART = 5  # in log likelihood: two searches that end this far apart have found different peaks
 FEW = 20  # people, below which a population is known only roughly
 CLEAR_GAIN = 1.92  # in log likelihood: half of χ² at 5%
+NOT_FOUND = ", other end not found"
 MOST_EFFECTS = 3  # in a finding
 SIZES = {"log": "Ratio", "linear": "Difference", "probit": "Difference in z"}  # by an effect's scale
 Row = dict[Any, Any]
@@ -30,7 +33,7 @@ def interval(low: float, high: float, failed: bool = False) -> str:
         return "not found" if failed else "not determined"
     if isnan(low) or isnan(high):
         limit = f"at least {estimate(low)}" if isnan(high) else f"at most {estimate(high)}"
-        return f"{limit}, other end not found" if failed else limit
+        return limit + NOT_FOUND if failed else limit
     return f"{estimate(low)} to {estimate(high)}"
 
 
@@ -102,7 +105,10 @@ class Finding:
         for test in self.tests:
             contrasts = self.record.behaviour[self.record.behaviour["predictor"] == test["predictor"]]
             if len(contrasts) and (test["p"] < ALPHA or len(self.tests) == 1 or contrasts["p"].min() < ALPHA):
-                yield of_errors(contrasts.sort_values("p", kind="stable").to_dict("records")[0])
+                clearest = of_errors(contrasts.sort_values("p", kind="stable").to_dict("records")[0])
+                yield clearest + (
+                    f" That is the clearest of {len(contrasts)} contrasts." if contrasts[1:].size else ""
+                )
             yield self._of_difference(test)
 
     @property
@@ -126,9 +132,14 @@ class Finding:
             return f"Whether people differ with {name} could not be tested."
         verb = "differs" if test["p"] < ALPHA else "does not clearly differ"
         p = f"p {p_value(test['p'])}" + (f", corrected for {len(self.tests)} tests" if self.tests[1:] else "")
-        if isnan(test["p_errors"]):
-            return f"Allowing for what {model} expects in each task, behaviour {verb} with {name} ({p})."
-        return f"By errors and by the model together, behaviour {verb} with {name} ({p})."
+        by = (
+            "errors"
+            if isnan(test["p_model"])
+            else model
+            if isnan(test["p_errors"])
+            else "errors and the model"
+        )
+        return f"Judged by {by}, behaviour {verb} with {name} ({p})."
 
     def of_causes(self) -> Iterator[str]:
         """For each predictor that people differ with: what could explain it?"""
@@ -136,7 +147,8 @@ class Finding:
             yield from self._of_tests_with_others_equal()
             return
         for name in (x["predictor"] for x in self.tests if x["p"] < ALPHA):
-            yield self._of_explanations(name)
+            if self.rows("explanations", predictor=name):
+                yield self._of_explanations(name)
             found = sorted(
                 (x for x in self.rows("effects", predictor=name) if x["p"] < ALPHA), key=lambda x: x["p"]
             )
@@ -145,19 +157,25 @@ class Finding:
                 yield f"The table has {counted(len(found) - MOST_EFFECTS, 'further effect')}."
 
     def _of_explanations(self, predictor: str) -> str:
-        """It leads with a parameter that the formula names, or else with the likeliest."""
+        """It leads with the clearest contrast of a parameter that a formula names, or of the likeliest."""
         rows, model = self.rows("explanations", predictor=predictor), self.name(self.leader)
-        rows = [x for x in rows if not (isnan(x["gain"]) and has_failed(x))]
+        if not rows[0]["scale"]:  # they were tested singly, and not fitted
+            return f"A test of {in_words((x['parameter'] for x in rows), 'or')} alone would show that."
+        rows = [x for x in rows if not isnan(x["gain"])]
         if not rows:
             return f"The search for what could explain the difference with {predictor} ran out of draws."
         what = f"the difference with {predictor}" if self.tests[1:] else "that"
-        if not any(x["ruled_out"] or not x["gain"] < CLEAR_GAIN for x in rows):
+        if not any(x["ruled_out"] or x["gain"] > CLEAR_GAIN for x in rows):
             return f"No parameter of {model} was found that would explain {what} alone."
         possible = [x for x in rows if not (x["ruled_out"] or x["gain"] <= 0)]
         if not possible:
-            return f"No one parameter of {model} would explain {what}: several must differ."
+            return f"No one parameter of {model} would explain {what}."
         named = [x["parameter"] for x in self.rows("effects", predictor=predictor)]
-        lead = min(possible, key=lambda x: (x["parameter"] not in named, isnan(x["estimate"])))
+        first = min(possible, key=lambda x: (x["parameter"] not in named, isnan(x["estimate"])))["parameter"]
+        lead = max(
+            (x for x in possible if x["parameter"] == first),
+            key=lambda x: np.nanmax([x["low"], -x["high"], -inf]),
+        )
         others = list(dict.fromkeys(x["parameter"] for x in possible if x["parameter"] != lead["parameter"]))
         ruled_out = list(dict.fromkeys(x["parameter"] for x in rows if x["ruled_out"]))
         return (
@@ -171,8 +189,14 @@ class Finding:
         name = f"{row['parameter']} ({meaning})" if meaning else row["parameter"]
         if isnan(row["low"]) and isnan(row["high"]):
             return name
-        (middle, ends), unit = size(row), " times as high" if row["scale"] == "log" else " higher"
-        amount = f"{middle.partition(',')[0]}{unit} for {row['contrast']}"
+        is_lower = row["scale"] != "log" and row["high"] < 0
+        middle, ends = size(
+            row | {"estimate": -row["estimate"], "low": -row["high"], "high": -row["low"]}
+            if is_lower
+            else row
+        )
+        unit = " times as high" if row["scale"] == "log" else " lower" if is_lower else " higher"
+        amount = f"{middle.removesuffix(NOT_FOUND)}{unit} for {row['contrast']}"
         return f"a {name} that is {stated(amount, ends)}"
 
     def _of_effect(self, effect: Row) -> str:

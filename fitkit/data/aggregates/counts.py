@@ -23,6 +23,7 @@ from fitkit.data.trials.blocks import block_numbers, read_blocks, skipped
 from fitkit.data.trials.ordering import trial_order
 from fitkit.data.trials.read import labels_of
 from fitkit.data.trials.roster import Roster, read_roster
+from fitkit.data.trials.traits import read_traits
 from fitkit.data.trials.viewing import read_viewing
 from fitkit.errors import InputError
 
@@ -48,6 +49,7 @@ def read_counts(name: str, table: Table, study: Study, folder: Path) -> Dataset:
         condition=roster.condition,
         subjects=roster.subjects,
         behaviour=Behaviour(wrong, np.full(len(wrong), -1), viewing),
+        traits=read_traits(table, study, roster.subjects, learner),
         labels=labels_of(table, study, order) if by_trial else None,
     )
     check_counts(data, table)

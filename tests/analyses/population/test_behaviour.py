@@ -87,6 +87,38 @@ def test_a_group_that_had_more_of_the_hard_condition_is_not_blamed_for_it():
     assert abs(fitkit.summarize(table, effect="error ~ age").behaviour["estimate"][0]) < 0.03
 
 
+@pytest.mark.parametrize("first", ["a", "z"])
+def test_groups_of_whole_conditions_are_compared_whatever_those_are_called(first):
+    table = coin_trials(24, trials=64)
+    hard = table["subject"] < "s12"
+    table["condition"] = (table["age"] + np.where(hard, " hard", " easy")).replace("old easy", first)
+    table = erring(table, lambda _: np.where(hard, 0.4, 0.1))
+    (found,) = fitkit.summarize(table, effect="error ~ age").behaviour.to_dict("records")
+    assert [found["reference_share"], found["share"]] == pytest.approx(
+        errors(table, "age").groupby("age").mean().tolist()
+    )
+
+
+def test_shares_are_called_observed_only_if_they_are_and_labels_stay_whole(cli):
+    table = erring(24, lambda x: np.where(x["age"] == "old", 0.3, 0.15)).replace("young", "voted against it")
+    said = " ".join(cli("summarize --effect error~age+score", study("", table)).out.split())
+    assert "By regression, people erred" in said and "where age was voted against it, and" in said
+
+
+def test_counts_by_block_give_the_same_as_their_trials():
+    table = erring(12, lambda x: np.where(x["age"] == "old", 0.3, 0.15))
+    right = (table["response"] == table["category"]).groupby([table[x] for x in ("subject", "age", "block")])
+    design = table[["dim1", "dim2", "category"]].drop_duplicates()
+    source = study(
+        '[design]\nfile = "design.csv"',
+        right.agg(n_correct="sum", n_trials="size").reset_index(),
+        design=design,
+    )
+    pd.testing.assert_frame_equal(
+        *(fitkit.summarize(x, effect="error ~ age").behaviour for x in (source, table))
+    )
+
+
 def test_the_joint_test_finds_a_difference_in_errors_that_the_model_cannot_see():
     table = erring(24, lambda x: np.where(x["age"] == "old", 0.3, 0.15))
     result = fitkit.population(table, COIN, effect="bias ~ age", **QUICK)

@@ -373,6 +373,7 @@ def test_only_the_parameters_that_vary_have_a_spread_and_the_choice_can_be_compa
         ["halves[vary=twin]", "worse", 3],
     ]
     twin, answers = result.parameters.iloc[1], table["response"][table["dim2"] == 1] == "A"
+    assert set(result.people["parameter"]) == {"bias"}
     binomial = proportion_confint(answers.sum(), len(answers), method="wilson")
     assert (twin["parameter"], twin["z_sd"], result.to_dict()["populations"][0]["shared"]) == (
         "twin",
@@ -413,3 +414,21 @@ def test_saliences_are_measured_against_the_first():
     assert result.parameters["parameter"].tolist() == ["view_salience.dim2", "view_salience.dim3"]
     assert (result.parameters["low"] < 1).all() and (result.parameters["high"] > 1).all()
     assert result.table["penalty"][0] == 5
+
+
+def test_of_three_groups_the_one_that_differs_is_quoted():
+    table = coin_trials(24, effect=-1.5)
+    table["group"] = np.where(table["age"] == "young", "c", np.where(table["subject"] < "s12", "a", "b"))
+    finding = fitkit.population(table, COIN, effect="bias ~ group", **QUICK).finding
+    assert re.search(r"a bias that is 0\.\d+ lower for c against a", finding)
+
+
+def test_people_without_viewing_do_not_make_the_true_model_misfit():
+    values = ALCOVE | LINK | {"view_precision": 30}
+    table = fitkit.simulate("alcove", fitkit.design("shepard", 4), 6, set=values)
+    table.loc[table["subject"].str[3:].astype(int) % 6 > 0, table.columns.str.startswith("view_")] = np.nan
+    result = fitkit.population(
+        table, "alcove", set=values | {"lapse": 0}, alike=True, effect="all ~ condition", jobs=1
+    )
+    assert (result.tables["population_adequacy"]["p"] > 0.05).all()
+    assert "Judged by" not in result.finding and "ran out" not in result.finding
