@@ -66,14 +66,18 @@ def behaviour_of(people: Individuals, predictors: pd.DataFrame, terms: Regressor
     design = np.column_stack(
         [np.ones(len(row)), *(x.values for x in columns), _conditions(columns, condition)]
     )
-    clustered, ordinary = _least_squares(errors[counted], design, table.index)
+    is_grouping = [
+        len(set(x.values)) <= 4 for x in columns
+    ]  # as a column of groups is, or of their interaction
+    grouping = [x.values for x, groups in zip(columns, is_grouping, strict=True) if groups and x.is_between]
+    clustered, ordinary = _least_squares(errors[counted], design, table.index, grouping)
     rows, tests = [], {}
     for predictor in terms.predictors:
-        # A column of groups, or of their interaction, has at most four values.
-        is_covariate = all(
-            columns[i].is_between and len(set(columns[i].values)) > 4 for i in predictor.columns
+        fit = (
+            ordinary
+            if all(columns[i].is_between and not is_grouping[i] for i in predictor.columns)
+            else clustered
         )
-        fit = ordinary if is_covariate else clustered
         at = {
             label: np.r_[1, case[row].mean(axis=0), design[:, 1 + len(columns) :].mean(axis=0)]
             for label, case in predictor.cases.items()
@@ -126,8 +130,10 @@ class _Tests(NamedTuple):
         return float(fdtrc(len(weights), min(map(self.freedom, weights)), statistic))
 
 
-def _least_squares(errors: Array, design: Array, subjects: pd.Index) -> tuple[_Tests, _Tests]:
-    """With the clustered standard errors, and with the ordinary ones for what differs between people."""
+def _least_squares(
+    errors: Array, design: Array, subjects: pd.Index, grouping: list[Array]
+) -> tuple[_Tests, _Tests]:
+    """With the clustered standard errors, and with the ordinary ones for a covariate between people."""
     from statsmodels.regression.linear_model import OLS  # which is slow to import
 
     fit, person = OLS(errors, design).fit(), pd.factorize(subjects)[0]
@@ -144,13 +150,21 @@ def _least_squares(errors: Array, design: Array, subjects: pd.Index) -> tuple[_T
         kept, axes = np.linalg.eigh(np.eye(len(own)) - influence[own] @ design[own].T)
         influence[own] = axes * np.where(kept > 1e-9, kept, np.inf) ** -0.5 @ axes.T @ influence[own]
 
+    scores, firsts = by_person(influence * fit.resid[:, None]), ~subjects.duplicated()
+    group = np.unique(np.c_[design[:, 0], *grouping][firsts], axis=0, return_inverse=True)[1].ravel()
+
     def satterthwaite(weights: Array) -> float:
+        """Each group of people has a variance of its own."""
         own = (influence @ weights)[:, None]
         fitted = by_person(design * own)
         products = np.diag(by_person(own**2)[:, 0]) - fitted @ fit.normalized_cov_params @ fitted.T
+        seen, expected = (
+            np.bincount(group, x)[group] for x in ((scores @ weights) ** 2, products.diagonal())
+        )
+        sds = np.sqrt((seen + 1e-30) / expected.clip(1e-30)) * (expected > 1e-12)
+        products *= np.outer(sds, sds)
         return float(np.trace(products) ** 2 / np.square(products).sum())
 
-    scores = by_person(influence * fit.resid[:, None])
     return _Tests(fit.params, scores.T @ scores, satterthwaite), ordinary
 
 

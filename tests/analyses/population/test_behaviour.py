@@ -21,18 +21,15 @@ def errors(table, *by):
     return (table["response"] != table["category"]).groupby([table[x] for x in (*by, "subject")]).mean()
 
 
-def test_two_groups_get_welchs_standard_error_and_say_who_erred_more(cli):
+def test_two_groups_get_welchs_test_and_say_who_erred_more(cli):
     table = erring(24, lambda x: np.where(x["age"] == "old", 0.3, 0.15))
     (found,) = cli("summarize --json --effect error~age", study("", table)).json["behaviour"]
     young, old = (errors(table, "age")[x] for x in ("young", "old"))
     welch = stats.ttest_ind(young, old, equal_var=False)
     assert (found["predictor"], found["contrast"]) == ("age", "young against old")
     assert found["estimate"] == pytest.approx(young.mean() - old.mean())
-    assert found["p"] == pytest.approx(
-        2 * stats.t.sf(abs(welch.statistic), 22)
-    )  # as Welch's, for equal groups
-    assert (found["high"] - found["low"]) / 2 == pytest.approx(
-        stats.t.ppf(0.975, 22) * found["estimate"] / welch.statistic
+    assert (found["low"], found["high"], found["p"]) == pytest.approx(
+        (*welch.confidence_interval(), welch.pvalue)
     )
     said = " ".join(cli("summarize study.toml --effect error~age").out.split())
     assert f"erred on {young.mean():.1%} of trials where age was young, and on {old.mean():.1%}" in said
@@ -43,10 +40,7 @@ def test_a_small_group_has_few_degrees_of_freedom():
     table = erring(table, lambda x: np.where(x["group"] == "small", 0.3, 0.25))
     (found,) = fitkit.summarize(table, effect="error ~ group").behaviour.to_dict("records")
     small, large = (errors(table, "group")[x] for x in ("small", "large"))
-    freedom = (1 / 6 + 1 / 42) ** 2 / (1 / 6**2 / 5 + 1 / 42**2 / 41)  # Satterthwaite's, at equal variances
-    assert found["p"] == pytest.approx(
-        2 * stats.t.sf(abs(stats.ttest_ind(small, large, equal_var=False).statistic), freedom)
-    )
+    assert found["p"] == pytest.approx(stats.ttest_ind(small, large, equal_var=False).pvalue)
 
 
 def test_people_who_did_two_conditions_get_the_paired_test_and_count_once():
@@ -64,7 +58,9 @@ def test_people_who_did_two_conditions_get_the_paired_test_and_count_once():
     found = fitkit.summarize(table, effect="error ~ age * condition").behaviour.set_index("predictor")
     changes = errors(table, "age", "condition").unstack("condition").diff(axis=1)["b"]
     for name, own in (("age", errors(table, "age")), ("age:condition", changes)):
-        assert found["p"][name] == pytest.approx(stats.ttest_ind(own["young"], own["old"]).pvalue)
+        assert found["p"][name] == pytest.approx(
+            stats.ttest_ind(own["young"], own["old"], equal_var=False).pvalue
+        )
 
 
 def test_a_covariate_gets_the_test_of_a_correlation():
