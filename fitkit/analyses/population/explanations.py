@@ -38,11 +38,21 @@ def hypothesis(predictor: Predictor, carrier: int | None, surface: Surface) -> H
     return Hypothesis(point=surface.point(best), p=p_of_difference(best, list(effects.values()), rng))
 
 
-def sizes(predictor: Predictor, carrier: int, best: Point, surface: Surface) -> list[Interval]:
-    """How large each contrast must be in the carrier."""
-    own = _under(predictor, carrier, surface).around(best.vector)
-    terms = map(predictor.terms_of, predictor.contrasts)
-    return [profile(own, Quantity.of(surface.problem, Combination((carrier,)), *x)) for x in terms]
+def sizes(
+    predictor: Predictor, carrier: int, best: Point, known: Sequence[Point], surface: Surface
+) -> list[Interval]:
+    """How large each contrast must be in the carrier.
+
+    That may be quite different at the other end of a ridge, so the farthest `known` population is tried too.
+    """
+    own, first_effect = (
+        _under(predictor, carrier, surface).around(best.vector),
+        surface.problem.distribution.log_sds.stop,
+    )
+    farthest = max(known, key=lambda x: np.linalg.norm((x.vector - best.vector)[: len(surface.problem.free)]))
+    other = own.climb(np.r_[farthest.vector[:first_effect], best.vector[first_effect:]])
+    others, terms = [own.point(other)] if other else [], map(predictor.terms_of, predictor.contrasts)
+    return [profile(own, Quantity.of(surface.problem, Combination((carrier,)), *x), others) for x in terms]
 
 
 def _under(predictor: Predictor, carrier: int | None, surface: Surface) -> Surface:

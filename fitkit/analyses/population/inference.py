@@ -79,7 +79,7 @@ def answers(run: Dispatcher[PopulationProblem], peak: Peak, rival: Point, for_re
         differs = x.name in carriers and joint_test(problem, x, first[x.name, None])[0] < ALPHA
         for j, point in carriers.get(x.name, {}).items():
             if for_report and point and ((differs and j not in out[x.name]) or (j, i) in problem.named):
-                questions[x.name, j] = partial(sizes, x, j, point)
+                questions[x.name, j] = partial(sizes, x, j, point, known)
     second = ask(questions)
 
     intervals |= {x: second[x] for x in subjects}
