@@ -2,7 +2,7 @@
 
 models   every built-in model on the trials of Rehder and Hoffman (2005)
 habits   three models on those trials, with habits of looking and without
-seeds    how far five seeds' fits of one model, with viewing, lie apart
+seeds    how far three seeds' fits of one model, with viewing, lie apart
 routes   how often the true one of two models wins, as a population and as a group
 """
 
@@ -47,7 +47,7 @@ def habits() -> None:
 def seeds() -> None:
     """A profile would add nothing, so these are the fits alone."""
     for model in ("alcove", "alcove-sal"):
-        for seed in range(5):
+        for seed in range(3):
             data, options = opened(TRIALS, {"seed": seed, "out": FOLDER / "seeds"}, "population")
             problems = build_population_problems([model], data, options)[0]
             (fit,) = successes(fit_populations(problems, Workers(options), for_report=False))

@@ -1,7 +1,7 @@
 """How often population fits tell the truth: `python -m studies.population.calibration FIRST END [NAME ...]`.
 
 Every parameter of ALCOVE is free. The people are simulated by the plain ALCOVE below, which shares no code
-with fitkit's. Even cohorts lie on the ridge, and odd ones learn fast. Cohorts below 1000 were
+with fitkit's. Even cohorts lie on the ridge, and odd ones learn fast. Cohorts below 2000 were
 used in choosing the method. It resumes from `runs/population-study`.
 
 one          two groups of 40 differ by one SD in lambda_w
