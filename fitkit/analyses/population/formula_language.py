@@ -5,6 +5,7 @@ else's study file can do nothing but arithmetic on the predictors.
 """
 
 import ast
+import math
 import re
 from collections.abc import Callable, Sequence
 from keyword import iskeyword
@@ -80,7 +81,7 @@ def _of_one_argument(function: np.ufunc) -> Callable[[Any], Any]:
     return lambda x: function(x)
 
 
-def log(x: Any, base: float = np.e) -> Any:
+def log(x: Any, base: float = math.e) -> Any:
     return np.log(x) / np.log(base)
 
 
