@@ -113,7 +113,7 @@ def _search(
                 break
             size, logliks = 2 * size, []
     return Peak(
-        vector=vector, gain=gain, arrived=arrived, size=int(latest.size), variance=latest.variance,
+        vector=vector, gain=gain, arrived=bool(arrived), size=int(latest.size), variance=latest.variance,
         centre=vector, adaptations=adaptations,
     ), end  # fmt: skip
 
