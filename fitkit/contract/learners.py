@@ -3,7 +3,8 @@
 Axes are named T for trials, D for dimensions, K for categories, J for exemplars and n for learners.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
@@ -62,6 +63,7 @@ class Learners:
     exposure: Array | None = None  # (D, areas, n): the share of trials on which a dimension is in each area
     physical: Array | None = None  # (D, n): the place in `design.physical` of the dimension in each role
     look_stream: Array | None = None  # (n,): the keys for choosing looks, if they are not `stream`
+    luck: Iterator[Array] | None = None  # each (n,): what `uniform` is to give, where a filter proposes it
 
     @property
     def n(self) -> int:
@@ -95,6 +97,8 @@ class Learners:
 
     def uniform(self, *shape: int) -> Array:
         """Random numbers in (0, 1) for `start`, of shape (*shape, n). Ask once for all that are needed."""
+        if self.luck:
+            return np.reshape([next(self.luck) for _ in range(math.prod(shape))], (*shape, self.n))
         return uniforms(uniform(self.stream, Purpose.MODEL_START), *shape)
 
     def look_thresholds(self, trials: int, first: int = 0, known: Array | None = None) -> Array:

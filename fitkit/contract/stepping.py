@@ -49,7 +49,7 @@ class _Drawing(Learners):
         return cls(**{x.name: getattr(learners, x.name) for x in fields(Learners)}, key=key, calls=count())
 
     def uniform(self, *shape: int) -> Array:
-        return uniforms(uniform(self.key, next(self.calls)), *shape)
+        return super().uniform(*shape) if self.luck else uniforms(uniform(self.key, next(self.calls)), *shape)
 
 
 def started(name: str, begin: Callable[[Learners], State], learners: Learners) -> State:

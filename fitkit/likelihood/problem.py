@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -129,6 +129,17 @@ class PersonProblem:
             _, _, choices, viewing = particles.advance(0, len(task.block))
         logliks = choices + viewing
         return not np.allclose(logliks[::2], logliks[1::2], rtol=0, atol=1e-9, equal_nan=True)
+
+    @cached_property
+    def starting_numbers(self) -> int:
+        """How many random numbers a learner's start takes."""
+        values = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
+        learner = learners_of(
+            self.space, self.person.design, 0, self.person.tasks[0], values, np.array([0.5])
+        )
+        taken = count()
+        self.space.model.start(replace(learner, luck=(learner.stream for _ in taken)))
+        return next(taken)
 
     def slice_ends(self, resampling: bool) -> list[Array]:
         """Where each task's slices of trials end. They are short if particles may be resampled."""

@@ -137,7 +137,8 @@ def _filter_each(plan: Plan, requests: list[Request], problem: PopulationProblem
 
 
 def _filter(plan: Plan, request: Request, problem: PopulationProblem) -> Draws:
-    person, prior, previous = problem.people[request.person], request.prior, request.previous
+    person, own, previous = problem.people[request.person], request.prior, request.previous
+    prior = own.with_luck(problem.luck * len(person.person.tasks))
     likelihood = previous.likelihood if previous else LikelihoodApproximation.flat(len(prior.sd))
     proposal, rng = likelihood.proposal(prior, plan.power), person.rng(plan.name)
     sizes = in_vectors(request.particles.clip(FEWEST * min(problem.effort, 1), min(MOST, person.room)))
@@ -158,7 +159,7 @@ def _filter(plan: Plan, request: Request, problem: PopulationProblem) -> Draws:
         raise FitError(f"the model found the data of subject {person.person.name} impossible")
     kept = np.flatnonzero(weights * (not is_reported))
     z = np.zeros((problem.distribution.layout.to_means.shape[1], len(kept)), np.float32)
-    z[: len(prior.sd)] = prior.mean[:, None] + prior.sd[:, None] * pooled.u.T.take(kept, axis=1)
+    z[: len(own.sd)] = own.mean[:, None] + own.sd[:, None] * pooled.u.T[: len(own.sd)].take(kept, axis=1)
     return Draws(
         adaptation=adaptation,
         logliks=logliks,

@@ -38,6 +38,8 @@ from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.simulation.failures import describe
 
+MOST_LUCK = 8
+
 
 @dataclass(frozen=True, eq=False)
 class PopulationProblem:
@@ -68,7 +70,14 @@ class PopulationProblem:
     def stage_lengths(self) -> list[Array]:
         """Resampling helps only if the copies of a particle can part ways, within a task or in the next."""
         parts_ways = self.random and self.people[0].keeps_drawing
-        return [x.stages(parts_ways or (self.random and len(x.person.tasks) > 1)) for x in self.people]
+        between_tasks = self.random and not self.luck
+        return [x.stages(parts_ways or (between_tasks and len(x.person.tasks) > 1)) for x in self.people]
+
+    @cached_property
+    def luck(self) -> int:
+        """The random numbers of a learner's start, if they are few enough to be proposed as parameters are."""
+        count = self.people[0].starting_numbers if self.random and not self.people[0].keeps_drawing else 0
+        return count if count <= MOST_LUCK else 0
 
     @cached_property
     def random(self) -> bool:

@@ -8,6 +8,7 @@ twice in every resampling.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -61,6 +62,8 @@ def integrate(
     ancestor = np.arange(len(u))  # the draw of u from which each particle descends
     parents: list[Array] = []  # for each resampling, each new particle's parent
 
+    luck = (row[ancestor] for row in ndtr(u.T[-prior.luck :])) if prior.luck else None
+
     def learners_in(condition: int) -> Learners:
         params = {name: value[ancestor] for name, value in values[condition % len(values)].items()}
         return learners_of(
@@ -68,9 +71,8 @@ def integrate(
         )
 
     for condition, task in enumerate(tasks):
-        particles = Particles(
-            space, learners_in(condition), task, viewing and problem.viewing, problem.viewing
-        )
+        learners = replace(learners_in(condition), luck=luck)
+        particles = Particles(space, learners, task, viewing and problem.viewing, problem.viewing)
         for first, end in pairwise(_slice_bounds(problem, condition, sizes)):
             seen = particles.advance(first, end)
             log_weight = (

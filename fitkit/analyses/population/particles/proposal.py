@@ -33,11 +33,17 @@ class Prior(NamedTuple):
     mean: Array
     sd: Array
     to_tasks: Array = np.ones((1, 1))  # (tasks, sets of coordinates), or one row for all tasks
+    luck: int = (
+        0  # the last coordinates, which are standard normal, give the random numbers of the tasks' starts
+    )
+
+    def with_luck(self, count: int) -> "Prior":
+        return Prior(np.r_[self.mean, np.zeros(count)], np.r_[self.sd, np.ones(count)], self.to_tasks, count)
 
     def z(self, u: Array) -> Array:
         """(tasks, draws, parameters), from u (draws, coordinates)."""
         sets = self.to_tasks.shape[1]
-        by_set = (self.mean + self.sd * u).T.reshape(sets, -1)
+        by_set = (self.mean + self.sd * u).T[: len(self.sd) - self.luck].reshape(sets, -1)
         return np.asarray(self.to_tasks @ by_set).reshape(len(self.to_tasks), -1, len(u)).mT
 
 
