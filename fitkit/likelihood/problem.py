@@ -134,11 +134,9 @@ class PersonProblem:
     def starting_numbers(self) -> int:
         """How many random numbers a learner's start takes."""
         values = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
-        learner = learners_of(
-            self.space, self.person.design, 0, self.person.tasks[0], values, np.array([0.5])
-        )
-        taken = count()
-        self.space.model.start(replace(learner, luck=(learner.stream for _ in taken)))
+        half, taken = np.array([0.5]), count()
+        learner = learners_of(self.space, self.person.design, 0, self.person.tasks[0], values, half)
+        self.space.model.start(replace(learner, luck=(half for _ in taken)))
         return next(taken)
 
     def slice_ends(self, resampling: bool) -> list[Array]:

@@ -7,12 +7,12 @@ individual differences proves little. This is the fair rival to the stochastic l
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import gammaincinv
 
 from fitkit.contract.learners import Learners, State
 from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
 from fitkit.models import alcove
+from fitkit.models.dirichlet import dirichlet
 from fitkit.models.network import blank_state
 
 EVEN = 1e9  # the evenness at which attention starts exactly equal, as in `alcove`
@@ -22,10 +22,10 @@ EVENNESS = Parameter(
 
 
 def start(learners: Learners) -> State:
-    # Gamma variates by inversion, so that a learner's draw moves smoothly with the parameter.
-    gamma = gammaincinv(learners.params["evenness"], learners.uniform(len(learners.design.dimensions)))
-    shares = np.where(learners.params["evenness"] < EVEN, gamma / sum(gamma), 1 / len(gamma))
-    return blank_state(learners) | {"a": learners.full((len(gamma),), shares)}
+    evenness, count = learners.params["evenness"], len(learners.design.dimensions)
+    shares = dirichlet(evenness, learners.uniform(count), single=learners.exemplars.dtype == np.float32)
+    shares = np.where(evenness < EVEN, shares, 1 / count)
+    return blank_state(learners) | {"a": learners.full((count,), shares)}
 
 
 MODEL = replace(

@@ -38,7 +38,7 @@ from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.simulation.failures import describe
 
-MOST_LUCK = 8
+MOST_LUCK = 8  # more random numbers than this would swamp a proposal
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class PopulationProblem:
 
     @cached_property
     def luck(self) -> int:
-        """The random numbers of a learner's start, if they are few enough to be proposed as parameters are."""
+        """How many random numbers of a learner's start are proposed as parameters are: all, or none."""
         count = self.people[0].starting_numbers if self.random and not self.people[0].keeps_drawing else 0
         return count if count <= MOST_LUCK else 0
 

@@ -33,9 +33,7 @@ class Prior(NamedTuple):
     mean: Array
     sd: Array
     to_tasks: Array = np.ones((1, 1))  # (tasks, sets of coordinates), or one row for all tasks
-    luck: int = (
-        0  # the last coordinates, which are standard normal, give the random numbers of the tasks' starts
-    )
+    luck: int = 0  # how many of the last coordinates are the random numbers of the tasks' starts, as z
 
     def with_luck(self, count: int) -> "Prior":
         return Prior(np.r_[self.mean, np.zeros(count)], np.r_[self.sd, np.ones(count)], self.to_tasks, count)
