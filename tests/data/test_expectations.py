@@ -27,6 +27,10 @@ def conditions(*names):
     return CLEAN.assign(condition=np.repeat(names, 48))
 
 
+def doubled(rows):
+    return CLEAN.loc[CLEAN.index.repeat(1 + rows)]
+
+
 SUSPECT = {
     "If a trial has several rows": pd.concat([CLEAN.assign(response=""), CLEAN])
     .sort_index(kind="stable")
@@ -41,6 +45,8 @@ SUSPECT = {
     "dim4 always goes with the accuracy": CLEAN.assign(dim4=RIGHT),
     "dim4 always goes with the response": CLEAN.assign(dim4=CLEAN["response"].str.lower()),
     "If rows are fixations": CLEAN.loc[CLEAN.index.repeat(1 + CLEAN.index % 3)].drop(columns="trial"),
+    "in every column for 'p2'": doubled(CLEAN["subject"] == "p2").drop(columns="trial"),
+    "in every column for 'p1' (row 2)": doubled(CLEAN.index < 4).rename(columns={"trial": "count"}),
     "a second copy of 1 session: 'p7'": pd.concat([CLEAN, CLEAN.head(40).assign(subject="p7")]),
     "a second copy of 6 sessions": pd.concat([CLEAN, CLEAN.assign(block=CLEAN["block"] + 6)]).drop(
         columns="trial"

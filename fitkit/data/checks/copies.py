@@ -1,4 +1,4 @@
-"""Sessions that stand twice in the data, as when a file was downloaded again under another name."""
+"""Sessions or rows that stand twice in the data, as when a file was downloaded again under another name."""
 
 import math
 from collections import Counter
@@ -56,6 +56,27 @@ def copies(data: Dataset, behaviour: Behaviour, table: Table) -> Iterator[str]:
         yield (
             f"identical trials and answers suggest a second copy of {counted(len(found), 'session')}: "
             f"{listed(found, 3)}. Remove the copy, or leave it out with [data] drop."
+        )
+
+
+def doubled_rows(data: Dataset, table: Table) -> Iterator[str]:
+    """A message, if someone's rows repeat the one before in every column, and that cannot be luck."""
+    shown = data.sequences
+    again = np.flatnonzero((np.diff(shown.learner) == 0) & (np.diff(shown.stimulus) == 0)) + 1
+    for cells in table.columns.values():
+        again = again[(cells[again] == cells[again - 1]) | pd.isna(cells[again])]
+    counts, found = np.bincount(shown.learner[again], minlength=len(data.subjects)), []
+    for learner in np.flatnonzero(counts >= np.maximum(np.diff(shown.bounds) / 20, SHORTEST / 2)).tolist():
+        rows = np.arange(*shown.bounds[learner : learner + 2])
+        others = np.setdiff1d(rows, again)
+        most = max(0.7 * len(others), len(set(shown.stimulus[rows].tolist())))
+        is_measured = any(len(pd.unique(cells[others])) > most for cells in table.columns.values())
+        if is_measured or (len(others) >= 2 * SHORTEST and np.isin(rows[1::2], again).all()):
+            found.append(f"'{data.subjects[learner]}' (row {table.row[np.intersect1d(rows, again)[0]]})")
+    if found:
+        yield (
+            f"rows repeat the one before in every column for {listed(found, 3)}. Remove the copies, or name "
+            'the column that numbers the trials: [data] combine = "...".'
         )
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.cells import words
 from fitkit.data.checks.answered import Answered, repeats
-from fitkit.data.checks.copies import copies
+from fitkit.data.checks.copies import copies, doubled_rows
 from fitkit.data.checks.reversed_keys import below_chance, swapped_labels
 from fitkit.data.checks.swapped import swapped_columns
 from fitkit.data.dataset import Behaviour, Dataset
@@ -70,6 +70,8 @@ def check_reading(data: Dataset, table: Table) -> None:
         doubts += islice(chain.from_iterable(check(trials) for check in causes), 1)
         doubts += _outcome_as_dimension(trials)
     doubts += [("copied-session", message) for message in copies(data, data.behaviour, table)]
+    if not any(check == "several-rows-a-trial" for check, _ in doubts):
+        doubts += [("several-rows-a-trial", message) for message in doubled_rows(data, table)]
     for check, message in doubts:
         practised = check == "no-errors" and trials.wrong.any()  # whose strategies can still be named
         table.doubt(check, message, stops="learning" if practised else "load")
