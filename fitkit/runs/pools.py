@@ -13,8 +13,9 @@ import warnings
 from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
+from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -83,6 +84,18 @@ def _safe_path() -> Iterator[None]:
     finally:
         if before is None:
             os.environ.pop("PYTHONSAFEPATH", None)
+
+
+def warm(jobs: int, module: str) -> None:
+    """Start the processes, and have them import a module while this one is busy with something else."""
+    with _safe_path():
+        for process in _processes(jobs):
+            with suppress(BrokenProcessPool):  # its first task will renew it
+                process.pool.submit(_load, module)
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 @contextmanager

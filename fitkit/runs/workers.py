@@ -127,10 +127,13 @@ class Workers:
         on_saving: Callable[[R], None] = lambda record: None,
     ) -> list[R | FitError]:
         """`announce` hears first what is due and what was saved. One failure does not stop the rest."""
-        code = code_behind(solve.func.__module__ if isinstance(solve, partial) else solve.__module__)
-        jobs = [replace(job, key=digest(job.key, code)) for job in jobs]
+        module = solve.func.__module__ if isinstance(solve, partial) else solve.__module__
+        jobs = [replace(job, key=digest(job.key, code_behind(module))) for job in jobs]
         saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
-        announce(due := [job for job in jobs if job not in saved], list(saved.values()))
+        due = [job for job in jobs if job not in saved]
+        if self._processes_for(due) > 1 and not self.scheduler:
+            pools.warm(self._processes_for(due), module)
+        announce(due, list(saved.values()))
 
         def finish(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
             steps = (
@@ -149,9 +152,12 @@ class Workers:
         done = dict(zip(due, self._each(finish, due), strict=True)) if due else {}
         return [saved[job] if job in saved else done[job] for job in jobs]
 
-    def _each(self, finish: Callable[..., T], jobs: Sequence[Job[P]]) -> list[T]:
+    def _processes_for(self, jobs: Sequence[Job[P]]) -> int:
         units = sum(job.units for job in jobs)
-        processes = min(self.jobs, units) if units > FEW_UNITS else 1
+        return min(self.jobs, units) if units > FEW_UNITS else 1
+
+    def _each(self, finish: Callable[..., T], jobs: Sequence[Job[P]]) -> list[T]:
+        processes = self._processes_for(jobs)
         with progress_bars([(job.label, job.units) for job in jobs]) as ticks, ExitStack() as closed_last:
             closed_last.enter_context(_libraries().limit(limits=1))  # as in `_perform`, for what jobs do here
             work = list(zip(jobs, ticks, strict=True))
