@@ -13,9 +13,7 @@ from scipy.special import gammaincinv, ndtr, ndtri
 from fitkit.arrays import Array
 
 STEP = 1 / 20
-SPREADS, Z = (
-    np.arange(0.5 - n, n) * STEP for n in (105, 130)
-)  # the spline's grid. A spread is 1 / √evenness
+SPREADS, Z = (np.arange(0.5 - n, n) * STEP for n in (105, 130))  # the grid; a spread is 1 / √evenness
 
 
 def dirichlet(evenness: Array, uniform: Array, single: bool) -> Array:

@@ -1,7 +1,7 @@
 """How often population fits tell the truth: `python -m studies.population.calibration FIRST END [NAME ...]`.
 
 Every parameter of ALCOVE is free. The people are simulated by the plain ALCOVE below, which shares no code
-with fitkit's. Even cohorts lie on the ridge, and odd ones learn fast. Cohorts below 2000 were
+with fitkit's. Even cohorts lie on the ridge, and odd ones learn fast. Cohorts below 4000 were
 used in choosing the method. It resumes from `runs/population-study`.
 
 one          two groups of 40 differ by one SD in lambda_w
@@ -33,16 +33,18 @@ from statsmodels.formula.api import ols
 import fitkit
 from fitkit.analyses.population.estimates import joint_tests
 from fitkit.analyses.population.explanations import hypothesis
-from fitkit.analyses.population.fit import fit_populations
-from fitkit.analyses.population.problem import build_population_problems
-from fitkit.analyses.population.profile import Walk
-from fitkit.analyses.population.quantities import Combination, Quantity
+from fitkit.analyses.population.fit import PopulationFit, fit_populations
+from fitkit.analyses.population.inference import answers
+from fitkit.analyses.population.problem import PopulationProblem, build_population_problems
+from fitkit.analyses.population.profile import to_value
+from fitkit.analyses.population.quantities import Combination, Quantity, Subject
 from fitkit.analyses.population.surface import Surface
 from fitkit.arrays import Array
 from fitkit.errors import successes
 from fitkit.fitting.space import LAPSE
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, PHI, C
-from fitkit.runs.workers import Workers
+from fitkit.runs.cache import Cache
+from fitkit.runs.workers import Dispatcher, Job, Workers
 
 FOLDER, BLOCKS = Path("runs", "population-study"), 16
 PARAMETERS = C, PHI, LAMBDA_A, LAMBDA_W, LAPSE
@@ -76,7 +78,7 @@ SCENARIOS = {
 }
 
 
-def answers(values: Array, stimulus: Array, category: Array, rng: np.random.Generator) -> Array:
+def choices(values: Array, stimulus: Array, category: Array, rng: np.random.Generator) -> Array:
     """Kruschke's (1992) equations, for learners (n, 5) and their trials (T, n)."""
     c, phi, lambda_a, lambda_w, lapse = values.T
     w, a, chosen = np.zeros((len(c), 8, 2)), np.full((len(c), 3), 1 / 3), []
@@ -114,7 +116,7 @@ def cohort(name: str, number: int) -> tuple[pd.DataFrame, Array]:
     each |= {"group": np.array(["a", "b"])[second], "score": rng.normal(size=x.people)[person]}
     table = pd.DataFrame(each).merge(pd.DataFrame({"block": np.arange(8 * BLOCKS) // 8 + 1}), how="cross")
     table[["dim1", "dim2", "dim3"]] = STIMULI[stimulus.ravel()]
-    response = answers(values, stimulus.T, category.T, rng).T
+    response = choices(values, stimulus.T, category.T, rng).T
     if name == "all-or-none":
         guessing = (
             np.arange(8 * BLOCKS) < rng.geometric(np.where(second, 1.7, 1) / np.where(rule, 40, 20))[:, None]
@@ -130,12 +132,11 @@ def plain_p(table: pd.DataFrame, name: str) -> float:
     return float(ols(f"error ~ group + {held_equal}", each).fit().pvalues["group[T.b]"])
 
 
-def surface_of(data: Any, effect: str, number: int, **options: Any) -> Surface:
-    chosen = data.study.fit.overridden(population=True, effect=effect, seed=number, jobs=1, **options)
+def fitted(data: Any, effect: str, number: int) -> tuple[Dispatcher[PopulationProblem], PopulationFit]:
+    chosen = data.study.fit.overridden(population=True, effect=effect, seed=number, jobs=1)
     (problem,) = build_population_problems(["alcove"], data, chosen)[0]
-    peak = successes(fit_populations([problem], Workers(chosen), for_report=False))[0].peak
-    large = peak.large_round(problem)
-    return Surface.of(problem, "study", peak, [large])
+    run = Dispatcher(Job(problem, problem.space.model, "alcove", "", 0), Cache(None), lambda: None, None)
+    return run, successes(fit_populations([problem], Workers(chosen), for_report=False))[0]
 
 
 def outcome(name: str, number: int) -> dict[Any, Any]:
@@ -143,7 +144,8 @@ def outcome(name: str, number: int) -> dict[Any, Any]:
     data = fitkit.load(table, accept=["copied-session"])
     row: dict[Any, Any] = {"plain test": plain_p(table, name) < 0.05}
     if not scenario.cause:
-        surface = surface_of(data, scenario.effect, number)
+        run, fit = fitted(data, scenario.effect, number)
+        surface = Surface.of(run.job.problem, "study", fit.peak, [fit.peak.large_round(run)])
         predictors = surface.problem.regressors.predictors
         nulls = {x.name: hypothesis(x, None, replace(surface)) for x in predictors}
         tests = pd.DataFrame(joint_tests(surface.problem, nulls))
@@ -183,22 +185,28 @@ def outcome(name: str, number: int) -> dict[Any, Any]:
 def dense(name: str, number: int) -> dict[str, Any]:
     """At each closed end of a median, how far a slow and precise profile has fallen. It should be about 2.
 
-    That profile has draws of its own, and starts from the same estimate.
+    That profile has draws of its own. It is the higher of a walk in small steps from the estimate, and of a
+    climb from where the fit itself found the end.
     """
-    data, effect, row = fitkit.load(cohort("one", number)[0]), SCENARIOS["one"].effect, {}
-    ends = fitkit.population(data, "alcove", effect=effect, seed=number, jobs=1).parameters
-    usual = surface_of(data, effect, number)
-    options = usual.problem.options.replace(learners=800, seed=number + 1)
+    data, row = fitkit.load(cohort("one", number)[0]), {}
+    run, fit = fitted(data, SCENARIOS["one"].effect, number)
+    intervals = answers(run, fit.peak, fit.rival, for_report=True).intervals
+    options = run.job.problem.options.replace(learners=1600, seed=number + 1)
     (precise,) = build_population_problems(["alcove"], data, options)[0]
-    peak = usual.peak.model_copy(update={"centre": usual.top, "variance": usual.peak.variance / 8})
+    peak = fit.peak.model_copy(
+        update={"centre": fit.peak.vector, "variance": fit.peak.variance / 8, "size": 1}
+    )
     surface = Surface.of(precise, "dense", peak, [peak.large_round(precise)])
-    for j, side in product(range(len(PARAMETERS)), ("low", "high")):
-        if np.isfinite(end := np.log(ends[side][j])):
-            walk = Walk(surface, Quantity.of(precise, Combination((j,))), ())
-            for value in [*np.linspace(walk.best, end, 2 + int(abs(end - walk.best) / 0.2))[1:], end]:
-                surface.allowance = 100
-                walk.visit(walk.points[-1], value)
-            row[f"{PARAMETERS[j].name} {side}"] = -walk.points[-1].height
+    for j, parameter in enumerate(PARAMETERS):
+        quantity, interval = Quantity.of(precise, Combination((j,))), intervals[Subject(Combination((j,)))]
+        for side, end in zip(("low", "high"), interval.ends, strict=True):
+            if end.kind == "closed":
+                point, steps = surface.summit, 2 + int(abs(end.value - interval.best) / 0.3)
+                for value in np.linspace(interval.best, end.value, steps)[1:]:
+                    point = surface.climb(point.vector, partial(to_value, quantity, value)) or point
+                to_end = partial(to_value, quantity, end.value)
+                both = (surface.climb(x.vector, to_end) for x in (point, end.point))
+                row[f"{parameter.name} {side}"] = -max(x.height for x in both if x)
     return row
 
 

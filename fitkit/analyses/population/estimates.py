@@ -120,7 +120,7 @@ def _parameters(
 ) -> Iterator[Row]:
     """`p10` and `p90` say how far people differ, with what the predictors add."""
     distribution = problem.distribution
-    z = distribution.draw(vector, 200_000 // len(distribution.person), problem.people[0].rng("spread"))
+    z = distribution.draw(vector, 50_000 // len(distribution.person), problem.people[0].rng("spread"))
     for j in np.flatnonzero(~distribution.is_unit).tolist():
         between, within = distribution.sds(vector)[:, j]
         row = {

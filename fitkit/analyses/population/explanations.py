@@ -33,9 +33,9 @@ def hypothesis(predictor: Predictor, carrier: int | None, surface: Surface) -> H
     held = np.setdiff1d(surface.problem.distribution.estimated, surface.places)
     best = surface.climb(np.where(np.isin(np.arange(len(surface.top)), held), 0, surface.top))
     if best is None or carrier is not None:
-        return Hypothesis(point=surface.point(best) if best else None)
+        return Hypothesis(point=best)
     effects, rng = surface.problem.effects_of(predictor), surface.problem.people[0].rng("signs")
-    return Hypothesis(point=surface.point(best), p=p_of_difference(best, list(effects.values()), rng))
+    return Hypothesis(point=best, p=p_of_difference(surface.at(best.vector), list(effects.values()), rng))
 
 
 def sizes(
@@ -46,12 +46,12 @@ def sizes(
     That may be quite different at the other end of a ridge, so the farthest `known` population is tried too.
     """
     own, first_effect = (
-        _under(predictor, carrier, surface).around(best.vector),
+        replace(_under(predictor, carrier, surface), top=best.vector),
         surface.problem.distribution.log_sds.stop,
     )
     farthest = max(known, key=lambda x: np.linalg.norm((x.vector - best.vector)[: len(surface.problem.free)]))
     other = own.climb(np.r_[farthest.vector[:first_effect], best.vector[first_effect:]])
-    others, terms = [own.point(other)] if other else [], map(predictor.terms_of, predictor.contrasts)
+    others, terms = [other] if other else [], map(predictor.terms_of, predictor.contrasts)
     return [profile(own, Quantity.of(surface.problem, Combination((carrier,)), *x), others) for x in terms]
 
 

@@ -54,7 +54,7 @@ def _fit(for_report: bool, job: Job[PopulationProblem], run: Dispatcher[Populati
     exact = peak.vector.copy()
     exact[job.problem.distribution.shared_sds] = np.log(1e-6)  # as near 0 as can be divided by
     places, is_resampled = mean_places(top), any(len(x) > 1 for x in job.problem.stage_lengths)
-    size = LARGEST if is_resampled else peak.size
+    size = 2 * LARGEST if is_resampled else peak.size
     return PopulationFit(
         peak=peak,
         rival=rival,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, count
+from itertools import chain, combinations, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,23 +46,30 @@ class Answers(NamedTuple):
 
 
 def answers(run: Dispatcher[PopulationProblem], peak: Peak, rival: Point, for_report: bool) -> Answers:
-    """It asks twice, since some questions depend on others. A recovery study needs only the tests."""
+    """It asks twice, since some questions depend on others. A recovery study needs only the tests.
+
+    The second time, it also widens any median's interval that the other answers have shown to be too narrow.
+    """
     problem, rounds, numbers = run.job.problem, [peak.large_round(run)], count()
     predictors = [x for x in problem.regressors.predictors if problem.effects_of(x)]
 
     def ask(questions: dict[Any, Question]) -> dict[Any, Any]:
         """Those in one lane share their draws. Where rounds are large, more lanes keep more cores busy."""
-        lanes = [list(x) for x in np.array_split(np.array(list(questions.values())), 2 * peak.size) if len(x)]
-        units = [partial(_answer, x, f"lane {next(numbers)}", peak, tuple(rounds)) for x in lanes]
+        lanes = [list(questions)[i :: 2 * peak.size] for i in range(min(2 * peak.size, len(questions)))]
+        units = [
+            partial(_answer, [questions[x] for x in own], f"lane {next(numbers)}", peak, tuple(rounds))
+            for own in lanes
+        ]
         done = run.all(units, Lane, saving_after=20)
         rounds.extend(x for lane in done for x in lane.drawn)
-        return dict(zip(questions, (x for lane in done for x in lane.answers), strict=True))
+        return dict(zip(chain(*lanes), (x for lane in done for x in lane.answers), strict=True))
 
-    def about(subject: Subject, known: list[Point]) -> Question:
-        return partial(_profile, subject.quantity(problem), known, bool(subject.contrast))
+    def about(subject: Subject, known: Sequence[Point] = (), earlier: Interval | None = None) -> Question:
+        quantity, testing = subject.quantity(problem), bool(subject.contrast)
+        return partial(profile, quantity=quantity, known=known, testing=testing, earlier=earlier)
 
     each = [Combination((j,)) for j, x in enumerate(problem.distribution.is_unit) if for_report and not x]
-    questions: dict[Any, Question] = {Subject(x): about(Subject(x), [rival]) for x in each}
+    questions: dict[Any, Question] = {Subject(x): about(Subject(x)) for x in each}
     for x in predictors:
         questions |= {(x.name, j): partial(hypothesis, x, j) for j in (*problem.effects_of(x), None)}
     first = ask(questions)
@@ -74,7 +81,8 @@ def answers(run: Dispatcher[PopulationProblem], peak: Peak, rival: Point, for_re
     known = [rival, *ends, *(x.point for x in first.values() if x.point)]
     ridges = _ridges(problem, each, ends)
     subjects = _subjects(problem, ridges, for_report)
-    questions = {x: about(x, known) for x in subjects}
+    subjects = [*intervals, *subjects]
+    questions = {x: about(x, known, intervals.get(x)) for x in subjects}
     for i, x in enumerate(problem.regressors.predictors):
         differs = x.name in carriers and joint_test(problem, x, first[x.name, None])[0] < ALPHA
         for j, point in carriers.get(x.name, {}).items():
@@ -115,10 +123,6 @@ def _answer(
     return Lane(
         answers=[question(replace(surface)) for question in questions], drawn=surface.rounds[len(rounds) :]
     )
-
-
-def _profile(quantity: Quantity, known: Sequence[Point], testing: bool, surface: Surface) -> Interval:
-    return profile(surface, quantity, known, testing)
 
 
 def _ridges(problem: PopulationProblem, each: list[Combination], ends: list[Point]) -> list[Combination]:

@@ -71,12 +71,10 @@ class Quantity:
     def value(self, vector: Array) -> float:
         return float(self.weights @ (self.constant + ndtr(self.to_z @ vector) @ self.slopes))
 
-    def derivatives(self, vector: Array) -> tuple[Array, Array]:
-        """Its gradient and its Hessian."""
+    def gradient(self, vector: Array) -> Array:
         to_z = self.to_z.reshape(-1, len(vector))
-        z = to_z @ vector
-        slopes = np.outer(self.weights, self.slopes).ravel() * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-        return slopes @ to_z, to_z.T * (-z * slopes) @ to_z
+        densities = np.exp(-((to_z @ vector) ** 2) / 2) / np.sqrt(2 * np.pi)
+        return np.asarray(np.outer(self.weights, self.slopes).ravel() * densities @ to_z)
 
     def at_edge(self, vector: Array, side: int, edge: float = EDGE) -> bool:
         """Whether the ranges keep it from going further to this side, which is −1 or 1.

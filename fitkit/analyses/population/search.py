@@ -1,17 +1,16 @@
 """Maximises the marginal likelihood of a population, from two starts.
 
 The first rounds see the likelihood raised to a small power, so that each person's proposal can find their
-posterior. Each search then draws a round and goes uphill on its latest rounds, in turn. The better of the two
+posterior. Each search then draws a round and goes uphill on it, in turn. The better of the two
 is finished on one large round, which the profiles then share.
 """
 
-import math
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
-from fitkit.analyses.population.ascent import ascend
+from fitkit.analyses.population.ascent import Quadratic
 from fitkit.analyses.population.distribution import Distribution
 from fitkit.analyses.population.filters import Adaptation, Plan, Round, Runner, run_round
 from fitkit.analyses.population.problem import PopulationProblem
@@ -25,26 +24,29 @@ POWERS = 0.05, 0.12, 0.25, 0.5, 0.7  # of the likelihood, in the rounds before t
 # What each start adds to the z of the model's own parameters, and its SDs. A wide population finds the people
 # who are unlike the rest, but it drifts to wherever a ridge is broadest, and a narrow one does not.
 STARTS = (0.7, 1), (0, 0.3)
-MOST_SEARCHED = 300  # the sum of the sizes of one search's rounds
-WINDOW = 4  # the rounds in each of the two stretches that it compares
-PRECISE, LARGEST = 0.6, 8  # rounds grow until their variance is below the first, or their size is the second
-NARROWING = 0.8  # the least factor on an SD in each round, since the means of a narrow population hardly move
+MOST_SEARCHED = 400  # the sum of the sizes of one search's rounds
+WINDOW = 4, 10  # the rounds in each of the two stretches that it compares: more, the rougher they are
+TRUSTED = 2.5  # times the variance of a fresh round, up to which a store serves
+MOMENTUM = 0.8  # the share of a step that the next one repeats, where rounds are roughest
+PRECISE, LARGEST = 0.6, 4  # rounds grow until their variance is below the first, or their size is the second
+NARROWING = 0.8  # the least factor on an SD in a smooth round: the means of a narrow population hardly move
 SHARED_SD = 0.05  # a shared parameter is the limit of a small SD. Scoring takes it to 0
 
 
 class Peak(Record):
-    """Where a search ended, and what it takes to draw its last round again."""
+    """Where a search ended, and what it takes to draw more rounds there."""
 
     vector: Numbers
+    loglik: float  # as far as the search could tell
     gain: float  # in its last round
     arrived: bool
     size: int  # of its last rounds
     variance: float  # of the log likelihood, in such a round
-    centre: Numbers  # the vector under which that round was drawn
+    centre: Numbers  # the vector under which its large round is drawn
     adaptations: list[Adaptation]
 
     def large_round(self, run: Runner) -> Round:
-        return run_round(run, Plan("large", max(LARGEST, 2 * self.size)), self.centre, self.adaptations)
+        return run_round(run, Plan("large", 4 * max(2, self.size)), self.centre, self.adaptations)
 
 
 def maximise(run: Dispatcher[PopulationProblem]) -> tuple[Peak, Reweighted, Point]:
@@ -54,12 +56,10 @@ def maximise(run: Dispatcher[PopulationProblem]) -> tuple[Peak, Reweighted, Poin
         plan = Plan(f"power {power}", size=0.5, power=power)
         adaptations = run_round(run, plan, start_of(problem), adaptations).adaptations
     ends = run.side_by_side([partial(_search, i, adaptations) for i in range(len(STARTS))])
-    (_, rival), (peak, best) = sorted(ends, key=lambda x: x[1].loglik)
-
-    store = Store(problem.distribution, [peak.large_round(run)])
-    last = ascend(store, peak.centre, problem.distribution.estimated, peak.variance)
-    top = last.end if last.is_trusted else Reweighted(store, peak.centre)  # or it chased a few lucky draws
-    return peak.model_copy(update={"vector": top.vector, "gain": last.gain}), top, rival.against(best)
+    (other, there), (peak, _) = sorted(ends, key=lambda x: x[0].loglik)
+    top, gain = _ascend(Store(problem.distribution, [peak.large_round(run)]))
+    rival = there.against(top).model_copy(update={"height": other.loglik - peak.loglik})
+    return peak.model_copy(update={"vector": top.vector, "gain": gain}), top, rival
 
 
 def start_of(problem: PopulationProblem, shift: float = 0, sd: float = 1) -> Array:
@@ -78,49 +78,59 @@ def start_of(problem: PopulationProblem, shift: float = 0, sd: float = 1) -> Arr
 def _search(
     number: int, adaptations: list[Adaptation], run: Dispatcher[PopulationProblem]
 ) -> tuple[Peak, Reweighted]:
-    """It draws a round, and goes uphill on the last two, in turn, until a step gains next to nothing.
+    """It draws a round, and goes uphill on it, in turn, until a step gains next to nothing.
 
-    Where rounds are too rough for that, it goes by their own likelihoods, which earlier steps do not flatter.
-    When those stop rising, only noise is being fitted, and the rounds double in size. It then ends at the
-    mean of its last steps, which evens out that noise (Polyak & Juditsky, 1992).
+    Where rounds are too rough for that, steps are short, and momentum adds up what they have in common. The
+    search then goes by the rounds' own likelihoods, which earlier steps do not flatter. When those stop
+    rising, the rounds double in size. It ends at the mean of its last steps (Polyak & Juditsky, 1992).
     """
     problem, distribution = run.job.problem, run.job.problem.distribution
-    vector = start = start_of(problem, *STARTS[number])
-    rounds, path, logliks, size, arrived = list[Round](), list[Array](), list[float](), 1, False
-    allowance = math.inf if problem.options.budget else MOST_SEARCHED
-    for done in range(problem.options.budget or MOST_SEARCHED):
-        if (allowance := allowance - size) < 0:
-            break
-        latest = run_round(run, Plan(f"start {number}, round {done}", size), vector, adaptations)
-        rounds, adaptations = [*rounds[-1:], latest], latest.adaptations
-        store = Store(distribution, rounds)
-        end, is_trusted, gain, _ = ascend(store, vector, distribution.estimated, latest.variance, boldness=2)
-        path.append(vector := _narrowed(distribution, end.vector, start + (done + 1) * np.log(NARROWING)))
+    least = start_of(problem, *STARTS[number])
+    path, logliks, size, allowance = [least, least], list[float](), 1, problem.options.budget or MOST_SEARCHED
+    while True:
+        latest = run_round(run, Plan(f"start {number}, round {len(path)}", size), path[-1], adaptations)
+        (end, gain), variance = _ascend(Store(distribution, [latest])), latest.variance
+        least = least + np.log(NARROWING) * min(1, 2 * size / variance)
+        ahead = end.vector + MOMENTUM * variance / (1 + variance) * (path[-1] - path[-2])
+        vector, is_held = _narrowed(distribution, ahead, least)
+        path, adaptations = [*path, vector], latest.adaptations
         logliks.append(sum(x.logliks[0] for x in latest.people))
-        if (vector != end.vector).any():
-            continue
-        is_precise = latest.variance * min(problem.effort, 1) < PRECISE
-        if arrived := is_precise and size == 1 and is_trusted and gain < latest.variance:
+
+        window, is_precise = int(np.clip(variance, *WINDOW)), variance * min(problem.effort, 1) < PRECISE
+        level = float(np.mean(logliks[-window:]))
+        is_level = len(logliks) >= 2 * window and level < np.mean(logliks[-2 * window : -window]) + 0.5
+        is_plain = is_precise and size == 1 and gain < variance
+        arrived = not is_held and (is_plain or (is_level and (is_precise or size == LARGEST)))
+        allowance -= 1 if problem.options.budget else size
+        if arrived or allowance <= 0:
             break
-        rise = (
-            np.mean(logliks[-WINDOW:]) - np.mean(logliks[:-WINDOW][-WINDOW:])
-            if logliks[2 * WINDOW - 1 :]
-            else np.inf
-        )
-        if rise < 0.5:
-            if arrived := is_precise or size == LARGEST:
-                vector = np.mean(path[-WINDOW:], axis=0)
-                break
+        if is_level and not is_precise and size < LARGEST:
             size, logliks = 2 * size, []
+    vector, level = (end.vector, end.loglik) if is_plain else (np.mean(path[-window:], axis=0), level)
     return Peak(
-        vector=vector, gain=gain, arrived=bool(arrived), size=int(latest.size), variance=latest.variance,
+        vector=vector, loglik=level, gain=gain, arrived=bool(arrived), size=size, variance=variance,
         centre=vector, adaptations=adaptations,
     ), end  # fmt: skip
 
 
-def _narrowed(distribution: Distribution, vector: Array, least: Array) -> Array:
-    """No log SD is below the `least`, and those of shared parameters follow it down to SHARED_SD."""
+def _ascend(store: Store) -> tuple[Reweighted, float]:
+    """From where its one round was drawn, as far as that can be trusted. It also gives the gain."""
+    here, gain = Reweighted(store, store.rounds[0].vector), 0.0
+    while store.distribution.size and here.variance < TRUSTED * store.rounds[0].variance:
+        near = Quadratic(here, store.distribution.estimated)
+        step = near.step(near.gradient)
+        here, gain = Reweighted(store, here.vector + step.within(1).change), gain + step.gain
+        if step.length < 1 or here.variance > 4:
+            break
+    return here, gain
+
+
+def _narrowed(distribution: Distribution, vector: Array, least: Array) -> tuple[Array, bool]:
+    """No log SD is below the `least`, and those of shared parameters follow it down to SHARED_SD.
+
+    It also says whether any is still held up by that.
+    """
     narrowed, sds, shared = vector.copy(), distribution.log_sds, distribution.shared_sds
     narrowed[sds] = np.maximum(vector[sds], least[sds])
     narrowed[shared] = np.maximum(least[shared], np.log(SHARED_SD))
-    return narrowed
+    return narrowed, bool((narrowed[sds] == least[sds]).any())

@@ -48,7 +48,7 @@ class Point(Record):
 
     @property
     def at_most(self) -> float:
-        """The 95% upper limit of its height, given its Monte Carlo error. A value is judged by this."""
+        """The 95% upper limit of its height, given its Monte Carlo error."""
         return self.height + 1.645 * self.error
 
 
