@@ -18,6 +18,7 @@ from functools import lru_cache
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -43,6 +44,33 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process
     atexit.register(gc.freeze)  # or it would spend a second on collecting garbage as it leaves
     gc.set_threshold(100_000)  # and half a second while it imports libraries
+
+
+class _Shared(NamedTuple):
+    """An argument that is sent to a process only if it lacks it, which spares each task that time."""
+
+    key: str
+    value: bytes | None
+
+
+class _Lacking(Exception):
+    pass
+
+
+@lru_cache(maxsize=4)
+def _held(key: str) -> list[bytes]:
+    return []
+
+
+def _with_shared(function: Callable[..., Any], *arguments: Any) -> Any:
+    def value_of(shared: _Shared) -> bytes:
+        if shared.value is not None:
+            _held(shared.key).append(shared.value)
+        if not _held(shared.key):
+            raise _Lacking
+        return _held(shared.key)[0]
+
+    return function(*(value_of(x) if isinstance(x, _Shared) else x for x in arguments))
 
 
 class _Process:
@@ -112,12 +140,18 @@ def _local(jobs: int) -> Iterator[Pool]:
     def call(*task: Any) -> Any:
         process = idle.get()
         try:
-            return process.call(*task)
+            with suppress(_Lacking):
+                keys = (_Shared(x.key, None) if isinstance(x, _Shared) else x for x in task)
+                return process.call(_with_shared, *keys)
+            return process.call(_with_shared, *task)
         finally:
             idle.put(process)
 
+    def share(value: bytes) -> _Shared:
+        return _Shared(uuid4().hex, value)
+
     try:  # With few problems at once, they finish and are reported in turn.
-        yield Pool(lambda *task: threads.submit(call, *task), bytes, jobs + 1, BrokenProcessPool)
+        yield Pool(lambda *task: threads.submit(call, *task), share, jobs + 1, BrokenProcessPool)
     except BaseException:
         threads.shutdown(wait=False, cancel_futures=True)
         _processes.cache_clear()
