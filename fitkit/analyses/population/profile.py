@@ -139,7 +139,7 @@ class Walk(NamedTuple):
 
 def _fall(point: Point) -> float:
     """With its Monte Carlo error to spare. Where that is large, the climb has flattered it by as much."""
-    return -point.height - min(point.error, PRECISE)
+    return -min(point.at_most, point.height + 2 * PRECISE)
 
 
 def to_value(quantity: Quantity, value: float, near: Quadratic, point: Point, reach: float) -> Step | None:

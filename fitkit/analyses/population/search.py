@@ -120,7 +120,7 @@ def _ascend(store: Store) -> tuple[Reweighted, float]:
         near = Quadratic(here, store.distribution.estimated)
         step = near.step(near.gradient)
         here, gain = Reweighted(store, here.vector + step.within(1).change), gain + step.gain
-        if step.length < 1 or here.variance > 4:
+        if step.gain < 2 * near.negligible or here.variance > 1:
             break
     return here, gain
 

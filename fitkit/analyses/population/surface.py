@@ -16,7 +16,7 @@ from fitkit.arrays import Array
 MOST_DRAWN = 30  # the sum of the sizes of the rounds that one climb may take
 ROUGHEST = 2  # a Monte Carlo error in log likelihood, beyond which a height says nothing
 LONGEST = 2.5  # of a step, in the population's SDs
-PRECISE, CLOSE_LOOK = 0.4, 4  # a climb that ends with a larger error adds a round of this size
+PRECISE = 0.35  # a climb that would end with a larger error first draws a triple round there
 
 # From the surface nearby, the point, and how long a step may be, to the next step, if one is needed.
 Guide = Callable[[Quadratic, Point, float], Step | None]
@@ -62,7 +62,7 @@ class Surface:
                 has_looked |= is_trusted
                 plan = Plan(
                     f"{self.name}, round {len(self.rounds)}",
-                    CLOSE_LOOK if is_trusted or (nearest.vector == vector).all() else size,
+                    size * (3 if is_trusted or (nearest.vector == vector).all() else 1),
                 )
                 if (allowance := allowance - plan.size) < 0 or usual > ROUGHEST**2:
                     break
