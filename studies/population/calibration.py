@@ -193,9 +193,7 @@ def dense(name: str, number: int) -> dict[str, Any]:
     intervals = answers(run, fit.peak, fit.rival, for_report=True).intervals
     options = run.job.problem.options.replace(learners=1600, seed=number + 1)
     (precise,) = build_population_problems(["alcove"], data, options)[0]
-    peak = fit.peak.model_copy(
-        update={"centre": fit.peak.vector, "variance": fit.peak.variance / 8, "size": 1}
-    )
+    peak = fit.peak.model_copy(update={"variance": fit.peak.variance / 8, "size": 1})
     surface = Surface.of(precise, "dense", peak, [peak.large_round(precise)])
     for j, parameter in enumerate(PARAMETERS):
         quantity, interval = Quantity.of(precise, Combination((j,))), intervals[Subject(Combination((j,)))]

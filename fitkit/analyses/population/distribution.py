@@ -92,6 +92,14 @@ class Distribution:
         sds[: 1 + self.within] = np.exp(vector[self.log_sds]).reshape(1 + self.within, self.has.shape[1])
         return np.where(self.shared, 0, sds)
 
+    def without(self, effects: Array, vector: Array) -> Array:
+        """The vector with these places at 0. The SDs between people take up what those explained."""
+        kept, between = vector.copy(), self.log_sds.start + np.flatnonzero(~self.shared)
+        kept[effects] = 0
+        lost = np.square((vector - kept)[self.effects] * self.acts).sum(axis=1)
+        kept[between] = np.log(np.exp(2 * vector[between]) + lost[~self.shared]) / 2
+        return kept
+
     @cached_property
     def layout(self) -> Layout:
         """Helmert's contrasts between a person's tasks are independent, and have the SD of a deviation."""

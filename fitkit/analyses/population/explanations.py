@@ -31,7 +31,7 @@ class Hypothesis(Record):
 def hypothesis(predictor: Predictor, carrier: int | None, surface: Surface) -> Hypothesis:
     surface = _under(predictor, carrier, surface)
     held = np.setdiff1d(surface.problem.distribution.estimated, surface.places)
-    best = surface.climb(np.where(np.isin(np.arange(len(surface.top)), held), 0, surface.top))
+    best = surface.climb(surface.problem.distribution.without(held, surface.top))
     if best is None or carrier is not None:
         return Hypothesis(point=best)
     effects, rng = surface.problem.effects_of(predictor), surface.problem.people[0].rng("signs")

@@ -306,7 +306,10 @@ def _values_to_show(values: pd.Series, design: Any, columns: list[Column]) -> di
     }
     if not all(values.min() <= x <= values.max() for x in shown.values()):  # as for a skewed score
         shown = {f"the {x}th percentile": values.quantile(x / 100) for x in (16, 50, 84)}
-    low, middle, high = ((f"{label} ({x:.4g})", x) for label, x in shown.items())
+    digits = 2 - int(np.floor(np.log10(values.std() * 1.5)))  # so that a standardised score reads as ±1
+    low, middle, high = (
+        (f"{label} ({round(x, digits) + 0.0:.10g})".replace("(-", "(−"), x) for label, x in shown.items()
+    )
     is_curve = sum(x.num_columns or 1 for x in factors) > 1
     return dict([low, middle, high] if is_curve else [low, high])
 

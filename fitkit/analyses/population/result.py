@@ -1,7 +1,7 @@
 """The result of fitting models to a population."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -189,23 +189,23 @@ class Populations(Result[PopulationRecord]):
             print()
             print_errors(self.behaviour.to_dict("records"))
 
-        def sized(x: Row) -> list[str]:
-            return [x["parameter"], x["contrast"], SIZES[x["scale"]].lower(), *size(x)]
-
-        columns = "contrast", "", "estimate", "95% interval"
-        if explanations := finding.explanations:
-            print()
-            rows = [
-                [*sized(x), in_column(x["gain"], 1), "ruled out" if x["ruled_out"] else ""]
-                for x in explanations
-            ]
-            print_table([["as the one cause", *columns, "gain", ""], *rows], "<<<>", keys=2)
-        if effects := finding.rows("effects"):
-            print()
-            rows = [[*sized(x), p_cell(x["p"])] for x in effects]
-            print_table([["with others free", *columns, "p"], *rows], "<<<>", keys=2)
+        _print_sizes(
+            "As the one cause",
+            finding.explanations,
+            lambda x: {"gain": in_column(x["gain"], 1), "": "ruled out" * x["ruled_out"]},
+        )
+        _print_sizes("With the others free", finding.rows("effects"), lambda x: {"p": p_cell(x["p"])})
         if known := finding.rows("parameters") + finding.rows("combinations"):
             print()
             rows = [[x["parameter"], *value(x)] for x in known]
             print_table([[finding.leader, "median", "95% interval"], *rows], "<>", keys=1)
         print()
+
+
+def _print_sizes(title: str, found: list[Row], more: Callable[[Row], dict[str, str]]) -> None:
+    """A table for each contrast. `more` gives a row's last cells, by their headers."""
+    for contrast in dict.fromkeys((x["predictor"], x["contrast"]) for x in found):
+        own = [x for x in found if (x["predictor"], x["contrast"]) == contrast]
+        rows = [[x["parameter"], SIZES[x["scale"]].lower(), *size(x), *more(x).values()] for x in own]
+        print(f"\n{title}, for {': '.join(contrast)}")
+        print_table([["", "", "estimate", "95% interval", *more(own[0])], *rows], "<<>", keys=1)

@@ -2,7 +2,7 @@
 
 The first rounds see the likelihood raised to a small power, so that each person's proposal can find their
 posterior. Each search then draws a round and goes uphill on it, in turn. The better of the two
-is finished on one large round, which the profiles then share.
+is finished on one large round.
 """
 
 from functools import partial
@@ -42,22 +42,22 @@ class Peak(Record):
     arrived: bool
     size: int  # of its last rounds
     variance: float  # of the log likelihood, in such a round
-    centre: Numbers  # the vector under which its large round is drawn
     adaptations: list[Adaptation]
 
-    def large_round(self, run: Runner) -> Round:
-        return run_round(run, Plan("large", 4 * max(2, self.size)), self.centre, self.adaptations)
+    def large_round(self, run: Runner, name: str = "top") -> Round:
+        """Draws flatter a peak that was fitted to them, so heights are measured on others."""
+        return run_round(run, Plan(name, 4 * max(2, self.size)), self.vector, self.adaptations)
 
 
 def maximise(run: Dispatcher[PopulationProblem]) -> tuple[Peak, Reweighted, Point]:
-    """The higher peak, its large round under that population, and where the other search ended."""
+    """The higher peak, its last round under that population, and where the other search ended."""
     problem, adaptations = run.job.problem, list[Adaptation]()
     for power in POWERS:
         plan = Plan(f"power {power}", size=0.5, power=power)
         adaptations = run_round(run, plan, start_of(problem), adaptations).adaptations
     ends = run.side_by_side([partial(_search, i, adaptations) for i in range(len(STARTS))])
     (other, there), (peak, _) = sorted(ends, key=lambda x: x[0].loglik)
-    top, gain = _ascend(Store(problem.distribution, [peak.large_round(run)]))
+    top, gain = _ascend(Store(problem.distribution, [peak.large_round(run, "last")]), TRUSTED / 2)
     rival = there.against(top).model_copy(update={"height": other.loglik - peak.loglik})
     return peak.model_copy(update={"vector": top.vector, "gain": gain}), top, rival
 
@@ -109,14 +109,14 @@ def _search(
     vector, level = (end.vector, end.loglik) if is_plain else (np.mean(path[-window:], axis=0), level)
     return Peak(
         vector=vector, loglik=level, gain=gain, arrived=bool(arrived), size=size, variance=variance,
-        centre=vector, adaptations=adaptations,
+        adaptations=adaptations,
     ), end  # fmt: skip
 
 
-def _ascend(store: Store) -> tuple[Reweighted, float]:
-    """From where its one round was drawn, as far as that can be trusted. It also gives the gain."""
+def _ascend(store: Store, trusted: float = TRUSTED) -> tuple[Reweighted, float]:
+    """From where its one round was drawn, until its variance has grown `trusted` times, with the gain."""
     here, gain = Reweighted(store, store.rounds[0].vector), 0.0
-    while store.distribution.size and here.variance < TRUSTED * store.rounds[0].variance:
+    while store.distribution.size and here.variance < trusted * store.rounds[0].variance:
         near = Quadratic(here, store.distribution.estimated)
         step = near.step(near.gradient)
         here, gain = Reweighted(store, here.vector + step.within(1).change), gain + step.gain

@@ -16,7 +16,7 @@ from fitkit.arrays import Array
 MOST_DRAWN = 30  # the sum of the sizes of the rounds that one climb may take
 ROUGHEST = 2  # a Monte Carlo error in log likelihood, beyond which a height says nothing
 LONGEST = 2.5  # of a step, in the population's SDs
-PRECISE = 0.35  # a climb that would end with a larger error first draws a triple round there
+PRECISE = 0.25  # a climb that would end with a larger error first draws a large round there
 
 # From the surface nearby, the point, and how long a step may be, to the next step, if one is needed.
 Guide = Callable[[Quadratic, Point, float], Step | None]
@@ -43,31 +43,31 @@ class Surface:
     def climb(self, vector: Array, guide: Guide = uphill) -> Point | None:
         """Step as the guide says. It gives None if the draws run out first, or if the search found no top.
 
-        A step that turns back halves the reach of the next, which ends any swinging to and fro.
+        A step that turns back halves the reach of the next, which ends any swinging to and fro. A first round
+        at a new place may be rough only because its proposals have yet to adapt, so it may get a second.
         """
-        size, usual, allowance, has_looked = self.peak.size, self.peak.variance, float(MOST_DRAWN), False
+        usual, allowance, drawn_here, has_looked = self.peak.variance, MOST_DRAWN, 0, False
         store, reach, last = self._store_at(vector), LONGEST, np.zeros(len(vector))
         for _ in range(3 * MOST_DRAWN if self.peak.arrived else 0):
             here, nearest = Reweighted(store, vector), self.rounds[self._nearest(vector)[0]]
-            if is_trusted := here.variance < TRUSTED * np.clip(nearest.variance, usual, 2 * usual):
+            fresh = np.clip(nearest.variance, usual, 2 * usual)
+            if is_trusted := here.variance < TRUSTED * fresh or drawn_here > 1:
                 point = here.against(self._top)
                 if reach > 0.01 and (step := guide(Quadratic(here, self.places), point, reach)):
                     reach = step.length / 2 if step.change @ last < 0 else min(1.2 * reach, LONGEST)
-                    vector, last = vector + step.change, step.change
+                    vector, last, drawn_here = vector + step.change, step.change, 0
                     store = self._store_at(vector) if step.length > 0.3 else store
                     continue
                 if has_looked or point.error < PRECISE:
                     return point
             if store is self._store_at(vector):  # so that no other rounds would serve better
-                has_looked |= is_trusted
-                plan = Plan(
-                    f"{self.name}, round {len(self.rounds)}",
-                    size * (3 if is_trusted or (nearest.vector == vector).all() else 1),
-                )
-                if (allowance := allowance - plan.size) < 0 or usual > ROUGHEST**2:
+                size = self.peak.size * (4 if is_trusted or drawn_here else 1)
+                if (allowance := allowance - size) < 0 or usual > ROUGHEST**2:
                     break
+                plan = Plan(f"{self.name}, round {len(self.rounds)}", size)
                 self.rounds.append(run_round(self.problem, plan, vector, nearest.adaptations))
                 reach, last = max(reach, 1), 0 * last
+                drawn_here, has_looked = drawn_here + 1, has_looked or bool(is_trusted)
             store = self._store_at(vector)
         return None
 
