@@ -272,7 +272,7 @@ class Finding:
 
 
 def _few(names: list[str]) -> str:
-    return in_words(names) if len(names) <= MOST_EFFECTS + 1 else f"the other {len(names)} parameters"
+    return in_words(names) if len(names) <= MOST_EFFECTS + 1 else f"{len(names)} other parameters"
 
 
 def _as_a_miss(row: Row) -> str:
