@@ -194,7 +194,12 @@ class Populations(Result[PopulationRecord]):
             finding.explanations,
             lambda x: {"gain": in_column(x["gain"], 1), "": "ruled out" * x["ruled_out"]},
         )
-        _print_sizes("With the others free", finding.rows("effects"), lambda x: {"p": p_cell(x["p"])})
+        tests = {"p": "p_uncorrected", "corrected": "p"} if finding.rows("effects")[1:] else {"p": "p"}
+        _print_sizes(
+            "With the others free",
+            finding.rows("effects"),
+            lambda x: {header: p_cell(x[key]) for header, key in tests.items()},
+        )
         if known := finding.rows("parameters") + finding.rows("combinations"):
             print()
             rows = [[x["parameter"], *value(x)] for x in known]
