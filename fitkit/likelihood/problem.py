@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,7 +13,7 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Learners
 from fitkit.fitting.space import Space
 from fitkit.likelihood.filtering import Filtered, run_filter, slices_of
-from fitkit.likelihood.participant import Participant
+from fitkit.likelihood.participant import Participant, Task
 from fitkit.likelihood.particles import Particles, learners_of
 from fitkit.options import Options
 from fitkit.runs.cache import digest
@@ -103,27 +102,24 @@ class PersonProblem:
     @cached_property
     def random(self) -> bool:
         """Whether the likelihood depends on hidden randomness, at any of some scattered parameters."""
-        values = self.space.at_each(self.rng("probe").random((8, len(self.space.free))))
         streams = uniform(self.random_key("probe"), np.arange(8 * 16)).reshape(8, 16)
-        return any((task.ess < 16 - 1e-12).any() for task in self.filtered(values, streams))
+        return any((task.ess < 16 - 1e-12).any() for task in self.filtered(self._scattered, streams))
+
+    @property
+    def _scattered(self) -> dict[str, Array]:
+        return self.space.at_each(self.rng("probe").random((8, len(self.space.free))))
+
+    def _middling_learner(self, task: Task) -> Learners:
+        values = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
+        return learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
 
     @cached_property
     def keeps_drawing(self) -> bool:
         """Whether copies of a learner part ways, as they do not if only its start is random."""
-        values, task = (
-            self.space.at_each(self.rng("probe").random((8, len(self.space.free)))),
-            self.person.tasks[0],
-        )
-        params, stream = (
-            {name: x.repeat(2) for name, x in values.items()},
-            uniform(self.random_key("probe"), np.arange(16)),
-        )
-        particles = Particles(
-            self.space,
-            learners_of(self.space, self.person.design, 0, task, params, stream),
-            task,
-            self.viewing,
-        )
+        task, params = self.person.tasks[0], {name: x.repeat(2) for name, x in self._scattered.items()}
+        stream = uniform(self.random_key("probe"), np.arange(16))
+        learners = learners_of(self.space, self.person.design, 0, task, params, stream)
+        particles = Particles(self.space, learners, task, self.viewing)
         particles.resample(np.arange(16) // 2 * 2)
         with np.errstate(all="ignore"):
             _, _, choices, viewing = particles.advance(0, len(task.block))
@@ -133,10 +129,8 @@ class PersonProblem:
     @cached_property
     def starting_numbers(self) -> int:
         """How many random numbers a learner's start takes."""
-        values = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
-        half, taken = np.array([0.5]), count()
-        learner = learners_of(self.space, self.person.design, 0, self.person.tasks[0], values, half)
-        self.space.model.start(replace(learner, luck=(half for _ in taken)))
+        learner, taken = self._middling_learner(self.person.tasks[0]), count()
+        self.space.model.start(replace(learner, luck=(np.array([0.5]) for _ in taken)))
         return next(taken)
 
     def slice_ends(self, resampling: bool) -> list[Array]:
@@ -156,9 +150,7 @@ class PersonProblem:
     def room(self) -> int:
         """How many learners there is memory for, at the end of a task, since some models' states grow."""
         task = max(self.person.tasks, key=lambda task: len(task.exemplars))
-        values: dict[str, Any] = self.space.at_each(np.full((1, len(self.space.free)), 0.5))
-        learner = learners_of(self.space, self.person.design, 0, task, values, np.array([0.5]))
-        particles = Particles(self.space, learner, task, viewing=False)
+        particles = Particles(self.space, self._middling_learner(task), task, viewing=False)
         with np.errstate(all="ignore"):
             for first, end in pairwise([0, *slices_of(task, 1).tolist()]):
                 particles.advance(first, end)

@@ -128,6 +128,12 @@ def test_a_dead_worker_costs_only_its_unit(mortal, trials, caplog):
     assert caplog.text.count("A worker died") == 1
 
 
+def test_a_worker_that_has_lost_what_tasks_share_is_sent_it_again():
+    with pools.local(1) as pool:
+        shared = [pool.share(bytes(size)) for size in range(6)]  # more than a worker keeps
+        assert [pool.submit(len, x).result() for x in shared * 2] == [*range(6)] * 2
+
+
 def test_a_death_is_noticed_in_a_worker_that_was_renewed_after_idling(monkeypatch):
     monkeypatch.setattr(pools, "IDLE", 0.1)
     process, threads = pools._Process(), ThreadPoolExecutor(1)

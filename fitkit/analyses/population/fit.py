@@ -98,6 +98,7 @@ def work_in(problem: PopulationProblem, fits: float = 1) -> Work:
 
     def one_filter() -> None:
         person, prior = problem.people[middle], problem.distribution.priors(start_of(problem))[middle]
+        prior = prior.with_luck(problem.luck * len(person.person.tasks))
         proposal = LikelihoodApproximation.flat(len(prior.sd)).proposal(prior)
         sizes = in_vectors(
             np.full(len(problem.stage_lengths[middle]), min(500 * problem.effort, person.room))

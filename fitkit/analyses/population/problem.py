@@ -69,14 +69,19 @@ class PopulationProblem:
     @cached_property
     def stage_lengths(self) -> list[Array]:
         """Resampling helps only if the copies of a particle can part ways, within a task or in the next."""
-        parts_ways = self.random and self.people[0].keeps_drawing
         between_tasks = self.random and not self.luck
-        return [x.stages(parts_ways or (between_tasks and len(x.person.tasks) > 1)) for x in self.people]
+        return [
+            x.stages(self._parts_ways or (between_tasks and len(x.person.tasks) > 1)) for x in self.people
+        ]
+
+    @property
+    def _parts_ways(self) -> bool:
+        return self.random and self.people[0].keeps_drawing
 
     @cached_property
     def luck(self) -> int:
         """How many random numbers of a learner's start are proposed as parameters are: all, or none."""
-        count = self.people[0].starting_numbers if self.random and not self.people[0].keeps_drawing else 0
+        count = self.people[0].starting_numbers if self.random and not self._parts_ways else 0
         return count if count <= MOST_LUCK else 0
 
     @cached_property

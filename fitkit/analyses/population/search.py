@@ -28,7 +28,7 @@ MOST_SEARCHED = 400  # the sum of the sizes of one search's rounds
 WINDOW = 4, 10  # the rounds in each of the two stretches that it compares: more, the rougher they are
 TRUSTED = 2.5  # times the variance of a fresh round, up to which a store serves
 MOMENTUM = 0.8  # the share of a step that the next one repeats, where rounds are roughest
-PRECISE, LARGEST = 0.6, 4  # rounds grow until their variance is below the first, or their size is the second
+SMOOTH, LARGEST = 0.6, 4  # rounds grow until their variance is below the first, or their size is the second
 NARROWING = 0.8  # the least factor on an SD in a smooth round: the means of a narrow population hardly move
 SHARED_SD = 0.05  # a shared parameter is the limit of a small SD. Scoring takes it to 0
 
@@ -96,17 +96,18 @@ def _search(
         path, adaptations = [*path, vector], latest.adaptations
         logliks.append(sum(x.logliks[0] for x in latest.people))
 
-        window, is_precise = int(np.clip(variance, *WINDOW)), variance * min(problem.effort, 1) < PRECISE
+        window, is_smooth = int(np.clip(variance, *WINDOW)), variance * min(problem.effort, 1) < SMOOTH
         level = float(np.mean(logliks[-window:]))
         is_level = len(logliks) >= 2 * window and level < np.mean(logliks[-2 * window : -window]) + 0.5
-        is_plain = is_precise and size == 1 and gain < variance
-        arrived = not is_held and (is_plain or (is_level and (is_precise or size == LARGEST)))
+        is_at_top = is_smooth and size == 1 and gain < variance
+        may_grow = not is_smooth and size < LARGEST
+        arrived = not is_held and (is_at_top or (is_level and not may_grow))
         allowance -= 1 if problem.options.budget else size
         if arrived or allowance <= 0:
             break
-        if is_level and not is_precise and size < LARGEST:
+        if is_level and may_grow:
             size, logliks = 2 * size, []
-    vector, level = (end.vector, end.loglik) if is_plain else (np.mean(path[-window:], axis=0), level)
+    vector, level = (end.vector, end.loglik) if is_at_top else (np.mean(path[-window:], axis=0), level)
     return Peak(
         vector=vector, loglik=level, gain=gain, arrived=bool(arrived), size=size, variance=variance,
         adaptations=adaptations,

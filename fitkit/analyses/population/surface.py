@@ -46,30 +46,40 @@ class Surface:
         A step that turns back halves the reach of the next, which ends any swinging to and fro. A first round
         at a new place may be rough only because its proposals have yet to adapt, so it may get a second.
         """
-        usual, allowance, drawn_here, has_looked = self.peak.variance, MOST_DRAWN, 0, False
+        allowance, drawn_here, has_looked_closely = MOST_DRAWN, 0, False
         store, reach, last = self._store_at(vector), LONGEST, np.zeros(len(vector))
         for _ in range(3 * MOST_DRAWN if self.peak.arrived else 0):
-            here, nearest = Reweighted(store, vector), self.rounds[self._nearest(vector)[0]]
-            fresh = np.clip(nearest.variance, usual, 2 * usual)
-            if is_trusted := here.variance < TRUSTED * fresh or drawn_here > 1:
+            here = Reweighted(store, vector)
+            is_trusted = drawn_here > 1 or self._has_enough_draws(here)
+            if is_trusted:
                 point = here.against(self._top)
-                if reach > 0.01 and (step := guide(Quadratic(here, self.places), point, reach)):
+                step = guide(Quadratic(here, self.places), point, reach) if reach > 0.01 else None
+                if step:
                     reach = step.length / 2 if step.change @ last < 0 else min(1.2 * reach, LONGEST)
                     vector, last, drawn_here = vector + step.change, step.change, 0
                     store = self._store_at(vector) if step.length > 0.3 else store
                     continue
-                if has_looked or point.error < PRECISE:
+                if has_looked_closely or point.error < PRECISE:
                     return point
             if store is self._store_at(vector):  # so that no other rounds would serve better
                 size = self.peak.size * (4 if is_trusted or drawn_here else 1)
-                if (allowance := allowance - size) < 0 or usual > ROUGHEST**2:
+                allowance -= size
+                if allowance < 0 or self.peak.variance > ROUGHEST**2:
                     break
-                plan = Plan(f"{self.name}, round {len(self.rounds)}", size)
-                self.rounds.append(run_round(self.problem, plan, vector, nearest.adaptations))
+                self._draw(vector, size)
                 reach, last = max(reach, 1), 0 * last
-                drawn_here, has_looked = drawn_here + 1, has_looked or bool(is_trusted)
+                drawn_here, has_looked_closely = drawn_here + 1, has_looked_closely or is_trusted
             store = self._store_at(vector)
         return None
+
+    def _has_enough_draws(self, here: Reweighted) -> bool:
+        """Whether its variance is not far above what a fresh round there would have."""
+        usual, nearest = self.peak.variance, self.rounds[self._nearest(here.vector)[0]]
+        return bool(here.variance < TRUSTED * np.clip(nearest.variance, usual, 2 * usual))
+
+    def _draw(self, vector: Array, size: int) -> None:
+        plan, nearest = Plan(f"{self.name}, round {len(self.rounds)}", size), self._nearest(vector)[0]
+        self.rounds.append(run_round(self.problem, plan, vector, self.rounds[nearest].adaptations))
 
     def at(self, vector: Array) -> Reweighted:
         return Reweighted(self._store_at(vector), vector)
