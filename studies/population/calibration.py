@@ -127,8 +127,12 @@ def cohort(name: str, number: int) -> tuple[pd.DataFrame, Array]:
 
 def plain_p(table: pd.DataFrame, name: str) -> float:
     errors = table.assign(error=table["category"] != table["response"])
-    each = errors.groupby(["subject", "condition", "group"], as_index=False)["error"].mean()
-    held_equal = "C(subject)" if name == "within" else "condition"
+    each = (
+        errors.astype({"subject": str})
+        .groupby(["subject", "condition", "group"], as_index=False)["error"]
+        .mean()
+    )
+    held_equal = "subject" if name == "within" else "condition"
     return float(ols(f"error ~ group + {held_equal}", each).fit().pvalues["group[T.b]"])
 
 
