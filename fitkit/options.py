@@ -79,7 +79,7 @@ class Options(Section):
         bool,
         Flag(
             "",
-            "Leave out the ordinary differences between people, in pace and in habits of looking.",
+            "Leave out the ordinary differences between people, in pace and in habits.",
             SCORING,
         ),
     ] = False

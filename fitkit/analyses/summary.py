@@ -78,6 +78,11 @@ class Summary:
         return self._table("transfer").reset_index()
 
     @property
+    def patterns(self) -> pd.DataFrame:
+        """By condition and pattern of generalisation: the share of people who show it at test."""
+        return self._table("patterns").reset_index()
+
+    @property
     def by_item(self) -> dict[str, pd.DataFrame]:
         """A paper's figures by stimulus, as read: `choices`, `item_errors`, `trial_errors` and `ratings`."""
         return {
@@ -151,8 +156,9 @@ class Summary:
     def _condition(self, c: int) -> dict[str, Any]:
         experiment, people, data = self._experiment, self._people, self._experiment.dataset
         name, members, names = data.conditions[c], data.condition == c, data.dimension_names
-        individuals, transfer = (
-            x[x["condition"] == name].drop(columns="condition") for x in (self.individuals, self.transfer)
+        individuals, transfer, patterns = (
+            x[x["condition"] == name].drop(columns="condition")
+            for x in (self.individuals, self.transfer, self.patterns)
         )
         own = data.sequences.block[data.sequences.learner == members.argmax()]
         viewing = people.parts.get("viewing")
@@ -177,6 +183,7 @@ class Summary:
             * experiment.blocks,
             "individuals": individuals.set_index("statistic").to_dict("index"),
             "transfer": transfer.to_dict("records"),
+            "patterns": dict(patterns[patterns["share"] > 0].to_numpy()),
             "by_item": {part: table.to_dict("records") for part, table in by_item.items() if len(table)},
             "phases": [phase._asdict() for phase in data.phases.get(name, ())],
             "dimensions": [names[d] for d in data.dimensions_of(c)],

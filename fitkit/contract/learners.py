@@ -17,6 +17,7 @@ from fitkit.simd.streams import Purpose, uniform, uniforms
 
 State: TypeAlias = dict[str, Array]
 Settings: TypeAlias = Mapping[str, str]
+MANY_DIMENSIONS = 16  # above which they are coordinates of one space, and not features to tell apart
 STRAY = "view_floor"  # the parameter for how often a look that a model would choose is left to chance
 
 
@@ -39,6 +40,7 @@ class Design:
     areas: tuple[str, ...] = ()  # of the screen, if they were counterbalanced
     physical: tuple[str, ...] = ()  # the real dimensions, where `dimensions` are roles that people had on any
     relabelled: bool = False  # whether categories change in the course of training, as in a reversal
+    tested: bool = False  # whether the data have single people's answers on test trials
 
     @property
     def levels(self) -> tuple[int, ...]:

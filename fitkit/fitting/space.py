@@ -20,6 +20,7 @@ from fitkit.options import Options
 from fitkit.runs.cache import digest
 from fitkit.runs.model_code import fingerprint
 from fitkit.simulation.agent import Agent, spread_of
+from fitkit.simulation.key_habits import key_parameters
 
 AT_BOUND = 0.01  # of the range
 # A likelihood has this parameter besides the model's.
@@ -64,17 +65,22 @@ class Space:
             link = [p for p in link if p.name != PRECISION]
         # Those of a group's fit are known on every route, so that its estimates can be `set` on any.
         habits = {p.name: p for route in ("group", options.route) for p in habit_parameters(design, route)}
-        _check_model(variant, own, [*settings, *{PRECISION, SETTING, *habits, *(p.name for p in link)}])
+        keys = {p.name: p for p in key_parameters(design)}
+        _check_model(
+            variant, own, [*settings, *{PRECISION, SETTING, *habits, *keys, *(p.name for p in link)}]
+        )
 
-        parameters = {p.name: _bounded(p, options) for p in (*own, *link, *habits.values())}
+        parameters = {p.name: _bounded(p, options) for p in (*own, *link, *habits.values(), *keys.values())}
         named = tuple(dict.fromkeys([*options.vary, *variant.vary]))
         asked_to_vary = set() if options.route == "population" else set(named)  # by a spread
         may_vary = [p for p in parameters.values() if p.name in {model.pace, *asked_to_vary}]
         parameters |= {spread.name: _bounded(spread, options) for spread in map(spread_of, may_vary)}
-        ordinary = {*habits} if model.pace in ("", *asked_to_vary) else {*habits, f"{model.pace}_spread"}
+        ordinary = {*habits, *keys}
+        if model.pace not in ("", *asked_to_vary):
+            ordinary.add(f"{model.pace}_spread")
 
         # A parameter that is out of use has no value at all, unless the user gives it one, or bounds.
-        unused = set(ordinary) if options.alike else set()
+        unused = set(ordinary) if options.alike else set() if design.tested else set(keys)
         if not viewing:
             of_gaze = {*habits, *(p.name for p in link)}
             for name in of_gaze & options.bounds.keys():

@@ -14,6 +14,7 @@ from fitkit.fitting.space import LAPSE, Space
 from fitkit.gaze.protocol import PRECISION
 from fitkit.likelihood.participant import Task
 from fitkit.simd.compiling import blank, compiled, real_type, shared
+from fitkit.simulation.key_habits import with_key_habits
 
 # Logarithms are slow, so this many trials' probabilities are multiplied first. That cannot underflow as long
 # as every learner lapses more often than LEAST_LAPSE.
@@ -48,7 +49,7 @@ class Particles:
         if self.seen is not None:
             trials = replace(trials, looks=shared(self.seen[first:end], n))
         p, attention = self.space.model.advance(learners, self.state, trials)
-        viewing = np.zeros(n)
+        p, viewing = with_key_habits(p, learners), np.zeros(n)
         if self.viewing:
             viewing = self.space.gaze.log_likelihood(
                 learners, self.gaze_state, attention, self.task.looks, first

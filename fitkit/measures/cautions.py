@@ -6,17 +6,14 @@ import numpy as np
 
 from fitkit.data.checks.criterion import named_learners
 from fitkit.measures.experiment import Experiment
-from fitkit.measures.tallies import Choices, Tallies
+from fitkit.measures.tallies import Tallies
 
 USUAL_SPANS = 0.05, 20  # of a numeric dimension, for the models' default ranges
-FEW_CHOICES = 3  # behind a test stimulus's proportions
 
 
-def data_cautions(experiment: Experiment, tallies: Tallies, choices: Choices) -> Iterator[str]:
+def data_cautions(experiment: Experiment, tallies: Tallies) -> Iterator[str]:
     yield from design_cautions(experiment)
     yield from _learners(experiment, tallies)
-    if len(choices.item):
-        yield from _tests(choices)
 
 
 def design_cautions(experiment: Experiment) -> Iterator[str]:
@@ -53,13 +50,3 @@ def _learners(experiment: Experiment, tallies: Tallies) -> Iterator[str]:
     unseen = np.asarray(np.isnan(tallies.shares).all(axis=(0, 1)))
     if unseen.any():
         yield f"{named_learners(data, unseen)} had no viewing times, and are left out of viewing measures."
-
-
-def _tests(choices: Choices) -> Iterator[str]:
-    counts = np.unique(choices.item, return_counts=True)[1]
-    if np.median(counts) < FEW_CHOICES:
-        yield (
-            f"Most of the {len(counts):,} test stimuli got only one or two choices, so the part `transfer` "
-            "is mostly noise and can swamp the others. Leave it out with --targets, or lower it in [fit] "
-            "weights."
-        )

@@ -14,6 +14,7 @@ from fitkit.data.roles import irrelevant_dimensions
 from fitkit.data.trials.areas import area_names
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
+from fitkit.measures.probes import Probes
 from fitkit.measures.relabelling import is_relabelled
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
 from fitkit.options import Options
@@ -60,7 +61,12 @@ class Experiment:
             areas,
             physical,
             is_relabelled(data),
+            self.probes is not None,
         )
+
+    @cached_property
+    def probes(self) -> Probes | None:
+        return Probes.of(self.dataset, self.sequences, self.given_row)
 
     @cached_property
     def physical(self) -> Array:
@@ -97,9 +103,17 @@ class Experiment:
         A numeric dimension has one, which is linear. A nominal one has one fewer than its values. They are
         standardised over each condition's training trials, and are 0 where they do not vary there.
         """
+        return self._contrasts(self.sequences.block >= 0)
+
+    @cached_property
+    def test_contrasts(self) -> tuple[Array, Array]:
+        """The same, over the test trials."""
+        return self._contrasts(self.sequences.block < 0)
+
+    def _contrasts(self, counted: Array) -> tuple[Array, Array]:
         data, rows = self.dataset, self.sequences
-        taught = np.zeros((len(data.conditions), len(data.stimuli)))
-        np.add.at(taught, (data.condition[rows.learner], rows.stimulus), rows.block >= 0)
+        shown = np.zeros((len(data.conditions), len(data.stimuli)))
+        np.add.at(shown, (data.condition[rows.learner], rows.stimulus), counted)
         columns, owners = [], []
         for d, (dimension, values) in enumerate(zip(data.dimensions, data.stimuli.T, strict=True)):
             codes = (
@@ -107,7 +121,7 @@ class Experiment:
                 if dimension.levels
                 else values[:, None]
             )
-            columns.append([_standardised(codes, counts / counts.sum()) for counts in taught])
+            columns.append([_standardised(codes, counts / max(counts.sum(), 1)) for counts in shown])
             owners += [d] * codes.shape[1]
         return np.concatenate(columns, axis=-1), np.array(owners, int)
 
@@ -125,7 +139,10 @@ class Experiment:
 
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
-        return statistics_for(self.dataset.dimension_names, self.pairs, bool(self.dataset.study.criterion))
+        data = self.dataset
+        learners = self.sequences.learner[self.probes.partner >= 0 if self.probes else slice(0)]
+        tested = np.unique(data.condition[learners]).tolist()
+        return statistics_for(data.dimension_names, self.pairs, bool(data.study.criterion), tested)
 
     @cached_property
     def applies(self) -> Array:

@@ -39,17 +39,20 @@ class Individuals:
     def condition(self) -> Array:
         return self.experiment.dataset.condition.take(self.person)
 
+    def late(self, blocks: Array | bool = True) -> Array:
+        """(dimensions, individuals): mean viewing shares in the marked blocks of their own second half."""
+        tallies = self.tallies
+        if tallies.shares is None:
+            return np.full((len(self.experiment.dataset.dimensions), len(self.person)), np.nan)
+        second_half = np.arange(len(tallies.run))[:, None] >= blocks_run(tallies) // 2
+        return mean_shares(tallies.shares, blocks & second_half)
+
     def statistics_over(self, blocks: Array | bool = True) -> Array:
         """(statistics, individuals), from the marked blocks."""
         tallies, experiment = self.tallies, self.experiment
-        late = np.full((len(experiment.dataset.dimensions), len(self.person)), np.nan)
-        if tallies.shares is not None:
-            second_half = np.arange(len(tallies.run))[:, None] >= blocks_run(tallies) // 2
-            late = mean_shares(tallies.shares, blocks & second_half)
         wrong, answered = (x.sum(axis=0, where=blocks) for x in (tallies.wrong, tallies.answered))
-        totals = Totals(
-            wrong, answered, tallies.run.sum(axis=0), experiment.most_trials[self.condition], late
-        )
+        run, most = tallies.run.sum(axis=0), experiment.most_trials[self.condition]
+        totals = Totals(wrong, answered, run, most, self.late(blocks), tallies.consistency, tallies.following)
         return np.array([statistic.value(totals) for statistic in experiment.statistics.values()])
 
     @cached_property
@@ -62,7 +65,7 @@ class Individuals:
         odd = np.arange(len(self.tallies.run))[:, None] % 2 == 0
         halves = np.array([self.statistics_over(odd), self.statistics_over(~odd)])
         result = np.array([list(map(_split_half, *group)) for group in by_condition(halves, self.condition)])
-        has_halves = [name != TRIALS_RUN for name in self.experiment.statistics]
+        has_halves = [name != TRIALS_RUN and not x.of_test for name, x in self.experiment.statistics.items()]
         return np.where(self.experiment.applies & has_halves, result, np.nan)
 
     def replaying(self, people: Array, count: int, rng: np.random.Generator) -> Array:

@@ -22,10 +22,12 @@ class AxisNames:
     irrelevant: dict[str, list[str]] = field(
         default_factory=dict
     )  # dimensions, by condition, where that is known
+    patterns: list[str] = field(default_factory=list)
+    probes: dict[str, list[str]] = field(default_factory=dict)  # by condition, as in `probes.py`
 
     @classmethod
     def of(cls, experiment: Experiment) -> "AxisNames":
-        data = experiment.dataset
+        data, probes = experiment.dataset, experiment.probes
         condition, stimulus = np.divmod(experiment.test_items, len(data.stimuli))
         items = [
             (data.conditions[c], text) for c, text in zip(condition, data.describe(stimulus), strict=True)
@@ -40,6 +42,8 @@ class AxisNames:
             pairs,
             {part: {str(x): list(y) for x, y in own.labels.items()} for part, own in data.by_item.items()},
             experiment.irrelevant,
+            probes.patterns if probes else [],
+            dict(zip(data.conditions, map(data.describe, probes.stimuli), strict=True)) if probes else {},
         )
 
     def with_role(self, condition: str, dimension: str) -> str:
@@ -51,8 +55,10 @@ class AxisNames:
     @property
     def titles(self) -> dict[str, str]:
         """Each statistic in words."""
-        statistics = statistics_for(self.dimensions, {(a, b): where for a, b, where in self.pairs})
-        return {name: statistic.title for name, statistic in statistics.items()}
+        statistics = statistics_for(
+            self.dimensions, {(a, b): where for a, b, where in self.pairs}, tested=[0]
+        )
+        return {name: statistics[name].title for name in self.statistics}
 
     def by_condition(self, name: str, values: Sequence[str | int]) -> pd.MultiIndex:
         """An index with a row for each condition and value."""

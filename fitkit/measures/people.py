@@ -13,6 +13,7 @@ from fitkit.measures import groups
 from fitkit.measures.cautions import data_cautions, design_cautions
 from fitkit.measures.effects import Contrast, Phenomenon
 from fitkit.measures.experiment import Experiment
+from fitkit.measures.generalisation import with_test
 from fitkit.measures.individuals import FEWEST, Individuals
 from fitkit.measures.names import AxisNames
 from fitkit.measures.narrowing import Narrowing, narrowing_of, with_narrowing
@@ -145,7 +146,7 @@ def _from_trials(experiment: Experiment, behaviour: Behaviour) -> People:
         individuals,
         everyone,
         precision,
-        tuple(data_cautions(experiment, tallies, choices)),
+        tuple(data_cautions(experiment, tallies)),
         narrowing=narrowing_of(individuals),
     )
 
@@ -220,6 +221,9 @@ def _tally(
         )
         tallies = tallies._replace(use=use)
     response = behaviour.response[row]
+    tallies = with_test(
+        tallies, experiment, schedule, data.condition[people], np.where(row < 0, -1, response)
+    )
     chosen = response[:, None] == np.arange(len(data.categories))[:, None]
     choices = choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen)
     return tallies, choices._replace(learner=people[choices.learner]), halves

@@ -1,13 +1,14 @@
 """The statistics that describe one person, by name."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitkit.arrays import Array, ratio
+from fitkit.contract.learners import MANY_DIMENSIONS
 
-TRIALS_RUN = "trials_run"
+TRIALS_RUN, CONSISTENCY = "trials_run", "test_consistency"
 Pairs = Mapping[
     tuple[int, int], Sequence[int]
 ]  # pairs of dimensions, each with the conditions that compare it
@@ -21,6 +22,8 @@ class Totals(NamedTuple):
     run: Array
     most: Array  # the trials that they could have run
     late: Array  # (dimensions, individuals): mean viewing shares in the second half of their own blocks
+    consistency: Any  # these two are of the test, if there is one
+    following: Any
 
 
 class Statistic(NamedTuple):
@@ -28,6 +31,7 @@ class Statistic(NamedTuple):
     value: Callable[[Totals], Array]
     of_viewing: bool = False
     conditions: Sequence[int] | None = None  # where it is measured, if not everywhere
+    of_test: bool = False
 
 
 def late_name(dimension: str) -> str:
@@ -38,7 +42,14 @@ def ratio_name(one: str, other: str) -> str:
     return f"ratio_{one}_{other}"
 
 
-def statistics_for(dimensions: Sequence[str], pairs: Pairs, stopping: bool = True) -> dict[str, Statistic]:
+def statistics_for(
+    dimensions: Sequence[str], pairs: Pairs, stopping: bool = True, tested: Sequence[int] = ()
+) -> dict[str, Statistic]:
+    """`tested` lists the conditions that have single people's answers at test."""
+
+    def following(i: int) -> Statistic:
+        return Statistic(f"Following {dimensions[i]} at test", lambda x: x.following[i], False, tested, True)
+
     def late(i: int) -> Statistic:
         return Statistic(f"Late share of {dimensions[i]}", lambda x: x.late[i], True)
 
@@ -51,6 +62,11 @@ def statistics_for(dimensions: Sequence[str], pairs: Pairs, stopping: bool = Tru
             f"{dimensions[a]} / ({dimensions[a]} + {dimensions[b]}), late", value, True, pairs[a, b]
         )
 
+    of_test = {CONSISTENCY: Statistic("Consistency at test", lambda x: x.consistency, False, tested, True)}
+    if len(dimensions) <= MANY_DIMENSIONS:
+        of_test |= {
+            f"test_{name}": following(i) for i, name in enumerate(dimensions) if name != "consistency"
+        }
     return {
         "mean_error": Statistic("Mean error", lambda x: ratio(x.wrong, x.answered)),
         TRIALS_RUN: Statistic(
@@ -58,4 +74,5 @@ def statistics_for(dimensions: Sequence[str], pairs: Pairs, stopping: bool = Tru
         ),
         **{late_name(name): late(i) for i, name in enumerate(dimensions)},
         **{ratio_name(dimensions[a], dimensions[b]): balance(a, b) for a, b in pairs},
+        **(of_test if tested else {}),
     }

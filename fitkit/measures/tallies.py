@@ -27,6 +27,9 @@ class Tallies(NamedTuple):
     looked: Array | None = None  # (blocks, n): the mean number of dimensions that they looked at on a trial
     around_last_error: Array | None = None  # these two are as in `narrowing.py`
     lag: Array | None = None
+    consistency: Array | None = None  # (n,). These three are of the test, as in `generalisation.py`
+    following: Array | None = None  # (dimensions, n)
+    pattern: Array | None = None  # (patterns, n)
 
     def of_first(self, n: int) -> "Tallies":
         return Tallies._make(x if x is None else x[..., :n] for x in self)

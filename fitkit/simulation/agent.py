@@ -13,6 +13,7 @@ from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.gaze.habits import own_saliences
 from fitkit.gaze.protocol import Gaze
+from fitkit.simulation.key_habits import own_biases
 
 # From the name of something in which people differ to each learner's place in its distribution.
 Quantiles = Callable[[str], Array]
@@ -49,7 +50,8 @@ class Agent:
             params[p.name] = _scattered(
                 p, self.values[p.name], self.values[f"{p.name}_spread"], quantiles(p.name)
             )
-        return params | own_saliences(params, learners.design, quantiles)
+        design = learners.design
+        return params | own_saliences(params, design, quantiles) | own_biases(params, design, quantiles)
 
 
 def _scattered(parameter: Parameter, centre: float, spread: float, u: Array) -> Array:

@@ -20,6 +20,7 @@ from fitkit.simd.compiling import aligned
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
 from fitkit.simulation.agent import Agent, Quantiles
+from fitkit.simulation.key_habits import with_key_habits
 
 FINEST = 1e-6  # the smallest relative difference that single precision is trusted to keep
 
@@ -129,7 +130,7 @@ class Batch:
         if (shapes := [np.shape(p), np.shape(attention)]) != wanted:
             raise InputError(f"{model.name}: advance must return arrays of shapes {wanted}, not {shapes}.")
         check_outputs(model.name, p[t // 2, None, :, :8], attention[t // 2, None, :, :8], model.chooses_looks)
-        return p, self.on_every_dimension(attention)
+        return with_key_habits(p, learners), self.on_every_dimension(attention)
 
     def on_every_dimension(self, shares: Array) -> Array:
         """Shares (..., D, n) of these learners' dimensions, with 0 for any that their condition lacks."""

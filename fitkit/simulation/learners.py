@@ -16,6 +16,7 @@ from fitkit.contract.model import Model
 from fitkit.data.study import Criterion
 from fitkit.errors import FitError
 from fitkit.gaze.protocol import PRECISION, Shares
+from fitkit.measures.generalisation import with_test
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.narrowing import with_narrowing
 from fitkit.measures.parts.by_item import item_sums
@@ -26,6 +27,7 @@ from fitkit.simd.compiling import compiled, helper, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
+from fitkit.simulation.key_habits import with_key_habits
 
 SLICE_TRIALS = 20_000  # over all learners
 
@@ -109,8 +111,9 @@ def _run_in_slices(batch: Batch, model: Model, everyone: Learners, criterion: Cr
         trials = Trials(
             taken(batch.trials.stimulus[own], running), taken(batch.trials.label[own], running), first
         )
-        for whole, packed in zip((p, attention), model.advance(learners, state, trials), strict=True):
-            taken(packed, place, whole[own])
+        own_p, own_attention = model.advance(learners, state, trials)
+        taken(with_key_habits(own_p, learners), place, p[own])
+        taken(own_attention, place, attention[own])
         _error_probability(p[own], schedule.category[own], error[own])
         np.less(batch.luck[own], error[own], out=wrong[own])
 
@@ -177,6 +180,9 @@ def _measure_batch(
                 looked=ratio(schedule.sums(looked, end, experiment.blocks), sampled.run)
             )
             sampled = with_narrowing(sampled, wrong, looked, schedule.training(end))
+        if experiment.probes:
+            response = np.where(run.reached(batch), run.responses(batch), np.int32(-1))
+            sampled = with_test(sampled, experiment, schedule, batch.learners.condition, response)
         if any(part.from_use for part in needs.parts):
             use = use_of_dimensions(
                 experiment, schedule, batch.contrasts, run.responses(batch), run.stop.end, sampled

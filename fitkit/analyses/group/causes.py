@@ -95,6 +95,8 @@ def _measures(experiment: Experiment, viewing: bool) -> dict[str, Array]:
     """The statistics behind each. Viewing ratios need a pair of dimensions, or else late shares stand in."""
     names = pd.Index(experiment.statistics)
     measures = {"errors": names == "mean_error"}
+    if experiment.probes:
+        measures["test answers"] = np.array([x.of_test for x in experiment.statistics.values()])
     if viewing and experiment.pairs:
         measures["viewing ratios"] = names.str.startswith("ratio_")
     elif viewing:

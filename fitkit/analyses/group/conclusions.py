@@ -9,7 +9,7 @@ from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.errors import counted, in_words
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
-from fitkit.report.names import Name, people_of
+from fitkit.report.names import Name, Names, people_of
 from fitkit.report.wording import number, percent
 
 
@@ -46,6 +46,26 @@ def of_individuals(comparison: ComparisonRecord, name: Name) -> str:
     if where := missed_parts(comparison).get("individuals"):
         return f"{name.opening} is further from the data than sampling error explains in {where}."
     return f"{name.opening} is within sampling error of the individual differences."
+
+
+def of_test(comparison: ComparisonRecord, names: Names) -> str:
+    """The measure of the test on which people differ most, beside the closest model and the farthest."""
+    fits = comparison.best_first
+    table = fit_table("individuals", fits[0]) if "individuals" in fits[0].parts else pd.DataFrame()
+    if table.empty or (rows := table[table["statistic"].str.startswith("test_")].dropna(subset="sd")).empty:
+        return ""
+    widest = int(rows["sd"].idxmax())
+    condition, statistic, sd = table[["condition", "statistic", "sd"]].iloc[widest]
+    title = fits[0].labels.titles[statistic].removesuffix(" at test")
+    where = f" in {condition}" if len(fits[0].labels.conditions) > 1 else ""
+    sds = (
+        f"{number(fit_table('individuals', fit)['sd_model'][widest], 2)} in {names[fit.model].full}"
+        for fit in [fits[0], *fits[1:][-1:]]
+    )
+    return (
+        f"At test, the {people_of(fits[0].data)} differ most in {title[0].lower() + title[1:]}{where}. "
+        f"Its SD is {number(sd, 2)} between them, against {in_words(sds)}."
+    )
 
 
 def of_suddenness(comparison: ComparisonRecord, name: Name) -> str:

@@ -9,6 +9,7 @@ from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.measures.groups import by_condition
 from fitkit.measures.names import AxisNames
 from fitkit.measures.people import People
+from fitkit.measures.statistics import CONSISTENCY
 from fitkit.options import Options
 from fitkit.runs.record import Numbers, Record, Table
 
@@ -124,8 +125,10 @@ class FitRecord(Record):
 
     @property
     def has_ordinary_differences(self) -> bool:
-        """Whether its learners could differ in pace, and in habit too if viewing is fitted."""
+        """Whether its learners could differ in pace, and in habits too if viewing or a test is fitted."""
         names = [f"{self.about.pace}_spread"]
         if self.weights.keys() & {"viewing", "coupling"}:
             names.append("view_habit")
+        if CONSISTENCY in self.labels.statistics:
+            names.append("key_habit")
         return all(name in self.free or self.params.get(name, 0) > 0 for name in names)

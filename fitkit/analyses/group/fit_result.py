@@ -126,6 +126,11 @@ class Fit:
         return fit_table("transfer", self._record)
 
     @property
+    def patterns(self) -> pd.DataFrame:
+        """By condition and pattern of generalisation: the share of people who show it, and of learners."""
+        return fit_table("patterns", self._record)
+
+    @property
     def by_item(self) -> dict[str, pd.DataFrame]:
         """A paper's figures by stimulus beside the model's, for each such part."""
         return {

@@ -47,6 +47,8 @@ def measured_table(name: str, names: AxisNames, measured: Measured) -> pd.DataFr
         return PARTS[name].rows(replace(names, test_items=[]), np.empty((0, len(names.categories))))
     if name == "coupling" and name not in measured.parts:
         return PARTS[name].rows(replace(names, conditions=[]), np.empty(0))
+    if name == "patterns":
+        return PARTS[name].rows(names, measured.parts.get(name, np.empty(0))).dropna()
     return part_table(name, names, measured.parts)
 
 

@@ -65,7 +65,9 @@ class Observations:
 
     def settled(self, options: Options) -> Options:
         """Learners have the ordinary differences only where differences between people are fitted."""
-        return options.replace(alike=options.alike or not self.weights.keys() & {"individuals", COUPLING})
+        return options.replace(
+            alike=options.alike or not self.weights.keys() & {"individuals", "patterns", COUPLING}
+        )
 
     @cached_property
     def known(self) -> Measures:

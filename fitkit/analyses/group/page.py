@@ -61,6 +61,7 @@ def _contents(comparison: ComparisonRecord) -> Contents:
             "curves": conclusions.of_curves(comparison, name),
             "estimates": conclusions.of_estimates(comparison, name),
             "individuals": conclusions.of_individuals(comparison, name),
+            "test": conclusions.of_test(comparison, names),
             "sudden": conclusions.of_suddenness(comparison, name),
             "residuals": conclusions.of_residuals(tables.get("autocorrelation"), best.model, name),
         },

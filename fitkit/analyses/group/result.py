@@ -33,6 +33,7 @@ IN_JSON = (
     "misfit",
     "autocorrelation",
     "individuals",
+    "patterns",
     "held_out",
     "parameter_intervals",
     "profiles",
@@ -76,7 +77,7 @@ class Comparison(Result[ComparisonRecord]):
         return fits[model]
 
     def plot(self, figure: str = "learning") -> "Figure":
-        """A figure of the report: ranking, misses, learning, viewing, looking, by_trial, transfer,
+        """A figure of the report: ranking, misses, learning, viewing, looking, by_trial, transfer, patterns,
         measures, residuals, causes, coupling, individuals, pairs, spread, backward, shifts or profiles."""
         return self._plot(figure)
 

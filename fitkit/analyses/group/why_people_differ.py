@@ -12,7 +12,7 @@ from fitkit.report.wording import number
 
 IN_WORDS = {
     "pace": "pace",
-    "habit": "habits of looking",
+    "habit": "habits",
     "mechanism": "its own mechanism",
     "chance": "chance",
 }
@@ -20,7 +20,8 @@ IN_WORDS = {
 
 def of_mechanism(comparison: ComparisonRecord, names: Names) -> str:
     people, plain = people_of(comparison.fits[0].data), comparison.without_mechanism
-    ordinary = "pace and habits of looking" if "view_habit" in comparison.fits[0].params else "pace"
+    habits = {"view_habit": "habits of looking", "key_habit": "a liking for one key"}
+    ordinary = in_words(["pace", *(words for x, words in habits.items() if x in comparison.fits[0].params)])
     if comparison.mechanism_needed is None:
         return ""
     if comparison.mechanism_needed:

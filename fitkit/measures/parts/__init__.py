@@ -5,6 +5,7 @@ from fitkit.measures.parts.coupling import Coupling
 from fitkit.measures.parts.distributions import Distributions
 from fitkit.measures.parts.error import ErrorCurves
 from fitkit.measures.parts.looking import Looking
+from fitkit.measures.parts.patterns import Patterns
 from fitkit.measures.parts.transfer import Transfer
 from fitkit.measures.parts.viewing import ViewingCurves
 
@@ -17,6 +18,7 @@ PARTS = {
         Distributions(),
         Coupling(),
         Transfer(),
+        Patterns(),
         CHOICES,
         ITEM_ERRORS,
         TRIAL_ERRORS,

@@ -4,6 +4,9 @@ Someone who attends to a dimension also chooses by it, and someone who only like
 each block that has an error, a dimension has a `use`, as in `tallies.py`, and a share of viewing. Both are
 centred within the block, and then on the condition's mean for that block and dimension. Coupling is their
 correlation.
+
+A test gives another such correlation, of how far someone follows each dimension there with their late share
+of viewing it. Coupling is then the mean of the two.
 """
 
 import numpy as np
@@ -16,6 +19,7 @@ from fitkit.measures.groups import condition_bounds
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Part
+from fitkit.measures.statistics import CONSISTENCY
 from fitkit.simd.compiling import compiled
 
 
@@ -39,7 +43,16 @@ class Coupling(Part):
         assert use is not None and shares is not None
         bounds = condition_bounds(individuals.condition[samples[0]])
         has = np.ones((len(bounds) - 1, use.shape[1]), bool) if data.lacking is None else ~data.lacking
-        return _correlations(np.ascontiguousarray(use), np.ascontiguousarray(shares), has, bounds, samples)
+        coupling = _correlations(
+            np.ascontiguousarray(use), np.ascontiguousarray(shares), has, bounds, samples
+        )
+        following = individuals.tallies.following
+        if following is None:
+            return coupling
+        late = individuals.late().astype(float)
+        at_test = _correlations(np.ascontiguousarray(following)[None], late[None], has, bounds, samples)
+        tested = individuals.experiment.applies[:, list(individuals.experiment.statistics).index(CONSISTENCY)]
+        return np.where(tested, (coupling + at_test) / 2, coupling)
 
     def published(self, experiment: Experiment, figures: Aggregates) -> Array | None:
         return figures.coupling

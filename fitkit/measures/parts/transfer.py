@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import sparse
 
 from fitkit.arrays import Array, ratio
+from fitkit.measures.experiment import Experiment
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Part, times_drawn
@@ -14,6 +15,16 @@ class Transfer(Part):
     name = table = "transfer"
     title, needs = "test choices", "test trials with responses"
     from_tests = True
+
+    def weight(self, experiment: Experiment) -> float:
+        """Where people met different stimuli, a proportion counts for the share of them who are behind it."""
+        rows = experiment.sequences
+        learner, stimulus = np.unique([rows.learner[rows.block < 0], rows.stimulus[rows.block < 0]], axis=1)
+        condition = experiment.dataset.condition[learner]
+        cells = sum(
+            len(set(learner[condition == c])) * len(set(stimulus[condition == c])) for c in set(condition)
+        )
+        return float(f"{len(learner) / cells:.1g}")
 
     def measure(self, individuals: Individuals) -> Array | None:
         choices, items = individuals.choices, len(individuals.experiment.test_items)

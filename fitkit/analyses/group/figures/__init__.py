@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from fitkit.analyses.group.figures import causes, curves, differences, misses, sudden, uncertainty
+from fitkit.analyses.group.figures import causes, curves, differences, misses, patterns, sudden, uncertainty
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.style import MOST_MODELS, Figure, Plots
@@ -12,7 +12,7 @@ OF_FITS: Plots[Sequence[FitRecord]] = {
     figure.__name__: figure
     for figure in (
         *(curves.learning, curves.viewing, curves.transfer, curves.residuals, misses.measures),
-        *(causes.coupling, curves.looking, sudden.by_trial),
+        *(causes.coupling, patterns.patterns, curves.looking, sudden.by_trial),
         *(differences.individuals, differences.pairs, differences.spread, sudden.backward, sudden.shifts),
     )
 }

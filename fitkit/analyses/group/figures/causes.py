@@ -16,7 +16,7 @@ from fitkit.style import GREY, INK, PEOPLE, Figure, short
 # They differ in lightness and hatching, so that they can be told apart in grey.
 SEGMENTS: dict[str, tuple[str, dict[str, Any]]] = {
     "pace": ("Pace of learning", {"facecolor": "#27425f"}),
-    "habit": ("Habits of looking", {"facecolor": "#8fb0d1"}),
+    "habit": ("Habits", {"facecolor": "#8fb0d1"}),
     "mechanism": ("The model’s own mechanism", {"facecolor": "#f0b27a", "hatch": "/////"}),
     "chance": ("Chance", {"facecolor": "#f1f3f5"}),
 }

@@ -21,7 +21,7 @@ from fitkit.style import INK, Figure, short
 SHOWN, MOST_NAMED = 4, 32  # series in the figure, and places that are named along an axis
 SLIGHT = 0.01  # a gap so small that it is no miss, even where people do not vary at all
 SERIES = ["part", "condition", "measure"]
-WITH_OWN_FIGURE = "error", "viewing", "looking", "individuals", "coupling", "transfer"
+WITH_OWN_FIGURE = "error", "viewing", "looking", "individuals", "coupling", "transfer", "patterns"
 RING = {"color": INK, "marker": "o", "ms": 6.5, "mfc": "none", "mew": 0.7, "ls": "none", "zorder": 21}
 
 
@@ -109,7 +109,7 @@ def worst_misses(comparison: ComparisonRecord) -> list[Miss]:
     beyond, ranked = {(x.part, x.condition) for x in flagged}, []
     for (part, condition, _), miss in _all_series(best, list(best.weights)).items():
         gaps, weight = miss.points["gap"].abs(), best.weights[part]
-        if part == "coupling":  # which is no proportion, and has a section of its own
+        if part in ("coupling", "patterns"):  # which are no curves, and have sections of their own
             continue
         excess = weight * np.square((gaps - BARS * miss.points["se"])[miss.points["outside"]]).sum()
         miss = miss._replace(beyond=(part, condition) in beyond)

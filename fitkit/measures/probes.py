@@ -1,0 +1,75 @@
+"""What a test can show of each person: which of their trials to compare, and which stimuli make a pattern."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import MANY_DIMENSIONS
+from fitkit.data.dataset import Dataset, Sequences
+
+MOST_PATTERNS = 256
+USUAL = 0.8  # the share of a condition's people who must have answered a stimulus, for it to be a probe
+
+
+class Probes(NamedTuple):
+    """A pattern is someone's usual answer to each of their condition's probes, which it never taught.
+
+    Where there are none that nearly all answered, or too many, it is the dimension that they follow most.
+    """
+
+    partner: Array  # for each test row that was answered, the row to compare it with; -1 for any other row
+    stimuli: list[Array]  # each condition's probes, which may be none
+    patterns: list[str]  # those of all conditions
+    places: list[Array]  # of each condition's own among them
+
+    @classmethod
+    def of(cls, data: Dataset, rows: Sequences, given_row: Array) -> "Probes | None":
+        """None unless the data have single people's answers at test."""
+        if not data.behaviour or not data.sequences.in_order:
+            return None
+        answered = (rows.block < 0) & (data.behaviour.response[given_row] >= 0)
+        if not answered.any():
+            return None
+        partner = np.full(len(answered), -1)
+        for own in np.split(np.flatnonzero(answered), np.flatnonzero(np.diff(rows.learner[answered])) + 1):
+            partner[own] = own[_partners(data, rows.stimulus[own])]
+        stimuli = [_probes(data, rows, answered, c) for c in range(len(data.conditions))]
+        each = [_patterns(data, len(x)) for x in stimuli]
+        patterns = list(dict.fromkeys(x for own in each for x in own))
+        return cls(
+            partner, stimuli, patterns, [np.array([patterns.index(x) for x in own], int) for own in each]
+        )
+
+
+def _partners(data: Dataset, stimulus: Array) -> Array:
+    """For each of one person's trials: the next with the same stimulus, or else with the most similar one."""
+    distinct, item = np.unique(stimulus, return_inverse=True)
+    values, nominal = data.stimuli[distinct], np.array([bool(x.levels) for x in data.dimensions])
+    apart = scipy.spatial.distance.cdist(values[:, ~nominal], values[:, ~nominal], "sqeuclidean")
+    apart += sum(x[:, None] != x for x in values.T[nominal])
+    trials = len(stimulus)
+    later = (np.arange(trials) - np.arange(trials)[:, None]) % trials  # and round again from the start
+    return np.asarray(
+        np.where(later, apart.round(6)[item][:, item] + 1e-7 * later / trials, np.inf).argmin(axis=1)
+    )
+
+
+def _probes(data: Dataset, rows: Sequences, answered: Array, condition: int) -> Array:
+    """In the order of their descriptions."""
+    own = data.condition[rows.learner] == condition
+    people, stimuli = np.unique([rows.learner[own & answered], rows.stimulus[own & answered]], axis=1)
+    novel = np.setdiff1d(stimuli, rows.stimulus[own & (rows.block >= 0)])
+    probes = novel[np.bincount(stimuli)[novel] >= USUAL * len(set(people.tolist()))]
+    if 2 * len(probes) < len(novel) or len(data.categories) ** len(probes) > MOST_PATTERNS:
+        return np.empty(0, int)
+    return np.asarray(probes[np.argsort(data.describe(probes), kind="stable")])
+
+
+def _patterns(data: Dataset, probes: int) -> list[str]:
+    if not probes:
+        return list(data.dimension_names) if 1 < len(data.dimensions) <= MANY_DIMENSIONS else []
+    between = "" if max(map(len, data.categories)) == 1 else "/"
+    return [between.join(x) for x in product(data.categories, repeat=probes)]
