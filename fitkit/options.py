@@ -182,6 +182,11 @@ class Options(Section):
         """What is fitted: the group's measures, each person's trials, or everyone's trials at once."""
         return "population" if self.population else "per_subject" if self.per_subject else "group"
 
+    @property
+    def tests_only(self) -> bool:
+        """Whether a likelihood scores the answers at test alone."""
+        return "transfer" in self.targets and "error" not in self.targets
+
     def on(self, route: Route) -> Self:
         """The same options for another kind of fit. A study's effects are for its population alone."""
         population = route == "population"

@@ -12,6 +12,7 @@ from scipy.special import entr
 
 from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.history import Entry
+from fitkit.analyses.migration.split_attention import as_stored
 from fitkit.analyses.opening import every_run
 from fitkit.analyses.result import Result
 from fitkit.arrays import Array
@@ -122,7 +123,9 @@ def space_at(
 ) -> Space:
     """The model as it was fitted, in which those parameters vary that have a spread among the values."""
     varied = [name.removesuffix("_spread") for name in values if name.endswith("_spread")]
-    space = Space.of(variant, design, options.replace(vary=tuple(varied)), viewing, strict=False)
+    space = Space.of(
+        as_stored(variant, values), design, options.replace(vary=tuple(varied)), viewing, strict=False
+    )
     own = (p.name for p in space.model.parameters(design, space.settings))
     if missing := [name for name in own if name not in values]:
         raise InputError(f"The run has no value of {listed(missing)}. Use the source that was fitted.")
@@ -139,7 +142,7 @@ def _expected(
 ) -> Expected:
     viewing = fitted_viewing and bool(person.viewed_blocks)
     space = space_at(variant, person.design, values, options, viewing)
-    problem = PersonProblem(person, replace(space, free=(), fixed=dict(values)), options, viewing)
+    problem = PersonProblem(person, replace(space, free=(), fixed=dict(values), shares=()), options, viewing)
     if options.route != "group":
         learners = problem.learners_at(values, task, options.learners)
         return expected_of(space, learners, person.tasks[task], viewing, weighed=True)

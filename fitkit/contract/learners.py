@@ -11,13 +11,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fitkit.arrays import Array
+from fitkit.embedding import Embedding
 from fitkit.errors import InputError
 from fitkit.simd.compiling import blank, compiled, real_type, shared
 from fitkit.simd.streams import Purpose, uniform, uniforms
 
 State: TypeAlias = dict[str, Array]
 Settings: TypeAlias = Mapping[str, str]
-MANY_DIMENSIONS = 16  # above which they are coordinates of one space, and not features to tell apart
+Stimuli: TypeAlias = tuple[tuple[float, ...], ...]
+ATTENTION, EQUAL = "attention", "equal"  # the setting and choice of a model that has no weights to fit
 STRAY = "view_floor"  # the parameter for how often a look that a model would choose is left to chance
 
 
@@ -41,6 +43,14 @@ class Design:
     physical: tuple[str, ...] = ()  # the real dimensions, where `dimensions` are roles that people had on any
     relabelled: bool = False  # whether categories change in the course of training, as in a reversal
     tested: bool = False  # whether the data have single people's answers on test trials
+    embedding: Embedding | None = None
+    span: float = 1  # where there are many numeric dimensions: how far a typical one runs, as models see it
+    prototypes: tuple[tuple[str, Stimuli], ...] = ()  # by condition: each category's, if the study gives them
+
+    @property
+    def size(self) -> int:
+        """The number of dimensions, or of an embedding's coordinates."""
+        return len(self.embedding.names if self.embedding else self.dimensions)
 
     @property
     def levels(self) -> tuple[int, ...]:

@@ -34,7 +34,8 @@ class Model:
     copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
     `contains` names the models that it becomes at certain values, so that a comparison can start it from
     their fits. `attends` is False for a model without attention: its shares are even, and predict nothing
-    about viewing.
+    about viewing. `stores` says that learning only stores the stimuli, whatever the parameters, and that
+    choices are then smooth in those. A fit to one person can then follow their slopes.
 
     A model that `chooses_looks` returns, in place of attention, its probability of looking at each dimension,
     given which of the dimensions before it it looked at. It does look if that exceeds `trials.thresholds`.
@@ -55,6 +56,7 @@ class Model:
     costly: bool = False
     attends: bool = True
     chooses_looks: bool = False
+    stores: bool = False
     contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod

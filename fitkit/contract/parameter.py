@@ -19,7 +19,8 @@ class Parameter:
     `log` searches on a log scale. `default` serves where no value is given, and is the middle of the
     range unless stated. A `fixed` parameter stays at its default until it is given bounds. `domain`
     holds every value that the model can take; unless stated it is from 0 up, or any number if `low`
-    is negative.
+    is negative. Parameters that are a `share_of` the same thing, such as attention weights, are rescaled to
+    sum to 1. Their range is 0 to 1.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Parameter:
     integer: bool = False
     fixed: bool = False
     domain: tuple[float, float] | None = None
+    share_of: str = ""
 
     def __post_init__(self) -> None:
         where = f"The bounds of {self.name}, {self.low:g}:{self.high:g},"

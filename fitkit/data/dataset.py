@@ -11,8 +11,10 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.doubts import Doubt
+from fitkit.data.pictures import Pictures
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
+from fitkit.embedding import MANY_DIMENSIONS
 from fitkit.errors import in_words, listed
 
 DECILES = np.arange(1, 10) / 10
@@ -141,6 +143,13 @@ class PhaseOutline(NamedTuple):
     taught: int  # those of the trials that have feedback
 
 
+class Prototypes(NamedTuple):
+    """Those that the study gives."""
+
+    file: str
+    each: dict[str, Array]  # by condition: (categories, dimensions), as models see them
+
+
 class Terms(NamedTuple):
     """The kinds of trial that figures by stimulus average over. A figure has one for each thing it pools."""
 
@@ -196,6 +205,7 @@ class Dataset:
     unscaled: Array | None = None  # the stimuli before that, if any was
     roles: Roles | None = None  # if people had the same structure on different dimensions
     doubts: tuple[Doubt, ...] = ()  # those that stop only some analyses
+    prototypes: Prototypes | None = None
 
     def check_for_learning(self) -> None:
         """Refuse data from which a model would not learn what people did. They can still be summarized."""
@@ -207,6 +217,11 @@ class Dataset:
         """Refuse, besides, data whose group curves would mislead."""
         if self.doubts:
             raise self.doubts[0]
+
+    @property
+    def pictures(self) -> Pictures | None:
+        levels = self.dimensions[0].levels
+        return levels if isinstance(levels, Pictures) else None
 
     @property
     def typed_stimuli(self) -> Array:
@@ -227,6 +242,10 @@ class Dataset:
                 f"People had the same structure on different dimensions, so {physical} are measured by their "
                 f"roles: {in_words(self.dimension_names)}."
             )
+        if self.pictures or len(self.scales) > MANY_DIMENSIONS:
+            count = len(self.pictures.embedding.names if self.pictures else self.scales)
+            how = "were rescaled by one factor" if self.study.stimuli.rescale else "were kept as they are"
+            return f"The {count:,} coordinates {how}, which keeps the shape of their space."
         if not self.scales:
             return ""
         ranges = in_words(f"{low:g} to {high:g} on {name}" for name, (low, high) in self.scales.items())
@@ -236,10 +255,10 @@ class Dataset:
     def scale_settings(self) -> dict[str, Any]:
         """The keys of `[stimuli]` that give another table, such as a simulated one, this same scale."""
         numeric = [name for name, levels in self.dimensions if not levels]
+        if (numeric or self.pictures) and not self.study.stimuli.rescale:
+            return {"rescale": False}
         if not numeric:
             return {}
-        if not self.study.stimuli.rescale:
-            return {"rescale": False}
         return {"ranges": {name: list(self.scales.get(name, (0.0, 1.0))) for name in numeric}}
 
     @property
@@ -303,6 +322,7 @@ class Dataset:
             self.lacking,
             self.unscaled,
             self.roles and self.roles.order,
+            *(self.prototypes.each.values() if self.prototypes else ()),
         ):
             if isinstance(part, pd.DataFrame):
                 digest.update(part.to_csv().encode())

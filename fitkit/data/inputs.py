@@ -15,6 +15,7 @@ def input_files(study: Study, folder: Path) -> list[str]:
         *study.data.files,
         *study.viewing.files,
         *(study.data.participant_table, study.data.trial_table, study.stimuli.table),
+        study.stimuli.prototypes,
         *((design.file, design.order) if design else ()),
         *(sample.individuals, sample.backward, sample.coupling, sample.sampling),
         *(sample.by_trial, sample.narrowing),

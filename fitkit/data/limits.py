@@ -6,6 +6,8 @@ LIMITS = {
     "megabytes in a file": 1_000,
     "rows": 10_000_000,
     "dimensions": 100,
+    "coordinates": 4_096,
+    "stimuli in an embedding": 5_000,
     "categories": 100,
     "conditions": 1_000,
     "blocks": 2_000,

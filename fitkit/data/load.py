@@ -21,6 +21,7 @@ from fitkit.data.design.plans import items_in, read_design, read_items
 from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
 from fitkit.data.inputs import input_files
 from fitkit.data.limits import check_limit
+from fitkit.data.prototypes import with_prototypes
 from fitkit.data.published import published_trials
 from fitkit.data.scale import on_one_scale
 from fitkit.data.study import Data, Plan, Sample, Stimuli, Study
@@ -75,7 +76,7 @@ def loaded(
         reader = {"trials": read_trials, "counts": read_counts, "curves": read_figures}[kind]
         dataset = reader(name, table, rules, folder)
         dataset = replace(dataset, account=account_of(dataset, table))
-    dataset = on_one_scale(dataset, notes)
+    dataset = with_prototypes(on_one_scale(dataset, notes), folder, notes)
     notes += [*undeclared_criterion(dataset), *unused_settings(dataset, table, kind)]
     origin = None if isinstance(source, pd.DataFrame) or study else os.fspath(source)
     files = _files_read([source, study], table, rules, folder)
@@ -172,8 +173,8 @@ def load_rows(source: Source) -> tuple[Dataset, Saved]:
     one_block = study.data.model_copy(update={"block_size": 10**9})
     unblocked = study.model_copy(update={"data": one_block, "criterion": None})
     dataset, _, order = read_sequences(name, with_subject, unblocked, folder)
-    dataset = on_one_scale(dataset, notes)
-    if dataset.scale_note:  # the parameter values may have been meant for another scale
+    dataset = with_prototypes(on_one_scale(dataset, notes), folder, notes)
+    if dataset.scale_note and not dataset.pictures:  # the values may be meant for another scale
         notes.append(
             f"{dataset.scale_note} To keep the coordinates as they are, set [stimuli] rescale = false. To "
             "use the scale of a fit to other stimuli, give it as [stimuli] ranges."

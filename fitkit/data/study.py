@@ -114,6 +114,7 @@ class Stimuli(Section):
     slots: Texts = ()  # columns that name the cues which are present, in any order
     categories: Texts = ()  # their order, where it is not that of their first appearance
     table: str | None = None
+    prototypes: str | None = None  # a table with a row for each category, for `mpm`
     roles: bool = True  # false keeps the physical dimensions, even where they were counterbalanced
     rescale: bool = True  # false keeps the coordinates of numeric dimensions as they are
     ranges: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}  # a dimension's values that count as 0 and 1

@@ -23,6 +23,7 @@ class Range(Record):
     log: bool = False
     integer: bool = False
     meaning: str = ""
+    share_of: str = ""
 
     @classmethod
     def of(cls, parameter: Parameter) -> "Range":

@@ -10,7 +10,7 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.study import OF_STIMULI
 from fitkit.data.study_file import names_a_file
 from fitkit.errors import InputError, listed, shell_words
-from fitkit.fitting.space import Space, check_names, settings_of
+from fitkit.fitting.space import Space, check_names, parameters_of, settings_of
 from fitkit.fitting.variants import find_variant, split_names, told_apart
 from fitkit.gaze.registry import BY_TRIAL, SETTING
 from fitkit.measures.experiment import Experiment
@@ -53,9 +53,9 @@ def choose_models(named: Named, design: Design, options: Options, viewing: bool 
         return ModelList(told_apart(others), {})
     left_out = {}
     for name, model in MODELS.items():
-        settings = settings_of(find_variant(name), options)
+        settings = settings_of(find_variant(name), options, design)
         try:
-            model.parameters(design, settings)
+            parameters_of(model, design, settings)
             check_attention(model, viewing)
         except InputError as refusal:
             left_out[name] = str(refusal)

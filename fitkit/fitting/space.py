@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import Design, Learners, State, Trials
+from fitkit.contract.learners import ATTENTION, EQUAL, Design, Learners, Settings, State, Trials
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
+from fitkit.data.limits import LIMITS
+from fitkit.embedding import MANY_DIMENSIONS
 from fitkit.errors import InputError, listed, unknown
+from fitkit.fitting.shares import Shares, shared_out, shares_among
 from fitkit.fitting.variants import Variant
 from fitkit.gaze.habits import habit_parameters
 from fitkit.gaze.protocol import PRECISION, Gaze
@@ -43,6 +46,7 @@ class Space:
     lapsing: bool  # whether fitkit adds lapses, as it does in a likelihood unless the model has its own
     ordinary: frozenset[str]  # the parameters in use that are for differences in pace and in habit
     asked_to_vary: tuple[str, ...]  # in a population, these alone differ between people, if there are any
+    shares: Sequence[Shares] = ()
 
     @classmethod
     def of(
@@ -54,9 +58,9 @@ class Space:
         """
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
-        settings = settings_of(variant, options)
+        settings = settings_of(variant, options, design)
         gaze = gaze_of(model, given.get(SETTING))
-        own = list(model.parameters(design, settings))
+        own = parameters_of(model, design, settings)
         lapsing = options.route != "group" and model.lapse not in (p.name for p in own)
         if lapsing:
             own.append(LAPSE)
@@ -100,10 +104,12 @@ class Space:
                 fixed[name] = parameter.default
             else:
                 free.append(parameter)
+        shares, decided = shares_among(own, fixed)
+        fixed, free = fixed | decided, [p for p in free if p.name not in decided]
         varied = tuple(p for p in may_vary if f"{p.name}_spread" not in unused)
         space = cls(
             label, model, gaze, settings, parameters, tuple(free), fixed, varied, _precision(given), lapsing,
-            frozenset(ordinary - unused), named,
+            frozenset(ordinary - unused), named, shares,
         )  # fmt: skip
         if strict:
             check_names([space], variant.chosen, variant.vary)
@@ -130,6 +136,11 @@ class Space:
             raise InputError(f"{self.label}: {unknown('parameter', name, self.parameters)}")
         checked = {name: self.parameters[name].check(value) for name, value in given.items()}
         values = {parameter.name: parameter.default for parameter in self.free} | self.fixed | checked
+        for names, room in self.shares:  # those that are not given share out what the others leave
+            rest = [x for x in names if x not in given]
+            left = max(room - sum(checked.get(x, 0) for x in names), 0)
+            values |= {x: left / len(rest) for x in rest}
+        values = shared_out(values, self.shares)
         return {name: float(values[name]) for name in self.parameters if name in values}
 
     def at(self, position: Iterable[float]) -> dict[str, float]:
@@ -139,14 +150,20 @@ class Space:
     def at_each(self, positions: Array) -> dict[str, Array]:
         """The same for many points at once."""
         values = {name: np.full(len(positions), value) for name, value in self.fixed.items()}
-        return values | {p.name: p.at_each(x) for p, x in zip(self.free, positions.T, strict=True)}
+        values |= {p.name: p.at_each(x) for p, x in zip(self.free, positions.T, strict=True)}
+        return shared_out(values, self.shares)
+
+    def with_equal_shares(self) -> "Space":
+        equal = {name: room / len(names) for names, room in self.shares for name in names}
+        free = tuple(p for p in self.free if p.name not in equal)
+        return replace(self, free=free, fixed=self.fixed | equal, shares=())
 
     def with_lapses(self, p: Array, chance: Array | float, params: Mapping[str, Array]) -> Array:
         return p + params[LAPSE.name] * (chance - p) if self.lapsing else p
 
     def pinned(self, values: Mapping[str, float], precision: float) -> "Space":
         """The same model with nothing left free."""
-        return replace(self, free=(), fixed=dict(values), precision=precision)
+        return replace(self, free=(), fixed=dict(values), precision=precision, shares=())
 
     def agent(self, values: Mapping[str, float]) -> Agent:
         return Agent(self.model, self.gaze, self.settings, values, self.varied)
@@ -162,12 +179,27 @@ class Space:
             )
             return self.with_lapses(p, 1 / p.shape[1], learners.params), attention
 
-        each = pd.DataFrame(dict(values), index=stream)
+        each = pd.DataFrame(shared_out(values, self.shares), index=stream)
         return Agent(replace(self.model, advance=advance), self.gaze, self.settings, {}, each=each)
 
 
-def settings_of(variant: Variant, options: Options) -> dict[str, str]:
+def parameters_of(model: Model, design: Design, settings: Settings) -> list[Parameter]:
+    """It raises InputError if the model does not suit the design."""
+    if design.embedding and settings.get(ATTENTION) != EQUAL:
+        raise InputError(
+            f"{model.name} gives each dimension its own attention or weights, and cannot with "
+            f"{design.size:,}. Use gcm or mpm with equal attention, or reduce the dimensions to "
+            f"{LIMITS['dimensions']} or fewer."
+        )
+    return list(model.parameters(design, settings))
+
+
+def settings_of(variant: Variant, options: Options, design: Design) -> dict[str, str]:
+    """On many dimensions, a model that can have equal attention has it, and Euclidean distance in a space."""
     given, allowed = {**options.set, **variant.chosen}, variant.model.settings
+    if design.size > MANY_DIMENSIONS and EQUAL in allowed.get(ATTENTION, ()):
+        is_space = design.embedding or not any(design.nominal)
+        given = {ATTENTION: EQUAL, **({"distance": "euclidean"} if is_space else {}), **given}
     settings = {name: str(given.get(name, choices[0])) for name, choices in allowed.items()}
     for name, choice in settings.items():
         if choice not in allowed[name]:
@@ -206,6 +238,8 @@ def _check_model(variant: Variant, own: Sequence[Parameter], taken: Sequence[str
 def _bounded(parameter: Parameter, options: Options) -> Parameter:
     if parameter.name not in options.bounds:
         return parameter
+    if parameter.share_of:
+        raise InputError(f"{parameter.name} is a share of a whole, so it can be set but cannot be bounded.")
     if parameter.name in options.set:
         raise InputError(f"{parameter.name} is both set and given bounds. Choose one.")
     low, high = options.bounds[parameter.name]

@@ -12,6 +12,8 @@ LEVEL = 0.9
 ENDS = 0.5 - LEVEL / 2, 0.5 + LEVEL / 2
 Verdict = Literal["best", "tie", "uncertain", "unresolved", "worse"]
 TIE = 3  # Monte Carlo errors of the difference
+SURE = 0.75  # the weight from which one person's model is sure: three times that of all the others together
+RELIABLE = 0.8  # of a model's users must be recognised; the limit is ours
 
 
 def for_choosing(luck: Array, model: int) -> float:

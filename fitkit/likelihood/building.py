@@ -24,7 +24,8 @@ def build_person_problems(
     """By model, with a problem for each person. All that can be checked before fitting is checked here."""
     experiment, options = Experiment.of(data, options), with_one_gaze(models, options)
     design = experiment.design
-    persons, viewing = participants_of(experiment, ROUTES[options.route]), uses_viewing(data, options)
+    viewing = uses_viewing(data, options)
+    persons = participants_of(experiment, ROUTES[options.route], options.tests_only)
     spaces, variants = spaces_of(models, data, design, options, viewing), list(map(find_variant, models))
     for space in spaces:
         check_attention(space.model, viewing)
@@ -52,9 +53,10 @@ def _without_gaze(bounds: dict[str, Any]) -> dict[str, Any]:
 
 
 def uses_viewing(data: Dataset, options: Options) -> bool:
-    if options.targets and "error" not in options.targets:
+    if options.targets and not {"error", "transfer"} & {*options.targets}:
         raise InputError(
-            f"{ROUTES[options.route]} always fits the choices. Use --targets error, or error,viewing."
+            f"{ROUTES[options.route]} always fits the choices. Use --targets error for all of them, or "
+            "transfer for those at test, and add viewing if you want it."
         )
     possible = data.has_viewing or not data.has_people  # a bare design can be simulated with viewing
     if "viewing" in options.targets and not possible:

@@ -29,10 +29,16 @@ class Task(NamedTuple):
     lessons: Array  # (J, K): how often each exemplar was taught as each category
     exposure: Array  # (D, areas), as in `Learners`
     physical: Array  # (D,), likewise
+    scored: Array  # (T,): whether the answer enters the likelihood
 
     @property
     def answered(self) -> Array:
         return np.asarray(self.answer.any(axis=1))
+
+    @property
+    def counted(self) -> Array:
+        """`answer`, with 0 wherever it is not scored."""
+        return np.asarray(self.answer * self.scored[:, None])
 
     @property
     def correct(self) -> Array:
@@ -57,7 +63,7 @@ class Task(NamedTuple):
     def first(self, trials: int) -> "Task":
         own = {
             name: getattr(self, name)[:trials]
-            for name in ("stimulus", "category", "block", "answer", "times")
+            for name in ("stimulus", "category", "block", "answer", "times", "scored")
         }
         return self._replace(**own, shares=self.shares[: own["block"].max() + 1])
 
@@ -70,7 +76,8 @@ class Participant(NamedTuple):
 
     @property
     def answers(self) -> int:
-        return sum(int(task.answered.sum()) for task in self.tasks)
+        """Those that are scored."""
+        return sum(int((task.answered & task.scored).sum()) for task in self.tasks)
 
     @property
     def viewed_blocks(self) -> int:
@@ -80,11 +87,12 @@ class Participant(NamedTuple):
     def flags(self) -> list[str]:
         if not self.answers:
             return ["no responses"]
-        perfect = not any((task.correct == 0).any() for task in self.tasks)
+        judged = np.concatenate([task.correct[task.scored & task.answered] for task in self.tasks])
+        perfect = bool((judged == 1).all())  # as nobody is who met stimuli that have no right answer
         return ["few trials"] * (self.answers < FEW_TRIALS) + ["no errors"] * perfect
 
 
-def participants_of(experiment: Experiment, flag: str) -> list[Participant]:
+def participants_of(experiment: Experiment, flag: str, tests_only: bool = False) -> list[Participant]:
     data = experiment.dataset
     if not data.behaviour or not data.sequences.in_order:
         hint = f" Use {data.name}-trials." * (data.origin in ("rehder2005", "nosofsky1994"))
@@ -93,17 +101,19 @@ def participants_of(experiment: Experiment, flag: str) -> list[Participant]:
     own: dict[str, list[int]] = {}
     for learner, name in enumerate(data.subjects):
         own.setdefault(name, []).append(learner)
-    return [_participant(experiment, name, learners) for name, learners in own.items()]
+    if tests_only and not experiment.probes:
+        raise InputError(f"The target transfer needs test trials with responses, which {data.name} lacks.")
+    return [_participant(experiment, name, learners, tests_only) for name, learners in own.items()]
 
 
-def _participant(experiment: Experiment, name: str, learners: list[int]) -> Participant:
+def _participant(experiment: Experiment, name: str, learners: list[int], tests_only: bool) -> Participant:
     data, design, exposure = experiment.dataset, experiment.design, experiment.exposure
     if exposure is None:
         exposure = np.empty((len(data.dimensions), 0, len(data.condition)))
     learners = sorted(learners, key=lambda i: data.conditions[data.condition[i]])
     spans = tuple(slice(*data.sequences.bounds[i : i + 2]) for i in learners)
     tasks = tuple(
-        _task(data, rows, exposure[..., i], experiment.physical[:, i])
+        _task(data, rows, exposure[..., i], experiment.physical[:, i], tests_only)
         for i, rows in zip(learners, spans, strict=True)
     )
     design = replace(
@@ -114,7 +124,7 @@ def _participant(experiment: Experiment, name: str, learners: list[int]) -> Part
     return Participant(name, design, tasks, spans)
 
 
-def _task(data: Dataset, rows: slice, exposure: Array, physical: Array) -> Task:
+def _task(data: Dataset, rows: slice, exposure: Array, physical: Array, tests_only: bool) -> Task:
     assert data.behaviour
     _, block, _, stimulus, category = (column[rows] for column in data.sequences.columns())
     wrong, response = data.behaviour.wrong[rows, None], data.behaviour.response[rows, None]
@@ -140,4 +150,5 @@ def _task(data: Dataset, rows: slice, exposure: Array, physical: Array) -> Task:
         lessons,
         exposure,
         physical,
+        (block < 0) | (not tests_only),
     )

@@ -39,22 +39,26 @@ class Particles:
         self.seen = task.seen if space.model.chooses_looks and (viewing or following) else None
         self.state = space.model.start(learners)
         self.gaze_state = space.gaze.start(learners) if viewing else {}
-        self.label = np.where(task.block < 0, -1, task.category).astype(np.int32)
+        self.label, self.answer = np.where(task.block < 0, -1, task.category).astype(np.int32), task.counted
 
-    def advance(self, first: int, end: int) -> Slice:
-        """Run the trials from `first` up to `end`."""
+    def predict(self, first: int, end: int) -> tuple[Array, Array]:
+        """Run the trials from `first` up to `end`, for the choice probabilities and the attention."""
         learners, n = self.learners, self.learners.n
         stimulus = _for_each(self.space, self.task.stimulus[first:end], n, learners.exemplars.dtype)
         trials = Trials(stimulus, _for_each(self.space, self.label[first:end], n, np.int32), first)
         if self.seen is not None:
             trials = replace(trials, looks=shared(self.seen[first:end], n))
         p, attention = self.space.model.advance(learners, self.state, trials)
-        p, viewing = with_key_habits(p, learners), np.zeros(n)
+        return with_key_habits(p, learners), attention
+
+    def advance(self, first: int, end: int) -> Slice:
+        """The same, with the likelihood of what the person did."""
+        learners, (p, attention), viewing = self.learners, self.predict(first, end), np.zeros(self.learners.n)
         if self.viewing:
             viewing = self.space.gaze.log_likelihood(
                 learners, self.gaze_state, attention, self.task.looks, first
             )
-        return Slice(p, attention, self._of_choices(self.task.answer[first:end], p), viewing)
+        return Slice(p, attention, self._of_choices(self.answer[first:end], p), viewing)
 
     def _of_choices(self, answers: Array, p: Array) -> Array:
         lapse = self.learners.params[LAPSE.name] if self.space.lapsing else np.zeros(self.learners.n)

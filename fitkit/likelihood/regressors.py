@@ -86,6 +86,7 @@ def _with_probes(task: Task) -> Task:
         block=doubled(task.block, -1),
         answer=doubled(task.answer, 0),
         times=doubled(task.times, np.nan),
+        scored=doubled(task.scored),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fitkit.data.checks.criterion import named_learners
+from fitkit.embedding import MANY_DIMENSIONS
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.tallies import Tallies
 
@@ -20,7 +21,7 @@ def design_cautions(experiment: Experiment) -> Iterator[str]:
     design, plan = experiment.design, experiment.dataset.study.design
     if plan and plan.stand_in:
         yield f"The schedule is a stand-in, so read nothing into rates of learning. {plan.stand_in}"
-    if experiment.dataset.study.stimuli.rescale:
+    if experiment.dataset.study.stimuli.rescale or design.size > MANY_DIMENSIONS:
         return
     for name, nominal, (low, high) in zip(design.dimensions, design.nominal, design.ranges, strict=True):
         if not nominal and not USUAL_SPANS[0] <= high - low <= USUAL_SPANS[1]:

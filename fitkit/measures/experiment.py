@@ -11,7 +11,9 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Design
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.data.roles import irrelevant_dimensions
+from fitkit.data.scale import span_of
 from fitkit.data.trials.areas import area_names
+from fitkit.embedding import MANY_DIMENSIONS
 from fitkit.errors import InputError, unknown
 from fitkit.measures.continuation import continued
 from fitkit.measures.probes import Probes
@@ -50,6 +52,7 @@ class Experiment:
         items = int(np.diff(self.taught[1]).max())
         areas = () if self.exposure is None else area_names(data.study.viewing)
         physical = tuple(x.name for x in data.roles.physical) if data.roles else ()
+        prototypes = data.prototypes.each if data.prototypes else {}
         return Design(
             data.dimension_names,
             nominal,
@@ -62,6 +65,9 @@ class Experiment:
             physical,
             is_relabelled(data),
             self.probes is not None,
+            data.pictures.embedding if data.pictures else None,
+            _span(data),
+            tuple((x, tuple(map(tuple, own.tolist()))) for x, own in prototypes.items()),
         )
 
     @cached_property
@@ -114,6 +120,8 @@ class Experiment:
         data, rows = self.dataset, self.sequences
         shown = np.zeros((len(data.conditions), len(data.stimuli)))
         np.add.at(shown, (data.condition[rows.learner], rows.stimulus), counted)
+        if data.pictures or (len(data.dimensions) > MANY_DIMENSIONS and not data.has_viewing):
+            return np.zeros((*shown.shape, 1)), np.zeros(1, int)  # since nothing is measured by dimension
         columns, owners = [], []
         for d, (dimension, values) in enumerate(zip(data.dimensions, data.stimuli.T, strict=True)):
             codes = (
@@ -135,6 +143,9 @@ class Experiment:
             nominal=tuple(whole.nominal[d] for d in own),
             ranges=tuple(whole.ranges[d] for d in own),
             cues=tuple(name for name in whole.cues if name in names),
+            prototypes=tuple(
+                (x, tuple(tuple(z[d] for d in own) for z in each)) for x, each in whole.prototypes
+            ),
         )
 
     @cached_property
@@ -190,6 +201,16 @@ class Experiment:
         """Each (condition, stimulus) that is tested, as condition × the number of stimuli + stimulus."""
         rows, data = self.sequences, self.dataset
         return np.unique((data.condition[rows.learner] * len(data.stimuli) + rows.stimulus)[rows.block < 0])
+
+
+def _span(data: Dataset) -> float:
+    """As in `Design`."""
+    coordinates = data.stimuli[:, [not x.levels for x in data.dimensions]]
+    if data.pictures:
+        coordinates = data.pictures.embedding.coordinates
+    if data.study.stimuli.rescale or coordinates.shape[1] <= MANY_DIMENSIONS:
+        return 1
+    return float(f"{span_of(coordinates):.2g}")
 
 
 def _standardised(codes: Array, shares: Array) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import MANY_DIMENSIONS
 from fitkit.data.dataset import Dataset, Sequences
+from fitkit.embedding import MANY_DIMENSIONS
 
 MOST_PATTERNS = 256
 USUAL = 0.8  # the share of a condition's people who must have answered a stimulus, for it to be a probe
@@ -50,10 +50,14 @@ def _partners(data: Dataset, stimulus: Array) -> Array:
     values, nominal = data.stimuli[distinct], np.array([bool(x.levels) for x in data.dimensions])
     apart = scipy.spatial.distance.cdist(values[:, ~nominal], values[:, ~nominal], "sqeuclidean")
     apart += sum(x[:, None] != x for x in values.T[nominal])
+    if data.pictures:
+        apart = data.pictures.embedding.squared[np.ix_(*[values[:, 0].astype(int)] * 2)]
     trials = len(stimulus)
     later = (np.arange(trials) - np.arange(trials)[:, None]) % trials  # and round again from the start
     return np.asarray(
-        np.where(later, apart.round(6)[item][:, item] + 1e-7 * later / trials, np.inf).argmin(axis=1)
+        np.where(
+            later, (apart / (apart.max() or 1)).round(6)[item][:, item] + 1e-7 * later / trials, np.inf
+        ).argmin(axis=1)
     )
 
 

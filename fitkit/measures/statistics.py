@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array, ratio
-from fitkit.contract.learners import MANY_DIMENSIONS
+from fitkit.embedding import MANY_DIMENSIONS
 
 TRIALS_RUN, CONSISTENCY = "trials_run", "test_consistency"
 Pairs = Mapping[
@@ -42,6 +42,11 @@ def ratio_name(one: str, other: str) -> str:
     return f"ratio_{one}_{other}"
 
 
+def _focus(totals: Totals) -> Array:
+    """By how much they follow one dimension more than the next, whichever those are."""
+    return np.asarray(np.diff(np.sort(totals.following, axis=0)[-2:], axis=0)[0])
+
+
 def statistics_for(
     dimensions: Sequence[str], pairs: Pairs, stopping: bool = True, tested: Sequence[int] = ()
 ) -> dict[str, Statistic]:
@@ -63,10 +68,9 @@ def statistics_for(
         )
 
     of_test = {CONSISTENCY: Statistic("Consistency at test", lambda x: x.consistency, False, tested, True)}
-    if len(dimensions) <= MANY_DIMENSIONS:
-        of_test |= {
-            f"test_{name}": following(i) for i, name in enumerate(dimensions) if name != "consistency"
-        }
+    if 1 < len(dimensions) <= MANY_DIMENSIONS:
+        of_test["test_focus"] = Statistic("Focus on one dimension at test", _focus, False, tested, True)
+        of_test |= {f"test_follows_{name}": following(i) for i, name in enumerate(dimensions)}
     return {
         "mean_error": Statistic("Mean error", lambda x: ratio(x.wrong, x.answered)),
         TRIALS_RUN: Statistic(

@@ -56,7 +56,7 @@ def blank_state(learners: Learners) -> State:
     }
 
 
-def _metric(settings: Settings) -> Metric:
+def metric_of(settings: Settings) -> Metric:
     """A model that lacks these settings has their defaults."""
     r = 2 if settings.get("distance") == "euclidean" else 1
     q = 2 if settings.get("similarity") == "gaussian" else 1
@@ -65,7 +65,7 @@ def _metric(settings: Settings) -> Metric:
 
 def network(learners: Learners, state: State) -> Network:
     w, a, nominal = state["w"], state["a"], learners.design.nominal
-    metric, farthest = _metric(learners.settings), None
+    metric, farthest = metric_of(learners.settings), None
     if metric.q != metric.r or not all(nominal):
         farthest = learners.full((len(a),), np.array([[1 if x else np.inf] for x in nominal]))
     h, per_exemplar, o, per_dimension = map(learners.scratch, (len(w), len(w), w.shape[1], len(a)))

@@ -9,6 +9,7 @@ from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
 from fitkit.data.load import STUDY_ATTRIBUTE, load
+from fitkit.data.pictures import PICTURE
 from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns
 from fitkit.errors import InputError, listed, quietly
 from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION
@@ -108,6 +109,11 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
         columns[name] = np.array(levels, object)[values.astype(int)] if levels else values
         if data.lacking is not None and data.lacking[batch.learners.condition[0], d]:
             columns[name] = np.full(len(t), "" if levels else np.nan)
+    if data.pictures:
+        columns["stimulus"] = columns.pop(PICTURE)
+    if data.pictures and not data.pictures.table:
+        embedding, picture = data.pictures.embedding, data.stimuli[schedule.stimulus[t, i], 0].astype(int)
+        columns |= dict(zip(embedding.names, embedding.coordinates[picture].T, strict=True))
     columns |= {"category": labels[category], "response": labels[run.responses(batch)[t, i]]}
     if len(experiment.test_items):
         columns["feedback"] = (block >= 0).astype(int)
@@ -139,6 +145,11 @@ def _study(experiment: Experiment, agent: Agent, options: Options, precision: fl
             "categories": list(data.categories),  # which a learner may first meet in another order
         },
     }
+    if data.pictures:
+        study["stimuli"] |= {"dimensions": list(data.pictures.embedding.names), "nominal": []}
+        study["stimuli"] |= {"table": data.pictures.table} if data.pictures.table else {}
+    if data.prototypes:
+        study["stimuli"]["prototypes"] = data.prototypes.file
     if data.cues:
         study["stimuli"]["cues"] = list(data.cues)
     if not data.study.stimuli.roles:

@@ -97,7 +97,7 @@ def _within(name: str) -> Iterator[None]:
 
 def _cell(variant: Variant, observed: Observations, options: Options) -> Problem | str:
     design, viewing = observed.experiment.design, observed.uses_viewing(observed.weights)
-    settings, options = settings_of(variant, options), observed.settled(options)
+    settings, options = settings_of(variant, options, observed.experiment.design), observed.settled(options)
     try:
         variant.model.parameters(design, settings)
         check_attention(variant.model, viewing)

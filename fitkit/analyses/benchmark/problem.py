@@ -2,7 +2,8 @@
 
 The search minimises the mean over experiments of their mean squared misses, so each experiment counts the
 same however many figures it has. A parameter of one dimension, condition or category, such as the GCM's
-`split.type1.dim1`, has no meaning outside its experiment. Each has its own, as `split.type1.dim1@rehder2005`.
+`attention.type1.dim1`, has no meaning outside its experiment. Each has its own, whose name ends as
+`@rehder2005`.
 """
 
 from collections.abc import Mapping
@@ -44,7 +45,7 @@ class Shared:
                 known = self.names[name][p.name]
                 free[known] = _overlap(free.get(known, p), replace(p, name=known), name)
         first = next(iter(self.problems.values())).space
-        return replace(first, parameters=free, free=tuple(free.values()), fixed={})
+        return replace(first, parameters=free, free=tuple(free.values()), fixed={}, shares=())
 
     @cached_property
     def scales(self) -> dict[str, float]:

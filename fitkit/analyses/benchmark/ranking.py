@@ -22,7 +22,7 @@ def cell_table(record: BenchmarkRecord) -> pd.DataFrame:
     columns = ["model", "dataset", "verdict", *NUMBERS, "shown", "skipped"]
     table = pd.DataFrame([[getattr(cell, x) for x in columns] for cell in record.cells], columns=columns)
     table = table.rename(columns={"shown": "effect"}).assign(
-        free_parameters=[len(x.free) for x in record.cells]
+        free_parameters=[x.free_parameters for x in record.cells]
     )
     return table.astype(dict.fromkeys(NUMBERS, float) | {"effect": "boolean"})
 
@@ -41,8 +41,8 @@ def standings(record: BenchmarkRecord) -> pd.DataFrame:
                 "faint": sum(x.verdict == "faint" for x in fitted),
                 "excess": np.median([excess(record, x) for x in fitted]) if fitted else np.nan,
                 "rmsd": np.sqrt(np.mean([(x.rmsd or 0) ** 2 for x in fitted])) if fitted else np.nan,
-                "fewest_parameters": min((len(x.free) for x in fitted), default=0),
-                "most_parameters": max((len(x.free) for x in fitted), default=0),
+                "fewest_parameters": min((x.free_parameters for x in fitted), default=0),
+                "most_parameters": max((x.free_parameters for x in fitted), default=0),
             }
         )
     return pd.DataFrame(rows).sort_values(["effects", "excess"], ascending=[False, True], ignore_index=True)

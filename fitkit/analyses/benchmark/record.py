@@ -70,10 +70,15 @@ class Cell(Record):
     claims: list[Claim] = Field(default=[])
     params: dict[str, float] = Field(default={})
     free: list[str] = Field(default=[])
+    sums: int = 0  # the sets of those that must sum to 1
     settings: dict[str, str] = Field(default={})
     evaluations: int = 0
     warnings: list[str] = Field(default=[])
     predicted: Numbers = np.empty(0)  # for each of the experiment's points
+
+    @property
+    def free_parameters(self) -> int:
+        return len(self.free) - self.sums
 
     @property
     def verdict(self) -> str:

@@ -117,6 +117,7 @@ def _cell(problem: Problem, fit: SharedFit, column: Column) -> Cell:
         strength=_strength(claims, column.claims) if claims else None,
         claims=claims,
         free=[p.name for p in problem.space.free],
+        sums=len(problem.space.shares),
         settings=problem.space.settings,
         evaluations=fit.evaluations,
         warnings=[*scored.warnings, *fit.warnings],

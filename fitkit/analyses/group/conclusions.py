@@ -54,7 +54,7 @@ def of_test(comparison: ComparisonRecord, names: Names) -> str:
     table = fit_table("individuals", fits[0]) if "individuals" in fits[0].parts else pd.DataFrame()
     if table.empty or (rows := table[table["statistic"].str.startswith("test_")].dropna(subset="sd")).empty:
         return ""
-    widest = int(rows["sd"].idxmax())
+    widest = rows.index[int(rows["sd"].argmax())]
     condition, statistic, sd = table[["condition", "statistic", "sd"]].iloc[widest]
     title = fits[0].labels.titles[statistic].removesuffix(" at test")
     where = f" in {condition}" if len(fits[0].labels.conditions) > 1 else ""

@@ -6,6 +6,7 @@ from pydantic import Field, PlainSerializer
 
 from fitkit.arrays import Array
 from fitkit.fitting.about import AboutData, AboutModel, Range
+from fitkit.fitting.shares import count_of
 from fitkit.measures.groups import by_condition
 from fitkit.measures.names import AxisNames
 from fitkit.measures.people import People
@@ -122,6 +123,10 @@ class FitRecord(Record):
     @property
     def expected_sse(self) -> float:
         return self.sse + (self.penalty or 0)
+
+    @property
+    def free_parameters(self) -> int:
+        return count_of(self.ranges[name] for name in self.free)
 
     @property
     def has_ordinary_differences(self) -> bool:

@@ -49,7 +49,12 @@ class Observations:
                     f"The target {part} needs {PARTS[part].needs}, which {dataset.name} lacks. "
                     f"Choose from: {listed(people.parts)}."
                 )
-        by_default = [x for x in people.parts if x != COUPLING or not options.alike or x in options.weights]
+        usual = [
+            x
+            for x in people.parts
+            if PARTS[x].by_default(experiment) and (x, options.alike) != (COUPLING, True)
+        ]
+        by_default = [*usual, *options.weights]
         weights = {x: PARTS[x].weight(experiment) for x in people.parts} | options.weights
         asked = {x: weights[x] for x in people.parts if x in (options.targets or by_default)}
         fitted = {

@@ -1,13 +1,14 @@
 """Fits in order of the SSE expected on a replication, each with its verdict."""
 
-from collections.abc import Mapping, Sequence
-from itertools import product
+from collections.abc import Collection, Mapping, Sequence
+from itertools import permutations, product
 
 import numpy as np
 
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.record import ComparisonRecord, Standing
+from fitkit.analyses.group.searching.nesting import contains
 from fitkit.analyses.group.tables import stacked
 from fitkit.analyses.group.uncertainty.adequacy import misfit_table, relative_misfits
 from fitkit.analyses.group.uncertainty.linear import LinearRefits, linear_refits
@@ -19,8 +20,11 @@ from fitkit.runs.workers import Workers
 ROUNDING = 1e-9  # of an SSE: models without randomness have no Monte Carlo error, but sums are not exact
 
 
-def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
-    """The models in order of the SSE expected on a replication, each set against the first."""
+def standings(refits: Sequence[LinearRefits], nested: Collection[tuple[str, str]] = ()) -> list[Standing]:
+    """The models in order of the SSE expected on a replication, each set against the first.
+
+    `nested` has the pairs in which the first model contains the second.
+    """
     refits, rows = sorted(refits, key=lambda x: x.priced.expected_sse), []
     sampling, best = refits[0].sampling, refits[0].priced
     predicted = np.array([_predicted(x.fit, sampling) for x in refits])
@@ -40,12 +44,22 @@ def standings(refits: Sequence[LinearRefits]) -> list[Standing]:
                     (luck[:, i] - luck[:, 0] + 2 * sampling.noise @ moved).std(), _monte_carlo(best, fit)
                 )
                 margin = sampling.critical(predicted[i] - predicted[0] + moved) * widening * se
-                ends += [difference + sse - best_sse - margin, difference + sse - best_sse + margin]
+                gap = difference + sse - best_sse
+                is_nested = (best.model, fit.model) in nested
+                ends += [gap - (_below_a_square(gap, margin) if is_nested else margin), gap + margin]
             low, high = np.min(ends), np.max(ends)
         verdict = _verdict(best, fit, difference - low)
         low, high = low - fit.search_doubt, high + best.search_doubt
         rows.append(Standing.of(fit, low, high, verdict, relative_misfits(refit)))
     return rows
+
+
+def _below_a_square(gap: float, margin: float) -> float:
+    """The lower margin of a gap between nested models.
+
+    Such a gap is a squared distance, so its sampling error shrinks with it, and is steady only for its root.
+    """
+    return margin - margin**2 / (4 * max(gap, margin / 2)) if margin > 0 else margin
 
 
 def _equally_good(fit: FitRecord, size: int) -> list[tuple[float, Array]]:
@@ -82,9 +96,11 @@ def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[Compa
             [x.model_copy(update={"intervals": {}, "trades": {}}) for x in fits], sampling
         ), sampling
     refits = linear_refits(problems, fits, sampling, workers)
+    tested = problems if problems[0].observed.experiment.design.tested else []  # where its errors are known
+    nested = [(x.space.label, y.space.label) for x, y in permutations(tested, 2) if contains(x, y)]
     record = ComparisonRecord(
         fits=[x.priced for x in refits],
-        standings=standings(refits),
+        standings=standings(refits, nested),
         sampling=sampling.record,
         refits={"misfit": stacked({x.fit.model: misfit_table(x) for x in refits})},
     )

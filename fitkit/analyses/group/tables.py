@@ -20,7 +20,7 @@ def ranking_table(comparison: ComparisonRecord) -> pd.DataFrame:
     for rank, (fit, standing) in enumerate(zip(comparison.best_first, comparison.standings, strict=True), 1):
         row = {"rank": rank, "model": fit.model, "sse": fit.sse, "sse_se": fit.sse_se} | standing.model_dump()
         row["missed"] = "; ".join(standing.missed)
-        row |= {"free_parameters": len(fit.free), "rmsd": fit.rmsd["all"], "r2": fit.r2["all"]}
+        row |= {"free_parameters": fit.free_parameters, "rmsd": fit.rmsd["all"], "r2": fit.r2["all"]}
         for part, sse in fit.parts.items():
             row |= {f"{part}_sse": sse, f"{part}_sse_se": fit.parts_se[part], f"{part}_rmsd": fit.rmsd[part]}
             row |= {f"{part}_r2": fit.r2[part], f"{part}_weight": fit.weights.get(part, 0.0)}

@@ -39,7 +39,7 @@ def _print_parts(comparison: ComparisonRecord, digits: int) -> None:
     ]
     for fit in comparison.best_first:
         sums = (in_column(sse, digits) for sse in (*(fit.parts[x] for x in parts), fit.sse, fit.sse_se))
-        rows.append([fit.model, *sums, in_column(fit.r2["all"]), len(fit.free)])
+        rows.append([fit.model, *sums, in_column(fit.r2["all"]), fit.free_parameters])
     if floor:
         rows.append(["noise floor", *(in_column(floor[x], digits) for x in (*parts, "total")), "", "", ""])
     print_table(rows, "<>", keys=1)

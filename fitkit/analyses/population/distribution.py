@@ -9,10 +9,11 @@ average person.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
+from scipy.special import ndtr
 
 from fitkit.analyses.population.particles.proposal import Prior
 from fitkit.arrays import Array
@@ -47,6 +48,7 @@ class Distribution:
     acts: Array  # (parameters, columns): which effects there are
     shared: Array  # (parameters,): those in which people do not differ, so that their SDs are not estimated
     is_unit: Array  # (parameters,): those that others are measured against, whose intercepts stay at 0
+    totals: Array  # (parameters, parameters): as `totals_of` gives them, for any that are shares
 
     @property
     def within(self) -> bool:
@@ -85,6 +87,11 @@ class Distribution:
     @cached_property
     def _scale(self) -> tuple[Array, Array]:
         return self.columns.mean(axis=0), self.columns.std(axis=0)
+
+    def places(self, z: Array, among: Any = slice(None)) -> Array:
+        """In the ranges, from z (..., parameters) of all of them or of some. Shares are rescaled."""
+        totals, places = self.totals[among][:, among], ndtr(z)
+        return np.asarray(places / (places @ totals.T + ~totals.any(axis=1)) if totals.any() else places)
 
     def sds(self, vector: Array) -> Array:
         """(2, parameters): between people, and within them. A shared parameter has none."""

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from fitkit.analyses.population.explanations import Hypothesis, joint_test
 from fitkit.analyses.population.formulas import Contrast, Predictor
@@ -121,6 +120,7 @@ def _parameters(
     """`p10` and `p90` say how far people differ, with what the predictors add."""
     distribution = problem.distribution
     z = distribution.draw(vector, 50_000 // len(distribution.person), problem.people[0].rng("spread"))
+    places = distribution.places(z)
     for j in np.flatnonzero(~distribution.is_unit).tolist():
         between, within = distribution.sds(vector)[:, j]
         row = {
@@ -132,8 +132,8 @@ def _parameters(
         if interval := medians.get(Combination((j,))):
             row |= _median(problem, Combination((j,)), interval)
             if not np.isnan(row["median"]):
-                own = z[:, problem.has[distribution.person, j], j]
-                row["p10"], row["p90"] = problem.free[j].at_each(ndtr(np.quantile(own, [0.1, 0.9])))
+                own = places[:, problem.has[distribution.person, j], j]
+                row["p10"], row["p90"] = problem.free[j].at_each(np.quantile(own, [0.1, 0.9]))
         yield row
 
 

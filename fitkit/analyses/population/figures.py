@@ -142,7 +142,10 @@ def distributions(record: PopulationRecord) -> Figure | None:
         counts = np.histogram(values.clip(*edges[[0, -1]]), edges)[0]
         expected = len(values) * np.diff(ndtr((ndtri(places) - x["z_mean"]) / x["z_sd"]))
         axes.stairs(counts, edges, **BAR, fill=True)
-        axes.stairs(expected, edges, **curve)
+        if known.share_of:  # whose own z does not give its distribution
+            expected = np.full(BINS, np.nan)
+        else:
+            axes.stairs(expected, edges, **curve)
         axes.locator_params(axis="y", integer=True, nbins=3)
         axes.locator_params(axis="x", nbins=3)
         log_axis(axes, "x", known.log)

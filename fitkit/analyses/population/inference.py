@@ -135,7 +135,8 @@ def _ridges(problem: PopulationProblem, each: list[Combination], ends: list[Poin
     for one, other in combinations(each, 2):
         pair = (*one.parameters, *other.parameters)
         runs_out = any(abs(x.vector[j]) > NEAR_EDGE for x in ends for j in pair)
-        if runs_out and problem.free[pair[0]].log == problem.free[pair[1]].log:
+        first, second = (problem.free[j] for j in pair)
+        if runs_out and first.log == second.log and not (first.share_of or second.share_of):
             both = min((Combination(pair, (1, sign)) for sign in SIDES), key=extent)
             found += [both] if extent(both) < THIN * min(extent(one), extent(other)) else []
     return found

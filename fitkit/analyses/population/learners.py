@@ -94,9 +94,7 @@ def _adequacy(
 ) -> Iterator[dict[str, Any]]:
     """A predictive check: are the people further from the mean simulated cohort than those cohorts are?"""
     people = problem.measured
-    real, simulated = (
-        _measures(x, own, problem.viewing) for x, own in ((people, kept[None]), (learners, cohorts))
-    )
+    real, simulated = (_measures(x, own, problem) for x, own in ((people, kept[None]), (learners, cohorts)))
     for name, values in real.items():
         known = np.isfinite(values[0]) & np.isfinite(simulated[name]).all(axis=0)
         if known.any():
@@ -109,7 +107,7 @@ def _adequacy(
             }
 
 
-def _measures(individuals: Individuals, samples: Array, viewing: bool) -> dict[str, Array]:
+def _measures(individuals: Individuals, samples: Array, problem: PopulationProblem) -> dict[str, Array]:
     """Each is (samples, cells): by condition, the mean in each block or the SD between people."""
     counts, condition = times_drawn(samples, len(individuals.person)), individuals.condition
 
@@ -121,11 +119,14 @@ def _measures(individuals: Individuals, samples: Array, viewing: bool) -> dict[s
     def sds(values: Array) -> Array:
         return np.asarray(np.sqrt((means(values**2) - means(values) ** 2).clip(0)))
 
-    found = {
-        "error curves": means(ErrorCurves().each(individuals)),
-        "spread in errors": sds(share_of_errors(individuals)),
-    }
-    if viewing and (shares := PARTS["viewing"].each(individuals)) is not None:
+    found = {}
+    if not problem.options.tests_only:
+        found["error curves"] = means(ErrorCurves().each(individuals))
+        found["spread in errors"] = sds(share_of_errors(individuals))
+    if any(of_test := [x.of_test for x in individuals.experiment.statistics.values()]):
+        found["measures at test"] = means(individuals.statistics[of_test])
+        found["spread at test"] = sds(individuals.statistics[of_test])
+    if problem.viewing and (shares := PARTS["viewing"].each(individuals)) is not None:
         of_viewing = [x.of_viewing for x in individuals.experiment.statistics.values()]
         found |= {
             "viewing curves": means(shares),

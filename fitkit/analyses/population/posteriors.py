@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from fitkit.analyses.population.problem import PopulationProblem
 from fitkit.analyses.population.profile import SIDES, Interval
@@ -15,10 +14,11 @@ from fitkit.arrays import Array
 
 def _places(top: Reweighted, person: int, z: Array) -> Array:
     """(tasks, parameters, draws) in the ranges, from (coordinates, draws)."""
-    layout = top.store.distribution.layout
+    distribution, layout = top.store.distribution, top.store.distribution.layout
     to_tasks = layout.to_tasks[person]
     by_set = z[: layout.coordinates[person]].reshape(len(to_tasks), -1)
-    return np.asarray(ndtr(to_tasks @ by_set).reshape(len(to_tasks), -1, z.shape[1]))
+    by_task = (to_tasks @ by_set).reshape(len(to_tasks), -1, z.shape[1])
+    return distribution.places(by_task.mT, distribution.has[person]).mT
 
 
 def _draws(top: Reweighted) -> Iterator[tuple[Array, Array]]:
@@ -27,9 +27,9 @@ def _draws(top: Reweighted) -> Iterator[tuple[Array, Array]]:
     for i, (total, means) in enumerate(
         zip(top.totals, distribution.means_and_log_sds(top.vector)[0], strict=True)
     ):
-        own, shared = slice(*top.store.bounds[i : i + 2]), distribution.shared[distribution.has[i], None]
-        places = np.where(shared, _places(top, i, means[:, None]), _places(top, i, top.store.z[:, own]))
-        yield places, top.weights[own] / total
+        own, shared = slice(*top.store.bounds[i : i + 2]), distribution.shared[distribution.has[i]]
+        z = np.where(np.resize(shared, len(means))[:, None], means[:, None], top.store.z[:, own])
+        yield _places(top, i, z), top.weights[own] / total
 
 
 def mean_places(top: Reweighted) -> list[Array]:

@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from fitkit.analyses.population.behaviour import Behaviour, behaviour_of
 from fitkit.analyses.population.distribution import Distribution
@@ -27,6 +26,7 @@ from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.data.dataset import Dataset
 from fitkit.errors import FATAL, FitError, InputError, listed
+from fitkit.fitting.shares import totals_of
 from fitkit.fitting.space import Space, check_names
 from fitkit.gaze.habits import units_among
 from fitkit.likelihood.building import build_person_problems
@@ -125,7 +125,8 @@ class PopulationProblem:
         names, varying = [p.name for p in self.free], self.space.asked_to_vary
         shared = np.array([bool(varying) and name not in varying for name in names], bool)
         is_unit = np.isin(names, units_among(names, self.space.fixed))
-        return Distribution(self.has, values, person, acts & ~is_unit[:, None], shared, is_unit)
+        totals = totals_of(self.free, (own for x in self.people for own in x.space.shares))
+        return Distribution(self.has, values, person, acts & ~is_unit[:, None], shared, is_unit, totals)
 
     @cached_property
     def named(self) -> list[tuple[int, int]]:
@@ -168,7 +169,9 @@ class PopulationProblem:
     def values_at(self, z: Array) -> dict[str, Array]:
         """Every parameter's values, from z (learners, free parameters)."""
         fixed = {name: np.full(len(z), value) for x in self.people for name, value in x.space.fixed.items()}
-        return fixed | {p.name: p.at_each(x) for p, x in zip(self.free, ndtr(z).T, strict=True)}
+        return fixed | {
+            p.name: p.at_each(x) for p, x in zip(self.free, self.distribution.places(z).T, strict=True)
+        }
 
 
 def build_population_problems(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from fitkit.analyses.population.problem import PopulationProblem
 from fitkit.arrays import Array
@@ -46,6 +46,8 @@ class Quantity:
     constant: float  # these two are as in `Combination.on_scale`
     slopes: Array
     log: bool
+    whole: Array  # the same as `to_z` for the parameters of the whole that this one is a share of, if it is
+    room: float  # what those sum to
 
     @classmethod
     def of(
@@ -63,18 +65,32 @@ class Quantity:
         to_z, weights, own = [], [], list(combination.parameters)
         for case, sign in zip(cases or [problem.distribution.columns], signs, strict=True):
             rows, counts = np.unique(case, axis=0, return_counts=True)
-            to_z += [problem.distribution.to_z(row)[own] for row in rows]
+            to_z += [problem.distribution.to_z(row) for row in rows]
             weights += list(sign * counts / len(case))
-        log = problem.free[own[0]].log
-        return cls(np.array(to_z), np.array(weights), *combination.on_scale(problem.free), log)
+        log, every, totals = problem.free[own[0]].log, np.array(to_z), problem.distribution.totals[own[0]]
+        scale, room = combination.on_scale(problem.free), 1 / (totals.max() or 1)
+        return cls(every[:, own], np.array(weights), *scale, log, every[:, totals > 0], room)
+
+    def _total(self, vector: Array) -> Array:
+        """(kinds of people, 1): what a share is divided by. It is 1 for any other parameter."""
+        total: Array = ndtr(self.whole @ vector).sum(axis=1, keepdims=True) / self.room
+        return total if self.whole.size else total + 1
+
+    def _places(self, vector: Array) -> Array:
+        return np.asarray(ndtr(self.to_z @ vector) / self._total(vector))
 
     def value(self, vector: Array) -> float:
-        return float(self.weights @ (self.constant + ndtr(self.to_z @ vector) @ self.slopes))
+        return float(self.weights @ (self.constant + self._places(vector) @ self.slopes))
 
     def gradient(self, vector: Array) -> Array:
-        to_z = self.to_z.reshape(-1, len(vector))
-        densities = np.exp(-((to_z @ vector) ** 2) / 2) / np.sqrt(2 * np.pi)
-        return np.asarray(np.outer(self.weights, self.slopes).ravel() * densities @ to_z)
+        def of_places(to_z: Array) -> Array:
+            return np.asarray(np.exp(-((to_z @ vector) ** 2) / 2)[..., None] / np.sqrt(2 * np.pi) * to_z)
+
+        of_total = of_places(self.whole).sum(axis=1, keepdims=True) / self.room
+        each = (of_places(self.to_z) - self._places(vector)[..., None] * of_total) / self._total(vector)[
+            ..., None
+        ]
+        return np.asarray(np.einsum("k,p,kps->s", self.weights, self.slopes, each))
 
     def at_edge(self, vector: Array, side: int, edge: float = EDGE) -> bool:
         """Whether the ranges keep it from going further to this side, which is −1 or 1.
@@ -82,7 +98,9 @@ class Quantity:
         A ratio is unlimited if either of its terms is, as it is once a quarter of the people in a case are at
         an end. A difference must have run out of room in both.
         """
-        outward = side * np.sign(np.outer(self.weights, self.slopes)) * (self.to_z @ vector)
+        outward = (
+            side * np.sign(np.outer(self.weights, self.slopes)) * ndtri(self._places(vector) / self.room)
+        )
         stopped = (outward > edge).all(axis=1)
         return bool(np.abs(self.weights) @ stopped >= 0.25 if self.log else stopped.all())
 

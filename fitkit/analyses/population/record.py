@@ -44,6 +44,7 @@ class PopulationRecord(RunRecord):
     # Beside them are the mean z of people who have their predictors, from which to draw new people.
     centres: Table | None = None
     chosen: dict[str, float | str] | None = None  # as in `FittedModel`
+    tests_only: bool = False  # whether only the answers at test were scored
     profiled: list[str]  # the models whose estimates come from the profile likelihood
     about: dict[str, AboutModel]
     ranges: dict[str, dict[str, Range]]

@@ -37,8 +37,8 @@ def population(source: Source, models: Named = None, **given: Any) -> Population
 
     With `out`, write the report there too. `effect="lambda_w ~ age_group"` asks how people differ with a
     predictor, and which parameter could explain it. With `vary`, only those parameters differ between people,
-    and the rest are shared. `targets=["error"]` fits the choices alone. The best model gets estimates, and
-    with `profile=True` every model does.
+    and the rest are shared. `targets=["error"]` fits the choices alone, and `["transfer"]` only those at
+    test. The best model gets estimates, and with `profile=True` every model does.
     """
     dataset, options = opened(source, given, "population")
     chosen, left_out = chosen_models(models, dataset, options)
@@ -91,6 +91,7 @@ def _compared(
         trials={label: compared[x].trials for label, x in each.items()},
         centres=by_model(lambda x: pd.DataFrame(_centres(x, fits[x]))),
         chosen=problems[0].options.set,
+        tests_only=options.tests_only,
         profiled=[x.space.label for x in profiled],
         formulas=list(options.effect),
         about={label: AboutModel.of(x.space.model) for label, x in each.items()},

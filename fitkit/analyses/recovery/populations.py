@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from fitkit.analyses.population.estimates import Estimates
 from fitkit.analyses.population.fit import PopulationFit, fit_populations, profile_populations, work_in
@@ -200,7 +200,8 @@ class WholePopulations:
 
 
 def _medians_at(problem: PopulationProblem, vector: Array) -> dict[str, float]:
-    return {p.name: p.at(ndtr(vector[j])) for j, p in enumerate(problem.free)}
+    places = problem.distribution.places(vector[: len(problem.free)])
+    return {p.name: p.at(x) for p, x in zip(problem.free, places, strict=True)}
 
 
 def _beside_truth(estimates: Estimates, pilot: PopulationProblem, truth: Array) -> list[dict[Any, Any]]:

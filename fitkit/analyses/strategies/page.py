@@ -11,9 +11,9 @@ import numpy as np
 
 from fitkit.analyses.strategies import words
 from fitkit.analyses.strategies.figures import FIGURES, radii
-from fitkit.analyses.strategies.record import SURE, TABLES, StrategiesRecord
+from fitkit.analyses.strategies.record import TABLES, StrategiesRecord
 from fitkit.arrays import Array
-from fitkit.fitting.verdict import ALPHA
+from fitkit.fitting.verdict import ALPHA, SURE
 from fitkit.report.output import Contents, Report
 from fitkit.report.wording import p_value, to_within
 from fitkit.style import colour

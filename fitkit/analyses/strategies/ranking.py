@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from fitkit.analyses.strategies.bounds import STRATEGIES
-from fitkit.analyses.strategies.record import SURE
 from fitkit.arrays import Array, holm
+from fitkit.fitting.verdict import SURE
 
 SHUFFLES = 9999
 

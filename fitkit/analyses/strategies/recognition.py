@@ -12,9 +12,9 @@ import pandas as pd
 
 from fitkit.analyses.strategies.bounds import STRATEGIES, Bound, Strategy
 from fitkit.analyses.strategies.fit import SIGNS, Family, Fits, fit_strategies
-from fitkit.analyses.strategies.record import SURE
 from fitkit.analyses.strategies.windows import Window
 from fitkit.arrays import Array
+from fitkit.fitting.verdict import SURE
 
 PEOPLE = 100  # for each condition and strategy
 USUAL_BIAS = 0.7  # where nobody guessed with one

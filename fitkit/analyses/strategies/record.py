@@ -10,10 +10,10 @@ from scipy.special import bdtr
 from fitkit.analyses.strategies.bounds import STRATEGIES, Bound
 from fitkit.arrays import Array
 from fitkit.fitting.about import AboutData
+from fitkit.fitting.verdict import SURE
 from fitkit.report.wording import to_within
 from fitkit.runs.record import Numbers, Packed, Record, RunRecord, Table
 
-SURE = 0.75  # the weight below which a verdict is uncertain: three times as likely as all the others together
 REPEATED = 0.9  # with a smaller share of distinct stimuli, marks for single answers would hide each other
 BY_LUCK = 0.001  # how seldom a guesser may be said to be below chance
 TABLES = "strategies", "strategies_counts", "strategies_tests", "strategies_recognition"

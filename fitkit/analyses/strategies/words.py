@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from fitkit.analyses.strategies.record import SURE, StrategiesRecord
+from fitkit.analyses.strategies.record import StrategiesRecord
 from fitkit.errors import counted, in_words, some
-from fitkit.fitting.verdict import ALPHA
+from fitkit.fitting.verdict import ALPHA, RELIABLE, SURE
 from fitkit.report.names import people_of
 from fitkit.report.opening import Opening, Worry, reading_worries
 from fitkit.report.wording import p_value
@@ -20,7 +20,6 @@ TITLES = {
     "linear": "a linear bound",
 }
 HEADINGS = {name: name.replace("-", " ").capitalize() for name in TITLES}
-RELIABLE = 0.8  # of a strategy's users must be recognised; the limit is ours
 MOST_CONDITIONS = 4  # in a sentence
 
 

@@ -42,10 +42,10 @@ def selection(fits: SubjectsRecord) -> Figure | None:
     dot: dict[str, Any] = {"color": INK, "marker": "o", "ms": 4}
     key: Any = [("Share of this sample", Patch(**BAR)), ("Share of the population, with 90% interval", dot)]
     figure, (shares, gaps) = panels(
-        ["How many each model fits best", "Each dot is one participant"], 2, 0.1 + 1.15 * ROW * len(table),
+        ["How many it surely fits best", "Each dot is one participant"], 2, 0.1 + 1.15 * ROW * len(table),
         key=key, share=False, left=0.14, bottom=0.42,
     )  # fmt: skip
-    shares.barh(rows, table["best_by_bic"] / len(bic), 0.34, **BAR)
+    shares.barh(rows, table["sure"] / len(bic), 0.34, **BAR)
     shares.hlines(rows, low, high, color=INK)
     shares.plot(table["frequency"], rows, **dot, linestyle="none")
     shares.set_xlim(0, 1)
@@ -61,7 +61,7 @@ def selection(fits: SubjectsRecord) -> Figure | None:
     gaps.set_xlabel("Behind their best model, in BIC")
     gaps.xaxis.set_major_formatter("{x:g}")
     name_rows(gaps, [called[x].title for x in table["model"]])
-    sums = table[["model", "best_by_bic", "frequency"]].assign(frequency_low=low, frequency_high=high)
+    sums = table[["model", "best_by_bic", "sure", "frequency"]].assign(frequency_low=low, frequency_high=high)
     figure.numbers = sums.merge(behind.melt(value_name="bic_behind", ignore_index=False).reset_index())
     return figure
 
@@ -115,6 +115,7 @@ def people(fits: SubjectsRecord) -> Figure | None:
         for key, points in _marks(own, dimensions).items():
             marks.setdefault(key, []).append(points * [0.9, 0.55] + [left, top - 0.94])
         model = "no model" if subject in guessers else called[own["model"].iloc[0]].short
+        model += "?" if best["undecided"][str(subject)] else ""
         title = [short(str(subject), 22), short(f"{condition}: " * (len(conditions) > 1) + model, 22, 1)]
         axes.text(left, top - 0.36, "\n".join(title), size=6, va="bottom")
     for (kind, which), pieces in marks.items():

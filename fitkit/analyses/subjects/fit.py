@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -16,6 +17,7 @@ from fitkit.errors import FATAL, FitError, counted
 from fitkit.likelihood.filtering import Filtered, slices_of
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.regressors import expected_of
+from fitkit.likelihood.storing import Storing
 from fitkit.optimize.evolution import GENERATION, Evolution, Stage
 from fitkit.optimize.named import optimizer_named
 from fitkit.runs.record import Numbers, Record
@@ -39,7 +41,6 @@ NOISY = Stage(14, 14, 0.2), Stage(4, 24, 0.6), Stage(1, 28, 2)
 
 class PersonFit(Record):
     params: dict[str, float]
-    evaluations: int
     loglik: tuple[float, float]  # of the choices and of the viewing
     se: float = 0.0  # from Monte Carlo error
     doubt: float = 0.0  # how much higher the log likelihood could be, if the filters are degenerate
@@ -52,7 +53,7 @@ class PersonFit(Record):
 
 def fit_person(problem: PersonProblem) -> PersonFit:
     try:
-        values, evaluations = _search(problem)
+        values = problem.space.at(_search(problem))
         held_out = _held_out(problem, blocks) if (blocks := problem.options.holdout_blocks) else None
         scored = score(problem, values)
         if problem.viewing:
@@ -63,7 +64,7 @@ def fit_person(problem: PersonProblem) -> PersonFit:
         raise FitError(describe(error)) from None
     if not np.isfinite(scored["loglik"]).all():
         raise FitError("the data were impossible at every try")
-    return PersonFit(params=values, evaluations=evaluations, held_out=held_out, **scored)
+    return PersonFit(params=values, held_out=held_out, **scored)
 
 
 def _gaze(problem: PersonProblem, values: Mapping[str, float]) -> list[Array]:
@@ -84,18 +85,35 @@ def stages_of(problem: PersonProblem) -> list[Stage]:
     return [stage._replace(generations=int(stage.generations * scale)) for stage in stages]
 
 
-def _search(problem: PersonProblem) -> tuple[dict[str, float], int]:
-    size, options, calls = len(problem.space.free), problem.options, count()
-    if not size:
-        return problem.space.values({}), 0
-    if options.optimizer != "auto":
-        budget, seed = options.budget or EVALUATIONS * size, int(problem.random_key("search") * 2**31)
-        optimizer = optimizer_named(options.optimizer)
-        position, _ = optimizer(
-            lambda x: -problem.loglik(x[None], options.learners, "search")[0], size, budget, seed
-        )
-        return problem.space.at(position), budget
+def _search(problem: PersonProblem) -> Array:
+    """The likeliest point. Free shares never do worse than equal ones."""
+    space, options = problem.space, problem.options
+    if not space.free:
+        return np.empty(0)
+    if Storing.suits(problem):
+        storing = Storing(problem)
+        return np.asarray(storing.likeliest(storing.answers[None])[0][0])
+    position = _by_evolution(problem) if options.optimizer == "auto" else _by_optimizer(problem)
+    if not space.shares:
+        return position
+    equal, is_share = np.full(len(position), 0.5), np.array([bool(p.share_of) for p in space.free])
+    equal[~is_share] = _search(replace(problem, space=space.with_equal_shares()))
+    both = np.array([position, equal])
+    return np.asarray(both[problem.loglik(both, MORE_PARTICLES * options.learners, "equal").argmax()])
 
+
+def _by_optimizer(problem: PersonProblem) -> Array:
+    size, options = len(problem.space.free), problem.options
+    budget, seed = options.budget or EVALUATIONS * size, int(problem.random_key("search") * 2**31)
+    optimizer = optimizer_named(options.optimizer)
+    position, _ = optimizer(
+        lambda x: -problem.loglik(x[None], options.learners, "search")[0], size, budget, seed
+    )
+    return position
+
+
+def _by_evolution(problem: PersonProblem) -> Array:
+    size, options, calls = len(problem.space.free), problem.options, count()
     stages, rng = stages_of(problem), problem.rng("search")
     screened = options.budget - _cost(stages) if options.budget else SCREENED
 
@@ -108,9 +126,7 @@ def _search(problem: PersonProblem) -> tuple[dict[str, float], int]:
     points = points[np.argsort(costs(points, stages[0].effort), kind="stable")]
     finalists = Evolution(points[: stages[0].runs], STEP, rng).race(stages, costs)
     points = np.concatenate([points[:1], *finalists])[-FINALISTS:]
-    return problem.space.at(points[costs(points, MORE_PARTICLES, np.float64).argmin()]), screened + _cost(
-        stages
-    )
+    return np.asarray(points[costs(points, MORE_PARTICLES, np.float64).argmin()])
 
 
 def _filters(
@@ -192,7 +208,9 @@ def _held_out(problem: PersonProblem, blocks: int) -> tuple[float, float] | None
     earlier = problem.without_last(blocks)
     if not 0 < earlier.person.answers < problem.person.answers:
         return None
-    tasks = zip(_filters(problem, _search(earlier)[0], blocks), earlier.person.tasks, strict=True)
+    tasks = zip(
+        _filters(problem, problem.space.at(_search(earlier)), blocks), earlier.person.tasks, strict=True
+    )
     later = [_pooled(task.loglik)[task.ends > len(fitted.block)] for task, fitted in tasks]
     choices, viewing = np.fmax(np.concatenate(later).sum(axis=0), -np.inf)
     return choices, viewing
@@ -202,6 +220,7 @@ def work_for(problem: PersonProblem, people: int) -> Work:
     """That of fitting this many people, each like the one in this problem."""
     points = problem.rng("cost").random((4 * GENERATION, len(problem.space.free)))
     generations = sum(stage.runs * stage.generations * stage.effort for stage in stages_of(problem))
+    generations = 6 * len(problem.space.free) if Storing.suits(problem) else generations
     return Work(
         partial(problem.loglik, points, problem.options.learners, dtype=problem.quick_type),
         people * generations / 4,

@@ -2,19 +2,22 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from fitkit.analyses.subjects.figures import FIGURES, MOST_PANELS
 from fitkit.analyses.subjects.participants import LEVELS, MARKS, participants
 from fitkit.analyses.subjects.ranking import AcrossPeople, chance_of, standings
-from fitkit.analyses.subjects.record import SubjectsRecord
-from fitkit.analyses.subjects.words import names_in, opening
+from fitkit.analyses.subjects.record import SIMULATED, SubjectsRecord
+from fitkit.analyses.subjects.words import names_in, of_counts, of_recognition, opening
 from fitkit.fitting.selection import CONVINCING
+from fitkit.fitting.verdict import RELIABLE, SURE
 from fitkit.report.names import people_of
 from fitkit.report.one_person import MOST_DIMENSIONS, dimensions_of
 from fitkit.report.output import Contents, Report
 from fitkit.report.wording import probability
 from fitkit.style import COLOURS, DASHES
 
-TABLES = "subjects", "subjects_best", "subjects_selection", "subjects_population"
+TABLES = "subjects", "subjects_best", "subjects_selection", "subjects_recognition", "subjects_population"
 
 
 def _contents(fits: SubjectsRecord) -> Contents:
@@ -23,11 +26,15 @@ def _contents(fits: SubjectsRecord) -> Contents:
         "subjects": fits.table,
         "subjects_best": standings(fits).reset_index(),
         "subjects_selection": across.selection,
+        "subjects_recognition": pd.DataFrame(fits.recognition),
         **{f"subjects_{name}": table for name, table in fits.more_tables.items()},
     }
     facts = {
         "selection": tables["subjects_selection"],
         "compared": len(across.wide("bic")),
+        "counts": of_counts(across, lambda model: names[model].short) if across.selections else "",
+        "recognised": "" if fits.recognition is None else of_recognition(fits.recognition, names),
+        "limits": {"sure": SURE, "reliable": RELIABLE, "simulated": SIMULATED},
         "convincing": CONVINCING,
         "probability": probability,
         "people": people_of(fits.data),

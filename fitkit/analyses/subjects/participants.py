@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitkit.analyses.subjects.ranking import chance_of, in_order, standings
+from fitkit.analyses.subjects.ranking import chance_of, has_learned, in_order, standings
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.arrays import Array
 from fitkit.report.one_person import MOST_DIMENSIONS, dimensions_of, strips_of
@@ -126,7 +126,7 @@ def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[d
         )
         row["curves"] = curves.get((row["subject"], row["model"]), [])
         rows.setdefault(row["subject"], []).append(row)
-    for person in standings(fits).reset_index().to_dict("records"):
+    for person in standings(fits).assign(learned=has_learned).reset_index().to_dict("records"):
         own = rows[person["subject"]]
         flags = dict.fromkeys(flag for row in own for flag in row["flags"].split("; ") if flag)
         drawn: list[Curves] = next((row["curves"] for row in own if row["curves"]), [])
@@ -137,7 +137,7 @@ def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[d
                     x._replace(predicted=level, attention=[even] * len(x.attention)) for x in drawn
                 ]
         best = person["best"] if isinstance(person["best"], str) else None
-        if best and best == baseline and not person["at_chance"]:
+        if best and best == baseline and person["learned"]:
             flags["learned, but no model suits them"] = None
         yield person | {
             "best": best,

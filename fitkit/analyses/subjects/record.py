@@ -5,12 +5,16 @@ from pydantic import Field
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.runs.record import RunRecord, Table
 
+SIMULATED = 50  # people for each condition and model, in the check of recognition
+
 
 class SubjectsRecord(RunRecord):
     data: AboutData
     table: Table  # a row for each person and model
     trials: Table  # and for each of their trials
     more_tables: dict[str, Table] = Field(default={})  # any that its notes speak of
+    recognition: Table | None = None  # as `recognition.py` gives it
+    tests_only: bool = False  # whether only the answers at test were scored
     warnings: list[str]
     about: dict[str, AboutModel]  # every model
     baseline: str | None  # the label of the one among them that only guesses

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fitkit.analyses.result import Result
-from fitkit.analyses.subjects.ranking import AcrossPeople
+from fitkit.analyses.subjects.ranking import AcrossPeople, standings
 from fitkit.analyses.subjects.record import SubjectsRecord
 from fitkit.analyses.subjects.words import opening
 from fitkit.errors import in_words
@@ -41,9 +41,22 @@ class SubjectFits(Result[SubjectsRecord]):
 
     @property
     def selection(self) -> pd.DataFrame:
-        """A row for each model, most frequent first: sums over people, how many it fits best, and
-        random-effects selection with −BIC/2 as the evidence. People who tie are shared."""
+        """A row for each model, most frequent first: sums over people, how many it fits best, of how many
+        that is `sure`, and random-effects selection with −BIC/2 as the evidence. Ties are shared."""
         return self._across.selection
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """A row for each person: their `best` model, its `weight`, and whether they are `undecided`."""
+        return standings(self._record).reset_index()
+
+    @property
+    def recognition(self) -> pd.DataFrame | None:
+        """For each condition and `true` model: the share of simulated people who are called each model.
+
+        It is there for `gcm` and `mpm` on choices. For other models, use `fitkit.recover`.
+        """
+        return None if self._record.recognition is None else self._record.recognition.copy()
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -98,10 +111,15 @@ class SubjectFits(Result[SubjectsRecord]):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--per-subject --json` prints."""
-        tables = {"subjects": self.table, "selection": self.selection} | self._record.more_tables
+        tables = {"subjects": self.table, "selection": self.selection, "people": self.people}
+        tables |= {"recognition": pd.DataFrame(self.recognition), **self._record.more_tables}
         facts = {"finding": self.finding} | {name: table.to_dict("records") for name, table in tables.items()}
         risk = by_bic.risk if (by_bic := self._across.selections.get("bic")) else None
-        return dict(jsonable(facts | {"omnibus_risk": risk, "warnings": self.warnings}))
+        return dict(
+            jsonable(
+                facts | {"undecided": self._across.undecided, "omnibus_risk": risk, "warnings": self.warnings}
+            )
+        )
 
     def _brief(self) -> pd.DataFrame:
         return self.selection
@@ -118,9 +136,10 @@ class SubjectFits(Result[SubjectsRecord]):
     def _print_tables(self, folder: Path) -> None:
         selection = self.selection
         if len(selection) > 1:
-            brief = selection.drop(columns=["aic", "exceedance", "protected_exceedance_aic"], errors="ignore")
-            names = {f"best_by_{x}": f"best ({x.upper()})" for x in ("aic", "bic")}
-            names |= {"bic": "BIC", "protected_exceedance": "P(commonest)"}
+            brief = selection.drop(
+                columns=["aic", "best_by_aic", "exceedance", "protected_exceedance_aic"], errors="ignore"
+            )
+            names = {"best_by_bic": "first", "bic": "BIC", "protected_exceedance": "P(commonest)"}
             print_frame(brief.round(3).rename(columns=names), ".6g")
         for table in self._record.more_tables.values():
             print_frame(table)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fitkit.analyses.running import Running, opened
 from fitkit.analyses.subjects.fit import PersonFit, fit_people, is_degenerate
+from fitkit.analyses.subjects.recognition import recognition
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.analyses.subjects.result import SubjectFits
 from fitkit.contract.model import Model
@@ -17,6 +18,7 @@ from fitkit.data.load import Source
 from fitkit.errors import FitError, InputError, listed
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.model_list import Named, chosen_models
+from fitkit.fitting.shares import count_of
 from fitkit.fitting.space import at_bound
 from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.guessing import GUESSING
@@ -44,8 +46,9 @@ EXPLAINED = {  # the gravest first
 def per_subject(source: Source, models: Named = None, *, guessing: bool = True, **given: Any) -> SubjectFits:
     """Fit the models to each person's own trials. With `out`, write the table and the report there too.
 
-    `guessing` adds a baseline that chooses and looks evenly. `targets=["error"]` fits the choices alone.
-    For a model with hidden randomness, `learners` is the number of particles in the search.
+    `guessing` adds a baseline that chooses and looks evenly. `targets=["error"]` fits the choices alone,
+    and `["transfer"]` only those at test. For a model with hidden randomness, `learners` is the number of
+    particles in the search.
     """
     dataset, options = opened(source, given, "per_subject")
     chosen = chosen_models(models, dataset, options).models
@@ -76,7 +79,13 @@ def compare_subjects(
     for problem in fitted:
         trials.setdefault(problem.space.label, []).extend(_trials(problem, fits[problem], data))
         ranges.setdefault(problem.space.label, {}).update({p.name: Range.of(p) for p in problem.space.free})
+    best = dict(
+        table.sort_values("bic", kind="stable").drop_duplicates("subject")[["subject", "model"]].to_numpy()
+    )
+    people = list(zip(*problems.values(), strict=True))
     return SubjectsRecord(
+        recognition=recognition(people, fits, best, workers) if guessing else None,
+        tests_only=options.tests_only,
         data=AboutData.with_people(data),
         table=table,
         trials=pd.concat([pd.concat(own).sort_index() for own in trials.values()], ignore_index=True),
@@ -95,6 +104,10 @@ def compare_subjects(
 def _check(problems: list[PersonProblem], options: Options) -> None:
     if all(problem.person.answers < FEW_TRIALS for problem in problems):
         raise InputError(f"--per-subject needs someone with {FEW_TRIALS} answers or more.")
+    if options.holdout_blocks and options.tests_only:
+        raise InputError(
+            "--holdout-blocks predicts blocks of training, which --targets transfer does not score."
+        )
     if (blocks := options.holdout_blocks) and all(
         problem.without_last(blocks).person.answers == problem.person.answers for problem in problems
     ):
@@ -109,7 +122,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
         "model": problem.space.label,
         "answers": person.answers,
         "viewed_blocks": person.viewed_blocks * problem.viewing,
-        "free_parameters": len(free),
+        "free_parameters": count_of(free),
     }
     if not fit:
         return row | {"flags": "; ".join(person.flags + ["failed"] * bool(person.answers))}
@@ -121,8 +134,8 @@ def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
         "loglik_se": se,
         "loglik_doubt": fit.doubt,
         "ess": ess or np.nan,
-        "aic": 2 * len(free) - 2 * (choices + viewing),
-        "bic": len(free) * np.log(row["answers"] + row["viewed_blocks"]) - 2 * (choices + viewing),
+        "aic": 2 * count_of(free) - 2 * (choices + viewing),
+        "bic": count_of(free) * np.log(row["answers"] + row["viewed_blocks"]) - 2 * (choices + viewing),
     }
     if problem.options.holdout_blocks:
         choices, viewing = fit.held_out or (np.nan, np.nan)

@@ -1,19 +1,17 @@
 """What fits to single people say, and what casts doubt on it, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from fitkit.analyses.subjects.ranking import AcrossPeople, standings
+from fitkit.analyses.subjects.ranking import AcrossPeople, has_learned, standings
 from fitkit.analyses.subjects.record import SubjectsRecord
-from fitkit.errors import counted, some
+from fitkit.errors import counted, in_words, some
 from fitkit.fitting.selection import CONVINCING
+from fitkit.fitting.verdict import SURE
 from fitkit.report.names import Name, Names, names_of, people_of
 from fitkit.report.opening import Opening, Worry, reading_worries
 from fitkit.report.wording import probability
-
-SLIGHT, STRONG = 2, 6  # leads in BIC
-
 
 GUESSING = Name("guessing", "guessing", summary="A baseline that chooses at random, and looks only by habit")
 
@@ -26,6 +24,8 @@ def opening(fits: SubjectsRecord, names: Names) -> Opening:
     across, people = AcrossPeople(fits), standings(fits)
     worries = list(_worries(across, people, names))
     sureness, background = " ".join(_most_common(across, names)), " ".join(_for_each(people))
+    if fits.recognition is not None:
+        sureness += f" {of_recognition(fits.recognition, names)}"
     return Opening(_answer(across, names), [sureness], worries, [background])
 
 
@@ -43,28 +43,48 @@ def _answer(across: AcrossPeople, names: Names) -> str:
     return f"{name.opening} very probably suits more {people} than any other model here."
 
 
+def of_counts(across: AcrossPeople, name: Callable[[str], str]) -> str:
+    rows = across.selection.sort_values("sure", ascending=False, kind="stable").to_dict("records")
+    sure = [x for x in rows if x["sure"]]
+    if not sure:
+        return "all are undecided"
+    each = [f"{x['sure']} by {name(x['model'])}" for x in sure]
+    each[0] = each[0].replace(" by ", f" {'is' if sure[0]['sure'] == 1 else 'are'} surely fitted best by ", 1)
+    left = across.undecided
+    return in_words([*each, f"{left} {'is' if left == 1 else 'are'} undecided"] if left else each)
+
+
+def of_recognition(table: pd.DataFrame, names: Names) -> str:
+    rates = table.assign(rate=[x[x["true"]] for x in table.to_dict("records")]).groupby("true", sort=False)
+    each = (f"{rate:.0%} of {names[str(x)].short} users" for x, rate in rates["rate"].min().items())
+    least = "at least " if table["condition"].nunique() > 1 else ""
+    return (
+        f"In simulations on the same stimuli, the true model comes first for {least}{in_words(each)}. At "
+        f"most {table['wrong'].max():.0%} are surely taken for another."
+    )
+
+
 def _most_common(across: AcrossPeople, names: Names) -> Iterator[str]:
     if not across.selections or len(rows := across.selection.to_dict("records")) < 2:
         yield "That cannot be judged without rivals that were fitted to the same participants."
         return
-    (first, second, *_), count = rows, len(across.wide("bic"))
-    yield f"{names[first['model']].opening} fits best for {first['best_by_bic']:g} of {count:,},"
-    yield f"and {names[second['model']].full} for {second['best_by_bic']:g}."
-    yield "The probability that it is the most common in the population is"
+    first = rows[0]
+    yield f"Of {len(across.wide('bic')):,}, {of_counts(across, lambda model: names[model].full)}."
+    yield f"The probability that {names[first['model']].full} is the most common in the population is"
     yield f"{probability(first['protected_exceedance'])}."
     yield f"We call that convincing from {probability(CONVINCING)} up."
 
 
 def _for_each(people: pd.DataFrame) -> Iterator[str]:
-    if len(leads := people["lead"].dropna()):
+    if people["lead"].notna().any():
         yield "Each participant’s best model is chosen by the Bayesian information criterion (BIC), which"
-        yield "rewards a close fit and charges for each parameter. The choice is"
-        yield f"strong for {(leads > STRONG).sum():,} of them (a lead of over {STRONG}), and"
-        yield f"too close to call for {(leads < SLIGHT).sum():,} (under {SLIGHT})."
+        yield "rewards a close fit and charges for each parameter. They are undecided unless that model has"
+        yield f"a weight of {SURE:.0%}, which is its share of the evidence."
 
 
 def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterator[Worry]:
     fits, table = across.record, across.record.table
+    where = " at test" if fits.tests_only else ""
 
     def flagged(flag: str) -> tuple[str, str]:
         rows = table[table["flags"].str.contains(flag)]
@@ -86,21 +106,21 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
     if rows and (by_aic := max(rows, key=lambda row: row["protected_exceedance_aic"])) is not rows[0]:
         what = f"With a milder charge for parameters (AIC), {names[by_aic['model']].full} leads instead."
         yield Worry(what, "Report both.", "comparison")
-    unsuited = people["best"].isin([fits.baseline] if fits.baseline else []) & ~people["at_chance"]
+    unsuited = people["best"].isin([fits.baseline] if fits.baseline else []) & has_learned(people)
     if count := int(people["at_chance"].sum()):
         what = f"{counted(count, 'participant')} chose no better than chance."
         yield Worry(
             what, "Do not read a model into their choices, and consider leaving them out.", "participants"
         )
     if count := int(unsuited.sum()):
-        what = f"{counted(count, 'participant')} learned, yet by BIC no model beats guessing for them."
+        what = f"{counted(count, 'participant')} learned, yet by BIC no model beats guessing for them{where}."
         yield Worry(what, "Fix some parameters with --set, or try other models.", "participants")
     if (found := flagged("degenerate"))[0]:
         what = "For {}, the fit of {} is measured only roughly, and probably too harshly.".format(*found)
         yield Worry(what, "Raise --learners.", "warnings")
-    if across.undecided:
+    if across.in_doubt:
         what = (
-            f"This leaves out {counted(len(across.undecided), 'participant')}, whose best model is in doubt."
+            f"This leaves out {counted(len(across.in_doubt), 'participant')}, whose best model is in doubt."
         )
         yield Worry(what, "Raise --learners.", "warnings")
     if (found := flagged("few trials|no responses"))[0]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -61,7 +61,7 @@ class Table:
     faults: dict[str, str] = field(default_factory=dict)  # why a key of `headers` is not in `columns`
     decimal: str | None = None
     semicolons: bool = False
-    levels: dict[str, list[str]] = field(default_factory=dict)  # by key, in order, for a column of factors
+    levels: dict[str, Sequence[str]] = field(default_factory=dict)  # by key, in order, for factors
     left_out: tuple[LeftOut, ...] = ()
     pattern: tuple[int, ...] = (0,)  # for each file, which entry of the study's `files` named it
 
@@ -84,7 +84,7 @@ class Table:
             if key not in columns
         }
         file = np.zeros(len(frame), int)
-        levels = {
+        levels: dict[str, Sequence[str]] = {
             key: [as_text(x) for x in kind.categories]
             for key, kind in zip(keys, frame.dtypes, strict=True)
             if isinstance(kind, pd.CategoricalDtype)

@@ -17,6 +17,7 @@ from fitkit.data.checks.pooling import check_pooling
 from fitkit.data.checks.unanswered import check_unanswered
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
 from fitkit.data.limits import check_limit
+from fitkit.data.pictures import pictures_in
 from fitkit.data.roles import by_role
 from fitkit.data.study import Study
 from fitkit.data.tables.labels import Labels
@@ -68,7 +69,7 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
             f"{listed(f'{names[d]} in {roster.conditions[c]}' for c, d in np.argwhere(lacking))}."
         )
     dimensions, stimuli, stimulus = read_stimuli(table, names, declared)
-    if not study.simulated:  # the design that it came from has had this warning
+    if not (study.simulated or pictures_in(table)):  # the design that it came from has had this warning
         doubt_two_valued(table, dimensions, study.stimuli)
         _doubt_strays(table, study, names, ~test)
     most = pd.Series(stimulus).groupby(learner).nunique().max()

@@ -12,13 +12,15 @@ from fitkit.arrays import Array
 from fitkit.data.cells import as_text, fold, parse_numbers
 from fitkit.data.checks.lookalikes import doubt_lookalikes
 from fitkit.data.dataset import Dimension
-from fitkit.data.limits import check_limit
+from fitkit.data.limits import LIMITS, check_limit
+from fitkit.data.pictures import PICTURE, pictures_in, with_pictures
 from fitkit.data.study import Stimuli, Study
 from fitkit.data.tables.joins import joined
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file
 from fitkit.data.trials.codes import decoded
 from fitkit.data.trials.slots import doubt_slots, with_cues
+from fitkit.embedding import MANY_DIMENSIONS
 from fitkit.errors import InputError, listed, unknown
 
 PRESENT, ABSENT = ("1", "present", "yes", "true", "x", "+"), ("0", "absent", "no", "false", "", "-")
@@ -36,8 +38,32 @@ def with_stimulus_table(table: Table, study: Study, folder: Path) -> Table:
     lookup = read_file(study.stimuli.table, folder, study.data, table.notes)
     key = table.required("stimulus", study.columns)
     lookup = lookup.with_columns({key: lookup.cells(stimulus_header(lookup, key))})
+    names = _named_in(lookup, study, key)
+    if len(names) > LIMITS["dimensions"]:  # which would be far too many to copy onto every trial
+        lookup = with_pictures(lookup, names, key, str((folder / study.stimuli.table).resolve()))
+    elif names and not (study.stimuli.dimensions or conventional_dimensions(lookup)):
+        lookup = lookup.without(names).with_columns(
+            {f"dim{i}": lookup.cells(x) for i, x in enumerate(names, 1)}
+        )
     roles = (table.role(role, study.columns) for role in ("condition", "subject"))
     return joined(table, lookup, [key, *(header for header in roles if header and header in lookup)])
+
+
+def _named_in(lookup: Table, study: Study, key: str) -> Sequence[str]:
+    """A stimulus table's dimensions. If none are named, they are its decimal numbers, if it has many such."""
+    if named := study.stimuli.dimensions or conventional_dimensions(lookup):
+        return [x for x in named if x in lookup]
+    if study.columns.numbered or study.stimuli.slots:
+        return []
+    headers = (
+        x
+        for x in map(lookup.headers.get, lookup.columns)
+        if x and x not in (key, stimulus_header(lookup, key))
+    )
+    decimals = [
+        x for x in headers if np.isfinite(numbers := lookup.try_numbers(x)).all() and (numbers % 1).any()
+    ]
+    return decimals if len(decimals) > MANY_DIMENSIONS else []
 
 
 def stimulus_header(lookup: Table, key: str) -> str:
@@ -55,6 +81,10 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
     renamed = {key: table.cells(header) for key, header in study.columns.numbered.items() if header}
     table = table.without(study.columns.numbered).with_columns(renamed)
     names = study.stimuli.dimensions or conventional_dimensions(table)
+    if len(names) > LIMITS["dimensions"] and not pictures_in(table):
+        table = with_pictures(table, names, table.role("stimulus", study.columns))
+    if pictures_in(table):
+        return table, [PICTURE], Stimuli(nominal=(PICTURE,))
     if study.stimuli.slots:
         table, cues = with_cues(table, study)
         others = [x for x in names if fold(x) not in map(fold, study.stimuli.slots)]
@@ -126,6 +156,8 @@ def read_stimuli(
 
 def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Array]:
     """A dimension and each row's value on it. `kind` is its key under [stimuli], if it has one."""
+    if pictures := pictures_in(table):
+        return Dimension(name, pictures), table.labels(name).index_in(list(pictures)).astype(float)
     if kind == "cues":
         present, absent = (table.labels(name).among(marks) for marks in (PRESENT, ABSENT))
         table.refuse(~present & ~absent, "but a cue must be 1 where it is present, and 0 where absent.", name)

@@ -39,6 +39,10 @@ class Part:
         """The values in group-level figures, if those have them."""
         return None
 
+    def by_default(self, experiment: Experiment) -> bool:
+        """Whether it is fitted without being asked for."""
+        return True
+
     def weight(self, experiment: Experiment) -> float:
         """Unless the study gives it another."""
         return 1.0

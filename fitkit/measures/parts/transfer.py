@@ -10,21 +10,21 @@ from fitkit.measures.individuals import Individuals
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Part, times_drawn
 
+FEWEST = 3  # people behind the usual stimulus
+
 
 class Transfer(Part):
     name = table = "transfer"
     title, needs = "test choices", "test trials with responses"
     from_tests = True
 
-    def weight(self, experiment: Experiment) -> float:
-        """Where people met different stimuli, a proportion counts for the share of them who are behind it."""
+    def by_default(self, experiment: Experiment) -> bool:
+        """Single answers would swamp the other parts, and resampling people cannot show their error."""
         rows = experiment.sequences
         learner, stimulus = np.unique([rows.learner[rows.block < 0], rows.stimulus[rows.block < 0]], axis=1)
-        condition = experiment.dataset.condition[learner]
-        cells = sum(
-            len(set(learner[condition == c])) * len(set(stimulus[condition == c])) for c in set(condition)
-        )
-        return float(f"{len(learner) / cells:.1g}")
+        condition = experiment.dataset.condition
+        met = np.unique([condition[learner], stimulus], axis=1, return_counts=True)[1]
+        return bool(np.median(met) >= min(FEWEST, np.bincount(condition).min()))
 
     def measure(self, individuals: Individuals) -> Array | None:
         choices, items = individuals.choices, len(individuals.experiment.test_items)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from fitkit.analyses.group.problem import Problem
+from fitkit.contract.learners import ATTENTION, EQUAL
 
 
 def contains(large: Problem, small: Problem) -> bool:
@@ -21,6 +22,8 @@ def embedded(large: Problem, small: Problem, values: Mapping[str, float]) -> dic
     limit = {} if name == space.model.name else space.model.contains.get(name)
     # A model that lacks a setting of the one that it contains is taken to have that setting's default.
     settings = {key: choices[0] for key, choices in small.space.model.settings.items()} | space.settings
+    if space.shares and small.space.settings.get(ATTENTION) == EQUAL:  # which the weights' defaults give
+        settings[ATTENTION] = EQUAL
     if limit is None or settings != small.space.settings or {*values} - space.parameters.keys():
         return None
     neutral = {f"{p.name}_spread": 0.0 for p in space.varied} | dict(limit)

@@ -19,6 +19,7 @@ from fitkit.analyses.group.uncertainty.jacobian import jacobians_of
 from fitkit.analyses.group.uncertainty.sampling import Sampling
 from fitkit.arrays import Array
 from fitkit.contract.parameter import Parameter
+from fitkit.fitting.shares import Shares, totals_of
 from fitkit.runs.workers import Workers
 
 NOISIEST = 0.2  # a direction is dropped if more than this share of its slope's square is Monte Carlo noise
@@ -34,17 +35,27 @@ class LinearRefits:
     free: tuple[Parameter, ...]
     twice: Array  # the slopes, from two cohorts of learners
     sampling: Sampling
+    shares: Sequence[Shares] = ()
 
     @cached_property
     def position(self) -> Array:
         return np.array([p.position(self.fit.params[p.name]) for p in self.free])
 
     @cached_property
+    def _rescaled(self) -> Array:
+        """From a move to what is left of it once any shares are rescaled to their sum."""
+        return np.asarray(np.eye(len(self.free)) - self.position[:, None] * totals_of(self.free, self.shares))
+
+    @cached_property
+    def _twice(self) -> Array:
+        return np.asarray(self.twice @ self._rescaled) if self.shares else self.twice
+
+    @cached_property
     def _directions(self) -> tuple[Array, Array]:
         """As columns: the directions whose slopes repeat between the cohorts, and the rest."""
         if not self.free:
             return np.empty((0, 0)), np.empty((0, 0))
-        mean, noise = (self.twice[0] + self.twice[1]) / 2, (self.twice[0] - self.twice[1]) / 2
+        mean, noise = (self._twice[0] + self._twice[1]) / 2, (self._twice[0] - self._twice[1]) / 2
         least = (1e-9 * np.square(mean).sum() + 1e-15) * np.eye(len(self.free))
         share, axes = scipy.linalg.eigh(noise.T @ noise + least, mean.T @ mean + noise.T @ noise + least)
         return axes[:, share < NOISIEST], axes[:, share >= NOISIEST]
@@ -54,7 +65,7 @@ class LinearRefits:
         """Without the dropped directions, whose noise would be charged as if it were a parameter."""
         kept, dropped = self._directions
         return np.asarray(
-            self.twice.mean(axis=0) @ kept @ np.linalg.inv(np.hstack([kept, dropped]))[: kept.shape[1]]
+            self._twice.mean(axis=0) @ kept @ np.linalg.inv(np.hstack([kept, dropped]))[: kept.shape[1]]
         )
 
     @cached_property
@@ -73,7 +84,8 @@ class LinearRefits:
         """The fit with its price, its intervals, and the parameters that trade against each."""
         kept, dropped = self._directions
         influence = kept @ np.linalg.pinv(self.slopes @ kept) if self.free else self.slopes.T
-        moves, flat = self.sampling.noise @ influence.T, UNKNOWN * dropped / np.linalg.norm(dropped, axis=0)
+        influence, flat = self._rescaled @ influence, self._rescaled @ dropped
+        moves, flat = self.sampling.noise @ influence.T, UNKNOWN * flat / np.linalg.norm(dropped, axis=0)
         covariance = moves.T @ moves / len(moves) + flat @ flat.T
         sd, intervals, trades = np.sqrt(covariance.diagonal()), {}, {}
         penalty = float(self.optimism.sum(axis=1).mean())
@@ -83,7 +95,7 @@ class LinearRefits:
         (step,) = bounded_least_squares(self.slopes, -residuals[None], -self.position, 1 - self.position)
         as_good = [self.fit.params, *(x.params for x in self.fit.other_ends if x.excess <= penalty / 2)]
         for i, p in enumerate(self.free):
-            half = np.hypot(self.sampling.critical(influence[i]) * sd[i], step[i])
+            half = np.hypot(self.sampling.critical(influence[i]) * sd[i], self._rescaled[i] @ step)
             places = [
                 self.position[i] - half,
                 self.position[i] + half,
@@ -127,4 +139,7 @@ def linear_refits(
     problems: Sequence[Problem], fits: Sequence[FitRecord], sampling: Sampling, workers: Workers
 ) -> list[LinearRefits]:
     each = zip(problems, fits, jacobians_of(problems, fits, workers), strict=True)
-    return [LinearRefits(fit, problem.space.free, slopes.twice, sampling) for problem, fit, slopes in each]
+    return [
+        LinearRefits(fit, problem.space.free, slopes.twice, sampling, problem.space.shares)
+        for problem, fit, slopes in each
+    ]

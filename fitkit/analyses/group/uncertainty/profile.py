@@ -10,6 +10,7 @@ from fitkit.analyses.group.problem import Misfit, Problem, sum_of_squares
 from fitkit.analyses.group.searching.scoring import cohort_size
 from fitkit.arrays import Array
 from fitkit.errors import successes
+from fitkit.fitting.shares import Shares, shared_out
 from fitkit.optimize.descent import descend
 from fitkit.runs.cache import digest
 from fitkit.runs.record import Numbers, Record
@@ -51,7 +52,11 @@ def _profile(params: dict[str, float], axis: int, problem: Problem) -> Profile:
     estimate, points = np.array([p.position(params[p.name]) for p in space.free]), {}
 
     def residuals(misfit: Misfit, held: float, others: Array) -> Array | None:
-        return misfit(space.at(np.insert(others, axis, held)))
+        values, name = space.at(np.insert(others, axis, held)), space.free[axis].name
+        for names, room in (x for x in space.shares if name in x.names):  # the rest share what it leaves
+            rest = Shares([x for x in names if x != name], max(room - held, 0))
+            values = shared_out(values | {name: held}, [rest])
+        return misfit(values)
 
     for side in (-1, 1):
         others = np.delete(estimate, axis)

@@ -1,0 +1,41 @@
+"""Runs of 0.1.0 stored the GCM's attention as splits: each dimension's part of what earlier ones left."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import ATTENTION, Design, Learners, Settings, State, Trials
+from fitkit.contract.parameter import Parameter
+from fitkit.fitting.variants import Variant
+from fitkit.models import context, gcm
+
+
+def as_stored(variant: Variant, names: Iterable[str]) -> Variant:
+    """The model that takes parameters of these names."""
+    if variant.model.advance is not gcm.advance or not any(x.startswith("split.") for x in names):
+        return variant
+    settings = context.SETTINGS | {ATTENTION: ("by-condition", "shared")}
+    return variant._replace(
+        model=replace(variant.model, parameters=_parameters, advance=_advance, settings=settings)
+    )
+
+
+def _split(weight: str) -> str:
+    return "split" + weight.removeprefix(ATTENTION)
+
+
+def _parameters(design: Design, settings: Settings) -> list[Parameter]:
+    every = context.parameters(design, settings)
+    shares = [p for p in every if p.share_of and p.name != f"{p.share_of}.{design.dimensions[-1]}"]
+    return [*(p for p in every if not p.share_of), *(Parameter(_split(p.name), 0, 1) for p in shares)]
+
+
+def _advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    params, left = dict(learners.params), dict[str, Array]()
+    for p in (p for p in context.parameters(learners.design, learners.settings) if p.share_of):
+        rest = left.get(p.share_of, np.ones(learners.n))
+        params[p.name] = rest * params.get(_split(p.name), 1)
+        left[p.share_of] = rest - params[p.name]
+    return gcm.advance(replace(learners, params=params), state, trials)

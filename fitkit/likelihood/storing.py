@@ -1,0 +1,117 @@
+"""The likeliest parameters of a model that `stores`, for many sets of answers to one person's trials."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fitkit.arrays import Array
+from fitkit.contract.learners import State
+from fitkit.likelihood.particles import Particles, learners_of
+from fitkit.likelihood.problem import PersonProblem
+from fitkit.optimize.scoring import climb
+from fitkit.simd.lanes import WIDTH
+
+SCREENED = 48  # random values of the parameters other than shares
+STARTS = 3  # for each set of answers
+
+
+@dataclass(frozen=True, eq=False)
+class Storing:
+    problem: PersonProblem
+
+    @staticmethod
+    def suits(problem: PersonProblem) -> bool:
+        options = problem.options
+        return (
+            problem.space.model.stores
+            and not (problem.viewing or options.budget)
+            and options.optimizer == "auto"
+        )
+
+    @cached_property
+    def answers(self) -> Array:
+        """The person's own (T, K), on the trials that are scored."""
+        return np.vstack([task.answer[task.answered & task.scored] for task in self.problem.person.tasks])
+
+    @cached_property
+    def _learned(self) -> list[tuple[Array, State]]:
+        """For each task: its scored trials, and the state before the first, which no parameter changes."""
+        found = []
+        for c, task in enumerate(self.problem.person.tasks):
+            scored = np.flatnonzero(task.answered & task.scored)
+            particles = self._particles(c, self.problem.space.at_each(self._screened[:1]), 1)
+            if len(scored) and scored[0]:
+                particles.predict(0, scored[0])
+            found.append((scored, particles.state))
+        return found
+
+    def _particles(self, c: int, values: dict[str, Array], n: int) -> Particles:
+        space, person = self.problem.space, self.problem.person
+        learners = learners_of(space, person.design, c, person.tasks[c], values, np.zeros(n))
+        return Particles(space, learners, person.tasks[c], viewing=False)
+
+    def probabilities(self, points: Array) -> Array:
+        """(T, K, n), with lapses."""
+        space, n, pieces = self.problem.space, len(points), []
+        at_once = max(self._room // WIDTH, 1) * WIDTH
+        if n > at_once:
+            return np.concatenate(
+                [self.probabilities(points[i : i + at_once]) for i in range(0, n, at_once)], -1
+            )
+        padded = points.take(np.arange(n + -n % WIDTH), axis=0, mode="clip")
+        values = space.at_each(padded)
+        for c, (scored, state) in enumerate(self._learned):
+            if len(scored):
+                particles = self._particles(c, values, len(padded))
+                for name, array in state.items():
+                    particles.state[name][...] = array
+                p = particles.predict(scored[0], scored[-1] + 1)[0]
+                pieces.append(p if len(p) == len(scored) else p[scored - scored[0]])
+        p = np.concatenate(pieces) if pieces[1:] else pieces[0]
+        return space.with_lapses(p, 1 / p.shape[1], values)[..., :n]
+
+    @cached_property
+    def _room(self) -> int:
+        """The learners whose results stay in the cache."""
+        design, tasks = self.problem.person.design, self.problem.person.tasks
+        return 2**17 // (max(len(x.block) for x in tasks) * len(design.categories))
+
+    @cached_property
+    def _screened(self) -> Array:
+        """The defaults, and random points. All of them have equal shares."""
+        free = self.problem.space.free
+        is_share = np.array([bool(p.share_of) for p in free], bool)
+        points = np.full((SCREENED, len(free)), 0.5)
+        points[:, ~is_share] = self.problem.rng("screen").random((SCREENED, (~is_share).sum()))
+        if not self.problem.options.blind:
+            points[0, ~is_share] = [p.position(p.default) for p in free if not p.share_of]
+        return points
+
+    def likeliest(self, answers: Array, starts: int = STARTS) -> tuple[Array, Array]:
+        """A point (sets, free parameters) for each set of answers (sets, T, K), and its log likelihood.
+
+        One run starts from the best fit that has equal shares. The others start from the best points that
+        are screened, in which any one share may also stand out. So the order of the shares has no say.
+        """
+        space, points = self.problem.space, self._screened
+        shares = [i for i, p in enumerate(space.free) if p.share_of]
+        if shares:
+            lifted = points[None, : SCREENED // 4].repeat(len(shares), axis=0)
+            lifted[:, :, shares] = np.where(np.eye(len(shares)), 0.9, 0.9 / len(shares))[:, None]
+            points = np.vstack([points, *lifted])
+        chosen = points[np.argsort(-self._logliks(points, answers), axis=1, kind="stable")[:, :starts]]
+        if shares:
+            equal = Storing(replace(self.problem, space=space.with_equal_shares()))
+            chosen[:, -1] = 0.5
+            chosen[:, -1, np.delete(np.arange(len(space.free)), shares)] = equal.likeliest(answers, starts)[0]
+        if not space.free:
+            return chosen[:, 0], self._logliks(chosen[0, :1], answers)[:, 0]
+        ends, logliks = climb(self.probabilities, answers.repeat(starts, axis=0), np.vstack([*chosen]))
+        best = logliks.reshape(-1, starts).argmax(axis=1) + starts * np.arange(len(answers))
+        return ends[best], logliks[best]
+
+    def _logliks(self, points: Array, answers: Array) -> Array:
+        """(sets, points). An answer known only to be wrong counts here as the mean of those that it may be."""
+        logs = np.log(self.probabilities(points).clip(1e-300))
+        return np.tensordot(answers / answers.sum(axis=2, keepdims=True), logs, 2)
