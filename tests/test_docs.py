@@ -155,6 +155,7 @@ def test_the_long_study_file(trials):
         "viewing",
         "individuals",
         "transfer",
+        "patterns",
     ]
 
 

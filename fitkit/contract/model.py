@@ -35,7 +35,7 @@ class Model:
     `contains` names the models that it becomes at certain values, so that a comparison can start it from
     their fits. `attends` is False for a model without attention: its shares are even, and predict nothing
     about viewing. `stores` says that learning only stores the stimuli, whatever the parameters, and that
-    choices are then smooth in those. A fit to one person can then follow their slopes.
+    choices are smooth in those, with nothing random. A fit to one person can then follow their slopes.
 
     A model that `chooses_looks` returns, in place of attention, its probability of looking at each dimension,
     given which of the dimensions before it it looked at. It does look if that exceeds `trials.thresholds`.

@@ -61,7 +61,7 @@ class Reading:
 
     def reread(self) -> None:
         study = self.draft.study()
-        table = with_stimulus_table(self.table(), study, self.draft.path.parent)
+        table = with_stimulus_table(self.table(), study, self.draft.path.parent)[0]
         self.values = Values.of(table, table.role("subject", study.columns))
         self.doubts = [note for note in table.notes if isinstance(note, Doubt)]
 

@@ -18,4 +18,5 @@ GUESSING = Model(
     parameters=lambda design, settings: (),
     start=lambda learners: {},
     advance=_guess,
+    stores=True,
 )

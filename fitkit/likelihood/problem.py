@@ -102,6 +102,8 @@ class PersonProblem:
     @cached_property
     def random(self) -> bool:
         """Whether the likelihood depends on hidden randomness, at any of some scattered parameters."""
+        if self.space.model.stores:
+            return False
         streams = uniform(self.random_key("probe"), np.arange(8 * 16)).reshape(8, 16)
         return any((task.ess < 16 - 1e-12).any() for task in self.filtered(self._scattered, streams))
 

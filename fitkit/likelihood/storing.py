@@ -13,7 +13,7 @@ from fitkit.optimize.scoring import climb
 from fitkit.simd.lanes import WIDTH
 
 SCREENED = 48  # random values of the parameters other than shares
-STARTS = 3  # for each set of answers
+STARTS = 8  # for each set of answers, since a free gamma can give the likelihood several peaks
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +112,6 @@ class Storing:
         return ends[best], logliks[best]
 
     def _logliks(self, points: Array, answers: Array) -> Array:
-        """(sets, points). An answer known only to be wrong counts here as the mean of those that it may be."""
+        """(sets, points). An answer known only to be wrong counts as the mean of what it may be."""
         logs = np.log(self.probabilities(points).clip(1e-300))
         return np.tensordot(answers / answers.sum(axis=2, keepdims=True), logs, 2)

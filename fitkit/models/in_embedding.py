@@ -29,7 +29,10 @@ def sums(learners: Learners, state: State, trials: Trials, apart: Array, similar
     exemplars = np.where(learners.present > 0, learners.exemplars[:, 0], -1).astype(np.int32)
     stimulus, label = trials.stimulus[:, 0].astype(np.int32), trials.label.astype(np.int32)
     result = np.zeros((len(label), *state["w"].shape[1:]))
-    _sums(apart, exemplars, stimulus, label, learners.params["c"] * similar, similar, state["w"], result)
+    c = learners.params["c"]
+    if similar and np.ptp(c) == 0 and apart.size < exemplars.size * len(label):  # then once serves for all
+        apart, similar = np.exp(-c[0] * apart), False
+    _sums(apart, exemplars, stimulus, label, c, similar, state["w"], result)
     return result
 
 

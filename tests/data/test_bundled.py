@@ -41,9 +41,8 @@ def test_each_effect_holds_in_its_own_people(name):
 
 
 def context_model(c, *attention):
-    left = 1 - np.cumsum([0, *attention])
-    splits = {f"split.dim{i + 1}": attention[i] / left[i] for i in range(3)}
-    return {"attention": "shared", "c": c, "b": 1e-9, "gamma": 1, **splits}
+    weights = {f"attention.dim{i + 1}": attention[i] for i in range(3)}
+    return {"attention": "shared", "c": c, "b": 0, "gamma": 1, **weights}
 
 
 def alcove(*values):

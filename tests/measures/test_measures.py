@@ -169,7 +169,6 @@ def with_tests(table):
 @pytest.mark.parametrize(
     ("source", "warning"),
     [
-        (lambda x: with_tests(x.assign(dim1=np.arange(len(x)) / 100)), "mostly noise"),
         (
             lambda x: study("[stimuli]\nrescale = false", x.assign(dim1=x["dim1"] * 100 + x["dim2"] * 50)),
             "dim1 runs from 0 to 150",

@@ -1,5 +1,7 @@
 """The rivals in plain NumPy, one learner at a time. Every gradient is taken by finite differences."""
 
+import statistics
+
 import numpy as np
 from scipy.special import softmax
 
@@ -110,15 +112,36 @@ def gecle(q, settings, design, exemplars, trials):
         s = vectors * values.clip(0)[:, None] @ vectors.mT
 
 
-def gcm(q, settings, design, exemplars, trials):
-    attention, bias, traces = [], [], []
+def gcm(q, settings, design, exemplars, trials, evidence_of=None):
+    bias, traces = [], []
     for name in design.categories:
         bias.append(q.get(f"bias.{name}", 1) * (1 - sum(bias)))
-    for name in design.dimensions:
-        attention.append(q.get(f"split.all.{name}", 1) * (1 - sum(attention)))
+    attention = shares(np.array([q.get(f"attention.all.{name}", 1) for name in design.dimensions]))
+
+    def summed_similarity(own, x):
+        return sum(similarities(distances(y, x, design.nominal), attention, q["c"], settings) for y in own)
+
     for x, label in trials:
-        evidence = np.full(len(design.categories), q["b"])
-        for trace, own in traces:
-            evidence[own] += similarities(distances(trace, x, design.nominal), attention, q["c"], settings)
-        yield *shares(bias * evidence ** q["gamma"]), *attention
+        each = [np.array([y for y, own in traces if own == k]) for k in range(len(bias))]
+        evidence = (
+            evidence_of(each, x, attention) if evidence_of else [summed_similarity(own, x) for own in each]
+        )
+        yield *shares(bias * (q["b"] + np.array(evidence)) ** q["gamma"]), *attention
         traces += [(x, label)] * int(label >= 0)
+
+
+def mpm(q, settings, design, exemplars, trials):
+    def distance(values, x, nominal):
+        if not nominal:
+            return abs(values.mean() - x)
+        if settings["prototypes"] == "mean":
+            return np.mean(values != x)
+        modes = statistics.multimode(values.tolist())
+        return 1 - (x in modes) / len(modes)
+
+    def evidence_of(each, x, attention):
+        strength = np.mean([len(own) for own in each])
+        apart = [np.array([*map(distance, own.T, x, design.nominal)]) for own in each]
+        return [strength * similarities(d, attention, q["c"], settings) if len(d) else 0 for d in apart]
+
+    return gcm(q, settings, design, exemplars, trials, evidence_of)

@@ -191,7 +191,7 @@ def test_the_gcm_has_nosofskys_maximum_likelihood(condition, estimates, misfit):
     objective = fitkit.Objective("gcm[attention=shared,b=1e-12,gamma=1]", "nosofsky1989", learners=1)
 
     def minus_log_likelihood(x):
-        values = {"c": np.exp(x[0]), "split.dim1": expit(x[1]), "bias.A": expit(x[2])}
+        values = {"c": np.exp(x[0]), "attention.dim1": expit(x[1]), "bias.A": expit(x[2])}
         p = table["observed"] + objective.residuals(values)
         return -(xlogy(chose_a, p) + xlogy(n - chose_a, 1 - p))[own].sum()
 

@@ -13,7 +13,19 @@ from fitkit.options import Options
 from tests.examples import ALCOVE, DIMENSIONS, QUICK, study
 from tests.models import rivals
 
-RIVALS = ["classit", "sustain", "rashnl", "rulex", "gecle", "gecle-csl", "gcm", "exit", "diva", "prototype"]
+RIVALS = [
+    "classit",
+    "sustain",
+    "rashnl",
+    "rulex",
+    "gecle",
+    "gecle-csl",
+    "gcm",
+    "mpm",
+    "exit",
+    "diva",
+    "prototype",
+]
 WITHOUT_ATTENTION = ["rational", "delta"]
 RULEX = {"ccrit": 1, "rerr": 0, "lwind": 4, "uwind": 4}
 RASHNL = {"lg": 1, "rho": 0.012}
@@ -33,6 +45,8 @@ def ordered(fit):
         "sustain[r=3]",
         "rashnl[P=2.8,rho=0.01,s.y=2]",
         "gcm[gamma=2]",
+        "mpm[gamma=2]",
+        "mpm[prototypes=mean,distance=euclidean,bias.A=0.6]",
         "gcm[distance=euclidean,similarity=gaussian,bias.A=0.6,bias.B=0.3]",
         "gecle[transfer=exponential,ls=0.02]",
         "gecle[shape=full,ls=1]",

@@ -248,3 +248,11 @@ def test_a_refused_report_changes_nothing(without_data, cli):
     before = files("group")
     assert cli("report group").status == 2
     assert {x: y for x, y in files("group").items() if x.suffix != ".lock"}.items() <= before.items()
+
+
+@pytest.mark.parametrize("run", ["group", "subjects", "population"])
+def test_a_gcm_that_was_stored_with_splits_predicts_what_it_did(run):
+    """Release 8b9505b fitted three ways to simulated trials, and then predicted from each run."""
+    shutil.unpack_archive(Path(__file__).parent / "8b9505b" / "gcm.zip")
+    then, now = pd.read_csv(f"{run}.csv"), fitkit.predict(table="trials.csv", run=run)
+    assert now[list(then)].to_numpy() == pytest.approx(then.to_numpy(), abs=1e-6)

@@ -166,5 +166,8 @@ def test_observational_training_is_fitted_on_its_test_trials(trials):
     tested = trials["block"] == 4
     table = trials.drop(columns=VIEWS).assign(response=trials["response"].where(tested), feedback=1 - tested)
     result = fitkit.compare(table, [toy()], set={"rate": 0.3}, learners=1, jobs=1, out="run")
-    assert (list(result.fits[0].to_dict()["weights"]), result.fits[0].warnings) == (["transfer"], [])
+    assert (list(result.fits[0].to_dict()["weights"]), result.fits[0].warnings) == (
+        ["individuals", "transfer", "patterns"],
+        [],
+    )
     assert "test choices" in page().select_one(".context").text

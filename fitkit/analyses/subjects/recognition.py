@@ -25,6 +25,7 @@ from fitkit.runs.cache import digest
 from fitkit.runs.record import Numbers, Record
 from fitkit.runs.workers import Job, Workers
 
+MOST_COMPARISONS = 10_000  # of someone's answers times their taught stimuli, beyond which this takes minutes
 Rivals = tuple[PersonProblem, ...]  # every model, for one person
 
 
@@ -53,6 +54,8 @@ def recognition(
     """
     labels, conditions = [x.space.label for x in people[0]], dict[str, list[Rivals]]()
     if len(labels) < 3 or not all(Storing.suits(x) for own in people for x in own[:-1]):
+        return None
+    if max(x[0].person.answers * x[0].person.design.items for x in people) > MOST_COMPARISONS:
         return None
     for own in (x for x in people if x[0].person.answers >= FEW_TRIALS and all(y in fits for y in x)):
         conditions.setdefault(" + ".join(own[0].person.design.conditions), []).append(own)

@@ -143,7 +143,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
         row |= {"held_out_viewing": viewing if problem.viewing else np.nan}
     shown = [p.name for p in free] if problem.space.model is GUESSING else params
     row |= {parameter_column(name): params[name] for name in shown}
-    ends = "; ".join(p.name for p in free if at_bound(p, params[p.name]))
+    ends = "; ".join(p.name for p in free if at_bound(p, params[p.name]) and not p.share_of)
     return row | {
         "at_bound": ends,
         "flags": "; ".join(person.flags + ["degenerate filter"] * is_degenerate(ess, se)),

@@ -51,7 +51,7 @@ def of_counts(across: AcrossPeople, name: Callable[[str], str]) -> str:
     each = [f"{x['sure']} by {name(x['model'])}" for x in sure]
     each[0] = each[0].replace(" by ", f" {'is' if sure[0]['sure'] == 1 else 'are'} surely fitted best by ", 1)
     left = across.undecided
-    return in_words([*each, f"{left} {'is' if left == 1 else 'are'} undecided"] if left else each)
+    return in_words(each) + (f", while {left} {'is' if left == 1 else 'are'} undecided" if left else "")
 
 
 def of_recognition(table: pd.DataFrame, names: Names) -> str:
@@ -128,4 +128,6 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
     fitted = table[table["model"].isin(fits.trials["model"].unique())].dropna(subset="loglik")
     if (share := fitted["at_bound"].fillna("").ne("").mean()) > 0.2:
         what = f"In {share:.0%} of the fits, a parameter ended at the edge of its allowed range."
-        yield Worry(what, "For each person’s parameters, use --population.", "estimates")
+        yield Worry(
+            what, "For each person’s parameters, use --population.", "estimates", general=fits.tests_only
+        )

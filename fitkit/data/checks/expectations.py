@@ -129,7 +129,7 @@ def _names_as_dimension(data: Dataset) -> Findings:
     """No model can carry anything over between values that are only names, if each is met once."""
     shown = data.sequences
     for i, (name, levels) in enumerate(data.dimensions):
-        if len(levels) < MANY_LEVELS:
+        if len(levels) < MANY_LEVELS or data.pictures:
             continue
         met_again, _ = repeats(shown.learner * len(levels) + data.stimuli[shown.stimulus, i].astype(int))
         are_files = all(re.search(r"\.[A-Za-z]\w{1,3}$", x) for x in levels)

@@ -32,38 +32,34 @@ def conventional_dimensions(table: Table) -> list[str]:
     return natsorted(key for key in table.headers if re.fullmatch(r"dim\d+", key))
 
 
-def with_stimulus_table(table: Table, study: Study, folder: Path) -> Table:
+def with_stimulus_table(table: Table, study: Study, folder: Path) -> tuple[Table, Sequence[str]]:
+    """With it come the dimensions that are named, or else any embedding that the stimulus table holds."""
     if not study.stimuli.table:
-        return table
+        return table, study.stimuli.dimensions
     lookup = read_file(study.stimuli.table, folder, study.data, table.notes)
     key = table.required("stimulus", study.columns)
     lookup = lookup.with_columns({key: lookup.cells(stimulus_header(lookup, key))})
-    names = _named_in(lookup, study, key)
-    if len(names) > LIMITS["dimensions"]:  # which would be far too many to copy onto every trial
-        lookup = with_pictures(lookup, names, key, str((folder / study.stimuli.table).resolve()))
-    elif names and not (study.stimuli.dimensions or conventional_dimensions(lookup)):
-        lookup = lookup.without(names).with_columns(
-            {f"dim{i}": lookup.cells(x) for i, x in enumerate(names, 1)}
-        )
-    roles = (table.role(role, study.columns) for role in ("condition", "subject"))
-    return joined(table, lookup, [key, *(header for header in roles if header and header in lookup)])
-
-
-def _named_in(lookup: Table, study: Study, key: str) -> Sequence[str]:
-    """A stimulus table's dimensions. If none are named, they are its decimal numbers, if it has many such."""
-    if named := study.stimuli.dimensions or conventional_dimensions(lookup):
-        return [x for x in named if x in lookup]
-    if study.columns.numbered or study.stimuli.slots:
-        return []
-    headers = (
-        x
-        for x in map(lookup.headers.get, lookup.columns)
-        if x and x not in (key, stimulus_header(lookup, key))
+    is_named = (
+        study.columns.numbered or study.stimuli.slots or any(map(conventional_dimensions, (table, lookup)))
     )
-    decimals = [
-        x for x in headers if np.isfinite(numbers := lookup.try_numbers(x)).all() and (numbers % 1).any()
-    ]
-    return decimals if len(decimals) > MANY_DIMENSIONS else []
+    names = study.stimuli.dimensions or ([] if is_named else _coordinates_in(lookup, key))
+    own = [x for x in names or conventional_dimensions(lookup) if x in lookup]
+    if len(own) > LIMITS["dimensions"]:  # which would be far too many to copy onto every trial
+        lookup = with_pictures(lookup, own, key, str((folder / study.stimuli.table).resolve()))
+    roles = (table.role(role, study.columns) for role in ("condition", "subject"))
+    return joined(table, lookup, [key, *(header for header in roles if header and header in lookup)]), names
+
+
+def _coordinates_in(lookup: Table, key: str) -> list[str]:
+    """Its columns of fractional numbers, if it has many."""
+    each = {
+        lookup.headers[x]: lookup.try_numbers(lookup.headers[x])
+        for x in lookup.columns
+        if x != lookup.key(key)
+    }
+    numeric = [name for name, numbers in each.items() if np.isfinite(numbers).mean() > 0.5]
+    fractional = [name for name in numeric if (each[name] % 1 > 0).any()]
+    return fractional if len(fractional) > MANY_DIMENSIONS else []
 
 
 def stimulus_header(lookup: Table, key: str) -> str:
@@ -76,11 +72,11 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
 
     They are looked up, decoded or taken from slots if need be.
     """
-    table = with_stimulus_table(table, study, folder)
+    table, names = with_stimulus_table(table, study, folder)
     # The stimulus table may hold the columns that [columns] calls dim1, dim2, ..., so this comes second.
     renamed = {key: table.cells(header) for key, header in study.columns.numbered.items() if header}
     table = table.without(study.columns.numbered).with_columns(renamed)
-    names = study.stimuli.dimensions or conventional_dimensions(table)
+    names = names or conventional_dimensions(table)
     if len(names) > LIMITS["dimensions"] and not pictures_in(table):
         table = with_pictures(table, names, table.role("stimulus", study.columns))
     if pictures_in(table):

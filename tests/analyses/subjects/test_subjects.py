@@ -64,7 +64,7 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
         "",
     ]
     assert table.loc["alcove", "free_parameters"].tolist() == [11, 11, 11, 5, 11, 11]
-    assert " of 4, and " in result.finding
+    assert "Of 4, " in result.finding
     assert not re.search(
         r"\bnan\b", BeautifulSoup(Path("run/subjects.html").read_bytes(), "html.parser").text
     )

@@ -21,27 +21,27 @@ def patterns(fits: Sequence[FitRecord]) -> Figure | None:
     se = fits[0].people.se.get("patterns", np.zeros_like(people))
     conditions = np.flatnonzero(np.isfinite(people).any(axis=1))[:MOST_CONDITIONS]
     (name, _), *models = key_of(fits, linestyle="none")
-    longest = min(max(map(len, labels)), 16)
+    rows = min(np.isfinite(people).sum(axis=1).max(), MOST_PATTERNS)
     figure, grid = panels(
-        [fits[0].labels.conditions[c] if len(people) > 1 else "" for c in conditions], 1, 1.5,
-        key=[(name, Patch(**BAR)), *models], up="Share of individuals", share=False,
-        bottom=0.15 + 0.075 * longest,
+        [fits[0].labels.conditions[c] if len(people) > 1 else "" for c in conditions], 2,
+        0.2 + rows * max(0.15, 0.045 * len(fits)), key=[(name, Patch(**BAR)), *models], share=False,
+        across="Share of individuals", up="Pattern", left=0.15 + 0.075 * min(max(map(len, labels)), 22),
     )  # fmt: skip
     for c, axes in zip(conditions, grid, strict=True):
         learners = np.array([fit.learners.parts["patterns"][c] for fit in fits])
         own = np.flatnonzero(np.isfinite(people[c]))
         commonest = own[np.argsort(-np.maximum(people[c], learners.max(axis=0))[own])[:MOST_PATTERNS]]
-        shown, x = commonest[labels[commonest].argsort()], np.arange(len(commonest))
-        axes.bar(x, people[c, shown], 0.8, **BAR)
+        shown, y = commonest[labels[commonest].argsort()], np.arange(len(commonest))
+        axes.barh(y, people[c, shown], 0.8, **BAR)
         ends = ((people[c, shown] + side * BARS * se[c, shown]).clip(0, 1) for side in (-1, 1))
-        axes.vlines(x - 0.3, *ends, color=INK, linewidth=0.6)
+        axes.hlines(y - 0.3, *ends, color=INK, linewidth=0.6)
         for rank, shares in enumerate(learners):
-            beside = x - 0.3 + 0.6 * (rank + 1) / (len(fits) + 0.5)
-            axes.plot(beside, shares[shown], **mark(rank), linestyle="none", clip_on=False)
-        axes.set_xticks(x, [short(text, 16, 1) for text in labels[shown]], rotation=90)
-        axes.tick_params(axis="x", length=0)
-        axes.set(xlim=(-0.6, max(len(x), 8) - 0.4), ylim=(0, None))
-        axes.yaxis.set_major_formatter("{x:.0%}")
-        axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+            beside = y - 0.3 + 0.6 * (rank + 1) / (len(fits) + 0.5)
+            axes.plot(shares[shown], beside, **mark(rank), linestyle="none", clip_on=False)
+        axes.set_yticks(y, [short(text, 22, 1) for text in labels[shown]])
+        axes.tick_params(axis="y", length=0)
+        axes.set(xlim=(0, None), ylim=(rows - 0.4, -0.6))
+        axes.xaxis.set_major_formatter("{x:.0%}")
+        axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
     figure.numbers = points_of(fits, "patterns")
     return figure
