@@ -58,6 +58,10 @@ class Space:
         """
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
+        if options.tests_only and options.route != "group" and model.stores and model.pace:
+            given = (
+                given if model.pace in options.bounds else {model.pace: 0} | given
+            )  # a test cannot show it
         settings = settings_of(variant, options, design)
         gaze = gaze_of(model, given.get(SETTING))
         own = parameters_of(model, design, settings)

@@ -7,9 +7,10 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import State
+from fitkit.fitting.shares import count_of
 from fitkit.likelihood.particles import Particles, learners_of
 from fitkit.likelihood.problem import PersonProblem
-from fitkit.optimize.scoring import climb
+from fitkit.optimize.scoring import climb, derivatives_at
 from fitkit.simd.lanes import WIDTH
 
 SCREENED = 48  # random values of the parameters other than shares
@@ -88,11 +89,22 @@ class Storing:
             points[0, ~is_share] = [p.position(p.default) for p in free if not p.share_of]
         return points
 
+    @cached_property
+    def redundant(self) -> int:
+        """How many free parameters can do nothing that the others cannot, as `gamma` in `mpm`."""
+        free = self.problem.space.free
+        if not free:
+            return 0
+        points = self.problem.rng("rank").uniform(0.3, 0.7, (1, len(free)))
+        information = derivatives_at(points, self.probabilities, self.answers[None], np.zeros(1, int))[2][0]
+        return max(count_of(free) - int(np.linalg.matrix_rank(information, rtol=1e-9, hermitian=True)), 0)
+
     def likeliest(self, answers: Array, starts: int = STARTS) -> tuple[Array, Array]:
         """A point (sets, free parameters) for each set of answers (sets, T, K), and its log likelihood.
 
-        One run starts from the best fit that has equal shares. The others start from the best points that
-        are screened, in which any one share may also stand out. So the order of the shares has no say.
+        One run starts from the best fit that has equal shares. Three start from the best points that are
+        screened, in which any one share may also stand out. Those tend to share a peak, so the rest start
+        along the diagonal of the ranges, with equal shares. The order of the shares thus has no say.
         """
         space, points = self.problem.space, self._screened
         shares = [i for i, p in enumerate(space.free) if p.share_of]
@@ -101,6 +113,8 @@ class Storing:
             lifted[:, :, shares] = np.where(np.eye(len(shares)), 0.9, 0.9 / len(shares))[:, None]
             points = np.vstack([points, *lifted])
         chosen = points[np.argsort(-self._logliks(points, answers), axis=1, kind="stable")[:, :starts]]
+        spread = np.linspace(0.85, 0.4, STARTS - 3)[: max(starts - 3, 0), None]
+        chosen[:, 3:] = np.where([bool(p.share_of) for p in space.free], 0.5, spread)
         if shares:
             equal = Storing(replace(self.problem, space=space.with_equal_shares()))
             chosen[:, -1] = 0.5

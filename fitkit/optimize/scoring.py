@@ -27,10 +27,7 @@ def climb(probabilities: Callable[[Array], Array], answers: Array, starts: Array
     points, logliks, damping = starts.copy(), np.full(runs, -np.inf), np.full(runs, 30.0)
     gradients, informations = np.zeros((runs, size)), np.zeros((runs, size, size))
     for _ in range(MOST_STEPS):
-        differences = np.where(tried[going] < 0.5, DIFFERENCE, -DIFFERENCE)
-        near = tried[going, None] + np.eye(size + 1, size, -1) * differences[:, None]
-        p = probabilities(near.reshape(-1, size))
-        loglik, gradient, information = _derivatives(p, answers, going, differences)
+        loglik, gradient, information = derivatives_at(tried[going], probabilities, answers, going)
         is_higher = loglik > logliks[going]
         moved = going[is_higher]
         points[moved], logliks[moved] = tried[moved], loglik[is_higher]
@@ -45,6 +42,15 @@ def climb(probabilities: Callable[[Array], Array], answers: Array, starts: Array
     return points, logliks
 
 
+def derivatives_at(
+    points: Array, probabilities: Callable[[Array], Array], answers: Array, runs: Array
+) -> tuple[Array, Array, Array]:
+    """At each point, for its run's answers: the log likelihood, its gradient and Fisher's information."""
+    size, differences = points.shape[1], np.where(points < 0.5, DIFFERENCE, -DIFFERENCE)
+    near = points[:, None] + np.eye(size + 1, size, -1) * differences[:, None]
+    return _derivatives(probabilities(near.reshape(-1, size)), answers, runs, differences)
+
+
 def _step(points: Array, gradients: Array, informations: Array, damping: Array) -> Array:
     """An axis that is pressed against a face of the cube stays there."""
     is_free = np.where(gradients < 0, points > 0, points < 1)
@@ -56,7 +62,6 @@ def _step(points: Array, gradients: Array, informations: Array, damping: Array) 
 
 @summing
 def _derivatives(p: Array, answers: Array, runs: Array, differences: Array) -> tuple[Array, Array, Array]:
-    """For each of these runs: the log likelihood, its gradient, and Fisher's information."""
     (trials, categories, _), size = p.shape, differences.shape[1]
     logliks, gradients, informations = (
         np.zeros(len(runs)),

@@ -42,6 +42,7 @@ NOISY = Stage(14, 14, 0.2), Stage(4, 24, 0.6), Stage(1, 28, 2)
 class PersonFit(Record):
     params: dict[str, float]
     loglik: tuple[float, float]  # of the choices and of the viewing
+    redundant: int = 0  # of its free parameters, where that is known
     se: float = 0.0  # from Monte Carlo error
     doubt: float = 0.0  # how much higher the log likelihood could be, if the filters are degenerate
     ess: float | None = None  # the fewest effective particles, if the model has hidden randomness
@@ -56,6 +57,8 @@ def fit_person(problem: PersonProblem) -> PersonFit:
         values = problem.space.at(_search(problem))
         held_out = _held_out(problem, blocks) if (blocks := problem.options.holdout_blocks) else None
         scored = score(problem, values)
+        if Storing.suits(problem):
+            scored["redundant"] = Storing(problem).redundant
         if problem.viewing:
             scored["gaze"] = _gaze(problem, values)
     except FATAL:

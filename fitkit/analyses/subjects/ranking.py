@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.special import bdtrc, softmax
 
 from fitkit.analyses.subjects.record import SubjectsRecord
+from fitkit.arrays import Array
 from fitkit.fitting.selection import Selection, select
 from fitkit.fitting.verdict import SURE
 from fitkit.likelihood.participant import FEW_TRIALS
@@ -46,7 +48,18 @@ class AcrossPeople:
     @property
     def undecided(self) -> int:
         """How many of the people who are compared have no sure model."""
-        return int((weights_of(self.wide("bic")).max(axis=1) < SURE).sum())
+        return len(self.wide("bic")) - len(self._sure)
+
+    @cached_property
+    def _sure(self) -> "pd.Series[Any]":
+        """The model of each of the others."""
+        bic, rows = self.wide("bic"), self.record.table
+        weights = _weights(rows[rows["subject"].isin(bic.index) & rows["model"].isin(bic.columns)])
+        return (
+            bic.loc[weights.index[weights >= SURE]].idxmin(axis=1)
+            if len(weights)
+            else pd.Series([], dtype=str)
+        )
 
     @property
     def selection(self) -> pd.DataFrame:
@@ -56,7 +69,7 @@ class AcrossPeople:
 
         table = pd.DataFrame({name: self.wide(name).sum() for name in ("loglik", "aic", "bic")})
         table = table.assign(**{f"best_by_{name}": wins(self.wide(name)) for name in ("aic", "bic")})
-        table["sure"] = (weights_of(self.wide("bic")) >= SURE).sum()
+        table["sure"] = self._sure.value_counts().reindex(table.index, fill_value=0)
         if "held_out_loglik" in self.record.table:
             held = self.wide("held_out_loglik")
             table = table.assign(held_out_loglik=held.sum(), best_held_out=wins(-held))
@@ -70,10 +83,21 @@ class AcrossPeople:
         return table.reset_index()
 
 
-def weights_of(bics: pd.DataFrame) -> pd.DataFrame:
-    """Each model's share of the evidence, for each person (Schwarz weights)."""
-    likelihoods = bics.sub(bics.min(axis=1), axis=0).div(-2).apply(np.exp)
-    return likelihoods.div(likelihoods.sum(axis=1), axis=0)
+def sureness(bic: Array, aic: Array) -> Array:
+    """From (people, models): the share of the evidence that each one's best model by BIC has.
+
+    It is the lesser of that by BIC and by AIC. BIC's charge alone would be sure that many learners guess.
+    """
+    best = np.nanargmin(bic, axis=1)[:, None]
+    weights = (softmax(-np.nan_to_num(x, nan=np.inf) / 2, axis=1) for x in (bic, aic))
+    return np.asarray(np.minimum(*(np.take_along_axis(x, best, axis=1)[:, 0] for x in weights)))
+
+
+def _weights(rows: pd.DataFrame) -> "pd.Series[float]":
+    """By person. Here AIC does not charge for a parameter that is redundant."""
+    rows = rows.assign(aic=rows["aic"] - 2 * rows.get("redundant_parameters", 0))
+    bic, aic = (rows.pivot(index="subject", columns="model", values=x) for x in ("bic", "aic"))
+    return pd.Series(sureness(bic.to_numpy(), aic.to_numpy()) if len(rows) else [], bic.index, float)
 
 
 def in_order(fits: SubjectsRecord) -> pd.DataFrame:
@@ -106,7 +130,7 @@ def standings(fits: SubjectsRecord) -> pd.DataFrame:
         counts = some.groupby("subject")["correct"].agg(["sum", "size"]).astype(int)
         beats = counts.index[bdtrc(counts["sum"] - 1, counts["size"], chance or 0) < BY_LUCK]
         at_chance[beats] = False
-    weight = weights_of(ranked.pivot(index="subject", columns="model", values="bic")).max(axis=1)
+    weight = _weights(ranked)
     return people.assign(
         best=first["model"],
         lead=second["bic"] - first["bic"],

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from fitkit.analyses.subjects.fit import PersonFit
+from fitkit.analyses.subjects.ranking import sureness
 from fitkit.analyses.subjects.record import SIMULATED
 from fitkit.arrays import Array
 from fitkit.errors import successes
@@ -38,7 +38,8 @@ class Truth(NamedTuple):
 
 
 class Weights(Record):
-    of_models: Numbers  # (simulated people, models)
+    first: Numbers  # for each simulated person: their best model, and its weight
+    weight: Numbers
 
 
 def recognition(
@@ -59,7 +60,7 @@ def recognition(
         return None
     for own in (x for x in people if x[0].person.answers >= FEW_TRIALS and all(y in fits for y in x)):
         conditions.setdefault(" + ".join(own[0].person.design.conditions), []).append(own)
-    jobs, rows = [], []
+    jobs, rows = [], list[dict[str, object]]()
     for (condition, group), (i, label) in product(conditions.items(), enumerate(labels[:-1])):
         host = sorted(group, key=lambda x: x[0].person.answers)[len(group) // 2]
         users = [x[i] for x in group if best[x[i].person.name] == label]
@@ -69,8 +70,8 @@ def recognition(
         jobs.append(Job(truth, host[i].space.model, label, key, 2, "recognition"))
         rows.append({"condition": condition, "true": label})
     found = successes(workers.complete(jobs, lambda job, run: run.last(_weights), Weights))
-    for row, weights in zip(rows, (x.of_models for x in found), strict=True):
-        first, is_sure = np.array(labels)[weights.argmax(axis=1)], weights.max(axis=1) >= SURE
+    for row, called in zip(rows, found, strict=True):
+        first, is_sure = np.array(labels)[called.first.astype(int)], called.weight >= SURE
         row |= {label: np.mean(first == label) for label in labels}
         row |= {"undecided": np.mean(~is_sure), "wrong": np.mean(is_sure & (first != row["true"]))}
     return pd.DataFrame(rows) if rows else None
@@ -81,9 +82,11 @@ def _weights(truth: Truth) -> Weights:
     p = Storing(source).probabilities(positions).transpose(2, 0, 1)
     answers = source.rng("recognition", truth.true).multinomial(1, p / p.sum(axis=2, keepdims=True)) * 1.0
     _, trials, categories = p.shape
-    bics = [
-        count_of(x.space.free) * np.log(trials) - 2 * Storing(x).likeliest(answers, starts=2)[1]
-        for x in truth.rivals[:-1]
-    ]
-    of_guessing = np.full(SIMULATED, 2 * trials * np.log(categories))
-    return Weights(of_models=softmax(-np.transpose([*bics, of_guessing]) / 2, axis=1))
+    each, of_guessing = (
+        list(map(Storing, truth.rivals[:-1])),
+        np.full(SIMULATED, -trials * np.log(categories)),
+    )
+    deviances = -2 * np.transpose([*(x.likeliest(answers, starts=2)[1] for x in each), of_guessing])
+    counts, redundant = np.transpose([*((count_of(x.problem.space.free), x.redundant) for x in each), (0, 0)])
+    bic, aic = deviances + counts * np.log(trials), deviances + 2 * (counts - redundant)
+    return Weights(first=bic.argmin(axis=1), weight=sureness(bic, aic))

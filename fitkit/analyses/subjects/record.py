@@ -15,6 +15,7 @@ class SubjectsRecord(RunRecord):
     more_tables: dict[str, Table] = Field(default={})  # any that its notes speak of
     recognition: Table | None = None  # as `recognition.py` gives it
     tests_only: bool = False  # whether only the answers at test were scored
+    fixed: dict[str, dict[str, float]] = Field(default={})  # by model
     warnings: list[str]
     about: dict[str, AboutModel]  # every model
     baseline: str | None  # the label of the one among them that only guesses

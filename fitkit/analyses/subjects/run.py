@@ -20,6 +20,7 @@ from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.model_list import Named, chosen_models
 from fitkit.fitting.shares import count_of
 from fitkit.fitting.space import at_bound
+from fitkit.gaze.protocol import PREFIX
 from fitkit.likelihood.building import build_person_problems
 from fitkit.likelihood.guessing import GUESSING
 from fitkit.likelihood.participant import FEW_TRIALS
@@ -86,6 +87,7 @@ def compare_subjects(
     return SubjectsRecord(
         recognition=recognition(people, fits, best, workers) if guessing else None,
         tests_only=options.tests_only,
+        fixed={x.space.label: _fixed(x) for x in fitted},
         data=AboutData.with_people(data),
         table=table,
         trials=pd.concat([pd.concat(own).sort_index() for own in trials.values()], ignore_index=True),
@@ -99,6 +101,16 @@ def compare_subjects(
         about={label: AboutModel.of(own[0].space.model) for label, own in problems.items()},
         categories=len(data.categories),
     )
+
+
+def _fixed(problem: PersonProblem) -> dict[str, float]:
+    """Those that are free by default."""
+    space = problem.space
+    return {
+        name: x
+        for name, x in space.fixed.items()
+        if not space.parameters[name].fixed and (problem.viewing or not name.startswith(PREFIX))
+    }
 
 
 def _check(problems: list[PersonProblem], options: Options) -> None:
@@ -128,6 +140,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
         return row | {"flags": "; ".join(person.flags + ["failed"] * bool(person.answers))}
     (choices, viewing), se, ess, params = fit.loglik, fit.se, fit.ess, fit.params
     row |= {
+        "redundant_parameters": fit.redundant,
         "loglik": choices + viewing,
         "loglik_choices": choices,
         "loglik_viewing": viewing if problem.viewing else np.nan,

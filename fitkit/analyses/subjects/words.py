@@ -79,7 +79,7 @@ def _for_each(people: pd.DataFrame) -> Iterator[str]:
     if people["lead"].notna().any():
         yield "Each participant’s best model is chosen by the Bayesian information criterion (BIC), which"
         yield "rewards a close fit and charges for each parameter. They are undecided unless that model has"
-        yield f"a weight of {SURE:.0%}, which is its share of the evidence."
+        yield f"a weight of {SURE:.0%}, which is its share of the evidence, by BIC and by the milder AIC."
 
 
 def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterator[Worry]:
