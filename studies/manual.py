@@ -42,8 +42,14 @@ run(str(ROOT / "docs" / "example_lab.py"))
 (FOLDER / "gratings.toml").unlink(missing_ok=True)
 run(str(ROOT / "docs" / "example_bounds.py"))
 run("-m", "fitkit", "init", "gratings", "--out", "gratings.toml")
+run(str(ROOT / "docs" / "example_test.py"))
 walkthrough = ROOT / "docs" / "walkthrough.md"
-for page in (ROOT / "README.md", walkthrough, ROOT / "docs" / "strategies.md"):
+for page in (
+    ROOT / "README.md",
+    walkthrough,
+    ROOT / "docs" / "strategies.md",
+    ROOT / "docs" / "exemplars.md",
+):
     page.write_text(SHOWN.sub(refreshed, page.read_text("utf-8")), "utf-8")
 
 report = BeautifulSoup((FOLDER / "runs" / "beetles" / "report.html").read_text("utf-8"), "html.parser")

@@ -89,6 +89,15 @@ def test_strategies_and_regressors(cli, trials):
     assert {"prediction_error", "entropy", "gaze_dim1"} <= {*pd.read_csv("regressors.csv")}
 
 
+@pytest.mark.long
+def test_exemplars_or_prototypes(cli):
+    runpy.run_path(str(ROOT / "docs" / "example_test.py"))
+    ran = cli(blocks("exemplars.md", "sh")[0].splitlines()[1].removeprefix("fitkit"))
+    assert blocks("exemplars.md", "text")[0].split()[:22] == ran.out.split()[:22]
+    people = pd.read_csv("runs/creatures/tables/subjects_best.csv").query("not undecided")
+    assert ((people["subject"].str[3:].astype(int) > 8) == (people["best"] == "mpm")).mean() > 0.9
+
+
 def test_every_link_leads_somewhere():
     for page in (
         ROOT / "README.md",

@@ -63,13 +63,16 @@ def units_among(free: Sequence[str], fixed: Iterable[str]) -> list[str]:
 def own_saliences(
     params: Mapping[str, Array], design: Design, quantiles: Callable[[str], Array]
 ) -> dict[str, Array]:
-    """Each learner's saliences, with their own likings in them. `quantiles` gives Φ(z) for each name."""
-    if HABIT.name not in params:
+    return with_likings(params, HABIT, _names(SALIENCE, design.physical or design.dimensions), quantiles)
+
+
+def with_likings(
+    params: Mapping[str, Array], habit: Parameter, names: Iterable[str], quantiles: Callable[[str], Array]
+) -> dict[str, Array]:
+    """Each learner's values of these weights, with their own likings in them. `quantiles` gives each Φ(z)."""
+    if habit.name not in params:
         return {}
-    return {
-        name: params.get(name, 1) * np.exp(params[HABIT.name] * ndtri(quantiles(LIKING + name)))
-        for name in _names(SALIENCE, design.physical or design.dimensions)
-    }
+    return {x: params.get(x, 1) * np.exp(params[habit.name] * ndtri(quantiles(LIKING + x))) for x in names}
 
 
 def habit_weights(learners: Learners) -> Array | None:

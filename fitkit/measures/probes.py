@@ -11,6 +11,7 @@ from fitkit.data.dataset import Dataset, Sequences
 from fitkit.embedding import MANY_DIMENSIONS
 
 MOST_PATTERNS = 256
+AT_ONCE = 500  # trials whose distances are held in memory
 USUAL = 0.8  # the share of a condition's people who must have answered a stimulus, for it to be a probe
 
 
@@ -46,19 +47,23 @@ class Probes(NamedTuple):
 
 def _partners(data: Dataset, stimulus: Array) -> Array:
     """For each of one person's trials: the next with the same stimulus, or else with the most similar one."""
-    distinct, item = np.unique(stimulus, return_inverse=True)
-    values, nominal = data.stimuli[distinct], np.array([bool(x.levels) for x in data.dimensions])
-    apart = scipy.spatial.distance.cdist(values[:, ~nominal], values[:, ~nominal], "sqeuclidean")
-    apart += sum(x[:, None] != x for x in values.T[nominal])
-    if data.pictures:
-        apart = data.pictures.embedding.squared[np.ix_(*[values[:, 0].astype(int)] * 2)]
-    trials = len(stimulus)
-    later = (np.arange(trials) - np.arange(trials)[:, None]) % trials  # and round again from the start
-    return np.asarray(
-        np.where(
-            later, (apart / (apart.max() or 1)).round(6)[item][:, item] + 1e-7 * later / trials, np.inf
-        ).argmin(axis=1)
-    )
+    values, nominal = data.stimuli[stimulus], np.array([bool(x.levels) for x in data.dimensions])
+    trials, partners = np.arange(len(stimulus)), []
+    for some in np.array_split(trials, len(trials) // AT_ONCE + 1):
+        if data.pictures:
+            apart = data.pictures.embedding.squared[
+                np.ix_(values[some, 0].astype(int), values[:, 0].astype(int))
+            ]
+        else:
+            apart = scipy.spatial.distance.cdist(
+                values[some][:, ~nominal], values[:, ~nominal], "sqeuclidean"
+            )
+            apart += sum(x[some, None] != x for x in values.T[nominal])
+        later = (trials - some[:, None]) % len(trials)  # and round again from the start
+        apart = np.where(later, apart, np.inf)
+        is_nearest = apart <= apart.min(axis=1, keepdims=True) * (1 + 1e-9)
+        partners.append(np.where(is_nearest, later, len(trials)).argmin(axis=1))
+    return np.concatenate(partners)
 
 
 def _probes(data: Dataset, rows: Sequences, answered: Array, condition: int) -> Array:

@@ -9,12 +9,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners
 from fitkit.contract.parameter import POSITIVE, Parameter
-from fitkit.gaze.habits import LIKING
+from fitkit.gaze.habits import with_likings
 
 BIAS = Parameter(
     "key_bias", 0.125, 8, default=1, log=True, domain=POSITIVE, meaning="how much people like this answer"
@@ -32,13 +31,7 @@ def key_parameters(design: Design) -> list[Parameter]:
 def own_biases(
     params: Mapping[str, Array], design: Design, quantiles: Callable[[str], Array]
 ) -> dict[str, Array]:
-    """Each learner's, with their own likings in them. `quantiles` gives Φ(z) for each name."""
-    if HABIT.name not in params:
-        return {}
-    return {
-        name: params.get(name, 1) * np.exp(params[HABIT.name] * ndtri(quantiles(LIKING + name)))
-        for name in _names(design)
-    }
+    return with_likings(params, HABIT, _names(design), quantiles)
 
 
 def with_key_habits(p: Array, learners: Learners) -> Array:
