@@ -157,6 +157,14 @@ class Space:
         values |= {p.name: p.at_each(x) for p, x in zip(self.free, positions.T, strict=True)}
         return shared_out(values, self.shares)
 
+    def with_room(self, position: Array) -> Array:
+        """The same values from a point at which no set of shares is near 0, where any step would upset it."""
+        moved = position.copy()
+        for names, _ in self.shares:
+            own = np.isin([p.name for p in self.free], names)
+            moved[own] = 0.75 * position[own] / position[own].max() if position[own].any() else 0.75
+        return moved
+
     def with_equal_shares(self) -> "Space":
         equal = {name: room / len(names) for names, room in self.shares for name in names}
         free = tuple(p for p in self.free if p.name not in equal)

@@ -9,6 +9,7 @@ part of what the earlier ones leave. It is even unless it is set or given bounds
 from dataclasses import replace
 
 import numpy as np
+from natsort import natsorted
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import ATTENTION, EQUAL, Design, Learners, Settings
@@ -47,7 +48,7 @@ def parameters(design: Design, settings: Settings) -> list[Parameter]:
     weights = [
         replace(WEIGHT, name=f"{whole}.{x}", default=1 / len(design.dimensions), share_of=whole)
         for whole in dict.fromkeys(_wholes(design, settings))
-        for x in design.dimensions
+        for x in natsorted(design.dimensions)  # so that a search meets them in one order
     ]
     biases = [
         replace(BIAS, name=f"bias.{name}", default=1 / (len(design.categories) - k))

@@ -45,7 +45,12 @@ class Shared:
                 known = self.names[name][p.name]
                 free[known] = _overlap(free.get(known, p), replace(p, name=known), name)
         first = next(iter(self.problems.values())).space
-        return replace(first, parameters=free, free=tuple(free.values()), fixed={}, shares=())
+        shares = [
+            own._replace(names=[self.names[name][x] for x in own.names])
+            for name, problem in self.problems.items()
+            for own in problem.space.shares
+        ]
+        return replace(first, parameters=free, free=tuple(free.values()), fixed={}, shares=shares)
 
     @cached_property
     def scales(self) -> dict[str, float]:

@@ -33,9 +33,11 @@ def _parameters(design: Design, settings: Settings) -> list[Parameter]:
 
 
 def _advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    params, left = dict(learners.params), dict[str, Array]()
-    for p in (p for p in context.parameters(learners.design, learners.settings) if p.share_of):
-        rest = left.get(p.share_of, np.ones(learners.n))
-        params[p.name] = rest * params.get(_split(p.name), 1)
-        left[p.share_of] = rest - params[p.name]
+    params = dict(learners.params)
+    wholes = {p.share_of for p in context.parameters(learners.design, learners.settings)} - {""}
+    for whole in wholes:
+        left = np.ones(learners.n)
+        for name in (f"{whole}.{x}" for x in learners.design.dimensions):
+            params[name] = left * params.get(_split(name), 1)
+            left = left - params[name]
     return gcm.advance(replace(learners, params=params), state, trials)

@@ -48,6 +48,8 @@ def errors_by(texts: Sequence[str], people: People) -> tuple[pd.DataFrame, list[
         )
     if not individuals:
         raise InputError("--effect needs each person's data, and this source has only the group's figures.")
+    if np.isnan(share_of_errors(individuals)).all():
+        raise InputError("--effect is about errors in training, and nobody gave any answers there.")
     predictors, warnings = predictors_of(individuals.experiment.dataset, formulas, "--effect")
     return behaviour_of(
         individuals, predictors, regressors([x.terms for x in formulas], predictors)
@@ -59,8 +61,10 @@ def behaviour_of(people: Individuals, predictors: pd.DataFrame, terms: Regressor
     row = rows_in(predictors, data.subjects, conditions_of(data))
     counted = (row >= 0) & np.isfinite(errors)
     row, condition = row[counted], data.condition[counted]
-    if not terms.columns:
-        return Behaviour(pd.DataFrame(columns=COLUMNS.split()), {}, [])
+    if not terms.columns or not counted.any():  # as where people only watched the training
+        return Behaviour(
+            pd.DataFrame(columns=COLUMNS.split()), {x.name: np.nan for x in terms.predictors}, []
+        )
 
     columns, table = [x._replace(values=x.values[row]) for x in terms.columns], predictors.iloc[row]
     design = np.column_stack(

@@ -63,10 +63,15 @@ def _under(predictor: Predictor, carrier: int | None, surface: Surface) -> Surfa
 def joint_test(problem: PopulationProblem, predictor: Predictor, null: Hypothesis | None) -> Sequence[float]:
     """Its p, by Bonferroni's weighted rule, and those of errors and of the model.
 
-    Between different tasks errors may differ anyway, so only the model's test is fair.
+    Between different tasks errors may differ anyway, so only the model's test is fair. It also stands alone
+    where errors in training are unknown, or are not what is fitted.
     """
     p_model, p_errors = null.p if null else np.nan, problem.behaviour.p[predictor.name]
-    if predictor.name in problem.behaviour.of_tasks:
+    if (
+        predictor.name in problem.behaviour.of_tasks
+        or problem.options.tests_only
+        or problem.behaviour.contrasts.empty
+    ):
         return p_model, np.nan, p_model
     return np.minimum(np.fmin(p_errors / (1 - MODELS_SHARE), p_model / MODELS_SHARE), 1), p_errors, p_model
 

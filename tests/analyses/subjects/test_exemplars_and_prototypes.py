@@ -121,3 +121,18 @@ def test_a_population_and_a_group_give_weights_that_sum_to_1():
     fit = fitkit.fit("gcm", table, set=fixed, alike=True, learners=40, budget=300, jobs=1)
     weights = [fit.params[f"attention.dim{i}"] for i in (1, 2, 3)]
     assert sum(weights) == pytest.approx(1) and weights[0] > weights[1]
+
+
+@pytest.mark.long
+def test_a_group_search_does_not_stick_where_all_weights_are_near_0():
+    assert fitkit.fit("gcm", "nosofsky1989", jobs=1).sse == pytest.approx(0.1015, abs=0.0005)
+
+
+@pytest.mark.long
+def test_groups_who_only_watched_the_training_are_compared_by_the_model(table):
+    watched = table.assign(
+        response=table["response"].where(table["feedback"] == 0), kind=table["subject"].str[:3]
+    )
+    options = {"set": {"gamma": 1, "attention": "equal"}, "budget": 3, "learners": 20, "jobs": 1}
+    result = fitkit.population(watched, "mpm", targets="transfer", effect="c ~ kind", out="run", **options)
+    assert result.behaviour.empty and result.tables["population_joint_tests"]["p_errors"].isna().all()

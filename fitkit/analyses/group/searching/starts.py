@@ -117,7 +117,7 @@ def descend_from(start: Point, effort: Effort, step: int, problem: Searchable) -
     rng = np.random.default_rng(seed_for(problem, step, start.origin))
     end = descend(
         evaluations.residuals,
-        start.position,
+        problem.space.with_room(start.position),
         effort.radii,
         effort.rounds,
         rng,
