@@ -76,7 +76,7 @@ class Storing:
     def _room(self) -> int:
         """The learners whose results stay in the cache."""
         design, tasks = self.problem.person.design, self.problem.person.tasks
-        return 2**17 // (max(len(x.block) for x in tasks) * len(design.categories))
+        return 2**18 // (max(len(x.block) for x in tasks) * len(design.categories))
 
     @cached_property
     def _screened(self) -> Array:
