@@ -242,10 +242,11 @@ class Dataset:
                 f"People had the same structure on different dimensions, so {physical} are measured by their "
                 f"roles: {in_words(self.dimension_names)}."
             )
-        if self.pictures or len(self.scales) > MANY_DIMENSIONS:
-            count = len(self.pictures.embedding.names if self.pictures else self.scales)
-            how = "were rescaled by one factor" if self.study.stimuli.rescale else "were kept as they are"
-            return f"The {count:,} coordinates {how}, which keeps the shape of their space."
+        spans = [f"{high - low:.4g}" for low, high in self.scales.values()]
+        if self.pictures:
+            spans = [f"{self.pictures.embedding.span:.4g}"] * len(self.pictures.embedding.names)
+        if len(spans) > MANY_DIMENSIONS and len(set(spans)) == 1:
+            return f"The {len(spans):,} coordinates share one scale, on which {spans[0]} counts as 1."
         if not self.scales:
             return ""
         ranges = in_words(f"{low:g} to {high:g} on {name}" for name, (low, high) in self.scales.items())

@@ -44,7 +44,10 @@ def with_prototypes(data: Dataset, folder: Path, notes: Notes) -> Dataset:
         rows = [np.flatnonzero(own & category.among([x])) for x in data.categories]
         if wrong := [x for x, found in zip(data.categories, rows, strict=True) if len(found) != 1]:
             where = f" in {condition}" if header else ""
-            raise InputError(f"{table.name} must have just one row for {listed(wrong)}{where}.")
+            raise InputError(
+                f"{table.name} must have just one row for {listed(wrong)}{where}. Prototypes may differ by "
+                "condition, but not by person."
+            )
         each[condition] = values[np.concatenate(rows)]
     return replace(data, prototypes=Prototypes(str((folder / file).resolve()), each))
 

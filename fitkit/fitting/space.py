@@ -1,7 +1,7 @@
 """Which of a model's parameters are free, within what bounds, and what the rest are fixed at."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -165,10 +165,14 @@ class Space:
             moved[own] = 0.75 * position[own] / position[own].max() if position[own].any() else 0.75
         return moved
 
-    def with_equal_shares(self) -> "Space":
-        equal = {name: room / len(names) for names, room in self.shares for name in names}
+    def with_equal_shares(self, wholes: Collection[str] | None = None) -> "Space":
+        """In these wholes, or in all."""
+        held = [x for x in self.shares if wholes is None or self.parameters[x.names[0]].share_of in wholes]
+        equal = {name: room / len(names) for names, room in held for name in names}
         free = tuple(p for p in self.free if p.name not in equal)
-        return replace(self, free=free, fixed=self.fixed | equal, shares=())
+        return replace(
+            self, free=free, fixed=self.fixed | equal, shares=[x for x in self.shares if x not in held]
+        )
 
     def with_lapses(self, p: Array, chance: Array | float, params: Mapping[str, Array]) -> Array:
         return p + params[LAPSE.name] * (chance - p) if self.lapsing else p

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fitkit.contract.learners import ATTENTION
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
@@ -42,8 +43,10 @@ def build_person_problems(
         seen = viewing and person.viewed_blocks > 0
         # What was said of conditions or of viewing need not apply to everyone, and has been checked above.
         own = options if seen else options.replace(bounds=_without_gaze(options.bounds))
-        for variant in variants:
-            space = Space.of(variant, person.design, own, seen, strict=False)
+        tasks = zip(person.design.conditions, person.tasks, strict=True)
+        unseen = [f"{ATTENTION}.{name}" for name, task in tasks if not (seen or task.counted.any())]
+        for variant in variants:  # Nobody pays for attention in a condition in which nothing is scored.
+            space = Space.of(variant, person.design, own, seen, strict=False).with_equal_shares(unseen)
             problems[variant.label].append(PersonProblem(person, space, options, seen))
     return problems
 

@@ -33,7 +33,8 @@ def with_test(
 
     pattern = np.full((len(probes.patterns), len(condition)), np.nan)
     for c in np.unique(condition):
-        who = np.flatnonzero((condition == c) & np.isfinite(explained[0]))
+        has_pattern = votes.any(axis=(0, 1)) if len(probes.stimuli[c]) else np.isfinite(explained[0])
+        who = np.flatnonzero((condition == c) & has_pattern)
         if len(probes.stimuli[c]):
             pattern[np.ix_(probes.places[c], who)] = _profile(votes[: len(probes.stimuli[c]), :, who])
         elif len(probes.places[c]):
@@ -51,7 +52,7 @@ def _profile(votes: Array) -> Array:
     """(patterns, n), from the answers (probes, categories, n) of each kind to each probe."""
     shares = np.ones((1, votes.shape[-1]))
     for own in votes:
-        shares = (shares[:, None] * _highest(own)).reshape(len(shares) * len(own), -1)
+        shares = (shares[:, None] * _highest(own)).reshape(len(shares) * len(own), shares.shape[1])
     return shares
 
 
@@ -84,7 +85,7 @@ def _tally(
             if probe_of[condition[i], stimulus[t, i]] >= 0:
                 votes[probe_of[condition[i], stimulus[t, i]], k, i] += 1
         total = counts.sum()
-        if not total:
+        if total < 2:
             continue
         consistency[i], of_answers = agreed / compared, total - (counts**2).sum() / total
         for j in range(size):

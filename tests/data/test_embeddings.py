@@ -29,7 +29,9 @@ def turned(size, points=POINTS):
 
 def study(size, more=""):
     TRIALS.to_csv("trials.csv", index=False)
-    turned(size).assign(stimulus=[f"{i}.jpg" for i in range(45)]).to_csv("pictures.csv", index=False)
+    turned(size).assign(stimulus=[f"{i}.jpg" for i in range(45)], typicality=np.linspace(0, 99, 45)).to_csv(
+        "pictures.csv", index=False
+    )
     Path("study.toml").write_text(f'[data]\nfiles = "trials.csv"\n[stimuli]\ntable = "pictures.csv"\n{more}')
     return "study.toml"
 

@@ -14,15 +14,22 @@ from fitkit.errors import InputError, counted, listed
 FEWEST_PEOPLE = 5
 
 
-def predictors_of(data: Dataset, formulas: Sequence[Formula], flag: str) -> tuple[pd.DataFrame, list[str]]:
+def predictors_of(
+    data: Dataset, formulas: Sequence[Formula], flag: str, tests_only: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
     """The table by subject, and what to say of those who are left out.
 
     If a predictor changes between a person's tasks, those stand in the order of their names.
     """
     assert data.behaviour and data.traits
     table = predictor_table(data, predictors_in((x.terms for x in formulas), data.traits.headers.values()))
-    subjects, answers = table.index.unique(), np.bincount(data.sequences.learner, data.behaviour.answered)
-    lacking = {"gave no answers": ~subjects.isin(table.index[answers > 0])}
+    scored = data.behaviour.answered & ((data.sequences.block < 0) | (not tests_only))
+    subjects, answers = table.index.unique(), np.bincount(data.sequences.learner, scored)
+    lacking = {
+        "gave no answers at test" if tests_only else "gave no answers": ~subjects.isin(
+            table.index[answers > 0]
+        )
+    }
     lacking |= {f"had no value of {name}": subjects.isin(table.index[table[name].isna()]) for name in table}
     warnings = [
         f"{counted(who.sum(), 'person', 'people')} of {len(subjects):,} {why}, and "

@@ -168,7 +168,12 @@ class PopulationProblem:
 
     def values_at(self, z: Array) -> dict[str, Array]:
         """Every parameter's values, from z (learners, free parameters)."""
-        fixed = {name: np.full(len(z), value) for x in self.people for name, value in x.space.fixed.items()}
+        # A condition may have parameters of its own, though all its people were left out.
+        every = self.space.model.parameters(self.measured.experiment.design, self.space.settings)
+        known = {p.name: p.default for p in every} | {
+            k: v for x in self.people for k, v in x.space.fixed.items()
+        }
+        fixed = {name: np.full(len(z), value) for name, value in known.items()}
         return fixed | {
             p.name: p.at_each(x) for p, x in zip(self.free, self.distribution.places(z).T, strict=True)
         }
@@ -181,7 +186,7 @@ def build_population_problems(
     formulas = read_formulas(options.effect)
     each = build_person_problems(models, data, options)
     _check_parameters(formulas, [x.space for own in each.values() for x in own])
-    table, warnings = predictors_of(data, formulas, "--population")
+    table, warnings = predictors_of(data, formulas, "--population", options.tests_only)
     problems = [
         PopulationProblem(data, [x for x in own if x.person.name in table.index], table, formulas)
         for own in each.values()

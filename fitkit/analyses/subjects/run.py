@@ -104,13 +104,10 @@ def compare_subjects(
 
 
 def _fixed(problem: PersonProblem) -> dict[str, float]:
-    """Those that are free by default."""
-    space = problem.space
-    return {
-        name: x
-        for name, x in space.fixed.items()
-        if not space.parameters[name].fixed and (problem.viewing or not name.startswith(PREFIX))
-    }
+    """Those that are free by default, and are fixed for everyone."""
+    space, asked = problem.space, problem.options.set
+    each = (space.parameters[name] for name in space.fixed if problem.viewing or not name.startswith(PREFIX))
+    return {p.name: space.fixed[p.name] for p in each if p.name in asked or not (p.fixed or p.share_of)}
 
 
 def _check(problems: list[PersonProblem], options: Options) -> None:
@@ -190,7 +187,8 @@ def _warnings(table: pd.DataFrame, causes: list[str], data: Dataset, options: Op
             for model, own in rows.groupby("model", sort=False):
                 yield f"{model!s}: {flag} for {listed(own['subject'])}. {advice}"
         elif len(rows):
-            yield f"{flag.capitalize()}: {listed(rows['subject'].unique())}. {advice}"
+            where = " at test" if options.tests_only else ""
+            yield f"{flag.capitalize()}{where}: {listed(rows['subject'].unique())}. {advice}"
     if options.budget:
         yield (
             f"The budget was set to {options.budget:,}. A small one leaves likelihoods too low, so run it "

@@ -51,15 +51,13 @@ def with_stimulus_table(table: Table, study: Study, folder: Path) -> tuple[Table
 
 
 def _coordinates_in(lookup: Table, key: str) -> list[str]:
-    """Its columns of fractional numbers, if it has many."""
-    each = {
-        lookup.headers[x]: lookup.try_numbers(lookup.headers[x])
-        for x in lookup.columns
-        if x != lookup.key(key)
-    }
-    numeric = [name for name, numbers in each.items() if np.isfinite(numbers).mean() > 0.5]
-    fractional = [name for name in numeric if (each[name] % 1 > 0).any()]
-    return fractional if len(fractional) > MANY_DIMENSIONS else []
+    """Its many columns whose names differ only by a number, such as x1 and x2. Any other may be a rating."""
+    by_stem: dict[str, list[str]] = {}
+    for header in (lookup.headers[x] for x in lookup.columns if x != lookup.key(key)):
+        if numbered := re.fullmatch(r"(.*?)\d+", header):
+            by_stem.setdefault(numbered[1], []).append(header)
+    many = [names for names in by_stem.values() if len(names) > MANY_DIMENSIONS]
+    return many[0] if len(many) == 1 else []
 
 
 def stimulus_header(lookup: Table, key: str) -> str:

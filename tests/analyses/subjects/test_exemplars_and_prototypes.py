@@ -86,6 +86,14 @@ def test_blank_training_answers_make_nobody_errorless_and_no_guesser_a_learner(t
     assert (result.people["best"] == "guessing").all()
 
 
+def test_nobody_pays_for_attention_in_a_condition_that_has_no_test(table):
+    both = pd.concat(
+        [table.assign(condition="tested"), table.query("feedback == 1").assign(condition="untested")]
+    )
+    one, two = (fitted(fitkit.load(x, accept=["copied-session"]), "mpm").table["bic"] for x in (table, both))
+    assert two.tolist() == pytest.approx(one.tolist(), abs=0.02)
+
+
 def test_only_a_test_can_be_the_target(table):
     with pytest.raises(InputError, match="needs test trials"):
         fitted(table[table["feedback"] == 1])
@@ -136,3 +144,13 @@ def test_groups_who_only_watched_the_training_are_compared_by_the_model(table):
     options = {"set": {"gamma": 1, "attention": "equal"}, "budget": 3, "learners": 20, "jobs": 1}
     result = fitkit.population(watched, "mpm", targets="transfer", effect="c ~ kind", out="run", **options)
     assert result.behaviour.empty and result.tables["population_joint_tests"]["p_errors"].isna().all()
+
+
+@pytest.mark.long
+def test_a_population_leaves_out_a_condition_that_has_no_test(table):
+    others = table.query("feedback == 1").assign(condition="untested", subject=lambda x: "u" + x["subject"])
+    data = fitkit.load(pd.concat([table.assign(condition="tested"), others]), accept=["copied-session"])
+    result = fitkit.population(data, "mpm", targets="transfer", budget=2, learners=10, jobs=1, out="run")
+    assert (
+        result.to_dict()["people"] == 6 and not result.parameters["parameter"].str.contains("untested").any()
+    )
