@@ -67,8 +67,11 @@ def test_weights_that_are_set_keep_their_values_and_the_rest_share_what_is_left(
 @pytest.mark.slow
 def test_people_are_named_or_undecided_and_recognition_is_checked(table):
     result = fitted(table, guessing=True, set={"gamma": 1}, out="run")
-    sure = result.people[~result.people["undecided"]]
-    assert len(sure) > 3 and (sure["best"] == sure["subject"].str[:3]).all()
+    each = result.people
+    assert (each["best"] == each["subject"].str[:3]).all()
+    assert (
+        each["undecided"].tolist() == (each["lead"] < 3).tolist() == [True, True, False, False, False, True]
+    )
     assert result.selection["sure"].sum() + result.to_dict()["undecided"] == 6
     assert all(x[x["true"]] > 0.75 for x in result.recognition.to_dict("records"))
     assert "How often each model is recognised" in Path("run/subjects.html").read_text("utf-8")
