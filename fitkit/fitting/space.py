@@ -58,10 +58,9 @@ class Space:
         """
         model, label = variant.model, variant.label
         given: dict[str, float | str] = {**options.set, **variant.chosen}
-        if options.tests_only and options.route != "group" and model.stores and model.pace:
-            given = (
-                given if model.pace in options.bounds else {model.pace: 0} | given
-            )  # a test cannot show it
+        is_at_test = options.tests_only and options.route != "group"
+        if is_at_test and model.stores and model.pace not in ("", *options.bounds):
+            given.setdefault(model.pace, 0)  # since a test cannot show the pace of learning
         settings = settings_of(variant, options, design)
         gaze = gaze_of(model, given.get(SETTING))
         own = parameters_of(model, design, settings)
@@ -88,7 +87,9 @@ class Space:
             ordinary.add(f"{model.pace}_spread")
 
         # A parameter that is out of use has no value at all, unless the user gives it one, or bounds.
-        unused = set(ordinary) if options.alike else set() if design.tested else set(keys)
+        unused = set(ordinary) if options.alike else set()
+        if not design.tested:
+            unused |= keys.keys()
         if not viewing:
             of_gaze = {*habits, *(p.name for p in link)}
             for name in of_gaze & options.bounds.keys():

@@ -2,7 +2,7 @@
 
 Each cohort is 30 people on the design `conflict`, without gaze. They are simulated by the plain ALCOVE below,
 which shares no code with fitkit's, and `alcove` and `alcove-ria` are compared with default settings. Odd
-cohorts learn more slowly. Those below 1000 were used in choosing the measures. It resumes from
+cohorts learn more slowly. Those below 2000 were used in choosing the measures. It resumes from
 `runs/at-test`.
 
 attention  they differ in pace, and in initial attention (Dirichlet 1.2)

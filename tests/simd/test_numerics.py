@@ -12,6 +12,7 @@ from fitkit.simd.compiling import compiled, kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.streams import draw, random_key, uniform
 from fitkit.simulation.agent import Agent
+from fitkit.testing import DESIGN
 
 
 @kernel
@@ -93,7 +94,7 @@ def test_steps_have_their_distributions(kind, redraw):
 
 def test_a_varied_parameter_is_normal_on_its_own_scale_and_stays_in_bounds():
     c, streams = Parameter("c", 0.1, 20, log=True), uniform(random_key(0), np.arange(20_000))
-    learners = SimpleNamespace(n=len(streams), design=None)
+    learners = SimpleNamespace(n=len(streams), design=DESIGN)
     narrow, wide = (
         Agent(None, None, {}, {"c": 2, "c_spread": x}, (c,)).params(learners, lambda _: streams)["c"]
         for x in (0.3, 3)

@@ -137,7 +137,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
         return row | {"flags": "; ".join(person.flags + ["failed"] * bool(person.answers))}
     (choices, viewing), se, ess, params = fit.loglik, fit.se, fit.ess, fit.params
     row |= {
-        "redundant_parameters": fit.redundant,
+        "redundant_parameters": float(fit.redundant),
         "loglik": choices + viewing,
         "loglik_choices": choices,
         "loglik_viewing": viewing if problem.viewing else np.nan,
