@@ -48,7 +48,9 @@ def derivatives_at(
     """At each point, for its run's answers: the log likelihood, its gradient and Fisher's information."""
     size, differences = points.shape[1], np.where(points < 0.5, DIFFERENCE, -DIFFERENCE)
     near = points[:, None] + np.eye(size + 1, size, -1) * differences[:, None]
-    return _derivatives(probabilities(near.reshape(-1, size)), answers, runs, differences)
+    return _derivatives(
+        np.ascontiguousarray(probabilities(near.reshape(-1, size))), answers, runs, differences
+    )
 
 
 def _step(points: Array, gradients: Array, informations: Array, damping: Array) -> Array:

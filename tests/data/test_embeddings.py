@@ -50,7 +50,9 @@ def test_an_embedding_predicts_as_the_same_points_do_in_a_few_dimensions(model):
 def test_a_rotation_into_more_dimensions_leaves_the_likelihood_as_it_was():
     def logliks(source, **fixed):
         return (
-            fitkit.per_subject(source, "gcm,mpm", set={"gamma": 1, **fixed}, jobs=1).table["loglik"].tolist()
+            fitkit.per_subject(source, "gcm,mpm", set={"gamma": 1, **fixed}, guessing=False, jobs=1)
+            .table["loglik"]
+            .tolist()
         )
 
     wanted = pytest.approx(

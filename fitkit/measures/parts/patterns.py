@@ -10,7 +10,7 @@ from fitkit.measures.parts.part import Part
 
 class Patterns(Part):
     name = table = "patterns"
-    title, needs = "patterns of generalisation", "single people's answers on test trials"
+    title, needs = "test patterns", "single people's answers on test trials"
     from_responses = True
 
     def each(self, individuals: Individuals) -> Array | None:

@@ -26,9 +26,9 @@ def fitted(table, models="gcm,mpm", **more):
 
 def textbook_loglik(model, rows, sensitivities):
     stored, category = STORED[model]
-    similarity = np.exp(-np.abs(rows[DIMENSIONS].to_numpy()[:, None] - stored) @ sensitivities)
+    similarity = np.exp(-np.abs(rows[:, None, :-1] - stored) @ sensitivities)
     p = similarity @ category / similarity.sum(axis=1)
-    return np.log(np.where(rows["response"] == "B", p, 1 - p)).sum()
+    return np.log(np.where(rows[:, -1], p, 1 - p)).sum()
 
 
 def test_the_fits_are_the_textbook_maxima_on_the_test_answers_alone(table):
@@ -36,6 +36,7 @@ def test_the_fits_are_the_textbook_maxima_on_the_test_answers_alone(table):
     assert (result["answers"] == 150).all() and (result["free_parameters"] == 8).all()
     for row in result.to_dict("records"):
         rows = table[(table["subject"] == row["subject"]) & (table["feedback"] == 0)]
+        rows = np.c_[rows[DIMENSIONS], rows["response"] == "B"]
         weights = np.array([row[f"attention.all.{x}"] for x in DIMENSIONS])
         assert weights.sum() == pytest.approx(1)
         assert row["loglik"] == pytest.approx(textbook_loglik(row["model"], rows, row["c"] * weights))
