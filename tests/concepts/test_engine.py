@@ -143,7 +143,6 @@ def test_learning_and_predicting_match_the_reference(levels, attention):
         )
 
 
-@pytest.mark.long
 def test_the_model_of_people_matches_the_reference():
     trials = made_up_trials(people=1, blocks=6).query("condition == 'hard'")
     trials.loc[trials["trial"] % 7 == 0, "category"] = None

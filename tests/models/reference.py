@@ -12,6 +12,8 @@ def distances(exemplars, x, nominal):
 
 
 def similarities(d, a, c, settings):
+    if settings.get("transfer") == "cauchy":
+        return 1 / (1 + c * d**2 @ a)
     r = {"city-block": 1, "euclidean": 2}[settings["distance"]]
     q = {"exponential": 1, "gaussian": 2}[settings["similarity"]]
     return np.exp(-c * (d**r @ a) ** (q / r))
@@ -71,7 +73,7 @@ def move(values, low, high, t, u, edge):
 
 
 def stochastic(name, q, settings, exemplars, nominal, categories, stimuli, labels, stream):
-    dimensions, complete, targets = len(nominal), name == "alcove-csl", np.eye(categories)
+    dimensions, complete, targets = len(nominal), name.endswith("-csl"), np.eye(categories)
     a, w = np.full(dimensions, 1 / dimensions), np.zeros((len(exemplars), categories))
     if complete:
         w = starting_numbers(stream, w.size).reshape(w.shape) / 10 - 0.05
