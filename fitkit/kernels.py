@@ -4,45 +4,36 @@
 and the other names here. A learner's value cannot decide an `if`, so use `where(condition, a, b)`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
 
-from fitkit.contract.kernel_steps import KernelSteps, log, uniform
-from fitkit.contract.learners import Design, Learners, State
-from fitkit.contract.model import Model
-from fitkit.contract.parameter import Parameter
-from fitkit.simd.elementary import exp
-from fitkit.simd.lanes import maximum, minimum, sqrt, where
+from fitkit.contract.kernel_loop import log, seen, uniform
+from fitkit.contract.kernel_steps import KernelSteps
+from fitkit.contract.learners import Learners, State
+from fitkit.contract.model import Model, Parameters, Traits, model_of
+from fitkit.simd.elementary import exp, normalise
+from fitkit.simd.lanes import any_of, cos, maximum, minimum, sin, sqrt, where, whole_product
+from fitkit.simd.streams import draw
 
-__all__ = ["exp", "log", "maximum", "minimum", "model", "sqrt", "uniform", "where"]
+__all__ = [
+    "any_of", "cos", "draw", "exp", "log", "maximum", "minimum", "model", "normalise", "seen", "sin", "sqrt",
+    "uniform", "where", "whole_product",
+]  # fmt: skip
 
 
 def model(
     name: str,
-    parameters: Sequence[Parameter] | Callable[[Design], Sequence[Parameter]],
+    parameters: Parameters,
     start: Callable[[Learners], State],
     respond: Callable[..., None],
     learn: Callable[..., None],
     *,
+    workspace: Callable[[Learners], dict[str, Any]] | None = None,
     single: bool = True,
-    summary: str = "",
-    citation: str = "",
-    pace: str = "",
+    quantities: Mapping[str, Callable[..., Any]] | None = None,
+    **traits: Unpack[Traits],
 ) -> Model:
-    """A compiled model, from two functions of one learner on one trial.
-
-    `parameters`, `start` and `pace` are as for `Model.from_step`. `respond(params, state, trial, p,
-    attention)` fills in the choice probabilities and the attention, which start at 0. `learn(params, state,
-    trial, label)` then changes the state. fitkit rescales attention to shares, and undoes learning on trials
-    without feedback. `single=False` keeps the search in double precision.
-    """
-    steps = KernelSteps(name, start, respond, learn)
-    return Model(
-        name,
-        parameters=lambda design, settings: parameters(design) if callable(parameters) else parameters,
-        start=steps.start,
-        advance=steps.advance,
-        summary=summary,
-        citation=citation,
-        pace=pace,
-        single=single,
-    )
+    """A compiled model, from two functions of one learner on one trial."""
+    chooses_looks = traits.get("chooses_looks", False)
+    steps = KernelSteps(name, start, respond, learn, workspace, quantities or {}, chooses_looks)
+    return model_of(name, parameters, steps.start, steps.advance, traits, single)

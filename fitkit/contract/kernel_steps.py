@@ -1,147 +1,31 @@
-"""The loop around a user's model that is written for one learner and one trial, and compiled onto lanes."""
+"""A model's `start` and `advance`, from functions that are written for one learner and one trial."""
 
 import keyword
 import traceback
-from collections import namedtuple
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
 from fitkit.arrays import Array
+from fitkit.contract.kernel_loop import Guard, Trial, loop_of
 from fitkit.contract.learners import Learners, State, Trials, blank_outputs, check_outputs
 from fitkit.contract.stepping import started
 from fitkit.errors import InputError
-from fitkit.simd import elementary, streams
-from fitkit.simd.compiling import kernel
-from fitkit.simd.elementary import normalise
-from fitkit.simd.lanes import Lanes, any_of, minimum, where
-from fitkit.simd.layouts import look_ahead
-from fitkit.simd.streams import Purpose
+from fitkit.simd.records import record
 from fitkit.simd.user_code import UserCode
 
-ARGUMENTS = {
-    "respond": ("params", "state", "trial", "p", "attention"),
-    "learn": ("params", "state", "trial", "label"),
-}
+ARGUMENTS = "params", "state", "trial"
 
-
-class Trial(NamedTuple):
-    """One trial of one learner, without its feedback."""
-
-    stimulus: Lanes  # (D,)
-    number: int  # from 0
-    key: Lanes  # of its random numbers
-
-
-class Room(NamedTuple):
-    """The loop's working space."""
-
-    stimulus: Lanes  # (D,): a copy, so that a model cannot spoil the trials
-    p: Lanes  # (K,)
-    attention: Lanes  # (D,)
-    unsound: Lanes  # (1,): 1 once the outputs have not been shares
-    arrays: tuple[Lanes, ...]  # the state; empty if every trial has feedback, which makes the loop faster
-    saved: tuple[Lanes, ...]  # the state before a trial without feedback
-
-
-def log(x: Lanes) -> Lanes:
-    """The natural logarithm: −inf at 0, and NaN below it."""
-    return where((x > 0) & (x < np.inf), elementary.log(x), where(x == 0, -np.inf, where(x > 0, x, np.nan)))
-
-
-def uniform(trial: Trial, number: int) -> Lanes:
-    """One of the trial's random numbers in (0, 1). They are numbered from 0, and independent."""
-    return streams.draw(trial.key, number)
-
-
-def _copy_where(mask: Lanes, source: Any, target: Any) -> None:
-    """Copy some learners' values between arrays of any shape, or tuples of those, in compiled code."""
-
-
-def _compile_copy_where(mask: Lanes, source: Any, target: Any) -> Callable[..., None]:
-    def nothing(mask: Lanes, source: Any, target: Any) -> None:
-        pass
-
-    def members(mask: Lanes, source: Any, target: Any) -> None:
-        _copy_where(mask, source[0], target[0])
-        _copy_where(mask, source[1:], target[1:])
-
-    def rows(mask: Lanes, source: Any, target: Any) -> None:
-        for i in range(len(source)):
-            _copy_where(mask, source[i], target[i])
-
-    def cells(mask: Lanes, source: Any, target: Any) -> None:
-        for i in range(len(source)):
-            target[i] = where(mask, source[i], target[i])
-
-    if isinstance(source, types.Array):
-        return rows if source.ndim > 1 else cells
-    return members if len(source) else nothing
-
-
-overload(_copy_where, jit_options={"forceinline": True})(_compile_copy_where)
-
-
-@lru_cache(maxsize=32)
-def _loop(code: UserCode) -> Callable[..., None]:
-    """The machine code is kept only in memory, under all that went into it, so that it is never stale."""
-    respond, learn = code.inlined()
-
-    def loop(
-        params: Any,
-        state: Any,
-        room: Room,
-        key: Lanes,
-        first: int,
-        x: Lanes,
-        label: Lanes,
-        p: Lanes,
-        share: Lanes,
-    ) -> None:
-        for t in range(len(label)):
-            look_ahead(t, (x, label, p, share))
-            trial, idle = Trial(room.stimulus, first + t, streams.draw(key, first + t)), label[t] < 0
-            if any_of(idle):
-                _copy_where(idle, room.arrays, room.saved)
-            for k in range(len(room.p)):
-                room.p[k] = 0.0
-            for i in range(len(room.attention)):
-                room.stimulus[i], room.attention[i] = x[t, i], 0.0
-
-            respond(params, state, trial, room.p, room.attention)
-            total, least = 0.0, 0.0
-            for k in range(len(room.p)):
-                p[t, k], total, least = room.p[k], total + room.p[k], minimum(least, room.p[k])
-            for i in range(len(room.attention)):
-                least = minimum(least, room.attention[i])
-            normalise(room.attention, share[t])
-            room.unsound[0] = where((least < -1e-9) | (abs(total - 1.0) > 1e-5), 1.0, room.unsound[0])
-
-            learn(params, state, trial, label[t])
-            if any_of(idle):
-                _copy_where(idle, room.saved, room.arrays)
-
-    return kernel(loop, on_disk=False)
-
-
-def _is_name(name: str) -> bool:
-    return name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("_")
+_built_in_code = cache(UserCode.of)  # unlike a user's, it cannot change while fitkit runs
 
 
 @cache
-def _record_type(*names: str) -> Any:
-    return namedtuple("Record", names)
-
-
-def _record(arrays: State, names: Iterable[str]) -> Any:
-    record_type = _record_type(*names)
-    return record_type._make([arrays[name] for name in record_type._fields])
+def _is_name(name: str) -> bool:
+    return name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("_")
 
 
 @dataclass(frozen=True)
@@ -150,20 +34,29 @@ class KernelSteps:
     begin: Callable[[Learners], State]
     respond: Callable[..., None]
     learn: Callable[..., None]
+    workspace: Callable[[Learners], dict[str, Any]] | None
+    quantities: Mapping[str, Callable[..., Any]]
+    chooses_looks: bool
 
     def __post_init__(self) -> None:
-        for role, arguments in ARGUMENTS.items():
-            if (code := getattr(getattr(self, role), "__code__", None)) is None:
+        roles = [("respond", self.respond, ("p", "attention")), ("learn", self.learn, ("label",))]
+        for role, function, more in [*roles, *((name, x, ()) for name, x in self.quantities.items())]:
+            if (code := getattr(function, "__code__", None)) is None:
                 raise InputError(f"{self.name}: {role} must be a plain function.")
-            if code.co_argcount != len(arguments):
+            if code.co_argcount != len(ARGUMENTS + more):
                 place = f"{Path(code.co_filename).name}, line {code.co_firstlineno}"
-                raise InputError(f"{self.name}: {place}: {role} must take ({', '.join(arguments)}).")
+                raise InputError(f"{self.name}: {place}: {role} must take ({', '.join(ARGUMENTS + more)}).")
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        functions = self.begin, self.respond, self.learn, *self.quantities.values()
+        return all(str(getattr(x, "__module__", "")).startswith("fitkit.models.") for x in functions)
 
     def start(self, learners: Learners) -> State:
+        if self.is_built_in:
+            return self.begin(learners)
         state = started(self.name, self.begin, learners)
         for key, array in state.items():
-            if not _is_name(str(key)):
-                raise InputError(f"{self.name}: state['{key}'] needs a name that can follow `state.`.")
             if np.ndim(array) < 2:
                 raise InputError(
                     f"{self.name}: state['{key}'] needs an axis before the learners'. For one number each, "
@@ -172,35 +65,72 @@ class KernelSteps:
         return {key: learners.full(np.shape(array)[:-1], array) for key, array in state.items()}
 
     def advance(self, learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-        code, (p, share) = UserCode.of(self.respond, self.learn), blank_outputs(learners, trials)
-        params = _record(dict(learners.params), filter(_is_name, sorted(code.names & learners.params.keys())))
-        arrays = tuple(state.values()) if trials.label.min(initial=0) < 0 else ()
-        saved = tuple(learners.blank(*array.shape[:-1]) for array in arrays)
-        space = (learners.blank(x.shape[1]) for x in (trials.stimulus, p, share))
-        room = Room._make((*space, learners.full((1,), 0), arrays, saved))
-        key, named = streams.uniform(learners.stream, Purpose.MODEL_TRIALS), _record(state, state)
-        try:
-            _loop(code)(params, named, room, key, trials.first, trials.stimulus, trials.label, p, share)
-        except IndexError as error:
-            raise InputError(f"{self.name}: {self._bad_index(params, named, room, trials)}.") from error
-        except MemoryError:
-            raise
-        except Exception as error:  # Numba's errors have no one base class
-            raise InputError(f"{self.name}: {code.explain(error)}.") from None
-        if room.unsound.any():
-            check_outputs(self.name, p, share)
-            raise InputError(f"{self.name}: attention cannot be negative.")
-        return p, share
+        guarded, asked = not self.is_built_in, {} if trials.quantities is None else self.quantities
+        code = (UserCode.of if guarded else _built_in_code)(self.respond, self.learn, *asked.values())
+        params = record({x: learners.params[x] for x in sorted(code.names & learners.params.keys())})
+        workspace = self.workspace(learners) if self.workspace else {}
+        known = record(state | (self._checked(learners, state, workspace) if guarded else workspace))
+        guard = _guard(learners, state, trials) if guarded else None
+        thresholds = np.ascontiguousarray(trials.thresholds(learners)) if self.chooses_looks else None
+        noted = learners.blank(len(trials.label), len(asked)) if asked else None
+        p, attention = blank_outputs(learners, trials)
 
-    def _bad_index(self, params: Any, state: Any, room: Room, trials: Trials) -> str:
+        given = params, known, guard, learners.stream, trials.first, trials.stimulus, trials.label, thresholds
+        try:
+            loop_of(code, guarded, self.chooses_looks)(*given, p, attention, noted)
+        except Exception as error:  # Numba's errors have no one base class
+            if guard is None or isinstance(error, MemoryError):
+                raise
+            is_index = isinstance(error, IndexError)
+            reason = self._bad_index(params, known, guard, trials) if is_index else code.explain(error)
+            raise InputError(f"{self.name}: {reason}.") from None
+
+        if guard and (self.chooses_looks or guard.unsound.any()):
+            check_outputs(self.name, p, attention, self.chooses_looks)
+        if guard and guard.unsound.any():
+            raise InputError(f"{self.name}: attention cannot be negative.")
+        if noted is not None:
+            trials.note(dict(zip(asked, noted.swapaxes(0, 1), strict=True)))
+        return p, attention
+
+    def _checked(self, learners: Learners, state: State, workspace: dict[str, Any]) -> dict[str, Any]:
+        """A user's workspace, with its arrays in the layout that a kernel needs."""
+        for key in (*state, *workspace):
+            if not _is_name(str(key)) or (key in state and key in workspace):
+                raise InputError(f"{self.name}: '{key}' needs a name of its own that can follow `state.`.")
+        checked = dict(workspace)
+        for key, array in workspace.items():
+            if hasattr(array, "_asdict"):  # a user's own class would be new each time that its file is read
+                checked[key] = record(array._asdict())
+            if not isinstance(array, np.ndarray):
+                continue
+            if array.shape[-1:] != (learners.n,):
+                raise InputError(f"{self.name}: the last axis of workspace['{key}'] must hold the learners.")
+            is_shared = not array.strides[-1] and not array.flags.writeable
+            if not (is_shared or (array.flags.c_contiguous and array.dtype == learners.exemplars.dtype)):
+                checked[key] = learners.full(array.shape[:-1], array) if array.ndim > 1 else array.copy()
+        return checked
+
+    def _bad_index(self, params: Any, state: Any, guard: Guard, trials: Trials) -> str:
         """Compiled code cannot say where it failed, so run the same functions in Python, on whole arrays."""
+        state = state._make(x.copy() if isinstance(x, np.ndarray) else x for x in state)
         try:
             with np.errstate(all="ignore"):
                 for t, (x, label) in enumerate(zip(trials.stimulus, trials.label, strict=True)):
-                    trial = Trial(x.copy(), trials.first + t, np.zeros(len(label)))
-                    self.respond(params, state, trial, room.p, room.attention)
+                    trial = Trial(x.copy(), trials.first + t, np.zeros(len(label)), np.zeros(x.shape))
+                    self.respond(params, state, trial, guard.p, guard.attention)
+                    for quantity in self.quantities.values():
+                        quantity(params, state, trial)
                     self.learn(params, state, trial, label.copy())
         except Exception as error:
             step = traceback.extract_tb(error.__traceback__)[-1]
             return f"{Path(step.filename).name}, line {step.lineno}: {error}"
         return "an index is out of bounds"
+
+
+def _guard(learners: Learners, state: State, trials: Trials) -> Guard:
+    dimensions, categories = trials.stimulus.shape[1], len(learners.design.categories)
+    stimulus, p, attention = map(learners.blank, (dimensions, categories, dimensions))
+    arrays = tuple(state.values()) if trials.label.min(initial=0) < 0 else ()
+    saved = tuple(learners.scratch(*array.shape[:-1]) for array in arrays)
+    return Guard(stimulus, p, attention, learners.full((1,), 0), arrays, saved)

@@ -9,11 +9,13 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fitkit.arrays import Array
 from fitkit.embedding import Embedding
 from fitkit.errors import InputError
 from fitkit.simd.compiling import blank, compiled, real_type, shared
+from fitkit.simd.layouts import LONGEST_FIXED
 from fitkit.simd.streams import Purpose, uniform, uniforms
 
 State: TypeAlias = dict[str, Array]
@@ -83,11 +85,18 @@ class Learners:
 
     def blank(self, *shape: int) -> Array:
         """An empty array (*shape, n), in the precision that these learners run in."""
-        return blank(*shape, self.n, dtype=real_type(self.exemplars))
+        return blank(*shape, len(self.stream), dtype=real_type(self.exemplars))
 
     def scratch(self, *shape: int) -> Array:
-        """Working space for a kernel. All groups of learners use the same, so it keeps nothing."""
+        """Working space for a kernel, which keeps nothing. If it is large, all learners take turns in one."""
+        if max(shape) <= LONGEST_FIXED:
+            return self.blank(*shape)
         return shared(np.zeros(shape), self.n, real_type(self.exemplars))
+
+    def constant(self, values: ArrayLike) -> Array:
+        """The same values for every learner, as an array (*shape, n)."""
+        each = np.asarray(values)
+        return self.full(each.shape, each[..., None])
 
     def full(self, shape: tuple[int, ...], value: Array | float) -> Array:
         """The same, filled with a value or with an array that broadcasts to it."""
@@ -136,6 +145,11 @@ class Trials:
     label: Array  # (T, n): the category given as feedback, or -1 where there is none
     first: int = 0  # the number of trials before this slice
     looks: Array | None = None  # (T, D, n): 1 where the person looked, 0 where not, NaN to leave it open
+    quantities: dict[str, Array] | None = None  # if they are wanted: a model's own, each (T, n), go here
+
+    def note(self, quantities: Mapping[str, Array]) -> None:
+        if self.quantities is not None:
+            self.quantities.update(quantities)
 
     def thresholds(self, learners: Learners) -> Array:
         return learners.look_thresholds(len(self.label), self.first, self.looks)

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials
 from fitkit.contract.parameter import Parameter
-from fitkit.contract.stepping import Step, Stepper
+from fitkit.contract.stepping import Quantity, Step, Stepper
+from fitkit.errors import InputError, unknown
+
+Parameters: TypeAlias = Sequence[Parameter] | Callable[..., Sequence[Parameter]]
 
 
 class Title(NamedTuple):
@@ -17,6 +20,22 @@ class Title(NamedTuple):
     short: str
     reference: str  # in APA's form
     basis: str = ""  # how the model stands to that work, if it is not simply its authors'
+
+
+class Traits(TypedDict, total=False):
+    """The fields of `Model` that its author may give, in either way of writing one."""
+
+    settings: Mapping[str, Sequence[str]]
+    summary: str
+    citation: str
+    title: Title
+    pace: str
+    lapse: str
+    costly: bool
+    attends: bool
+    chooses_looks: bool
+    stores: bool
+    contains: Mapping[str, Mapping[str, float]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +55,7 @@ class Model:
     their fits. `attends` is False for a model without attention: its shares are even, and predict nothing
     about viewing. `stores` says that learning only stores the stimuli, whatever the parameters, and that
     choices are smooth in those, with nothing random. A fit to one person can then follow their slopes.
+    `embeds` says that it can take stimuli that are rows of an embedding.
 
     A model that `chooses_looks` returns, in place of attention, its probability of looking at each dimension,
     given which of the dimensions before it it looked at. It does look if that exceeds `trials.thresholds`.
@@ -57,20 +77,19 @@ class Model:
     attends: bool = True
     chooses_looks: bool = False
     stores: bool = False
+    embeds: bool = False
     contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod
     def from_step(
         cls,
         name: str,
-        parameters: Sequence[Parameter] | Callable[[Design], Sequence[Parameter]],
+        parameters: Parameters,
         start: Callable[[Learners], State],
         step: Step,
         *,
-        summary: str = "",
-        citation: str = "",
-        pace: str = "",
-        chooses_looks: bool = False,
+        quantities: Mapping[str, Quantity] | None = None,
+        **traits: Unpack[Traits],
     ) -> "Model":
         """A model from a function that runs one trial for all learners at once.
 
@@ -82,18 +101,25 @@ class Model:
         With `chooses_looks`, the step returns probabilities of looking in place of attention, and
         `trial.seen(probabilities)` says where each learner then looked.
         """
-        stepper = Stepper(name, start, step, chooses_looks)
-        return cls(
-            name,
-            parameters=lambda design, settings: parameters(design) if callable(parameters) else parameters,
-            start=stepper.start,
-            advance=stepper.advance,
-            summary=summary,
-            citation=citation,
-            pace=pace,
-            costly=True,
-            chooses_looks=chooses_looks,
-        )
+        steps = Stepper(name, start, step, quantities or {}, traits.get("chooses_looks", False))
+        traits.setdefault("costly", True)
+        return model_of(name, parameters, steps.start, steps.advance, traits)
 
     def __repr__(self) -> str:
         return f"<Model {self.name}>"
+
+
+def model_of(
+    name: str, parameters: Parameters, start: Any, advance: Any, traits: Traits, single: bool = False
+) -> Model:
+    """What both ways of writing a model share."""
+    if strange := traits.keys() - Traits.__optional_keys__:
+        raise InputError(f"{name}: {unknown('argument', min(strange), Traits.__optional_keys__)}")
+    has_settings = bool(traits.get("settings"))
+
+    def listed(design: Design, settings: Settings) -> Sequence[Parameter]:
+        if not callable(parameters):
+            return parameters
+        return parameters(design, settings) if has_settings else parameters(design)
+
+    return Model(name, parameters=listed, start=start, advance=advance, single=single, **traits)

@@ -1,8 +1,9 @@
 """The loop around a model that is written one trial at a time, in plain NumPy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -30,11 +31,12 @@ class Trial(NamedTuple):
         In a likelihood, it is where the person did.
         """
         if self.thresholds is None:
-            raise InputError("A step that calls trial.seen needs Model.from_step(..., chooses_looks=True).")
+            raise InputError("A step that calls trial.seen needs a model with chooses_looks=True.")
         return np.asarray(probabilities > self.thresholds)
 
 
 Step: TypeAlias = Callable[[Learners, State, Trial], tuple[Array, Array]]
+Quantity: TypeAlias = Callable[[Learners, State, Trial], Array]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +47,8 @@ class _Drawing(Learners):
     calls: Iterator[int]
 
     @classmethod
-    def of(cls, learners: Learners, key: Array) -> "_Drawing":
-        return cls(**{x.name: getattr(learners, x.name) for x in fields(Learners)}, key=key, calls=count())
+    def of(cls, learners: Learners, key: Array, calls: Iterator[int]) -> "_Drawing":
+        return cls(**{x.name: getattr(learners, x.name) for x in fields(Learners)}, key=key, calls=calls)
 
     def uniform(self, *shape: int) -> Array:
         return super().uniform(*shape) if self.luck else uniforms(uniform(self.key, next(self.calls)), *shape)
@@ -54,7 +56,8 @@ class _Drawing(Learners):
 
 def started(name: str, begin: Callable[[Learners], State], learners: Learners) -> State:
     """The state from a user's `start`, once it is checked."""
-    state = begin(_Drawing.of(learners, uniform(learners.stream, Purpose.MODEL_START)))
+    calls = chain([Purpose.MODEL_START], count(len(Purpose)))  # the first gives a built-in model's numbers
+    state = begin(_Drawing.of(learners, learners.stream, calls))
     if not isinstance(state, dict):
         raise InputError(f"{name}: start must return a dict of arrays, not a {type(state).__name__}.")
     for key, value in state.items():
@@ -71,7 +74,8 @@ class Stepper:
     name: str
     begin: Callable[[Learners], State]
     step: Step
-    chooses_looks: bool = False
+    quantities: Mapping[str, Quantity]
+    chooses_looks: bool
 
     def start(self, learners: Learners) -> State:
         return _copy(started(self.name, self.begin, learners))
@@ -80,16 +84,17 @@ class Stepper:
         p, attention = blank_outputs(learners, trials)
         key = uniform(learners.stream, Purpose.MODEL_TRIALS)
         thresholds: Any = trials.thresholds(learners) if self.chooses_looks else [None] * len(p)
+        noted = {} if trials.quantities is None else {x: learners.blank(len(p)) for x in self.quantities}
         with np.errstate(all="ignore"):  # overflow shows as NaN, which fails the evaluation
             for t, (x, label) in enumerate(zip(trials.stimulus, trials.label, strict=True)):
                 number, idle = trials.first + t, label < 0
                 before = _copy(state) if idle.any() or number in AUDITED else {}
-                p[t], attention[t] = self._call(learners, key, state, x, label, number, thresholds[t])
+                call = partial(_call, learners, uniform(key, number), x, number, thresholds[t])
+                for name, values in noted.items():
+                    values[t] = self._quantity(name, call(self.quantities[name], _copy(state), label), x)
+                p[t], attention[t] = self._outputs(call(self.step, state, label), p[t], x)
                 if number in AUDITED:
-                    other = self._call(
-                        learners, key, _copy(before), x, (label + 1) % p.shape[1], number, thresholds[t]
-                    )
-                    self._audit((p[t], attention[t]), other)
+                    self._audit((p[t], attention[t]), call(self.step, _copy(before), (label + 1) % len(p[t])))
                 if idle.any():
                     state.update({name: np.where(idle, old, state[name]) for name, old in before.items()})
             p /= np.where(p.any(axis=1, keepdims=True), 1, np.nan)  # a sum that overflowed leaves only zeros
@@ -97,27 +102,21 @@ class Stepper:
                 total = np.abs(attention).sum(axis=1, keepdims=True)
                 attention = np.where(total == 0, 1 / attention.shape[1], attention / total)
         check_outputs(self.name, p, attention, self.chooses_looks)
+        trials.note(noted)
         return p, attention
 
-    def _call(
-        self,
-        learners: Learners,
-        key: Array,
-        state: State,
-        x: Array,
-        label: Array,
-        number: int,
-        thresholds: Any,
-    ) -> tuple[Array, Array]:
-        target = (label == np.arange(len(learners.design.categories))[:, None]).astype(float)
-        trial = Trial(x.copy(), label.copy(), target, number, thresholds)
-        result = self.step(_Drawing.of(learners, uniform(key, number)), state, trial)
+    def _outputs(self, result: Any, p: Array, x: Array) -> Any:
         shapes = [np.shape(part) for part in result] if isinstance(result, tuple | list) else np.shape(result)
-        if shapes != [target.shape, x.shape]:
+        if shapes != [p.shape, x.shape]:
             raise InputError(
                 f"{self.name}: step must return p and attention, with shapes (categories, learners) = "
-                f"{target.shape} and (dimensions, learners) = {x.shape}. It returned {shapes or result}."
+                f"{p.shape} and (dimensions, learners) = {x.shape}. It returned {shapes or result}."
             )
+        return result
+
+    def _quantity(self, name: str, result: Any, x: Array) -> Any:
+        if np.shape(result) != x.shape[1:]:
+            raise InputError(f"{self.name}: {name} must return a number for each learner, as shape (n,).")
         return result
 
     def _audit(self, outputs: tuple[Array, Array], others: tuple[Array, Array]) -> None:
@@ -128,6 +127,21 @@ class Stepper:
                     "are not from learners.uniform. Work it out before learning, and copy any array that "
                     "learning then changes in place."
                 )
+
+
+def _call(
+    learners: Learners,
+    key: Array,
+    x: Array,
+    number: int,
+    thresholds: Array | None,
+    function: Step | Quantity,
+    state: State,
+    label: Array,
+) -> Any:
+    target = (label == np.arange(len(learners.design.categories))[:, None]).astype(float)
+    trial = Trial(x.copy(), label.copy(), target, number, thresholds)
+    return function(_Drawing.of(learners, key, count()), state, trial)
 
 
 def _copy(state: State) -> State:

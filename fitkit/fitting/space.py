@@ -202,7 +202,7 @@ class Space:
 
 def parameters_of(model: Model, design: Design, settings: Settings) -> list[Parameter]:
     """It raises InputError if the model does not suit the design."""
-    if design.embedding and not (model.stores and settings.get(ATTENTION, EQUAL) == EQUAL):
+    if design.embedding and not (model.embeds and settings.get(ATTENTION, EQUAL) == EQUAL):
         raise InputError(
             f"{model.name} gives each dimension its own attention or weights, and cannot with "
             f"{design.size:,}. Use gcm or mpm with equal attention, or reduce the dimensions to "

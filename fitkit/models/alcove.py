@@ -7,16 +7,27 @@ Both (5) and (6) use the values from before the update. With another distance or
 gradient has (q/r) u_j^(q/r − 1) d_ji^r in place of d_ji, and the rule of `catlearn` keeps (6) as it stands.
 """
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model, Title
+from typing import Any
+
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
-from fitkit.models.network import SETTINGS as METRICS
-from fitkit.models.network import Network, activate, associate, attend, blank_state, choose, distance, network
-from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import normalise
+from fitkit.kernels import model
+from fitkit.models.network import (
+    METRICS,
+    activate,
+    associate,
+    attend,
+    blank_state,
+    choose,
+    copy,
+    distance,
+    network,
+    output,
+    summed_similarity,
+)
+from fitkit.simd.compiling import inline
 from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
-from fitkit.simd.layouts import look_ahead
 
 KRUSCHKE_1992 = (
     "Kruschke, J. K. (1992). ALCOVE: An exemplar-based connectionist model of category learning. "
@@ -45,53 +56,50 @@ def humble_errors(o: Lanes, label: Lanes, absent: float, e: Lanes) -> None:
 
 
 @inline
-def attention_step(net: Network, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
+def attention_step(state: Any, x: Lanes, e: Lanes, lambda_a: Lanes, step: Lanes) -> None:
     """Equation (6)."""
-    (r, q, exact), blame = net.metric, net.per_exemplar
+    (r, q, exact), blame = state.metric, state.per_exemplar
     for j in range(len(blame)):
         total = 0.0
         for k in range(len(e)):
-            total += e[k] * net.w[j, k]
+            total += e[k] * state.w[j, k]
         if exact and q != r:
-            u = net.per_exemplar[j]
+            u = state.per_exemplar[j]
             total *= 2.0 * u if q > r else where(u < TOUCHING, 0.0, 0.5 / sqrt(u))
-        blame[j] = total * net.h[j]
-    for i in range(len(x)):
+        blame[j] = total * state.h[j]
+    for i in range(len(step)):
         total = 0.0
         for j in range(len(blame)):
-            d = distance(net, j, i, x)
+            d = distance(state, j, i, x)
             total += blame[j] * (d * d if exact and r == 2 else d)
-        step[i] = -lambda_a * net.c * total
+        step[i] = -lambda_a * state.c * total
 
 
-@kernel
-def _learn(
-    net: Network, phi: Lanes, lambda_a: Lanes, lambda_w: Lanes, x: Lanes, label: Lanes, p: Lanes, share: Lanes
-) -> None:
-    e, step = net.o, net.per_dimension  # both are free once the choice is made
-    for t in range(len(label)):
-        look_ahead(t, (x, label, p, share))
-        attend(net)
-        activate(net, x[t])
-        choose(net.o, phi, p[t])
-        normalise(net.a, share[t])
-
-        humble_errors(net.o, label[t], -1.0, e)
-        attention_step(net, x[t], e, lambda_a, step)
-        associate(net, e, lambda_w)
-        for i in range(len(step)):
-            net.a[i] = maximum(net.a[i] + step[i], 0.0)
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    attend(state, state.a)
+    activate(state, state.a, trial.stimulus)
+    output(state.w, state.h, state.o)
+    choose(state.o, params.phi, p)
+    copy(state.a, attention)
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    params, outputs = learners.params, blank_outputs(learners, trials)
-    rates = params["lambda_a"], params["lambda_w"]
-    _learn(network(learners, state), params["phi"], *rates, trials.stimulus, trials.label, *outputs)
-    return outputs
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    e, step = state.o, state.per_dimension  # both are free once the choice is made
+    humble_errors(state.o, label, -1.0, e)
+    attention_step(state, trial.stimulus, e, params.lambda_a, step)
+    associate(state.w, state.h, e, params.lambda_w)
+    for i in range(len(step)):
+        state.a[i] = maximum(state.a[i] + step[i], 0.0)
 
 
-MODEL = Model(
+MODEL = model(
     "alcove",
+    [C, PHI, LAMBDA_A, LAMBDA_W],
+    blank_state,
+    respond,
+    learn,
+    workspace=network,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
         "standard ALCOVE",
         "ALCOVE",
@@ -100,9 +108,5 @@ MODEL = Model(
     summary="Exemplars, with attention and associations learned by gradient descent",
     citation="Kruschke (1992), Psychological Review 99, 22-44",
     settings=SETTINGS,
-    parameters=lambda design, settings: (C, PHI, LAMBDA_A, LAMBDA_W),
     pace="lambda_w",
-    start=blank_state,
-    advance=advance,
-    single=True,
 )

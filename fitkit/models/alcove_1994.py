@@ -5,22 +5,45 @@ t_k = min(0, o_k)                      for a wrong category
 a ← max(a + Δa − mean Δa, 0)           then rescaled to sum 1
 """
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model, Title
+from typing import Any
+
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
+from fitkit.kernels import model
 from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, SETTINGS, C, attention_step, humble_errors
-from fitkit.models.network import Network, activate, associate, attend, blank_state, network, unless_diverged
-from fitkit.simd.compiling import inline, kernel
+from fitkit.models.network import (
+    activate,
+    associate,
+    attend,
+    blank_state,
+    copy,
+    network,
+    output,
+    summed_similarity,
+    unless_diverged,
+)
 from fitkit.simd.elementary import normalise
 from fitkit.simd.lanes import Lanes, maximum, where
-from fitkit.simd.layouts import look_ahead
 
 B = Parameter("b", 1e-4, 1, default=0.011, log=True, meaning="background noise in choices")
 
 
-@inline
-def _shift_attention(a: Lanes, step: Lanes, taught: Lanes) -> None:
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    attend(state, state.a)
+    activate(state, state.a, trial.stimulus)
+    output(state.w, state.h, state.o)
+    for k in range(len(state.o)):
+        p[k] = unless_diverged(state.o[k], maximum(state.o[k], 0.0) + params.b)
+    normalise(p, p)
+    copy(state.a, attention)
+
+
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    a, e, step = state.a, state.o, state.per_dimension
+    humble_errors(state.o, label, 0.0, e)
+    attention_step(state, trial.stimulus, e, params.lambda_a, step)
+    associate(state.w, state.h, e, params.lambda_w)
     mean = 0.0
     for i in range(len(a)):
         mean += step[i] / len(a)
@@ -28,38 +51,17 @@ def _shift_attention(a: Lanes, step: Lanes, taught: Lanes) -> None:
         step[i] = maximum(a[i] + step[i] - mean, 0.0)
     normalise(step, step)
     for i in range(len(a)):
-        a[i] = where(taught, step[i], a[i])
+        a[i] = where(label >= 0, step[i], a[i])
 
 
-@kernel
-def _learn(
-    net: Network, b: Lanes, lambda_a: Lanes, lambda_w: Lanes, x: Lanes, label: Lanes, p: Lanes, share: Lanes
-) -> None:
-    e, step = net.o, net.per_dimension
-    for t in range(len(label)):
-        look_ahead(t, (x, label, p, share))
-        attend(net)
-        activate(net, x[t])
-        for k in range(len(net.o)):
-            p[t, k] = unless_diverged(net.o[k], maximum(net.o[k], 0.0) + b)
-        normalise(p[t], p[t])
-        normalise(net.a, share[t])
-
-        humble_errors(net.o, label[t], 0.0, e)
-        attention_step(net, x[t], e, lambda_a, step)
-        associate(net, e, lambda_w)
-        _shift_attention(net.a, step, label[t] >= 0)
-
-
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    params, outputs = learners.params, blank_outputs(learners, trials)
-    rates = params["lambda_a"], params["lambda_w"]
-    _learn(network(learners, state), params["b"], *rates, trials.stimulus, trials.label, *outputs)
-    return outputs
-
-
-MODEL = Model(
+MODEL = model(
     "alcove-1994",
+    [C, B, LAMBDA_A, LAMBDA_W],
+    blank_state,
+    respond,
+    learn,
+    workspace=network,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
         "ALCOVE with a ratio choice rule",
         "ALCOVE-1994",
@@ -70,9 +72,5 @@ MODEL = Model(
     summary="ALCOVE with a ratio choice rule, and attention that sums to 1",
     citation="Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994), Memory & Cognition 22, 352-369",
     settings=SETTINGS,
-    parameters=lambda design, settings: (C, B, LAMBDA_A, LAMBDA_W),
     pace="lambda_w",
-    start=blank_state,
-    advance=advance,
-    single=True,
 )

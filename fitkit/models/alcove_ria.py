@@ -4,16 +4,19 @@ From equal starts a gradient learner treats redundant dimensions exactly alike, 
 individual differences proves little. This is the fair rival to the stochastic learners.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from fitkit.contract.learners import Learners, State
 from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
-from fitkit.models import alcove
+from fitkit.kernels import model
+from fitkit.models.alcove import KRUSCHKE_1992, LAMBDA_A, LAMBDA_W, PHI, SETTINGS, C, learn, respond
 from fitkit.models.dirichlet import dirichlet
-from fitkit.models.network import blank_state
+from fitkit.models.network import (
+    blank_state,
+    network,
+    summed_similarity,
+)
 
 EVEN = 1e9  # the evenness at which attention starts exactly equal, as in `alcove`
 EVENNESS = Parameter(
@@ -28,18 +31,20 @@ def start(learners: Learners) -> State:
     return blank_state(learners) | {"a": learners.full((count,), shares)}
 
 
-MODEL = replace(
-    alcove.MODEL,
-    name="alcove-ria",
+MODEL = model(
+    "alcove-ria",
+    [C, PHI, LAMBDA_A, LAMBDA_W, EVENNESS],
+    start,
+    respond,
+    learn,
+    workspace=network,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
-        "ALCOVE with random initial attention",
-        "ALCOVE-RIA",
-        alcove.KRUSCHKE_1992,
-        basis="fitkit’s own variant of",
+        "ALCOVE with random initial attention", "ALCOVE-RIA", KRUSCHKE_1992, basis="fitkit’s own variant of"
     ),
     summary="ALCOVE with random initial attention for each learner",
-    citation=f"fitkit's own variant of {alcove.MODEL.citation}",
-    parameters=lambda design, settings: (*alcove.MODEL.parameters(design, settings), EVENNESS),
-    start=start,
+    citation="fitkit's own variant of Kruschke (1992), Psychological Review 99, 22-44",
+    settings=SETTINGS,
+    pace="lambda_w",
     contains={"alcove": {"evenness": EVEN}},
 )

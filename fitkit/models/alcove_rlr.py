@@ -17,7 +17,7 @@ def start(learners: Learners) -> State:
 
 def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
     own_rates = replace(learners, params={**learners.params, "lambda_a": state["rate"]})
-    return alcove.advance(own_rates, state, trials)
+    return alcove.MODEL.advance(own_rates, {"w": state["w"], "a": state["a"]}, trials)
 
 
 MODEL = replace(

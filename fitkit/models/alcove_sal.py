@@ -7,28 +7,44 @@ look like progress; the threshold zeta guards against that.
 
 from dataclasses import replace
 
-from fitkit.contract.model import Model, Title
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
-from fitkit.models import alcove, stochastic
-from fitkit.models.alcove import MATSUKA_AND_CORTER
-from fitkit.models.stochastic import MOVES, NU, PHI, T0, T_MIN, C
+from fitkit.kernels import model
+from fitkit.models.alcove import LAMBDA_W, MATSUKA_AND_CORTER, respond
+from fitkit.models.network import (
+    summed_similarity,
+)
+from fitkit.models.stochastic import (
+    MATSUKA_CORTER,
+    MOVES,
+    NU,
+    OF_NETWORK,
+    SETTINGS,
+    T0,
+    T_MIN,
+    blank_learner,
+    learn,
+    workspace,
+)
 
-LAMBDA_W = replace(alcove.LAMBDA_W, low=0.005, high=0.5, default=0.1)
+RATE = replace(LAMBDA_W, low=0.005, high=0.5, default=0.1)
 ZETA = Parameter("zeta", 0.001, 2, default=0.2, log=True, meaning="improvement that a move must bring")
 
-MODEL = Model(
+MODEL = model(
     "alcove-sal",
+    [*OF_NETWORK, RATE, T0, NU, ZETA, MOVES, T_MIN],
+    blank_learner,
+    respond,
+    learn,
+    workspace=workspace,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
         "ALCOVE with stochastic attention learning",
         "ALCOVE-SAL",
         MATSUKA_AND_CORTER,
     ),
     summary="ALCOVE with attention learned by random moves, and associations by gradient descent",
-    citation=stochastic.MATSUKA_CORTER,
-    settings=stochastic.SETTINGS,
-    parameters=lambda design, settings: (C, PHI, LAMBDA_W, T0, NU, ZETA, MOVES, T_MIN),
+    citation=MATSUKA_CORTER,
+    settings=SETTINGS,
     pace="lambda_w",
-    start=stochastic.start,
-    advance=stochastic.advance,
-    single=True,
 )

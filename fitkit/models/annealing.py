@@ -10,7 +10,7 @@ each with its latest label, and at most the 64 most recent.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,14 +21,8 @@ from fitkit.simd.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, w
 from fitkit.simd.streams import draw
 
 CAPACITY = 64
-SETTINGS = {"step": ("vfsa", "cauchy", "gaussian", "uniform"), "edge": ("redraw", "clip")}
+STEP_SETTINGS = {"step": ("vfsa", "cauchy", "gaussian", "uniform"), "edge": ("redraw", "clip")}
 VFSA, CAUCHY, GAUSSIAN, UNIFORM = range(4)
-
-
-class Memory(NamedTuple):
-    stimulus: Lanes  # (slots, D)
-    label: Lanes  # (slots,), -1 while empty
-    time: Lanes  # (slots,) when last seen, 0 while empty
 
 
 class Steps(NamedTuple):
@@ -41,22 +35,24 @@ def blank_memory(learners: Learners) -> State:
     slots = min(exemplars, CAPACITY)
     return {
         "stimulus": learners.full((slots, dimensions), np.nan),
-        "label": learners.full((slots,), -1),
-        "time": learners.full((slots,), 0),
+        "label": learners.full((slots,), -1),  # -1 while a slot is empty
+        "time": learners.full((slots,), 0),  # when each was last seen
     }
 
 
 def steps(learners: Learners) -> Steps:
-    return Steps(SETTINGS["step"].index(learners.settings["step"]), learners.settings["edge"] == "redraw")
+    return Steps(
+        STEP_SETTINGS["step"].index(learners.settings["step"]), learners.settings["edge"] == "redraw"
+    )
 
 
 @inline
-def remember(memory: Memory, x: Lanes, label: Lanes, now: Lanes) -> Lanes:
+def remember(memory: Any, x: Lanes, label: Lanes, now: Lanes) -> Lanes:
     """Store a stimulus that had feedback, over itself or else the oldest. Say if the content changed."""
     slot, oldest = 0.0, now
     for m in range(len(memory.time)):
         same = memory.stimulus[m, 0] == x[0]
-        for i in range(1, len(x)):
+        for i in range(1, memory.stimulus.shape[1]):
             same = same & (memory.stimulus[m, i] == x[i])
         time = where(same, -1.0, memory.time[m])
         slot, oldest = where(time < oldest, m, slot), where(time < oldest, time, oldest)
@@ -68,7 +64,7 @@ def remember(memory: Memory, x: Lanes, label: Lanes, now: Lanes) -> Lanes:
         memory.time[m] = where(here, now, memory.time[m])
     if any_of(oldest >= 0):  # the stimulus is new to some learner
         for m in range(len(memory.time)):
-            for i in range(len(x)):
+            for i in range(memory.stimulus.shape[1]):
                 memory.stimulus[m, i] = where((slot == m) & (label >= 0), x[i], memory.stimulus[m, i])
     return changed & (label >= 0)
 

@@ -7,20 +7,24 @@ part of what the earlier ones leave. It is even unless it is set or given bounds
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from natsort import natsorted
 
-from fitkit.arrays import Array
 from fitkit.contract.learners import ATTENTION, EQUAL, Design, Learners, Settings
 from fitkit.contract.parameter import Parameter
 from fitkit.embedding import MANY_DIMENSIONS
-from fitkit.models import network
-from fitkit.simd.compiling import kernel
-from fitkit.simd.elementary import log
+from fitkit.models.network import (
+    METRICS,
+    choose,
+    metric_of,
+)
+from fitkit.simd.compiling import inline
+from fitkit.simd.elementary import log, normalise
 from fitkit.simd.lanes import Lanes, maximum
 
-SETTINGS = {ATTENTION: ("by-condition", "shared", EQUAL), **network.SETTINGS}
+SETTINGS = {ATTENTION: ("by-condition", "shared", EQUAL), **METRICS}
 C = Parameter(
     "c", 0.1, 30, default=6, log=True, meaning="specificity: how fast similarity falls with distance"
 )
@@ -44,7 +48,7 @@ def _wholes(design: Design, settings: Settings) -> list[str]:
     return each.get(settings[ATTENTION], [ATTENTION] * len(design.conditions))
 
 
-def parameters(design: Design, settings: Settings) -> list[Parameter]:
+def context_parameters(design: Design, settings: Settings) -> list[Parameter]:
     weights = [
         replace(WEIGHT, name=f"{whole}.{x}", default=1 / len(design.dimensions), share_of=whole)
         for whole in dict.fromkeys(_wholes(design, settings))
@@ -56,38 +60,40 @@ def parameters(design: Design, settings: Settings) -> list[Parameter]:
     ]
     c = C
     if design.size > MANY_DIMENSIONS:
-        unit = design.span ** -network.metric_of(settings).q
+        unit = design.span ** -metric_of(settings).q
         c = replace(C, low=C.low * unit, high=CROWDED * C.high * unit, default=C.default * unit)
     return [c, B, GAMMA, *weights, *biases]
 
 
-def attention(learners: Learners) -> Array:
-    """(D, n)"""
-    design = learners.design
+def context(learners: Learners) -> dict[str, Any]:
+    """The attention a (D,), and the bias (K,) for each category."""
+    design, params = learners.design, learners.params
     weights = np.ones((len(design.dimensions), learners.n))
     for c, whole in enumerate(_wholes(design, learners.settings)):
-        own = [learners.params[f"{whole}.{x}"] for x in design.dimensions]
+        own = [params[f"{whole}.{x}"] for x in design.dimensions]
         np.copyto(weights, own, where=learners.condition == c)
     weights += 1e-30  # for a condition that lacks every dimension that has any weight
-    return learners.full((len(weights),), weights / weights.sum(axis=0))
+    bias = np.ones((len(design.categories), learners.n))
+    for k, name in enumerate(design.categories[:-1]):
+        bias[k + 1] = bias[k] * (1 - params[f"bias.{name}"])
+        bias[k] *= params[f"bias.{name}"]
+    return {
+        "a": learners.full((len(weights),), weights / weights.sum(axis=0)),
+        "bias": learners.full((len(bias),), bias),
+        "biased": bool(bias.max() - bias.min() > 1e-12),
+        "least": 1e-36
+        if learners.exemplars.itemsize == 4
+        else 1e-306,  # evidence, so that its logarithm is finite
+    }
 
 
-@kernel
-def _choose(evidence: Lanes, b: Lanes, gamma: Lanes, least: float) -> None:
-    for t in range(len(evidence)):
-        own = evidence[t]
-        for k in range(len(own)):
-            own[k] = log(maximum(b + own[k], least))
-        network.choose(own, gamma, own)
-
-
-def outputs(learners: Learners, evidence: Array, weights: Array) -> tuple[Array, Array]:
-    """Choice probabilities, in place of the evidence (T, K, n), and the attention on each trial."""
-    params, p = learners.params, evidence
-    _choose(p, params["b"], params["gamma"], float(np.finfo(p.dtype).tiny) * 100)
-    parts = np.array([*(params[f"bias.{x}"] for x in learners.design.categories[:-1]), np.ones(learners.n)])
-    bias = parts * np.cumprod([np.ones(learners.n), *(1 - parts[:-1])], axis=0)
-    if np.ptp(bias) > 1e-12:
-        p *= bias
-        p /= p.sum(axis=1, keepdims=True)
-    return p, learners.full((len(p), len(weights)), weights)
+@inline
+def weigh(params: Any, state: Any, evidence: Lanes, p: Lanes) -> None:
+    """Choose by the evidence, which gives way to its logarithm."""
+    for k in range(len(evidence)):
+        evidence[k] = log(maximum(params.b + evidence[k], state.least))
+    choose(evidence, params.gamma, p)
+    if state.biased:
+        for k in range(len(evidence)):
+            p[k] *= state.bias[k]
+        normalise(p, p)

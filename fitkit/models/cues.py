@@ -9,6 +9,8 @@ import numpy as np
 from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners
 from fitkit.errors import InputError, listed
+from fitkit.simd.compiling import inline
+from fitkit.simd.lanes import Lanes, where
 
 
 def refuse_numbers(model: str, design: Design) -> None:
@@ -36,3 +38,11 @@ def as_cues(learners: Learners, stimuli: Array) -> Array:
     cues = learners.blank(len(stimuli), *values.shape)
     np.equal(stimuli[:, :, None], values[..., None], out=cues)
     return cues
+
+
+@inline
+def find_cues(stimulus: Lanes, values: Lanes, cues: Lanes) -> None:
+    """The same for one stimulus, given the `cue_values`."""
+    for i in range(len(values)):
+        for v in range(values.shape[1]):
+            cues[i, v] = where(stimulus[i] == values[i, v], 1.0, 0.0)

@@ -11,15 +11,16 @@ to: a trial changes the weights of all its stimulus's conjunctions alike. So eac
 its own changes, and adds that to an output once for every conjunction that it shares with the stimulus.
 """
 
-from typing import NamedTuple
+from typing import Any
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Design, Learners, Settings, State, Trials
-from fitkit.contract.model import Model, Title
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Design, Learners, Settings, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
-from fitkit.models.cues import as_cues, cue_values, refuse_numbers
-from fitkit.models.network import choose, output
-from fitkit.simd.compiling import inline, kernel
+from fitkit.kernels import model
+from fitkit.models.cues import as_cues, cue_values, find_cues, refuse_numbers
+from fitkit.models.network import associate, choose, output
+from fitkit.simd.compiling import inline
 from fitkit.simd.lanes import Lanes, where
 
 CUES = "single", "pairs", "triples", "configural"  # the last takes conjunctions of any size
@@ -29,37 +30,34 @@ PARAMETERS = (
 )
 
 
-class Associations(NamedTuple):
-    w: Lanes  # (cues, K), or (J, K) in the configural model
-    theta: Lanes
-    rate: Lanes
-    o: Lanes  # (K,) working space
+def parameters(design: Design, settings: Settings) -> tuple[Parameter, ...]:
+    refuse_numbers("delta", design)
+    return PARAMETERS
 
 
-class Conjunctions(NamedTuple):
-    exemplars: Lanes  # (J, cues)
-    present: Lanes  # (J,)
-    largest: int  # the most cues in one
-    # Working space, each (J,)
-    shared: Lanes  # the conjunctions that an exemplar shares with the stimulus
-    same: Lanes  # 1 if it is the stimulus
+def _inputs(learners: Learners) -> int:
+    """There is one for each cue, or with conjunctions one for each exemplar."""
+    is_single = learners.settings["cues"] == "single"
+    return cue_values(learners.design).size if is_single else len(learners.exemplars)
 
 
-@inline
-def _trial(net: Associations, x: Lanes, learning: Lanes, label: Lanes, p: Lanes) -> None:
-    """The inputs x give the outputs, and those in `learning` have their weights changed."""
-    output(net.w, x, net.o)
-    choose(net.o, 0.5 * net.theta, p)
-    for k in range(len(net.o)):
-        step = where(label >= 0, net.rate * (where(label == k, 1.0, -1.0) - net.o[k]), 0.0)
-        for i in range(len(x)):
-            net.w[i, k] += step * learning[i]
+def start(learners: Learners) -> State:
+    return {"w": learners.full((_inputs(learners), len(learners.design.categories)), 0)}
 
 
-@kernel
-def _learn(net: Associations, x: Lanes, label: Lanes, p: Lanes) -> None:
-    for t in range(len(label)):
-        _trial(net, x[t], x[t], label[t], p[t])
+def workspace(learners: Learners) -> dict[str, Any]:
+    values, kind = cue_values(learners.design), learners.settings["cues"]
+    return {
+        "values": learners.constant(values),
+        "exemplars": as_cues(learners, learners.exemplars[: 0 if kind == "single" else None]),
+        "present": learners.present,
+        "conjunctions": kind != "single",
+        "largest": len(values) if kind == "configural" else CUES.index(kind) + 1,  # the most cues in one
+        "cues": learners.scratch(*values.shape),
+        "inputs": learners.scratch(_inputs(learners)),
+        "learning": learners.scratch(_inputs(learners)),  # 1 for an input whose weights this trial changes
+        "o": learners.scratch(len(learners.design.categories)),
+    }
 
 
 @inline
@@ -72,52 +70,40 @@ def _subsets(size: Lanes, largest: int) -> Lanes:
     return total
 
 
-@kernel
-def _learn_configural(net: Associations, cues: Conjunctions, x: Lanes, label: Lanes, p: Lanes) -> None:
-    for t in range(len(label)):
-        for j in range(len(cues.shared)):
-            both, apart = 0.0, 0.0
-            for i in range(x.shape[1]):
-                both += cues.exemplars[j, i] * x[t, i]
-                apart += abs(cues.exemplars[j, i] - x[t, i])
-            cues.shared[j], cues.same[j] = (
-                _subsets(both, cues.largest),
-                where(apart == 0, cues.present[j], 0.0),
-            )
-        _trial(net, cues.shared, cues.same, label[t], p[t])
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    cues, (dimensions, values) = state.cues, state.cues.shape
+    find_cues(trial.stimulus, state.values, cues)
+    for j in range(len(state.inputs)):
+        if not state.conjunctions:
+            state.inputs[j] = state.learning[j] = cues[j // values, j % values]
+            continue
+        both, apart = 0.0, 0.0
+        for i in range(dimensions):
+            for v in range(values):
+                both += state.exemplars[j, i, v] * cues[i, v]
+                apart += abs(state.exemplars[j, i, v] - cues[i, v])
+        state.inputs[j] = _subsets(both, state.largest)
+        state.learning[j] = where(apart == 0, state.present[j], 0.0)
+    output(state.w, state.inputs, state.o)
+    choose(state.o, 0.5 * params.theta, p)
+    for i in range(dimensions):
+        attention[i] = 1.0
 
 
-def parameters(design: Design, settings: Settings) -> tuple[Parameter, ...]:
-    refuse_numbers("delta", design)
-    return PARAMETERS
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    e = state.o
+    for k in range(len(e)):
+        e[k] = where(label >= 0, where(label == k, 1.0, -1.0) - state.o[k], 0.0)
+    associate(state.w, state.learning, e, params.rate)
 
 
-def start(learners: Learners) -> State:
-    rows = (
-        cue_values(learners.design).size if learners.settings["cues"] == "single" else len(learners.exemplars)
-    )
-    return {"w": learners.full((rows, len(learners.design.categories)), 0)}
-
-
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    def in_a_row(stimuli: Array) -> Array:
-        return as_cues(learners, stimuli).reshape(len(stimuli), cue_values(learners.design).size, n)
-
-    (t, d, n), k, kind = trials.stimulus.shape, len(learners.design.categories), learners.settings["cues"]
-    net = Associations(state["w"], learners.params["theta"], learners.params["rate"], learners.blank(k))
-    x, p = in_a_row(trials.stimulus), learners.blank(t, k)
-    if kind == "single":
-        _learn(net, x, trials.label, p)
-    else:
-        largest = d if kind == "configural" else CUES.index(kind) + 1
-        space = learners.blank(len(net.w)), learners.blank(len(net.w))
-        cues = Conjunctions(in_a_row(learners.exemplars), learners.present, largest, *space)
-        _learn_configural(net, cues, x, trials.label, p)
-    return p, learners.full((t, d), 1 / d)
-
-
-MODEL = Model(
+MODEL = model(
     "delta",
+    parameters,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
     title=Title(
         "the delta-rule network",
         "the delta-rule network",
@@ -127,10 +113,6 @@ MODEL = Model(
     summary="Cues, or also their conjunctions, associated with categories by the delta rule",
     citation="Gluck & Bower (1988), Journal of Experimental Psychology: General 117, 227-247",
     settings={"cues": CUES},
-    parameters=parameters,
     pace="rate",
-    start=start,
-    advance=advance,
-    single=True,
     attends=False,
 )

@@ -24,7 +24,7 @@ def dirichlet(evenness: Array, uniform: Array, single: bool) -> Array:
 
 def _interpolated(spread: Array, z: Array) -> Array:
     places = np.array(np.broadcast_arrays(spread - SPREADS[0], z - Z[0])) / STEP
-    logs: Array = scipy.ndimage.map_coordinates(_spline(), places, mode="nearest", prefilter=False)
+    logs = scipy.ndimage.map_coordinates(_spline(), places, mode="nearest", prefilter=False)
     return np.asarray(np.exp(logs))
 
 

@@ -14,19 +14,20 @@ Our choices: all exemplars are in place from the start; the exponent of g0 is cl
 would make every gain 0 is skipped; and the attention reported is that before the shifts, without the bias.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model, Title
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Design, Learners, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
-from fitkit.models.cues import as_cues, cue_values, refuse_numbers
+from fitkit.kernels import model
+from fitkit.models.cues import as_cues, cue_values, find_cues, refuse_numbers
 from fitkit.models.network import choose, output, plain_errors
-from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import clip, exp, log, normalise
-from fitkit.simd.lanes import Lanes, any_of, maximum, where
+from fitkit.simd.compiling import inline
+from fitkit.simd.elementary import clip, exp, log
+from fitkit.simd.lanes import Lanes, maximum, where
 
 SHIFTS = 10
 PARAMETERS = (
@@ -42,140 +43,13 @@ PARAMETERS = (
 )
 
 
-class Rates(NamedTuple):
-    c: Lanes
-    P: Lanes
-    phi: Lanes
-    lg: Lanes
-    lw: Lanes
-    lx: Lanes
-    bias: Lanes
-
-
-class Memory(NamedTuple):
-    """The bias is the first cue of one more dimension."""
-
-    w: Lanes  # (D + 1, V, K)
-    v: Lanes  # (J, D + 1, V)
-    z: Lanes  # (J, D, V)
-    present: Lanes  # (J,)
-
-
-class Active(NamedTuple):
-    """Working space for the cues of one trial. A dimension has at most one, so the shifts need no more."""
-
-    x: Lanes  # (D + 1, V)
-    w: Lanes  # (D + 1, K)
-    h: Lanes  # (J,)
-    o: Lanes  # (K,)
-    e: Lanes  # (K,)
-    # Each of these is (D + 1,)
-    on: Lanes  # 1 if the dimension has a cue present
-    g0: Lanes
-    shift: Lanes  # g − g0, kept apart because beside a large gain it would be lost to rounding
-    proposed: Lanes
-    a: Lanes
-    powered: Lanes  # a^P
-
-
-@inline
-def _present(memory: Memory, now: Active, rates: Rates, x: Lanes) -> None:
-    """Set h and g0, and fetch the weights of the cues that are present."""
-    dimensions, values = x.shape
-    for j in range(len(now.h)):
-        apart = 0.0
-        for i in range(dimensions):
-            for v in range(values):
-                apart += abs(memory.z[j, i, v] - x[i, v])
-        now.h[j] = memory.present[j] * exp(-rates.c * apart)
-    for i in range(dimensions + 1):
-        on, learned = 0.0, 0.0
-        for v in range(values):
-            now.x[i, v] = x[i, v] if i < dimensions else (1.0 if v == 0 else 0.0)
-            total = 0.0
-            for j in range(len(now.h)):
-                total += memory.v[j, i, v] * now.h[j]
-            on, learned = on + now.x[i, v], learned + now.x[i, v] * total
-        for k in range(len(now.o)):
-            total = 0.0
-            for v in range(values):
-                total += now.x[i, v] * memory.w[i, v, k]
-            now.w[i, k] = total
-        now.on[i], now.shift[i], now.g0[i] = on, 0.0, on * exp(clip(learned, -30.0, 30.0))
-    now.g0[dimensions] *= rates.bias
-
-
-@inline
-def _forward(now: Active, power: Lanes) -> Lanes:
-    """Set a and o, and return 1 / N. Gains are measured from the largest, so that g^P cannot overflow."""
-    g, top, total = now.a, 0.0, 0.0
-    for i in range(len(g)):
-        g[i] = now.g0[i] + now.shift[i]
-        top = maximum(top, g[i])
-    per_top = 1.0 / top
-    for i in range(len(g)):
-        now.powered[i] = where(g[i] > 0, exp(power * log(g[i] * per_top)), 0.0)
-        total += now.powered[i]
-    per_norm, per_total = where(top > 0, per_top * exp(-log(total) / power), 0.0), 1.0 / total
-    for i in range(len(g)):
-        now.a[i] = g[i] * per_norm
-        now.powered[i] *= per_total
-    output(now.w, now.a, now.o)
-    return per_norm
-
-
-@inline
-def _shift(now: Active, power: Lanes, rate: Lanes) -> None:
-    expected, top = 0.0, 0.0
-    for k in range(len(now.e)):
-        expected += now.e[k] * now.o[k]
-    for i in range(len(now.a)):
-        own = 0.0
-        for k in range(len(now.e)):
-            own += now.e[k] * now.w[i, k]
-        cost = where(now.a[i] > 0, now.powered[i] / now.a[i], where(power == 1, 1.0, 0.0))  # a^(P − 1)
-        now.proposed[i] = maximum(now.shift[i] + now.on[i] * rate * (own - cost * expected), -now.g0[i])
-        top = maximum(top, now.g0[i] + now.proposed[i])
-    for i in range(len(now.a)):
-        now.shift[i] = where(top > 0, now.proposed[i], now.shift[i])
-
-
-@inline
-def _remember(memory: Memory, now: Active, rates: Rates) -> None:
-    for i in range(len(now.a)):
-        for v in range(now.x.shape[1]):
-            attended, shifted = now.x[i, v] * now.a[i], now.x[i, v] * now.shift[i] * now.g0[i]
-            for k in range(len(now.e)):
-                memory.w[i, v, k] += rates.lw * attended * now.e[k]
-            for j in range(len(now.h)):
-                memory.v[j, i, v] += rates.lx * shifted * now.h[j]
-
-
-@kernel
-def _learn(memory: Memory, now: Active, rates: Rates, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
-    for t in range(len(label)):
-        _present(memory, now, rates, x[t])
-        for i in range(share.shape[1]):
-            share[t, i] = now.g0[i]
-        normalise(share[t], share[t])
-
-        shifts = SHIFTS if any_of(label[t] >= 0) else 0
-        for done in range(shifts + 1):
-            per_norm = _forward(now, rates.P)
-            if done == 0:
-                choose(now.o, rates.phi, p[t])
-            plain_errors(now.o, label[t], now.e)
-            if done < shifts:
-                _shift(now, rates.P, rates.lg * per_norm)
-        _remember(memory, now, rates)
-
-
-def parameters(design: Design, settings: Settings) -> tuple[Parameter, ...]:
+def parameters(design: Design) -> tuple[Parameter, ...]:
     refuse_numbers("exit", design)
     return PARAMETERS
 
 
 def start(learners: Learners) -> State:
+    """The bias is the first cue of one more dimension."""
     dimensions, values = cue_values(learners.design).shape
     return {
         "w": learners.full((dimensions + 1, values, len(learners.design.categories)), 0),
@@ -183,18 +57,131 @@ def start(learners: Learners) -> State:
     }
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    memory = Memory(state["w"], state["v"], as_cues(learners, learners.exemplars), learners.present)
-    rows, values, k, _ = memory.w.shape
-    shapes = (rows, values), (rows, k), (len(memory.v),), (k,), (k,), *[(rows,)] * 6
-    now = Active._make(learners.blank(*shape) for shape in shapes)
-    rates, outputs = Rates._make(learners.params[x] for x in Rates._fields), blank_outputs(learners, trials)
-    _learn(memory, now, rates, as_cues(learners, trials.stimulus), trials.label, *outputs)
-    return outputs
+def workspace(learners: Learners) -> dict[str, Any]:
+    """A dimension has at most one cue present, so the shifts need only one row for each."""
+    values, k = cue_values(learners.design), len(learners.design.categories)
+    rows = len(values) + 1
+    return {
+        "values": learners.constant(values),
+        "z": as_cues(learners, learners.exemplars),
+        "present": learners.present,
+        "x": learners.scratch(rows, values.shape[1]),
+        "weights": learners.scratch(rows, k),  # of the cues that are present
+        "h": learners.scratch(len(learners.exemplars)),
+        "o": learners.scratch(k),
+        "e": learners.scratch(k),
+        "per_norm": learners.scratch(1),  # 1 / N
+        "on": learners.scratch(rows),  # 1 if the dimension has a cue present
+        "g0": learners.scratch(rows),
+        "shift": learners.scratch(rows),  # g − g0, kept apart because beside a large gain it would be lost
+        "proposed": learners.scratch(rows),
+        "a": learners.scratch(rows),
+        "powered": learners.scratch(rows),  # a^P
+    }
 
 
-MODEL = Model(
+@inline
+def _present(params: Any, state: Any) -> None:
+    """Set h and g0, and fetch the weights of the cues that are present."""
+    dimensions, values = state.values.shape
+    for j in range(len(state.h)):
+        apart = 0.0
+        for i in range(dimensions):
+            for v in range(values):
+                apart += abs(state.z[j, i, v] - state.x[i, v])
+        state.h[j] = state.present[j] * exp(-params.c * apart)
+    for i in range(dimensions + 1):
+        on, learned = 0.0, 0.0
+        for v in range(values):
+            if i == dimensions:
+                state.x[i, v] = 1.0 if v == 0 else 0.0
+            total = 0.0
+            for j in range(len(state.h)):
+                total += state.v[j, i, v] * state.h[j]
+            on, learned = on + state.x[i, v], learned + state.x[i, v] * total
+        for k in range(len(state.o)):
+            total = 0.0
+            for v in range(values):
+                total += state.x[i, v] * state.w[i, v, k]
+            state.weights[i, k] = total
+        state.on[i], state.shift[i], state.g0[i] = on, 0.0, on * exp(clip(learned, -30.0, 30.0))
+    state.g0[dimensions] *= params.bias
+
+
+@inline
+def _forward(state: Any, power: Lanes) -> Lanes:
+    """Set a and o, and return 1 / N. Gains are measured from the largest, so that g^P cannot overflow."""
+    g, top, total = state.a, 0.0, 0.0
+    for i in range(len(g)):
+        g[i] = state.g0[i] + state.shift[i]
+        top = maximum(top, g[i])
+    per_top = 1.0 / top
+    for i in range(len(g)):
+        state.powered[i] = where(g[i] > 0, exp(power * log(g[i] * per_top)), 0.0)
+        total += state.powered[i]
+    per_norm, per_total = where(top > 0, per_top * exp(-log(total) / power), 0.0), 1.0 / total
+    for i in range(len(g)):
+        state.a[i] = g[i] * per_norm
+        state.powered[i] *= per_total
+    output(state.weights, state.a, state.o)
+    return per_norm
+
+
+@inline
+def _shift(state: Any, power: Lanes, rate: Lanes) -> None:
+    expected, top = 0.0, 0.0
+    for k in range(len(state.e)):
+        expected += state.e[k] * state.o[k]
+    for i in range(len(state.a)):
+        own = 0.0
+        for k in range(len(state.e)):
+            own += state.e[k] * state.weights[i, k]
+        cost = where(state.a[i] > 0, state.powered[i] / state.a[i], where(power == 1, 1.0, 0.0))  # a^(P − 1)
+        state.proposed[i] = maximum(
+            state.shift[i] + state.on[i] * rate * (own - cost * expected), -state.g0[i]
+        )
+        top = maximum(top, state.g0[i] + state.proposed[i])
+    for i in range(len(state.a)):
+        state.shift[i] = where(top > 0, state.proposed[i], state.shift[i])
+
+
+@inline
+def _remember(params: Any, state: Any) -> None:
+    for i in range(len(state.a)):
+        for v in range(state.x.shape[1]):
+            attended, shifted = state.x[i, v] * state.a[i], state.x[i, v] * state.shift[i] * state.g0[i]
+            for k in range(len(state.e)):
+                state.w[i, v, k] += params.lw * attended * state.e[k]
+            for j in range(len(state.h)):
+                state.v[j, i, v] += params.lx * shifted * state.h[j]
+
+
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    find_cues(trial.stimulus, state.values, state.x)
+    _present(params, state)
+    for i in range(len(state.values)):
+        attention[i] = state.g0[i]
+    state.per_norm[0] = _forward(state, params.P)
+    choose(state.o, params.phi, p)
+
+
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    per_norm = state.per_norm[0]
+    plain_errors(state.o, label, state.e)
+    for _ in range(SHIFTS):
+        _shift(state, params.P, params.lg * per_norm)
+        per_norm = _forward(state, params.P)
+        plain_errors(state.o, label, state.e)
+    _remember(params, state)
+
+
+MODEL = model(
     "exit",
+    parameters,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
     title=Title(
         "EXIT",
         "EXIT",
@@ -203,10 +190,6 @@ MODEL = Model(
     ),
     summary="Cues, with rapid shifts of attention that exemplars learn to repeat",
     citation="Kruschke (2001), JEP: Learning, Memory, and Cognition 27, 1385-1400",
-    parameters=parameters,
     pace="lw",
-    start=start,
-    advance=advance,
-    single=True,
     costly=True,
 )

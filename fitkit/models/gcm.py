@@ -5,47 +5,58 @@
 Traces of one stimulus are alike, so the network's weights simply count them.
 """
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials
-from fitkit.contract.model import Model, Title
-from fitkit.models import context, in_embedding
-from fitkit.models.network import Network, activate, attend, blank_state, network
-from fitkit.simd.compiling import kernel
-from fitkit.simd.lanes import Lanes, any_of, maximum, where
+from typing import Any
+
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Learners, State
+from fitkit.contract.model import Title
+from fitkit.kernels import model
+from fitkit.models.context import SETTINGS, context, context_parameters, weigh
+from fitkit.models.network import activate, attend, copy, network, output
+from fitkit.simd.lanes import Lanes, maximum, where
 
 
 def start(learners: Learners) -> State:
-    return {"w": blank_state(learners)["w"]}
+    return {"w": learners.full((len(learners.exemplars), len(learners.design.categories)), 0)}
 
 
-@kernel
-def _learn(net: Network, x: Lanes, label: Lanes, evidence: Lanes) -> None:
-    attend(net)
-    for t in range(len(label)):
-        activate(net, x[t])
-        for k in range(len(net.o)):
-            evidence[t, k] = net.o[k]
-
-        for j in range(len(net.h) if any_of(label[t] >= 0) else 0):
-            apart = 1.0 - net.present[j]
-            for i in range(len(net.a)):
-                apart = maximum(apart, abs(net.exemplars[j, i] - x[t, i]))
-            for k in range(len(net.o)):
-                net.w[j, k] += where((apart == 0) & (label[t] == k), 1.0, 0.0)
+def workspace(learners: Learners) -> dict[str, Any]:
+    return network(learners) | context(learners)
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    attention = context.attention(learners)
-    if learners.design.embedding:
-        evidence = in_embedding.sums(learners, state, trials, in_embedding.distances(learners), similar=True)
-    else:
-        evidence = learners.blank(len(trials.label), len(learners.design.categories))
-        _learn(network(learners, state | {"a": attention}), trials.stimulus, trials.label, evidence)
-    return context.outputs(learners, evidence, attention)
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    attend(state, state.a)
+    activate(state, state.a, trial.stimulus)
+    output(state.w, state.h, state.o)
+    weigh(params, state, state.o, p)
+    copy(state.a, attention)
 
 
-MODEL = Model(
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    for j in range(len(state.h)):
+        apart = 1.0 - state.present[j]
+        for i in range(len(state.a)):
+            apart = maximum(apart, abs(state.exemplars[j, i] - trial.stimulus[i]))
+        for k in range(len(state.o)):
+            state.w[j, k] += where((apart == 0) & (label == k), 1.0, 0.0)
+
+
+def similarity_to_traces(params: Any, state: Any, trial: Trial) -> Lanes:
+    total = 0.0
+    for j in range(len(state.h)):
+        for k in range(len(state.o)):
+            total += state.w[j, k] * state.h[j]
+    return total
+
+
+MODEL = model(
     "gcm",
+    context_parameters,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
+    quantities={"summed_similarity": similarity_to_traces},
     title=Title(
         "the generalized context model",
         "GCM",
@@ -54,11 +65,7 @@ MODEL = Model(
     ),
     summary="Exemplar similarity with one trace a trial, and attention that is fitted but does not learn",
     citation="Nosofsky (1986), Journal of Experimental Psychology: General 115, 39-57",
-    settings=context.SETTINGS,
-    parameters=context.parameters,
+    settings=SETTINGS,
     pace="b",
-    start=start,
-    advance=advance,
-    single=True,
     stores=True,
 )

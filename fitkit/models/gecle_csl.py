@@ -5,44 +5,68 @@ entries and the weights move as in `alcove-csl`. No gradient is needed, so F may
 """
 
 from dataclasses import replace
+from typing import Any
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Learners
 from fitkit.contract.model import Title
-from fitkit.models import alcove_csl, annealing, gecle, stochastic
+from fitkit.kernels import model
 from fitkit.models.alcove import MATSUKA_AND_CORTER
-from fitkit.models.network import Network, attend, distance, output
-from fitkit.simd.compiling import inline, kernel
+from fitkit.models.alcove_csl import PARAMETERS, start
+from fitkit.models.annealing import STEP_SETTINGS
+from fitkit.models.gecle import GAUSSIAN, TRANSFERS, transfer
+from fitkit.models.network import (
+    activate,
+    attend,
+    choose,
+    copy,
+    distance,
+    output,
+    summed_similarity,
+)
+from fitkit.models.stochastic import MATSUKA_CORTER, anneal, workspace
+from fitkit.simd.compiling import inline
 from fitkit.simd.lanes import Lanes
 
 
+def radial_workspace(learners: Learners) -> dict[str, Any]:
+    settings = {**learners.settings, "distance": "euclidean", "similarity": "gaussian"}
+    return workspace(replace(learners, settings=settings)) | {"form": TRANSFERS.index(settings["transfer"])}
+
+
 @inline
-def _activate(net: Network, x: Lanes) -> None:
-    for j in range(len(net.h)):
+def activate_radially(state: Any, a: Lanes, x: Lanes) -> None:
+    if state.form == GAUSSIAN:  # ALCOVE's network can do this one, and is quicker
+        activate(state, a, x)
+        return
+    for j in range(len(state.h)):
         q = 0.0
-        for i in range(len(x)):
-            d = distance(net, j, i, x)
-            q += net.a[i] * d * d
-        net.h[j] = net.present[j] * gecle.transfer(net.form, net.c, q)[0]
-    output(net.w, net.h, net.o)
+        for i in range(len(a)):
+            d = distance(state, j, i, x)
+            q += a[i] * d * d
+        state.h[j] = state.present[j] * transfer(state.form, state.c, q)[0]
 
 
-@kernel
-def _learn(learner: stochastic.Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
-    stochastic.learn(attend, _activate, learner, first, x, label, p, share)
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    attend(state, state.a)
+    activate_radially(state, state.a, trial.stimulus)
+    output(state.w, state.h, state.o)
+    choose(state.o, params.phi, p)
+    copy(state.a, attention)
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    form = gecle.TRANSFERS.index(learners.settings["transfer"])
-    if form == gecle.GAUSSIAN:  # ALCOVE's network can do this one, and is quicker
-        settings = {**learners.settings, "distance": "euclidean", "similarity": "gaussian"}
-        return stochastic.advance(replace(learners, settings=settings), state, trials)
-    return stochastic.advance(learners, state, trials, _learn, form)
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    anneal(activate_radially, params, state, trial, label)
 
 
-MODEL = replace(
-    alcove_csl.MODEL,
-    name="gecle-csl",
+MODEL = model(
+    "gecle-csl",
+    PARAMETERS,
+    start,
+    respond,
+    learn,
+    workspace=radial_workspace,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
         "GECLE with completely stochastic learning",
         "GECLE-CSL",
@@ -50,7 +74,8 @@ MODEL = replace(
         basis="fitkit’s reconstruction from",
     ),
     summary="GECLE-style radial units, with fields and associations learned by random moves",
-    citation=f"fitkit's reading of section VI.A of {stochastic.MATSUKA_CORTER}",
-    settings={"transfer": gecle.TRANSFERS, **annealing.SETTINGS},
-    advance=advance,
+    citation=f"fitkit's reading of section VI.A of {MATSUKA_CORTER}",
+    settings={"transfer": TRANSFERS, **STEP_SETTINGS},
+    pace="moves",
+    costly=True,
 )

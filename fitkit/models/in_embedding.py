@@ -1,4 +1,4 @@
-"""The evidence of `gcm.py` and `mpm.py` where stimuli are rows of an embedding, from their distances alone.
+"""`gcm.py` and `mpm.py`, extended to stimuli that are rows of an embedding, from their distances alone.
 
 Both keep the counts w (J, K, n) of each taught stimulus's traces. A mean needs no coordinates, since for N
 points with the mean m
@@ -6,13 +6,86 @@ points with the mean m
     ‖x − m‖² = Σ_j ‖x − x_j‖² / N − Σ_(i<j) ‖x_i − x_j‖² / N²
 """
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials
-from fitkit.models.network import metric_of
-from fitkit.simd.compiling import compiled, helper
+from fitkit.contract.learners import Design, Learners, Settings, State, Trials
+from fitkit.contract.parameter import Parameter
+from fitkit.errors import InputError
+from fitkit.models import gcm, mpm
+from fitkit.models.context import context, context_parameters, weigh
+from fitkit.models.network import (
+    metric_of,
+)
+from fitkit.simd.compiling import compiled, helper, kernel
 from fitkit.simd.elementary import exp
+from fitkit.simd.lanes import Lanes
+from fitkit.simd.records import record
+
+
+def _advance_gcm(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    if not learners.design.embedding:
+        return gcm.MODEL.advance(learners, state, trials)
+    evidence = sums(learners, state, trials, distances(learners), similar=True)
+    if trials.quantities is not None:
+        trials.note({"summed_similarity": evidence.sum(axis=1)})
+    return _outputs(learners, evidence)
+
+
+def _mpm_parameters(design: Design, settings: Settings) -> list[Parameter]:
+    is_given = design.prototypes and settings["prototypes"] == "auto"
+    if design.embedding and metric_of(settings).r == 1 and not is_given:
+        raise InputError("In an embedding, mpm finds its prototypes only with distance=euclidean.")
+    return context_parameters(design, settings)
+
+
+def _start_mpm(learners: Learners) -> State:
+    """`scatter` is the sum of the squared distances between a category's traces."""
+    if not learners.design.embedding:
+        return mpm.start(learners)
+    return gcm.start(learners) | {"scatter": np.zeros((len(learners.design.categories), learners.n))}
+
+
+def _advance_mpm(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+    embedding = learners.design.embedding
+    if not embedding:
+        return mpm.MODEL.advance(learners, state, trials)
+    taught = trials.label[:, None] == np.arange(len(learners.design.categories))[:, None]
+    lessons = state["w"].sum(axis=0) + taught.cumsum(axis=0) - taught
+    to_traces = sums(learners, state, trials, embedding.squared, similar=False)
+    added = to_traces * taught
+    scatter = state["scatter"] + added.cumsum(axis=0) - added
+    state["scatter"] += added.sum(axis=0)
+    given = mpm.given_prototypes(learners)
+    if given is None:
+        squared = ((to_traces - scatter / lessons.clip(1)) / lessons.clip(1)).clip(0)
+        apart = squared ** (metric_of(learners.settings).q / 2)
+    else:
+        apart = distances(learners)[trials.stimulus.astype(int), given[:, 0].astype(int)]
+    similarity = (lessons > 0) * np.exp(-learners.params["c"] * apart)
+    if trials.quantities is not None:
+        trials.note({"summed_similarity": similarity.sum(axis=1)})
+    return _outputs(learners, np.ascontiguousarray(lessons.mean(axis=1, keepdims=True) * similarity, float))
+
+
+GCM = replace(gcm.MODEL, advance=_advance_gcm, embeds=True)
+MPM = replace(mpm.MODEL, parameters=_mpm_parameters, start=_start_mpm, advance=_advance_mpm, embeds=True)
+
+
+@kernel
+def _choose(params: Any, state: Any, evidence: Lanes) -> None:
+    for t in range(len(evidence)):
+        weigh(params, state, evidence[t], evidence[t])
+
+
+def _outputs(learners: Learners, evidence: Array) -> tuple[Array, Array]:
+    """Choice probabilities, in place of the evidence (T, K, n), and the attention on each trial."""
+    known = context(learners)
+    _choose(record({x: learners.params[x] for x in ("b", "gamma")}), record(known), evidence)
+    return evidence, learners.full((len(evidence), len(known["a"])), known["a"])
 
 
 def distances(learners: Learners) -> Array:

@@ -10,41 +10,24 @@ That is city-block distance with exponential similarity. The settings make (1) m
 h_j = exp(−c u_j^(q/r))   for u_j = Σ_i a_i d_ji^r      r is 2 if Euclidean, and q is 2 if Gaussian
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitkit.contract.kernel_loop import Trial
 from fitkit.contract.learners import Learners, Settings, State
-from fitkit.simd.compiling import either, inline
+from fitkit.simd.compiling import inline
 from fitkit.simd.elementary import exp, normalise
 from fitkit.simd.lanes import Lanes, maximum, minimum, sqrt, where
 
 DIVERGED = 1e6
-SETTINGS = {"distance": ("city-block", "euclidean"), "similarity": ("exponential", "gaussian")}
+METRICS = {"distance": ("city-block", "euclidean"), "similarity": ("exponential", "gaussian")}
 
 
 class Metric(NamedTuple):
     r: int
     q: int
     exact: bool  # whether attention follows the true gradient, or else that for r = q = 1
-
-
-class Network(NamedTuple):
-    w: Lanes  # (J, K) association weights
-    a: Lanes  # (D,) attention strengths
-    c: Lanes
-    exemplars: Lanes  # (J, D)
-    present: Lanes  # (J,)
-    # (D,) the cap on a distance, which is 1 on a nominal dimension. None where all dimensions are nominal
-    # and q = r: the powers then do nothing, and values need only be matched.
-    farthest: Lanes
-    metric: Metric
-    # Working space
-    h: Lanes  # (J,)
-    per_exemplar: Lanes  # (J,)
-    o: Lanes  # (K,)
-    per_dimension: Lanes  # (D,)
-    form: int = 0  # a choice within a model's own `activate`
 
 
 def blank_state(learners: Learners) -> State:
@@ -63,68 +46,77 @@ def metric_of(settings: Settings) -> Metric:
     return Metric(r, q, settings.get("attention_rule") != "catlearn")
 
 
-def network(learners: Learners, state: State) -> Network:
-    w, a, nominal = state["w"], state["a"], learners.design.nominal
-    metric, farthest = metric_of(learners.settings), None
-    if metric.q != metric.r or not all(nominal):
-        farthest = learners.full((len(a),), np.array([[1 if x else np.inf] for x in nominal]))
-    h, per_exemplar, o, per_dimension = map(learners.scratch, (len(w), len(w), w.shape[1], len(a)))
-    fixed = learners.params["c"], learners.exemplars, learners.present, farthest, metric
-    return Network(w, a, *fixed, h, per_exemplar, o, per_dimension)
-
-
-def _mismatch(net: Network, j: int, i: int, x: Lanes) -> Lanes:
-    return where(net.exemplars[j, i] == x[i], 0.0, 1.0)
-
-
-def _difference(net: Network, j: int, i: int, x: Lanes) -> Lanes:
-    return minimum(abs(net.exemplars[j, i] - x[i]), net.farthest[i])
-
-
-distance = either("farthest", _mismatch, _difference)
+def network(learners: Learners) -> dict[str, Any]:
+    """What the network needs but does not learn."""
+    (exemplars, dimensions, _), nominal = learners.exemplars.shape, learners.design.nominal
+    metric = metric_of(learners.settings)
+    return {
+        "c": learners.params["c"],
+        "exemplars": learners.exemplars,  # (J, D)
+        "present": learners.present,  # (J,)
+        "metric": metric,
+        # Where all dimensions are nominal and q = r, the powers do nothing, and values need only be matched.
+        "matching": metric.q == metric.r and all(nominal),
+        "farthest": learners.constant([1 if x else np.inf for x in nominal]),  # the cap on each distance
+        "h": learners.scratch(exemplars),
+        "o": learners.scratch(len(learners.design.categories)),
+        "per_exemplar": learners.scratch(exemplars),
+        "per_dimension": learners.scratch(dimensions),
+    }
 
 
 @inline
-def attend(net: Network) -> None:
-    """Prepare for `activate` under the present attention.
+def distance(state: Any, j: int, i: int, x: Lanes) -> Lanes:
+    if state.matching:
+        return where(state.exemplars[j, i] == x[i], 0.0, 1.0)
+    return minimum(abs(state.exemplars[j, i] - x[i]), state.farthest[i])
+
+
+@inline
+def attend(state: Any, a: Lanes) -> None:
+    """Prepare for `activate` under the attention a.
 
     Where values are only matched, (1) is a product of one factor for each dimension that differs, which takes
     an `exp` per dimension in place of one per exemplar.
     """
-    if net.farthest is None:
-        for i in range(len(net.a)):
-            net.per_dimension[i] = exp(-net.c * net.a[i])
+    if state.matching:
+        for i in range(len(a)):
+            state.per_dimension[i] = exp(-state.c * a[i])
 
 
-def _activate_by_matching(net: Network, x: Lanes) -> None:
-    so_far = net.present
-    for i in range(len(x)):
-        value, factor = x[i], net.per_dimension[i]
-        for j in range(len(net.h)):
-            net.h[j] = where(net.exemplars[j, i] != value, so_far[j] * factor, so_far[j])
-        so_far = net.h
-    output(net.w, net.h, net.o)
-
-
-def _activate_by_metric(net: Network, x: Lanes) -> None:
-    r, q, _ = net.metric
-    for j in range(len(net.h)):
+@inline
+def activate(state: Any, a: Lanes, x: Lanes) -> None:
+    """Equation (1)."""
+    h, (r, q, _) = state.h, state.metric
+    if state.matching:
+        so_far = state.present
+        for i in range(len(a)):
+            value, factor = x[i], state.per_dimension[i]
+            for j in range(len(h)):
+                h[j] = where(state.exemplars[j, i] != value, so_far[j] * factor, so_far[j])
+            so_far = h
+        return
+    for j in range(len(h)):
         u = 0.0
-        for i in range(len(x)):
-            d = distance(net, j, i, x)
-            u += net.a[i] * (d * d if r == 2 else d)
+        for i in range(len(a)):
+            d = distance(state, j, i, x)
+            u += a[i] * (d * d if r == 2 else d)
         if q != r:
-            net.per_exemplar[j] = u  # which the gradient needs
+            state.per_exemplar[j] = u  # which the gradient needs
             u = u * u if q > r else sqrt(u)
-        net.h[j] = net.present[j] * exp(-net.c * u)
-    output(net.w, net.h, net.o)
+        h[j] = state.present[j] * exp(-state.c * u)
 
 
-activate = either("farthest", _activate_by_matching, _activate_by_metric)  # equations (1) and (2)
+def summed_similarity(params: Any, state: Any, trial: Trial) -> Lanes:
+    total = 0.0
+    for j in range(len(state.h)):
+        total += state.h[j]
+    return total
 
 
 @inline
 def output(w: Lanes, h: Lanes, o: Lanes) -> None:
+    """Equation (2)."""
     for k in range(len(o)):
         total = 0.0
         for j in range(len(h)):
@@ -161,9 +153,15 @@ def choose(o: Lanes, phi: Lanes, p: Lanes) -> None:
 
 
 @inline
-def associate(net: Network, e: Lanes, lambda_w: Lanes) -> None:
+def associate(w: Lanes, h: Lanes, e: Lanes, lambda_w: Lanes) -> None:
     """Equation (5)."""
     for k in range(len(e)):
         step = lambda_w * e[k]
-        for j in range(len(net.h)):
-            net.w[j, k] += step * net.h[j]
+        for j in range(len(h)):
+            w[j, k] += step * h[j]
+
+
+@inline
+def copy(source: Lanes, target: Lanes) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]

@@ -10,67 +10,29 @@ With two values those are the same; the form for more is ours. With `average=mod
 the whole share, and values that tie divide it, which is ours too.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model, Title
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Design, Learners, Settings, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError
-from fitkit.models import alcove
-from fitkit.models.alcove import attention_step, humble_errors
+from fitkit.kernels import model
+from fitkit.models.alcove import LAMBDA_A, LAMBDA_W, PHI, SETTINGS, C, attention_step, humble_errors
 from fitkit.models.cues import refuse_numbers
-from fitkit.models.network import Network, activate, associate, choose, network
-from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import normalise
+from fitkit.models.network import (
+    activate,
+    associate,
+    choose,
+    copy,
+    metric_of,
+    output,
+    summed_similarity,
+)
+from fitkit.simd.compiling import inline
 from fitkit.simd.lanes import Lanes, maximum, where
-
-
-class Prototypes(NamedTuple):
-    z: Lanes  # (K, D, V): each value's share, or on a numeric dimension the mean, in the first place
-    nominal: tuple[bool, ...]
-    origin: Lanes  # (D,) zeros
-
-
-@inline
-def _place(prototypes: Prototypes, x: Lanes, units: Lanes) -> None:
-    """Put each unit at its distances from the stimulus, which can then be shown to the network as 0."""
-    z = prototypes.z
-    for j in range(len(z)):
-        for i in range(len(x)):
-            if prototypes.nominal[i]:
-                share = z[j, i, 0]
-                for v in range(1, z.shape[2]):
-                    share = where(x[i] == v, z[j, i, v], share)
-                units[j, i] = 1.0 - share
-            else:
-                units[j, i] = z[j, i, 0] - x[i]
-
-
-class Rates(NamedTuple):
-    phi: Lanes
-    lambda_a: Lanes
-    lambda_w: Lanes
-
-
-@kernel
-def _learn(
-    net: Network, prototypes: Prototypes, rates: Rates, x: Lanes, label: Lanes, p: Lanes, share: Lanes
-) -> None:
-    e, step = net.o, net.per_dimension
-    for t in range(len(label)):
-        _place(prototypes, x[t], net.exemplars)
-        activate(net, prototypes.origin)
-        choose(net.o, rates.phi, p[t])
-        normalise(net.a, share[t])
-
-        humble_errors(net.o, label[t], -1.0, e)
-        attention_step(net, prototypes.origin, e, rates.lambda_a, step)
-        associate(net, e, rates.lambda_w)
-        for i in range(len(step)):
-            net.a[i] = maximum(net.a[i] + step[i], 0.0)
 
 
 def parameters(design: Design, settings: Settings) -> list[Parameter]:
@@ -81,7 +43,7 @@ def parameters(design: Design, settings: Settings) -> list[Parameter]:
         )
     if settings["average"] == "mode":
         refuse_numbers("prototype[average=mode]", design)
-    return list(alcove.MODEL.parameters(design, settings))
+    return [C, PHI, LAMBDA_A, LAMBDA_W]
 
 
 def start(learners: Learners) -> State:
@@ -99,28 +61,69 @@ def start(learners: Learners) -> State:
             counts = counts == counts.max(axis=1, keepdims=True)
         z[:, i, :levels] = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     return {
-        "z": z,
+        "z": z,  # (K, D, V): each value's share, or on a numeric dimension the mean, in the first place
         "present": learners.full((k,), taught > 0),  # a category that is never taught has no prototype
         "w": learners.full((k, k), 0),
         "a": learners.full((d,), 1 / d),
     }
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    k, d = state["z"].shape[:2]
-    net = network(learners, state)._replace(
-        exemplars=learners.blank(k, d),
-        present=state["present"],
-        farthest=learners.full((d,), np.inf),  # so that it measures distances, and does not just match values
-    )
-    prototypes = Prototypes(state["z"], learners.design.nominal, learners.full((d,), 0))
-    rates, outputs = Rates._make(learners.params[x] for x in Rates._fields), blank_outputs(learners, trials)
-    _learn(net, prototypes, rates, trials.stimulus, trials.label, *outputs)
-    return outputs
+def workspace(learners: Learners) -> dict[str, Any]:
+    """The units stand in for the exemplars of `network.py`."""
+    k, d = len(learners.design.categories), len(learners.design.dimensions)
+    return {
+        "c": learners.params["c"],
+        "exemplars": learners.scratch(k, d),
+        "metric": metric_of(learners.settings),
+        "matching": False,
+        "farthest": learners.full((d,), np.inf),
+        "nominal": learners.design.nominal,
+        "origin": learners.full((d,), 0),
+        **{name: learners.scratch(k) for name in ("h", "o", "per_exemplar")},
+        "per_dimension": learners.scratch(d),
+    }
 
 
-MODEL = Model(
+@inline
+def place(state: Any, x: Lanes) -> None:
+    """Put each unit at its distances from the stimulus, which can then be shown to the network as 0."""
+    z = state.z
+    for j in range(len(z)):
+        for i in range(len(state.a)):
+            if state.nominal[i]:
+                share = z[j, i, 0]
+                for v in range(1, z.shape[2]):
+                    share = where(x[i] == v, z[j, i, v], share)
+                state.exemplars[j, i] = 1.0 - share
+            else:
+                state.exemplars[j, i] = z[j, i, 0] - x[i]
+
+
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    place(state, trial.stimulus)
+    activate(state, state.a, state.origin)
+    output(state.w, state.h, state.o)
+    choose(state.o, params.phi, p)
+    copy(state.a, attention)
+
+
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    e, step = state.o, state.per_dimension
+    humble_errors(state.o, label, -1.0, e)
+    attention_step(state, state.origin, e, params.lambda_a, step)
+    associate(state.w, state.h, e, params.lambda_w)
+    for i in range(len(step)):
+        state.a[i] = maximum(state.a[i] + step[i], 0.0)
+
+
+MODEL = model(
     "prototype",
+    parameters,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
         "the prototype model",
         "the prototype model",
@@ -130,10 +133,6 @@ MODEL = Model(
     ),
     summary="One prototype for each category, with attention and associations learned as in ALCOVE",
     citation="After Johansen & Palmeri (2002), as in the R package catlearn 1.1",
-    settings={"average": ("mean", "mode"), **alcove.SETTINGS},
-    parameters=parameters,
+    settings={"average": ("mean", "mode"), **SETTINGS},
     pace="lambda_w",
-    start=start,
-    advance=advance,
-    single=True,
 )

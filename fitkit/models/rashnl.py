@@ -9,32 +9,35 @@
 The choice and the reported attention come before the shifts.
 """
 
-from typing import NamedTuple
+from typing import Any
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Design, Learners, Settings, State, Trials, blank_outputs
-from fitkit.contract.model import Model, Title
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Design, Learners, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import POSITIVE, Parameter
+from fitkit.kernels import model
 from fitkit.models.alcove import attention_step
 from fitkit.models.network import (
-    Network,
     activate,
     associate,
     attend,
     blank_state,
     choose,
+    copy,
     network,
+    output,
     plain_errors,
+    summed_similarity,
 )
-from fitkit.simd.compiling import inline, kernel
-from fitkit.simd.elementary import exp, log, normalise
+from fitkit.simd.compiling import inline
+from fitkit.simd.elementary import exp, log
 from fitkit.simd.lanes import Lanes, maximum, where
 
 SHIFTS = 10
 SALIENCE = Parameter("s", 0.1, 10, default=1, log=True, fixed=True, meaning="salience of a dimension")
 
 
-def parameters(design: Design, settings: Settings) -> list[Parameter]:
+def parameters(design: Design) -> list[Parameter]:
     return [
         Parameter(
             "c", 0.5, 30, default=3, log=True, meaning="specificity: how fast similarity falls with distance"
@@ -49,92 +52,77 @@ def parameters(design: Design, settings: Settings) -> list[Parameter]:
     ]
 
 
-class Rates(NamedTuple):
-    phi: Lanes
-    P: Lanes
-    ls: Lanes
-    lw: Lanes
-    lg: Lanes
-    rho: Lanes
-
-
-class Gains(NamedTuple):
-    """Each is (D,), but for `taught`, which holds one count."""
-
-    b: Lanes
-    s: Lanes
-    taught: Lanes
-    # Working space
-    g: Lanes
-    a: Lanes
-    powered: Lanes  # a^P
-    descent: Lanes
-
-
-@inline
-def _forward(net: Network, gains: Gains, power: Lanes, x: Lanes) -> None:
-    g, top, total = gains.g, gains.g[0], 0.0
-    for i in range(len(g)):
-        top = maximum(top, g[i])
-    for i in range(len(g)):
-        gains.powered[i] = exp(power * (g[i] - top))
-        total += gains.powered[i]
-    norm = top + log(total) / power
-    for i in range(len(g)):
-        gains.powered[i] /= total
-        gains.a[i] = exp(g[i] - norm)
-        net.a[i] = gains.a[i] * gains.s[i]
-    attend(net)
-    activate(net, x)
-
-
-@inline
-def _shift(net: Network, gains: Gains, rate: Lanes, x: Lanes, e: Lanes) -> None:
-    attention_step(net, x, e, rate, gains.descent)
-    total = 0.0
-    for i in range(len(x)):
-        total += net.a[i] * gains.descent[i]
-    for i in range(len(x)):
-        gains.g[i] += net.a[i] * gains.descent[i] - gains.powered[i] * total
-
-
-@kernel
-def _learn(net: Network, gains: Gains, rates: Rates, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
-    e, b, g = net.o, gains.b, gains.g
-    for t in range(len(label)):
-        r = 1.0 / (1.0 + rates.rho * gains.taught[0])
-        for i in range(len(g)):
-            g[i] = b[i]
-        for shift in range(SHIFTS + 1):
-            _forward(net, gains, rates.P, x[t])
-            if shift == 0:
-                choose(net.o, rates.phi, p[t])
-                normalise(gains.a, share[t])
-            plain_errors(net.o, label[t], e)
-            if shift < SHIFTS:
-                _shift(net, gains, r * rates.ls, x[t], e)
-
-        associate(net, e, r * rates.lw)
-        for i in range(len(g)):
-            b[i] += r * rates.lg * (g[i] - b[i])
-        gains.taught[0] += where(label[t] >= 0, 1.0, 0.0)
-
-
 def start(learners: Learners) -> State:
     state = blank_state(learners)
     return {"w": state["w"], "b": learners.full((len(state["a"]),), 0), "taught": learners.full((1,), 0)}
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    a, *space = (learners.blank(len(state["b"])) for _ in range(5))
-    gains = Gains(state["b"], learners.by_dimension("s"), state["taught"], *space)
-    rates, outputs = Rates._make(learners.params[x] for x in Rates._fields), blank_outputs(learners, trials)
-    _learn(network(learners, state | {"a": a}), gains, rates, trials.stimulus, trials.label, *outputs)
-    return outputs
+def workspace(learners: Learners) -> dict[str, Any]:
+    """`powered` is a^P, and `salient` is a × s."""
+    names, dimensions = ("g", "a", "powered", "salient", "descent"), len(learners.design.dimensions)
+    return (
+        network(learners)
+        | {"s": learners.by_dimension("s")}
+        | {x: learners.scratch(dimensions) for x in names}
+    )
 
 
-MODEL = Model(
+@inline
+def forward(state: Any, power: Lanes, x: Lanes) -> None:
+    g, top, total = state.g, state.g[0], 0.0
+    for i in range(len(g)):
+        top = maximum(top, g[i])
+    for i in range(len(g)):
+        state.powered[i] = exp(power * (g[i] - top))
+        total += state.powered[i]
+    norm = top + log(total) / power
+    for i in range(len(g)):
+        state.powered[i] /= total
+        state.a[i] = exp(g[i] - norm)
+        state.salient[i] = state.a[i] * state.s[i]
+    attend(state, state.salient)
+    activate(state, state.salient, x)
+    output(state.w, state.h, state.o)
+
+
+@inline
+def shift(state: Any, rate: Lanes, x: Lanes, e: Lanes) -> None:
+    attention_step(state, x, e, rate, state.descent)
+    total = 0.0
+    for i in range(len(state.g)):
+        total += state.salient[i] * state.descent[i]
+    for i in range(len(state.g)):
+        state.g[i] += state.salient[i] * state.descent[i] - state.powered[i] * total
+
+
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    copy(state.b, state.g)
+    forward(state, params.P, trial.stimulus)
+    choose(state.o, params.phi, p)
+    copy(state.a, attention)
+
+
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    e, r = state.o, 1.0 / (1.0 + params.rho * state.taught[0])
+    plain_errors(state.o, label, e)
+    for _ in range(SHIFTS):
+        shift(state, r * params.ls, trial.stimulus, e)
+        forward(state, params.P, trial.stimulus)
+        plain_errors(state.o, label, e)
+    associate(state.w, state.h, e, r * params.lw)
+    for i in range(len(state.g)):
+        state.b[i] += r * params.lg * (state.g[i] - state.b[i])
+    state.taught[0] += where(label >= 0, 1.0, 0.0)
+
+
+MODEL = model(
     "rashnl",
+    parameters,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
+    quantities={"summed_similarity": summed_similarity},
     title=Title(
         "RASHNL",
         "RASHNL",
@@ -143,10 +131,6 @@ MODEL = Model(
     ),
     summary="Exemplars, with rapid shifts of attention and learning that slows",
     citation="Kruschke & Johansen (1999), JEP: Learning, Memory, and Cognition 25, 1083-1119",
-    parameters=parameters,
     pace="lw",
-    start=start,
-    advance=advance,
     costly=True,
-    single=True,
 )

@@ -15,6 +15,7 @@ from fitkit.models import (
     gcm,
     gecle,
     gecle_csl,
+    in_embedding,
     mpm,
     prototype,
     rashnl,
@@ -41,6 +42,8 @@ _RIVALS = (
     prototype,
     delta,
 )
-MODELS: dict[str, Model] = {module.MODEL.name: module.MODEL for module in (*_FAMILY, *_RIVALS)}
+MODULES = {module.MODEL.name: module for module in (*_FAMILY, *_RIVALS)}
+MODELS: dict[str, Model] = {name: module.MODEL for name, module in MODULES.items()}
+MODELS |= {"gcm": in_embedding.GCM, "mpm": in_embedding.MPM}
 DEFAULT = ("alcove", "alcove-rlr", "alcove-ria", "alcove-sal", "alcove-csl")
 BUILT_IN = "fitkit:"  # before a name, it tells a built-in model from a user's of the same name

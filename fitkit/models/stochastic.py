@@ -9,17 +9,16 @@ misfit F_A if the memory changed; then move until floor(t · moves) moves have b
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials, blank_outputs
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Learners, State
 from fitkit.contract.parameter import Parameter
-from fitkit.models import alcove, annealing
+from fitkit.models.alcove import PHI, C
 from fitkit.models.annealing import (
-    Memory,
-    Steps,
+    STEP_SETTINGS,
     blank_memory,
     moved,
     remember,
@@ -27,28 +26,24 @@ from fitkit.models.annealing import (
     temperature,
     tolerance,
 )
-from fitkit.models.network import SETTINGS as METRICS
 from fitkit.models.network import (
-    Network,
+    METRICS,
     activate,
     associate,
     attend,
     blank_state,
-    choose,
     network,
+    output,
     plain_errors,
 )
-from fitkit.simd.compiling import aligned, inline, kernel
-from fitkit.simd.elementary import normalise
+from fitkit.simd.compiling import inline
 from fitkit.simd.lanes import Lanes, any_of, where, whole_product
-from fitkit.simd.layouts import look_ahead
-from fitkit.simd.streams import Purpose, draw, uniform
+from fitkit.simd.streams import draw
 
 MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
 
-SETTINGS = annealing.SETTINGS | METRICS
-C = replace(alcove.C, low=0.5)
-PHI = replace(alcove.PHI, low=0.5, default=6)
+SETTINGS = STEP_SETTINGS | METRICS
+OF_NETWORK = replace(C, low=0.5), replace(PHI, low=0.5, default=6)
 T0 = Parameter(
     "t0", 1e-5, 3, default=0.1, log=True, domain=(0, 100), meaning="initial temperature of the moves"
 )
@@ -69,137 +64,93 @@ MOVES = Parameter("moves", 0.02, 4, default=1, log=True, domain=(0, 1000), meani
 TAUGHT, MADE, ACCEPTED = range(3)  # the rows of `progress`: trials with feedback, moves, and F_A
 
 
-class Rule(NamedTuple):
-    """Weights either move at random within ±w_max or learn at rate lambda_w."""
-
-    random_weights: bool
-    w_max: Lanes
-    lambda_w: Lanes
-    zeta: Lanes
-    t0: Lanes
-    nu: Lanes
-    t_min: Lanes
-    moves: Lanes
-    steps: Steps
+def blank_learner(learners: Learners) -> State:
+    return blank_state(learners) | blank_memory(learners) | {"progress": learners.full((3,), 0)}
 
 
-class Learner(NamedTuple):
-    net: Network
-    candidate: Network
-    rule: Rule
-    memory: Memory
-    progress: Lanes
-    phi: Lanes
-    key: Lanes
-
-
-Part: TypeAlias = Callable[..., None]  # of a network: its `attend`, or its `activate`
+def workspace(learners: Learners) -> dict[str, Any]:
+    """Weights move at random if the model has a `w_max`, and otherwise learn at the rate `lambda_w`."""
+    (exemplars, dimensions, n), params = learners.exemplars.shape, learners.params
+    zero = np.zeros(n)
+    return network(learners) | {
+        "random_weights": "w_max" in params,
+        "reach": params.get("w_max", zero),
+        "rate": params.get("lambda_w", zero),
+        "threshold": params.get("zeta", zero),
+        "steps": steps(learners),
+        "proposed_a": learners.scratch(dimensions),
+        "proposed_w": learners.scratch(exemplars, len(learners.design.categories)),
+    }
 
 
 @inline
-def _misfit(attend: Part, activate: Part, net: Network, memory: Memory) -> Lanes:
-    attend(net)
+def _misfit(activate: Callable[..., None], state: Any, a: Lanes, w: Lanes) -> Lanes:
+    attend(state, a)
     total = 0.0
-    for m in range(len(memory.label)):
-        held = memory.label[m] >= 0
+    for m in range(len(state.label)):
+        held = state.label[m] >= 0
         if not any_of(held):
             break
-        activate(net, memory.stimulus[m])
-        for k in range(len(net.o)):
-            e = where(memory.label[m] == k, 1.0, 0.0) - net.o[k]
+        activate(state, a, state.stimulus[m])
+        output(w, state.h, state.o)
+        for k in range(len(state.o)):
+            e = where(state.label[m] == k, 1.0, 0.0) - state.o[k]
             total += where(held, e * e, 0.0)
     return total
 
 
 @inline
-def _propose(net: Network, candidate: Network, rule: Rule, t: Lanes, key: Lanes) -> None:
-    dimensions, (exemplars, categories) = len(net.a), net.w.shape
+def _propose(state: Any, t: Lanes, key: Lanes) -> None:
+    dimensions, (exemplars, categories) = len(state.a), state.w.shape
     for i in range(dimensions):
-        candidate.a[i] = moved(net.a[i], 0.0, 1.0, t, draw(key, 1 + i), rule.steps)
-    if rule.random_weights:
+        state.proposed_a[i] = moved(state.a[i], 0.0, 1.0, t, draw(key, 1 + i), state.steps)
+    if state.random_weights:
         for j in range(exemplars):
             for k in range(categories):
                 u = draw(key, 1 + dimensions + j * categories + k)
-                candidate.w[j, k] = moved(net.w[j, k], -rule.w_max, rule.w_max, t, u, rule.steps)
+                state.proposed_w[j, k] = moved(state.w[j, k], -state.reach, state.reach, t, u, state.steps)
 
 
 @inline
-def _adopt(net: Network, candidate: Network, rule: Rule, accepted: Lanes) -> None:
-    for i in range(len(net.a)):
-        net.a[i] = where(accepted, candidate.a[i], net.a[i])
-    if rule.random_weights:
-        for j in range(len(net.h)):
-            for k in range(len(net.o)):
-                net.w[j, k] = where(accepted, candidate.w[j, k], net.w[j, k])
+def _adopt(state: Any, accepted: Lanes) -> None:
+    for i in range(len(state.a)):
+        state.a[i] = where(accepted, state.proposed_a[i], state.a[i])
+    if state.random_weights:
+        for j in range(len(state.h)):
+            for k in range(len(state.o)):
+                state.w[j, k] = where(accepted, state.proposed_w[j, k], state.w[j, k])
 
 
 @inline
-def _anneal(attend: Part, activate: Part, learner: Learner, key: Lanes) -> None:
-    net, candidate, rule, memory, progress, _, _ = learner
-    move = 0
-    goal = whole_product(progress[TAUGHT], rule.moves)
+def anneal(activate: Callable[..., None], params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    """All that follows a trial's feedback, in a network whose units `activate` like this."""
+    progress, e = state.progress, state.o
+    progress[TAUGHT] += where(label >= 0, 1.0, 0.0)
+    if not state.random_weights:
+        plain_errors(state.o, label, e)
+        associate(state.w, state.h, e, state.rate)
+    changed = remember(state, trial.stimulus, label, progress[TAUGHT])
+    if any_of(changed):
+        progress[ACCEPTED] = where(changed, _misfit(activate, state, state.a, state.w), progress[ACCEPTED])
+
+    move, goal = 0, whole_product(progress[TAUGHT], params.moves)
     while any_of(progress[MADE] < goal):
-        due = progress[MADE] < goal
-        t, move_key = temperature(rule.t0, rule.nu, rule.t_min, progress[MADE]), draw(key, move)
-        allowed = tolerance(t, draw(move_key, 0))
-        if any_of(
-            due & (rule.zeta - progress[ACCEPTED] <= allowed)
-        ):  # or even a misfit of 0 would be rejected
-            _propose(net, candidate, rule, t, move_key)
-            misfit = _misfit(attend, activate, candidate, memory)
-            accepted = due & (misfit + rule.zeta - progress[ACCEPTED] <= allowed)
-            _adopt(net, candidate, rule, accepted)
+        due, key = progress[MADE] < goal, draw(trial.key, move)
+        t = temperature(params.t0, params.nu, params.t_min, progress[MADE])
+        allowed = tolerance(t, draw(key, 0))
+        is_possible = (
+            state.threshold - progress[ACCEPTED] <= allowed
+        )  # or even a misfit of 0 would be rejected
+        if any_of(due & is_possible):
+            _propose(state, t, key)
+            w = state.proposed_w if state.random_weights else state.w
+            misfit = _misfit(activate, state, state.proposed_a, w)
+            accepted = due & (misfit + state.threshold - progress[ACCEPTED] <= allowed)
+            _adopt(state, accepted)
             progress[ACCEPTED] = where(accepted, misfit, progress[ACCEPTED])
         progress[MADE] += where(due, 1.0, 0.0)
         move += 1
 
 
-@inline
-def learn(
-    attend: Part, activate: Part, learner: Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share: Lanes
-) -> None:
-    net, _, rule, memory, progress, phi, key = learner
-    for t in range(len(label)):
-        look_ahead(t, (x, label, p, share))
-        attend(net)
-        activate(net, x[t])
-        choose(net.o, phi, p[t])
-        normalise(net.a, share[t])
-
-        taught, e = label[t] >= 0, net.o
-        progress[TAUGHT] += where(taught, 1.0, 0.0)
-        if not rule.random_weights:
-            plain_errors(net.o, label[t], e)
-            associate(net, e, rule.lambda_w)
-        changed = remember(memory, x[t], label[t], progress[TAUGHT])
-        if any_of(changed):
-            progress[ACCEPTED] = where(changed, _misfit(attend, activate, net, memory), progress[ACCEPTED])
-        _anneal(attend, activate, learner, draw(key, first + t))
-
-
-@kernel
-def _learn(learner: Learner, first: int, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
-    learn(attend, activate, learner, first, x, label, p, share)
-
-
-def start(learners: Learners) -> State:
-    return blank_state(learners) | blank_memory(learners) | {"progress": learners.full((3,), 0)}
-
-
-def advance(
-    learners: Learners, state: State, trials: Trials, run: Callable[..., None] = _learn, form: int = 0
-) -> tuple[Array, Array]:
-    """Weights move at random if the model has a `w_max`. A parameter that it lacks is 0.
-
-    Another network than ALCOVE's gives a kernel of its own to `run`, which calls `learn`.
-    """
-    params, zero, outputs = learners.params, np.zeros(learners.n), blank_outputs(learners, trials)
-    values = (params.get(name, zero) for name in ("w_max", "lambda_w", "zeta", "t0", "nu", "t_min", "moves"))
-    rule = Rule._make(("w_max" in params, *values, steps(learners)))
-    net = network(learners, state)._replace(form=form)
-    candidate = net._replace(a=aligned(net.a), w=aligned(net.w) if rule.random_weights else net.w)
-    memory = Memory(state["stimulus"], state["label"], state["time"])
-    key = uniform(learners.stream, Purpose.MODEL_TRIALS)
-    learner = Learner(net, candidate, rule, memory, state["progress"], params["phi"], key)
-    run(learner, trials.first, trials.stimulus, trials.label, *outputs)
-    return outputs
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    anneal(activate, params, state, trial, label)

@@ -10,21 +10,24 @@ otherwise,
 
     Δpos_J = eta (x − pos_J),   ΔL_i = eta exp(−L_i m_iJ) (1 − L_i m_iJ),   Δw_Jk = eta (t_k − C_k) O
 
+Recognition strength is the sum of all clusters' outputs, Σ_j H_j H_j^beta / Σ_j H_j^beta.
+
 Our choices: attention is L_i^r / Σ L^r; a numeric value s, scaled by its range, is coded (s, 1 − s); the
 oldest of equal clusters wins; and recruiting stops at `capacity`.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Learners, State, Trials, blank_outputs
-from fitkit.contract.model import Model, Title
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Learners, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
+from fitkit.kernels import model
 from fitkit.models.alcove import humble_errors
 from fitkit.models.network import choose
-from fitkit.simd.compiling import aligned, blank, inline, kernel
+from fitkit.simd.compiling import inline
 from fitkit.simd.elementary import exp, log, normalise
 from fitkit.simd.lanes import Lanes, any_of, maximum, where
 
@@ -37,19 +40,50 @@ PARAMETERS = (
 )
 
 
-class Clusters(NamedTuple):
-    position: Lanes  # (capacity, D, V)
-    w: Lanes  # (capacity, K)
-    label: Lanes  # (capacity,) that each was recruited for; -1 while unused
-    tuning: Lanes  # (D,)
-    r: Lanes
-    beta: Lanes
-    d: Lanes
-    eta: Lanes
-    # Working space
-    h: Lanes  # (capacity,)
-    gap: Lanes  # (capacity,) the summed distance from the stimulus
-    c: Lanes  # (K,)
+def start(learners: Learners) -> State:
+    design = learners.design
+    d, capacity = len(design.dimensions), 2 * design.items + 32
+    return {
+        "position": learners.full((capacity, d, max(*design.levels, 2)), 0),
+        "w": learners.full((capacity, len(design.categories)), 0),
+        "label": learners.full((capacity,), -1),  # that each was recruited for; -1 while unused
+        "tuning": learners.full((d,), 1),
+    }
+
+
+def workspace(learners: Learners) -> dict[str, Any]:
+    design = learners.design
+    capacity, (low, high) = 2 * design.items + 32, np.transpose(design.ranges)
+    return {
+        "nominal": design.nominal,
+        "low": learners.constant(low),
+        "span": learners.constant(np.where(high > low, high - low, 1)),
+        "x": learners.scratch(len(design.dimensions), max(*design.levels, 2)),  # the stimulus, as it is coded
+        "h": learners.scratch(capacity),
+        "gap": learners.scratch(capacity),  # the summed distance from the stimulus
+        "c": learners.scratch(len(design.categories)),
+        "winner": learners.scratch(1),
+        "out": learners.scratch(1),
+    }
+
+
+@inline
+def _code(state: Any, stimulus: Lanes) -> None:
+    for i in range(len(state.x)):
+        for v in range(state.x.shape[1]):
+            state.x[i, v] = where(stimulus[i] == v, 1.0, 0.0) if state.nominal[i] else 0.0 * stimulus[i]
+        if not state.nominal[i]:
+            state.x[i, 0] = (stimulus[i] - state.low[i]) / state.span[i]
+            state.x[i, 1] = 1.0 - state.x[i, 0]
+
+
+@inline
+def _most_clusters(state: Any) -> int:
+    """The most that any of the learners who run together has."""
+    count = 0
+    while count < len(state.h) and any_of(state.label[count] >= 0):
+        count += 1
+    return count
 
 
 @inline
@@ -61,33 +95,33 @@ def _distance(position: Lanes, x: Lanes) -> Lanes:
 
 
 @inline
-def _compete(net: Clusters, x: Lanes, share: Lanes) -> tuple[Lanes, int]:
-    """The winner, and the most clusters that any of these learners has."""
-    winner, top, count = -1.0, 0.0, 0
-    while count < len(net.h) and any_of(net.label[count] >= 0):
+def _compete(state: Any, x: Lanes, share: Lanes, count: int) -> Lanes:
+    """Set H, and return the winner."""
+    winner, top = -1.0, 0.0
+    for j in range(count):
         h, gap = 0.0, 0.0
         for i in range(len(x)):
-            m = _distance(net.position[count, i], x[i])
-            h, gap = h + share[i] * exp(-net.tuning[i] * m), gap + m
-        net.h[count], net.gap[count] = where(net.label[count] >= 0, h, 0.0), gap
-        better = net.h[count] > top * (1 + EQUAL)
-        winner, top, count = where(better, count, winner), where(better, h, top), count + 1
-    return winner, count
+            m = _distance(state.position[j, i], x[i])
+            h, gap = h + share[i] * exp(-state.tuning[i] * m), gap + m
+        state.h[j], state.gap[j] = where(state.label[j] >= 0, h, 0.0), gap
+        better = state.h[j] > top * (1 + EQUAL)
+        winner, top = where(better, j, winner), where(better, h, top)
+    return winner
 
 
 @inline
-def _respond(net: Clusters, winner: Lanes, count: int) -> Lanes:
+def _output(state: Any, beta: Lanes, winner: Lanes, count: int) -> Lanes:
     """Set C, and return O."""
     top, total = 0.0, 0.0
     for j in range(count):
-        top = where(winner == j, net.h[j], top)
+        top = where(winner == j, state.h[j], top)
     for j in range(count):
-        total += where(net.h[j] > 0, exp(net.beta * log(net.h[j] / top)), 0.0)
+        total += where(state.h[j] > 0, exp(beta * log(state.h[j] / top)), 0.0)
     out = where(winner >= 0, top / total, 0.0)
-    for k in range(len(net.c)):
-        net.c[k] = 0.0
+    for k in range(len(state.c)):
+        state.c[k] = 0.0
         for j in range(count):
-            net.c[k] = where(winner == j, net.w[j, k] * out, net.c[k])
+            state.c[k] = where(winner == j, state.w[j, k] * out, state.c[k])
     return out
 
 
@@ -100,95 +134,84 @@ def _mistaken(c: Lanes, label: Lanes) -> Lanes:
 
 
 @inline
-def _recruit(net: Clusters, x: Lanes, label: Lanes, due: Lanes, winner: Lanes, count: int) -> Lanes:
+def _recruit(state: Any, x: Lanes, label: Lanes, due: Lanes, winner: Lanes, count: int) -> Lanes:
     """Return the new winner. Unused clusters come last, so one that is already there is met first."""
-    for j in range(min(count + 1, len(net.h))):
-        new = due & (net.label[j] < 0)
-        found = new | (due & (net.label[j] == label) & (net.gap[j] < EQUAL))
+    for j in range(min(count + 1, len(state.h))):
+        new = due & (state.label[j] < 0)
+        found = new | (due & (state.label[j] == label) & (state.gap[j] < EQUAL))
         winner, due = where(found, j, winner), due & ~found
-        net.h[j] = where(found, 1.0, where(net.label[j] < 0, 0.0, net.h[j]))
-        net.label[j] = where(new, label, net.label[j])
+        state.h[j] = where(found, 1.0, where(state.label[j] < 0, 0.0, state.h[j]))
+        state.label[j] = where(new, label, state.label[j])
         for i in range(len(x)):
             for v in range(x.shape[1]):
-                net.position[j, i, v] = where(new, x[i, v], net.position[j, i, v])
+                state.position[j, i, v] = where(new, x[i, v], state.position[j, i, v])
     return winner
 
 
 @inline
-def _adapt(net: Clusters, x: Lanes, winner: Lanes, out: Lanes, count: int) -> None:
-    """`net.c` holds the errors."""
+def _adapt(state: Any, eta: Lanes, x: Lanes, winner: Lanes, out: Lanes, count: int) -> None:
+    """`state.c` holds the errors."""
     for i in range(len(x)):
         m = 0.0
         for j in range(count):
-            m = where(winner == j, _distance(net.position[j, i], x[i]), m)
+            m = where(winner == j, _distance(state.position[j, i], x[i]), m)
             for v in range(x.shape[1]):
-                net.position[j, i, v] += where(winner == j, net.eta * (x[i, v] - net.position[j, i, v]), 0.0)
-        net.tuning[i] += where(
-            winner >= 0, net.eta * exp(-net.tuning[i] * m) * (1.0 - net.tuning[i] * m), 0.0
+                state.position[j, i, v] += where(winner == j, eta * (x[i, v] - state.position[j, i, v]), 0.0)
+        state.tuning[i] += where(
+            winner >= 0, eta * exp(-state.tuning[i] * m) * (1.0 - state.tuning[i] * m), 0.0
         )
     for j in range(count):
-        for k in range(len(net.c)):
-            net.w[j, k] += where(winner == j, net.eta * net.c[k] * out, 0.0)
+        for k in range(len(state.c)):
+            state.w[j, k] += where(winner == j, eta * state.c[k] * out, 0.0)
 
 
-@kernel
-def _learn(net: Clusters, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
-    for t in range(len(label)):
-        top = net.tuning[0]
-        for i in range(len(net.tuning)):
-            top = maximum(top, net.tuning[i])
-        for i in range(len(net.tuning)):
-            share[t, i] = exp(net.r * log(net.tuning[i] / top))
-        normalise(share[t], share[t])
-        winner, count = _compete(net, x[t], share[t])
-        out = _respond(net, winner, count)
-        choose(net.c, net.d, p[t])
-
-        due = _mistaken(net.c, label[t])
-        if any_of(due):
-            winner, count = _recruit(net, x[t], label[t], due, winner, count), min(count + 1, len(net.h))
-            out = _respond(net, winner, count)
-        humble_errors(net.c, label[t], 0.0, net.c)
-        _adapt(net, x[t], where(label[t] >= 0, winner, -1.0), out, count)
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    tuning, count, top = state.tuning, _most_clusters(state), state.tuning[0]
+    for i in range(len(tuning)):
+        top = maximum(top, tuning[i])
+    for i in range(len(tuning)):
+        attention[i] = exp(params.r * log(tuning[i] / top))
+    normalise(attention, attention)
+    _code(state, trial.stimulus)
+    state.winner[0] = _compete(state, state.x, attention, count)
+    state.out[0] = _output(state, params.beta, state.winner[0], count)
+    choose(state.c, params.d, p)
 
 
-def _coded(learners: Learners, stimulus: Array) -> Array:
-    """(T, D, V, n)."""
-    design, (t, d, n) = learners.design, stimulus.shape
-    coded = blank(t, d, max(*design.levels, 2), n)
-    np.equal(stimulus[:, :, None], np.arange(coded.shape[2])[:, None], out=coded)
-    for i, (low, high) in enumerate(design.ranges):
-        if not design.nominal[i]:
-            coded[:, i], scaled = 0, (stimulus[:, i] - low) / (high - low or 1)
-            coded[:, i, 0], coded[:, i, 1] = scaled, 1 - scaled
-    return coded
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    winner, out, count = state.winner[0], state.out[0], _most_clusters(state)
+    due = _mistaken(state.c, label)
+    if any_of(due):
+        winner, count = _recruit(state, state.x, label, due, winner, count), min(count + 1, len(state.h))
+        out = _output(state, params.beta, winner, count)
+    humble_errors(state.c, label, 0.0, state.c)
+    _adapt(state, params.eta, state.x, where(label >= 0, winner, -1.0), out, count)
 
 
-def start(learners: Learners) -> State:
-    design, n = learners.design, learners.n
-    d, k = len(design.dimensions), len(design.categories)
-    capacity = 2 * design.items + 32
-    return {
-        "position": aligned(np.zeros((capacity, d, max(*design.levels, 2), n))),
-        "w": aligned(np.zeros((capacity, k, n))),
-        "label": aligned(np.full((capacity, n), -1.0)),
-        "tuning": aligned(np.ones((d, n))),
-    }
+def recognition_strength(params: Any, state: Any, trial: Trial) -> Lanes:
+    weighted, total = 0.0, 0.0
+    for j in range(_most_clusters(state)):
+        weight = where(state.h[j] > 0, exp(params.beta * log(state.h[j])), 0.0)
+        weighted, total = weighted + weight * state.h[j], total + weight
+    return where(total > 0, weighted / total, 0.0)
 
 
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    space = (blank(*x.shape) for x in (state["label"], state["label"], state["w"][0]))
-    known = {**learners.params, **state}
-    net, outputs = (
-        Clusters(*(known[x] for x in Clusters._fields[:-3]), *space),
-        blank_outputs(learners, trials),
-    )
-    _learn(net, _coded(learners, trials.stimulus), trials.label, *outputs)
-    return outputs
+def clusters(params: Any, state: Any, trial: Trial) -> Lanes:
+    total = 0.0
+    for j in range(len(state.label)):
+        total += where(state.label[j] >= 0, 1.0, 0.0)
+    return total
 
 
-MODEL = Model(
+MODEL = model(
     "sustain",
+    PARAMETERS,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
+    single=False,
+    quantities={"recognition_strength": recognition_strength, "clusters": clusters},
     title=Title(
         "SUSTAIN",
         "SUSTAIN",
@@ -197,9 +220,6 @@ MODEL = Model(
     ),
     summary="Clusters that are recruited on error, with learned tunings",
     citation="Love, Medin & Gureckis (2004), Psychological Review 111, 309-332",
-    parameters=lambda design, settings: PARAMETERS,
     pace="eta",
-    start=start,
-    advance=advance,
     costly=True,
 )

@@ -11,7 +11,6 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
 from fitkit.garbage import uncollected
@@ -45,20 +44,6 @@ def inline(function: Callable[P, R]) -> Callable[P, R]:
 
 
 helper = inline  # the same for a function of plain numbers and arrays, outside any kernel
-
-
-def either(field: str, without: Callable[P, R], given: Callable[P, R]) -> Callable[P, R]:
-    """A helper that is one of two functions, by whether a field of its first argument is None.
-
-    Unlike the two branches of an `if`, only the one in use takes time to compile.
-    """
-
-    @wraps(given)
-    def choose(first: Any, *others: Any) -> Any:
-        return without if first[first.fields.index(field)] == numba.none else given
-
-    overload(choose, jit_options=INLINED)(choose)
-    return cast(Callable[P, R], choose)
 
 
 def compiled(function: Callable[P, R], on_disk: bool = True, **options: Any) -> Callable[P, R]:
@@ -116,12 +101,15 @@ def _each_group(n: int, arguments: tuple[Any, ...]) -> None:
         body(arguments, first)  # type: ignore[name-defined]  # noqa: F821
 
 
-def kernel(function: Callable[P, None], on_disk: bool = True) -> Callable[P, None]:
+def kernel(function: Callable[P, None], built_in: str | None = "") -> Callable[P, None]:
     """Compile a function of one learner into a function of any number; `lanes.py` explains how.
 
     Arguments are numbers, arrays with the learner axis last, and named tuples of those. Results are
     written into arrays of two or more axes. It runs in single precision if any of the arrays is float32.
     An array from `shared` is the same for every learner, and whatever is written to it is lost.
+
+    Machine code is kept on disk. `built_in` tells apart the functions that one closure makes, by what each
+    has built into it. If that cannot be told, None keeps the code in memory alone.
     """
     body = inline(function)
 
@@ -131,19 +119,22 @@ def kernel(function: Callable[P, None], on_disk: bool = True) -> Callable[P, Non
         loop = FunctionType(
             _each_group.__code__, {"body": on_group(body, layout, width), "width": width, **globals()}
         )
-        digest = hashlib.sha256(repr((layout, source_behind(function.__module__))).encode()).hexdigest()[:12]
+        identity = layout, source_behind(function.__module__), built_in
+        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
         loop.__qualname__ = f"{function.__module__}.{function.__name__}_{digest}"
-        return compiled(loop, on_disk)
+        return compiled(loop, on_disk=built_in is not None)
 
     @wraps(function)
     def call(*arguments: Any) -> None:
         layout, arrays = layout_of(arguments)
-        width = SINGLE_WIDTH if SINGLE in [array.dtype for array in arrays] else WIDTH
-        n, run = arrays[0].shape[-1], compiled_for(layout, width)
-        groups = {id(x): _one_group(x, width) for x in arrays if not x.strides[-1] and not x.flags.writeable}
-        own = [x for x in arrays if id(x) not in groups]
-        if any(x.shape[-1] != n for x in arrays) or not all(x.flags.c_contiguous for x in own):
-            raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
+        n, width, own, alike = arrays[0].shape[-1], WIDTH, list[Any](), list[Any]()
+        for x in arrays:
+            is_shared = not x.strides[-1] and not x.flags.writeable
+            if x.shape[-1] != n or not (is_shared or x.flags.c_contiguous):
+                raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
+            (alike if is_shared else own).append(x)
+            width = SINGLE_WIDTH if x.dtype == SINGLE else width
+        run, groups = compiled_for(layout, width), {id(x): _one_group(x, width) for x in alike}
         run(n, _replaced(arguments, groups) if groups else arguments)
         if rest := n % width:  # the last few learners run in a copy, padded with repeats
             last = np.minimum(np.arange(n - rest, n - rest + width), n - 1)
@@ -156,6 +147,5 @@ def kernel(function: Callable[P, None], on_disk: bool = True) -> Callable[P, Non
 
 
 def _replaced(nest: Any, copies: dict[int, Any]) -> Any:
-    if isinstance(nest, tuple):
-        return getattr(nest, "_make", tuple)(_replaced(member, copies) for member in nest)
-    return copies.get(id(nest), nest)
+    members = [_replaced(x, copies) if isinstance(x, tuple) else copies.get(id(x), x) for x in nest]
+    return tuple.__new__(type(nest), members)

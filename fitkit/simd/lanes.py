@@ -235,7 +235,7 @@ where = primitive(
 )
 maximum = primitive("maximum", _second_if("<"), np.maximum)
 minimum = primitive("minimum", _second_if(">"), np.minimum)
-any_of = primitive("any_of", Form((MASK,), None, _any))
+any_of = primitive("any_of", Form((MASK,), None, _any), np.any)
 to_bits = primitive("to_bits", Form((REAL,), BITS, _to_bits))
 from_bits = primitive("from_bits", Form((BITS,), REAL, _from_bits))
 # floor(a b + 1e-9), always in double precision: in single, 10 × 0.7 could count as 6.

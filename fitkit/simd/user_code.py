@@ -1,10 +1,11 @@
 """Compiles a user's plain functions into a kernel, with the helpers that they call, and explains failures."""
 
 import dis
+import hashlib
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -13,6 +14,7 @@ import numba
 import numpy as np
 
 from fitkit.simd.compiling import INLINED
+from fitkit.simd.elementary import normalise
 
 LIBRARIES = re.compile(r"(fitkit\.simd|numpy|numba|math)\b")  # whose functions Numba knows already
 UNDEFINED = r"name '(\w+)' is not defined"
@@ -28,6 +30,7 @@ ADVICE = {
     r">>> (?:getitem\(.*d, A\), .*Lanes|setitem\(.*?d, A\), .*Lanes.*, )": (
         "an index must be the same for all learners. Loop over it, and choose with where(label == k, a, b)"
     ),
+    r"getitem\(none": "`seen` needs a model with chooses_looks=True",
     r"function i?pow": "a kernel has no **. Write x * x, or exp(y * log(x))",
     r"(?:<ufunc '|<built-in function |<function )(\w+)": (
         "'{}' cannot take these values. Work on one number at a time, with arithmetic, abs and the "
@@ -48,35 +51,82 @@ def _unwrapped(value: Any) -> Any:
     return getattr(value, "py_func", value) if callable(value) else value
 
 
+NORMALISE = _unwrapped(normalise)
+
+
 def _is_helper(value: Any) -> bool:
-    return isinstance(value, FunctionType) and not LIBRARIES.match(value.__module__ or "")
+    """`normalise` counts as the user's own, so that it checks its indices too."""
+    return isinstance(value, FunctionType) and (
+        value is NORMALISE or not LIBRARIES.match(value.__module__ or "")
+    )
 
 
 def _holds_helpers(value: Any) -> bool:
     return isinstance(value, ModuleType) and not LIBRARIES.match(value.__name__)
 
 
-def _note(value: Any, names: tuple[str, ...], facts: list[Hashable], within: tuple[int, ...]) -> None:
-    """Add to `facts` all that the compiler would build in. `names` are those that the calling code uses."""
-    value, parts = _unwrapped(value), []
-    if id(value) in within:
-        return
-    if _is_helper(value):
-        facts += value.__code__, value.__code__.co_filename
-        names, known = names_in(value.__code__), value.__globals__
-        parts = [known[name] for name in names if name in known]
-        parts += [*(value.__defaults__ or ()), *(cell.cell_contents for cell in value.__closure__ or ())]
-    elif _holds_helpers(value):
-        parts = [vars(value)[name] for name in names if name in vars(value)]
-    elif isinstance(value, tuple):
-        facts.append(getattr(value, "_fields", len(value)))
-        parts = list(value)
-    elif isinstance(value, np.ndarray):
-        facts += value.dtype, value.shape, value.tobytes()
-    else:
-        facts.append(repr(value))
-    for part in parts:
-        _note(part, names, facts, (*within, id(value)))
+class _Reading:
+    """All that the compiler would build into some functions, and where each thing was found."""
+
+    def __init__(self, functions: tuple[Any, ...]) -> None:
+        self.facts: list[Hashable] = []
+        self.met: dict[Hashable, int] = {}
+        self.places: list[tuple[Callable[[], Any], Any]] = []  # how to look each thing up, and what it was
+        self.arrays: list[tuple[Any, bytes]] = []
+        self._note(functions, ())
+        self.code = UserCode(functions, tuple(self.facts))
+
+    def is_current(self) -> bool:
+        """In a notebook, any helper or constant may have changed. This is quicker than reading again."""
+        return all(get() is was for get, was in self.places) and all(x.tobytes() == y for x, y in self.arrays)
+
+    def _find(self, get: Callable[[], Any]) -> Any:
+        self.places.append((get, get()))
+        return self.places[-1][1]
+
+    def _note_names(self, namespace: dict[str, Any], names: tuple[str, ...]) -> None:
+        for name in dict.fromkeys(names):
+            self._note(self._find(partial(namespace.get, name)), names)
+
+    def _note(self, value: Any, names: tuple[str, ...]) -> None:
+        """`names` are those that the calling code uses."""
+        identity = (id(value), names) if isinstance(value, ModuleType) else id(value)
+        if identity in self.met:
+            self.facts.append(self.met[identity])
+            return
+        self.met[identity], value = len(self.met), _unwrapped(value)
+        if _is_helper(value):
+            code = self._find(partial(getattr, value, "__code__"))
+            self.facts += code, code.co_filename
+            self._note_names(value.__globals__, names_in(code))
+            cells = [self._find(partial(getattr, x, "cell_contents")) for x in value.__closure__ or ()]
+            for part in (*(value.__defaults__ or ()), *cells):
+                self._note(part, names_in(code))
+        elif isinstance(value, FunctionType | type):  # whose repr would say too little, or hold an address
+            self.facts += value.__module__, value.__qualname__, getattr(value, "_fields", None)
+        elif _holds_helpers(value):
+            self._note_names(vars(value), names)
+        elif isinstance(value, tuple):
+            self.facts.append(getattr(value, "_fields", len(value)))
+            for part in value:
+                self._note(part, names)
+        elif isinstance(value, np.ndarray):
+            self.arrays.append((value, value.tobytes()))
+            self.facts += value.dtype, value.shape, value.tobytes()
+        else:
+            self.facts.append(repr(value))
+
+
+@lru_cache(64)
+def _latest_reading(functions: tuple[Any, ...]) -> list[_Reading]:
+    return [_Reading(functions)]
+
+
+def _spelled_out(fact: Any) -> object:
+    """A fact in a form that is the same in every process."""
+    if isinstance(fact, CodeType):
+        return fact.co_code, fact.co_names, fact.co_varnames, fact.co_freevars, _spelled_out(fact.co_consts)
+    return [_spelled_out(x) for x in fact] if isinstance(fact, tuple) else fact
 
 
 @dataclass(frozen=True)
@@ -88,13 +138,23 @@ class UserCode:
 
     @classmethod
     def of(cls, *functions: Any) -> "UserCode":
-        facts: list[Hashable] = []
-        _note(functions, (), facts, ())
-        return cls(functions, tuple(facts))
+        latest = _latest_reading(functions)
+        if not latest[0].is_current():
+            latest[0] = _Reading(functions)
+        return latest[0].code
 
-    @property
+    def __hash__(self) -> int:
+        return len(self.facts)  # hashing them all would take longer than a small batch of learners does
+
+    @cached_property
     def names(self) -> set[str]:
         return {name for code in self.facts if isinstance(code, CodeType) for name in names_in(code)}
+
+    @property
+    def digest(self) -> str | None:
+        """It is None if they hold something that is known only by its place in memory."""
+        text = repr(_spelled_out(self.facts))
+        return None if " at 0x" in text else hashlib.sha256(text.encode()).hexdigest()
 
     def inlined(self) -> list[Any]:
         """The functions, ready for a kernel to call. They check their indices, unlike fitkit's own."""
@@ -111,7 +171,8 @@ class UserCode:
             if value not in done:
                 done[value] = value  # so that a function that calls itself is refused by the compiler
                 names, known = names_in(value.__code__), value.__globals__
-                used = {x: ready(known[x], names) for x in ("__name__", *names) if x in known}
+                used = {x: ready(known[x], names) for x in names if x in known}
+                used["__name__"] = __name__  # machine code on disk must name a module that can be imported
                 cells = tuple(CellType(ready(cell.cell_contents, names)) for cell in value.__closure__ or ())
                 function = FunctionType(value.__code__, used, None, value.__defaults__, cells)
                 done[value] = numba.njit(function, boundscheck=True, _nrt=True, **INLINED)
@@ -123,7 +184,7 @@ class UserCode:
         """The user's line and the reason, from Numba's long message, which names the innermost call first."""
         text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
         codes = [x for x in self.facts if isinstance(x, CodeType)]
-        own = {Path(code.co_filename).name for code in codes} - {"kernel_steps.py"}
+        own = {Path(code.co_filename).name for code in codes} - {"kernel_loop.py", "elementary.py"}
         places = re.findall(r'File "(.+?)", line (\d+)', text) or re.findall(r"at (\S+) \((\d+)\)", text)
         if missing := re.search(UNDEFINED, text):  # Numba gives only the line of the outermost call
             steps = ((code, step) for code in codes for step in dis.get_instructions(code))

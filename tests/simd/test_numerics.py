@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from fitkit.contract.parameter import Parameter
-from fitkit.models.annealing import SETTINGS, Steps, moved
+from fitkit.models.annealing import STEP_SETTINGS, Steps, moved
 from fitkit.simd.compiling import compiled, kernel
 from fitkit.simd.elementary import exp, log
 from fitkit.simd.streams import draw, random_key, uniform
@@ -83,10 +83,10 @@ CDFS = {
 
 
 @pytest.mark.parametrize("redraw", [True, False])
-@pytest.mark.parametrize("kind", SETTINGS["step"])
+@pytest.mark.parametrize("kind", STEP_SETTINGS["step"])
 def test_steps_have_their_distributions(kind, redraw):
     out, cdf = np.empty((1, 20_000)), CDFS[kind]
-    step(uniform(random_key(kind), np.arange(20_000)), Steps(SETTINGS["step"].index(kind), redraw), out)
+    step(uniform(random_key(kind), np.arange(20_000)), Steps(STEP_SETTINGS["step"].index(kind), redraw), out)
     inside = out[(out > 0) & (out < 1)] - 0.2
     assert (out == 0).mean() == pytest.approx(0 if redraw else cdf(-0.2), abs=0.01)
     assert stats.kstest(inside, lambda y: (cdf(y) - cdf(-0.2)) / (cdf(0.8) - cdf(-0.2))).pvalue > 0.001
