@@ -145,13 +145,14 @@ def _expected(
     problem = PersonProblem(person, replace(space, free=(), fixed=dict(values), shares=()), options, viewing)
     if options.route != "group":
         learners = problem.learners_at(values, task, options.learners)
-        return expected_of(space, learners, person.tasks[task], viewing, weighed=True)
+        return expected_of(space, learners, person.tasks[task], viewing, weighed=True, with_quantities=True)
 
     # A group's fit has no values for this person, so it gives the mean over learners who differ as it says.
     stream = uniform(problem.random_key("trace", task), np.arange(options.learners))
     learners = learners_of(space, person.design, task, person.tasks[task], {}, stream)
     params = space.agent(values).params(learners, lambda name: uniform(stream, int(random_key(name) * 2**53)))
-    return expected_of(space, replace(learners, params=params), person.tasks[task], viewing, weighed=False)
+    learners = replace(learners, params=params)
+    return expected_of(space, learners, person.tasks[task], viewing, weighed=False, with_quantities=True)
 
 
 def _columns(expected: Expected, person: Participant, c: int) -> dict[str, Array]:
@@ -168,4 +169,5 @@ def _columns(expected: Expected, person: Participant, c: int) -> dict[str, Array
     return columns | {
         "prediction_error": np.where(task.block < 0, np.nan, 1 - p[np.arange(len(p)), task.category]),
         "entropy": entr(p).sum(axis=1) / np.log(2),
+        **expected.quantities,
     }

@@ -40,12 +40,14 @@ class Particles:
         self.state = space.model.start(learners)
         self.gaze_state = space.gaze.start(learners) if viewing else {}
         self.label, self.answer = np.where(task.block < 0, -1, task.category).astype(np.int32), task.counted
+        self.quantities: dict[str, Array] | None = None  # if they are wanted, those of the latest trials
 
     def predict(self, first: int, end: int) -> tuple[Array, Array]:
         """Run the trials from `first` up to `end`, for the choice probabilities and the attention."""
         learners, n = self.learners, self.learners.n
         stimulus = _for_each(self.space, self.task.stimulus[first:end], n, learners.exemplars.dtype)
-        trials = Trials(stimulus, _for_each(self.space, self.label[first:end], n, np.int32), first)
+        label = _for_each(self.space, self.label[first:end], n, np.int32)
+        trials = Trials(stimulus, label, first, quantities=self.quantities)
         if self.seen is not None:
             trials = replace(trials, looks=shared(self.seen[first:end], n))
         p, attention = self.space.model.advance(learners, self.state, trials)

@@ -20,10 +20,13 @@ class Expected(NamedTuple):
     attention: Array  # (T, D), or a model's probabilities of looking if it chooses its looks
     gaze: Array | None  # (T, D): shares of viewing, if that was fitted
     look: Array | None  # (T, D): the probability of a look, if the gaze goes by trial
+    quantities: dict[str, Array]  # each (T,): the model's own, if they were asked for
 
 
 @np.errstate(all="ignore")
-def expected_of(space: Space, learners: Learners, task: Task, viewing: bool, weighed: bool) -> Expected:
+def expected_of(
+    space: Space, learners: Learners, task: Task, viewing: bool, weighed: bool, with_quantities: bool = False
+) -> Expected:
     """The mean over some learners. If `weighed`, each counts by how well it has predicted the person so far.
 
     A model that chooses its looks learns from the person's own, and answers from them. Where it would have
@@ -33,27 +36,30 @@ def expected_of(space: Space, learners: Learners, task: Task, viewing: bool, wei
     met = _with_probes(task) if probing else task
     weighed = weighed and learners.n > 1 and not probing
     particles = Particles(space, learners, met, viewing and weighed, following=viewing)
+    noted: dict[str, Array] = {}
+    particles.quantities = noted if with_quantities else None
     if probing:
         particles.seen = np.where(np.arange(len(met.block))[:, None] % 2, met.seen, np.nan)
     weights, slices = Weights(1, learners.n), []
     for first, end in pairwise([0, *(slices_of(met, learners.n) if weighed else [len(met.block)])]):
         p, attention, of_choices, of_viewing = particles.advance(first, end)
         p = space.with_lapses(p, 1 / p.shape[1], learners.params)
-        slices.append((weights.mean(p), weights.mean(attention) if weighed else attention))
+        own = (weights.mean(x[:, None])[:, 0, 0] for x in noted.values())
+        slices.append((weights.mean(p), weights.mean(attention) if weighed else attention, *own))
         if weighed:
             weights.update(of_choices + of_viewing)
             parent = weights.resample(uniform(learners.stream[0], RESAMPLING + end)[0])
             if parent is not None:
                 particles.resample(parent)
-    p, attention = map(np.concatenate, zip(*slices, strict=True))
+    p, attention, *quantities = map(np.concatenate, zip(*slices, strict=True))
     if probing:
-        p, attention = p[1::2], attention[::2]
-    gaze = (
+        p, attention, quantities = p[1::2], attention[::2], [x[1::2] for x in quantities]
+    gaze, look = (
         _gaze(space, learners.only(np.arange(attention.shape[-1])), attention, task)
         if viewing
         else (None, None)
     )
-    return Expected(p[..., 0], _mean(attention), *gaze)
+    return Expected(p[..., 0], _mean(attention), gaze, look, dict(zip(noted, quantities, strict=True)))
 
 
 def beside_the_person(

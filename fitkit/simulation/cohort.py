@@ -117,9 +117,18 @@ class Batch:
             self.learners, settings=agent.settings, params=agent.params(self.learners, self.quantiles)
         )
 
-    def run(self, model: Model, learners: Learners, end: Array | None = None) -> tuple[Array, Array]:
-        """Choice probabilities and attention shares, with no feedback from row `end` on."""
-        trials = self.trials
+    def run(
+        self,
+        model: Model,
+        learners: Learners,
+        end: Array | None = None,
+        quantities: dict[str, Array] | None = None,
+    ) -> tuple[Array, Array]:
+        """Choice probabilities and attention shares, with no feedback from row `end` on.
+
+        The model's own `quantities` are put in that dict, if one is given.
+        """
+        trials = self.trials if quantities is None else replace(self.trials, quantities=quantities)
         if end is not None:
             trials = replace(
                 trials, label=np.where(np.arange(len(trials.label))[:, None] < end, trials.label, -1)

@@ -15,40 +15,35 @@ GROUP = 16  # copies of each learner that run at a time
 
 
 def predictions(experiment: Experiment, agent: Agent, options: Options) -> dict[str, Array]:
-    """The columns `p_<category>` and `attention_<dimension>`, with a value for each row of the sequences."""
-    data, k = experiment.dataset, len(experiment.dataset.categories)
+    """`p_<category>`, `attention_<dimension>` and the model's own quantities, by row of the sequences."""
     with failures_named(agent):
-        means = _mean_outputs(experiment, agent, options)
-    names = [*(f"p_{x}" for x in data.categories), *(f"attention_{x}" for x in data.dimension_names)]
-    return {name: means[names.index(name)] for name in [*sorted(names[:k]), *names[k:]]}
+        one = _summed(experiment, agent, options.seed, range(1))
+        others = _summed(experiment, agent, options.seed, range(1, 1 + GROUP))
+        if all(np.allclose(others[x] / GROUP, one[x], rtol=1e-13, atol=1e-14, equal_nan=True) for x in one):
+            return one  # the model has no randomness
+        for first in range(1, options.learners, 4 * GROUP):
+            more = _summed(
+                experiment, agent, options.seed, range(options.learners)[first : first + 4 * GROUP]
+            )
+            one = {name: total + more[name] for name, total in one.items()}
+    return {name: total / options.learners for name, total in one.items()}
 
 
-def _mean_outputs(experiment: Experiment, agent: Agent, options: Options) -> Array:
-    """(categories + dimensions, rows of the sequences)."""
-    data, rows = experiment.dataset, len(experiment.given_row)
+def _summed(experiment: Experiment, agent: Agent, seed: int, copies: range) -> dict[str, Array]:
+    """The columns, summed over these copies of each person."""
+    data, totals = experiment.dataset, dict[str, Array]()
     names = zip(data.condition, data.subjects, strict=True)
-    keys = np.array(
-        [random_key(options.seed, "predict", data.conditions[c], subject) for c, subject in names]
-    )
-
-    def summed(first: int, last: int) -> Array:
-        people = np.arange(len(keys)).repeat(last - first)
-        streams = uniform(keys[:, None], np.arange(first, last))
-        total = np.zeros((len(data.categories) + len(data.dimensions), rows))
-        for batch in Cohort(experiment, people, streams.ravel()).batches():
-            real = (batch.schedule.row >= 0) & (np.arange(batch.learners.n) < batch.real)
-            for into, values in zip(
-                total,
-                np.concatenate(batch.run(agent.model, batch.learners_as(agent)), axis=1).swapaxes(0, 1),
-                strict=True,
-            ):
-                np.add.at(into, batch.schedule.row[real], finite(values[real]))
-        return total
-
-    one = summed(0, 1)
-    if np.allclose(summed(1, 1 + GROUP) / GROUP, one, rtol=0, atol=1e-14):  # the model has no randomness
-        return one
-    return one / options.learners + sum(
-        summed(first, min(first + 4 * GROUP, options.learners)) / options.learners
-        for first in range(1, options.learners, 4 * GROUP)
-    )
+    keys = np.array([random_key(seed, "predict", data.conditions[c], subject) for c, subject in names])
+    people, streams = np.arange(len(keys)).repeat(len(copies)), uniform(keys[:, None], np.array(copies))
+    for batch in Cohort(experiment, people, streams.ravel()).batches():
+        real = (batch.schedule.row >= 0) & (np.arange(batch.learners.n) < batch.real)
+        quantities: dict[str, Array] = {}
+        p, attention = batch.run(agent.model, batch.learners_as(agent), quantities=quantities)
+        columns = {f"p_{x}": finite(p[:, data.categories.index(x)][real]) for x in sorted(data.categories)}
+        columns |= {
+            f"attention_{x}": finite(attention[:, i][real]) for i, x in enumerate(data.dimension_names)
+        }
+        for name, values in (columns | {name: x[real] for name, x in quantities.items()}).items():
+            own = np.bincount(batch.schedule.row[real], values, len(experiment.given_row))
+            totals[name] = totals.get(name, 0) + own
+    return totals

@@ -118,7 +118,7 @@ def test_gecle_reduces_to_alcove(trials):
         fitkit.predict("gecle[teacher=humble]", trials, set=same),
         fitkit.predict("alcove", trials, set=ALCOVE),
     )
-    pd.testing.assert_frame_equal(gecle, alcove, rtol=0, atol=1e-9)
+    pd.testing.assert_frame_equal(gecle, alcove[gecle.columns], rtol=0, atol=1e-9)
 
 
 def test_gecle_csl_is_alcove_csl_on_nominal_stimuli_and_learns_with_a_step():

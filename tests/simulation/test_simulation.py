@@ -66,7 +66,12 @@ def test_predictions_stay_with_their_rows(trials):
     shuffled = trials.sample(frac=1, random_state=0)
     one, other = (fitkit.predict("alcove", x, set=ALCOVE) for x in (trials, shuffled))
     pd.testing.assert_frame_equal(one, other.sort_index())
-    assert list(one.columns[len(trials.columns) :]) == ["p_A", "p_B", *(f"attention_{x}" for x in DIMENSIONS)]
+    assert list(one.columns[len(trials.columns) :]) == [
+        "p_A",
+        "p_B",
+        *(f"attention_{x}" for x in DIMENSIONS),
+        "summed_similarity",
+    ]
 
 
 def test_test_trials_teach_nothing_and_are_scored_by_stimulus(trials):

@@ -141,7 +141,7 @@ def _trials(problem: PopulationProblem, places: Sequence[Array]) -> pd.DataFrame
         name, design = own.person.name, own.person.design
         for c, task in enumerate(own.person.tasks):
             learners = own.learners_at(own.space.at(centre[c % len(centre)]), c, particles)
-            p, attention, gaze, _ = expected_of(own.space, learners, task, own.viewing, weighed=True)
+            p, attention, gaze, *_ = expected_of(own.space, learners, task, own.viewing, weighed=True)
             who = {"subject": np.full(len(p), name), "condition": np.full(len(p), design.conditions[c])}
             tasks.append(who | beside_the_person(task, design, problem.data.has_viewing, p, attention, gaze))
     lacking = [np.full(len(x["subject"]), np.nan) for x in tasks]
