@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fitkit.analyses.subjects.run import per_subject
     from fitkit.analyses.summary import Summary
     from fitkit.analyses.table import Run
-    from fitkit.api import predict, simulate, summarize, trace
+    from fitkit.api import copy_model, predict, simulate, summarize, trace
     from fitkit.concepts.learner import Classit
     from fitkit.contract.model import Model
     from fitkit.contract.parameter import Parameter
@@ -38,7 +38,7 @@ __version__ = VERSION
 
 # Imported on first use, so that `fitkit --help` answers at once.
 _HOMES = {
-    "api": ("predict", "simulate", "summarize", "trace"),
+    "api": ("copy_model", "predict", "simulate", "summarize", "trace"),
     "analyses.benchmark.run": ("benchmark",),
     "analyses.group.run": ("compare", "fit"),
     "analyses.population.run": ("population",),
@@ -69,9 +69,9 @@ _HOMES = {
 __all__ = [
     "Benchmark", "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError",
     "Model", "Objective", "Parameter", "Populations", "Recovery", "Run", "Strategies", "SubjectFits",
-    "Summary", "VFSASampler", "benchmark", "compare", "concept_curves", "design", "fit", "load",
-    "open_run", "per_subject", "population", "predict", "recover", "simulate", "strategies", "summarize",
-    "trace", "vfsa",
+    "Summary", "VFSASampler", "benchmark", "compare", "concept_curves", "copy_model", "design", "fit",
+    "load", "open_run", "per_subject", "population", "predict", "recover", "simulate", "strategies",
+    "summarize", "trace", "vfsa",
 ]  # fmt: skip
 
 

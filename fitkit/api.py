@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -21,7 +22,9 @@ from fitkit.fitting.model_list import chosen_agent
 from fitkit.gaze.protocol import PREFIX
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
+from fitkit.models.copying import copy_of
 from fitkit.options import Options, takes_options
+from fitkit.saving import write
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.prediction import predictions
 from fitkit.simulation.tracing import traced
@@ -160,3 +163,16 @@ def predict(
     if file:
         file.write(result, saved.dialect)
     return result
+
+
+def copy_model(model: str, file: File) -> None:
+    """Write a built-in model as a file of your own."""
+    path = Path(file)
+    if not model:
+        raise InputError("Name the model to copy, as in: fitkit models alcove --copy mine.py")
+    if path.suffix != ".py" or not re.fullmatch(r"[\w -]+", path.stem):
+        raise InputError(f"Give the copy a name of letters and digits that ends in .py, not {path.name}.")
+    text = copy_of(model.lower(), path.stem)
+    if path.exists() and (path.is_dir() or path.read_bytes() != text.encode()):
+        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    write(path, text)

@@ -151,11 +151,23 @@ def concepts(
 
 
 @app.command()
-def models(as_json: flags.Json = False) -> None:
-    """List the models and their parameters."""
+def models(
+    name: Annotated[str | None, Argument(help="One model. Default: all of them.", metavar="[NAME]")] = None,
+    copy: Annotated[
+        Path | None, Option(metavar="FILE.py", help="Write that model as a file of your own, to change.")
+    ] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """List the models and their parameters, or copy one."""
     from fitkit.cli import listings
 
-    (printing.as_json if as_json else printing.models)(listings.models())
+    if copy:
+        import fitkit.api as api
+
+        api.copy_model(name or "", copy)
+        print(f"Wrote {copy}. Change it, and then give it as a model: --models {name},{copy}")
+    else:
+        (printing.as_json if as_json else printing.models)(listings.models(name))
 
 
 @app.command()

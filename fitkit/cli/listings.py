@@ -3,7 +3,8 @@
 from typing import Any
 
 
-def models() -> list[dict[str, Any]]:
+def models(only: str | None = None) -> list[dict[str, Any]]:
+    from fitkit.errors import InputError, unknown
     from fitkit.models.registry import DEFAULT, MODELS
     from fitkit.testing import DESIGN
 
@@ -20,7 +21,9 @@ def models() -> list[dict[str, Any]]:
             "parameters": [{key: getattr(parameter, key) for key in keys} for parameter in parameters],
         }
 
-    return [described(name) for name in MODELS]
+    if only and only.lower() not in MODELS:
+        raise InputError(unknown("model", only, MODELS))
+    return [described(name) for name in ([only.lower()] if only else MODELS)]
 
 
 def datasets() -> list[dict[str, Any]]:

@@ -206,7 +206,8 @@ def models(described: list[dict[str, Any]]) -> None:
             [*rows, *((name, "setting", ", ".join(x)) for name, x in model["settings"].items())], "<", "    "
         )
         print()
-    print(f"Compared by default: {', '.join(x['name'] for x in described if x['compared_by_default'])}")
+    if described[1:]:
+        print(f"Compared by default: {', '.join(x['name'] for x in described if x['compared_by_default'])}")
 
 
 def datasets(described: list[dict[str, Any]]) -> None:

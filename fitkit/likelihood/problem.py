@@ -102,10 +102,23 @@ class PersonProblem:
     @cached_property
     def random(self) -> bool:
         """Whether the likelihood depends on hidden randomness, at any of some scattered parameters."""
-        if self.space.model.stores:
+        if self.space.model.stores and self.space.model.title:  # a built-in model, which tests hold to that
             return False
         streams = uniform(self.random_key("probe"), np.arange(8 * 16)).reshape(8, 16)
         return any((task.ess < 16 - 1e-12).any() for task in self.filtered(self._scattered, streams))
+
+    @cached_property
+    def only_stores(self) -> bool:
+        """Whether the model `stores`, as it says. A user's changed copy of one may no longer do so."""
+        model, task = self.space.model, self.person.tasks[0]
+        if not model.stores or model.title:
+            return model.stores
+        learners = learners_of(
+            self.space, self.person.design, 0, task, self._scattered, np.linspace(0.1, 0.9, 8)
+        )
+        particles = Particles(self.space, learners, task, viewing=False)
+        particles.predict(0, len(task.block))
+        return not self.random and all((x == x[..., :1]).all() for x in particles.state.values())
 
     @property
     def _scattered(self) -> dict[str, Array]:

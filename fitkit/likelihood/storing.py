@@ -24,11 +24,7 @@ class Storing:
     @staticmethod
     def suits(problem: PersonProblem) -> bool:
         options = problem.options
-        return (
-            problem.space.model.stores
-            and not (problem.viewing or options.budget)
-            and options.optimizer == "auto"
-        )
+        return problem.only_stores and not (problem.viewing or options.budget) and options.optimizer == "auto"
 
     @cached_property
     def answers(self) -> Array:

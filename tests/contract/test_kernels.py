@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import fitkit
+import fitkit.testing
 from fitkit import kernels
 from fitkit.fitting.variants import find_variant
-from fitkit.kernels import log, uniform, where
+from fitkit.kernels import log, seen, uniform, where
 from fitkit.runs.model_code import packed
 from tests.test_docs import blocks
 
@@ -47,7 +48,7 @@ def test_the_manuals_example(cli):
     model, checks = blocks("fast-model.md", "python")
     Path("fast.py").write_text(model)
     Path("prototype.py").write_text(blocks("own-model.md", "python")[0])
-    ran = cli("", *shlex.split(blocks("fast-model.md", "sh")[0])[1:])
+    ran = cli("", *shlex.split(blocks("fast-model.md", "sh")[2])[1:])
     assert ran.status == 0, ran.err
     exec(compile(model + checks, "fast.py", "exec"), names := {"__name__": "__main__"})
     single = fitkit.Objective(names["model"], "rehder2005", learners=20, precision="single")({"c": 8})
@@ -103,3 +104,28 @@ def test_a_mistake_gets_a_short_message_with_its_line(files, file, old, new, mes
         model = find_variant("mine.py").model
         fitkit.predict(pickle.loads(packed(model, model)), "trials.csv")  # as a worker gets it
     assert len(str(raised.value)) < 250
+
+
+@pytest.mark.long
+def test_both_ways_of_writing_a_model_take_the_same_arguments_and_choose_the_same_looks(trials):
+    def respond(params, state, trial, p, attention):
+        for i in range(len(attention)):
+            attention[i] = params.chance
+        p[0] = where(seen(trial, 0, params.chance), 0.1 + 0.8 * trial.stimulus[0], 0.5)
+        p[1] = 1 - p[0]
+
+    def step(learners, state, trial):
+        looks = learners.params["chance"] * np.ones_like(trial.stimulus)
+        p = np.where(trial.seen(looks)[0], 0.1 + 0.8 * trial.stimulus[0], 0.5)
+        return np.array([p, 1 - p]), looks
+
+    first = "looker", lambda design, settings: [fitkit.Parameter("chance", 0, 1)], lambda learners: {}
+    traits = {"chooses_looks": True, "attends": True, "contains": {}, "settings": {"kind": ("one", "two")}}
+    fast = kernels.model(*first, respond, lambda params, state, trial, label: None, **traits)
+    plain = fitkit.Model.from_step(*first, step, **traits)
+    fitkit.testing.check_model(fast)
+    assert fitkit.simulate(fast, trials).equals(fitkit.simulate(plain, trials))
+    with pytest.raises(fitkit.InputError, match="chooses_looks=True"):
+        fitkit.predict(kernels.model(*first, respond, lambda a, b, c, d: None, settings={"a": "b"}), trials)
+    with pytest.raises(fitkit.InputError, match="Did you mean 'attends'"):
+        fitkit.Model.from_step(*first, step, atends=False)
