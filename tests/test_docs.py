@@ -168,6 +168,16 @@ def test_the_long_study_file(trials):
     ]
 
 
+def test_sections_in_python(trials):
+    people = trials[["subject", "condition"]].drop_duplicates()
+    table = trials.assign(key=trials["response"].map({"A": "f", "B": "j"})).rename(columns={"subject": "id"})
+    names = {"fitkit": fitkit, "table": table.drop(columns=["condition", "response"]), "people": people}
+    # These made-up people were not stopped by the criterion.
+    accepting = 'people}, accept=["criterion-not-met", "criterion-did-not-stop"],'
+    exec(blocks("own-data.md", "python")[0].replace("people},", accepting), names)
+    assert (names["data"].conditions, names["data"].study.criterion.window) == (("easy", "hard"), 32)
+
+
 def test_the_study_file_for_curves():
     for name in ("curves.csv", "design.csv"):
         Path(name).write_bytes((ROOT / "human_data" / "nosofsky1994" / name).read_bytes())
@@ -192,5 +202,5 @@ def test_classit(cli):
 
 def test_reshaping_with_pandas():
     shutil.copytree(ROOT / "tests/drafting/cases/row-kinds-with-own-layouts", ".", dirs_exist_ok=True)
-    exec(blocks("own-data.md", "python")[0], {})
+    exec(blocks("own-data.md", "python")[1], {})
     assert reading("trials.csv") == reading("clean.csv")

@@ -10,7 +10,8 @@ from fitkit.analyses.population.formulas import predictor_table
 from fitkit.analyses.predicting import Finished, check_same_people, chosen_fit, space_at
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
-from fitkit.data.load import STUDY_ATTRIBUTE, Source, load
+from fitkit.data.load import Source, load
+from fitkit.data.request import STUDY_ATTRIBUTE
 from fitkit.data.subsets import stand_ins
 from fitkit.errors import InputError
 from fitkit.fitting.fitted import FittedModel

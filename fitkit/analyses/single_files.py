@@ -7,7 +7,7 @@ import pandas as pd
 import tomlkit
 
 from fitkit.analyses.migration.ownership import in_earlier_simulation
-from fitkit.data.load import STUDY_ATTRIBUTE
+from fitkit.data.request import STUDY_ATTRIBUTE
 from fitkit.errors import InputError
 from fitkit.runs.folder import Folder
 from fitkit.saving import USUAL_CSV, Dialect, csv_bytes

@@ -190,6 +190,9 @@ class Dataset:
     behaviour: Behaviour | None = None
     figures: Aggregates | None = None
     origin: str | None = None  # the name or path that `load` was given
+    request: Any = (
+        None  # the `Request` that it was loaded by, with which `predict` finds the user's rows again
+    )
     files: tuple[str, ...] = ()  # the files that the rows were read from
     notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
     account: pd.DataFrame | None = None  # what became of each file's rows

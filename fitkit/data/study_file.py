@@ -29,11 +29,7 @@ def read_study(path: Path) -> Study:
         raise InputError(f"{path} has format {found}, from a newer fitkit. Upgrade fitkit to read it.")
     _refuse_open_question(fields, path)
     _drop_removed_settings(fields, path)
-    try:
-        study = Study.model_validate(fields)
-    except ValidationError as error:
-        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise InputError(f"{path}: {explained(first, Study)}") from None
+    study = checked_study(fields, str(path))
     if study.fit.scheduler:
         logging.getLogger("fitkit").warning(
             f"{path}: [fit] scheduler is ignored, since it would be sent the data. Give it as --scheduler."
@@ -43,6 +39,14 @@ def read_study(path: Path) -> Study:
     models = tuple(str(folder / Path(x).expanduser()) if names_a_file(x) else x for x in study.fit.models)
     out = study.fit.out and folder / study.fit.out.expanduser()
     return study.model_copy(update={"fit": study.fit.model_copy(update={"models": models, "out": out})})
+
+
+def checked_study(fields: dict[str, Any], where: str) -> Study:
+    try:
+        return Study.model_validate(fields)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(f"{where}: {explained(first, Study)}") from None
 
 
 def names_a_file(model: str) -> bool:

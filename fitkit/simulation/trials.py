@@ -8,8 +8,9 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
 from fitkit.data.limits import check_limit
-from fitkit.data.load import STUDY_ATTRIBUTE, load
+from fitkit.data.load import load
 from fitkit.data.pictures import PICTURE
+from fitkit.data.request import STUDY_ATTRIBUTE
 from fitkit.data.study import BY_ITEM, FORMAT, OF_STIMULI, Columns
 from fitkit.errors import InputError, listed, quietly
 from fitkit.gaze.dirichlet_multinomial import DEFAULT_PRECISION

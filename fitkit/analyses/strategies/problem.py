@@ -4,6 +4,7 @@ import numpy as np
 
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, loaded
+from fitkit.data.request import Request
 from fitkit.errors import InputError, counted, listed
 
 FEWEST_VALUES = 4  # on a dimension
@@ -12,7 +13,7 @@ COLLINEAR = 0.99  # a correlation of the dimensions beyond which they are one
 
 def read(source: Source) -> Dataset:
     """Answers far below chance only warn here, since reversed keys leave a person's bound as it is."""
-    return loaded(source, harmless=["below-chance"])
+    return source if isinstance(source, Dataset) else loaded(Request(source), harmless=["below-chance"])
 
 
 def check_suits(data: Dataset) -> None:

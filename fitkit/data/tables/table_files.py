@@ -1,10 +1,13 @@
 """One table from the files that a study names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from natsort import natsorted
 
 from fitkit.data.doubts import Notes
@@ -12,15 +15,34 @@ from fitkit.data.limits import check_limit
 from fitkit.data.study import Files
 from fitkit.data.tables.files import find_files
 from fitkit.data.tables.filters import filtered
-from fitkit.data.tables.formats import Grid, read_grid
+from fitkit.data.tables.formats import Grid, numbered, read_grid
 from fitkit.data.tables.table import Table, spelt_in_two_ways
 from fitkit.errors import counted, listed
 
 LACKED_COLUMN = "A column that a file lacks is read as blank there."
 
+_frames: ContextVar[Mapping[str, pd.DataFrame]] = ContextVar("frames")
+
+
+@contextmanager
+def standing_in(frames: Mapping[str, pd.DataFrame]) -> Iterator[None]:
+    """Meanwhile, a study that has one of these names for a file gets that DataFrame."""
+    token = _frames.set(frames)
+    try:
+        yield
+    finally:
+        _frames.reset(token)
+
+
+def read_frame(frame: pd.DataFrame, name: str, notes: Notes) -> Table:
+    check_limit("rows", len(frame), name, "Split the study.")
+    return Table.of(numbered(frame), name, notes)
+
 
 def read_table(source: Files, folder: Path, notes: Notes) -> Table:
     """All the files of a source as one table, before its row filter."""
+    if _frames.get({}).keys() & source.files:
+        return read_frame(_frames.get()[source.files[0]], source.files[0], notes)
     named = [find_files([pattern], folder) for pattern in source.files]
     files = {path: parts for found in named for path, parts in found.items()}
     entry = {path: i for i, found in enumerate(named) for path in found}
