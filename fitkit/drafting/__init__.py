@@ -1,9 +1,12 @@
 """`fitkit init`: a study file drafted from the data. Guessing happens only here, where it is written down."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fitkit.data.cells import fold
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
 from fitkit.drafting.draft import Draft, Question
@@ -14,6 +17,8 @@ from fitkit.drafting.summaries import read_as_figures, read_as_summaries
 from fitkit.drafting.viewing import choose_viewing
 from fitkit.errors import InputError, quietly
 from fitkit.saving import check_folder, write
+
+TABLES = "stimuli.table", "design.file", "data.trial_table"  # the settings for which a file's name is typed
 
 
 class Drafted(NamedTuple):
@@ -42,7 +47,7 @@ def draft_study(
     while ask and result.draft.questions.keys() - asked:
         question = next(x for name, x in result.draft.questions.items() if name not in asked)
         asked.add(question.name)
-        answer = ask(question)
+        answer = _usable_answer(ask, question, path.parent)
         if answer is not None:
             draft.answers = {**draft.answers, question.name: answer}
             result = _drafted(paths, draft.copy())
@@ -54,6 +59,23 @@ def draft_study(
             return result._replace(data=load(path))
     except InputError as error:
         return result._replace(refusal=str(error))
+
+
+def _usable_answer(ask: Callable[[Question], Any], question: Question, folder: Path) -> Any:
+    """It asks again after a mistake. A table is named as the study file must name it, from its own folder."""
+    mistake = ""
+    while True:
+        answer = ask(replace(question, text=mistake + question.text))
+        if answer is not None and question.name in TABLES:
+            typed = Path(answer).expanduser()
+            found = [x for x in (typed, folder / typed) if x.is_file()]
+            if found:
+                return Path(os.path.relpath(found[0], folder)).as_posix()
+            mistake = f"There is no file {answer}. "
+        elif answer and question.name == "data.header" and len(set(map(fold, answer))) < len(answer):
+            mistake = "Two of those names are the same. "
+        else:
+            return answer
 
 
 def _drafted(paths: Sequence[Path], draft: Draft) -> Drafted:

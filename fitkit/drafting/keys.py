@@ -79,10 +79,11 @@ def _map_keys(reading: Reading, rows: Array) -> list[str]:
         return categories  # no mapping explains the accuracy, and the loader will say so
     if agreement[by] < 0.98 if certain else not one_to_one or agreement[by] < 1 / len(categories) + 0.08:
         text = f"Which category ({listed(categories)}) did each key stand for?"
-        choices = {x: x for x in categories}
+        choices = {x: x for x in categories} | {"None of them": ""}
         question = Question("responses.keys", text, next(iter(keys.values())), choices, tuple(pressed))
-        reading.draft.set("responses.keys", reading.draft.ask(question))
-        return pressed
+        answer = reading.draft.ask(question)
+        reading.draft.set("responses.keys", {key: category for key, category in answer.items() if category})
+        return [key for key in pressed if answer.get(key) != ""]
     reason = "from the correct trials" if certain else "the category that each key most often went with"
     reading.draft.set("responses.keys", keys if by else keys[""], reason, sure=certain)
     if by:

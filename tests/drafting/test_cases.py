@@ -318,3 +318,43 @@ def test_a_predictor_may_be_called_class_and_a_factor_keeps_its_first_level():
     assert [x.name for x in regressors(["class"], table).predictors] == ["class"]
     contrasts = regressors(["dose"], table).predictors[0].contrasts
     assert {x.words.rpartition(" ")[2] for x in contrasts} == {"placebo"}
+
+
+def typing(*texts):
+    """Someone who types these in turn."""
+    each = iter(texts)
+    return lambda question: next(each)
+
+
+def test_a_mistyped_table_is_asked_for_again_and_found_from_the_study_files_folder(trials):
+    features = ["dim1", "dim2", "dim3"]
+    trials["picture"] = (
+        trials.groupby(features)
+        .ngroup()
+        .map(dict(enumerate(["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"])))
+    )
+    trials[["picture", *features]].drop_duplicates().to_csv("pictures.csv", index=False)
+    trials[["subject", "condition", "block", "trial", "picture", "category", "response"]].to_csv(
+        "t.csv", index=False
+    )
+    ask = answering(table=typing("pictres.csv", "pictures.csv"))
+    assert draft_study(["t.csv"], Path("sub/s.toml"), ask=ask).data.dimension_names == tuple(features)
+
+
+def test_a_header_that_is_typed_twice_is_asked_for_again(trials):
+    trials.query("condition == 'easy'")[CONVENTIONAL].to_csv("t.csv", index=False, header=False)
+    ask = answering(header=typing([*CONVENTIONAL[:-1], "Category"], CONVENTIONAL))
+    assert draft_study(["t.csv"], Path("s.toml"), ask=ask).data.categories
+
+
+def test_a_key_can_stand_for_no_category(trials):
+    keys = pd.Series(["f", "j", "f", "j", "x"] * len(trials))[: len(trials)].to_numpy()
+    trials[["condition", *CONVENTIONAL]].assign(response=keys, correct=trials.index % 3 > 0).to_csv(
+        "t.csv", index=False
+    )
+    asked = {
+        "keys": lambda question: {"f": "A", "j": "B", "x": question.choices["None of them"]},
+        "wrong": typing([]),
+    }
+    settings = draft_study(["t.csv"], Path("s.toml"), ask=answering(**asked)).draft.settings
+    assert (settings["responses.keys"].value, settings["data.missing"].value) == ({"f": "A", "j": "B"}, ["x"])
