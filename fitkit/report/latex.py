@@ -17,6 +17,14 @@ SYMBOLS |= {"●": r"\bullet", "◐": r"\odot", "○": r"\circ"}
 for letter in GREEK:
     _name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     SYMBOLS[letter] = "\\" + (_name.title() if letter.isupper() else _name)
+# LaTeX has no commands for the Greek letters that look like Latin ones.
+SYMBOLS |= {x: f"\\mathrm{{{y}}}" for x, y in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX", strict=True)}  # noqa: RUF001
+SYMBOLS |= {"ο": "o", "ς": r"\varsigma", "µ": r"\mu"}  # noqa: RUF001
+for letter in "άέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫ":
+    _bare, *_accents = list(unicodedata.normalize("NFD", letter))
+    SYMBOLS[letter] = SYMBOLS[_bare]
+    for _accent in _accents:
+        SYMBOLS[letter] = (r"\acute{%s}" if _accent == "\u0301" else r"\ddot{%s}") % SYMBOLS[letter]
 ESCAPES = str.maketrans(
     {x: f"\\{x}" for x in "&%$#_"}
     | {x: f"\\text{y}{{}}" for x, y in NAMED.items()}

@@ -75,7 +75,7 @@ def test_a_wide_table_with_awkward_text_comes_in_pieces_that_fit():
         "wide", "Wide", "Missed", [True] * 13, ["Model", *["Wholehearted MMM"] * 12], [True] + [False] * 12
     )
     table.group(runs.LONG * 2)
-    table.row("[a]_b & 5% $x^2$ {λ} \\", *[cell_of("−1,234.56", "±\u00a00.01", "miss")] * 12)
+    table.row("[a]_b & 5% $x^2$ {λ} \\ Αόςΐ", *[cell_of("−1,234.56", "±\u00a00.01", "miss")] * 12)
     table.row("W" * 60, *["m" * 30] * 12)
     log, printed = compiled(latex(table))
     assert "Overfull" not in log and printed.count("1,234.56") == 12 and "(continued)" in printed
