@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.pictures import Pictures
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
@@ -194,7 +194,7 @@ class Dataset:
         None  # the `Request` that it was loaded by, with which `predict` finds the user's rows again
     )
     files: tuple[str, ...] = ()  # the files that the rows were read from
-    notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or doubted
+    notes: tuple[str, ...] = ()  # whatever the reader skipped, assumed or flagged
     account: pd.DataFrame | None = None  # what became of each file's rows
     sampling: pd.DataFrame | None = None  # what the figures say of their own sampling error
     traits: Table | None = None  # the columns that are constant within a task, with a row for each learner
@@ -207,19 +207,19 @@ class Dataset:
     scales: dict[str, tuple[float, float]] = field(default_factory=dict)
     unscaled: Array | None = None  # the stimuli before that, if any was
     roles: Roles | None = None  # if people had the same structure on different dimensions
-    doubts: tuple[Doubt, ...] = ()  # those that stop only some analyses
+    failed_checks: tuple[FailedCheck, ...] = ()  # those that stop only some analyses
     prototypes: Prototypes | None = None
 
     def check_for_learning(self) -> None:
         """Refuse data from which a model would not learn what people did. They can still be summarized."""
-        for doubt in self.doubts:
-            if doubt.stops == "learning":
-                raise doubt
+        for failed_check in self.failed_checks:
+            if failed_check.stops == "learning":
+                raise failed_check
 
     def check_for_group_fit(self) -> None:
         """Refuse, besides, data whose group curves would mislead."""
-        if self.doubts:
-            raise self.doubts[0]
+        if self.failed_checks:
+            raise self.failed_checks[0]
 
     @property
     def pictures(self) -> Pictures | None:

@@ -18,7 +18,7 @@ from fitkit.data.checks.criterion import undeclared_criterion
 from fitkit.data.checks.unused import unused_settings
 from fitkit.data.dataset import Dataset
 from fitkit.data.design.plans import items_in, read_design, read_items
-from fitkit.data.doubts import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
+from fitkit.data.failed_checks import CHECKS, OF_BEHAVIOUR, Notes, known_checks, settled
 from fitkit.data.inputs import input_files
 from fitkit.data.prototypes import with_prototypes
 from fitkit.data.request import NEEDLESS_STUDY, Request, Sections
@@ -82,9 +82,16 @@ def _read(request: Request, accept: Sequence[str], harmless: Sequence[str]) -> D
     dataset = with_prototypes(on_one_scale(dataset, notes), folder, notes)
     notes += [*undeclared_criterion(dataset), *unused_settings(dataset, table, kind)]
     files = _files_read([request.source, request.study_file], table, rules, folder)
-    texts, doubts = settled(notes, accepted, (*harmless, *_excused(dataset)), _where_settings_go(request))
+    texts, failed_checks = settled(
+        notes, accepted, (*harmless, *_excused(dataset)), _where_settings_go(request)
+    )
     return replace(
-        dataset, origin=request.origin, request=request, files=files, notes=_logged(texts), doubts=doubts
+        dataset,
+        origin=request.origin,
+        request=request,
+        files=files,
+        notes=_logged(texts),
+        failed_checks=failed_checks,
     )
 
 
@@ -193,8 +200,8 @@ def _read_rows(request: Request, accept: Sequence[str] = ()) -> tuple[Dataset, S
         )
     frame = request.source if isinstance(request.source, pd.DataFrame) else request.frames.get(table.files[0])
     saved = as_saved(table, study, frame)
-    texts, doubts = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(request))
-    replace(dataset, doubts=doubts).check_for_learning()
+    texts, failed_checks = settled(notes, study.data.accept, _excused(dataset), _where_settings_go(request))
+    replace(dataset, failed_checks=failed_checks).check_for_learning()
     dataset = replace(
         dataset,
         files=_files_read([request.source, request.study_file], table, study, folder),

@@ -7,7 +7,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Dimension, Prototypes
-from fitkit.data.doubts import Notes
+from fitkit.data.failed_checks import Notes
 from fitkit.data.pictures import PICTURE, Pictures
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 import pandas as pd
 
 from fitkit.data.catalogue import DESIGNS, FIGURES, TRIALS
-from fitkit.data.doubts import Notes
+from fitkit.data.failed_checks import Notes
 from fitkit.data.published import published_trials
 from fitkit.data.study import Data, Sample, Study
 from fitkit.data.study_file import checked_study, read_study

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Dimension, Roles
-from fitkit.data.doubts import Notes
+from fitkit.data.failed_checks import Notes
 
 MOST_STIMULI = 256  # for one learner
 SLIPS = 0.02  # the share of lessons that may go against their stimulus's usual category, as typing slips

@@ -13,7 +13,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset, Dimension
-from fitkit.data.doubts import Doubt, Notes
+from fitkit.data.failed_checks import FailedCheck, Notes
 from fitkit.data.pictures import PICTURE, Pictures
 from fitkit.embedding import MANY_DIMENSIONS
 
@@ -62,11 +62,11 @@ def _range_in_training(data: Dataset, dimension: int, notes: Notes) -> tuple[flo
         values = np.unique(column)
     if len(values) < 2:
         return float(values[0]), float(values[0] + max(1, abs(values[0])))
-    _doubt_outlier(data.dimension_names[dimension], values, notes)
+    _check_outlier(data.dimension_names[dimension], values, notes)
     return float(values[0]), float(values[-1])
 
 
-def _doubt_outlier(name: str, values: Array, notes: Notes) -> None:
+def _check_outlier(name: str, values: Array, notes: Notes) -> None:
     """One value such as -999 would squeeze all the others together. `values` are distinct and sorted."""
     if len(values) < 4:
         return
@@ -79,4 +79,4 @@ def _doubt_outlier(name: str, values: Array, notes: Notes) -> None:
                 f'values that count as 0 and 1: [stimuli] ranges = {{ "{name}" = [{others[0]:g}, '
                 f"{others[-1]:g}] }}."
             )
-            notes.append(Doubt("outlying-value", message))
+            notes.append(FailedCheck("outlying-value", message))

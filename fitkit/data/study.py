@@ -15,7 +15,7 @@ from pydantic import (
 
 from fitkit.data.cells import fold
 from fitkit.data.claims import inequalities, value_of
-from fitkit.data.doubts import known_checks
+from fitkit.data.failed_checks import known_checks
 from fitkit.errors import InputError, unknown
 from fitkit.options import Options
 from fitkit.sections import Section, Text, Texts
@@ -61,7 +61,7 @@ class Data(Files):
     wide: dict[str, str] = {}  # a new column: the pattern of the headers that it is stacked from
     trial_table: str | None = None
     ids_restart: bool = False  # the same subject id means another person in each condition
-    accept: Annotated[Texts, AfterValidator(_checks)] = ()  # doubts that the user has overruled
+    accept: Annotated[Texts, AfterValidator(_checks)] = ()  # checks that the user has overruled
 
 
 class Columns(Section):

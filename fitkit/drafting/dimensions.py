@@ -180,7 +180,7 @@ def shown_stimuli(reading: Reading) -> Stimuli:
 def choose_stimuli(reading: Reading) -> None:
     values, draft = reading.values, reading.draft
     names, key, sure = shown_stimuli(reading)
-    # While an answer's column is in doubt, the models must not be given it as a dimension.
+    # While an answer's column is unsure, the models must not be given it as a dimension.
     undecided = [x for x in ("category", "response") if f"columns.{x}" in draft.questions]
     sure = sure and not any(x.header in names for role in undecided for x in reading.ranked[role])
     if not sure and (names or not key):

@@ -44,8 +44,8 @@ def join_side_tables(reading: Reading) -> None:
         try:
             if not isinstance(group.files, str) or not _joined(reading, group):
                 left_out.append(group)
-            elif reading.doubts:
-                raise reading.doubts[0]
+            elif reading.failed_checks:
+                raise reading.failed_checks[0]
         except InputError as error:
             reading.draft, reading.roles = before
             reading.draft.remarks.append(f"Left out {group.files}, which does not fit the trials. {error}")

@@ -179,4 +179,4 @@ def ask_about_groups(reading: Reading) -> None:
             )
     elif groups:
         reading.ranked["condition"] = [Candidate(x, -len(values[x].values)) for x in groups]
-        reading.doubt("condition")
+        reading.flag("condition")

@@ -151,15 +151,15 @@ def _training(reading: Reading) -> Array:
 def _ask_about_tests(reading: Reading, unchosen: list[str]) -> None:
     values, roles, training = reading.values, reading.roles, _training(reading)
     guess = [(roles["category"], mark) for mark in unchosen]
-    doubtful = list(guess)
+    suspect = list(guess)
     if training.any() and not roles["feedback"]:
         counters = [values[roles[x]] for x in ("session", "block") if mentions(roles[x], PHASES)]
         phases = [x for x in [*_label_columns(reading), *counters] if _is_phase(reading, x, training)]
-        doubtful += [(x.header, mark) for x in phases for mark in x.marks(training)]
-    if not doubtful:
+        suspect += [(x.header, mark) for x in phases for mark in x.marks(training)]
+    if not suspect:
         return
-    sizes = [counted(int(values[x].labels.among([mark]).sum()), "row") for x, mark in doubtful]
-    choices = {f"{x} = '{mark}' ({n})": (x, mark) for (x, mark), n in zip(doubtful, sizes, strict=True)}
+    sizes = [counted(int(values[x].labels.among([mark]).sum()), "row") for x, mark in suspect]
+    choices = {f"{x} = '{mark}' ({n})": (x, mark) for (x, mark), n in zip(suspect, sizes, strict=True)}
     text = (
         "Which of these, if any, mark test trials, on which there was no feedback? Rows that are no trials "
         "at all belong under [data] drop."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.tables.preparing import prepared
 from fitkit.data.tables.table import Table
 from fitkit.data.trials.stimuli import with_stimulus_table
@@ -47,7 +47,7 @@ class Reading:
     roles: dict[str, str] = field(default_factory=dict)
     ranked: dict[str, list[Candidate]] = field(default_factory=dict)
     values: Values = field(init=False)
-    doubts: list[Doubt] = field(default_factory=list)  # that arose in putting the table together
+    failed_checks: list[FailedCheck] = field(default_factory=list)  # that arose in putting the table together
     uncombined: Values | None = None  # the rows as they were, if several make one trial
     data: Dataset | None = None  # what the loader makes of it
 
@@ -63,7 +63,7 @@ class Reading:
         study = self.draft.study()
         table = with_stimulus_table(self.table(), study, self.draft.path.parent)[0]
         self.values = Values.of(table, table.role("subject", study.columns))
-        self.doubts = [note for note in table.notes if isinstance(note, Doubt)]
+        self.failed_checks = [note for note in table.notes if isinstance(note, FailedCheck)]
 
     def change(self, name: str, value: object, reason: str, *, sure: bool = True) -> None:
         self.draft.set(name, value, reason, sure=sure)
@@ -91,7 +91,7 @@ class Reading:
         header = self.draft.answers.get(f"columns.{role}", chosen.header)
         self.assign(role, header, chosen.reason)
         if not chosen.sure or any(chosen.score - x.score < CLOSE for x in rivals):
-            self.doubt(role)
+            self.flag(role)
         return str(header)
 
     def assign(self, role: str, header: str, reason: str = "") -> None:
@@ -101,7 +101,7 @@ class Reading:
         elif role in self.sources.main.table:  # the loader would take a column for the role of its name
             self.draft.set(f"columns.{role}", "", f"the column of that name is not the {role}", sure=False)
 
-    def doubt(self, role: str, why: str = "") -> None:
+    def flag(self, role: str, why: str = "") -> None:
         """Ask about a role, offering its candidates first and then any other column that could have it."""
         text, meaning_of_none = ROLES[role]
         guess = self.draft.settings.get(f"columns.{role}")

@@ -3,7 +3,7 @@
 Each role gets its best candidate. The user is asked if that has a close rival, or if the loader objects.
 """
 
-from fitkit.data.doubts import OF_BEHAVIOUR, Doubt
+from fitkit.data.failed_checks import OF_BEHAVIOUR, FailedCheck
 from fitkit.data.trials.read import read_trials
 from fitkit.drafting import layout, people, phases
 from fitkit.drafting.answers import choose_answers, ranked_pairs
@@ -16,7 +16,7 @@ from fitkit.drafting.reading import Reading
 from fitkit.drafting.sources import Sources
 from fitkit.errors import InputError
 
-# If the reading fails one of these checks, this role is in doubt.
+# If the reading fails one of these checks, this role is unsure.
 SUSPECTS = {
     "category-is-accuracy": "category",
     "category-varies": "category",
@@ -57,41 +57,41 @@ def best_reading(sources: Sources, draft: Draft) -> Reading:
         if reading.data and choose_criterion(reading.data, reading.draft):
             _load(reading)
     except InputError as error:
-        suspect = SUSPECTS.get(error.check) if isinstance(error, Doubt) else None
+        suspect = SUSPECTS.get(error.check) if isinstance(error, FailedCheck) else None
         if suspect and (len(reading.ranked[suspect]) > 1 or reading.roles[suspect].casefold() != suspect):
-            reading.doubt(suspect, f"The likeliest reading was refused: {error}")
-    _doubt_other_headers(reading)
+            reading.flag(suspect, f"The likeliest reading was refused: {error}")
+    _check_other_headers(reading)
     if reading.data:
         people.ask_about_ids(reading, reading.data)
     return reading
 
 
-def _doubt_other_headers(reading: Reading) -> None:
+def _check_other_headers(reading: Reading) -> None:
     """Ask where values chose one column for a role, while an unused one has the role's name."""
     for role in ("subject", "category", "response"):
         header, values, least = reading.roles.get(role), reading.values, 0.5 if role == "subject" else 1
         others = [x for x in named(reading.free(), role, least) if values[x].is_full]
         others = [x for x in others if header and hint(x, role) > hint(header, role) + 0.05]
         if any(len(values[x].values) > 1 and not values.are_twins(x, str(header)) for x in others):
-            reading.doubt(role)
+            reading.flag(role)
 
 
 def _load(reading: Reading, mended: tuple[str, ...] = ()) -> None:
-    """Load the reading, with the settings that the loader's doubts suggest. Raise any doubt that is left."""
+    """Load the reading, with the settings that its failed checks suggest. Raise any that is left."""
     draft = reading.draft
     try:
         table = reading.table()
         reading.data = read_trials("draft", table, draft.study(), draft.path.parent)
         excused = OF_BEHAVIOUR if reading.data.simulated else ()
-        doubts = [x for x in table.notes if isinstance(x, Doubt) and x.check not in excused]
-    except Doubt as error:
-        doubts = [error]
-    if doubt := next((x for x in doubts if x.mend and x.check not in mended), None):
-        for name, value in doubt.mend.items():
+        failed_checks = [x for x in table.notes if isinstance(x, FailedCheck) and x.check not in excused]
+    except FailedCheck as error:
+        failed_checks = [error]
+    if failed_check := next((x for x in failed_checks if x.mend and x.check not in mended), None):
+        for name, value in failed_check.mend.items():
             if name in MENDS_TO_ASK:
                 choices = {"yes": value, "no": {}} if name == "data.unscored" else {}
                 value = draft.ask(Question(name, MENDS_TO_ASK[name].format(value), value, choices))
-            draft.set(name, value, f"as the check {doubt.check} suggests", sure=False)
-        _load(reading, (*mended, doubt.check))
-    elif doubt := next((x for x in doubts if x.stops == "load"), None):
-        raise doubt
+            draft.set(name, value, f"as the check {failed_check.check} suggests", sure=False)
+        _load(reading, (*mended, failed_check.check))
+    elif failed_check := next((x for x in failed_checks if x.stops == "load"), None):
+        raise failed_check

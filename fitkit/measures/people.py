@@ -78,13 +78,13 @@ def measure_people(experiment: Experiment) -> People:
     people = replace(
         people, effect=Phenomenon.of(data.study.effect, AxisNames.of(experiment), people.measures)
     )
-    doubts = [
+    failed_checks = [
         f"The people's own figures do not show the effect: {x.claim} fails, with {x.larger:.3g} against "
         f"{x.smaller:.3g}. Check [effect]."
         for x in people.contrasts
         if not x.size > 0
     ]
-    return replace(people, warnings=(*people.warnings, *doubts))
+    return replace(people, warnings=(*people.warnings, *failed_checks))
 
 
 def _available(parts: dict[str, Array | None]) -> Measures:

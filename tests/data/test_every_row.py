@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from tests.data.readings import learners, reading
 from tests.examples import study, toy
 
@@ -67,7 +67,7 @@ def test_lost_trials_stop_every_learning_model_but_not_the_summary(loss):
         lambda: fitkit.population(source, toy()),
         lambda: fitkit.predict(toy(), source),
     ):
-        with pytest.raises(Doubt, match="People learned from those trials"):
+        with pytest.raises(FailedCheck, match="People learned from those trials"):
             verb()
     fitkit.load(source, accept=["trial-gaps"]).check_for_group_fit()
 
@@ -97,12 +97,12 @@ WHOLE = {
 @pytest.mark.parametrize("counting", WHOLE)
 def test_other_ways_of_counting_are_no_loss(counting):
     data = fitkit.load(WHOLE[counting]())
-    assert (data.doubts, [x for x in data.notes if "learns" in x]) == ((), [])
+    assert (data.failed_checks, [x for x in data.notes if "learns" in x]) == ((), [])
 
 
 def test_a_few_lost_trials_only_warn():
     data = fitkit.load(CLEAN.drop(index=[10, 200, 300, 400]))
-    assert data.doubts == () and "skips 4 training trials" in data.notes[0]
+    assert data.failed_checks == () and "skips 4 training trials" in data.notes[0]
 
 
 def test_unscored_trials_are_learned_from_as_blank_ones_are():
@@ -116,13 +116,13 @@ def test_tests_that_nobody_answered_stop_a_fit(elsewhere):
     table = CLEAN.assign(feedback=~TEST, response=CLEAN["response"].mask(TEST))
     table["later"] = CLEAN["response"].where(TEST & elsewhere, "NA")
     assert fitkit.summarize(table).to_dict()["rows"]["unanswered"] == TEST.sum()
-    with pytest.raises(Doubt, match="nobody answered these 128" + ".*later seems to hold" * elsewhere):
+    with pytest.raises(FailedCheck, match="nobody answered these 128" + ".*later seems to hold" * elsewhere):
         fitkit.fit(toy(), table)
 
 
-def test_a_part_of_training_with_its_answers_elsewhere_is_doubted():
+def test_a_part_of_training_with_its_answers_elsewhere_is_flagged():
     table = CLEAN.assign(response=CLEAN["response"].mask(TEST), later=CLEAN["response"].where(TEST))
-    with pytest.raises(Doubt, match="later seems to hold their answers"):
+    with pytest.raises(FailedCheck, match="later seems to hold their answers"):
         fitkit.load(table)
 
 
@@ -132,7 +132,7 @@ def test_a_part_of_training_with_its_answers_elsewhere_is_doubted():
 def test_stray_presses_do_not_make_an_error_curve(pressed):
     watched = CLEAN.assign(feedback=~TEST, response=CLEAN["response"].where(TEST))
     table = watched.assign(response=CLEAN["response"].where(TEST | pressed))
-    with pytest.raises(Doubt, match=r'observational.*unscored = "training"'):
+    with pytest.raises(FailedCheck, match=r'observational.*unscored = "training"'):
         fitkit.load(table)
     assert reading(study('unscored = "training"', table)) == reading(watched)
 
@@ -140,4 +140,4 @@ def test_stray_presses_do_not_make_an_error_curve(pressed):
 def test_one_condition_may_only_watch():
     watches = CLEAN["subject"] > "p4"
     table = CLEAN.assign(condition=watches, feedback=~TEST, response=CLEAN["response"].where(TEST | ~watches))
-    assert fitkit.load(table).doubts == ()
+    assert fitkit.load(table).failed_checks == ()

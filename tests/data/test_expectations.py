@@ -1,4 +1,4 @@
-"""A doubtful reading is refused until it is accepted, and real oddities pass."""
+"""A suspect reading is refused until it is accepted, and real oddities pass."""
 
 import re
 
@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from tests.data.readings import learners
 from tests.examples import study
 
@@ -60,8 +60,8 @@ SUSPECT = {
 
 
 @pytest.mark.parametrize("cause", SUSPECT)
-def test_a_doubtful_reading_is_refused_until_it_is_accepted(cause):
-    with pytest.raises(Doubt, match=re.escape(cause)) as refusal:
+def test_a_suspect_reading_is_refused_until_it_is_accepted(cause):
+    with pytest.raises(FailedCheck, match=re.escape(cause)) as refusal:
         fitkit.load(SUSPECT[cause])
     check = refusal.value.check
     assert f'fitkit.load(frame, accept=["{check}"])' in str(refusal.value)
@@ -72,7 +72,7 @@ def test_a_doubtful_reading_is_refused_until_it_is_accepted(cause):
 def test_the_advice_for_a_bare_table_can_be_followed(tmp_path):
     table = tmp_path / "trials.csv"
     SUSPECT["people are right from the start"].to_csv(table, index=False)
-    with pytest.raises(Doubt) as refusal:
+    with pytest.raises(FailedCheck) as refusal:
         fitkit.load(table)
     settings = re.findall(r'\[data\] (accept = \[.*?\]|files = ".*?")', str(refusal.value))
     (tmp_path / "study.toml").write_text("\n".join(["[data]", *settings]))
@@ -141,7 +141,7 @@ def test_a_response_that_is_never_right_is_scored_as_the_study_says():
     table = CLEAN.assign(response=CLEAN["response"].where(RIGHT, "C"))
     counted = fitkit.load(study('[responses]\nwrong = "C"', table))
     assert (counted.behaviour.wrong.tolist(), counted.notes) == ((~RIGHT).tolist(), ())
-    with pytest.raises(Doubt, match=rf"leaves {(~RIGHT).sum()} responses .*\[responses\] wrong"):
+    with pytest.raises(FailedCheck, match=rf"leaves {(~RIGHT).sum()} responses .*\[responses\] wrong"):
         fitkit.load(study('missing = "C"', table))
 
 

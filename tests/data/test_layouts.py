@@ -293,7 +293,7 @@ def test_named_blocks_go_by_their_numbers():
     assert measures(by_name) == measures(by_number)
 
 
-def test_a_condition_that_changes_between_trials_is_doubted(trials, cli):
+def test_a_condition_that_changes_between_trials_is_flagged(trials, cli):
     table = trials.assign(condition=np.where(trials["dim3"] == 1, "rule", "exception"))
     with pytest.raises(fitkit.InputError, match="goes back to an earlier condition"):
         fitkit.load(table)

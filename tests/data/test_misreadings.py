@@ -8,7 +8,7 @@ import pytest
 
 import fitkit
 from fitkit.data.checks.criterion import endings
-from fitkit.data.doubts import CHECKS, Doubt
+from fitkit.data.failed_checks import CHECKS, FailedCheck
 from fitkit.data.study import Criterion
 from fitkit.data.trials.traits import trait
 from fitkit.measures.stopping import find_stop
@@ -22,7 +22,7 @@ SIXTEEN = "[criterion]\nwindow = 16\nevery = 8\nmax_blocks = 6"
 
 
 def refusal(source, check):
-    with pytest.raises(Doubt) as raised:
+    with pytest.raises(FailedCheck) as raised:
         fitkit.load(source)
     assert raised.value.check == check
     return str(raised.value)
@@ -65,7 +65,7 @@ def test_blanks_beside_zeros_need_a_setting():
     assert shares(study('[viewing]\nblanks = "missing"', table)) == pytest.approx([5 / 9, 2 / 9, 2 / 9])
 
 
-def test_an_area_that_is_blank_throughout_is_doubted():
+def test_an_area_that_is_blank_throughout_is_flagged():
     refusal(pivoted().assign(view_dim3=np.nan), "viewing-blanks")
 
 
@@ -151,7 +151,7 @@ def test_a_criterion_that_those_who_stopped_did_not_meet():
 
 def test_a_criterion_that_was_not_declared_stops_only_a_group_fit():
     table = answering("-+" * 24, *("-" * 8 * blocks + "+" * 16 for blocks in (1, 2, 3)))
-    with pytest.raises(Doubt, match=r"3 learners \(p2, p3, p4\) stopped early .* under \[criterion\]"):
+    with pytest.raises(FailedCheck, match=r"3 learners \(p2, p3, p4\) stopped early .* under \[criterion\]"):
         fitkit.load(table).check_for_group_fit()
     fitkit.load(table, accept=["criterion-undeclared"]).check_for_group_fit()
     assert (errors(table)[-1], errors(study(SIXTEEN, table))[-1]) == (0.5, 0.125)
@@ -210,7 +210,7 @@ def test_a_group_may_be_called_none():
 
 @pytest.mark.parametrize("values", [["EU", "Asia", "NA"], ["10", "20", "None"]])
 def test_a_predictor_that_may_be_a_group_or_missing_needs_a_setting(values):
-    with pytest.raises(Doubt, match=f"dose is '{values[2]}' for 2 people"):
+    with pytest.raises(FailedCheck, match=f"dose is '{values[2]}' for 2 people"):
         groups(values)
     assert groups(values, 'accept = "missing-or-label"') == values
     assert groups(values, f'missing = "{values[2]}"')[2] == "missing"
@@ -316,8 +316,8 @@ def test_the_manual_names_every_check():
     assert [check for check in CHECKS if f"`{check}`" not in manual] == []
 
 
-def test_a_design_in_python_can_accept_a_doubt():
-    with pytest.raises(Doubt, match=r'fitkit.design\(..., accept=\["misspelt-column"\]\)'):
+def test_a_design_in_python_can_accept_a_check():
+    with pytest.raises(FailedCheck, match=r'fitkit.design\(..., accept=\["misspelt-column"\]\)'):
         fitkit.design(DESIGN.assign(repeat=2), 4)
     assert len(fitkit.design(DESIGN.assign(repeat=2), 4, accept=["misspelt-column"]).stimuli) == 8
 

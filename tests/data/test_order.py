@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from tests.data.readings import learners, reading
 from tests.examples import study
 
@@ -31,7 +31,7 @@ def in_files(table, first, second, pattern, more=""):
 @pytest.mark.parametrize("counters", COUNTERS)
 def test_named_sessions_in_files_need_their_order(counters):
     pattern = "data/{subject}_{session}.csv"
-    with pytest.raises(Doubt, match=r"order = \[.pre., .post.\]"):
+    with pytest.raises(FailedCheck, match=r"order = \[.pre., .post.\]"):
         fitkit.load(in_files(with_only(counters), "pre", "post", pattern))
     assert reading(
         in_files(with_only(counters), "pre", "post", pattern, 'order = ["pre", "post"]')
@@ -56,7 +56,7 @@ def test_numbers_dates_or_a_list_settle_the_order_of_files(counters, names, patt
 
 @pytest.mark.parametrize("names", [("b", "a"), ("a", "b"), ("02-01-2024", "01-02-2024")])
 def test_other_names_of_files_do_not(names):
-    with pytest.raises(Doubt, match="nothing shows in which order the files"):
+    with pytest.raises(FailedCheck, match="nothing shows in which order the files"):
         fitkit.load(in_files(with_only([]), *names, "data/*.csv"))
     assert reading(in_files(with_only([]), *names, "data/*.csv", f"order = {list(names)}")) == reading(CLEAN)
 
@@ -78,7 +78,7 @@ def test_rows_show_the_order_of_named_sessions_unless_they_may_have_been_sorted(
     table = with_only(counters).assign(session=np.where(LATE, "post", "pre"))
     assert reading(table) == reading(CLEAN)
     by_name = table.sort_values(["subject", "session"], kind="stable")
-    with pytest.raises(Doubt, match="in which order the names in session"):
+    with pytest.raises(FailedCheck, match="in which order the names in session"):
         fitkit.load(by_name)
     assert reading(study('order = ["pre", "post"]', by_name)) == reading(CLEAN)
 
@@ -92,14 +92,14 @@ def test_tests_keep_their_place_in_their_session(names):
     assert reading(table) == reading(CLEAN.assign(feedback=tested))
 
 
-def test_tests_before_all_training_are_doubted_unless_others_follow():
-    with pytest.raises(Doubt, match="every test comes before all training"):
+def test_tests_before_all_training_are_flagged_unless_others_follow():
+    with pytest.raises(FailedCheck, match="every test comes before all training"):
         fitkit.load(CLEAN.assign(feedback=CLEAN["block"] > 1))
     assert fitkit.load(CLEAN.assign(feedback=CLEAN["block"].between(2, 5))).trials == len(CLEAN)
 
 
 def test_a_list_of_files_in_the_order_of_the_alphabet_shows_no_order():
     files = [f"data/p{i}_{name}.csv" for i in range(1, 7) for name in ("post", "pre")]
-    with pytest.raises(Doubt, match="nothing shows in which order"):
+    with pytest.raises(FailedCheck, match="nothing shows in which order"):
         fitkit.load(in_files(with_only([]), "pre", "post", files))
     assert reading(in_files(with_only([]), "pre", "post", files[::-1])) == reading(CLEAN)

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import ndtr
 
 import fitkit
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.trials.traits import trait
 from tests.data.readings import learners, reading
 from tests.examples import DIMENSIONS, study
@@ -39,7 +39,7 @@ def on_a_plane(structure, people, noise=0.15, overlap=0.0, seed=0):
 )
 def test_swapped_headers_are_refused(table):
     assert fitkit.load(table).notes == ()
-    with pytest.raises(Doubt, match="seem to be swapped"):
+    with pytest.raises(FailedCheck, match="seem to be swapped"):
         fitkit.load(table.rename(columns=SWAP))
 
 
@@ -51,7 +51,7 @@ def test_people_may_be_steadier_than_overlapping_categories():
 def test_a_stray_cell_does_not_become_a_label(column):
     table = CLEAN.assign(condition="easy", dim2=CLEAN["dim2"].map({0: "dark", 1: "light"}))
     table.loc[47, column] = f"<span>{table.loc[47, column]}</span>"
-    with pytest.raises(Doubt, match=r"row 48: .* If that is a slip, retype it"):
+    with pytest.raises(FailedCheck, match=r"row 48: .* If that is a slip, retype it"):
         fitkit.load(table.drop(columns="response").assign(correct=CLEAN["category"] == CLEAN["response"]))
 
 
@@ -80,14 +80,14 @@ def test_roles_are_not_given_up_in_silence():
 
 def test_names_of_pictures_are_no_dimension():
     table = CLEAN.assign(picture=CLEAN[DIMENSIONS].astype(str).agg("".join, axis=1) + ".jpg")
-    with pytest.raises(Doubt, match="seem to name the stimuli"):
+    with pytest.raises(FailedCheck, match="seem to name the stimuli"):
         fitkit.load(study('[stimuli]\ndimensions = "picture"', table))
 
 
 @pytest.mark.parametrize("header", ["stimID", "nummer"])
 def test_nor_are_their_numbers(header):
     table = CLEAN.assign(**{header: CLEAN[DIMENSIONS] @ [1, 2, 4] + 1})
-    with pytest.raises(Doubt, match="seems to number the stimuli"):
+    with pytest.raises(FailedCheck, match="seems to number the stimuli"):
         fitkit.load(study(f'[stimuli]\ndimensions = "{header}"', table))
     lengths = learners(rule=lambda x: x[0]).assign(length=lambda x: x[DIMENSIONS] @ [4, 2, 1])
     assert fitkit.load(study('[stimuli]\ndimensions = "length"', lengths)).notes == ()
@@ -101,7 +101,7 @@ def test_cues_may_be_listed_in_slots_or_in_one_cell():
     ]
     table = CLEAN.drop(columns=DIMENSIONS).assign(**dict(zip("abc", np.transpose(lists), strict=True)))
     table["all"] = [" + ".join(filter(None, x)) for x in lists]
-    with pytest.raises(Doubt, match="seem to list the cues"):
+    with pytest.raises(FailedCheck, match="seem to list the cues"):
         fitkit.load(study('[stimuli]\ndimensions = ["a", "b", "c"]', table))
     for slots in (["a", "b", "c"], ["all"]):
         data = fitkit.load(study(f"[stimuli]\nslots = {slots}", table))
@@ -148,7 +148,7 @@ def test_bids_names_give_people_sessions_runs_and_tasks(cli):
     for file in ("study.toml", "drafted.toml"):
         assert reading(file) == reading(CLEAN)
         assert trait(fitkit.load(file), "age", False).tolist() == list(range(21, 27))
-    with pytest.raises(Doubt, match="a person may have several"):
+    with pytest.raises(FailedCheck, match="a person may have several"):
         fitkit.load(study('[data]\nfiles = "bids/**/*_events.tsv"'))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import fitkit
 from fitkit.data.catalogue import DESIGNS, FIGURES
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from tests.data.readings import learners
 from tests.examples import ALCOVE, DIMENSIONS, study
 
@@ -99,7 +99,7 @@ def test_a_simulated_table_has_the_users_units_and_reads_back_on_the_same_scale(
 
 def test_a_value_far_from_all_others_does_not_set_the_scale_unasked():
     table = TRIALS.assign(dim1=TRIALS["dim1"].mask(TRIALS.index == 3, -999))
-    with pytest.raises(Doubt, match=r"dim1 is -999 .* runs from 2 to 6"):
+    with pytest.raises(FailedCheck, match=r"dim1 is -999 .* runs from 2 to 6"):
         fitkit.load(table)
     assert fitkit.load(study('[stimuli]\nranges = { "dim1" = [2, 6] }', table)).scales["dim1"] == (2, 6)
 
@@ -107,7 +107,7 @@ def test_a_value_far_from_all_others_does_not_set_the_scale_unasked():
 def test_a_measurement_with_two_values_is_on_the_same_scale():
     table = TRIALS.assign(dim3=0.4 + TRIALS["dim3"] / 10)
     assert sse(table) == pytest.approx(sse(study('[stimuli]\nnumeric = "dim3"', table)))
-    with pytest.raises(Doubt, match="dim3 has only two values, so it is read as nominal"):
+    with pytest.raises(FailedCheck, match="dim3 has only two values, so it is read as nominal"):
         fitkit.load(study(KEPT, table))
     for kind, values in (("numeric", {0.4, 0.5}), ("nominal", {0, 1})):
         data = fitkit.load(study(f'{KEPT}\n{kind} = "dim3"', table))

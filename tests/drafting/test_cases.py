@@ -145,7 +145,7 @@ def test_it_is_refused(case, source, message):
 
 
 @pytest.mark.parametrize(
-    ("case", "files", "doubt", "mend"),
+    ("case", "files", "failed_check", "mend"),
     [
         ("condition-typo", "trials.csv", "'easy.' .* nearly the same as 'easy'", None),
         (
@@ -174,10 +174,10 @@ def test_it_is_refused(case, source, message):
         ),
     ],
 )
-def test_it_is_doubted_until_its_setting_mends_it(case, files, doubt, mend):
+def test_it_is_flagged_until_its_setting_mends_it(case, files, failed_check, mend):
     enter(case)
     Path("study.toml").write_text(text := f'[data]\nfiles = "{files}"\n')
-    with pytest.raises(fitkit.InputError, match=doubt):
+    with pytest.raises(fitkit.InputError, match=failed_check):
         fitkit.load("study.toml")
     assert not [x for x in fitkit.load("clean.csv").notes if "these are test trials" not in x]
     if mend:

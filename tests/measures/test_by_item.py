@@ -9,7 +9,7 @@ import pytest
 import fitkit
 from fitkit.analyses.group.observations import Observations
 from fitkit.contract.learners import blank_outputs
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.subsets import subset
 from fitkit.fitting.model_list import chosen_agent
 from fitkit.measures.sampling.deviations import deviations_of
@@ -164,8 +164,8 @@ def test_an_inconsistent_table_is_refused(figures, settings, message):
         ("item,A,B,C\nlow,.5,.2,.1\n", "", "sum to 0.8, but a model's always sum to 1"),
     ],
 )
-def test_a_doubtful_table_is_refused_until_it_is_accepted(figures, settings, message):
-    with pytest.raises(Doubt, match=message) as refusal:
+def test_a_suspect_table_is_refused_until_it_is_accepted(figures, settings, message):
+    with pytest.raises(FailedCheck, match=message) as refusal:
         fitkit.load(paper(figures, settings))
     assert fitkit.load("study.toml", accept=[refusal.value.check]).by_item
 
@@ -236,7 +236,7 @@ def test_one_function_gives_the_effect_in_people_and_in_learners():
     assert sizes == pytest.approx([0.18 - 0.185, 0.18 - 0.715], abs=0.01)
 
 
-def test_an_effect_that_the_people_lack_is_doubted():
+def test_an_effect_that_the_people_lack_is_flagged():
     (warning,) = fitkit.summarize(paper(CHOICES, effect("b > a", a=A, b=B))).to_dict()["warnings"][-1:]
     assert "b > a fails, with 0.3 against 0.7" in warning
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.data.doubts import CHECKS
+from fitkit.data.failed_checks import CHECKS
 from tests.data.readings import learners
 from tests.examples import study, toy
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("without_figures")
 
 @pytest.fixture
 def source():
-    """Each person sets off another warning or doubt."""
+    """Each person sets off another warning or check."""
     table = learners(people=8).assign(subject=lambda x: "Jane O'Doe (" + x["subject"] + ")")
     own = [rows for _, rows in table.assign(mail=table["subject"] + "@lab").groupby("subject")]
     own[0] = own[0].head(24)

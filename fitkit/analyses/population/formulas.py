@@ -13,7 +13,7 @@ from fitkit.analyses.population.formula_language import ENVIRONMENT, columns_in,
 from fitkit.arrays import Array
 from fitkit.data.cells import header_of
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.trials.traits import trait
 from fitkit.errors import InputError, in_words, unknown
 
@@ -104,11 +104,11 @@ def predictor_table(data: Dataset, names: Iterable[str]) -> pd.DataFrame:
         if table[name].isna().all():
             raise InputError(f"--effect: nobody has a value of {name}.")
         if "lone-predictor-value" not in data.study.data.accept:
-            _doubt_lone_value(name, table[name].dropna())
+            _check_lone_value(name, table[name].dropna())
     return pd.DataFrame(table, index=subjects)
 
 
-def _doubt_lone_value(name: str, values: pd.Series) -> None:
+def _check_lone_value(name: str, values: pd.Series) -> None:
     """A mistyped group, or a mark such as -999, would give one person an effect of their own."""
     counts = values.groupby(values, observed=True).apply(lambda own: own.index.nunique())  # of people
     if values.dtype.kind != "f":
@@ -121,7 +121,7 @@ def _doubt_lone_value(name: str, values: pd.Series) -> None:
         what = "far from everyone else's. If that marks a missing value, list it under [data] missing"
     if lone:
         label = label_of(lone[0])
-        raise Doubt(
+        raise FailedCheck(
             "lone-predictor-value",
             f"--effect: {name} is '{label}' for subject {values.index[values == lone[0]][0]}, {what}. "
             'To go on as it is, say so: [data] accept = ["lone-predictor-value"].',

@@ -103,7 +103,7 @@ def _terms_and_times(
         shown[i] = times[scored].sum()
     in_fewer_copies = (copies > 0) & (copies < copies.max())
     if in_fewer_copies.any():
-        table.doubt(
+        table.flag(
             "item-in-some-copies",
             f"the design has this item for only some values of {study.pooled.by}. Check its spelling there.",
             in_fewer_copies,
@@ -241,7 +241,7 @@ def _check_sums(table: Table, choices: pd.DataFrame, responses: int) -> None:
     message = f"one item's proportions sum to {total[wrong.argmax()]:.3g}"
     table.refuse(first & (total > 1), f"{message}, which is more than 1.")
     if wrong.any():
-        table.doubt(
+        table.flag(
             "proportions-below-one",
             f"{message}, but a model's always sum to 1. Rescale them if some trials had no answer.",
             first,

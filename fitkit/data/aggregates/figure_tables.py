@@ -49,7 +49,7 @@ def a_row_for_each_response(table: Table, responses: Sequence[str]) -> Table:
     """Where there is a column for each, headed A or p_A."""
     roles = set(map(fold, ROLES))
     headers = {x: y for x in responses for y in (x, f"p_{x}") if y in table and fold(y) not in roles}
-    _doubt_near_misses(table, [*headers.values()], [f"p_{x}" for x in responses if x not in headers])
+    _check_near_misses(table, [*headers.values()], [f"p_{x}" for x in responses if x not in headers])
     if not headers:
         return table
     responses_of_rows, proportions, given = [], [], []
@@ -72,13 +72,13 @@ def a_row_for_each_response(table: Table, responses: Sequence[str]) -> Table:
     return table.take(rows).with_columns(columns).take(np.argsort(rows, kind="stable"))
 
 
-def _doubt_near_misses(table: Table, used: Sequence[str], wanted: Sequence[str]) -> None:
+def _check_near_misses(table: Table, used: Sequence[str], wanted: Sequence[str]) -> None:
     """Other columns are no mistake, since a paper's table often has a model's predictions."""
     absent = {fold(x): x for x in (*ROLES, *wanted) if x not in table}
     for header in table.headers.values():
         if fold(header) not in map(fold, (*ROLES, *used)) and not fold(header).endswith(("sd", "se")):
             for meant in get_close_matches(fold(header), absent, n=1, cutoff=0.8):
-                table.doubt(
+                table.flag(
                     "misspelt-column", f"the column {header} is not read. Did you mean {absent[meant]}?"
                 )
 

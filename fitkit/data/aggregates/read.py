@@ -23,7 +23,7 @@ from fitkit.data.design.course import Course
 from fitkit.data.design.items import Items
 from fitkit.data.design.phases import COLUMNS
 from fitkit.data.design.plans import read_items
-from fitkit.data.doubts import Notes
+from fitkit.data.failed_checks import Notes
 from fitkit.data.study import Study
 from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
@@ -61,7 +61,7 @@ def _in_windows(marked: Array, first: Array) -> Array:
 
 
 def check_criterion(data: Dataset, table: Table) -> None:
-    """Add a doubt to the table's notes for each way in which people did not stop as the study says."""
+    """Add a failed check to the table's notes for each way in which people did not stop as the study says."""
     criterion = data.study.criterion
     if criterion is None:
         return
@@ -71,7 +71,7 @@ def check_criterion(data: Dataset, table: Table) -> None:
     early = last_block + 1 < (criterion.max_blocks or blocks)
     unexplained = early & (window < 0) & (_accuracy_in(data, last_block) >= MASTERY)
     if went_on.any():
-        table.doubt(
+        table.flag(
             "criterion-did-not-stop",
             f"{named_learners(data, went_on)} went on training after meeting the criterion, whereas it "
             "would stop simulated learners. Correct `window`, `accuracy` or `every` under [criterion]. If a "
@@ -79,14 +79,14 @@ def check_criterion(data: Dataset, table: Table) -> None:
             "drop. People's answers are kept as they gave them.",
         )
     elif unexplained.sum() >= max(FEWEST_UNEXPLAINED, early.sum() / 2):
-        table.doubt(
+        table.flag(
             "criterion-not-met",
             f"{named_learners(data, unexplained)} stopped early with hardly an error in their last block, "
             "but without meeting the criterion, so they would count as missing from then on. Correct "
             "`window`, `accuracy` or `every` under [criterion].",
         )
     elif not criterion.max_blocks and (window[~early] >= 0).all():
-        table.doubt(
+        table.flag(
             "max-blocks-unknown",
             f"nobody ran out of blocks, so the data do not show how many were allowed. The slowest person "
             f"took {blocks}. The fit depends on the limit, so state it: [criterion] max_blocks.",
@@ -94,7 +94,7 @@ def check_criterion(data: Dataset, table: Table) -> None:
         )
 
 
-def undeclared_criterion(data: Dataset) -> Iterator[Doubt]:
+def undeclared_criterion(data: Dataset) -> Iterator[FailedCheck]:
     """Group curves would mislead if people stopped on mastery, and no criterion is declared."""
     if data.study.criterion or not data.behaviour or data.simulated:
         return
@@ -107,7 +107,7 @@ def undeclared_criterion(data: Dataset) -> Iterator[Doubt]:
     at_several_points = len(np.unique(last_block[mastered])) > 1
     if mastered.sum() < max(FEWEST_UNEXPLAINED, early.sum() / 2) or not at_several_points:
         return
-    yield Doubt(
+    yield FailedCheck(
         "criterion-undeclared",
         f"{named_learners(data, mastered)} stopped early with hardly an error in their last block, so later "
         "blocks hold only the slower people. If a criterion stopped them, declare it under [criterion].",

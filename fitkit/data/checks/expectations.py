@@ -1,7 +1,7 @@
 """A reading, checked against what holds in nearly every experiment on category learning.
 
 People start near chance and improve, a stimulus has a category, dimensions vary within a person, and
-nobody does the same session twice. A reading that breaks one of these is refused as a doubt, which the
+nobody does the same session twice. A reading that breaks one of these fails its check, which the
 study can overrule. The thresholds leave room for probabilistic feedback, for reversals and for people who
 never learn.
 """
@@ -19,7 +19,7 @@ from fitkit.data.checks.copies import copies, doubled_rows
 from fitkit.data.checks.reversed_keys import below_chance, swapped_labels
 from fitkit.data.checks.swapped import swapped_columns
 from fitkit.data.dataset import Behaviour, Dataset
-from fitkit.data.doubts import Findings
+from fitkit.data.failed_checks import Findings
 from fitkit.data.tables.table import Table
 from fitkit.errors import counted, listed
 
@@ -46,9 +46,9 @@ def is_accuracy(category: Array, wrong: Array, pairs: tuple[Array, Array]) -> bo
 
 
 def check_reading(data: Dataset, table: Table) -> None:
-    """Add any doubts to the table's notes. The table's rows are those of the sequences."""
+    """Add any failed checks to the table's notes. The table's rows are those of the sequences."""
     assert data.behaviour
-    doubts = [
+    failed_checks = [
         *_feedback_is_accuracy(data, data.behaviour, table),
         *_two_rows(data, data.behaviour, table),
         *_constant_dimensions(data),
@@ -67,14 +67,14 @@ def check_reading(data: Dataset, table: Table) -> None:
             below_chance,
             swapped_labels,
         )
-        doubts += islice(chain.from_iterable(check(trials) for check in causes), 1)
-        doubts += _outcome_as_dimension(trials)
-    doubts += [("copied-session", message) for message in copies(data, data.behaviour, table)]
-    if not any(check == "several-rows-a-trial" for check, _ in doubts):
-        doubts += [("several-rows-a-trial", message) for message in doubled_rows(data, table)]
-    for check, message in doubts:
+        failed_checks += islice(chain.from_iterable(check(trials) for check in causes), 1)
+        failed_checks += _outcome_as_dimension(trials)
+    failed_checks += [("copied-session", message) for message in copies(data, data.behaviour, table)]
+    if not any(check == "several-rows-a-trial" for check, _ in failed_checks):
+        failed_checks += [("several-rows-a-trial", message) for message in doubled_rows(data, table)]
+    for check, message in failed_checks:
         practised = check == "no-errors" and trials.wrong.any()  # whose strategies can still be named
-        table.doubt(check, message, stops="learning" if practised else "load")
+        table.flag(check, message, stops="learning" if practised else "load")
 
 
 def _feedback_is_accuracy(data: Dataset, behaviour: Behaviour, table: Table) -> Findings:

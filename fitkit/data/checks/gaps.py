@@ -34,7 +34,7 @@ def check_gaps(table: Table, study: Study, learner: Array, training: Array) -> N
         table.note(lost > 0, f"{what}. No model learns from those")
         return
     advice = f' If {header} does not count the trials, ignore it: [columns] trial = "".' if header else ""
-    table.doubt(
+    table.flag(
         "trial-gaps",
         f"{what}. People learned from those trials, and no model would, so its rates would be too high. To "
         "exclude an answer, such as a slow one, keep its row and make its response blank, or name it under "

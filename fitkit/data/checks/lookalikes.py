@@ -18,8 +18,8 @@ MOST_STRAYS, COMMON = 2, 24  # rows with a label
 SHORTEST_WORD = 4  # shorter ones differ by a letter on purpose, as in "type II" and "type III"
 
 
-def doubt_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.1) -> None:
-    """A label with one letter amiss is doubted if it has at most `rare` times the other's rows."""
+def check_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.1) -> None:
+    """A label with one letter amiss is flagged if it has at most `rare` times the other's rows."""
     names, rows = labels.names, np.bincount(labels.codes, minlength=len(labels.names))
     alike: dict[tuple[str, ...], dict[int, None]] = {}
     for i, name in enumerate(names):
@@ -33,20 +33,20 @@ def doubt_lookalikes(table: Table, header: str, labels: Labels, rare: float = 0.
         if slip == "punctuation" or rows[a] <= rare * rows[b]
     }
     if pairs:
-        table.doubt(
+        table.flag(
             "lookalike-labels",
             f"in {header}, {listed(pairs, 5)}. They would count as different. If they are not, retype them.",
         )
 
 
-def doubt_strays(table: Table, header: str, labels: Labels, rows: Array) -> None:
+def check_strays(table: Table, header: str, labels: Labels, rows: Array) -> None:
     """A label on only one or two of these rows, beside others that are all common, is probably a slip."""
     counts = np.bincount(labels.codes[rows], minlength=len(labels.names))
     stray, common = (counts > 0) & (counts <= MOST_STRAYS), counts[counts > MOST_STRAYS]
     if stray.any() and len(common) and common.min() >= COMMON and stray.sum() <= len(common):
         names = listed(f"'{labels.names[i]}'" for i in np.flatnonzero(stray))
         message = f"{header} is {names}, which hardly any other row has. If that is a slip, retype it."
-        table.doubt("stray-label", message, rows & stray[labels.codes])
+        table.flag("stray-label", message, rows & stray[labels.codes])
 
 
 def _bare(label: str) -> str:

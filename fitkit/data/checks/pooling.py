@@ -38,4 +38,4 @@ def check_pooling(data: Dataset, table: Table) -> None:
         f"so they may cancel out. {advice}, or map each group's labels to common categories with [responses] "
         "keys and by. Fits to single people pool nothing, and can go on."
     )
-    table.doubt("pooled-counterbalancing", message, mend=mend)
+    table.flag("pooled-counterbalancing", message, mend=mend)

@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 from fitkit.arrays import Array, ratio
 from fitkit.data.checks.answered import Answered
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Findings
+from fitkit.data.failed_checks import Findings
 from fitkit.data.tables.labels import combinations
 from fitkit.data.tables.table import Table
 from fitkit.errors import listed
@@ -25,7 +25,7 @@ def check_counts(data: Dataset, table: Table) -> None:
         return
     who = _far_below_chance(trials)
     if who.mean() > 1 / 4:
-        table.doubt(
+        table.flag(
             "below-chance",
             f"{trials.names(who)} end far below chance. Check that [columns] n_correct counts "
             "right answers, and that their keys were not reversed.",

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.checks.answered import Answered, repeats
-from fitkit.data.doubts import Findings
+from fitkit.data.failed_checks import Findings
 
 MOST_ROWS = 5000  # are enough to tell
 FEWEST_CHANGES = 8  # of the category between like stimuli

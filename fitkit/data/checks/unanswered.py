@@ -22,7 +22,7 @@ def check_unanswered(data: Dataset, table: Table) -> None:
         raise InputError(f"{table.name}: no trial has a response. Check [columns] response and [data] drop.")
     silent = np.bincount(shown.learner, weights=answered) == 0
     if silent.any():
-        table.doubt(
+        table.flag(
             "never-answered",
             f"{named_learners(data, silent)} gave no answer at all. If their answers are in another column, "
             "join the two with [data] merge. Otherwise leave them out with [data] drop.",
@@ -36,9 +36,9 @@ def check_unanswered(data: Dataset, table: Table) -> None:
         )
     elsewhere = _answers_elsewhere(data, table, answered, training)
     if elsewhere:
-        table.doubt("training-answers-unused", f"some training trials have no response, but {elsewhere}")
-    _doubt_silent_tests(data, table, answered)
-    _doubt_stray_answers(data, table, answered, silent)
+        table.flag("training-answers-unused", f"some training trials have no response, but {elsewhere}")
+    _check_silent_tests(data, table, answered)
+    _check_stray_answers(data, table, answered, silent)
 
 
 def _answers_elsewhere(data: Dataset, table: Table, answered: Array, phase: Array) -> str:
@@ -63,7 +63,7 @@ def _answers_elsewhere(data: Dataset, table: Table, answered: Array, phase: Arra
     return ""
 
 
-def _doubt_silent_tests(data: Dataset, table: Table, answered: Array) -> None:
+def _check_silent_tests(data: Dataset, table: Table, answered: Array) -> None:
     test, condition = data.sequences.block < 0, data.condition[data.sequences.learner]
     silent = test & (np.bincount(condition, weights=test & answered) == 0)[condition]
     elsewhere = _answers_elsewhere(data, table, answered, test)
@@ -72,12 +72,12 @@ def _doubt_silent_tests(data: Dataset, table: Table, answered: Array) -> None:
         advice = "Check [columns] response. If they are not trials, leave them out with [data] drop."
         message = f"nobody answered these {counted(int(rows.sum()), 'test trial')}"
         message += f", but {elsewhere}" if elsewhere else f". {advice}"
-        table.doubt("tests-unanswered", message, rows, stops="learning")
+        table.flag("tests-unanswered", message, rows, stops="learning")
 
 
-def _doubt_stray_answers(data: Dataset, table: Table, answered: Array, silent: Array) -> None:
+def _check_stray_answers(data: Dataset, table: Table, answered: Array, silent: Array) -> None:
     """Where people only watched, a few key presses would make the whole error curve."""
-    shown, doubtful = data.sequences, []
+    shown, suspect = data.sequences, []
     for c, name in enumerate(data.conditions):
         rows = (shown.block >= 0) & ((data.condition == c) & ~silent)[shown.learner]
         learner, block, given = shown.learner[rows], shown.block[rows], answered[rows]
@@ -85,18 +85,18 @@ def _doubt_stray_answers(data: Dataset, table: Table, answered: Array, silent: A
             continue
         most_are_silent = len(np.unique(learner[given])) <= len(np.unique(learner)) / 2
         if most_are_silent or given[np.isin(block, block[given])].mean() < SELDOM:
-            doubtful.append(name)
-    if not doubtful:
+            suspect.append(name)
+    if not suspect:
         return
     header = table.role("condition", data.study.columns)
-    rows = (shown.block >= 0) & np.isin(data.conditions, doubtful)[data.condition[shown.learner]]
+    rows = (shown.block >= 0) & np.isin(data.conditions, suspect)[data.condition[shown.learner]]
     everywhere = not header or answered[(shown.block >= 0) & ~rows].sum() == 0
-    setting = '"training"' if everywhere else f'{{ "{header}" = {doubtful} }}'
-    table.doubt(
+    setting = '"training"' if everywhere else f'{{ "{header}" = {suspect} }}'
+    table.flag(
         "stray-answers",
         f"only {(rows & answered).sum():,} of {counted(int(rows.sum()), 'training trial')} have an answer, "
         "and the error curve would rest on those. If training was observational, and they are stray presses, "
         f"set [data] unscored = {setting}.",
         rows & answered,
-        mend={"data.unscored": "training" if everywhere else {header: doubtful}},
+        mend={"data.unscored": "training" if everywhere else {header: suspect}},
     )

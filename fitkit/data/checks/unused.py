@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.study import BY_ITEM, Study
 from fitkit.data.tables.table import Table
 
@@ -29,10 +29,10 @@ KINDS = {
 NEED_FIXATIONS = "sheet", "encoding", "decimal", "header", "keep", "drop", "columns", "ignore", "offsets"
 
 
-def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str | Doubt]:
-    """One warning for each reason, and a doubt if rows that are marked as tests would count as training."""
+def unused_settings(data: Dataset, table: Table | None, kind: str) -> Iterator[str | FailedCheck]:
+    """One warning for each reason, and a failed check if rows marked as tests would count as training."""
     if kind in ("counts", "curves") and data.study.data.test and not data.by_item:
-        yield Doubt(
+        yield FailedCheck(
             "tests-in-summaries",
             f"The rows that [data] test marks would count as training, because {KINDS[kind]}. Leave them out "
             "with [data] drop instead.",

@@ -114,7 +114,7 @@ class Items:
         if "condition" in order:
             own = order.filled("condition").among([condition])
             if not own.any():
-                order.doubt(
+                order.flag(
                     "condition-without-order",
                     f"there is no order for '{condition}', which would be shuffled. Add one, or check how "
                     "the condition is spelt.",

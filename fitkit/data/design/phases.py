@@ -84,7 +84,7 @@ def _phase_order(table: Table, condition: Array, test: Array) -> tuple[Array, Ar
     if "feedback" not in table:
         called_tests = labels.among(x for x in labels.names if {"test", "transfer"} & set(words(x)))
         if (called_tests & ~test).any():
-            table.doubt(
+            table.flag(
                 "taught-test-items",
                 "these test items have a category, so they are taught. Add a column feedback, with 0 on the "
                 "rows that had none and 1 on the others.",
@@ -112,7 +112,7 @@ def _note_lone_phases(table: Table, phases: Labels) -> None:
     others = [name for name, size in zip(phases.names, sizes, strict=True) if size > 1]
     message = "no other row has this phase. If that is a slip, retype it"
     if any(get_close_matches(name, others, cutoff=0.75) for name in phases.text()[alone]):
-        table.doubt("lookalike-labels", f"{message}.", alone)
+        table.flag("lookalike-labels", f"{message}.", alone)
     else:
         table.note(alone, message)
 

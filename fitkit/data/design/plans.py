@@ -12,7 +12,7 @@ from fitkit.data.cells import fold, header_of
 from fitkit.data.dataset import Dataset, Sequences
 from fitkit.data.design.items import Items
 from fitkit.data.design.phases import COLUMNS, ever_shown, read_phases
-from fitkit.data.doubts import Doubt, Notes
+from fitkit.data.failed_checks import FailedCheck, Notes
 from fitkit.data.study import Plan, Study
 from fitkit.data.study_file import read_study
 from fitkit.data.tables.reshaping import filled_down, with_one_condition
@@ -20,7 +20,7 @@ from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file
 from fitkit.data.trials.categories import read_categories
 from fitkit.data.trials.roster import read_conditions
-from fitkit.data.trials.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
+from fitkit.data.trials.stimuli import check_two_valued, own_dimensions, read_stimuli, with_dimensions
 from fitkit.errors import InputError, listed, unknown
 
 KNOWN = "item", "stimulus", "category", "feedback", *COLUMNS
@@ -61,12 +61,12 @@ def _note_unused_columns(table: Table, used: Sequence[str]) -> None:
         f"a design has no use for the {'columns' if len(unused) > 1 else 'column'} {listed(unused, 20)}."
     )
     if meant:
-        table.doubt("misspelt-column", f"{message} Did you mean {listed(meant)}?")
+        table.flag("misspelt-column", f"{message} Did you mean {listed(meant)}?")
     else:
         table.notes.append(f"{table.name}: {message} Beside the dimensions, it reads {listed(KNOWN, 20)}.")
 
 
-def _says_test_trials(note: str | Doubt) -> bool:
+def _says_test_trials(note: str | FailedCheck) -> bool:
     return isinstance(note, str) and "test trials" in note
 
 
@@ -91,7 +91,7 @@ def items_in(table: Table, plan: Plan, study: Study, folder: Path) -> Items:
     notes[before:] = [note for note in notes[before:] if not _says_test_trials(note)]  # ordinary in a design
     table, lacking = own_dimensions(table, names, declared, conditions.codes)
     dimensions, stimuli, stimulus = read_stimuli(table, names, declared)
-    doubt_two_valued(table, dimensions, study.stimuli)
+    check_two_valued(table, dimensions, study.stimuli)
     rows = Sequences(conditions.codes, -test.astype(int), np.arange(len(table)), stimulus, category.codes)
     once_each = Dataset(
         "",

@@ -29,10 +29,10 @@ def _note_unmatched(table: Table, header: str, values: Sequence[str]) -> None:
         message = f"no row has {header} = '{value}', which the study file names."
         meant = get_close_matches(plain(value), sorted(known - named), n=1, cutoff=0.75)
         if meant:
-            table.doubt("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
+            table.flag("unmatched-filter", f"{message} Did you mean '{meant[0]}'? If not, remove it.")
         elif not known & named:
             examples = listed((f"'{x}'" for x in table.labels(header).names), 5)
-            table.doubt("unmatched-filter", f"{message} The column has {examples}. Correct or remove it.")
+            table.flag("unmatched-filter", f"{message} The column has {examples}. Correct or remove it.")
         else:
             table.notes.append(f"{table.name}: {message}")
 

@@ -38,7 +38,7 @@ def joined(table: Table, lookup: Table, on: Sequence[str]) -> Table:
     among = f" for its {' and '.join(keys[1:])}" if keys[1:] else ""
     table.refuse(rows < 0, f"which has no row in {lookup.name}{among}. Add it there.", on[0])
     for header in shared:
-        _doubt_disagreement(table, lookup, header, rows)
+        _check_disagreement(table, lookup, header, rows)
     new_keys = [key for key in lookup.columns if key not in table.headers]
     table = replace(table, levels=lookup.levels | table.levels)
     return table.with_columns({lookup.headers[key]: lookup.columns[key][rows] for key in new_keys})
@@ -56,14 +56,14 @@ def _deciding_columns(lookup: Table, on: Sequence[str], shared: Sequence[str]) -
     return keys
 
 
-def _doubt_disagreement(table: Table, lookup: Table, header: str, rows: Array) -> None:
+def _check_disagreement(table: Table, lookup: Table, header: str, rows: Array) -> None:
     own, looked_up = table.labels(header), lookup.labels(header)
     differ = (own.index_in(looked_up.names) != looked_up.codes[rows]) & ~own.among(MISSING)
     if not differ.any():
         return
     if np.array_equal(table.try_numbers(header), lookup.try_numbers(header)[rows]):  # as 0.5 and .50
         return
-    table.doubt(
+    table.flag(
         "tables-disagree",
         f"{header} differs from that in {lookup.name}, which would not be used. Correct one, or rename the "
         "column if the two mean different things.",

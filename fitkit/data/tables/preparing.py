@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.data.cells import MISSING, fold
-from fitkit.data.doubts import raise_now
+from fitkit.data.failed_checks import raise_now
 from fitkit.data.study import Filter, Study
 from fitkit.data.tables.files import are_crossed
 from fitkit.data.tables.filters import filtered
@@ -54,7 +54,7 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     if not figures and (unnamed or study.columns.subject == ""):
         table.notes.append(f"{table.name}: there is no subject column, so each file is one subject.")
         if study.columns.subject != "":
-            _doubt_files_as_people(table)
+            _check_files_as_people(table)
         table = with_file_as_subject(table)
     table = lengthened(filled_down(table, data.fill), data.wide)
     table = with_merged_columns(table, data.merge, data.missing)
@@ -63,7 +63,7 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     drop_early, drop_late = _before_and_after_joins(data.drop, table, study)
     table = filtered(table, keep_early, drop_early)
     if data.header:
-        _doubt_uneven_rows(table, study)
+        _check_uneven_rows(table, study)
     table = one_row_a_trial(with_one_condition(table, study.columns.condition), study)
     if data.participant_table:
         table = _with_participants(table, read_file(data.participant_table, folder, data, table.notes), study)
@@ -76,23 +76,23 @@ def prepared(table: Table, study: Study, folder: Path) -> Table:
     return with_one_condition(table, study.columns.condition)
 
 
-def _doubt_uneven_rows(table: Table, study: Study) -> None:
+def _check_uneven_rows(table: Table, study: Study) -> None:
     """Without a header, each kind of row may have its own columns. Past a row's end, its cells are None."""
     lacking = np.sum([pd.isna(cells) for cells in table.columns.values()], axis=0)
     if np.ptp(lacking) == 0:
         return
     rows = lacking > lacking.min()
-    doubt = table.doubt(
+    failed_check = table.flag(
         "uneven-rows",
         f"{rows.sum():,} of {len(table):,} rows are shorter than the others, so their cells may fall under "
         "the wrong headers. If they are not trials, leave them out with [data] keep or drop. If each kind of "
         "row has its own columns, reshape the files first, as the manual's page on your own data shows.",
         rows,
     )
-    raise_now(doubt, study.data.accept)
+    raise_now(failed_check, study.data.accept)
 
 
-def _doubt_files_as_people(table: Table) -> None:
+def _check_files_as_people(table: Table) -> None:
     """The files' names, or a column of ids, may show that files and people do not go one to one."""
     for key in table.columns:
         if not ID_HEADER.fullmatch(key):
@@ -103,13 +103,13 @@ def _doubt_files_as_people(table: Table) -> None:
         file, person = table.file[given], ids.codes[given]
         pairs = len(np.unique(combinations(file, person)))
         if pairs > min(len(np.unique(file)), len(np.unique(person))):
-            table.doubt(
+            table.flag(
                 "files-are-not-people",
                 f"each file would be one subject, but the column {header} divides the rows in another way. "
                 f'If it tells people apart, set [columns] subject = "{header}".',
             )
     if are_crossed(table.files):
-        table.doubt(
+        table.flag(
             "files-are-not-people",
             "each file would be one subject, but the same part of their names comes back, so a person may "
             'have several. Mark the id in the pattern, as in files = "sub-{subject}_run-{run}.csv". If each '
@@ -147,7 +147,7 @@ def _with_trial_order(table: Table, order: Table, study: Study) -> Table:
         order = order.with_columns({trial: np.arange(len(order)) + 1})
         last = np.fmax.reduce(table.try_numbers(trial))
         if last < len(order):
-            order.doubt(
+            order.flag(
                 "trial-table-too-long",
                 f"it has {len(order):,} rows, but {trial} never passes {last:g}, so the rest would not be "
                 f"used. If {trial} starts again in each block, add the columns block and {trial} here.",

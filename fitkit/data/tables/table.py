@@ -11,7 +11,7 @@ import pandas as pd
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, NO, YES, as_text, decimal_mark, fold, header_of, parse_numbers
-from fitkit.data.doubts import Doubt, Notes, Stops
+from fitkit.data.failed_checks import FailedCheck, Notes, Stops
 from fitkit.data.tables.labels import Labels, duplicated
 from fitkit.errors import InputError, counted, listed, unknown
 from fitkit.saving import unguarded
@@ -174,19 +174,19 @@ class Table:
     def note(self, rows: Array, message: str) -> None:
         self.notes.append(f"{self.where(rows)}: {message}.")
 
-    def doubt(
+    def flag(
         self,
         check: str,
         message: str,
         rows: Array | None = None,
         stops: Stops = "load",
         mend: Mapping[str, Any] | None = None,
-    ) -> Doubt:
+    ) -> FailedCheck:
         """Note a reading that is probably wrong. The load then stops, unless the study accepts it."""
         place = self.name if rows is None else self.where(rows)
-        doubt = Doubt(check, f"{place}: {message}", stops, mend)
-        self.notes.append(doubt)
-        return doubt
+        failed_check = FailedCheck(check, f"{place}: {message}", stops, mend)
+        self.notes.append(failed_check)
+        return failed_check
 
     def refuse(self, rows: Array, message: str, column: str | None = None) -> None:
         """Raise if any of the rows is marked, quoting what a column holds there."""
@@ -289,14 +289,14 @@ class Table:
         if mark:
             return mark
         like_thousands = [text for text in marked if text[-3:].isdigit() and text[0] in "-+−0123456789"]
-        doubtful = [text for text in like_thousands if "," in text or self.semicolons]
-        if not doubtful:
+        suspect = [text for text in like_thousands if "," in text or self.semicolons]
+        if not suspect:
             return "."
         top_cells = (cell for column in self.columns.values() for cell in column[:1000])
         mark = decimal_mark(as_text(cell) for cell in top_cells if isinstance(cell, str))
         if not mark:
             advice = 'Say which mark is the decimal one: [data] decimal = "," or ".".'
-            rows = self.labels(header).among(doubtful[:1])
+            rows = self.labels(header).among(suspect[:1])
             self.refuse(rows, f"which may be a fraction or thousands. {advice}", header)
         return mark or "."
 

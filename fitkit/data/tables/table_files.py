@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from fitkit.data.doubts import Notes
+from fitkit.data.failed_checks import Notes
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Files
 from fitkit.data.tables.files import find_files

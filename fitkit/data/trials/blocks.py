@@ -56,7 +56,7 @@ def read_blocks(
         numbers = table.try_numbers(header) if header else np.full(len(table), np.nan)
         late, resumed = _lost_by_trial(numbers, learner, person, test, size)
     if late.any():
-        table.doubt(
+        table.flag(
             "late-start",
             f"{counted(int(late.sum()), 'learner')} started at a later {header} than others, which would "
             "count as their block 1. If their first trials were lost, a model must still learn from them: "
@@ -64,7 +64,7 @@ def read_blocks(
             late,
         )
     if resumed.any():
-        table.doubt(
+        table.flag(
             "missing-block",
             f"{header} jumps here, over a block or more that other people have. If those trials were lost, a "
             "model must still learn from them: add their rows with a blank response, or leave these people "
@@ -84,7 +84,7 @@ def _from_column(table: Table, header: str, numbers: Array, learner: Array, test
     """The block of each training trial."""
     gaps = skipped(numbers)
     if gaps:
-        table.doubt(
+        table.flag(
             "missing-block",
             f"nobody has {header} {listed(gaps, 3)}. Later blocks would move up, and no model would learn "
             "from the missing trials. If people had them, add their rows with a blank response.",

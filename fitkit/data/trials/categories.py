@@ -4,7 +4,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, fold
-from fitkit.data.checks.lookalikes import doubt_lookalikes
+from fitkit.data.checks.lookalikes import check_lookalikes
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
 from fitkit.data.tables.filters import matching
@@ -32,16 +32,16 @@ def read_categories(table: Table, study: Study) -> tuple[Labels, Array]:
         raise InputError(
             f"{table.name}: {header} must give at least two categories, on trials with feedback."
         )
-    doubtful = marks & set(found.names)
-    if doubtful and len(found.names) > 2:
+    suspect = marks & set(found.names)
+    if suspect and len(found.names) > 2:
         advice = "If it marks test trials, list it under [data] missing."
-        response, rows = table.role("response", study.columns), labels.among(doubtful)
-        is_chosen = response and table.labels(response).among(doubtful)[rows].mean() > 0.25
-        mend = {} if is_chosen else {"data.missing": [*study.data.missing, *sorted(doubtful)]}
-        table.doubt(
-            "missing-or-label", f"'{listed(sorted(doubtful))}' is read as a category. {advice}", mend=mend
+        response, rows = table.role("response", study.columns), labels.among(suspect)
+        is_chosen = response and table.labels(response).among(suspect)[rows].mean() > 0.25
+        mend = {} if is_chosen else {"data.missing": [*study.data.missing, *sorted(suspect)]}
+        table.flag(
+            "missing-or-label", f"'{listed(sorted(suspect))}' is read as a category. {advice}", mend=mend
         )
-    doubt_lookalikes(table, header, found)
+    check_lookalikes(table, header, found)
     codes = np.full(len(table), -1)
     codes[~blank] = found.codes
     return Labels(codes, found.names), test | blank
@@ -52,7 +52,7 @@ def _marked_as_test(table: Table, study: Study) -> Array:
     for rows in matching(table, study.data.test):
         test |= rows
     if study.data.test and not test.any():
-        table.doubt("unmatched-filter", "[data] test marks no row, so every trial would teach. Correct it.")
+        table.flag("unmatched-filter", "[data] test marks no row, so every trial would teach. Correct it.")
     return test
 
 
@@ -66,7 +66,7 @@ def _without_feedback(table: Table, study: Study) -> Array:
     if is_content and not study.columns.feedback:
         table.refuse(np.ones(len(table), bool), f"which looks like the feedback's content. {advice}", header)
     if table.labels(header).among(["incorrect", "wrong"]).any():
-        table.doubt(
+        table.flag(
             "feedback-is-accuracy",
             f"{header} says what the feedback was, so every trial that was called wrong would be taken for a "
             f"test trial. {advice}",

@@ -46,7 +46,7 @@ def without_file_names(labels: Sequence[str]) -> list[str]:
 
 def decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Sequence[str]]:
     codes = table.filled(header)
-    doubtful = not names and _look_like_ids(codes.names)
+    suspect = not names and _look_like_ids(codes.names)
     # A file's name is read as a code only if the study says how many dimensions it has.
     stems = without_file_names(codes.names) if names else codes.names
     values = split_codes(stems)
@@ -60,8 +60,8 @@ def decoded(table: Table, header: str, names: Sequence[str]) -> tuple[Table, Seq
     shortest = min(range(len(values)), key=lambda i: len(codes.names[i]))
     example = ", ".join(f"{name} = {value}" for name, value in zip(names, values[shortest], strict=True))
     message = f"{header} is read as a code, so '{codes.names[shortest]}' is {example}. {advice}"
-    if doubtful:
-        table.doubt("ids-as-codes", f"{message} If they are codes, name their [stimuli] dimensions.")
+    if suspect:
+        table.flag("ids-as-codes", f"{message} If they are codes, name their [stimuli] dimensions.")
     else:
         table.notes.append(f"{table.name}: {message}")
     columns = np.array(values, dtype=object)[codes.codes].T

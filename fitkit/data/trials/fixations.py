@@ -31,7 +31,7 @@ def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], 
         )
     if (trial < 0).any():
         looks.note(trial < 0, f"no such trial in {table.name}, so these are left out")
-    _doubt_unmatched(looks, table, study, trial)
+    _check_unmatched(looks, table, study, trial)
     looks, trial = looks.take(trial >= 0), trial[trial >= 0]
 
     by = study.viewing.by
@@ -51,14 +51,14 @@ def times_from_fixations(table: Table, study: Study, dimensions: Sequence[str], 
     return Viewed(times, area)
 
 
-def _doubt_unmatched(looks: Table, table: Table, study: Study, trial: Array) -> None:
+def _check_unmatched(looks: Table, table: Table, study: Study, trial: Array) -> None:
     """Tables that number their trials in different ways leave many trials without a fixation."""
     seen = np.bincount(trial[trial >= 0], minlength=len(table)) > 0
     subject = table.labels(table.required("subject", study.columns)).codes
     tracked = np.isin(subject, subject[seen])
     both_left_over = min((trial < 0).mean(), (~seen).mean()) > MANY_UNMATCHED
     if both_left_over or seen[tracked].mean() < FEWEST_SEEN:
-        looks.doubt(
+        looks.flag(
             "fixations-unmatched",
             f"{(~seen).sum():,} of the {len(table):,} trials in {table.name} get no fixation. Check that "
             "both tables have the same ids, and count trials alike: either on through the blocks, or afresh "
@@ -128,7 +128,7 @@ def _trial_of(looks: Table, table: Table, study: Study) -> Array:
             continue
         offset = int(first - first_look)
         if _trials_found(rows_for(table, _shifted(looks, there, offset), on, advice)) > _trials_found(trial):
-            looks.doubt(
+            looks.flag(
                 "fixations-shifted",
                 f"{there} starts at {first_look:g}, but at {first:g} in {table.name}, so fixations would go "
                 f"to the wrong trials. To line them up, set [viewing] offsets = {{ {role} = {offset} }}.",

@@ -36,14 +36,14 @@ def trial_order(table: Table, study: Study, learner: Array, test: Array) -> Arra
         if moved.any():
             own = order[moved & (learner[order] == learner[order[moved][0]])]
             files = [table.files[i] for i in pd.unique(table.file[own])]
-            _doubt_order(table, "the files of one person", telling_words(files), own, test, table.file)
+            _check_order(table, "the files of one person", telling_words(files), own, test, table.file)
     for header in _alphabetical_columns(scratch, study, learner, test):
         labels = table.labels(header).sorted()
         if (order != order_from(scratch, -labels.codes)).any():
             own = order[learner[order] == np.bincount(learner, labels.codes).argmax()]
             names = [labels.names[i] for i in pd.unique(labels.codes[own])]
-            _doubt_order(table, f"the names in {header}", names, own, test, labels.codes)
-    _doubt_tests_first(table, order, learner[order], test[order])
+            _check_order(table, f"the names in {header}", names, own, test, labels.codes)
+    _check_tests_first(table, order, learner[order], test[order])
     return order
 
 
@@ -72,12 +72,12 @@ def _alphabetical_columns(table: Table, study: Study, learner: Array, test: Arra
             yield header
 
 
-def _doubt_order(table: Table, what: str, names: list[str], rows: Array, test: Array, part: Array) -> None:
+def _check_order(table: Table, what: str, names: list[str], rows: Array, test: Array, part: Array) -> None:
     """`rows` are one learner's, and `part` has a code for each of the names. The example puts tests last."""
     test, part = test[rows], part[rows]
     only_tests = {name: test[part == x].all() for name, x in zip(names, pd.unique(part), strict=True)}
     guess = sorted(names, key=lambda name: (not name.casefold().startswith("pre"), only_tests[name]))
-    table.doubt(
+    table.flag(
         "order-unknown",
         f"nothing shows in which order {what} were run: {in_words(map(repr, names))}. List them as they were "
         f"run, in the form [data] order = {guess}. If it differed between people, give the rows a column "
@@ -87,18 +87,18 @@ def _doubt_order(table: Table, what: str, names: list[str], rows: Array, test: A
     )
 
 
-def _doubt_tests_first(table: Table, order: Array, learner: Array, test: Array) -> None:
+def _check_tests_first(table: Table, order: Array, learner: Array, test: Array) -> None:
     """`learner` and `test` are in trial order, which `order` gives for the table's rows."""
     lessons_so_far = pd.Series(~test).groupby(learner).cumsum().to_numpy()
     early, late = (np.bincount(learner, test & x) for x in (lessons_so_far == 0, lessons_so_far > 0))
-    doubtful = (early > 0) & (late == 0) & (np.bincount(learner, weights=~test) > 0)
-    if doubtful.any():
-        table.take(order).doubt(
+    suspect = (early > 0) & (late == 0) & (np.bincount(learner, weights=~test) > 0)
+    if suspect.any():
+        table.take(order).flag(
             "tests-first",
-            f"for {counted(int(doubtful.sum()), 'learner')}, every test comes before all training, so "
+            f"for {counted(int(suspect.sum()), 'learner')}, every test comes before all training, so "
             "models would be tested before they learn. Give the order of files or sessions with [data] "
             "order, or number the tests on from training.",
-            test & doubtful[learner],
+            test & suspect[learner],
         )
 
 

@@ -12,7 +12,7 @@ from fitkit.data.cells import match
 from fitkit.data.checks.criterion import check_criterion
 from fitkit.data.checks.expectations import check_reading
 from fitkit.data.checks.gaps import check_gaps
-from fitkit.data.checks.lookalikes import doubt_strays
+from fitkit.data.checks.lookalikes import check_strays
 from fitkit.data.checks.pooling import check_pooling
 from fitkit.data.checks.unanswered import check_unanswered
 from fitkit.data.dataset import Behaviour, Dataset, Sequences
@@ -31,8 +31,8 @@ from fitkit.data.trials.responses import (
     with_categories,
     without_unscored_answers,
 )
-from fitkit.data.trials.roster import doubt_interleaving, doubt_strays_among_learners, read_roster
-from fitkit.data.trials.stimuli import doubt_two_valued, own_dimensions, read_stimuli, with_dimensions
+from fitkit.data.trials.roster import check_interleaving, check_strays_among_learners, read_roster
+from fitkit.data.trials.stimuli import check_two_valued, own_dimensions, read_stimuli, with_dimensions
 from fitkit.data.trials.traits import GLANCE, read_traits
 from fitkit.data.trials.viewing import read_viewing
 from fitkit.errors import InputError, listed
@@ -43,8 +43,8 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     table, names, declared = with_dimensions(table, study, folder)
     table = with_categories(table, study)
     roster = read_roster(table, study)
-    doubt_interleaving(table, study, roster)
-    doubt_strays_among_learners(table, study, roster)
+    check_interleaving(table, study, roster)
+    check_strays_among_learners(table, study, roster)
     category, test = read_categories(table, study)
     order = trial_order(table, study, roster.learner, test)
     table, learner, test, codes = table.take(order), roster.learner[order], test[order], category.codes[order]
@@ -70,8 +70,8 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
         )
     dimensions, stimuli, stimulus = read_stimuli(table, names, declared)
     if not (study.simulated or pictures_in(table)):  # the design that it came from has had this warning
-        doubt_two_valued(table, dimensions, study.stimuli)
-        _doubt_strays(table, study, names, ~test)
+        check_two_valued(table, dimensions, study.stimuli)
+        _check_strays(table, study, names, ~test)
     most = pd.Series(stimulus).groupby(learner).nunique().max()
     check_limit("distinct stimuli for one learner", most, table.name, "Check the subject and the dimensions.")
     block = read_blocks(table, study, learner, roster.person[learner], test, stimulus)
@@ -93,13 +93,13 @@ def read_sequences(name: str, table: Table, study: Study, folder: Path) -> tuple
     return shown, table, order
 
 
-def _doubt_strays(table: Table, study: Study, dimensions: Sequence[str], training: Array) -> None:
+def _check_strays(table: Table, study: Study, dimensions: Sequence[str], training: Array) -> None:
     condition = table.role("condition", study.columns)
     if condition:
-        doubt_strays(table, condition, table.labels(condition), np.ones(len(table), bool))
+        check_strays(table, condition, table.labels(condition), np.ones(len(table), bool))
     for header in (table.required("category", study.columns), *dimensions):
         if len(pd.unique(table.cells(header)[:GLANCE])) < GLANCE / 10:  # measurements are all rare
-            doubt_strays(table, header, table.labels(header), training)
+            check_strays(table, header, table.labels(header), training)
 
 
 def read_trials(name: str, table: Table, study: Study, folder: Path) -> Dataset:

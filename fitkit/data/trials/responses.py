@@ -87,14 +87,14 @@ def _answers(table: Table, header: str, study: Study) -> Labels:
     return Labels.of(text)
 
 
-def _doubt_discarded(table: Table, header: str, study: Study) -> None:
+def _check_discarded(table: Table, header: str, study: Study) -> None:
     """People rarely miss a trial, so a common response under `missing` may be a wrong answer."""
-    doubtful = [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]
-    if not doubtful:
+    suspect = [x for x in study.data.missing if not (NO_ANSWER.search(x) or x.casefold() in MISSING)]
+    if not suspect:
         return
-    rows = table.labels(header).among(doubtful)
+    rows = table.labels(header).among(suspect)
     if rows.mean() > 0.1:
-        table.doubt(
+        table.flag(
             "common-answer-missing",
             f"[data] missing leaves {counted(int(rows.sum()), 'response')} of "
             f"{len(table):,} unscored ({listed(Labels.of(table.cells(header)[rows]).names)}). If people "
@@ -144,7 +144,7 @@ def read_responses(table: Table, study: Study, category: Labels) -> tuple[Array,
         f"which matches no category ({listed(category.names)}). {advice}",
         header,
     )
-    _doubt_discarded(table, header, study)
+    _check_discarded(table, header, study)
     unscored = ((response < 0) & ~never_right) | (category.codes < 0)
     wrong = np.where(unscored, np.nan, response != category.codes)
     return wrong, response
@@ -165,7 +165,7 @@ def check_accuracy_column(table: Table, study: Study, shown: Sequences, wrong: A
     scored = np.bincount(shown.learner, weights=~np.isnan(wrong) & training)
     message = f"{correct} disagrees with {response} and the category"
     if ((clashes >= FEWEST_CLASHES) & (clashes > WIDE_DISAGREEMENT * scored)).any():
-        table.doubt(
+        table.flag(
             "correct-disagrees",
             f"{message}. Check [responses] keys. To score by the responses alone, set [columns] correct = "
             '""; to score by the accuracy alone, set [columns] response = "".',

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.data.checks.lookalikes import MOST_STRAYS, doubt_lookalikes
+from fitkit.data.checks.lookalikes import MOST_STRAYS, check_lookalikes
 from fitkit.data.limits import check_limit
 from fitkit.data.study import Study
 from fitkit.data.tables.labels import Labels, duplicated
@@ -36,7 +36,7 @@ def read_conditions(table: Table, study: Study) -> Labels:
     check_limit("conditions", len(conditions.names), f"{table.name}, column {header}")
     # One person's mistyped condition is not very rare, so a label may have over half as many rows as its
     # twin.
-    doubt_lookalikes(table, header or "", conditions, rare=0.6)
+    check_lookalikes(table, header or "", conditions, rare=0.6)
     return conditions.sorted()
 
 
@@ -57,7 +57,7 @@ def read_roster(table: Table, study: Study) -> Roster:
     return Roster(learner, tuple(subjects.names[i] for i in subject), condition, tuple(conditions.names))
 
 
-def doubt_strays_among_learners(table: Table, study: Study, roster: Roster) -> None:
+def check_strays_among_learners(table: Table, study: Study, roster: Roster) -> None:
     """A mistyped subject or condition would take a trial from its owner, and make a learner of it."""
     header = table.role("trial", study.columns)
     few = (np.bincount(roster.learner) <= MOST_STRAYS)[roster.learner]
@@ -69,7 +69,7 @@ def doubt_strays_among_learners(table: Table, study: Study, roster: Roster) -> N
         message = (
             "the subject or condition differs from that of the trials around. If that is a slip, retype it."
         )
-        table.doubt("stray-label", message, stray)
+        table.flag("stray-label", message, stray)
 
 
 def interleaved(table: Table, subject: str, condition: str, counters: Sequence[str]) -> Array:
@@ -88,7 +88,7 @@ def interleaved(table: Table, subject: str, condition: str, counters: Sequence[s
     return back
 
 
-def doubt_interleaving(table: Table, study: Study, roster: Roster) -> None:
+def check_interleaving(table: Table, study: Study, roster: Roster) -> None:
     subject, condition, block, trial = (
         table.role(x, study.columns) for x in ("subject", "condition", "block", "trial")
     )
@@ -99,7 +99,7 @@ def doubt_interleaving(table: Table, study: Study, roster: Roster) -> None:
         counters = [block, trial]
     back = interleaved(table, subject, condition, counters)
     if back.any():
-        table.doubt(
+        table.flag(
             "interleaved-conditions",
             f"a subject goes back to an earlier {condition}. Each condition is learned from scratch, as "
             'a separate task. If these are kinds of trial in one task, set [columns] condition = "".',

@@ -8,7 +8,7 @@ import numpy as np
 from natsort import natsorted
 
 from fitkit.data.cells import MISSING, as_text, fold, parse_numbers
-from fitkit.data.doubts import raise_now
+from fitkit.data.failed_checks import raise_now
 from fitkit.data.study import Study
 from fitkit.data.tables.table import Table
 from fitkit.errors import InputError, in_words
@@ -36,7 +36,7 @@ def with_cues(table: Table, study: Study) -> tuple[Table, list[str]]:
     return table.with_columns(columns), names
 
 
-def doubt_slots(table: Table, study: Study, names: Sequence[str]) -> None:
+def check_slots(table: Table, study: Study, names: Sequence[str]) -> None:
     """As dimensions, slots would make AB and BA two stimuli that share nothing."""
     declared = {*map(fold, (*study.stimuli.numeric, *study.stimuli.cues))}
     slots = [x for x in names if x in table and fold(x) not in declared]
@@ -53,14 +53,14 @@ def doubt_slots(table: Table, study: Study, names: Sequence[str]) -> None:
     in_any_order = len(sets) < len(rows) or len(set(map(len, sets))) > 1
     if not in_any_order or any(len(set(x)) < len(x) for x in lists):
         return
-    doubt = table.doubt(
+    failed_check = table.flag(
         "cues-in-slots",
         f"{in_words(slots)} seem to list the cues that were present. As dimensions, the same cues in another "
         f"order would share nothing. For a dimension for each cue, name them as [stimuli] slots = {slots}, "
         "in place of dimensions.",
         mend={"stimuli.slots": slots},
     )
-    raise_now(doubt, study.data.accept)
+    raise_now(failed_check, study.data.accept)
 
 
 def _has_no_numbers(table: Table, header: str) -> bool:

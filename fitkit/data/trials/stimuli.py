@@ -10,7 +10,7 @@ from natsort import natsorted
 
 from fitkit.arrays import Array
 from fitkit.data.cells import as_text, fold, parse_numbers
-from fitkit.data.checks.lookalikes import doubt_lookalikes
+from fitkit.data.checks.lookalikes import check_lookalikes
 from fitkit.data.dataset import Dimension
 from fitkit.data.limits import LIMITS, check_limit
 from fitkit.data.pictures import PICTURE, pictures_in, with_pictures
@@ -19,7 +19,7 @@ from fitkit.data.tables.joins import joined
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_file
 from fitkit.data.trials.codes import decoded
-from fitkit.data.trials.slots import doubt_slots, with_cues
+from fitkit.data.trials.slots import check_slots, with_cues
 from fitkit.embedding import MANY_DIMENSIONS
 from fitkit.errors import InputError, listed, unknown
 
@@ -97,7 +97,7 @@ def with_dimensions(table: Table, study: Study, folder: Path) -> tuple[Table, Se
         if not (table.role("category", study.columns) or table.role("response", study.columns)):
             advice += ". Accuracy alone needs a design that lists the stimuli ([design] file)"
         raise table.lacking("columns dim1, dim2, ...", advice)
-    doubt_slots(table, study, names)
+    check_slots(table, study, names)
     return table, names, study.stimuli
 
 
@@ -172,11 +172,11 @@ def _dimension(table: Table, name: str, kind: str | None) -> tuple[Dimension, Ar
             return Dimension(name), numbers
         return Dimension(name, tuple(map(as_text, distinct))), codes.astype(float)
     labels = table.filled(name).sorted()
-    doubt_lookalikes(table, name, labels)
+    check_lookalikes(table, name, labels)
     return Dimension(name, tuple(labels.names)), labels.codes.astype(float)
 
 
-def doubt_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
+def check_two_valued(table: Table, dimensions: Sequence[Dimension], declared: Stimuli) -> None:
     """Two numbers are read as labels, 1 apart. That distorts a measurement if others are not rescaled."""
     if declared.rescale:
         return
@@ -189,7 +189,7 @@ def doubt_two_valued(table: Table, dimensions: Sequence[Dimension], declared: St
     uneven_fractions = len(set(steps.values())) > 1 and any(step % 1 for step in steps.values())
     changed = [name for name, step in steps.items() if step != 1]
     if changed and (uneven_fractions or not all(levels for _, levels in dimensions)):
-        table.doubt(
+        table.flag(
             "two-valued-measurement",
             f"{listed(changed)} has only two values, so it is read as nominal, and its step of "
             f"{steps[changed[0]]:g} counts as 1. If it is a measurement, list it under [stimuli] numeric; "

@@ -10,7 +10,7 @@ import pandas as pd
 from fitkit.arrays import Array
 from fitkit.data.cells import MISSING, plain
 from fitkit.data.dataset import Dataset
-from fitkit.data.doubts import Doubt
+from fitkit.data.failed_checks import FailedCheck
 from fitkit.data.study import Study
 from fitkit.data.tables.labels import Labels
 from fitkit.data.tables.table import Table
@@ -86,7 +86,7 @@ def trait(data: Dataset, header: str, as_groups: bool) -> pd.Series:
     unclear = none if numeric else labels.among(GROUP_OR_MISSING) & undeclared
     if unclear.any() and "missing-or-label" not in settings.accept:
         label = labels.text()[unclear][0]
-        raise Doubt(
+        raise FailedCheck(
             "missing-or-label",
             f"{header} is '{label}' for "
             f"{counted(len(set(np.array(data.subjects)[unclear])), 'person', 'people')}. If that marks a "

@@ -72,7 +72,7 @@ def _from_columns(table: Table, study: Study, dimensions: Sequence[str], blanks:
 def _not_looked_at(table: Table, study: Study, headers: Sequence[str], cells: Array, used: Array) -> Array:
     """The blank cells that mean 0. A pivot table leaves one for each area that a trial has no fixation on.
 
-    That reading is in doubt if the table has zeros too, or if an area is blank throughout a file.
+    That reading is flagged if the table has zeros too, or if an area is blank throughout a file.
     """
     given = ~np.isnan(cells)
     blank: Array = used & np.column_stack([table.labels(header).among(MISSING) for header in headers])
@@ -88,7 +88,7 @@ def _not_looked_at(table: Table, study: Study, headers: Sequence[str], cells: Ar
     else:
         table.note(rows, "a blank viewing time beside one that is given is read as 0, for no look")
         return blank
-    table.doubt(
+    table.flag(
         "viewing-blanks",
         f"only some viewing times are given, and {reason}, so it is unclear what a blank means. If the area "
         'was not looked at, set [viewing] blanks = "zero". If it was not measured, set [viewing] blanks = '

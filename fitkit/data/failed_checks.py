@@ -1,7 +1,7 @@
 """Readings that are probably wrong. Each is refused, unless someone who knows better accepts it by name.
 
-A reader that meets one adds a `Doubt` to its notes and goes on. When all is read, `settled` raises
-the first that was not accepted. A doubt that matters only to some analyses waits in the Dataset for those.
+A reader that meets one adds a `FailedCheck` to its notes and goes on. When all is read, `settled` raises
+the first that was not accepted. One that matters only to some analyses waits in the Dataset for those.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -69,11 +69,11 @@ OF_LAYOUT = (
 CHECKS = OF_BEHAVIOUR + OF_LAYOUT
 
 
-# What a doubt stops: every use of the data, any model that learns from them, or only a fit to group curves.
+# What a failure stops: every use of the data, any model that learns from them, or only a fit to group curves.
 Stops: TypeAlias = Literal["load", "learning", "group"]
 
 
-class Doubt(InputError):
+class FailedCheck(InputError):
     """The data can be read, but probably not rightly.
 
     `check` is the name that `[data] accept` takes. `mend` has the settings that would probably put it right,
@@ -90,8 +90,8 @@ class Doubt(InputError):
         return str(self.args[1])
 
 
-# What the readers of one study have skipped, assumed or doubted so far.
-Notes: TypeAlias = list[str | Doubt]
+# What the readers of one study have skipped, assumed or flagged so far.
+Notes: TypeAlias = list[str | FailedCheck]
 # The name of each check that failed, and what to tell the user.
 Findings: TypeAlias = Iterator[tuple[str, str]]
 
@@ -105,17 +105,17 @@ def known_checks(names: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def raise_now(doubt: Doubt, accepted: Collection[str]) -> None:
-    """For a doubt that cannot wait, since reading on would fail with a wrong cause."""
-    settled([doubt], accepted, (), "")
+def raise_now(failed_check: FailedCheck, accepted: Collection[str]) -> None:
+    """For a failure that cannot wait, since reading on would fail with a wrong cause."""
+    settled([failed_check], accepted, (), "")
 
 
 def settled(
     notes: Notes, accepted: Collection[str], excused: Collection[str], advice: str
-) -> tuple[list[str], tuple[Doubt, ...]]:
-    """The notes as text, and the doubts that wait for a fit. One that stops the load is raised.
+) -> tuple[list[str], tuple[FailedCheck, ...]]:
+    """The notes as text, and the failed checks that wait for a fit. One that stops the load is raised.
 
-    An accepted doubt stays as a note that says so, and an excused one as it is. `advice` tells someone who
+    An accepted one stays as a note that says so, and an excused one as it is. `advice` tells someone who
     has no study file where a setting goes, and may have `{check}` in it.
     """
     texts, waiting = [], []
@@ -128,7 +128,9 @@ def settled(
             texts.append(f"{note} This reading was accepted, with {setting}.")
             continue
         message = f"{note} To go on with this reading as it is, say so: [data] {setting}. {advice}"
-        refusal = Doubt(note.check, message.replace("{check}", note.check).strip(), note.stops, note.mend)
+        refusal = FailedCheck(
+            note.check, message.replace("{check}", note.check).strip(), note.stops, note.mend
+        )
         if note.stops == "load":
             raise refusal
         waiting.append(refusal)
