@@ -21,7 +21,7 @@ def init(
     out: Annotated[Path, Option(metavar="FILE", help="The study file to write.")] = Path("study.toml"),
     force: Annotated[bool, Option("--force", help="Replace the study file if it exists.")] = False,
 ) -> None:
-    """Draft a study file from the data, and ask about what they leave in doubt."""
+    """Draft a study file from the data, and ask about what they leave open."""
     from fitkit.drafting import draft_study
 
     if sys.stdin.isatty() and sys.stdout.isatty():

@@ -30,15 +30,15 @@ def for_choosing(luck: Array, model: int) -> float:
     return max(float(np.quantile(draws.max(axis=1), ENDS[1]) / ndtri(ENDS[1])), 1)
 
 
-def verdict_on(behind: float, margin: float, monte_carlo: float = 0, doubt: float = 0) -> Verdict:
+def verdict_on(behind: float, margin: float, monte_carlo: float = 0, headroom: float = 0) -> Verdict:
     """The verdict on a model that is this far `behind` the best one.
 
     `margin` is half of the interval for that gap over samples of people. Where it is NaN, no model is called
-    worse. `monte_carlo` is the gap's standard error from simulation, and `doubt` is how much of it a longer
-    search, or more particles, might close.
+    worse. `monte_carlo` is the gap's standard error from simulation, and `headroom` is how much of it a
+    longer search, or more particles, might close.
     """
     if behind <= TIE * monte_carlo:
         return "tie"
     if not behind > margin:
         return "uncertain"
-    return "worse" if behind > margin + doubt else "unresolved"
+    return "worse" if behind > margin + headroom else "unresolved"

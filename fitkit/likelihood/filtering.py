@@ -8,14 +8,13 @@ and resampled when few carry the weight. With one particle it is the plain likel
 """
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import Learners
-from fitkit.fitting.space import Space
 from fitkit.likelihood.participant import Task
 from fitkit.likelihood.particles import Particles
 from fitkit.likelihood.weights import Weights
@@ -33,6 +32,13 @@ class Filtered(NamedTuple):
     ess: Array  # (slices, C): the effective number of particles
     p: Array  # (T, K, C), predicted from earlier slices; empty unless traced
     attention: Array  # (T, D, C), inferred from the slices up to its own
+    quantities: dict[str, Array]  # each (T, C): the model's own, if they were asked for; averaged as `p` is
+
+    @classmethod
+    def side_by_side(cls, runs: Sequence["Filtered"]) -> "Filtered":
+        """Runs on the same trials, as if they had been the candidates of one."""
+        _, *arrays, _ = zip(*runs, strict=True)
+        return cls._make([runs[0].ends, *(np.concatenate(x, axis=-1) for x in arrays), {}])
 
 
 def slices_of(task: Task, particles: int, cut: int = 0) -> Array:
@@ -49,32 +55,26 @@ def slices_of(task: Task, particles: int, cut: int = 0) -> Array:
 
 
 @np.errstate(all="ignore")
-def run_filter(
-    space: Space,
-    learners: Learners,
-    task: Task,
-    particles: int,
-    ends: Array,
-    viewing: bool,
-    trace: bool = False,
-) -> Filtered:
-    """`learners` holds each candidate's particles side by side."""
-    weights = Weights(learners.n // particles, particles)
-    replaying = Particles(space, learners, task, viewing)
-    steps = []
+def run_filter(particles: Particles, each: int, ends: Array, trace: bool = False) -> Filtered:
+    """Every candidate has `each` of the particles, side by side."""
+    learners, noted = particles.learners, particles.quantities
+    weights, steps = Weights(learners.n // each, each), []
     for first, end in pairwise([0, *ends.tolist()]):
-        p, attention, of_choices, of_viewing = replaying.advance(first, end)
+        p, attention, of_choices, of_viewing = particles.advance(first, end)
         if trace:
-            p = space.with_lapses(p, 1 / p.shape[1], learners.params)
+            p = particles.space.with_lapses(p, 1 / p.shape[1], learners.params)
         else:
             p, attention = p[:0], attention[:0]
-        predicted = weights.mean(p)  # before the answers are taken in
+        predicted = [weights.mean(x) for x in (p, *(noted or {}).values())]  # before the answers are taken in
         choices = weights.update(of_choices)
-        looks = weights.update(of_viewing) if viewing else np.zeros_like(choices)
-        steps.append(([choices, looks], weights.ess, predicted, weights.mean(attention)))
+        looks = weights.update(of_viewing) if particles.viewing else np.zeros_like(choices)
+        steps.append(([choices, looks], weights.ess, weights.mean(attention), *predicted))
         if end < ends[-1]:
             parent = weights.resample(uniform(learners.stream[0], RESAMPLING + end)[0])
             if parent is not None:
-                replaying.resample(parent)
+                particles.resample(parent)
     loglik, ess, *traces = zip(*steps, strict=True)
-    return Filtered(ends, np.array(loglik), np.array(ess), *map(np.concatenate, traces))
+    attention, p, *quantities = map(np.concatenate, traces)
+    return Filtered(
+        ends, np.array(loglik), np.array(ess), p, attention, dict(zip(noted or (), quantities, strict=True))
+    )

@@ -67,7 +67,9 @@ class PersonProblem:
             stream = uniform(streams.ravel(), int(random_key(design.conditions[c]) * 2**53))
             learners = learners_of(self.space, design, c, task, params, stream, dtype)
             own = ends[c] if ends else self.slice_ends(resampling=particles > 1)[c]
-            results.append(run_filter(self.space, learners, task, particles, own, self.viewing, trace))
+            results.append(
+                run_filter(Particles(self.space, learners, task, self.viewing), particles, own, trace)
+            )
         return results
 
     def learners_at(self, values: Mapping[str, float], condition: int, particles: int) -> Learners:

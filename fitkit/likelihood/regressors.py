@@ -1,6 +1,5 @@
 """What a model with known parameters expects of one person, before each of their trials."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +7,9 @@ import numpy as np
 from fitkit.arrays import Array, ratio
 from fitkit.contract.learners import Design, Learners
 from fitkit.fitting.space import Space
-from fitkit.likelihood.filtering import RESAMPLING, slices_of
+from fitkit.likelihood.filtering import run_filter, slices_of
 from fitkit.likelihood.participant import Task
 from fitkit.likelihood.particles import Particles
-from fitkit.likelihood.weights import Weights
-from fitkit.simd.streams import uniform
 
 
 class Expected(NamedTuple):
@@ -36,30 +33,17 @@ def expected_of(
     met = _with_probes(task) if probing else task
     weighed = weighed and learners.n > 1 and not probing
     particles = Particles(space, learners, met, viewing and weighed, following=viewing)
-    noted: dict[str, Array] = {}
-    particles.quantities = noted if with_quantities else None
+    particles.quantities = {} if with_quantities else None
     if probing:
         particles.seen = np.where(np.arange(len(met.block))[:, None] % 2, met.seen, np.nan)
-    weights, slices = Weights(1, learners.n), []
-    for first, end in pairwise([0, *(slices_of(met, learners.n) if weighed else [len(met.block)])]):
-        p, attention, of_choices, of_viewing = particles.advance(first, end)
-        p = space.with_lapses(p, 1 / p.shape[1], learners.params)
-        own = (weights.mean(x[:, None])[:, 0, 0] for x in noted.values())
-        slices.append((weights.mean(p), weights.mean(attention) if weighed else attention, *own))
-        if weighed:
-            weights.update(of_choices + of_viewing)
-            parent = weights.resample(uniform(learners.stream[0], RESAMPLING + end)[0])
-            if parent is not None:
-                particles.resample(parent)
-    p, attention, *quantities = map(np.concatenate, zip(*slices, strict=True))
-    if probing:
-        p, attention, quantities = p[1::2], attention[::2], [x[1::2] for x in quantities]
-    gaze, look = (
-        _gaze(space, learners.only(np.arange(attention.shape[-1])), attention, task)
-        if viewing
-        else (None, None)
-    )
-    return Expected(p[..., 0], _mean(attention), gaze, look, dict(zip(noted, quantities, strict=True)))
+    each = learners.n if weighed else 1  # unweighed, every learner is a filter of its own
+    run = run_filter(particles, each, slices_of(met, each), trace=True)
+    real, probes = (slice(1, None, 2), slice(0, None, 2)) if probing else (slice(None), slice(None))
+    attention, gaze, look = run.attention[probes], None, None
+    if viewing:
+        gaze, look = _gaze(space, learners.only(np.arange(attention.shape[-1])), attention, task)
+    quantities = {name: _mean(x[real]) for name, x in run.quantities.items()}
+    return Expected(_mean(run.p[real]), _mean(attention), gaze, look, quantities)
 
 
 def beside_the_person(

@@ -1,8 +1,9 @@
 """The weights of a particle filter, and resampling by them."""
 
 import numpy as np
+from scipy.special import logsumexp
 
-from fitkit.arrays import Array, ratio
+from fitkit.arrays import Array, jackknife_error, ratio
 
 
 class Weights:
@@ -51,3 +52,14 @@ def offspring(weights: Array, size: int, uniform: float) -> Array:
     cumulative = weights.cumsum(axis=-1)
     copies_so_far = np.floor(size * (cumulative / cumulative[..., -1:]) + uniform)
     return np.asarray(np.diff(copies_so_far, prepend=0), int)
+
+
+def pooled(logliks: Array, weights: Array | None = None) -> tuple[float, float]:
+    """One log likelihood from those of independent filters, and its Monte Carlo error.
+
+    Likelihoods are averaged, not their logs, since only they are unbiased. Any fixed weights keep them so.
+    """
+    weights = np.ones(len(logliks)) if weights is None else weights
+    without_each = weights * (1 - np.eye(len(weights)))
+    jackknife = logsumexp(logliks, axis=1, b=without_each / without_each.sum(axis=1, keepdims=True))
+    return float(logsumexp(logliks, b=weights / weights.sum())), jackknife_error(jackknife)

@@ -34,10 +34,6 @@ def announce_work(what: str, work: Iterable[Work], jobs: int | None) -> None:
         print(f"{what}, in roughly {_in_words(seconds)}", file=sys.stderr)
 
 
-def time_for(work: Iterable[Work], jobs: int | None) -> str:
-    return _in_words(_seconds_for(work, jobs))
-
-
 def _seconds_for(work: Iterable[Work], jobs: int | None) -> float:
     seconds = 0.0
     for piece, repeats, designs in work:
@@ -48,5 +44,5 @@ def _seconds_for(work: Iterable[Work], jobs: int | None) -> float:
 
 def _in_words(seconds: float) -> str:
     if seconds < 100:
-        return f"{max(seconds, 1):.0f} s"
+        return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} minutes" if seconds < 6000 else f"{seconds / 3600:.1f} hours"

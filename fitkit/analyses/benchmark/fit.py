@@ -1,7 +1,6 @@
 """The fits of a benchmark. Each is searched for and scored as any fit to a group is."""
 
 import logging
-import sys
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,12 +11,13 @@ from fitkit.analyses.benchmark.record import Scored, SharedFit
 from fitkit.analyses.group.fit import best_scored
 from fitkit.analyses.group.searching.cautions import chance_cautions, search_cautions
 from fitkit.analyses.group.searching.cost import work_in
+from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.scoring import score
-from fitkit.analyses.group.searching.search import SearchPlan, search
+from fitkit.analyses.group.searching.search import search
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError, counted
 from fitkit.options import Options
-from fitkit.runs.timing import time_for
+from fitkit.runs.timing import announce_work
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 log = logging.getLogger("fitkit")
@@ -35,15 +35,8 @@ def fit_grid(
     def announce(due: Sequence[Job[Shared]], saved: Sequence[SharedFit]) -> None:
         sizes = counted(len(grid.models), "model"), counted(len(grid.experiments), "experiment")
         done = f", of which {len(saved):,} {'is' if len(saved) == 1 else 'are'} saved" * bool(saved)
-        print(f"{' on '.join(sizes)}: {counted(len(jobs), 'fit')}{done}.", file=sys.stderr)
-        if due:
-            time = time_for(
-                work_in(
-                    [(x, problem) for x in [job.problem for job in due] for problem in x.problems.values()]
-                ),
-                options.jobs,
-            )
-            print(f"{'The rest' if saved else 'That'} will take roughly {time}.", file=sys.stderr)
+        work = work_in([(job.problem, x) for job in due for x in job.problem.problems.values()])
+        announce_work(f"{' on '.join(sizes)}: {counted(len(jobs), 'fit')}{done}", work, options.jobs)
 
     def tell(fit: SharedFit) -> None:
         rmsd = np.sqrt(np.mean([x.rmsd**2 for x in fit.scores.values()]))

@@ -7,7 +7,7 @@ from fitkit.analyses.benchmark.figures import FIGURES, STEPS, rmsd_text, shade
 from fitkit.analyses.benchmark.ranking import TABLES, benchmark_tables, free_parameters, standings
 from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord
 from fitkit.analyses.benchmark.sketches import sketches_of
-from fitkit.analyses.benchmark.words import conclusions, doubts, opening
+from fitkit.analyses.benchmark.words import cautions, conclusions, opening
 from fitkit.report.names import names_of
 from fitkit.report.output import Contents, Report
 
@@ -19,7 +19,7 @@ def _contents(record: BenchmarkRecord) -> Contents:
         "record": record,
         "ranking": ranking,
         "sentences": conclusions(record, names),
-        "doubts": [worry.what for worry in doubts(record)],
+        "cautions": [worry.what for worry in cautions(record)],
         "sketches": {
             name: sketches_of(column, [x.predicted for x in record.column(name)])
             for name, column in record.experiments.items()

@@ -1,4 +1,4 @@
-"""What a benchmark found, and what casts doubt on it, in words."""
+"""What a benchmark found, and its cautions, in words."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -59,7 +59,7 @@ def _of_fits(record: BenchmarkRecord, rows: list[dict[Any, Any]], names: Names) 
     return f"{where}, {names[best['model']].short} has the lowest RMSD{among}, {best['rmsd']:.3f}."
 
 
-def doubts(record: BenchmarkRecord) -> Iterator[Worry]:
+def cautions(record: BenchmarkRecord) -> Iterator[Worry]:
     """About the searches, the gravest first."""
 
     def named(cells: list[Cell]) -> str:
@@ -103,9 +103,9 @@ def _method(record: BenchmarkRecord) -> Iterator[str]:
 
 
 def _worries(record: BenchmarkRecord) -> Iterator[Worry]:
-    yield from doubts(record)
-    if doubtful := [name for name, x in record.experiments.items() if not all(y.holds for y in x.claims)]:
-        yield Worry(f"The people’s own figures lack the effect of {some(doubtful)}.", "Check its study file.")
+    yield from cautions(record)
+    if lacking := [name for name, x in record.experiments.items() if not all(y.holds for y in x.claims)]:
+        yield Worry(f"The people’s own figures lack the effect of {some(lacking)}.", "Check its study file.")
     if not record.shared and len(record.experiments) > 1:
         yield Worry(
             "Every experiment has parameters of its own, which flatters flexible models.",

@@ -24,8 +24,8 @@ def of_estimates(comparison: ComparisonRecord, name: Name) -> str:
     if not free:
         return f"{name.opening} had no free parameters."
     fitted = f"the {counted(len(free), 'fitted parameter')} of {name.full}"
-    if doubtful := sum(x.doubtful for x in free):
-        return f"These data do not pin down {doubtful} of {fitted}."
+    if undetermined := sum(x.undetermined for x in free):
+        return f"These data do not pin down {undetermined} of {fitted}."
     if all(x.interval for x in free):
         return f"These data pin down {fitted}."
     return f"We do not know how well these data pin down {fitted}."

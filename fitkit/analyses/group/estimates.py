@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     bound: str = ""  # words for the end of the range at which it lies, if it does
     interval: str = ""
     trades: str = ""
-    doubtful: bool = False
+    undetermined: bool = False
 
 
 def estimates_of(fit: FitRecord, comparison: ComparisonRecord) -> Iterator[Estimate]:

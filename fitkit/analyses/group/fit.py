@@ -1,7 +1,6 @@
 """From problems to fits: search, score and record."""
 
 import logging
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -13,13 +12,14 @@ from fitkit.analyses.group.observations import Observations
 from fitkit.analyses.group.problem import Problem, Searchable
 from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.nesting import contains, embedded
+from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.recording import context_of, record_of
 from fitkit.analyses.group.searching.scoring import Score, score
-from fitkit.analyses.group.searching.search import Search, SearchPlan, search
+from fitkit.analyses.group.searching.search import Search, search
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.errors import FitError, counted
 from fitkit.runs.cache import digest
-from fitkit.runs.timing import announce_work, time_for
+from fitkit.runs.timing import announce_work
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 TRIED = 6  # of the best points are scored, until one does not fail
@@ -59,8 +59,8 @@ def refit(problems: Sequence[Problem], workers: Workers, purpose: str) -> list[F
 
     def announce(due: list[Job[Problem]], saved: list[FitRecord]) -> None:
         if due:
-            time = time_for(work_in([(job.problem, job.problem) for job in due]), workers.jobs)
-            print(f"{purpose}: {counted(len(due), 'fit')}, in roughly {time}", file=sys.stderr)
+            work = work_in([(job.problem, job.problem) for job in due])
+            announce_work(f"{purpose}: {counted(len(due), 'fit')}", work, workers.jobs)
 
     fits = _fits(problems, workers, "refits", announce)
     if failures := [fit for fit in fits if isinstance(fit, FitError)]:

@@ -114,7 +114,7 @@ class FitRecord(Record):
     labels: AxisNames
     people: MeasuredPeople
     other_ends: list[End] = Field(default=[])
-    search_doubt: float = 0  # how much lower the SSE might be, if the search ended without agreement
+    convergence_gap: float = 0  # how much lower the SSE might be, if the search ended without agreement
     # The rest need the people's sampling error.
     penalty: float | None = None  # the price of its flexibility
     intervals: dict[str, tuple[float, float] | None] = Field(default={})  # None where not determined

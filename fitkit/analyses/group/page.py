@@ -10,12 +10,12 @@ from fitkit.analyses.group.estimates import estimates_of
 from fitkit.analyses.group.figures import FIGURES, OF_FITS, curves, differences
 from fitkit.analyses.group.figures.legend import BARS, names_in, statistics_of
 from fitkit.analyses.group.figures.misses import other_parts, worst_misses
-from fitkit.analyses.group.figures.uncertainty import VERDICTS
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table
 from fitkit.analyses.group.misfit import changes_tried, decimals, missed_parts, tested_by_groups, upsets
 from fitkit.analyses.group.narrowing import of_looking
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
+from fitkit.analyses.group.shown import VERDICTS
 from fitkit.analyses.group.tables import comparison_tables
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.analyses.group.why_people_differ import of_causes, of_coupling, of_mechanism

@@ -49,7 +49,7 @@ def standings(refits: Sequence[LinearRefits], nested: Collection[tuple[str, str]
                 ends += [gap - (_below_a_square(gap, margin) if is_nested else margin), gap + margin]
             low, high = np.min(ends), np.max(ends)
         verdict = _verdict(best, fit, difference - low)
-        low, high = low - fit.search_doubt, high + best.search_doubt
+        low, high = low - fit.convergence_gap, high + best.convergence_gap
         rows.append(Standing.of(fit, low, high, verdict, relative_misfits(refit)))
     return rows
 
@@ -74,7 +74,7 @@ def _verdict(best: FitRecord, other: FitRecord, margin: float) -> Verdict:
     if other is best:
         return "best"
     error = max(_monte_carlo(best, other), ROUNDING * best.sse)
-    return verdict_on(other.expected_sse - best.expected_sse, margin, error, other.search_doubt)
+    return verdict_on(other.expected_sse - best.expected_sse, margin, error, other.convergence_gap)
 
 
 def _monte_carlo(one: FitRecord, other: FitRecord) -> float:

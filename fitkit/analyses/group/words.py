@@ -44,8 +44,8 @@ def _answer(comparison: ComparisonRecord, names: Names) -> str:
         return f"{name} is clearly the closest to {data}{', but it is not a good fit' if poor else ''}."
     if comparison.no_intervals:
         return f"{name} comes closest to {data}, but we cannot tell whether its lead is real."
-    doubt = "neither a clear winner nor a good fit" if poor else "not a clear winner"
-    return f"{name} comes closest to {data}, but it is {doubt}."
+    caveat = "neither a clear winner nor a good fit" if poor else "not a clear winner"
+    return f"{name} comes closest to {data}, but it is {caveat}."
 
 
 def _these(data: AboutData) -> str:
@@ -132,7 +132,7 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
             left = people_of(best.data) if row["held_out"] == PEOPLE else row["held_out"]
             what = f"{names[row['model']].opening} is better at predicting held-out data ({left})."
             yield Worry(what, "Report both results.", "prediction")
-    if unsure := [fit for fit in fits if fit.search_doubt and not fit.cut_short]:
+    if unsure := [fit for fit in fits if fit.convergence_gap and not fit.cut_short]:
         what = f"The search may not have found the best parameters for {named(unsure)}."
         yield Worry(what, "The intervals allow for that, and a larger --budget may settle it.", "warnings")
     if not comparison.priced and held_out is None and len(fits) > 1:
@@ -142,7 +142,7 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
         what = "Sampling error is approximate, because the data are group means."
         yield Worry(what, "Give the trials, or the means’ SDs, if you have them.", "ranking")
     free = [x for x in estimates_of(best, comparison) if x.free]
-    if doubtful := [x for x in free if x.doubtful]:
-        which = "any" if len(doubtful) == len(free) else len(doubtful)
+    if undetermined := [x for x in free if x.undetermined]:
+        which = "any" if len(undetermined) == len(free) else len(undetermined)
         what = f"These data do not pin down {which} of its {counted(len(free), 'fitted parameter')}."
         yield Worry(what, "Do not interpret those values.", "estimates")

@@ -5,13 +5,13 @@ What a run did not record is worked out from what it did, and a note in its meth
 
 import re
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fitkit.analyses.history import REVISION
+from fitkit.analyses.migration import populations
 from fitkit.analyses.migration.first_release import Fields
 from fitkit.arrays import Array
 from fitkit.errors import InputError
@@ -19,10 +19,6 @@ from fitkit.models.registry import BUILT_IN, MODELS
 from fitkit.runs.record import table_from_columns
 
 NO_RANGES = "The ranges that were searched were not recorded, so each one shown spans the estimates instead."
-OVERWRITTEN = (
-    "In this run, an effect's interval and its p came from separate searches, and the more cautious replaced "
-    "the other where they disagreed."
-)
 
 
 def upgraded(kind: str, fields: Fields, revision: int) -> Fields:
@@ -40,6 +36,7 @@ def upgraded_fit(fit: Fields) -> Fields:
     about = fit["about"]
     if about.get("built_in") is None:
         about = _about(fit["model"], about["citation"]) | {"summary": about["summary"]}
+    fit = {"convergence_gap" if name == "search_doubt" else name: x for name, x in fit.items()}
     return fit | {"about": about, "options": {"alike": True} | fit["options"]}
 
 
@@ -155,60 +152,11 @@ def _recovery(fields: Fields) -> Fields:
     return fields | {name: x for name, x in known.items() if fields.get(name) in (None, {})}
 
 
-def _population(fields: Fields) -> Fields:
-    """Intervals came from curvature. Effects were on the z scale, and tested with the others held equal."""
-    lacking = {
-        "ranking": "starts_apart",
-        "parameters": "z_sd_within",
-        "combinations": "model parameter median low high",
-        "joint_tests": "model predictor coefficients p p_uncorrected",
-        "effects": "ratio ratio_low ratio_high p_uncorrected like",
-    }
-    tables = {}
-    for name, columns in lacking.items():
-        table = table_from_columns(fields.get(name, []))
-        tables[name] = table.reindex(columns=list(dict.fromkeys([*table, *columns.split()])))
-    steps = [f"{x} against the first group" if x else "one unit more" for x in tables["effects"]["level"]]
-    tables["effects"] = tables["effects"].assign(contrast=steps, scale="probit")
-    tables["joint_tests"] = tables["joint_tests"].assign(candidates="")
-    return fields | tables | {"profiled": []}
-
-
-def _population_with_ends(fields: Fields) -> Fields:
-    """There was no test of errors or of adequacy, no size of an explanation, and no end that failed."""
-    settled = table_from_columns(fields["ranking"]).set_index("model")["settled"]
-    tables = {x: table_from_columns(fields[x]) for x in ("parameters", "combinations", "effects", "medians")}
-    for table, end in product(tables.values(), ("low", "high")):
-        was_sought = table["model"].isin(fields["profiled"])
-        kinds = [table[end].notna(), was_sought & table["model"].map(settled).astype(bool), was_sought]
-        table[f"{end}_end"] = np.select([x.to_numpy(bool) for x in kinds], ["closed", "open", "failed"], "")
-    tests = table_from_columns(fields["joint_tests"])
-    tables["joint_tests"] = tests.assign(p_errors=np.nan, p_model=tests["p_uncorrected"])
-    causes = [
-        (*x[:2], name)
-        for x in tests[["model", "predictor", "candidates"]].to_numpy()
-        for name in x[2].split(", ")
-        if name
-    ]
-    numbers = dict.fromkeys(["gain", "estimate", "low", "high", "ratio", "ratio_low", "ratio_high"], np.nan)
-    tables["explanations"] = pd.DataFrame(causes, columns=["model", "predictor", "parameter"]).assign(
-        ruled_out=False, contrast="", scale="", **numbers
-    )
-    notes = [OVERWRITTEN] if fields["profiled"] and len(tables["effects"]) else []
-    lacking = {"behaviour": pd.DataFrame(columns=["predictor"]), "adequacy": pd.DataFrame(columns=["model"])}
-    more = {
-        "trials": {},
-        "shared": {x: [] for x in fields["about"]},
-        "notes": [*fields.get("notes", []), *notes],
-    }
-    return fields | tables | lacking | more
-
-
 # By the kind of run, and the revision that first needed no such upgrade. They apply in this order.
 UPGRADES: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("comparison", 2): _comparison,
     ("subjects", 2): _subjects,
     ("recovery", 2): _recovery,
-    ("population", 2): _population,
-    ("population", 3): _population_with_ends,
+    ("population", 2): populations.with_profiles,
+    ("population", 3): populations.with_ends,
 }

@@ -1,11 +1,11 @@
 """Each person's marginal likelihood at the fitted population, from particles that the search never saw."""
 
 import numpy as np
-from scipy.special import logsumexp
 
 from fitkit.analyses.population.filters import Adaptation, Plan, run_round
 from fitkit.analyses.population.problem import PopulationProblem
-from fitkit.arrays import Array, jackknife_error
+from fitkit.arrays import Array
+from fitkit.likelihood.weights import pooled
 from fitkit.runs.workers import Dispatcher
 
 FILTERS = 6  # independent ones, whose scatter gives the Monte Carlo error
@@ -55,15 +55,5 @@ def evidence_of_choices(run: Dispatcher[PopulationProblem], vector: Array) -> Ar
 
 
 def _pooled(by_person: list[Array]) -> Array:
-    """Each person's log likelihood and its error, from those of their filters.
-
-    Likelihoods are averaged, not their logs. Each later set of a person's filters is at least twice as
-    large, and counts double. Any fixed weights leave the mean unbiased.
-    """
-    rows = []
-    for logliks in by_person:
-        weights = 2.0 ** (np.arange(len(logliks)) // FILTERS)
-        without_each = weights * (1 - np.eye(len(weights)))
-        jackknife = logsumexp(logliks, axis=1, b=without_each / without_each.sum(axis=1, keepdims=True))
-        rows.append((logsumexp(logliks, b=weights / weights.sum()), jackknife_error(jackknife)))
-    return np.transpose(rows)
+    """Each later set of a person's filters is at least twice as large, and counts double."""
+    return np.transpose([pooled(x, 2.0 ** (np.arange(len(x)) // FILTERS)) for x in by_person])

@@ -53,6 +53,9 @@ class PopulationRecord(RunRecord):
     failed: dict[str, str]  # each model with the reason
     left_out: dict[str, str] = Field(default={})
     warnings: list[str]
+    # What the migration has to say of a run that an earlier release made by other methods.
+    earlier_findings: list[str] = Field(default=[])
+    earlier_cautions: list[tuple[str, str]] = Field(default=[])  # each with its remedy
     seed: int
     version: str
 

@@ -146,6 +146,6 @@ def _cautions(ranking: pd.DataFrame, options: Options) -> Iterable[str]:
         yield (
             f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of "
             f"{row['log_likelihood_se']:.1f}, and the last step of its search gained "
-            f"{row['search_doubt']:.1f}. It is probably too low, so the model is not called worse. Try "
+            f"{row['convergence_gap']:.1f}. It is probably too low, so the model is not called worse. Try "
             f"--learners {4 * options.learners}{', without --budget' if options.budget else ''}."
         )

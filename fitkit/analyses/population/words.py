@@ -143,11 +143,9 @@ class Finding:
 
     def of_causes(self) -> Iterator[str]:
         """For each predictor that people differ with: what could explain it?"""
-        if self.leader not in self.record.profiled:
-            yield from self._of_tests_with_others_equal()
-            return
+        yield from self.record.earlier_findings
         for name in (x["predictor"] for x in self.tests if x["p"] < ALPHA):
-            if self.rows("explanations", predictor=name):
+            if any(x["predictor"] == name for x in self.explanations):
                 yield self._of_explanations(name)
             found = sorted(
                 (x for x in self.rows("effects", predictor=name) if x["p"] < ALPHA), key=lambda x: x["p"]
@@ -159,8 +157,6 @@ class Finding:
     def _of_explanations(self, predictor: str) -> str:
         """It leads with the clearest contrast of a parameter that a formula names, or of the likeliest."""
         rows, model = self.rows("explanations", predictor=predictor), self.name(self.leader)
-        if not rows[0]["scale"]:  # they were tested singly, and not fitted
-            return f"A test of {in_words((x['parameter'] for x in rows), 'or')} alone would show that."
         rows = [x for x in rows if not isnan(x["gain"])]
         if not rows:
             return f"The search for what could explain the difference with {predictor} ran out of draws."
@@ -207,14 +203,6 @@ class Finding:
             f"{effect['parameter']} depends on {effect['predictor']} (p {p_value(effect['p'])}): the {what} "
             f"for {effect['contrast']} is {stated(*size(effect))}."
         )
-
-    def _of_tests_with_others_equal(self) -> Iterator[str]:
-        for x in self.rows("effects"):
-            shows = "shows" if x["p"] < ALPHA else "does not show"
-            yield (
-                f"With the other parameters held equal, a test of {x['parameter']} {shows} that people "
-                f"differ with {x['predictor']} (p {p_value(x['p'])})."
-            )
 
     @property
     def checks(self) -> list[Row]:
@@ -330,9 +318,7 @@ def _worries(finding: Finding) -> Iterator[Worry]:
     if close := finding.close_calls:
         what = f"The verdict on {some(close)} is so close that the luck of the search could undo it."
         yield Worry(what, "Run it again with another --seed.", "ranking")
-    if finding.leader not in record.profiled:
-        what = "These intervals come from curvature, and are far too narrow where parameters trade."
-        yield Worry(what, "Run the fit again before you quote an estimate or name a cause.", "parameters")
+    yield from (Worry(what, remedy, "parameters") for what, remedy in record.earlier_cautions)
     if apart := [name(x) for x in ranking["model"][ranking["starts_apart"] > APART]]:
         what = f"The two searches ended on different peaks for {some(apart)}, so there may be a higher one."
         yield Worry(what, "See whether another --seed finds one.", "ranking")

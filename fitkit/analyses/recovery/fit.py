@@ -1,20 +1,19 @@
 """Whether an experiment can tell models apart: simulate from each model, and fit them all to the result."""
 
-import sys
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from fitkit.analyses.group.searching.search import SearchPlan
+from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.recovery.problem import RecoveryRoute
 from fitkit.analyses.recovery.record import RecoveryRecord
 from fitkit.analyses.recovery.true_values import Truth, stated_values
 from fitkit.errors import FitError, counted
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.space import Space
-from fitkit.runs.timing import time_for
+from fitkit.runs.timing import announce_work
 from fitkit.simulation.trials import check_count
 from fitkit.version import VERSION
 
@@ -25,9 +24,10 @@ def recover_by(route: RecoveryRoute, source: str, at: str, truth: Truth) -> Reco
     for size in route.sizes:
         check_count(route.simulator.experiment, size)
     stated, (count, work) = stated_values(route.spaces, truth), route.cost()
-    time = time_for(work, route.simulator.options.jobs)
+    announce_work(
+        f"Making up to {counted(count, 'fit')} to simulated people", work, route.simulator.options.jobs
+    )
     fits, values, effects = [], [], []
-    print(f"Recovery takes up to {counted(count, 'fit')}, in roughly {time}", file=sys.stderr)
     for space in route.spaces:
         for size in route.sizes:
             for number, (true, contenders) in enumerate(route.contests(space, size, stated[space.label]), 1):

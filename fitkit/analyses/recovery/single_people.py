@@ -9,9 +9,9 @@ import pandas as pd
 
 from fitkit.analyses.recovery.problem import USUAL_N, Contender, Contests, simulator_for
 from fitkit.analyses.recovery.true_values import sampled
-from fitkit.analyses.subjects.fit import work_for
 from fitkit.analyses.subjects.record import parameter_column
 from fitkit.analyses.subjects.run import compare_subjects
+from fitkit.analyses.subjects.search import work_for
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load

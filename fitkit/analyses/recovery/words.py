@@ -1,4 +1,4 @@
-"""What a recovery study found, and what casts doubt on it, in words."""
+"""What a recovery study found, and its cautions, in words."""
 
 from collections.abc import Iterator
 

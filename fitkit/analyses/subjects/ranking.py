@@ -22,7 +22,7 @@ class AcrossPeople:
     record: SubjectsRecord
 
     @cached_property
-    def in_doubt(self) -> list[str]:
+    def unclear(self) -> list[str]:
         """The people whose best model could be another, if its degenerate filter had more particles."""
         rows = self.record.table.dropna(subset="bic")
         behind = rows["bic"] - rows.groupby("subject")["bic"].transform("min")
@@ -31,11 +31,11 @@ class AcrossPeople:
     def wide(self, column: str) -> pd.DataFrame:
         """People by models, for those with enough trials whom every model could fit.
 
-        A model that failed for most people is left out in place of them. The `in_doubt` are left out too.
+        A model that failed for most people is left out in place of them. The `unclear` are left out too.
         """
         rows = self.record.table[self.record.table["answers"] >= FEW_TRIALS]
         fitted = rows["loglik"].notna().groupby(rows["model"], sort=False).mean()
-        wide = rows[~rows["subject"].isin(self.in_doubt)].pivot(
+        wide = rows[~rows["subject"].isin(self.unclear)].pivot(
             index="subject", columns="model", values=column
         )
         return wide[fitted.index[fitted > 0.5]].dropna()
@@ -118,7 +118,7 @@ def standings(fits: SubjectsRecord) -> pd.DataFrame:
     them best, by their viewing or by luck.
     """
     ranked = fits.table.dropna(subset="bic").sort_values("bic", kind="stable")
-    ranked = ranked[(ranked["answers"] >= FEW_TRIALS) & ~ranked["subject"].isin(AcrossPeople(fits).in_doubt)]
+    ranked = ranked[(ranked["answers"] >= FEW_TRIALS) & ~ranked["subject"].isin(AcrossPeople(fits).unclear)]
     place = ranked.groupby("subject").cumcount()
     first, second = (ranked[place == i].set_index("subject") for i in (0, 1))
     people = fits.table.drop_duplicates("subject").set_index("subject")[["condition", "answers"]]

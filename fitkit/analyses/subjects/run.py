@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from fitkit.analyses.running import Running, opened
-from fitkit.analyses.subjects.fit import PersonFit, fit_people, is_degenerate
+from fitkit.analyses.subjects.fit import PersonFit, fit_people
 from fitkit.analyses.subjects.recognition import recognition
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.analyses.subjects.result import SubjectFits
+from fitkit.analyses.subjects.scoring import is_degenerate
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
@@ -142,7 +143,7 @@ def _row(problem: PersonProblem, fit: PersonFit | None) -> dict[str, Any]:
         "loglik_choices": choices,
         "loglik_viewing": viewing if problem.viewing else np.nan,
         "loglik_se": se,
-        "loglik_doubt": fit.doubt,
+        "loglik_doubt": fit.bias_limit,
         "ess": ess or np.nan,
         "aic": 2 * count_of(free) - 2 * (choices + viewing),
         "bic": count_of(free) * np.log(row["answers"] + row["viewed_blocks"]) - 2 * (choices + viewing),

@@ -1,4 +1,4 @@
-"""What fits to single people say, and what casts doubt on it, in words."""
+"""What fits to single people say, and their cautions, in words."""
 
 from collections.abc import Callable, Iterator
 
@@ -118,10 +118,8 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
     if (found := flagged("degenerate"))[0]:
         what = "For {}, the fit of {} is measured only roughly, and probably too harshly.".format(*found)
         yield Worry(what, "Raise --learners.", "warnings")
-    if across.in_doubt:
-        what = (
-            f"This leaves out {counted(len(across.in_doubt), 'participant')}, whose best model is in doubt."
-        )
+    if across.unclear:
+        what = f"This leaves out {counted(len(across.unclear), 'participant')}, whose best model is unclear."
         yield Worry(what, "Raise --learners.", "warnings")
     if (found := flagged("few trials|no responses"))[0]:
         yield Worry(f"{found[0]} gave too few answers to be compared.", "Report that.", "warnings")

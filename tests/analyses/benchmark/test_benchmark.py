@@ -97,13 +97,15 @@ def test_refusals_and_failures_leave_the_rest_of_the_grid():
     assert "The search failed for broken on one and broken on gluck1988." in result.finding
 
 
-def test_a_run_resumes_and_a_new_effect_needs_no_new_fit(capsys):
+def test_a_run_resumes_and_a_new_effect_needs_no_new_fit(caplog):
+    caplog.set_level("INFO", "fitkit")
+
     def run(*sources):
         result = fitkit.benchmark(steady(), sources, budget=12, out="run", **QUICK)
-        return result, capsys.readouterr().err
+        return result, caplog.text
 
     first, said = run(one := experiment("one", [0.9]))
-    assert re.match(r"1 model on 1 experiment: 1 fit\.\nThat will take roughly \d+ s\.", said)
+    assert "1 model on 1 experiment: 1 fit" in said
     one.write_text(one.read_text().replace("> 0.5", "> 0.99"))
     second, said = run(one, experiment("two", [0.2]))
     assert "2 fits, of which 1 is saved" in said

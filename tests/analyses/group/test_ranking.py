@@ -38,7 +38,7 @@ def test_a_clear_winner_is_named():
     assert result.finding.startswith("alcove is clearly the closest to these 120 people")
 
 
-def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
+def test_a_lead_within_the_convergence_gap_of_a_search_is_unresolved(trials):
     data = fitkit.load(trials)
     problems = build_problems(
         [toy(), toy("chance", lambda _, p: 0 * p + 0.5)],
@@ -48,11 +48,11 @@ def test_a_lead_within_the_doubt_of_a_search_is_unresolved(trials):
     workers = Workers(Options(jobs=1))
     best, other = fit_each(problems, workers)
 
-    def with_doubt(doubt):
-        worse = other.model_copy(update={"sse": best.sse + 10, "search_doubt": doubt})
+    def with_gap(gap):
+        worse = other.model_copy(update={"sse": best.sse + 10, "convergence_gap": gap})
         return ranked(dict(zip(problems, [best, worse], strict=True)), workers)[0]
 
-    sure, unsure = with_doubt(0), with_doubt(10)
+    sure, unsure = with_gap(0), with_gap(10)
     assert [x.standings[1].verdict for x in (sure, unsure)] == ["worse", "unresolved"]
     assert unsure.standings[1].low == pytest.approx(sure.standings[1].low - 10)
     assert (

@@ -145,7 +145,7 @@ def test_recovery_finds_models_and_parameters(cli):
         " --bounds lambda_w=0.02:0.3 --jobs 1 --json",
         *(f"--set={name}={value}" for name, value in LINK.items()),
     )
-    assert "in roughly" in ran.err
+    assert "fits to simulated people" in ran.err
     assert [row["first"] for row in ran.json["models"] if row["n"] == 40] == [1, 1]
     assert [row["error"] < 0.15 for row in ran.json["parameters"] if row["n"] == 40] == [True, True]
     assert "Every participant here is simulated" in Path(ran.json["report"]).read_text("utf-8")

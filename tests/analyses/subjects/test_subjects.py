@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from scipy import special, stats
 
 import fitkit
-from fitkit.analyses.subjects import fit as search
+from fitkit.analyses.subjects import scoring
 from fitkit.fitting.selection import select
 from tests.examples import ALCOVE, LINK, VIEWS, steady, study, toy
 
@@ -110,7 +110,7 @@ def test_a_degenerate_filter_is_enlarged_or_else_flagged(trials, monkeypatch):
     assert (
         fitkit.per_subject(one, "alcove-csl", set=values, alike=True, learners=4).table["flags"][0] == ""
     )  # enlarged
-    monkeypatch.setattr(search, "ENLARGED", (1,))
+    monkeypatch.setattr(scoring, "EFFORTS", (10,))
     result = fitkit.per_subject(one, "alcove-csl", set=values, alike=True, learners=4)
     assert "degenerate filter" in result.table["flags"][0]
     assert "Raise --learners" in result.warnings[0]

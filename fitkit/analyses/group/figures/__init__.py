@@ -3,7 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from fitkit.analyses.group.figures import causes, curves, differences, misses, patterns, sudden, uncertainty
+from fitkit.analyses.group.figures import (
+    causes,
+    curves,
+    differences,
+    misses,
+    patterns,
+    profiles,
+    ranking,
+    sudden,
+)
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.style import MOST_MODELS, Figure, Plots
@@ -25,9 +34,9 @@ def _of_best(
 
 
 FIGURES: Plots[ComparisonRecord] = {
-    "ranking": uncertainty.ranking,
+    "ranking": ranking.ranking,
     "misses": misses.misses,
     "causes": causes.causes,
-    "profiles": uncertainty.profiles,
+    "profiles": profiles.profiles,
     **{name: partial(_of_best, figure) for name, figure in OF_FITS.items()},
 }

@@ -1,4 +1,4 @@
-"""What a reader of a fit should be warned about. Each kind of doubt is one warning, with a remedy."""
+"""What a reader of a fit should be warned about. Each kind of trouble is one warning, with a remedy."""
 
 from collections.abc import Mapping
 
@@ -32,7 +32,7 @@ def search_cautions(values: Mapping[str, float], found: Search) -> list[str]:
             f"The budget ran out after {counted(found.evaluations, 'evaluation')}, so a better fit may "
             f"exist. Run it again without --budget, for at least {plan.usual_budget:,}."
         )
-    elif found.doubt:
+    elif found.convergence_gap:
         warnings.append(
             f"The search ended without agreement: its best starts have SSEs of "
             f"{listed((f'{x.sse:.3g}' for x in found.starts), 4)}, so a better fit may exist. "

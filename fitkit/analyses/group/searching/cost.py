@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from fitkit.analyses.group.problem import Problem, Searchable
+from fitkit.analyses.group.searching.plan import FEWEST_LEARNERS, SearchPlan
 from fitkit.analyses.group.searching.scoring import REPLICATES, cohort_size
-from fitkit.analyses.group.searching.search import FEWEST_LEARNERS, SearchPlan
 from fitkit.runs.timing import Work
 
 SETTING_UP = 4  # what it costs to make and run a fresh cohort, in evaluations of it
@@ -30,7 +30,9 @@ def work_in(fits: Sequence[tuple[Searchable, Problem]]) -> Iterator[Work]:
 def _evaluations(problem: Searchable) -> float:
     """The cost of a fit, counted in evaluations of a cohort of --learners."""
     plan, size = SearchPlan.of(problem), len(problem.space.free)
-    racing = FEWEST_LEARNERS * plan.screened + sum(stage.cost(size) * stage.learners for stage in plan.stages)
+    racing = FEWEST_LEARNERS * plan.screened + sum(
+        stage.evaluations(size) * stage.learners for stage in plan.stages
+    )
     scoring = SETTING_UP * REPLICATES * cohort_size(problem) / problem.options.learners
     return OVERHEAD * (plan.budget if plan.starts else racing) + scoring
 

@@ -47,7 +47,7 @@ def record_of(
         starts=[point.sse for point in found.starts if found.plan.budget],
         starts_agreeing=len(found.agreeing),
         other_ends=[_end(space, found, point, excess) for point, excess in found.ends],
-        search_doubt=found.doubt,
+        convergence_gap=found.convergence_gap,
         warnings=[*chance_cautions(problem, score), *search_cautions(values, found)],
         near_chance=bool(chance_cautions(problem, score)),
         cut_short=found.plan.cut_short,

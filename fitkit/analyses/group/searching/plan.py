@@ -1,0 +1,125 @@
+"""How a search will spend its evaluations.
+
+`auto` is a race, as in successive halving (Jamieson & Talwalkar, 2016). Many points are screened with few
+learners. Each stage then takes the best few of the stage before, and gives them more learners. After a change
+to any number here, run `studies/speed/reliability.py`, which says how often a search finds the best fit.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fitkit.analyses.group.problem import Searchable
+
+SCREENED_PER_PARAMETER = 32
+SCREENING_JOBS = 4  # which share the screened points, so that workers can
+FEWEST_LEARNERS = 0.25  # as a multiple of --learners; screening uses this many
+FURTHER_RACES = 3  # at most, unless --budget allows more
+STARTS_IN_FURTHER_RACES = 6, 2, 3  # by stage. The last has the two best so far, and one new start
+
+# The other optimizers make a few independent starts.
+MOST_STARTS = 4
+EVALUATIONS_PER_PARAMETER = 150  # in each start
+
+
+class Stage(NamedTuple):
+    """Some starts, which each descend for some rounds. A round tries points at one radius around a start."""
+
+    starts: int
+    rounds: int
+    radii: tuple[float, float]  # in the first round and, at most, in the last; a parameter's range is 1
+    learners: float  # at most, as a multiple of --learners
+    tolerated_noise: float  # fewer learners will do if their noise is within this share of the SSE
+    judging_cohorts: int  # fresh ones, on which the ends of the descents are compared
+    judging_size: int  # of each of those, as a multiple of the stage's own cohorts
+
+    def evaluations(self, parameters: int) -> int:
+        """A round takes one more than there are parameters, and judging counts as one."""
+        return self.starts * (self.rounds * (parameters + 1) + 1)
+
+
+class Race(NamedTuple):
+    stages: tuple[Stage, ...]
+    agreement: float  # two starts agree if their SSEs are within this share of each other
+
+
+PLAIN_RACE = Race(
+    (
+        Stage(8, 10, (0.65, 0.4), FEWEST_LEARNERS, 1, 2, 4),
+        Stage(4, 28, (0.4, 0.18), 0.5, 0.03, 4, 6),
+        Stage(2, 24, (0.28, 0.09), 1.44, 0.01, 8, 3),
+    ),
+    agreement=0.01,
+)
+# Where people differ in pace and habit, those parameters have one optimum and their learners are stratified,
+# so it takes fewer rounds and learners. The SSE is then mostly sampling error, so starts that end within a
+# few percent of each other are equally good, and the verdict allows for all of them.
+RACE_WITH_DIFFERENCES = Race(
+    (
+        Stage(8, 7, (0.6, 0.35), 0.16, 1, 2, 4),
+        Stage(3, 20, (0.35, 0.18), 0.32, 0.03, 4, 4),
+        Stage(2, 14, (0.22, 0.1), 0.96, 0.01, 8, 2),
+    ),
+    agreement=0.04,
+)
+
+
+@dataclass(frozen=True)
+class SearchPlan:
+    budget: int  # the most evaluations
+    usual_budget: int  # those that a search needs before it can be trusted
+    screened: int = 0
+    stages: tuple[Stage, ...] = ()
+    starts: int = 0  # of another optimizer than `auto`
+    agreement: float = PLAIN_RACE.agreement
+
+    @classmethod
+    def of(cls, problem: Searchable) -> "SearchPlan":
+        parameters, options = len(problem.space.free), problem.options
+        if not parameters:
+            return cls(0, 0)
+        if options.optimizer != "auto":
+            per_start = EVALUATIONS_PER_PARAMETER * parameters
+            budget = options.budget or MOST_STARTS * per_start
+            affordable = budget // (per_start // 2)  # no start gets less than half of its usual share
+            return cls(budget, MOST_STARTS * per_start, starts=min(max(affordable, 1), MOST_STARTS))
+
+        of_pace_and_habit = sum(p.name in problem.space.ordinary for p in problem.space.free)
+        stages, agreement = RACE_WITH_DIFFERENCES if of_pace_and_habit else PLAIN_RACE
+        screened = SCREENED_PER_PARAMETER * max(parameters - of_pace_and_habit, 1)
+        usual = screened + evaluations_in(stages, parameters)
+        budget = options.budget or usual + FURTHER_RACES * evaluations_in(further_race(stages), parameters)
+        if budget < usual:
+            stages = _scaled_down(stages, parameters, budget, usual)
+            screened = budget - evaluations_in(stages, parameters)
+        return cls(budget, usual, screened, stages, agreement=agreement)
+
+    @property
+    def cut_short(self) -> bool:
+        return self.budget < self.usual_budget
+
+    @property
+    def units(self) -> int:
+        """The pieces of work in its first race, for the progress bar."""
+        return self.starts + min(self.screened, SCREENING_JOBS) + sum(stage.starts for stage in self.stages)
+
+
+def further_race(stages: Sequence[Stage]) -> list[Stage]:
+    return [stage._replace(starts=n) for stage, n in zip(stages, STARTS_IN_FURTHER_RACES, strict=True)]
+
+
+def evaluations_in(stages: Sequence[Stage], parameters: int) -> int:
+    return sum(stage.evaluations(parameters) for stage in stages)
+
+
+def _scaled_down(stages: Sequence[Stage], parameters: int, budget: int, usual: int) -> tuple[Stage, ...]:
+    """A small budget cuts the starts and their rounds alike. A stage with under two rounds is left out."""
+    smaller = []
+    for stage in stages:
+        starts = max(round(stage.starts * math.sqrt(budget / usual)), 1)
+        per_start = stage.evaluations(parameters) * budget // (usual * starts)
+        rounds = (per_start - 1) // (parameters + 1)
+        if rounds > 1:
+            smaller.append(stage._replace(starts=starts, rounds=rounds))
+    return tuple(smaller)

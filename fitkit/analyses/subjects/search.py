@@ -1,0 +1,101 @@
+"""The search for one person's most likely parameters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fitkit.arrays import Array
+from fitkit.likelihood.problem import PersonProblem
+from fitkit.likelihood.storing import Storing
+from fitkit.optimize.evolution import GENERATION, Evolution, Stage
+from fitkit.optimize.named import optimizer_named
+from fitkit.optimize.screening import sobol_points
+from fitkit.runs.timing import Work
+
+# `auto` screens some points, and races CMA-ES from the best. A stage's effort is its particles, as a multiple
+# of --learners. With hidden randomness each evaluation is a particle filter, so there are fewer runs.
+SCREENED = 512
+EXACT_RACE = Stage(32, 20), Stage(8, 30), Stage(2, 70)
+NOISY_RACE = Stage(14, 14, 0.2), Stage(4, 24, 0.6), Stage(1, 28, 2)
+FIRST_STEP = 0.15  # of each range: small enough that runs from different points explore different peaks
+FINALISTS, FINAL_EFFORT = 8, 10  # noise can flatter a point, so the latest few are compared once more
+EVALUATIONS_PER_PARAMETER = 200  # for the other optimizers, which take one point at a time
+
+
+def likeliest_position(problem: PersonProblem) -> Array:
+    """Each free parameter's place in its range, from 0 to 1."""
+    space, options = problem.space, problem.options
+    if not space.free:
+        return np.empty(0)
+    if Storing.suits(problem):
+        storing = Storing(problem)
+        positions, _ = storing.likeliest(storing.answers[None])
+        return np.asarray(positions[0])
+    position = _by_race(problem) if options.optimizer == "auto" else _by_named_optimizer(problem)
+    if not space.shares:
+        return position
+
+    # Equal attention weights are a special case of free ones, so the free fit must never be the worse.
+    is_share = np.array([bool(p.share_of) for p in space.free])
+    with_equal_shares = np.full(len(position), 0.5)
+    with_equal_shares[~is_share] = likeliest_position(replace(problem, space=space.with_equal_shares()))
+    both = np.array([position, with_equal_shares])
+    return np.asarray(both[problem.loglik(both, FINAL_EFFORT * options.learners, "equal").argmax()])
+
+
+def _by_named_optimizer(problem: PersonProblem) -> Array:
+    parameters, options = len(problem.space.free), problem.options
+
+    def cost(position: Array) -> float:
+        return float(-problem.loglik(position[None], options.learners, "search")[0])
+
+    budget = options.budget or EVALUATIONS_PER_PARAMETER * parameters
+    seed = int(problem.random_key("search") * 2**31)
+    position, _ = optimizer_named(options.optimizer)(cost, parameters, budget, seed)
+    return position
+
+
+def _by_race(problem: PersonProblem) -> Array:
+    free, options, stages = problem.space.free, problem.options, _stages(problem)
+    rng, calls = problem.rng("search"), count()
+
+    def costs(points: Array, effort: float, dtype: DTypeLike = problem.quick_type) -> Array:
+        """Every call has new random numbers, so that no run can fit the luck of one set."""
+        return -problem.loglik(points, effort * options.learners, "search", next(calls), dtype=dtype)
+
+    screened = options.budget - _evaluations(stages) if options.budget else SCREENED
+    points = sobol_points(len(free), screened, rng)
+    if not options.blind:
+        points[0] = [p.position(p.default) for p in free]
+    best_first = points[np.argsort(costs(points, stages[0].effort), kind="stable")]
+
+    candidates = Evolution(best_first[: stages[0].runs], FIRST_STEP, rng).race(stages, costs)
+    finalists = np.concatenate([best_first[:1], *candidates])[-FINALISTS:]
+    return np.asarray(finalists[costs(finalists, FINAL_EFFORT, np.float64).argmin()])
+
+
+def _stages(problem: PersonProblem) -> list[Stage]:
+    """A budget scales the generations of every stage alike."""
+    stages, budget = NOISY_RACE if problem.random else EXACT_RACE, problem.options.budget
+    scale = budget / (SCREENED + _evaluations(stages)) if budget else 1
+    return [stage._replace(generations=int(stage.generations * scale)) for stage in stages]
+
+
+def _evaluations(stages: Sequence[Stage]) -> int:
+    return GENERATION * sum(stage.runs * stage.generations for stage in stages)
+
+
+def work_for(problem: PersonProblem, people: int) -> Work:
+    """That of fitting this many people like this one, from timing four generations."""
+    parameters = len(problem.space.free)
+    if Storing.suits(problem):
+        generations = 6.0 * parameters  # about what following its slopes costs
+    else:
+        generations = sum(stage.runs * stage.generations * stage.effort for stage in _stages(problem))
+    points = problem.rng("cost").random((4 * GENERATION, parameters))
+    timed = partial(problem.loglik, points, problem.options.learners, dtype=problem.quick_type)
+    return Work(timed, people * generations / 4)
