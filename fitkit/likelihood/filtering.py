@@ -32,6 +32,7 @@ class Filtered(NamedTuple):
     ess: Array  # (slices, C): the effective number of particles
     p: Array  # (T, K, C), predicted from earlier slices; empty unless traced
     attention: Array  # (T, D, C), inferred from the slices up to its own
+    expected_attention: Array  # the same, predicted as `p` is
     quantities: dict[str, Array]  # each (T, C): the model's own, if they were asked for; averaged as `p` is
 
     @classmethod
@@ -65,16 +66,15 @@ def run_filter(particles: Particles, each: int, ends: Array, trace: bool = False
             p = particles.space.with_lapses(p, 1 / p.shape[1], learners.params)
         else:
             p, attention = p[:0], attention[:0]
-        predicted = [weights.mean(x) for x in (p, *(noted or {}).values())]  # before the answers are taken in
+        before_answers = [weights.mean(x) for x in (p, attention, *(noted or {}).values())]
         choices = weights.update(of_choices)
         looks = weights.update(of_viewing) if particles.viewing else np.zeros_like(choices)
-        steps.append(([choices, looks], weights.ess, weights.mean(attention), *predicted))
+        steps.append(([choices, looks], weights.ess, weights.mean(attention), *before_answers))
         if end < ends[-1]:
             parent = weights.resample(uniform(learners.stream[0], RESAMPLING + end)[0])
             if parent is not None:
                 particles.resample(parent)
     loglik, ess, *traces = zip(*steps, strict=True)
-    attention, p, *quantities = map(np.concatenate, traces)
-    return Filtered(
-        ends, np.array(loglik), np.array(ess), p, attention, dict(zip(noted or (), quantities, strict=True))
-    )
+    attention, p, expected_attention, *quantities = map(np.concatenate, traces)
+    named = dict(zip(noted or (), quantities, strict=True))
+    return Filtered(ends, np.array(loglik), np.array(ess), p, attention, expected_attention, named)

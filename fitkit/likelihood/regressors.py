@@ -39,7 +39,7 @@ def expected_of(
     each = learners.n if weighed else 1  # unweighed, every learner is a filter of its own
     run = run_filter(particles, each, slices_of(met, each), trace=True)
     real, probes = (slice(1, None, 2), slice(0, None, 2)) if probing else (slice(None), slice(None))
-    attention, gaze, look = run.attention[probes], None, None
+    attention, gaze, look = run.expected_attention[probes], None, None
     if viewing:
         gaze, look = _gaze(space, learners.only(np.arange(attention.shape[-1])), attention, task)
     quantities = {name: _mean(x[real]) for name, x in run.quantities.items()}
