@@ -3,11 +3,11 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ import pandas as pd
 from fitkit.analyses.running import opened
 from fitkit.analyses.single_files import TableFile
 from fitkit.analyses.summary import Summary
+from fitkit.arguments import ForSimulating
 from fitkit.contract.model import Model
 from fitkit.data.load import Source, load, load_rows
 from fitkit.errors import InputError, quietly
@@ -23,7 +24,8 @@ from fitkit.gaze.protocol import PREFIX
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.copying import copy_of
-from fitkit.options import Options, takes_options
+from fitkit.options import Options
+from fitkit.public import public
 from fitkit.saving import write
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.prediction import predictions
@@ -38,10 +40,25 @@ File = str | os.PathLike[str]
 log = logging.getLogger("fitkit")
 
 
+@public
 def summarize(source: Source, effect: str | Sequence[str] = ()) -> Summary:
-    """Read a source and measure its people.
+    """Read a source, and measure its people. No model is fitted.
 
-    `effect="error ~ age * condition"` also says how errors go with those predictors, with no model.
+    Parameters
+    ----------
+    {source}
+    effect : str or list of str, optional
+        A formula such as "error ~ age * condition", to see how errors go with those predictors.
+
+    Returns
+    -------
+    Summary
+        The people's `curves`, their `individuals`, and other tables.
+
+    Examples
+    --------
+    >>> list(fitkit.summarize("nosofsky1994").curves)
+    ['condition', 'block', 'n', 'error']
     """
     experiment = Experiment.of(*opened(source, {}))
     people = measure_people(experiment)
@@ -55,7 +72,7 @@ def summarize(source: Source, effect: str | Sequence[str] = ()) -> Summary:
     return Summary(experiment, replace(people, warnings=(*people.warnings, *left_out)), contrasts)
 
 
-@takes_options
+@public
 def simulate(
     model: str | Model | None = None,
     source: Source | None = None,
@@ -63,17 +80,36 @@ def simulate(
     *,
     run: "Finished | None" = None,
     out: File | None = None,
-    **given: Any,
+    **given: Unpack[ForSimulating],
 ) -> pd.DataFrame:
-    """Trials of `n` simulated learners in each condition of a source, as a table that loads as data.
+    """Run a model as new participants.
 
-    `simulate(model, source)` runs 20 at the values that are `set`, and the defaults of the rest.
-    `simulate(run=folder_or_result)` gives new people from the run's best fit, or that of `model`. They
-    meet the real people's trials, and are as many. Give the `source` if the run was not fitted to a file.
+    Parameters
+    ----------
+    model : str or Model, optional
+        It runs at the values that are `set`, and the defaults of the rest. With `run`, the default is its
+        best.
+    source : str, path, DataFrame or Dataset, optional
+        The design to run. With `run`, it is needed only if that was not fitted to a file.
+    n : int, optional
+        Learners in each condition. The default is 20, or with `run` as many as there were real people.
+    run : result or path, optional
+        A finished fit, or its run folder, from which to take every value.
+    out : path, optional
+        A CSV file to write. A study file goes beside it.
+    {options}
 
-    Every trial of a block shows that block's viewing shares, unless the gaze goes by trial. What a table
-    cannot hold, such as the criterion, goes in the DataFrame's `attrs`, and in a study file beside the CSV
-    file `out`.
+    Returns
+    -------
+    DataFrame
+        A row for each trial, which loads as data. Every trial of a block shows that block's viewing shares,
+        unless the gaze goes by trial. What a table cannot hold, such as the criterion, is in its `attrs`.
+
+    Examples
+    --------
+    >>> trials = fitkit.simulate("alcove", "shepard", n=5, set={"c": 6})
+    >>> trials["subject"].nunique()
+    30
     """
     if run is not None:
         from fitkit.analyses.simulating import new_people  # which imports every analysis
@@ -90,7 +126,7 @@ def simulate(
     return table
 
 
-def _check_nothing_is_set(given: dict[str, Any]) -> None:
+def _check_nothing_is_set(given: Mapping[str, Any]) -> None:
     if given.get("set") or given.get("vary"):
         raise InputError("--set and --vary do not go with --from, which takes every value from the run.")
 
@@ -104,11 +140,27 @@ def _simulated(model: str | Model, experiment: Experiment, n: int, options: Opti
     return trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)
 
 
-@takes_options
-def trace(model: str | Model, source: Source, n: int = 20, **given: Any) -> pd.DataFrame:
-    """A row for each simulated learner and block: its probability of an `error`, and its attention shares.
+@public
+def trace(model: str | Model, source: Source, n: int = 20, **given: Unpack[ForSimulating]) -> pd.DataFrame:
+    """Follow the learners that `simulate` gives, block by block, without noise and without a criterion.
 
-    They are the learners that `simulate` gives for the same arguments, but no criterion stops them.
+    Parameters
+    ----------
+    {model}
+    {source}
+    n : int, default 20
+        Learners in each condition.
+    {options}
+
+    Returns
+    -------
+    DataFrame
+        A row for each learner and block: its probability of an `error`, and its shares of attention.
+
+    Examples
+    --------
+    >>> len(fitkit.trace("alcove", fitkit.design("redundant", blocks=4), n=3))
+    12
     """
     dataset, options = opened(source, given)
     check_count(experiment := Experiment.of(dataset, options), n, by_block=True)
@@ -116,7 +168,7 @@ def trace(model: str | Model, source: Source, n: int = 20, **given: Any) -> pd.D
     return traced(Cohort.of(experiment, n, options.seed, "simulate", exactly=True), agent)
 
 
-@takes_options
+@public
 def predict(
     model: str | Model | None = None,
     table: Source | None = None,
@@ -124,17 +176,37 @@ def predict(
     run: "Finished | None" = None,
     learners: int = 1000,
     out: File | None = None,
-    **given: Any,
+    **given: Unpack[ForSimulating],
 ) -> pd.DataFrame:
-    """The table with `p_<category>` and `attention_<dimension>` added, from before each row's feedback.
+    """Add a model's values to each row of a table of trials, from before that row's feedback.
 
-    Every row and cell comes back as it was. The new columns are blank on rows that the study leaves out.
+    Parameters
+    ----------
+    model : str or Model, optional
+        It runs at the values that are `set`, and the defaults of the rest. With `run`, the default is its
+        best.
+    table : str, path, DataFrame or Dataset
+        The trials, or their study file.
+    run : result or path, optional
+        A finished fit, or its run folder, from which each person's values are taken.
+    learners : int, default 1000
+        For a model with randomness, how many learners to average over for each person.
+    out : path, optional
+        A CSV file to write.
+    {options}
 
-    `predict(model, table)` runs a model at the values that are `set`, and the defaults of the rest.
-    `predict(table=source, run=folder_or_result)` runs each person's fit of the run's best model, or of
-    `model`, and also adds predicted gaze, `prediction_error` and `entropy`. For a model with randomness, the
-    result is the mean over this many simulated `learners` for each person. `out` names a CSV file to write it
-    to.
+    Returns
+    -------
+    DataFrame
+        Every row and cell as it was, with `p_<category>`, `attention_<dimension>` and the model's own
+        quantities. With `run`, it also has `prediction_error`, `entropy` and any predicted gaze. They are
+        blank on rows that the study leaves out.
+
+    Examples
+    --------
+    >>> trials = pd.DataFrame({"dim1": [0, 1, 0], "category": ["A", "B", "A"]})
+    >>> fitkit.predict("gcm", trials, set={"c": 1})["summed_similarity"].round(2).tolist()
+    [0.0, 0.37, 1.37]
     """
     if run is not None and table is None:  # predict(source, run=...)
         model, table = None, cast(Source, model)
@@ -165,8 +237,27 @@ def predict(
     return result
 
 
-def copy_model(model: str, file: File) -> None:
-    """Write a built-in model as a file of your own."""
+@public
+def copy_model(model: str, file: File) -> str:
+    """Write a built-in model as one file, for you to change. It fits exactly as the original does.
+
+    Parameters
+    ----------
+    model : str
+        A name from `fitkit models`.
+    file : path
+        A new file that ends in .py. The copy takes its name.
+
+    Returns
+    -------
+    str
+        The file's path, which serves wherever a model's name does.
+
+    Examples
+    --------
+    >>> fitkit.copy_model("alcove", "mine.py")
+    'mine.py'
+    """
     path = Path(file)
     if not model:
         raise InputError("Name the model to copy, as in: fitkit models alcove --copy mine.py")
@@ -176,3 +267,4 @@ def copy_model(model: str, file: File) -> None:
     if path.exists() and (path.is_dir() or path.read_bytes() != text.encode()):
         raise InputError(f"{path} exists already. Choose another name, or delete it first.")
     write(path, text)
+    return str(path)

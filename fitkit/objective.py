@@ -2,37 +2,56 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from fitkit.analyses.group.problem import Misfit, build_problems, sum_of_squares
+from fitkit.arguments import ForObjective
 from fitkit.arrays import Array
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.data.load import Source, load
 from fitkit.errors import InputError, listed, unknown
-from fitkit.options import takes_options
+from fitkit.public import public
 
 PRECISIONS = "double", "single"
 
 
 class Objective:
-    """The SSE of a model on some data, as a function of its parameters.
+    """The SSE of a model on some data, as a function of its parameters, for a search of your own.
 
-    Call it with a dict, in which a parameter that is left out takes its default, or with a sequence of
-    values in the order of `parameters`. Every call simulates the same `learners` a condition with the same
-    random numbers, so equal parameters give equal results. A failed evaluation gives infinity.
+    Call it with a dict, in which a parameter that is left out takes its default, or with a sequence of values
+    in the order of `parameters`. Every call simulates the same learners with the same random numbers, so
+    equal parameters give equal results. A failed evaluation gives infinity.
 
-    `precision="single"` is about twice as fast for most compiled models, and is what fitkit's own search
-    uses. The random numbers are the same, but the rounding is too coarse for small finite differences.
+    Attributes
+    ----------
+    parameters : tuple of Parameter
+        The free ones.
+
+    Examples
+    --------
+    >>> sse = fitkit.Objective("alcove", "nosofsky1994")
+    >>> sse({"c": 6, "lambda_a": 0.9}) < sse({"c": 0.5})
+    True
     """
 
-    @takes_options
+    @public
     def __init__(
-        self, model: str | Model, source: Source, *, precision: str = "double", **given: Any
+        self, model: str | Model, source: Source, *, precision: str = "double", **given: Unpack[ForObjective]
     ) -> None:
-        """Set a model against a source."""
+        """Set a model against some data.
+
+        Parameters
+        ----------
+        {model}
+        {source}
+        precision : "double" or "single", default "double"
+            Single is about twice as fast for most compiled models, and is what fitkit's own search uses. The
+            random numbers are the same, but the rounding is too coarse for small finite differences.
+        {options}
+        """
         if precision not in PRECISIONS:
             raise InputError(unknown("precision", str(precision), PRECISIONS))
         dataset = load(source)

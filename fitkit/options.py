@@ -2,22 +2,19 @@
 
 The study file's `[fit]`, the flags and the arguments in Python all fill this one object. An option with a
 `Flag` becomes both a flag of the commands that it names and an argument of the functions of those names.
+After a change, run `python -m tests.write_arguments`, so that editors and mypy know of it too.
 """
 
 import hashlib
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, cast
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
 
-from fitkit.errors import InputError, unknown
+from fitkit.errors import InputError
 from fitkit.sections import Section, Text, Texts, explained
 
-F = TypeVar("F", bound=Callable[..., Any])
 FITTING = "analyses"  # which stands for every verb but those of `NOT_ANALYSES`
 NOT_ANALYSES = "Objective", "simulate", "trace", "predict"
 SCORING = f"{FITTING} Objective"
@@ -219,25 +216,14 @@ def flags_of(*verbs: str) -> dict[str, Flag]:
     return {name: flag for name, flag in FLAGS.items() if names & {*flag.verbs.split()}}
 
 
-def takes_options(function: F) -> F:
-    """Make a public function's `**given` stand for its options, in its signature and its help."""
-    name = function.__qualname__.partition(".")[0]
-    flags, signature = flags_of(name), inspect.signature(function)
-    own = [x for x in signature.parameters.values() if x.kind is not x.VAR_KEYWORD]
-    signature = signature.replace(
-        parameters=[
-            *own,
-            *(inspect.Parameter(x, inspect.Parameter.KEYWORD_ONLY, default=None) for x in flags),
-        ]
-    )
-
-    @wraps(function)
-    def checked(*arguments: Any, **given: Any) -> Any:
-        for key in given.keys() - signature.parameters.keys():
-            raise TypeError(f"{name}(): {unknown('argument', key, signature.parameters)}")
-        return function(*arguments, **given)
-
-    heading = "An option that is left out comes from the study file, or takes its default."
-    lines = [inspect.getdoc(function), "", heading, *(f"{x}: {flag.help}" for x, flag in flags.items())]
-    checked.__doc__, vars(checked)["__signature__"] = "\n".join(map(str, lines)), signature
-    return cast(F, checked)
+def given_as(name: str) -> str:
+    """The type of what a caller in Python may give for an option."""
+    kind = Options.model_fields[name].annotation
+    kind = get_args(kind)[0] if type(None) in get_args(kind) else kind
+    kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
+    if get_origin(kind) is tuple:
+        return "str | Sequence[str]"
+    if kind is Path:
+        return "str | PathLike[str]"
+    written = kind.__name__ if kind in (int, str, bool) else str(kind)
+    return written.replace("dict[", "Mapping[").replace("typing.", "").replace("'", '"')

@@ -117,7 +117,9 @@ def unguarded(cell: str) -> str:
 
 
 def jsonable(value: Any) -> Any:
-    """Nested values as strict JSON can hold them: NaN becomes null, and infinity the text 'inf'."""
+    """Nested values as strict JSON can hold them: a table is its rows, NaN is null, and infinity 'inf'."""
+    if isinstance(value, pd.DataFrame):
+        return jsonable(value.to_dict("records"))
     if isinstance(value, np.ndarray | np.generic):
         finite = value.dtype.kind in "biuf" and np.isfinite(value).all()
         return value.tolist() if finite else jsonable(value.tolist())

@@ -15,6 +15,7 @@ from fitkit.contract.model import Model
 from fitkit.fitting.space import Space
 from fitkit.fitting.variants import find_variant
 from fitkit.options import Options
+from fitkit.public import public
 
 __all__ = ["CHECKS", "check_model"]
 
@@ -184,6 +185,18 @@ CHECKS: tuple[Callable[[str | Model], None], ...] = (
 )
 
 
+@public
 def check_model(model: str | Model) -> None:
+    """Test that a model keeps the rules for every model. It raises AssertionError if one is broken.
+
+    Parameters
+    ----------
+    {model}
+
+    Examples
+    --------
+    >>> from fitkit.testing import check_model
+    >>> check_model("alcove")
+    """
     for check in CHECKS:
         check(model)

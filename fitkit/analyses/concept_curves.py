@@ -15,6 +15,7 @@ from fitkit.concepts.attributes import FEW_ROWS, MOST_ATTRIBUTES, Column, as_fra
 from fitkit.concepts.hierarchy.growing import Hierarchy
 from fitkit.concepts.hierarchy.sorting import ACUITY, LEARNING, TESTING, Mode
 from fitkit.errors import InputError, counted
+from fitkit.public import public
 from fitkit.runs.folder import Folder
 from fitkit.saving import csv_bytes, jsonable
 from fitkit.simd.streams import random_key
@@ -28,7 +29,21 @@ MOST_TRAINED, MOST_TESTED = 1000, 100  # by default
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConceptCurves:
-    """What `concept_curves` returns."""
+    """What `concept_curves` returns.
+
+    Attributes
+    ----------
+    curves, inspections : DataFrame
+        The errors, and how often each attribute was inspected, by the number of instances learned.
+    target, measure : str
+        What was predicted, and "error rate" or, for a continuous target, "mean absolute error".
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9] * 5, "kind": list("aaabbb") * 5})
+    >>> fitkit.concept_curves(table, "kind", orders=3).measure
+    'error rate'
+    """
 
     target: Hashable
     measure: str  # "error rate", or for a continuous target "mean absolute error"
@@ -101,6 +116,7 @@ def check_folder_for_curves(folder: Path, table: Path) -> None:
     Folder(folder, [str(table)], in_earlier_concepts).check(names)
 
 
+@public
 def concept_curves(
     table: Any,
     target: Hashable,
@@ -114,8 +130,35 @@ def concept_curves(
 ) -> ConceptCurves:
     """Test `Classit` as it learns a table, with attention and without, on the same shuffles of the rows.
 
-    Each order holds out `test` rows that have the target (a third, up to 100), and learns `train` others
-    (the rest, up to 1,000). `symbolic` names columns whose numbers are only labels.
+    Parameters
+    ----------
+    table : path or DataFrame
+        A row for each instance.
+    target : str
+        The attribute to hide and predict at test.
+    symbolic : list of str, optional
+        Columns whose numbers are only labels.
+    ignore : list of str, optional
+        Columns to leave out, such as ids.
+    train : int, optional
+        The rows to learn in each order. The default is all that are not tested, up to 1,000.
+    test : int, optional
+        The rows to hold out in each order. The default is a third, up to 100.
+    orders : int, default 100
+        The shuffles to average over.
+    seed : int, default 0
+        Fixes every random number.
+
+    Returns
+    -------
+    ConceptCurves
+        Errors and inspections, by the number of instances learned.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9] * 5, "kind": list("aaabbb") * 5})
+    >>> fitkit.concept_curves(table, "kind", orders=3).curves["error_no_attention"].tolist()[-1]
+    0.0
     """
     frame = as_frame(table, symbolic, ignore)
     goal, forced = position(target, frame.columns), {position(name, frame.columns) for name in symbolic}

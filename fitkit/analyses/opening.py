@@ -21,6 +21,7 @@ from fitkit.analyses.migration.upgrade import upgraded
 from fitkit.analyses.result import Result, run_folder
 from fitkit.analyses.table import ANALYSES, Run
 from fitkit.errors import InputError, quietly
+from fitkit.public import public
 from fitkit.saving import all_or_none, can_write_in
 
 NOT_COMPARED = "these fits were not made by a finished comparison"
@@ -36,8 +37,26 @@ class LatestRuns:
     lost: dict[str, InputError] = field(default_factory=dict)
 
 
+@public
 def open_run(folder: str | os.PathLike[str]) -> Run:
-    """The results in a run folder. This needs neither the data nor the models, and changes nothing."""
+    """Read the results in a run folder. This needs neither the data nor the models, and changes nothing.
+
+    Parameters
+    ----------
+    folder : path
+        What was given as `out`, or a folder that a command wrote.
+
+    Returns
+    -------
+    Run
+        The latest result of each kind.
+
+    Examples
+    --------
+    >>> fit = fitkit.fit("alcove", "nosofsky1994", out="runs/first", budget=30, learners=10)
+    >>> fitkit.open_run("runs/first").fit.sse == fit.sse
+    True
+    """
     results: dict[str, Any] = latest_runs(Path(folder)).results
     return Run(**results)
 

@@ -1,21 +1,23 @@
 """What the results of whole runs share: a record, a verdict in words, a report, and a brief form to show."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-import pandas as pd
-
 from fitkit.analyses.history import save_run
 from fitkit.analyses.migration.ownership import in_earlier_report
 from fitkit.fitting.fitted import FittedModel
-from fitkit.report.opening import Opening
+from fitkit.report.names import Names, labels_of
+from fitkit.report.tables import Table
+from fitkit.report.terminal import as_text, wrapped
 from fitkit.runs.folder import Folder
 from fitkit.runs.record import Record, RunRecord
+from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,19 +40,16 @@ class Result(Generic[R]):
     _kind: ClassVar[str]  # its name in a folder's history, and in a `Run`
     _record_type: ClassVar[type[RunRecord]]
 
-    def _opening(self) -> Opening:
-        """With each model called by its label."""
+    def _models(self) -> Iterable[str]:
+        """Their labels, the best first."""
+        return ()
+
+    def _shown(self, names: Names) -> list[Table]:
+        """The tables that follow the finding, in the terminal and in a notebook."""
         raise NotImplementedError
 
     def _subject(self) -> str:
         """A few words that tell this run from others in its folder."""
-        raise NotImplementedError
-
-    def _brief(self) -> pd.DataFrame:
-        raise NotImplementedError
-
-    def _print_tables(self, folder: Path) -> None:
-        """What the terminal shows after the finding."""
         raise NotImplementedError
 
     def _warnings(self) -> list[str]:
@@ -65,13 +64,19 @@ class Result(Generic[R]):
         """What goes into the history, and any fits that have files of their own, by the files' names."""
         return self._record, {}
 
-    def to_dict(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, Any]:
+        """What `to_dict` has besides the finding. Tables may stand as DataFrames."""
         raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+        return dict(jsonable({"finding": self.finding} | self._facts()))
 
     @property
     def finding(self) -> str:
         """The result in plain words. They are those with which its report opens."""
-        return self._opening().finding
+        words = import_module("..words", type(self).__module__)
+        return str(words.opening(self._record, labels_of(self._models())).finding)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, its tables and figures, and what `open_run` needs. Return the report's path."""
@@ -86,14 +91,20 @@ class Result(Generic[R]):
         report: Report[R] = import_module("..page", cls.__module__).REPORT
         return report
 
-    def _plot(self, figure: str) -> "Figure":
+    def _plot(self, figure: str, subject: str | int | None = None, **more: object) -> "Figure":
+        """With a `subject`, it is `one_person` of the `figures.py` beside the result."""
         from fitkit.style import draw
 
-        return draw(self._report().figures, self._record, figure)
+        if subject is None:
+            return draw(self._report().figures, self._record, figure)
+        one_person = import_module("..figures", type(self).__module__).one_person
+        return draw({"subject": partial(one_person, subject=str(subject), **more)}, self._record, "subject")
+
+    def _tables_to_show(self) -> list[Table]:
+        return [table for table in self._shown(labels_of(self._models())) if table.rows]
 
     def __repr__(self) -> str:
-        return f"{self.finding}\n{self._brief().to_string(index=False, float_format='{:.4g}'.format)}"
+        return "\n\n".join([wrapped(self.finding), *map(as_text, self._tables_to_show())])
 
     def _repr_html_(self) -> str:
-        table = self._brief().to_html(index=False, float_format="{:.4g}".format)
-        return f"<p>{escape(self.finding)}</p>{table}"
+        return f"<p>{escape(self.finding)}</p>" + "".join(x._repr_html_() for x in self._tables_to_show())

@@ -1,6 +1,6 @@
 """How every analysis starts and ends: its source and options, its workers, and its run folder."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Generic, TypeVar
 
 from fitkit.analyses.result import Result, run_folder
@@ -13,7 +13,7 @@ from fitkit.runs.workers import Workers
 T = TypeVar("T", bound=Result[Any])
 
 
-def opened(source: Source, given: dict[str, Any], route: Route | None = None) -> tuple[Dataset, Options]:
+def opened(source: Source, given: Mapping[str, Any], route: Route | None = None) -> tuple[Dataset, Options]:
     """A source's data, and its study's options as the arguments override them."""
     dataset = load(source)
     options = dataset.study.fit.overridden(**given)

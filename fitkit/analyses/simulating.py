@@ -1,6 +1,7 @@
 """New people from a finished run's fit, as a table of trials."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from fitkit.simulation.trials import as_people, check_count, trials_of, usual_pr
 
 
 def new_people(
-    run: Finished, model: str | Model | None, source: Source | None, n: int | None, given: dict[str, Any]
+    run: Finished, model: str | Model | None, source: Source | None, n: int | None, given: Mapping[str, Any]
 ) -> tuple[Dataset, pd.DataFrame]:
     """The source, and their trials. From fits to single people, each new person is like one of those."""
     variant, fitted, which = chosen_fit(run, model)

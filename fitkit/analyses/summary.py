@@ -24,7 +24,25 @@ MOST_STIMULI = 64  # beyond this a category structure is counted, not listed
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
-    """What `summarize` returns."""
+    """What `summarize` returns: the people's measures, each as a DataFrame.
+
+    Attributes
+    ----------
+    curves, individuals, backward : DataFrame
+        The learning curves, how people differ, and the curves that are lined up on each one's last error.
+    transfer, patterns : DataFrame
+        Choices at test, and patterns of generalisation.
+    coupling, by_trial, narrowing : DataFrame
+        How looking goes with choosing, and with learning.
+    behaviour, effect, sampling : DataFrame
+        How errors go with predictors, the study's known effect, and the covariance of the figures.
+
+    Examples
+    --------
+    >>> curves = fitkit.summarize("nosofsky1994").curves
+    >>> curves.groupby("condition")["error"].mean().idxmax()
+    'type6'
+    """
 
     _experiment: Experiment
     _people: People

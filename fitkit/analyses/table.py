@@ -19,7 +19,20 @@ ANALYSES: dict[str, type[Result[Any]]] = {
 
 @dataclass(frozen=True)
 class Run:
-    """The latest result of each kind in a run folder, or None where it has none."""
+    """What `open_run` returns: the latest result of each kind in a run folder.
+
+    Attributes
+    ----------
+    comparison, subjects, recovery, population, benchmark, fit, strategies
+        Each is what its function returned, or None if the folder has none.
+
+    Examples
+    --------
+    >>> _ = fitkit.compare("nosofsky1994", ["alcove"], out="runs/one", budget=30, learners=10)
+    >>> run = fitkit.open_run("runs/one")
+    >>> len(run.comparison.table), run.recovery
+    (1, None)
+    """
 
     comparison: Comparison | None = None
     subjects: SubjectFits | None = None

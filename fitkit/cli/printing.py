@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fitkit.errors import counted, listed
-from fitkit.report.terminal import in_column, print_table, say
+from fitkit.report.terminal import as_text, in_column, print_table, say
 
 if TYPE_CHECKING:
     from fitkit.analyses.concept_curves import ConceptCurves
@@ -35,16 +35,17 @@ def as_json(value: Any) -> None:
 def result(found: "Result[Any] | Fit", folder: Path, in_json: bool) -> None:
     from fitkit.analyses.result import Result
 
-    if not isinstance(found, Result):
-        as_json(found.to_dict()) if in_json else found._print(folder)
-        return
-    page = folder / found._report().page
+    page = folder / found._report().page if isinstance(found, Result) else None
     if in_json:
-        as_json(found.to_dict() | {"report": str(page)})
-    else:
-        say(found.finding)
-        found._print_tables(folder)
-        print(f"Report: {page}")
+        as_json(found.to_dict() | ({"report": str(page)} if page else {}))
+        return
+    print(f"{found!r}\n")
+    if not isinstance(found, Result):
+        print(f"Saved in {folder}")
+        return
+    for name in found._report().main_tables[:1]:
+        print(f"Table: {folder / name}.csv")
+    print(f"Report: {page}")
 
 
 def summary(result: "Summary") -> None:
@@ -98,13 +99,13 @@ def summary(result: "Summary") -> None:
         if effect["note"]:
             say(f"  {effect['note']}", "  ")
     if contrasts := result.behaviour.to_dict("records"):
-        from fitkit.analyses.population.behaviour_words import of_errors, print_errors
+        from fitkit.analyses.population.behaviour_words import of_errors
+        from fitkit.analyses.population.shown import behaviour
 
         print()
         for contrast in contrasts:
             say(of_errors(contrast))
-        print()
-        print_errors(contrasts)
+        print(f"\n{as_text(behaviour(result.behaviour))}")
 
 
 def _rows(rows: dict[str, Any]) -> None:

@@ -26,15 +26,29 @@ Ask = Callable[[Any], Any]
 class Classit:
     """CLASSIT with attention (Gennari, 1991): learns a hierarchy of concepts, and predicts any attribute.
 
-    attention: whether to inspect only as many attributes as each decision needs.
-    attributes: by name, the scale of a continuous attribute or the values of a symbolic one. Otherwise the
-        first data decide: numbers with more than two values are continuous, with their SD as the scale.
-    acuity: the least SD that a concept can have, as a part of the scale.
-    recognition, test_recognition: the match, from 0 to 1, that ends sorting, in learning and in predicting.
-
     Rows can be a DataFrame, a file, an array or a list of dicts. One row can be a dict, or a function that
     takes an attribute's name and returns its value; it is asked only for those that are inspected. None and
     NaN are missing values. After learning, `inspected_` says which attributes of those rows were inspected.
+
+    Parameters
+    ----------
+    attention : bool, default True
+        Whether to inspect only as many attributes as each decision needs.
+    attributes : dict, optional
+        By name, the scale of a continuous attribute or the values of a symbolic one. Otherwise the first data
+        decide: numbers with more than two values are continuous, with their SD as the scale.
+    acuity : float
+        The least SD that a concept can have, as a part of the scale.
+    recognition, test_recognition : float
+        The match, from 0 to 1, that ends sorting, in learning and in predicting.
+    seed : int, default 0
+        Fixes every random number.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9] * 5, "kind": list("aaabbb") * 5})
+    >>> fitkit.Classit(attention=False).fit(table).predict({"size": 8.5}, "kind")
+    'b'
     """
 
     attention: bool = True

@@ -4,7 +4,7 @@ import keyword
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,11 @@ from fitkit.simd.user_code import UserCode
 ARGUMENTS = "params", "state", "trial"
 
 _built_in_code = cache(UserCode.of)  # unlike a user's, it cannot change while fitkit runs
+
+
+@lru_cache(64)
+def _are_built_in(*functions: Callable[..., Any]) -> bool:
+    return all(str(getattr(x, "__module__", "")).startswith("fitkit.models.") for x in functions)
 
 
 @cache
@@ -47,10 +52,9 @@ class KernelSteps:
                 place = f"{Path(code.co_filename).name}, line {code.co_firstlineno}"
                 raise InputError(f"{self.name}: {place}: {role} must take ({', '.join(ARGUMENTS + more)}).")
 
-    @cached_property
+    @property
     def is_built_in(self) -> bool:
-        functions = self.begin, self.respond, self.learn, *self.quantities.values()
-        return all(str(getattr(x, "__module__", "")).startswith("fitkit.models.") for x in functions)
+        return _are_built_in(self.begin, self.respond, self.learn, *self.quantities.values())
 
     def start(self, learners: Learners) -> State:
         if self.is_built_in:

@@ -8,7 +8,7 @@ from fitkit.arrays import Array
 from fitkit.contract.learners import Design, Learners, Settings, State, Trials
 from fitkit.contract.parameter import Parameter
 from fitkit.contract.stepping import Quantity, Step, Stepper
-from fitkit.errors import InputError, unknown
+from fitkit.public import public
 
 Parameters: TypeAlias = Sequence[Parameter] | Callable[..., Sequence[Parameter]]
 
@@ -40,25 +40,39 @@ class Traits(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Model:
-    """A learning model.
+    """A learning model. Make one with `Model.from_step`, `fitkit.kernels.model` or `fitkit.copy_model`.
 
-    `parameters(design, settings)` lists its parameters, or raises InputError to refuse the design.
-    `start(learners)` makes their state. `advance(learners, state, trials)` updates that state in place
-    and returns choice probabilities (T, K, n) and attention shares (T, D, n), both from before each
-    trial's feedback; NaN marks a learner that has diverged. `settings` lists each setting's choices,
-    the default first. `pace` names the parameter that sets its speed of learning, in which simulated people
-    then differ. `lapse` names the parameter, if it has one, by which it sometimes answers at random;
-    a likelihood then adds no lapse rate of its own. `single` says that it can also run in single precision:
-    a search then gives it its stimuli and exemplars as float32. `costly` says that its trials cost more than
-    copying their results, so that it pays to run them in slices and drop learners who have met the criterion.
-    `contains` names the models that it becomes at certain values, so that a comparison can start it from
-    their fits. `attends` is False for a model without attention: its shares are even, and predict nothing
-    about viewing. `stores` says that learning only stores the stimuli, whatever the parameters, and that
-    choices are smooth in those, with nothing random. A fit to one person can then follow their slopes.
-    `embeds` says that it can take stimuli that are rows of an embedding.
+    Attributes
+    ----------
+    name : str
+        What results call it.
+    parameters : callable
+        From (design, settings) to its parameters. It raises InputError to refuse the design.
+    start : callable
+        From `learners` to their state, a dict of arrays.
+    advance : callable
+        It takes (learners, state, trials), and updates the state in place. It returns choice probabilities
+        (T, K, n) and attention shares (T, D, n), both from before each trial's feedback. NaN marks a learner
+        that has diverged. A model that `chooses_looks` returns, in place of attention, its probability of
+        looking at each dimension, given which of those before it it looked at.
+    single : bool
+        Whether a search may give it its stimuli and exemplars in single precision.
+    costly : bool
+        Whether its trials cost so much that it pays to drop learners who have met the criterion.
+    stores : bool
+        Whether learning only stores the stimuli, whatever the parameters, and choices are smooth in those,
+        with nothing random. A fit to one person can then follow their slopes.
+    embeds : bool
+        Whether it can take stimuli that are rows of an embedding.
+    settings, summary, citation, pace, lapse, attends, chooses_looks, contains
+        As in `Model.from_step`.
 
-    A model that `chooses_looks` returns, in place of attention, its probability of looking at each dimension,
-    given which of the dimensions before it it looked at. It does look if that exceeds `trials.thresholds`.
+    Examples
+    --------
+    >>> def step(learners, state, trial):
+    ...     return np.full(trial.target.shape, 0.5), np.ones(trial.stimulus.shape)
+    >>> fitkit.Model.from_step("coin", [], lambda learners: {}, step)
+    <Model coin>
     """
 
     name: str
@@ -81,6 +95,7 @@ class Model:
     contains: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod
+    @public
     def from_step(
         cls,
         name: str,
@@ -91,15 +106,44 @@ class Model:
         quantities: Mapping[str, Quantity] | None = None,
         **traits: Unpack[Traits],
     ) -> "Model":
-        """A model from a function that runs one trial for all learners at once.
+        """Make a model from a function in plain NumPy, which runs one trial for all learners at once.
 
-        `start(learners)` returns the state, a dict of arrays. `step(learners, state, trial)` works out
-        choice probabilities (K, n) and attention (D, n), then learns by changing the state, and returns
-        the two. fitkit rescales attention to shares, and undoes learning on trials without feedback. In
-        both functions, each call of `learners.uniform` gives new random numbers.
+        fitkit rescales attention to shares, and undoes learning on trials without feedback.
 
-        With `chooses_looks`, the step returns probabilities of looking in place of attention, and
-        `trial.seen(probabilities)` says where each learner then looked.
+        Parameters
+        ----------
+        name : str
+            What results will call it.
+        parameters : list of Parameter, or callable
+            Or a function from the design to that list, which may raise InputError to refuse the design.
+        start : callable
+            From `learners` to their state: a dict of arrays, each with the learner axis last.
+        step : callable
+            It takes (learners, state, trial). It works out choice probabilities (K, n) and attention (D, n),
+            then learns by changing the state, and returns the two.
+        quantities : dict of callable, optional
+            Columns for `predict`. Each takes the same three before the step, and gives a number for each
+            learner.
+        {traits}
+
+        Returns
+        -------
+        Model
+            It serves wherever a built-in model's name does.
+
+        Examples
+        --------
+        A learner that only tracks how often each category is right:
+
+        >>> def step(learners, state, trial):
+        ...     p = state["rates"].copy()
+        ...     state["rates"] += learners.params["rate"] * (trial.target - p)
+        ...     return p, np.ones(trial.stimulus.shape)
+        >>> start = lambda learners: {"rates": np.full((2, learners.n), 0.5)}
+        >>> model = fitkit.Model.from_step("base-rate", [fitkit.Parameter("rate", 0, 1)], start, step)
+        >>> trials = pd.DataFrame({"dim1": [0, 1, 0], "category": list("AAB")})
+        >>> fitkit.predict(model, trials)["p_A"].tolist()
+        [0.5, 0.75, 0.875]
         """
         steps = Stepper(name, start, step, quantities or {}, traits.get("chooses_looks", False))
         traits.setdefault("costly", True)
@@ -113,8 +157,6 @@ def model_of(
     name: str, parameters: Parameters, start: Any, advance: Any, traits: Traits, single: bool = False
 ) -> Model:
     """What both ways of writing a model share."""
-    if strange := traits.keys() - Traits.__optional_keys__:
-        raise InputError(f"{name}: {unknown('argument', min(strange), Traits.__optional_keys__)}")
     has_settings = bool(traits.get("settings"))
 
     def listed(design: Design, settings: Settings) -> Sequence[Parameter]:

@@ -14,13 +14,31 @@ POSITIVE = (1e-12, math.inf)
 
 @dataclass(frozen=True)
 class Parameter:
-    """A named number that a search may move between `low` and `high`.
+    """A named number that a search may move between two bounds.
 
-    `log` searches on a log scale. `default` serves where no value is given, and is the middle of the
-    range unless stated. A `fixed` parameter stays at its default until it is given bounds. `domain`
-    holds every value that the model can take; unless stated it is from 0 up, or any number if `low`
-    is negative. Parameters that are a `share_of` the same thing, such as attention weights, are rescaled to
-    sum to 1. Their range is 0 to 1.
+    Parameters
+    ----------
+    name : str
+        As in `set` and `learners.params`.
+    low, high : float
+        The range to search.
+    default : float, optional
+        It serves where no value is given, and is the middle of the range unless stated.
+    meaning : str, optional
+        A few words for reports.
+    log, integer : bool, default False
+        Whether to search on a log scale, and only among whole numbers.
+    fixed : bool, default False
+        Whether it stays at its default until it is given bounds.
+    domain : (float, float), optional
+        Every value that the model can take. By default that is from 0 up, or any number if `low` is negative.
+    share_of : str, optional
+        Parameters that are shares of the same thing, such as attention weights, are rescaled to sum to 1.
+
+    Examples
+    --------
+    >>> round(fitkit.Parameter("rate", 0.01, 1, log=True).default, 3)
+    0.1
     """
 
     name: str

@@ -176,7 +176,22 @@ class ItemFigures(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """What `fitkit.load` returns. Pass it wherever a source is wanted, to read the files only once."""
+    """What `load` and `design` return. Pass it wherever a source is wanted, to read the files only once.
+
+    Attributes
+    ----------
+    conditions, categories, dimension_names : tuple of str
+        As they were read.
+    participants, trials : int or None
+        How many there are, if that is known.
+    notes : tuple of str
+        Whatever was skipped or assumed in reading.
+
+    Examples
+    --------
+    >>> fitkit.load("nosofsky1994").dimension_names
+    ('dim1', 'dim2', 'dim3')
+    """
 
     name: str
     study: Study

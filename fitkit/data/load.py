@@ -29,7 +29,8 @@ from fitkit.data.tables.preparing import kind_of, prepared
 from fitkit.data.tables.table import Table
 from fitkit.data.tables.table_files import read_frame, standing_in
 from fitkit.data.trials.read import read_sequences, read_trials
-from fitkit.errors import InputError, quietly, unknown
+from fitkit.errors import InputError, quietly
+from fitkit.public import public
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 
@@ -38,6 +39,7 @@ NEEDS_TRIALS = "Predicting needs a table with a row for each trial, or a study f
 log = logging.getLogger("fitkit")
 
 
+@public
 def load(
     source: Source | None = None,
     *,
@@ -45,11 +47,35 @@ def load(
     accept: Sequence[str] = (),
     **sections: Unpack[Sections],
 ) -> Dataset:
-    """Read a bundled name, a study file, a table with the conventional columns, or a DataFrame."""
-    for name in sections.keys() - Sections.__optional_keys__:
-        raise TypeError(
-            f"load(): {unknown('argument', name, ['study', 'accept', *Sections.__annotations__])}"
-        )
+    """Read and check some data. Everything that a study file can say can be said here, section by section.
+
+    Parameters
+    ----------
+    source : str, path, DataFrame or Dataset, optional
+        A name from `fitkit datasets`, a study file, or a table. Without one, `data` or `design` must name it.
+    study : path, optional
+        A study file that says how to read the table, in place of its own files.
+    accept : list of str, optional
+        The checks to overrule, by the names that their refusals give.
+    data, columns, stimuli, responses, viewing, criterion, design, pooled, sample, effect, fit : dict
+        A section, with the keys that it has in a study file. A DataFrame can stand for a table's file. Each
+        key takes the place of any study file's.
+    title, credit : str, optional
+        How reports head the data, and whom they cite for them.
+    simulated : bool, default False
+        Whether reports must say that the data do not come from people.
+
+    Returns
+    -------
+    Dataset
+        The checked data, which every other function takes as its source.
+
+    Examples
+    --------
+    >>> table = fitkit.simulate("alcove", "shepard", n=2).rename(columns={"subject": "id"})
+    >>> fitkit.load(table, columns={"subject": "id"}, data={"keep": {"condition": "type1"}}).participants
+    2
+    """
     if not isinstance(source, Dataset):
         source = source.copy(deep=False) if isinstance(source, pd.DataFrame) else source
         return loaded(Request(source, study, sections), accept)
@@ -128,6 +154,7 @@ def _where_settings_go(request: Request) -> str:
     )
 
 
+@public
 def design(
     stimuli: str | os.PathLike[str] | pd.DataFrame,
     blocks: int | None = None,
@@ -137,14 +164,33 @@ def design(
     rescale: bool = True,
     accept: Sequence[str] = (),
 ) -> Dataset:
-    """An experiment without data, in which each block is one shuffled pass through the stimuli.
+    """Make an experiment without data, in which each block is one shuffled pass through the stimuli.
 
-    stimuli: a design's name, or a table with `dim1`, `dim2`, ..., `category` and a design's other columns.
-    blocks: the length of training, unless the design gives it.
-    cues: a table's dimensions that are present (1) or absent (0).
-    nominal: a table's dimensions whose numbers are only labels.
-    rescale: False keeps numeric coordinates as they are. Otherwise each dimension runs from 0 to 1.
-    accept: the checks to overrule, by the names that their refusals give.
+    Parameters
+    ----------
+    stimuli : str, path or DataFrame
+        A design's name, or a table with `dim1`, `dim2`, ..., `category` and a design's other columns.
+    blocks : int, optional
+        The length of training, unless the design gives it.
+    nominal : list of str, optional
+        A table's dimensions whose numbers are only labels.
+    cues : list of str, optional
+        A table's dimensions that are present (1) or absent (0).
+    rescale : bool, default True
+        False keeps numeric coordinates as they are. Otherwise each dimension runs from 0 to 1.
+    accept : list of str, optional
+        The checks to overrule, by the names that their refusals give.
+
+    Returns
+    -------
+    Dataset
+        A source for `simulate`, `trace` and `recover`.
+
+    Examples
+    --------
+    >>> xor = pd.DataFrame({"dim1": [0, 0, 1, 1], "dim2": [0, 1, 0, 1], "category": list("ABBA")})
+    >>> len(fitkit.simulate("alcove", fitkit.design(xor, blocks=10), n=1))
+    40
     """
     if blocks is not None and (not isinstance(blocks, int | np.integer) or blocks < 1):
         raise InputError(f"blocks must be a whole number from 1 up, not {blocks}.")

@@ -19,11 +19,25 @@ Numeric = FloatDistribution | IntDistribution
 
 
 class VFSASampler(BaseSampler):
-    """Very fast simulated annealing, for a study with one objective.
+    """Very fast simulated annealing, as a sampler for an Optuna study with one objective.
 
-    `budget` is the number of trials that you mean to run, and sets the rate of cooling. Categorical
-    parameters, and those that only some trials have, are drawn at random. A study that already has trials
-    carries on from them.
+    Categorical parameters, and those that only some trials have, are drawn at random. A study that already
+    has trials carries on from them.
+
+    Parameters
+    ----------
+    budget : int, default 1000
+        The number of trials that you mean to run, which sets the rate of cooling.
+    seed : int, optional
+        Fixes every random number.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=fitkit.VFSASampler(budget=100, seed=0))
+    >>> study.optimize(lambda trial: (trial.suggest_float("x", 0, 5) - 2) ** 2, n_trials=100)
+    >>> round(study.best_params["x"], 1)
+    2.0
     """
 
     def __init__(self, *, budget: int = 1000, seed: int | None = None) -> None:

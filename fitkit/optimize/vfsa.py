@@ -17,6 +17,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.errors import FitError, InputError
+from fitkit.public import public
 
 COLDEST = 1e-7
 RANDOM_POINTS = 5
@@ -95,6 +96,7 @@ def anneal(cost: Callable[[Array], float], dimensions: int, budget: int, seed: i
     return annealer.best, annealer.best_cost
 
 
+@public
 def vfsa(
     function: Callable[[Array], float],
     bounds: Sequence[tuple[float, float]],
@@ -102,9 +104,30 @@ def vfsa(
     budget: int = 1000,
     seed: int = 0,
 ) -> tuple[Array, float]:
-    """Minimise any function of a vector, with `budget` calls. Return the best vector and its value.
+    """Minimise any function of a vector, by very fast simulated annealing.
 
-    `bounds` holds a (low, high) pair for each element. A value that is not finite never wins.
+    Parameters
+    ----------
+    function : callable
+        From a vector to a number. A value that is not finite never wins.
+    bounds : list of (float, float)
+        The lowest and highest value of each element.
+    budget : int, default 1000
+        How often to call the function.
+    seed : int, default 0
+        Fixes every random number.
+
+    Returns
+    -------
+    vector : ndarray
+        The best that was found.
+    value : float
+        The function's value there.
+
+    Examples
+    --------
+    >>> fitkit.vfsa(lambda x: (x[0] - 2) ** 2, [(0, 5)])[0].round(2)
+    array([2.])
     """
     limits = np.asarray(bounds, float)
     if limits.shape[1:] != (2,) or not np.isfinite(limits).all() or (limits[:, 0] >= limits[:, 1]).any():

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.models.registry import BUILT_IN, MODELS
 from fitkit.report.references import Reference
@@ -57,3 +59,11 @@ def names_of(about: Mapping[str, AboutModel]) -> Names:
 def labels_of(labels: Iterable[str]) -> Names:
     """The terminal calls each model by its label, as the user typed it and as its tables show it."""
     return {label: Name(label, label, built_in=False) for label in labels}
+
+
+def keyed(label: str, names: Names) -> Markup:
+    """A model's title, after a dot of its colour in the page's figures."""
+    dot = Markup('<span class="key" style="background: var(--model-{})"></span>').format(
+        list(names).index(label)
+    )
+    return dot + names[label].title

@@ -19,7 +19,7 @@ from fitkit.errors import counted, in_words, listed
 from fitkit.measures.parts import PARTS
 from fitkit.report.figure_files import Image
 from fitkit.report.latex import from_html, latex
-from fitkit.report.names import Name, Names
+from fitkit.report.names import Name, Names, keyed
 from fitkit.report.opening import Opening
 from fitkit.report.references import WORKS, Reference
 from fitkit.report.tables import Table, cell_of
@@ -124,6 +124,7 @@ def render_page(
         "row": page.row,
         "group": page.group,
         "cell": cell_of,
+        "model": lambda label: keyed(label, names),
         "cite": page.cite,
     }
     templates.globals |= {"images": images, "names": names, "reference": Reference.read}

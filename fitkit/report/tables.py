@@ -1,6 +1,11 @@
-"""A table of a page. Its template defines it once, and it is given as HTML, as CSV and as LaTeX."""
+"""A table for people to read. It is defined once, and given as HTML, CSV, LaTeX and the terminal's text.
+
+Those that the terminal and notebooks show too are made by `table_of`, in an analysis's `shown.py`. The rest
+are defined in their page's template.
+"""
 
 import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from html import unescape
 from typing import NamedTuple
@@ -11,6 +16,7 @@ from markupsafe import Markup, escape
 from fitkit.saving import csv_bytes
 
 MARK = "†"
+GROUP = "group"  # in a row for `table_of`: the title of the group that it is in, or None
 
 
 class Cell(NamedTuple):
@@ -19,18 +25,32 @@ class Cell(NamedTuple):
     text: str
     note: str = ""
     kind: str = ""
+    brief: str = ""  # what the terminal shows, if that is not its text alone
 
     @property
     def marked(self) -> str:
         return self.text + MARK * (self.kind == "miss")
 
 
-def cell_of(text: object, note: object = "", kind: str = "") -> Cell:
-    return Cell(str(escape(text)), str(escape(note or "")), kind)
+def cell_of(text: object, note: object = "", kind: str = "", brief: str = "") -> Cell:
+    return Cell(str(escape(text)), str(escape(note or "")), kind, str(escape(brief)))
+
+
+def noted(text: str, note: str, kind: str = "") -> Cell:
+    """A number with a note that the terminal must have too, such as its interval."""
+    return cell_of(text, note, kind, f"{text} ({note})" if note else "")
+
+
+def code(name: str) -> Markup:
+    return Markup("<code>{}</code>").format(name)
 
 
 def plain(html: str) -> str:
     return re.sub(r"[ \t\n]+", " ", unescape(re.sub(r"<[^>]*>", "", html))).strip().replace("\u00ad", "")
+
+
+def as_typed(html: str) -> str:
+    return plain(html).replace("\u00a0", " ").replace("−", "-")
 
 
 @dataclass
@@ -45,6 +65,8 @@ class Table:
     words: list[bool]  # whether a column holds words, and not numbers
     rows: list[list[Cell] | str] = field(default_factory=list)  # a string is the title of a group of rows
     explanation: str = ""
+    body: str = ""  # the rows' HTML, if `table_of` made it
+    spare: Collection[str] = ()  # the headings of columns for which the terminal has no room
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -79,14 +101,52 @@ class Table:
             len(self.head), title
         )
 
+    def _repr_html_(self) -> str:
+        head = "".join(f"<th>{x}</th>" for x in self.head)
+        table = f"<table><caption>{self.title}</caption><thead><tr>{head}</tr></thead>{self.body}</table>"
+        return table.replace("<small>", "<br><small>") + f"<p>{self.note}</p>"
+
     @property
     def csv(self) -> bytes:
         """A cell's note follows it in brackets, and the table's note is its last line."""
 
         def text(cell: Cell) -> str:
             both = f"{cell.marked} ({cell.note})" if cell.note else cell.marked
-            return plain(both).replace("\u00a0", " ").replace("−", "-")
+            return as_typed(both)
 
         rows = [[Cell(x)] if isinstance(x, str) else x for x in (*self.rows, *filter(None, [self.note]))]
         lines = [[*map(text, row), *[""] * (len(self.head) - len(row))] for row in rows]
         return csv_bytes(pd.DataFrame(lines, columns=[plain(x) for x in self.head]))
+
+
+def table_of(
+    name: str,
+    title: str,
+    rows: Iterable[Mapping[str, object]],
+    words: Collection[str] = (),
+    spare: Collection[str] = (),
+    marked: str = "",
+) -> Table:
+    """Each row has its cells by their headings. A column that is None in the first row is left out.
+
+    The first column holds words, and so do those in `words`. `marked` says what the kind "miss" means.
+    """
+    rows = list(rows)
+    head = [x for x, cell in rows[0].items() if cell is not None and x != GROUP] if rows else []
+    in_words = [x == head[0] or x in words for x in head]
+    table = Table(
+        name,
+        str(escape(title)),
+        marked,
+        [True] * len(head),
+        [str(escape(x)) for x in head],
+        in_words,
+        spare=spare,
+    )
+    group = None
+    for row in rows:
+        if row.get(GROUP) != group:
+            group = row[GROUP]
+            table.body += str(table.group(group))
+        table.body += str(table.row(*(row[x] for x in head)))
+    return table

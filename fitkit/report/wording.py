@@ -54,3 +54,11 @@ def p_at_most(p: float, floor: float) -> str:
     if p <= min(floor + 1e-12, 0.999):
         return f"≤ .{math.ceil(1000 * p - 1e-9):03}"
     return p_value(p)
+
+
+def span(low: str, high: str) -> str:
+    return f"{low}\u00a0to {high}"
+
+
+def plus_or_minus(error: float, digits: int) -> str:
+    return f"±\u00a0{number(error, digits)}"

@@ -14,10 +14,12 @@ from fitkit.saving import jsonable
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, arbitrary_types_allowed=True, defer_build=True, populate_by_name=True
+    )
 
     def as_json(self) -> dict[str, Any]:
-        return dict(jsonable(self.model_dump()))
+        return dict(jsonable(self.model_dump(by_alias=True)))
 
 
 def table_from_columns(saved: Any) -> Any:

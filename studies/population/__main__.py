@@ -31,9 +31,9 @@ def show(table: pd.DataFrame) -> None:
 def models() -> None:
     """`classit` is so slow that it gets a fifth of the particles, and so it is ranked with no others."""
     usual = [x for x in MODELS if x not in ("classit", "rational", "delta", "sea")]  # the README says why
-    for names, options in [(usual, {}), (["classit"], {"learners": 20})]:
+    for names, learners in [(usual, None), (["classit"], 20)]:
         began = time.perf_counter()
-        show(fitkit.population(TRIALS, names, alike=True, out=FOLDER / "models", **options).table)
+        show(fitkit.population(TRIALS, names, alike=True, out=FOLDER / "models", learners=learners).table)
         print(f"That took {time.perf_counter() - began:.0f} s.", flush=True)
     usual.remove("gecle-csl")  # which is alcove-csl on these stimuli, and would take half of its people
     show(fitkit.population(TRIALS, usual, alike=True, out=FOLDER / "models").table)

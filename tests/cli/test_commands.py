@@ -46,7 +46,7 @@ def test_json_has_the_promised_keys(cli):
         ("datasets", "five-four"),
         ("--version", fitkit.__version__),
         ("summarize rehder2005", "14.1 blocks were run"),
-        (f"fit nosofsky1994 --model alcove-sal[edge=clip] --set c=5 {QUICK}", "5  fixed"),
+        (f"fit nosofsky1994 --model alcove-sal[edge=clip] --set c=5 {QUICK}", "fixed  specificity"),
         (f"compare nosofsky1994 --models alcove {QUICK}", "report.html"),
     ],
 )
@@ -108,5 +108,5 @@ def test_the_ranking_fits_80_columns(trials, capsys, monkeypatch):
     printing.result(result, Path("run"), in_json=False)
     lines = capsys.readouterr().out.splitlines()
     assert max(map(cell_len, lines)) <= 80
-    (head,) = (x for x in lines if "behind by" in x)
-    assert head.split()[-1] == "adequate" and lines.count(models[0].name) >= 1
+    (head,) = (x for x in lines if "Verdict" in x)
+    assert head.split()[-1] == "fit" and lines.count(models[0].name) >= 1

@@ -127,5 +127,5 @@ def test_both_ways_of_writing_a_model_take_the_same_arguments_and_choose_the_sam
     assert fitkit.simulate(fast, trials).equals(fitkit.simulate(plain, trials))
     with pytest.raises(fitkit.InputError, match="chooses_looks=True"):
         fitkit.predict(kernels.model(*first, respond, lambda a, b, c, d: None, settings={"a": "b"}), trials)
-    with pytest.raises(fitkit.InputError, match="Did you mean 'attends'"):
+    with pytest.raises(TypeError, match="Did you mean 'attends'"):
         fitkit.Model.from_step(*first, step, atends=False)

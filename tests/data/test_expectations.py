@@ -64,7 +64,7 @@ def test_a_suspect_reading_is_refused_until_it_is_accepted(cause):
     with pytest.raises(FailedCheck, match=re.escape(cause)) as refusal:
         fitkit.load(SUSPECT[cause])
     check = refusal.value.check
-    assert f'fitkit.load(frame, accept=["{check}"])' in str(refusal.value)
+    assert f'fitkit.load(..., accept=["{check}"])' in str(refusal.value)
     (note,) = fitkit.load(SUSPECT[cause], accept=[check]).notes
     assert cause in note
 

@@ -129,7 +129,7 @@ def test_fitkits_own_code_counts_but_not_its_wording_or_line_ends():
 
     same = [
         ("\n", "\r\n"),
-        ("@kernel\n", "# Why.\n@kernel\n"),
+        ("@inline\n", "# Why.\n@inline\n"),
         ("Equation (6).", "Six."),
         ("decisiveness", "zeal"),
     ]

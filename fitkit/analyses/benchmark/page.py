@@ -6,6 +6,7 @@ from pathlib import Path
 from fitkit.analyses.benchmark.figures import FIGURES, STEPS, rmsd_text, shade
 from fitkit.analyses.benchmark.ranking import TABLES, benchmark_tables, free_parameters, standings
 from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord
+from fitkit.analyses.benchmark.shown import totals
 from fitkit.analyses.benchmark.sketches import sketches_of
 from fitkit.analyses.benchmark.words import cautions, conclusions, opening
 from fitkit.report.names import names_of
@@ -18,6 +19,7 @@ def _contents(record: BenchmarkRecord) -> Contents:
     facts = {
         "record": record,
         "ranking": ranking,
+        "totals_table": totals(record, names),
         "sentences": conclusions(record, names),
         "cautions": [worry.what for worry in cautions(record)],
         "sketches": {

@@ -1,29 +1,38 @@
 """The result of testing models on several experiments."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fitkit.analyses.benchmark import ranking
-from fitkit.analyses.benchmark.record import BenchmarkRecord, Cell
-from fitkit.analyses.benchmark.words import opening
+from fitkit.analyses.benchmark import ranking, shown
+from fitkit.analyses.benchmark.record import BenchmarkRecord
 from fitkit.analyses.result import Result
 from fitkit.errors import some
-from fitkit.report.names import labels_of
-from fitkit.report.opening import Opening
-from fitkit.report.terminal import WIDTH, print_table, say
-from fitkit.saving import jsonable
+from fitkit.report.names import Names
+from fitkit.report.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MARKS = {"shown": "+", "faint": "~", "absent": "x", "untested": " "}
-KEY = "Each cell is an RMSD. The effect is + shown, ~ too faint to count or x absent; - does not suit."
-
 
 class Benchmark(Result[BenchmarkRecord]):
-    """Each model's misfit to each experiment, and whether it shows the effect."""
+    """What `benchmark` returns: each model's misfit to each experiment, and whether it shows the effect.
+
+    Attributes
+    ----------
+    finding : str
+        The result in plain words.
+    table, models : DataFrame
+        A row for each model and experiment, and one for each model.
+    effects, parameters, points : DataFrame
+        The size of each effect, the fitted values, and the people's figures beside the models'.
+
+    Examples
+    --------
+    >>> fitkit.benchmark(["alcove"], ["nosofsky1994"], budget=30, learners=10).models["tested"].item()
+    1
+    """
 
     _kind, _record_type = "benchmark", BenchmarkRecord
 
@@ -70,60 +79,29 @@ class Benchmark(Result[BenchmarkRecord]):
         """The grid, as a figure for a paper."""
         return self._plot(figure)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `fitkit benchmark --json` prints."""
-        record = self._record
-        facts = {
-            "finding": self.finding,
+    def _facts(self) -> dict[str, Any]:
+        record, about = self._record, {"effect", "note", "untested", "claims", "fitted"}
+        return {
             "shared": record.shared,
             "results": [
                 x.model_dump(exclude={"predicted"}) | {"verdict": x.verdict, "effect": x.shown}
                 for x in record.cells
             ],
-            "models": self.models.to_dict("records"),
+            "models": self.models,
             "datasets": [
-                {"dataset": name, "warnings": x.data.warnings}
-                | x.model_dump(include={"effect", "note", "untested", "claims", "fitted"})
+                {"dataset": name, "warnings": x.data.warnings} | x.model_dump(include=about)
                 for name, x in record.experiments.items()
             ],
         }
-        return dict(jsonable(facts))
 
-    def _brief(self) -> pd.DataFrame:
-        rows = [[model, *map(_in_brief, self._record.row(model))] for model in self.models["model"]]
-        return pd.DataFrame(rows, columns=["model", *self._record.experiments])
+    def _shown(self, names: Names) -> list[Table]:
+        return [shown.totals(self._record, names), shown.grid(self._record)]
 
-    def _opening(self) -> Opening:
-        return opening(self._record, labels_of(self._record.models))
+    def _models(self) -> Iterable[str]:
+        return self._record.models
 
     def _subject(self) -> str:
         return f"{some(list(self._record.models))} on {some(list(self._record.experiments))}"
 
-    def _print_tables(self, folder: Path) -> None:
-        rows, names = self._brief().to_numpy().tolist(), list(self._record.experiments)
-        too_wide = len("  ".join(names)) + max(len(row[0]) for row in rows) + 11 > WIDTH
-        heads = [f"{i} " for i in range(1, len(names) + 1)] if too_wide else names
-        totals = [f"{x.effects} of {x.tested}" for x in self.models.itertuples()]
-        lines = ([*row, total] for row, total in zip(rows, totals, strict=True))
-        print()
-        print_table([["model", *heads, "effects"], *lines], "<>", keys=1)
-        print()
-        say(KEY)
-        if too_wide:
-            effects = (x.effect or "" for x in self._record.experiments.values())
-            print_table(zip(heads, names, effects, strict=True), "><")
-        for (model, dataset), reason in self.failed.items():
-            say(f"{model} on {dataset}: {reason}", "  ")
-        print()
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}\n{KEY}"
-
-    def _repr_html_(self) -> str:
-        return f"{super()._repr_html_()}<p>{KEY}</p>"
-
-
-def _in_brief(cell: Cell) -> str:
-    if cell.skipped:
-        return "failed" if cell.failed else "- "
-    return f"{cell.rmsd:.3f}{MARKS[cell.verdict]}".removeprefix("0")
+    def _warnings(self) -> list[str]:
+        return [f"{model} on {dataset}: {reason}" for (model, dataset), reason in self.failed.items()]

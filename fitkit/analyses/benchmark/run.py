@@ -1,7 +1,8 @@
 """The verb `benchmark`: fit each model to each experiment, and look for the experiment's effect in it."""
 
+import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fitkit.analyses.group.observations import Observations
 from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.searching.recording import measured_people
 from fitkit.analyses.running import Running
+from fitkit.arguments import ForFit
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError
 from fitkit.fitting.about import AboutData, AboutModel
@@ -21,7 +23,8 @@ from fitkit.fitting.model_list import Named
 from fitkit.measures.effects import Phenomenon
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Measures
-from fitkit.options import FLAGS, Options, takes_options
+from fitkit.options import FLAGS, Options
+from fitkit.public import public
 from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
@@ -29,20 +32,40 @@ from fitkit.version import VERSION
 ROUNDING = 1e-9  # learners who are all alike have no such error, but their sums are not exact
 
 
-@takes_options
+@public
 def benchmark(
-    models: Named = None, datasets: Sources = None, *, shared: bool = False, **given: Any
+    models: Named = None, datasets: Sources = None, *, shared: bool = False, **given: Unpack[ForFit]
 ) -> Benchmark:
-    """Fit each model to each experiment, and see whether it shows the experiment's effect.
+    """Fit each model to each experiment, and see whether it then shows the experiment's effect.
 
-    The default is every built-in model on every bundled experiment. In either list, "all" stands for those,
-    beside any of your own. `shared` fits one set of parameters to all the experiments, which count equally.
-    With `out`, write the report there too.
+    Parameters
+    ----------
+    models : list of str or Model, optional
+        As in `compare`. The default, or "all", is every built-in model.
+    datasets : list of sources, optional
+        The default, or "all", is every bundled experiment.
+    shared : bool, default False
+        Whether to fit one set of parameters to all the experiments, which then count equally.
+    {options}
+
+    Returns
+    -------
+    Benchmark
+        A `table` with a row for each model and experiment, and totals for the `models`.
+
+    Examples
+    --------
+    >>> result = fitkit.benchmark(["alcove"], ["nosofsky1994", "medin1982"], budget=30, learners=10)
+    >>> list(result.table["dataset"])
+    ['nosofsky1994', 'medin1982']
     """
     options, chosen, loaded = Options().overridden(**given), models_named(models), datasets_named(datasets)
     grid = build_grid(chosen, loaded, given)
     run = Running(Benchmark, options, [file for data in loaded for file in data.files])
     record = _benchmarked(grid, shared, options, run.workers)
+    for cell in record.cells:
+        if cell.failed:
+            logging.getLogger("fitkit").warning(f"{cell.model} on {cell.dataset}: {cell.skipped}")
     origins = [x.origin for x in loaded if x.origin and "," not in x.origin]
     # An option that was not given stays out of the command, where it would override the study files.
     asked = options.replace(**{name: None for name in FLAGS if given.get(name) is None})

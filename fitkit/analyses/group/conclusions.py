@@ -20,7 +20,11 @@ def of_curves(comparison: ComparisonRecord, name: Name) -> str:
 
 
 def of_estimates(comparison: ComparisonRecord, name: Name) -> str:
-    free = [x for x in estimates_of(comparison.best_first[0], comparison) if x.free]
+    free = [
+        x
+        for x in estimates_of(comparison.best_first[0], comparison.refits.get("parameter_intervals"))
+        if x.free
+    ]
     if not free:
         return f"{name.opening} had no free parameters."
     fitted = f"the {counted(len(free), 'fitted parameter')} of {name.full}"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pandas as pd
+
 from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.contract.parameter import Parameter
 from fitkit.errors import listed
 from fitkit.fitting.space import at_bound
@@ -22,9 +23,9 @@ class Estimate(NamedTuple):
     undetermined: bool = False
 
 
-def estimates_of(fit: FitRecord, comparison: ComparisonRecord) -> Iterator[Estimate]:
+def estimates_of(fit: FitRecord, refits: pd.DataFrame | None) -> Iterator[Estimate]:
     """The free parameters first, with any intervals from refits in place of those from slopes."""
-    intervals, refits = dict(fit.intervals), comparison.refits.get("parameter_intervals")
+    intervals = dict(fit.intervals)
     for row in () if refits is None else refits[refits["model"] == fit.model].to_dict("records"):
         intervals[row["parameter"]] = row["low"], row["high"]
     for name in fit.free:

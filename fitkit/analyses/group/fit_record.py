@@ -114,7 +114,10 @@ class FitRecord(Record):
     labels: AxisNames
     people: MeasuredPeople
     other_ends: list[End] = Field(default=[])
-    convergence_gap: float = 0  # how much lower the SSE might be, if the search ended without agreement
+    # How much lower the SSE might be, if the search ended without agreement. Files have it under another key.
+    convergence_gap: float = Field(
+        default=0, validation_alias="search_doubt", serialization_alias="search_doubt"
+    )
     # The rest need the people's sampling error.
     penalty: float | None = None  # the price of its flexibility
     intervals: dict[str, tuple[float, float] | None] = Field(default={})  # None where not determined

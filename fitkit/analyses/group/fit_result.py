@@ -1,19 +1,22 @@
 """The result of fitting one model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fitkit.analyses.group import shown
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table
-from fitkit.analyses.group.terminal import print_fit
 from fitkit.analyses.migration.upgrade import upgraded_fit
 from fitkit.contract.learners import STRAY
+from fitkit.errors import counted, listed
 from fitkit.fitting.fitted import FittedModel
 from fitkit.fitting.model_list import with_one_gaze
+from fitkit.report.names import labels_of
+from fitkit.report.terminal import as_text
 from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
@@ -28,7 +31,24 @@ BRIEF = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """A model's best parameters, and how well they fit. Every attribute gives a copy."""
+    """What `fit` returns: a model's best parameters, and how well they fit. Every attribute gives a copy.
+
+    Attributes
+    ----------
+    params, intervals : dict
+        Each parameter's value, and each free one's 90% interval.
+    sse, sse_se : float
+        The misfit, and its Monte Carlo error. `parts` has it for each kind of measure.
+    curves, individuals, transfer : DataFrame
+        The people's measures beside the model's. The other tables of a `Summary` are here too.
+
+    Examples
+    --------
+    >>> fit = fitkit.fit("alcove", "nosofsky1994", budget=30, learners=10)
+    >>> list(fit.curves)
+    ['condition', 'block', 'error', 'error_model']
+    >>> fit.plot("learning").savefig("learning.pdf")
+    """
 
     _record: FitRecord
 
@@ -173,16 +193,32 @@ class Fit:
         }
 
     def _headline(self) -> str:
-        return f"{self.model} on {self._record.data.name}: SSE {self.sse:.4g} ± {self.sse_se:.2g}"
+        fit = self._record
+        measured = [
+            part for part in fit.parts if fit.rmsd.get(part, 0) is not None
+        ]  # of which people have any
+        parts = (f"{x} {fit.parts[x]:.4g}{'' if x in fit.weights else ' (not fitted)'}" for x in measured)
+        return f"{fit.model}: SSE {fit.sse:.4g} +/- {fit.sse_se:.2g}; {', '.join(parts)}"
+
+    def _remarks(self) -> Iterator[str]:
+        fit = self._record
+        for name, others in fit.trades.items():
+            if others and not fit.intervals.get(name):
+                yield f"{name} trades with {listed(others)}."
+        if len(fit.starts) > 1:
+            agreement = f"{fit.starts_agreeing} of {len(fit.starts)} final starts within noise of the best"
+            yield f"{counted(fit.evaluations, 'evaluation')}; {agreement}."
 
     def __repr__(self) -> str:
-        return f"<Fit of {self._headline()} at {', '.join(f'{k}={v:.3g}' for k, v in self.params.items())}>"
+        table = shown.parameters(self._record, labels_of([self.model]))
+        paragraphs = (
+            self._headline(),
+            as_text(table, meanings=True) if table.rows else "",
+            "\n".join(self._remarks()),
+        )
+        return "\n\n".join(filter(None, paragraphs))
 
     def _repr_html_(self) -> str:
-        table = self.parameters.to_html(index=False, float_format="{:.4g}".format)
+        table = shown.parameters(self._record, labels_of([self.model]))
         warnings = "".join(f"<li>{escape(warning)}</li>" for warning in self.warnings)
-        return f"<p><b>{escape(self._headline())}</b></p>{table}<ul>{warnings}</ul>"
-
-    def _print(self, folder: Path) -> None:
-        print_fit(self._record)
-        print(f"\nSaved in {folder}")
+        return f"<p><b>{escape(self._headline())}</b></p>{table._repr_html_()}<ul>{warnings}</ul>"

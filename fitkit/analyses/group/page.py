@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fitkit.analyses.group import conclusions
-from fitkit.analyses.group.estimates import estimates_of
+from fitkit.analyses.group import shown as shared
 from fitkit.analyses.group.figures import FIGURES, OF_FITS, curves, differences
 from fitkit.analyses.group.figures.legend import BARS, names_in, statistics_of
 from fitkit.analyses.group.figures.misses import other_parts, worst_misses
@@ -15,7 +15,6 @@ from fitkit.analyses.group.fit_tables import fit_table
 from fitkit.analyses.group.misfit import changes_tried, decimals, missed_parts, tested_by_groups, upsets
 from fitkit.analyses.group.narrowing import of_looking
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
-from fitkit.analyses.group.shown import VERDICTS
 from fitkit.analyses.group.tables import comparison_tables
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.analyses.group.why_people_differ import of_causes, of_coupling, of_mechanism
@@ -77,9 +76,11 @@ def _contents(comparison: ComparisonRecord) -> Contents:
         "tried": changes_tried(comparison),
         "other_parts": [PARTS[part].title for part in other_parts(best)],
         "individuals": _individuals(shown),
-        "estimates": {fit.model: list(estimates_of(fit, comparison)) for fit in fits},
+        "estimates": {x.model: shared.parameters(x, names, tables.get("parameter_intervals")) for x in fits},
+        "shared": {
+            x.__name__: x(comparison, names) for x in (shared.ranking, shared.misfits, shared.held_out)
+        },
         "warnings": gathered(fits, lambda model: names[model].title),
-        "verdicts": VERDICTS,
         "constants": {"tie": TIE, "alpha": ALPHA, "people": PEOPLE, "bars": BARS},
     }
     of_fits = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in shown))

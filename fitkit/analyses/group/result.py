@@ -1,25 +1,23 @@
 """The result of comparing models on a group."""
 
+from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fitkit.analyses.group import shown
 from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables, ranking_table
-from fitkit.analyses.group.terminal import print_comparison
 from fitkit.analyses.group.warning_kinds import gathered
-from fitkit.analyses.group.words import opening
 from fitkit.analyses.result import Result
 from fitkit.errors import in_words, unknown
 from fitkit.fitting.fitted import FittedModel
-from fitkit.report.names import labels_of
-from fitkit.report.opening import Opening
+from fitkit.report.names import Names
+from fitkit.report.tables import Table
 from fitkit.runs.cache import file_name
 from fitkit.runs.record import Record
-from fitkit.saving import jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,7 +39,25 @@ IN_JSON = (
 
 
 class Comparison(Result[ComparisonRecord]):
-    """Models' fits to the same data, and their ranking. Index it by a model's name to get that fit."""
+    """What `compare` returns. Index it by a model's name to get that `Fit`.
+
+    Attributes
+    ----------
+    finding : str
+        The result in plain words.
+    table : DataFrame
+        The ranking, with each model's `verdict`.
+    tables : dict of DataFrame
+        Every table of the report.
+
+    Examples
+    --------
+    >>> result = fitkit.compare("nosofsky1994", ["alcove"], budget=30, learners=10)
+    >>> result["alcove"].sse == result.table["sse"].item()
+    True
+    >>> result.save("runs/mine").name
+    'report.html'
+    """
 
     _kind, _record_type = "comparison", ComparisonRecord
 
@@ -81,31 +97,35 @@ class Comparison(Result[ComparisonRecord]):
         measures, residuals, causes, coupling, individuals, pairs, spread, backward, shifts or profiles."""
         return self._plot(figure)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `fitkit compare --json` prints."""
-        record = self._record
-        facts = {
-            "finding": self.finding,
+    def _facts(self) -> dict[str, Any]:
+        record, sampling = self._record, self._record.sampling
+        return {
             "fits": [fit.to_dict() for fit in self.fits],
             "ranking": [standing.model_dump() for standing in record.standings],
             "mechanism_needed": record.mechanism_needed,
             "failed": record.failed,
             "left_out": record.left_out,
-            "intervals_from": None if isinstance(record.sampling, str) else record.sampling.source,
+            "intervals_from": None if isinstance(sampling, str) else sampling.source,
             "noise_floor": record.floor,
-            "noise_floor_range": None if isinstance(record.sampling, str) else record.sampling.floor_range,
-            "tables": {name: x.to_dict("records") for name, x in self.tables.items() if name in IN_JSON},
+            "noise_floor_range": None if isinstance(sampling, str) else sampling.floor_range,
+            "tables": {name: x for name, x in self.tables.items() if name in IN_JSON},
         }
-        return dict(jsonable(facts))
 
     def _fitted(self) -> dict[str, FittedModel]:
         return {fit.model: Fit(fit)._fitted()[fit.model] for fit in self._record.best_first}
 
-    def _brief(self) -> pd.DataFrame:
-        return self.table[["model", "sse", "sse_se", "penalty", "expected_sse", "verdict", "adequate", "r2"]]
+    def _shown(self, names: Names) -> list[Table]:
+        record = self._record
+        tables = [table(record, names) for table in (shown.ranking, shown.misfits, shown.held_out)]
+        refits = record.refits.get("parameter_intervals")
+        return (
+            tables
+            if refits is None
+            else [*tables, *(shown.parameters(x, names, refits) for x in record.best_first)]
+        )
 
-    def _opening(self) -> Opening:
-        return opening(self._record, labels_of(fit.model for fit in self.fits))
+    def _models(self) -> Iterable[str]:
+        return [fit.model for fit in self._record.best_first]
 
     def _subject(self) -> str:
         best = self._record.fits[0]
@@ -117,6 +137,3 @@ class Comparison(Result[ComparisonRecord]):
     def _stored(self) -> tuple[Record, dict[str, Record]]:
         fits: dict[str, Record] = {file_name(fit.model, fit.hash): fit for fit in self._record.fits}
         return self._record.model_copy(update={"fits": []}), fits
-
-    def _print_tables(self, folder: Path) -> None:
-        print_comparison(self._record)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,20 +22,39 @@ from fitkit.analyses.group.uncertainty.sampling import Sampling
 from fitkit.analyses.history import save_run
 from fitkit.analyses.result import run_folder
 from fitkit.analyses.running import Running, opened
+from fitkit.arguments import ForCompare, ForFit
 from fitkit.contract.model import Model
 from fitkit.data.load import Source
 from fitkit.errors import FitError, successes
 from fitkit.fitting.model_list import Named, chosen_models
-from fitkit.options import takes_options
+from fitkit.public import public
 from fitkit.runs.cache import file_name
 from fitkit.runs.command import command_for
 from fitkit.runs.progress import one_display
 from fitkit.runs.workers import Workers
 
 
-@takes_options
-def fit(model: str | Model, source: Source, **given: Any) -> Fit:
-    """Fit one model. With every parameter `set`, this just scores it."""
+@public
+def fit(model: str | Model, source: Source, **given: Unpack[ForFit]) -> Fit:
+    """Fit one model to the group's measures. With every parameter `set`, this just scores it.
+
+    Parameters
+    ----------
+    {model}
+    {source}
+    {options}
+
+    Returns
+    -------
+    Fit
+        Its best `params`, its `sse`, and tables that set it beside the people.
+
+    Examples
+    --------
+    >>> fit = fitkit.fit("alcove", "nosofsky1994", set={"c": 6}, budget=30, learners=10)
+    >>> fit.params["c"], fit.sse < 1
+    (6.0, True)
+    """
     dataset, options = opened(source, given)
     problems, workers = build_problems([model], dataset, options), Workers(options)
     fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
@@ -48,12 +67,29 @@ def fit(model: str | Model, source: Source, **given: Any) -> Fit:
     return Fit(record)
 
 
-@takes_options
-def compare(source: Source, models: Named = None, **given: Any) -> Comparison:
-    """Fit the models, by default the ALCOVE family, and rank them. With `out`, write the report there too.
+@public
+def compare(source: Source, models: Named = None, **given: Unpack[ForCompare]) -> Comparison:
+    """Fit several models to the group's measures, and rank them. With `out`, write the report there too.
 
     Each of `set`, `bounds` and `vary` applies to every model that has the name. To single one out, name a
-    variant such as `alcove[c=4]`.
+    variant.
+
+    Parameters
+    ----------
+    {source}
+    {models}
+    {options}
+
+    Returns
+    -------
+    Comparison
+        The `finding` in words, the ranking as a `table`, and each model's `Fit` by its name.
+
+    Examples
+    --------
+    >>> result = fitkit.compare("nosofsky1994", ["alcove", "alcove[lambda_w=0.001]"], budget=30, learners=10)
+    >>> result.table["model"][0]
+    'alcove'
     """
     dataset, options = opened(source, given)
     chosen, left_out = chosen_models(models, dataset, options)

@@ -141,7 +141,7 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
     if not isinstance(sampling, str) and sampling.source != "people" and not sampling.too_few:
         what = "Sampling error is approximate, because the data are group means."
         yield Worry(what, "Give the trials, or the means’ SDs, if you have them.", "ranking")
-    free = [x for x in estimates_of(best, comparison) if x.free]
+    free = [x for x in estimates_of(best, comparison.refits.get("parameter_intervals")) if x.free]
     if undetermined := [x for x in free if x.undetermined]:
         which = "any" if len(undetermined) == len(free) else len(undetermined)
         what = f"These data do not pin down {which} of its {counted(len(free), 'fitted parameter')}."

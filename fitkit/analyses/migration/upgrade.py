@@ -36,7 +36,6 @@ def upgraded_fit(fit: Fields) -> Fields:
     about = fit["about"]
     if about.get("built_in") is None:
         about = _about(fit["model"], about["citation"]) | {"summary": about["summary"]}
-    fit = {"convergence_gap" if name == "search_doubt" else name: x for name, x in fit.items()}
     return fit | {"about": about, "options": {"alike": True} | fit["options"]}
 
 

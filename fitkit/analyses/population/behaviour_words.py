@@ -1,10 +1,9 @@
-"""How errors go with a predictor, in a sentence and as a table. It needs no model."""
+"""How errors go with a predictor, in a sentence. It needs no model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import isnan
 from typing import Any
 
-from fitkit.report.terminal import print_table
 from fitkit.report.wording import number, p_value
 
 Row = Mapping[Any, Any]
@@ -29,17 +28,3 @@ def of_errors(row: Row) -> str:
         f"trials where {row['predictor']} was {row['case']}, and on {points(row['reference_share'])}% where "
         f"it was {row['reference']}: a difference of {difference}."
     )
-
-
-def print_errors(rows: Iterable[Row]) -> None:
-    cells = [
-        [
-            x["predictor"],
-            x["contrast"],
-            points(x["estimate"]),
-            f"{points(x['low'])} to {points(x['high'])}",
-            p_cell(x["p"]),
-        ]
-        for x in rows
-    ]
-    print_table([["errors by", "contrast", "points", "95% interval", "p"], *cells], "<<>", keys=2)

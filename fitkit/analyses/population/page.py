@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from fitkit.analyses.population.behaviour_words import p_cell, points
+from fitkit.analyses.population.behaviour_words import p_cell
 from fitkit.analyses.population.figures import FIGURES, MOST_PANELS
 from fitkit.analyses.population.record import TABLES, PopulationRecord
-from fitkit.analyses.population.words import SIZES, Finding, interval, opening, size, value
+from fitkit.analyses.population.shown import tables_of
+from fitkit.analyses.population.words import Finding, opening, value
 from fitkit.fitting.verdict import ALPHA
 from fitkit.report.names import names_of
 from fitkit.report.output import Contents, Report
@@ -16,12 +17,9 @@ def _contents(record: PopulationRecord) -> Contents:
     names = names_of(record.about)
     facts = {
         "finding": Finding(record, lambda label: names[label].full),
-        "interval": interval,
+        "shown_tables": {x.name: x for x in tables_of(record, names)},
         "value": value,
-        "size": size,
-        "sizes": SIZES,
         "p_cell": p_cell,
-        "points": points,
         "probability": probability,
         "alpha": ALPHA,
         "most_panels": MOST_PANELS,

@@ -69,6 +69,6 @@ def _standings(fits: list[PopulationFit], scores: np.ndarray) -> Iterator[Row]:
             "high": high,
             "verdict": "best" if not i else verdict if settled else "unresolved",
             "settled": settled,
-            "convergence_gap": fit.peak.gain,
+            "search_doubt": fit.peak.gain,
             "starts_apart": -fit.rival.height,
         }

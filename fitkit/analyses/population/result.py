@@ -1,34 +1,51 @@
 """The result of fitting models to a population."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from fitkit.analyses.population.behaviour_words import p_cell, print_errors
+from fitkit.analyses.population import shown
 from fitkit.analyses.population.distribution import around
 from fitkit.analyses.population.record import PopulationRecord
-from fitkit.analyses.population.words import SIZES, Finding, Row, opening, size, value
 from fitkit.analyses.result import Result
 from fitkit.arrays import Array
 from fitkit.errors import InputError, in_words
 from fitkit.fitting.fitted import FittedModel
-from fitkit.report.names import labels_of
-from fitkit.report.opening import Opening
-from fitkit.report.terminal import in_column, print_table
-from fitkit.saving import jsonable
+from fitkit.report.names import Names
+from fitkit.report.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+IN_JSON = "joint_tests", "explanations", "effects", "medians", "combinations", "adequacy"  # for each model
+
 
 class Populations(Result[PopulationRecord]):
-    """Each model's distribution of parameters over people. Every attribute gives a copy."""
+    """What `population` returns: each model's distribution of parameters over people.
+
+    Attributes
+    ----------
+    finding : str
+        The result in plain words.
+    table : DataFrame
+        The ranking of the models.
+    parameters, people : DataFrame
+        The estimates for the population, and for each person.
+    behaviour, explanations, effects : DataFrame
+        For an `effect`: what people did, what could explain it, and the stricter check of that.
+
+    Examples
+    --------
+    >>> trials = fitkit.simulate("alcove", fitkit.design("redundant", blocks=4), n=8)
+    >>> result = fitkit.population(trials, ["alcove"], set={"c": 4, "phi": 2}, targets="error")
+    >>> result.people["subject"].nunique()
+    8
+    """
 
     _kind, _record_type = "population", PopulationRecord
 
@@ -94,39 +111,22 @@ class Populations(Result[PopulationRecord]):
 
         With `subject`, that person's choices and looks on every trial, against the best `model` or another.
         """
-        if subject is None:
-            return self._plot(figure)
-        from fitkit.analyses.population.figures import one_person  # matplotlib is slow to import
-        from fitkit.style import draw
+        return self._plot(figure, subject, model=model)
 
-        return draw(
-            {"subject": partial(one_person, subject=str(subject), model=model)}, self._record, "subject"
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--population --json` prints."""
+    def _facts(self) -> dict[str, Any]:
         record = self._record
 
-        def rows(table: pd.DataFrame, model: str) -> list[dict[Any, Any]]:
-            return table[table["model"] == model].drop(columns="model").to_dict("records")
+        def rows(table: str, model: str) -> Any:
+            return getattr(record, table).query("model == @model").drop(columns="model").to_dict("records")
 
-        populations = [
-            x
-            | {"parameters": {p.pop("parameter"): p for p in rows(record.parameters, x["model"])}}
-            | {
-                name: rows(getattr(record, name), x["model"])
-                for name in ("joint_tests", "explanations", "effects", "medians", "combinations", "adequacy")
-            }
-            | {"fixed": record.fixed[x["model"]], "shared": record.shared[x["model"]]}
-            for x in record.ranking.to_dict("records")
-        ]
-        facts = {"finding": self.finding, "people": record.people}
-        facts |= {"behaviour": record.behaviour.to_dict("records"), "populations": populations}
-        return dict(
-            jsonable(
-                facts | {"failed": record.failed, "left_out": record.left_out, "warnings": record.warnings}
-            )
-        )
+        populations = []
+        for row in record.ranking.to_dict("records"):
+            model = row["model"]
+            row["parameters"] = {x.pop("parameter"): x for x in rows("parameters", model)}
+            row |= {table: rows(table, model) for table in IN_JSON}
+            populations.append(row | {"fixed": record.fixed[model], "shared": record.shared[model]})
+        facts = {"people": record.people, "behaviour": record.behaviour, "populations": populations}
+        return facts | {"failed": record.failed, "left_out": record.left_out, "warnings": record.warnings}
 
     def _fitted(self) -> dict[str, FittedModel]:
         record = self._record
@@ -159,58 +159,14 @@ class Populations(Result[PopulationRecord]):
             for x, about in record.about.items()
         }  # fmt: skip
 
-    def _brief(self) -> pd.DataFrame:
-        return (
-            self.table[["model", "verdict", "log_likelihood", "log_likelihood_se", "behind", "low", "high"]]
-            .round(1)
-            .astype(str)
-            .replace("nan", "")
-        )
+    def _shown(self, names: Names) -> list[Table]:
+        return shown.tables_of(self._record, names)
 
-    def _opening(self) -> Opening:
-        return opening(self._record, labels_of(self._record.about))
+    def _models(self) -> Iterable[str]:
+        return self._record.about
 
     def _subject(self) -> str:
         return f"{in_words(self._record.about)} on the population of {self._record.data.name}"
 
     def _warnings(self) -> list[str]:
         return [*self.failed.values(), *self.warnings]
-
-    def _print_tables(self, folder: Path) -> None:
-        rows = [["model", "", "log lik.", "+/-", "choices", "price", "behind by (90%)"]]
-        for x in self.table.to_dict("records"):
-            scores = (in_column(x[key], 1) for key in ("log_likelihood", "log_likelihood_se", "choices"))
-            gap = "" if x["verdict"] == "best" else f"{x['low']:.1f} to {x['high']:.1f}"
-            rows.append([x["model"], x["verdict"], *scores, x["penalty"], gap])
-        print()
-        print_table(rows, "<<>", keys=1)
-        finding = Finding(self._record)
-        if len(self.behaviour):
-            print()
-            print_errors(self.behaviour.to_dict("records"))
-
-        _print_sizes(
-            "As the one cause",
-            finding.explanations,
-            lambda x: {"gain": in_column(x["gain"], 1), "": "ruled out" * x["ruled_out"]},
-        )
-        tests = {"p": "p_uncorrected", "corrected": "p"} if finding.rows("effects")[1:] else {"p": "p"}
-        _print_sizes(
-            "With the others free",
-            finding.rows("effects"),
-            lambda x: {header: p_cell(x[key]) for header, key in tests.items()},
-        )
-        if known := finding.rows("parameters") + finding.rows("combinations"):
-            print()
-            rows = [[x["parameter"], *value(x)] for x in known]
-            print_table([[finding.leader, "median", "95% interval"], *rows], "<>", keys=1)
-        print()
-
-
-def _print_sizes(title: str, found: list[Row], more: Callable[[Row], dict[str, str]]) -> None:
-    """A table for each contrast. `more` gives a row's last cells, by their headers."""
-    for contrast in dict.fromkeys((x["predictor"], x["contrast"]) for x in found):
-        own = [x for x in found if (x["predictor"], x["contrast"]) == contrast]
-        rows = [[x["parameter"], SIZES[x["scale"]].lower(), *size(x), *more(x).values()] for x in own]
-        print(f"\n{title}, for {': '.join(contrast)}")
-        print_table([["", "", "estimate", "95% interval", *more(own[0])], *rows], "<<>", keys=1)

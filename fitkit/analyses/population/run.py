@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from fitkit.analyses.population.ranking import ranked
 from fitkit.analyses.population.record import COLUMNS, PopulationRecord
 from fitkit.analyses.population.result import Populations
 from fitkit.analyses.running import Running, opened
+from fitkit.arguments import ForPopulation
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
@@ -23,7 +24,8 @@ from fitkit.errors import FitError, successes
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.model_list import Named, chosen_models
 from fitkit.gaze.protocol import PREFIX
-from fitkit.options import Options, takes_options
+from fitkit.options import Options
+from fitkit.public import public
 from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
@@ -31,14 +33,30 @@ from fitkit.version import VERSION
 log = logging.getLogger("fitkit")
 
 
-@takes_options
-def population(source: Source, models: Named = None, **given: Any) -> Populations:
+@public
+def population(source: Source, models: Named = None, **given: Unpack[ForPopulation]) -> Populations:
     """Fit each model's distribution of parameters over people, and rank the models by marginal likelihood.
 
-    With `out`, write the report there too. `effect="lambda_w ~ age_group"` asks how people differ with a
-    predictor, and which parameter could explain it. With `vary`, only those parameters differ between people,
-    and the rest are shared. `targets=["error"]` fits the choices alone, and `["transfer"]` only those at
-    test. The best model gets estimates, and with `profile=True` every model does.
+    The best model gets estimates, and with `profile=True` every model does. `targets="error"` fits the
+    choices alone, and "transfer" only those at test. With `out`, write a report there too.
+
+    Parameters
+    ----------
+    {source}
+    {models}
+    {options}
+
+    Returns
+    -------
+    Populations
+        The ranking as a `table`, the `parameters`, and for an `effect` its `behaviour` and `explanations`.
+
+    Examples
+    --------
+    >>> trials = fitkit.simulate("alcove", fitkit.design("redundant", blocks=4), n=8)
+    >>> result = fitkit.population(trials, ["alcove"], set={"c": 4, "phi": 2}, targets="error")
+    >>> list(result.parameters["parameter"])
+    ['lambda_a', 'lambda_w', 'lapse']
     """
     dataset, options = opened(source, given, "population")
     chosen, left_out = chosen_models(models, dataset, options)
@@ -146,6 +164,6 @@ def _cautions(ranking: pd.DataFrame, options: Options) -> Iterable[str]:
         yield (
             f"{row['model']} has not settled: its log likelihood has a Monte Carlo error of "
             f"{row['log_likelihood_se']:.1f}, and the last step of its search gained "
-            f"{row['convergence_gap']:.1f}. It is probably too low, so the model is not called worse. Try "
+            f"{row['search_doubt']:.1f}. It is probably too low, so the model is not called worse. Try "
             f"--learners {4 * options.learners}{', without --budget' if options.budget else ''}."
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 from fitkit.analyses.recovery.figures import FIGURES
 from fitkit.analyses.recovery.ranking import ENOUGH, POORLY, WELL, Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
+from fitkit.analyses.recovery.shown import tables_of
 from fitkit.analyses.recovery.words import of_power, opening, verdict_of
 from fitkit.report.names import names_of
 from fitkit.report.output import Contents, Report
@@ -16,6 +17,7 @@ def _contents(record: RecoveryRecord) -> Contents:
     result, names = Confusion(record), names_of(record.about)
     facts = {
         "result": result,
+        "shown_tables": {x.name: x for x in tables_of(record, names)},
         "of_power": of_power(result, names),
         "verdict": verdict_of(result),
         "limits": {"enough": ENOUGH, "well": WELL, "poorly": POORLY},

@@ -1,26 +1,39 @@
 """The result of a recovery study."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fitkit.analyses.recovery import shown
 from fitkit.analyses.recovery.ranking import Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
-from fitkit.analyses.recovery.words import opening
 from fitkit.analyses.result import Result
 from fitkit.errors import in_words
-from fitkit.report.names import labels_of
-from fitkit.report.opening import Opening
-from fitkit.report.terminal import print_frame
-from fitkit.saving import jsonable
+from fitkit.report.names import Names
+from fitkit.report.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class Recovery(Result[RecoveryRecord]):
-    """What fits made of simulated cohorts. `n` is the number of people in each condition."""
+    """What `recover` returns. In its tables, `n` is the number of people in each condition.
+
+    Attributes
+    ----------
+    finding : str
+        The result in plain words.
+    table, confusion : DataFrame
+        How often the true model came first, and how often each other one did.
+    parameters, power : DataFrame
+        How well the parameters came back, and how often each effect was found.
+
+    Examples
+    --------
+    >>> fitkit.recover("shepard", ["alcove"], n=[4, 8], cohorts=1, budget=30, learners=10).table["n"].tolist()
+    [4, 8]
+    """
 
     _kind, _record_type = "recovery", RecoveryRecord
 
@@ -63,25 +76,16 @@ class Recovery(Result[RecoveryRecord]):
         """A figure of the report: rates, power, confusion or parameters."""
         return self._plot(figure)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `fitkit recover --json` prints."""
-        tables = {name.removeprefix("recovery_"): x.to_dict("records") for name, x in self.tables.items()}
-        return dict(jsonable({"finding": self.finding, "at": self._record.at, **tables}))
+    def _facts(self) -> dict[str, Any]:
+        return {"at": self._record.at} | {
+            name.removeprefix("recovery_"): x for name, x in self.tables.items()
+        }
 
-    def _brief(self) -> pd.DataFrame:
-        return self.confusion.reset_index()
+    def _shown(self, names: Names) -> list[Table]:
+        return shown.tables_of(self._record, names)
 
-    def _opening(self) -> Opening:
-        return opening(self._record, labels_of(self._record.models))
+    def _models(self) -> Iterable[str]:
+        return self._record.models
 
     def _subject(self) -> str:
         return f"{in_words(self._record.models)} on the design of {self._record.source}"
-
-    def _print_tables(self, folder: Path) -> None:
-        if len(self.power):
-            print_frame(self.power.drop(columns=["true", "fitted"]).filter(regex="(?<!_low)(?<!_high)$"))
-        if len(self.confusion.columns) > 1:
-            print_frame(self.confusion.reset_index())
-        if len(self.parameters):
-            print_frame(self.parameters.round({"correlation": 2, "bias": 2, "error": 2}))
-        print()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from fitkit.analyses.recovery.result import Recovery
 from fitkit.analyses.recovery.single_people import SinglePeople
 from fitkit.analyses.recovery.true_values import Truth
 from fitkit.analyses.running import Running, opened
+from fitkit.arguments import ForRecover
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
 from fitkit.errors import InputError, unknown
 from fitkit.fitting.model_list import Named, chosen_models
-from fitkit.options import Options, Route, takes_options
+from fitkit.options import Options, Route
+from fitkit.public import public
 from fitkit.runs.command import command_for
 
 NO_REFITS = {"cv": None, "holdout": (), "bootstrap": None, "profile": False, "holdout_blocks": None}
@@ -30,7 +32,7 @@ USUAL_COHORTS, MOST_COHORTS = 10, 10_000
 LARGEST_EFFECT = 10
 
 
-@takes_options
+@public
 def recover(
     source: Source,
     models: Named = None,
@@ -40,15 +42,36 @@ def recover(
     at: str | None = None,
     truth: Truth | None = None,
     effect_size: float | None = None,
-    **given: Any,
+    **given: Unpack[ForRecover],
 ) -> Recovery:
-    """Simulate cohorts from each model, and fit every model to each. With `out`, write a report there.
+    """Simulate cohorts from each model, and fit every model to each. With `out`, write a report there too.
 
-    n: people in each condition, or several such sizes; the data's own, or 20 for a design.
-    cohorts: how many to simulate from each model at each size; 10.
-    at: "fitted" or "sampled" parameters; fitted where there are data.
-    truth: values to simulate with, which the fits must find: {"c": 3}, or {"alcove": {"c": 3}}.
-    effect_size: for a population, that of each `effect` to simulate, in SDs between people; 1.
+    Parameters
+    ----------
+    {source}
+    {models}
+    n : int or list of int, optional
+        People in each condition, or several such sizes. The default is the data's own, or 20 for a design.
+    cohorts : int, default 10
+        How many to simulate from each model at each size.
+    at : "fitted" or "sampled", optional
+        Where the true parameters come from. They are fitted if there are data.
+    truth : dict, optional
+        Values to simulate with, which the fits must find: {"c": 3}, or {"alcove": {"c": 3}}.
+    effect_size : float, default 1
+        For a population, the size of each `effect` to simulate, in SDs between people.
+    {options}
+
+    Returns
+    -------
+    Recovery
+        How often each true model came first, and how well its parameters came back.
+
+    Examples
+    --------
+    >>> result = fitkit.recover("shepard", ["alcove"], n=5, cohorts=2, truth={"c": 3}, budget=30, learners=10)
+    >>> result.parameters.query("parameter == 'c'")["true"].item()
+    3.0
     """
     if given.get("population") and given.get("per_subject"):
         raise InputError("Choose one of per_subject and population.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitkit.analyses.strategies import words
+from fitkit.analyses.strategies import shown, words
 from fitkit.analyses.strategies.figures import FIGURES, radii
 from fitkit.analyses.strategies.record import TABLES, StrategiesRecord
 from fitkit.arrays import Array
@@ -60,6 +60,7 @@ def _contents(record: StrategiesRecord) -> Contents:
     facts = {
         "record": record,
         "words": words,
+        "shown_counts": shown.counts(record.counts),
         "people": people,
         "ends": [
             [to_within(*x) for x in zip(end, record.steps, strict=True)]
@@ -71,7 +72,7 @@ def _contents(record: StrategiesRecord) -> Contents:
         "alpha": ALPHA,
         "p_value": p_value,
     }
-    return Contents(words.opening(record), {}, facts, record.tables, {"strategies": record.table})
+    return Contents(words.opening(record, {}), {}, facts, record.tables, {"strategies": record.table})
 
 
 REPORT = Report(

@@ -19,9 +19,11 @@ from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
 from fitkit.errors import InputError, counted, listed, shell_words, unknown
 from fitkit.fitting.about import AboutData
+from fitkit.public import public
 from fitkit.version import VERSION
 
 
+@public
 def strategies(
     source: Source,
     *,
@@ -33,11 +35,33 @@ def strategies(
 ) -> Strategies:
     """Name each person's strategy in each window of trials, on two continuous dimensions with two categories.
 
-    window: the trials in a window. By default, blocks are joined until there are 80 or more.
-    corner: the only category that a conjunction may define. By default, either may.
-    lapses: False fits the bounds without a rate of stray answers, as many papers do.
-    seed: fixes the simulations and the test of the counts. The verdicts do not depend on it.
-    out: a run folder for the report.
+    Parameters
+    ----------
+    {source}
+    window : int, optional
+        The trials in a window. By default, blocks are joined until there are 80 or more.
+    corner : str, optional
+        The only category that a conjunction may define. By default, either may.
+    lapses : bool, default True
+        False fits the bounds without a rate of stray answers, as many papers do.
+    seed : int, default 0
+        Fixes the simulations and the test of the counts. The verdicts do not depend on it.
+    out : path, optional
+        A run folder for the report.
+
+    Returns
+    -------
+    Strategies
+        A `table` with a row for each person and window, and the `counts` of each strategy.
+
+    Examples
+    --------
+    A made-up person who uses only the first dimension:
+
+    >>> x, y = np.random.default_rng(0).random((2, 100))
+    >>> trials = pd.DataFrame(dict(subject=1, dim1=x, dim2=y, category=x + y > 1, response=x > 0.5))
+    >>> fitkit.strategies(trials).table["strategy"][0]
+    'one-dimension'
     """
     data, options = opened(read(source), {"seed": seed, "out": out})
     check_suits(data)

@@ -8,7 +8,7 @@ import pandas as pd
 from fitkit.analyses.strategies.record import StrategiesRecord
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.verdict import ALPHA, RELIABLE, SURE
-from fitkit.report.names import people_of
+from fitkit.report.names import Names, people_of
 from fitkit.report.opening import Opening, Worry, reading_worries
 from fitkit.report.wording import p_value
 
@@ -100,7 +100,7 @@ def of_recognition(record: StrategiesRecord) -> str:
     )
 
 
-def opening(record: StrategiesRecord) -> Opening:
+def opening(record: StrategiesRecord, names: Names) -> Opening:
     difference, counts = of_difference(record), " ".join(of_counts(record))
     worries = [
         Worry(what, "Report that beside any count of either.", "recognition")

@@ -8,6 +8,7 @@ from fitkit.analyses.subjects.figures import FIGURES, MOST_PANELS
 from fitkit.analyses.subjects.participants import LEVELS, MARKS, participants
 from fitkit.analyses.subjects.ranking import AcrossPeople, chance_of, standings
 from fitkit.analyses.subjects.record import SIMULATED, SubjectsRecord
+from fitkit.analyses.subjects.shown import selection
 from fitkit.analyses.subjects.words import names_in, of_counts, of_recognition, opening
 from fitkit.fitting.selection import CONVINCING
 from fitkit.fitting.verdict import RELIABLE, SURE
@@ -31,6 +32,7 @@ def _contents(fits: SubjectsRecord) -> Contents:
     }
     facts = {
         "selection": tables["subjects_selection"],
+        "shown_selection": selection(across.selection, names),
         "compared": len(across.wide("bic")),
         "counts": of_counts(across, lambda model: names[model].short) if across.selections else "",
         "recognised": "" if fits.recognition is None else of_recognition(fits.recognition, names),

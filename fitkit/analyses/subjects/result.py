@@ -1,28 +1,42 @@
 """The result of fitting models to each person."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fitkit.analyses.result import Result
+from fitkit.analyses.subjects import shown
 from fitkit.analyses.subjects.ranking import AcrossPeople, standings
 from fitkit.analyses.subjects.record import SubjectsRecord
-from fitkit.analyses.subjects.words import opening
 from fitkit.errors import in_words
 from fitkit.fitting.fitted import FittedModel
-from fitkit.report.names import labels_of
-from fitkit.report.opening import Opening
-from fitkit.report.terminal import print_frame
-from fitkit.saving import jsonable
+from fitkit.report.names import Names
+from fitkit.report.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class SubjectFits(Result[SubjectsRecord]):
-    """Each model's fit to each person. Every attribute gives a copy."""
+    """What `per_subject` returns: each model's fit to each person.
+
+    Attributes
+    ----------
+    finding : str
+        The result in plain words.
+    table, trials : DataFrame
+        A row for each person and model, and one for each of their trials.
+    selection, people : DataFrame
+        How common each model is, and each person's best.
+
+    Examples
+    --------
+    >>> trials = fitkit.simulate("alcove", fitkit.design("redundant", blocks=4), n=8)
+    >>> sorted(fitkit.per_subject(trials, ["alcove"], targets="error").selection["model"])
+    ['alcove', 'guessing']
+    """
 
     _kind, _record_type = "subjects", SubjectsRecord
 
@@ -76,14 +90,7 @@ class SubjectFits(Result[SubjectsRecord]):
 
         With `subject`, that person's choices and looks on every trial, against their best `model` or another.
         """
-        if subject is None:
-            return self._plot(figure)
-        from fitkit.analyses.subjects.figures import one_person  # matplotlib is slow to import
-        from fitkit.style import draw
-
-        return draw(
-            {"subject": partial(one_person, subject=str(subject), model=model)}, self._record, "subject"
-        )
+        return self._plot(figure, subject, model=model)
 
     def _fitted(self) -> dict[str, FittedModel]:
         record, rows = (
@@ -109,38 +116,27 @@ class SubjectFits(Result[SubjectsRecord]):
             if x != record.baseline
         }
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--per-subject --json` prints."""
-        tables = {"subjects": self.table, "selection": self.selection, "people": self.people}
-        tables |= {"recognition": pd.DataFrame(self.recognition), **self._record.more_tables}
-        facts = {"finding": self.finding} | {name: table.to_dict("records") for name, table in tables.items()}
-        risk = by_bic.risk if (by_bic := self._across.selections.get("bic")) else None
-        return dict(
-            jsonable(
-                facts | {"undecided": self._across.undecided, "omnibus_risk": risk, "warnings": self.warnings}
-            )
-        )
+    def _facts(self) -> dict[str, Any]:
+        by_bic = self._across.selections.get("bic")
+        return {
+            "subjects": self.table,
+            "selection": self.selection,
+            "people": self.people,
+            "recognition": pd.DataFrame(self.recognition),
+            **self._record.more_tables,
+            "undecided": self._across.undecided,
+            "omnibus_risk": by_bic.risk if by_bic else None,
+            "warnings": self.warnings,
+        }
 
-    def _brief(self) -> pd.DataFrame:
-        return self.selection
+    def _shown(self, names: Names) -> list[Table]:
+        return [shown.selection(self.selection, names)] if len(self.selection) > 1 else []
 
-    def _opening(self) -> Opening:
-        return opening(self._record, labels_of(self._record.about))
+    def _models(self) -> Iterable[str]:
+        return self._record.about
 
     def _subject(self) -> str:
         return f"{in_words(self._record.about)} on each person of {self._record.data.name}"
 
     def _warnings(self) -> list[str]:
         return self.warnings
-
-    def _print_tables(self, folder: Path) -> None:
-        selection = self.selection
-        if len(selection) > 1:
-            brief = selection.drop(
-                columns=["aic", "best_by_aic", "exceedance", "protected_exceedance_aic"], errors="ignore"
-            )
-            names = {"best_by_bic": "first", "bic": "BIC", "protected_exceedance": "P(commonest)"}
-            print_frame(brief.round(3).rename(columns=names), ".6g")
-        for table in self._record.more_tables.values():
-            print_frame(table)
-        print(f"\nTable: {folder / 'subjects.csv'}")

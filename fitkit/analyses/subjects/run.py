@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from fitkit.analyses.subjects.recognition import recognition
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.analyses.subjects.result import SubjectFits
 from fitkit.analyses.subjects.scoring import is_degenerate
+from fitkit.arguments import ForPerSubject
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source
@@ -27,7 +28,8 @@ from fitkit.likelihood.guessing import GUESSING
 from fitkit.likelihood.participant import FEW_TRIALS
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.regressors import beside_the_person
-from fitkit.options import Options, takes_options
+from fitkit.options import Options
+from fitkit.public import public
 from fitkit.runs.command import command_for
 from fitkit.runs.workers import Workers
 from fitkit.version import VERSION
@@ -44,13 +46,33 @@ EXPLAINED = {  # the gravest first
 }
 
 
-@takes_options
-def per_subject(source: Source, models: Named = None, *, guessing: bool = True, **given: Any) -> SubjectFits:
-    """Fit the models to each person's own trials. With `out`, write the table and the report there too.
+@public
+def per_subject(
+    source: Source, models: Named = None, *, guessing: bool = True, **given: Unpack[ForPerSubject]
+) -> SubjectFits:
+    """Fit the models to each person's own trials, by maximum likelihood. With `out`, write a report too.
 
-    `guessing` adds a baseline that chooses and looks evenly. `targets=["error"]` fits the choices alone,
-    and `["transfer"]` only those at test. For a model with hidden randomness, `learners` is the number of
-    particles in the search.
+    `targets="error"` fits the choices alone, and "transfer" only those at test. For a model with hidden
+    randomness, `learners` is the number of particles in the search.
+
+    Parameters
+    ----------
+    {source}
+    {models}
+    guessing : bool, default True
+        Whether to add a baseline that chooses and looks evenly.
+    {options}
+
+    Returns
+    -------
+    SubjectFits
+        A `table` with a row for each person and model, and the `selection` among models.
+
+    Examples
+    --------
+    >>> trials = fitkit.simulate("alcove", fitkit.design("redundant", blocks=4), n=8)
+    >>> len(fitkit.per_subject(trials, ["alcove"], guessing=False, targets="error").table)
+    8
     """
     dataset, options = opened(source, given, "per_subject")
     chosen = chosen_models(models, dataset, options).models

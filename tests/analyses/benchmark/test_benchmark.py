@@ -126,7 +126,10 @@ def test_the_command_takes_a_users_files_and_can_be_repeated(cli):
     assert cli(command, "--json").json == ran.json
     Path(ran.json["report"]).unlink()
     again = cli("report runs/benchmark")
-    assert re.search(r"prototype +\.100\+ +\.\d+x +1 of 2", again.out) and Path(ran.json["report"]).exists()
+    assert (
+        re.search(r"(?s)prototype .* 1 of 2.*one +\.100\+\nlevering2020 +\.\d+x", again.out)
+        and Path(ran.json["report"]).exists()
+    )
 
 
 def test_all_takes_every_built_in_model_beside_a_users_of_the_same_name():

@@ -14,7 +14,7 @@ def test_an_easy_surface_stops_early_and_a_larger_budget_changes_nothing(trials)
     fit, roomy = (
         fitkit.fit(toy(), trials, budget=budget, **EASY).to_dict(full=True) for budget in (None, 100_000)
     )
-    assert (fit["starts_agreeing"], fit["convergence_gap"], fit["cut_short"]) == (2, 0, False)
+    assert (fit["starts_agreeing"], fit["search_doubt"], fit["cut_short"]) == (2, 0, False)
     assert (roomy["params"], roomy["evaluations"]) == (fit["params"], fit["evaluations"])
     assert fit["evaluations"] == 32 + 8 * 21 + 2 * 49  # the screening, the first stage and the last
 
@@ -25,7 +25,7 @@ def test_without_agreement_it_adds_starts_up_to_its_ceiling_and_says_so(trials, 
         full=True
     )
     assert len(fit["starts"]) > 2 and 900 < fit["evaluations"] <= 1400
-    assert fit["convergence_gap"] == fit["starts"][1] - fit["starts"][0] > 0
+    assert fit["search_doubt"] == fit["starts"][1] - fit["starts"][0] > 0
     assert "without agreement" in fit["warnings"][0]
 
 
