@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from fitkit.errors import counted, in_words, listed
@@ -102,6 +103,22 @@ def with_flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<![\w-])(--[a-z][a-z-]+|-n\b)", r"<code>\1</code>", str(escape(text))))
 
 
+class _InMemory(jinja2.BytecodeCache):
+    """Compiling the templates takes longer than filling them, so a process does it once."""
+
+    def __init__(self) -> None:
+        self.code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self.code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self.code[bucket.key] = bucket.bytecode_to_string()
+
+
+COMPILED = _InMemory()
+
+
 def render_page(
     template: Path, opening: Opening, images: Mapping[str, Image], names: Names, facts: Mapping[str, Any]
 ) -> tuple[str, Page]:
@@ -112,6 +129,7 @@ def render_page(
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
+        bytecode_cache=COMPILED,
     )
     wording = number, estimate, percent, sentence, with_flags, in_words, listed, counted
     templates.filters |= {x.__name__: x for x in (*wording, embedded, latex, from_html)}

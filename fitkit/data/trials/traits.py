@@ -47,23 +47,28 @@ def _one_for_each(cells: Array, owner: Array, marks: Sequence[str]) -> tuple[Any
     values = np.full(owner.max() + 1, "", object)
     for rows in (slice(GLANCE), slice(None)):
         stated = _statements(cells[rows], owner[rows], marks)
-        twice = stated["person"][stated["person"].duplicated()]
-        if len(twice):
-            return twice.iloc[0], values
-    values[stated["person"]] = cells[stated.index]
+        is_again = ~_is_first(owner[stated])
+        if is_again.any():
+            return owner[stated][is_again][0], values
+    values[owner[stated]] = cells[stated]
     return None, values
 
 
-def _statements(cells: Array, person: Array, marks: Sequence[str]) -> pd.DataFrame:
+def _statements(cells: Array, person: Array, marks: Sequence[str]) -> Array:
     """The first row of each distinct value for each person. Someone with no value keeps their first mark."""
     labels = Labels.of(cells)
     value = pd.factorize(np.array([plain(name) for name in labels.names], object))[0][labels.codes]
-    rows = pd.DataFrame({"person": person, "value": value})
-    blank = labels.among([""])
-    marked = labels.among(marks)
-    stated = rows[~blank & ~marked].drop_duplicates()
-    only_marks = rows[~blank & marked & ~np.isin(person, stated["person"])].drop_duplicates("person")
-    return pd.concat([stated, only_marks])
+    blank, marked = labels.among([""]), labels.among(marks)
+    stated = np.flatnonzero(~blank & ~marked)
+    stated = stated[_is_first(person[stated].astype(np.int64) * len(labels.names) + value[stated])]
+    only_marks = np.flatnonzero(~blank & marked & ~np.isin(person, person[stated]))
+    return np.concatenate([stated, only_marks[_is_first(person[only_marks])]])
+
+
+def _is_first(codes: Array) -> Array:
+    is_first = np.zeros(len(codes), bool)
+    is_first[np.unique(codes, return_index=True)[1]] = True
+    return is_first
 
 
 def trait(data: Dataset, header: str, as_groups: bool) -> pd.Series:
