@@ -40,7 +40,8 @@ title, costly, stores : optional
 
 
 def _entry(option: str) -> str:
-    return f"{option} : {given_as(option)}, optional\n{textwrap.indent(textwrap.fill(FLAGS[option].help, 104), '    ')}"
+    meaning = textwrap.indent(textwrap.fill(FLAGS[option].help, 104), "    ")
+    return f"{option} : {given_as(option)}, optional\n{meaning}"
 
 
 def public(function: F) -> F:

@@ -58,10 +58,12 @@ def test_the_readme_shows_what_its_command_prints(cli):
     """Another processor rounds differently, so its search ends elsewhere, and close calls can change."""
 
     def rows(text):
-        found = re.findall(r"(?m)^(alcove\S*) +(\w+)[a-z ()]+(\d\.\d+) +\d\.\d+ +(\d\.\d+)", text)
+        found = re.findall(
+            r"(?m)^(alcove\S*) +(\d\.\d+) +\d\.\d+ +(\d\.\d+) +(?:\S+ to \S+ +)?([a-z]+)", text
+        )
         return {
             model: (verdict == "worse", float(sse), float(expected))
-            for model, verdict, sse, expected in found
+            for model, sse, expected, verdict in found
         }
 
     ran, quoted = cli("compare rehder2005 --jobs 2"), blocks("../README.md", "text")[0]

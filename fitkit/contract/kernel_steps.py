@@ -3,7 +3,7 @@
 import keyword
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,9 @@ from fitkit.simd.records import record
 from fitkit.simd.user_code import UserCode
 
 ARGUMENTS = "params", "state", "trial"
+AUDITED = 12  # trials of one learner
 
+_audited: set[object] = set()
 _built_in_code = cache(UserCode.of)  # unlike a user's, it cannot change while fitkit runs
 
 
@@ -69,6 +71,33 @@ class KernelSteps:
         return {key: learners.full(np.shape(array)[:-1], array) for key, array in state.items()}
 
     def advance(self, learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
+        if self.workspace and not self.is_built_in:
+            self._audit(learners, trials)
+        return self._run(learners, state, trials)
+
+    def _audit(self, learners: Learners, trials: Trials) -> None:
+        """Once for each version of the code, see that nothing is learned in the workspace."""
+        version = UserCode.of(self.respond, self.learn), self.workspace, *learners.settings.values()
+        if version in _audited or (trials.label[:AUDITED, 0] >= 0).sum() < 3:
+            return
+        first, own = np.zeros(1, int), replace(learners, luck=None)
+        stimulus, label = (np.array(x[:AUDITED, ..., :1], order="C") for x in (trials.stimulus, trials.label))
+
+        def outputs(step: int) -> Array:
+            state, pieces = self.start(own.only(first)), []
+            for t in range(0, len(label), step):
+                some = Trials(stimulus[t : t + step], label[t : t + step], t)
+                pieces.append(np.concatenate(self._run(own.only(first), state, some), axis=1))
+            return np.concatenate(pieces)
+
+        if not np.allclose(outputs(step=1), outputs(step=AUDITED), rtol=0, atol=1e-6, equal_nan=True):
+            raise InputError(
+                f"{self.name}: something that it learns is an entry of its workspace, and would be lost "
+                "between trials. Move that entry to the dict that `start` returns."
+            )
+        _audited.add(version)
+
+    def _run(self, learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
         guarded, asked = not self.is_built_in, {} if trials.quantities is None else self.quantities
         code = (UserCode.of if guarded else _built_in_code)(self.respond, self.learn, *asked.values())
         params = record({x: learners.params[x] for x in sorted(code.names & learners.params.keys())})

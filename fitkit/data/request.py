@@ -86,13 +86,16 @@ class Request:
             study, folder = read_study(Path(self.study_file)), Path(self.study_file).parent
         if isinstance(source, pd.DataFrame):
             study = study if self.study_file else Study.model_validate(source.attrs.get(STUDY_ATTRIBUTE, {}))
-            return Opened("data", read_frame(source, "The DataFrame", notes), self._amended(study), folder)
+            study = self._amended(study, has_rows=True)
+            return Opened(
+                "data", read_frame(source, "The DataFrame", notes, study.data.decimal), study, folder
+            )
         if source is None:
             return self._from_study("data", "The call", study, folder, notes)
 
         path = _path_of(source)
         if path.suffix.lower() != ".toml":
-            study = self._amended(study)
+            study = self._amended(study, has_rows=True)
             table = read_table(study.data.model_copy(update={"files": (str(path),)}), Path(), notes)
             return Opened(path.stem, table, study, folder)
         if self.study_file:
@@ -101,7 +104,7 @@ class Request:
         if isinstance(source, str) and source in TRIALS:  # which give their own design, sample and precision
             blank = {"data": Data(), "design": None, "sample": Sample(), "viewing": Study().viewing}
             table = read_frame(published_trials(source), source, notes)
-            return Opened(source, table, self._amended(study.model_copy(update=blank)), folder)
+            return Opened(source, table, self._amended(study.model_copy(update=blank), has_rows=True), folder)
         name = path.parent.resolve().name if path.stem == "study" else path.stem
         return self._from_study(name, str(path), study, path.parent, notes)
 
@@ -113,8 +116,10 @@ class Request:
             name, read_table(study.data, folder, notes) if study.data.files else None, study, folder
         )
 
-    def _amended(self, study: Study) -> Study:
+    def _amended(self, study: Study, has_rows: bool = False) -> Study:
         """Each key that the sections give takes the place of the study's own."""
+        if has_rows and isinstance(self.sections.get("data"), Mapping) and "files" in self.sections["data"]:
+            raise InputError("load: give the table either as the source or as data.files, and not as both.")
         if not self.sections:
             return study
         fields = study.model_dump(exclude_unset=True)

@@ -86,7 +86,7 @@ def attend(state: Any, a: Lanes) -> None:
 
 @inline
 def activate(state: Any, a: Lanes, x: Lanes) -> None:
-    """Equation (1)."""
+    """Equation (1). The first branch is a short cut, so to change it, also set "matching" to False above."""
     h, (r, q, _) = state.h, state.metric
     if state.matching:
         so_far = state.present
@@ -139,7 +139,7 @@ def unless_diverged(output: Lanes, value: Lanes) -> Lanes:
 @inline
 def choose(o: Lanes, phi: Lanes, p: Lanes) -> None:
     """Equation (3), measured from the largest output so that it cannot overflow."""
-    if len(o) == 2:  # the usual case takes one `exp`, which saturates
+    if len(o) == 2:  # a short cut with one `exp`, which saturates; to change the equation, delete this branch
         odds = unless_diverged(abs(o[0]) + abs(o[1]), exp(phi * (o[1] - o[0])))
         p[0] = 1.0 / (1.0 + odds)
         p[1] = odds * p[0]

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from enum import EnumType
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -104,6 +105,7 @@ class _Reading:
                 self._note(part, names_in(code))
         elif isinstance(value, FunctionType | type):  # whose repr would say too little, or hold an address
             self.facts += value.__module__, value.__qualname__, getattr(value, "_fields", None)
+            self.facts.append(repr(list(value)) if isinstance(value, EnumType) else None)
         elif _holds_helpers(value):
             self._note_names(vars(value), names)
         elif isinstance(value, tuple):

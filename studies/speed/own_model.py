@@ -22,7 +22,7 @@ with TemporaryDirectory() as folder:
         objective = partial(fitkit.Objective, source="nosofsky1994", learners=LEARNERS, precision=precision)
         race(
             {
-                f"own, {precision}": partial(objective(str(file)), PARAMS | {"lambda_e": PARAMS["lambda_w"]}),
+                f"own, {precision}": partial(objective(str(file)), PARAMS | {"boost": 1}),
                 f"built in, {precision}": partial(objective("alcove"), PARAMS),
             }
         )

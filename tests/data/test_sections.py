@@ -65,6 +65,14 @@ def test_a_dataframe_serves_wherever_a_study_names_a_table(trials):
     assert found.equals(plain)
 
 
+def test_a_decimal_mark_applies_to_a_dataframes_text():
+    table = pd.DataFrame({"dim1": ["1.250", "1,5", "3"], "category": list("ABA")})
+    trials = pd.concat([table] * 4).assign(subject=1, response=list("ABBAAB") * 2)
+    assert fitkit.load(trials, data={"decimal": ","}, accept=["outlying-value"]).scales == {
+        "dim1": (1.5, 1250)
+    }
+
+
 def test_every_verb_takes_the_dataset(own, trials):
     data = fitkit.load(own, **SAID)
     fit = fitkit.fit("alcove", data, **QUICK)
@@ -94,6 +102,7 @@ def test_rows_that_changed_after_loading_are_not_predicted_and_never_travel(tria
         (lambda x: fitkit.load(x, criteria={}), TypeError, "Did you mean 'criterion'"),
         (lambda x: fitkit.load(x, viewing={"files": [x, x]}), fitkit.InputError, "one DataFrame"),
         (lambda x: fitkit.load(fitkit.load(x), title="a"), fitkit.InputError, "loaded already"),
+        (lambda x: fitkit.load(x, data={"files": "other.csv"}), fitkit.InputError, "not as both"),
         (lambda x: fitkit.load(), fitkit.InputError, "names no data"),
         (lambda x: fitkit.per_subject(["alcove"], "alcove"), fitkit.InputError, "order of the arguments"),
     ],

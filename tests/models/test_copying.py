@@ -60,7 +60,7 @@ def test_the_manuals_change_of_five_lines(cli, trials):
 
     original = fitkit.predict("alcove", trials, set={"lambda_w": 0.1})["p_A"]
     same, other = (
-        fitkit.predict("mine.py", trials, set={"lambda_w": 0.1, "lambda_e": x})["p_A"] for x in (0.1, 0.5)
+        fitkit.predict("mine.py", trials, set={"lambda_w": 0.1, "boost": x})["p_A"] for x in (1, 5)
     )
     np.testing.assert_allclose(same, original, atol=1e-13)
     assert abs(other - original).max() > 0.05
@@ -76,6 +76,17 @@ def test_a_copy_of_gcm_that_no_longer_only_stores_is_not_fitted_as_if_it_did(tri
         fitkit.per_subject(trials, [x], targets="error").table["loglik"] for x in ("mine.py", "honest.py")
     )
     assert list(mine) == list(honest)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("entry", ["a[0]", "exemplars[0, 0]"])
+def test_learning_in_the_workspace_is_refused(trials, entry):
+    fitkit.copy_model("gcm", "mine.py")
+    head = "def learn(params, state, trial, label):\n"
+    text = Path("mine.py").read_text("utf-8").replace(head, f"{head}    state.{entry} += 1.0\n")
+    Path("mine.py").write_text(text, "utf-8")
+    with pytest.raises(fitkit.InputError, match="Move that entry"):
+        fitkit.predict("mine.py", trials)
 
 
 @pytest.mark.parametrize(

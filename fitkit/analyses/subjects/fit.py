@@ -21,7 +21,7 @@ class PersonFit(Score):
     params: dict[str, float]
     redundant: int = 0  # how many free parameters can do nothing that the others cannot, where that is known
     gaze: list[Numbers] | None = None  # for each task, the shares of viewing to expect, if that was fitted
-    held_out: tuple[float, float] | None = None  # the log likelihoods of the last blocks
+    held_out: tuple[float, float] | None = None  # log likelihoods of the last blocks: choices, viewing
 
 
 def fit_people(
@@ -39,7 +39,11 @@ def fit_people(
                 f"Making {counted(len(due), 'fit')} to single people", work, min(workers.jobs, len(due))
             )
 
-    jobs = [Job(x, x.space.model, x.space.label, x.key, 1, "subjects") for x in problems if x.person.answers]
+    jobs = [
+        Job(x, x.space.model, x.space.label, x.key, units=1, folder="subjects")
+        for x in problems
+        if x.person.answers
+    ]
     fits = workers.complete(jobs, lambda job, run: run.last(fit_person), PersonFit, announce)
     return {job.problem: fit for job, fit in zip(jobs, fits, strict=True)}
 

@@ -73,7 +73,7 @@ def _score_with(problem: PersonProblem, values: Mapping[str, float], effort: int
 def _filters(
     problem: PersonProblem, values: Mapping[str, float], effort: int, last_blocks: int = 0
 ) -> list[Filtered]:
-    """For each task, the independent filters along the last axis. A slice ends before the `last_blocks`."""
+    """For each task, the independent filters along the last axis. Slices break where `last_blocks` begin."""
     count, particles = (FILTERS, effort * problem.options.learners) if problem.random else (1, 1)
     ends = [slices_of(task, particles, task.before_last(last_blocks)) for task in problem.person.tasks]
     params = {name: np.array([value]) for name, value in values.items()}
@@ -97,7 +97,7 @@ def _bias_limit(logliks: Array) -> float:
     """How far the pooled estimate of some independent filters could lie below the truth.
 
     A filter's log likelihood is nearly normal, with a mean that is too low by half its variance (Bérard,
-    Del Moral & Doucet, 2014). This takes that variance at its upper 95% limit.
+    Del Moral & Doucet, 2014). This takes that variance at its upper 95% limit, and adds two standard errors.
     """
     if not np.isfinite(logliks).all():
         return np.inf

@@ -19,8 +19,12 @@ from fitkit.runs.timing import Work
 # `auto` screens some points, and races CMA-ES from the best. A stage's effort is its particles, as a multiple
 # of --learners. With hidden randomness each evaluation is a particle filter, so there are fewer runs.
 SCREENED = 512
-EXACT_RACE = Stage(32, 20), Stage(8, 30), Stage(2, 70)
-NOISY_RACE = Stage(14, 14, 0.2), Stage(4, 24, 0.6), Stage(1, 28, 2)
+EXACT_RACE = Stage(runs=32, generations=20), Stage(runs=8, generations=30), Stage(runs=2, generations=70)
+NOISY_RACE = (
+    Stage(runs=14, generations=14, effort=0.2),
+    Stage(runs=4, generations=24, effort=0.6),
+    Stage(runs=1, generations=28, effort=2),
+)
 FIRST_STEP = 0.15  # of each range: small enough that runs from different points explore different peaks
 FINALISTS, FINAL_EFFORT = 8, 10  # noise can flatter a point, so the latest few are compared once more
 EVALUATIONS_PER_PARAMETER = 200  # for the other optimizers, which take one point at a time
@@ -31,7 +35,7 @@ def likeliest_position(problem: PersonProblem) -> Array:
     space, options = problem.space, problem.options
     if not space.free:
         return np.empty(0)
-    if Storing.suits(problem):
+    if Storing.suits(problem):  # as for gcm and mpm, whose likelihood is smooth enough to climb
         storing = Storing(problem)
         positions, _ = storing.likeliest(storing.answers[None])
         return np.asarray(positions[0])
@@ -41,7 +45,7 @@ def likeliest_position(problem: PersonProblem) -> Array:
 
     # Equal attention weights are a special case of free ones, so the free fit must never be the worse.
     is_share = np.array([bool(p.share_of) for p in space.free])
-    with_equal_shares = np.full(len(position), 0.5)
+    with_equal_shares = np.full(len(position), 0.5)  # equal positions give equal shares
     with_equal_shares[~is_share] = likeliest_position(replace(problem, space=space.with_equal_shares()))
     both = np.array([position, with_equal_shares])
     return np.asarray(both[problem.loglik(both, FINAL_EFFORT * options.learners, "equal").argmax()])
@@ -90,7 +94,7 @@ def _evaluations(stages: Sequence[Stage]) -> int:
 
 
 def work_for(problem: PersonProblem, people: int) -> Work:
-    """That of fitting this many people like this one, from timing four generations."""
+    """The work of fitting this many people like this one, from timing four generations."""
     parameters = len(problem.space.free)
     if Storing.suits(problem):
         generations = 6.0 * parameters  # about what following its slopes costs

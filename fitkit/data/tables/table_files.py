@@ -34,15 +34,15 @@ def standing_in(frames: Mapping[str, pd.DataFrame]) -> Iterator[None]:
         _frames.reset(token)
 
 
-def read_frame(frame: pd.DataFrame, name: str, notes: Notes) -> Table:
+def read_frame(frame: pd.DataFrame, name: str, notes: Notes, decimal: str | None = None) -> Table:
     check_limit("rows", len(frame), name, "Split the study.")
-    return Table.of(numbered(frame), name, notes)
+    return replace(Table.of(numbered(frame), name, notes), decimal=decimal)
 
 
 def read_table(source: Files, folder: Path, notes: Notes) -> Table:
     """All the files of a source as one table, before its row filter."""
     if _frames.get({}).keys() & source.files:
-        return read_frame(_frames.get()[source.files[0]], source.files[0], notes)
+        return read_frame(_frames.get()[source.files[0]], source.files[0], notes, source.decimal)
     named = [find_files([pattern], folder) for pattern in source.files]
     files = {path: parts for found in named for path, parts in found.items()}
     entry = {path: i for i, found in enumerate(named) for path in found}

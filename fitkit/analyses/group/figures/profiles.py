@@ -24,7 +24,7 @@ def profiles(comparison: ComparisonRecord) -> Figure | None:
     noise_floor = comparison.floor["total"] if comparison.floor else 0
     unused_axes = iter(grid)
     for rank, fit in enumerate(fits):
-        # A rise that doubles the SSE is plain enough. A fixed top keeps a flat profile looking flat.
+        # The axis stops where the SSE doubles, whatever the points, so that a flat profile looks flat.
         top = max(fit.sse, noise_floor, 1e-6)
         for name in parameters[fit.model]:
             axes = next(unused_axes)
@@ -36,11 +36,11 @@ def profiles(comparison: ComparisonRecord) -> Figure | None:
 
 
 def _draw_profile(axes: Axes, points: pd.DataFrame, estimate: float, ink: str, top: float) -> None:
-    """A value that the data rule out has a filled dot."""
+    """A value that the data rule out has a hollow dot, as a worse model has in the ranking."""
     axes.axvline(estimate, color=INK, linewidth=0.5, linestyle=":")
     axes.plot(points["value"], points["rise"], color=ink, linewidth=1)
     ruled_out = points["ruled_out"]
-    for chosen, fill in ((points[ruled_out], ink), (points[~ruled_out], "white")):
+    for chosen, fill in ((points[ruled_out], "white"), (points[~ruled_out], ink)):
         axes.plot(chosen["value"], chosen["rise"], "o", color=ink, mfc=fill, ms=3, mew=0.7)
     axes.set_ylim(-0.06 * top, top)
     axes.locator_params(nbins=3)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from fitkit.analyses.group.problem import Searchable
 
 SCREENED_PER_PARAMETER = 32
-SCREENING_JOBS = 4  # which share the screened points, so that workers can
-FEWEST_LEARNERS = 0.25  # as a multiple of --learners; screening uses this many
+SCREENING_JOBS = 4  # screening is split into this many, which can run side by side
+SCREENING_LEARNERS = 0.25  # as a multiple of --learners. No stage has fewer, unless it says so
 FURTHER_RACES = 3  # at most, unless --budget allows more
 STARTS_IN_FURTHER_RACES = 6, 2, 3  # by stage. The last has the two best so far, and one new start
 
@@ -30,9 +30,8 @@ class Stage(NamedTuple):
     rounds: int
     radii: tuple[float, float]  # in the first round and, at most, in the last; a parameter's range is 1
     learners: float  # at most, as a multiple of --learners
-    tolerated_noise: float  # fewer learners will do if their noise is within this share of the SSE
-    judging_cohorts: int  # fresh ones, on which the ends of the descents are compared
-    judging_size: int  # of each of those, as a multiple of the stage's own cohorts
+    noise: float  # fewer learners will do if their noise is within this share of the SSE
+    judges: tuple[int, int]  # the fresh cohorts that compare its results, and their size over its own
 
     def evaluations(self, parameters: int) -> int:
         """A round takes one more than there are parameters, and judging counts as one."""
@@ -46,20 +45,21 @@ class Race(NamedTuple):
 
 PLAIN_RACE = Race(
     (
-        Stage(8, 10, (0.65, 0.4), FEWEST_LEARNERS, 1, 2, 4),
-        Stage(4, 28, (0.4, 0.18), 0.5, 0.03, 4, 6),
-        Stage(2, 24, (0.28, 0.09), 1.44, 0.01, 8, 3),
+        Stage(starts=8, rounds=10, radii=(0.65, 0.4), learners=0.25, noise=1, judges=(2, 4)),
+        Stage(starts=4, rounds=28, radii=(0.4, 0.18), learners=0.5, noise=0.03, judges=(4, 6)),
+        Stage(starts=2, rounds=24, radii=(0.28, 0.09), learners=1.44, noise=0.01, judges=(8, 3)),
     ),
     agreement=0.01,
 )
-# Where people differ in pace and habit, those parameters have one optimum and their learners are stratified,
-# so it takes fewer rounds and learners. The SSE is then mostly sampling error, so starts that end within a
-# few percent of each other are equally good, and the verdict allows for all of them.
+# By default, simulated people differ in their pace of learning and their habits of looking. The parameters
+# for that, which a space calls `ordinary`, have one optimum, and learners are spread evenly over their range,
+# so the race takes fewer rounds and learners. The SSE is then mostly sampling error, so starts that end
+# within a few percent of each other are equally good, and the verdict allows for all of them.
 RACE_WITH_DIFFERENCES = Race(
     (
-        Stage(8, 7, (0.6, 0.35), 0.16, 1, 2, 4),
-        Stage(3, 20, (0.35, 0.18), 0.32, 0.03, 4, 4),
-        Stage(2, 14, (0.22, 0.1), 0.96, 0.01, 8, 2),
+        Stage(starts=8, rounds=7, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4)),
+        Stage(starts=3, rounds=20, radii=(0.35, 0.18), learners=0.32, noise=0.03, judges=(4, 4)),
+        Stage(starts=2, rounds=14, radii=(0.22, 0.1), learners=0.96, noise=0.01, judges=(8, 2)),
     ),
     agreement=0.04,
 )

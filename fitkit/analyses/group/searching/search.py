@@ -15,8 +15,8 @@ import numpy as np
 
 from fitkit.analyses.group.problem import Searchable
 from fitkit.analyses.group.searching.plan import (
-    FEWEST_LEARNERS,
     SCREENING_JOBS,
+    SCREENING_LEARNERS,
     SearchPlan,
     Stage,
     evaluations_in,
@@ -40,11 +40,13 @@ from fitkit.runs.workers import Dispatcher
 # Near a minimum the SSE rises with the square of the distance, so a descent can locate it only to within the
 # root of the relative noise. Its last radius is this multiple of that root, but no less than the floor.
 RADIUS_PER_ROOT_NOISE, SMALLEST_RADIUS = 0.3, 0.015
-# A descent estimates its slopes from its recent rounds: the noisier they are, the more of them.
+# A descent estimates its slopes from its recent rounds: the noisier, the more, up to a fifth of all.
 ROUNDS_AVERAGED_PER_NOISE, FEWEST_ROUNDS_AVERAGED = 20, 3
-# Pace and habit start at their defaults. If a default may be a simulation's truth, they are scattered over
-# this share of their range around it.
+# Pace and habit start at their defaults. A recovery study is `blind` to those, which may be the truth,
+# so it scatters them over this share of their range.
 SCATTER_AROUND_DEFAULT = 0.3
+JUDGING_COHORTS = 4  # for independent starts
+FALLBACKS = 3  # screened points to keep, in case the best one fails when it is scored
 
 
 @dataclass
@@ -53,7 +55,9 @@ class Search:
     run: Dispatcher[Any]
     plan: SearchPlan
     starts: list[Point] = field(default_factory=list)  # those that reached the last stage, best first
-    others: list[Point] = field(default_factory=list)  # every descent's end, the latest first
+    others: list[Point] = field(
+        default_factory=list
+    )  # to fall back on: the latest ends, then screened points
     history: list[list[float]] = field(default_factory=list)  # as in `Outcome`
     failures: Counter[str] = field(default_factory=Counter)  # evaluations that failed, by their cause
 
@@ -77,7 +81,7 @@ class Search:
 
     @property
     def ends(self) -> list[tuple[Point, float]]:
-        """Where each descent ended, and the most by which its SSE may exceed the best one's."""
+        """Where each descent ended, and its excess SSE plus two standard errors; that is 0 if it agrees."""
         ends = [(point, 0.0) for point in self.agreeing]
         for point in self.others:
             was_judged = len(point.jackknife) > 1
@@ -88,14 +92,14 @@ class Search:
     def independent_starts(self) -> None:
         """The budget is shared out evenly. A single start needs no judging."""
         count = self.plan.starts
-        judges = Judges(4, cohort_size(self.problem)) if count > 1 else None
+        judges = Judges(JUDGING_COHORTS, cohort_size(self.problem)) if count > 1 else None
         budgets = [len(range(i, self.plan.budget, count)) for i in range(count)]
         self.starts = self._carry_out([partial(optimize, i, x, judges) for i, x in enumerate(budgets)])
 
     def race(self, hints: Sequence[Array]) -> None:
         plan, waiting = self.plan, self._screened(hints)
         if not plan.stages:  # the budget allows only for screening
-            self.starts, self.others = _best_first(waiting)[:1], _best_first(waiting)[1:4]
+            self.starts, self.others = _best_first(waiting)[:1], _best_first(waiting)[1 : 1 + FALLBACKS]
             return
         finalists = self._finalists(waiting, plan.stages)
         final_effort = self._effort(plan.stages[-1], finalists)  # for all races, so that all are judged alike
@@ -117,7 +121,7 @@ class Search:
     def _screened(self, hints: Sequence[Array]) -> list[Point]:
         """The points to start from, in their order of entry: the hints, and then the rest by their SSE."""
         batches = np.array_split(self._candidates(hints), min(self.plan.screened, SCREENING_JOBS))
-        points = self._carry_out([partial(screen, x, self._learners(FEWEST_LEARNERS)) for x in batches])
+        points = self._carry_out([partial(screen, x, self._learners(SCREENING_LEARNERS)) for x in batches])
         points.sort(key=lambda point: not any((point.position == hint).all() for hint in hints))
         return [point.model_copy(update={"origin": i}) for i, point in enumerate(points)]
 
@@ -134,7 +138,7 @@ class Search:
         return np.vstack([*known, points])[: self.plan.screened]
 
     def _finalists(self, points: list[Point], stages: Sequence[Stage]) -> list[Point]:
-        """Those that come through all but the last stage. If four agree early, the rest are skipped."""
+        """Those that come through all but the last stage. A stage is skipped if four entrants agree."""
         for number, stage in enumerate(stages[:-1]):
             entrants = points[: stage.starts]
             all_agree = len(entrants) > 3 and entrants[-1].sse <= (1 + self.plan.agreement) * entrants[0].sse
@@ -144,20 +148,19 @@ class Search:
         return points[: stages[-1].starts]
 
     def _effort(self, stage: Stage, entrants: Sequence[Point]) -> Effort:
-        """The least that the leading start's noise allows. Noise falls in proportion to the learners."""
+        """The least that the leading start's noise allows. Noise falls as 1 / learners."""
         noise_of_one = (
             entrants[0].noise / (entrants[0].sse + 1e-12) if entrants else 0
         )  # as a share of the SSE
-        needed = math.ceil(
-            min(noise_of_one / stage.tolerated_noise, 1e9)
-        )  # unjudged points' noise is infinite
-        learners = min(max(needed, self._learners(FEWEST_LEARNERS)), self._learners(stage.learners))
+        needed = math.ceil(min(noise_of_one / stage.noise, 1e9))  # unjudged points' noise is infinite
+        learners = min(max(needed, self._learners(SCREENING_LEARNERS)), self._learners(stage.learners))
         noise = noise_of_one / learners
 
         first_radius, largest_last_radius = stage.radii
         last_radius = min(max(RADIUS_PER_ROOT_NOISE * math.sqrt(noise), SMALLEST_RADIUS), largest_last_radius)
         averaged = max(min(ROUNDS_AVERAGED_PER_NOISE * noise, stage.rounds / 5), FEWEST_ROUNDS_AVERAGED)
-        judges = Judges(stage.judging_cohorts, stage.judging_size * learners)
+        cohorts, size = stage.judges
+        judges = Judges(cohorts, size * learners)
         return Effort((first_radius, last_radius), stage.rounds, round(averaged), learners, judges)
 
     def _descend(self, entrants: list[Point], effort: Effort) -> list[Point]:
