@@ -76,6 +76,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("kernels", "testing"):
+        return import_module(f"fitkit.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"fitkit.{home}"), name)

@@ -18,12 +18,14 @@ from fitkit.analyses.summary import Summary
 from fitkit.arguments import ForSimulating
 from fitkit.contract.model import Model
 from fitkit.data.load import Source, load, load_rows
+from fitkit.data.study_file import names_a_file
 from fitkit.errors import InputError, quietly
 from fitkit.fitting.model_list import chosen_agent
 from fitkit.gaze.protocol import PREFIX
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.people import measure_people
 from fitkit.models.copying import copy_of
+from fitkit.models.registry import MODELS
 from fitkit.options import Options
 from fitkit.public import public
 from fitkit.saving import write
@@ -90,7 +92,7 @@ def simulate(
         It runs at the values that are `set`, and the defaults of the rest. With `run`, the default is its
         best.
     source : str, path, DataFrame or Dataset, optional
-        The design to run. With `run`, it is needed only if that was not fitted to a file.
+        The design to run. With `run`, the default is the source that was fitted.
     n : int, optional
         Learners in each condition. The default is 20, or with `run` as many as there were real people.
     run : result or path, optional
@@ -186,7 +188,7 @@ def predict(
         It runs at the values that are `set`, and the defaults of the rest. With `run`, the default is its
         best.
     table : str, path, DataFrame or Dataset
-        The trials, or their study file.
+        The trials, or their study file. With a result as `run`, the default is what was fitted.
     run : result or path, optional
         A finished fit, or its run folder, from which each person's values are taken.
     learners : int, default 1000
@@ -208,8 +210,14 @@ def predict(
     >>> fitkit.predict("gcm", trials, set={"c": 1})["summed_similarity"].round(2).tolist()
     [0.0, 0.37, 1.37]
     """
-    if run is not None and table is None:  # predict(source, run=...)
-        model, table = None, cast(Source, model)
+    if run is not None and table is None:
+        from fitkit.analyses.predicting import data_of  # which imports every analysis
+
+        is_a_name = isinstance(model, str) and (names_a_file(model) or model.partition("[")[0] in MODELS)
+        if model is None or isinstance(model, Model) or is_a_name:
+            table = data_of(run)
+        else:  # as in predict(table, run=...)
+            model, table = None, cast(Source, model)
     if table is None or (model is None and run is None):
         raise InputError("Predicting needs a table, and a --model or a run to take one --from.")
     if run is not None:

@@ -71,14 +71,16 @@ def chosen_fit(run: Finished, model: str | Model | None) -> tuple[Variant, Fitte
     """The latest run's best model, or the latest fit of `model`, and the words that say which it is."""
     runs: Iterable[tuple[Entry | None, Result[Any] | Fit]]
     runs = [(None, run)] if isinstance(run, Result | Fit) else every_run(Path(run))
-    variant, labels = None if model is None else find_variant(model), list[str]()
+    at_hand, labels = run._at_hand if isinstance(run, Result | Fit) else None, list[str]()
+    known = at_hand.models if at_hand else {}
+    variant = None if model is None else known.get(str(model)) or find_variant(model)
     for entry, result in runs:
         each = result._fitted()
         labels += each
         label = variant.label if variant else next(iter(each), None)
         if label not in each:
             continue
-        fitted = each[label]
+        fitted, variant = each[label], variant or known.get(label)
         if not variant and (names_a_file(label) or not fitted.about.built_in):
             raise InputError(f"The best model, {label}, is one of your own. Name its file with --model.")
         if fitted.chosen is None:
@@ -91,6 +93,11 @@ def chosen_fit(run: Finished, model: str | Model | None) -> tuple[Variant, Fitte
     if variant and labels:
         raise InputError(f"The run: {unknown('fit of', variant.label, dict.fromkeys(labels))}")
     raise InputError("--from needs a run of fit or compare: to the group, the population or each person.")
+
+
+def data_of(run: Finished) -> Dataset | None:
+    """What a result was fitted to, if that was in this process."""
+    return run._at_hand.data if isinstance(run, Result | Fit) and run._at_hand else None
 
 
 def check_same_people(fitted: FittedModel, data: Dataset) -> None:

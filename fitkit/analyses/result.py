@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.history import save_run
 from fitkit.analyses.migration.ownership import in_earlier_report
 from fitkit.fitting.fitted import FittedModel
@@ -37,6 +38,7 @@ class Result(Generic[R]):
     _files: Collection[str] = ()  # the saved work that went into it
     _inputs: Collection[str] = ()  # the files that its data came from
     _jobs: int | None = None  # for drawing
+    _at_hand: AtHand | None = None
     _kind: ClassVar[str]  # its name in a folder's history, and in a `Run`
     _record_type: ClassVar[type[RunRecord]]
 

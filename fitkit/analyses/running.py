@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, Generic, TypeVar
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.result import Result, run_folder
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load
@@ -29,10 +30,12 @@ class Running(Generic[T]):
             run_folder(self.out, inputs).check(kind._report().files)
         self.workers = Workers(options)
 
-    def finish(self, record: RunRecord, **more: object) -> T:
+    def finish(self, record: RunRecord, at_hand: AtHand | None = None, **more: object) -> T:
         """The result, with some more fields of its record. It is saved if the run has a folder."""
         workers = self.workers
-        result = self.kind(record.model_copy(update=more), workers.cache.used, self.inputs, workers.jobs)
+        result = self.kind(
+            record.model_copy(update=more), workers.cache.used, self.inputs, workers.jobs, at_hand
+        )
         if self.out:
             result.save(self.out)
         return result

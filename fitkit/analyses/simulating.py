@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.analyses.population.formulas import predictor_table
-from fitkit.analyses.predicting import Finished, check_same_people, chosen_fit, space_at
+from fitkit.analyses.predicting import Finished, check_same_people, chosen_fit, data_of, space_at
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import Source, load
@@ -27,7 +27,7 @@ def new_people(
 ) -> tuple[Dataset, pd.DataFrame]:
     """The source, and their trials. From fits to single people, each new person is like one of those."""
     variant, fitted, which = chosen_fit(run, model)
-    data = _fitted_source(fitted) if source is None else load(source)
+    data = (data_of(run) or _fitted_source(fitted)) if source is None else load(source)
     check_same_people(fitted, data)
     logging.getLogger("fitkit").info(f"Using {which}.")
     options = (

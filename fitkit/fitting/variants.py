@@ -31,6 +31,7 @@ def split_names(names: str) -> list[str]:
 def find_variant(given: str | Model) -> Variant:
     if isinstance(given, Model):
         return Variant(given, given.name, {}, ())
+    given = str(given) if isinstance(given, Path) else given
     if not isinstance(given, str):
         raise InputError(f"A model must be a name or a fitkit.Model, not a {type(given).__name__}.")
     parts = re.fullmatch(r"(.*?)(?:\[([^\[\]]*)\])?", given.strip(), re.DOTALL)

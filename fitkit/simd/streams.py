@@ -68,6 +68,7 @@ def uniforms(key: NDArray[np.float64], *shape: int) -> NDArray[np.float64]:
 # `uniform` for one key and counter, in compiled code. It is in double precision in any kernel, so that both
 # precisions get the same numbers, and so that its result can serve as a key in its turn.
 draw = primitive("draw", Form((DOUBLE, COUNTER), DOUBLE, _split_mix), uniform)
+draw.__module__ = __name__  # so that a model that uses it can be sent to other processes
 
 
 @compiled

@@ -15,7 +15,6 @@ import numba
 import numpy as np
 
 from fitkit.simd.compiling import INLINED
-from fitkit.simd.elementary import normalise
 
 LIBRARIES = re.compile(r"(fitkit\.simd|numpy|numba|math)\b")  # whose functions Numba knows already
 UNDEFINED = r"name '(\w+)' is not defined"
@@ -52,14 +51,11 @@ def _unwrapped(value: Any) -> Any:
     return getattr(value, "py_func", value) if callable(value) else value
 
 
-NORMALISE = _unwrapped(normalise)
-
-
 def _is_helper(value: Any) -> bool:
     """`normalise` counts as the user's own, so that it checks its indices too."""
-    return isinstance(value, FunctionType) and (
-        value is NORMALISE or not LIBRARIES.match(value.__module__ or "")
-    )
+    if not isinstance(value, FunctionType):
+        return False
+    return value.__name__ == "normalise" or not LIBRARIES.match(value.__module__ or "")
 
 
 def _holds_helpers(value: Any) -> bool:

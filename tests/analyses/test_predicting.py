@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import fitkit
 from fitkit.runs.cache import checksum
 from tests.data.readings import learners
-from tests.examples import study, toy
+from tests.examples import QUICK, study, toy
 
 CLEAN = learners(people=5, blocks=3)
 pytestmark = pytest.mark.usefixtures("without_figures")
@@ -87,3 +88,14 @@ def test_an_edited_run_folder_cannot_run_a_file(cli):
     path.write_text(json.dumps(fields | {"checksum": checksum(fields)}))
     assert "Name its file with --model" in cli("predict trials.csv --from run --out out.csv").err
     assert not Path("ran").exists()
+
+
+def test_a_fresh_result_knows_its_data_and_its_users_models_but_a_pickled_one_does_not(trials):
+    model = toy()
+    result = fitkit.compare(trials, [model], **QUICK)
+    for run in (result, result["toy"]):
+        assert fitkit.predict(run=run, learners=4).equals(fitkit.predict(model, trials, run=run, learners=4))
+        assert len(fitkit.predict(model, run=run, learners=4)) == len(trials)
+        assert fitkit.simulate(run=run).equals(fitkit.simulate(model, trials, run=run))
+    with pytest.raises(fitkit.InputError, match="one of your own"):
+        fitkit.simulate(run=pickle.loads(pickle.dumps(result["toy"])))

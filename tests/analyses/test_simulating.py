@@ -1,5 +1,6 @@
 """New people from finished runs. All the data are simulated."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def test_a_new_person_does_all_of_a_real_ones_conditions_at_one_level():
     table = paired_coin_trials(16, effect=0.5)
     result = fitkit.population(table, COIN, effect="bias ~ condition", **QUICK)
     with pytest.raises(fitkit.InputError, match="Name the source"):
-        fitkit.simulate(COIN, run=result)
+        fitkit.simulate(COIN, run=pickle.loads(pickle.dumps(result)))
     each = chose_a(fitkit.simulate(COIN, table, 200, run=result), "condition").unstack("condition")
     assert each.shape == (200, 2) and each.corr().iloc[0, 1] > 0.6 and each.diff(axis=1)["drug"].mean() > 0.08
 

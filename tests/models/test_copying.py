@@ -1,6 +1,7 @@
 """Copies of the built-in models."""
 
 import ast
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ import pandas as pd
 import pytest
 
 import fitkit
+from fitkit.fitting.variants import find_variant
 from fitkit.models.copying import can_be_copied
 from fitkit.models.registry import MODELS
+from fitkit.runs.model_code import packed
 from tests.examples import QUICK
 from tests.test_docs import blocks
 
@@ -31,7 +34,9 @@ def test_a_copy_loads_and_uses_only_public_names(name, cli):
 def test_a_copy_predicts_as_the_original_does(name, trials):
     fitkit.copy_model(name, "mine.py")
     trials["feedback"] = ((trials["block"] < 4) | (trials["subject"] < trials["subject"].max())) * 1
-    copy, original = (fitkit.predict(x, trials, learners=3) for x in ("mine.py", name))
+    model = find_variant("mine.py").model
+    as_a_worker_gets_it = pickle.loads(packed(model, model))
+    copy, original = (fitkit.predict(x, trials, learners=3) for x in (as_a_worker_gets_it, name))
     pd.testing.assert_frame_equal(copy, original, rtol=0, atol=1e-13)
 
 
@@ -39,7 +44,7 @@ def test_a_copy_predicts_as_the_original_does(name, trials):
 @pytest.mark.parametrize("name", ["alcove", "gcm"])
 def test_a_copy_fits_exactly_as_the_original(name, trials):
     fitkit.copy_model(name, "mine.py")
-    copy, original = (fitkit.fit(x, trials, **QUICK) for x in ("mine.py", name))
+    copy, original = (fitkit.fit(x, trials, **QUICK | {"jobs": 2}) for x in ("mine.py", name))
     assert (copy.sse, copy.params) == (original.sse, original.params)
     fits = fitkit.per_subject(trials, ["mine.py", name], targets="error").table.set_index("model")
     assert list(fits.loc["mine", "loglik"]) == list(fits.loc[name, "loglik"])

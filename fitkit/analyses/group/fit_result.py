@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.group import shown
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table
@@ -51,6 +52,7 @@ class Fit:
     """
 
     _record: FitRecord
+    _at_hand: AtHand | None = None
 
     def __post_init__(self) -> None:
         """It can also be made from what `to_dict(full=True)` gave."""

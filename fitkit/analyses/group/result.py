@@ -64,7 +64,7 @@ class Comparison(Result[ComparisonRecord]):
     @cached_property
     def fits(self) -> tuple[Fit, ...]:
         """In rising order of SSE. `table` has the ranking, which allows for flexibility too."""
-        return tuple(map(Fit, self._record.fits))
+        return tuple(Fit(fit, self._at_hand) for fit in self._record.fits)
 
     @property
     def failed(self) -> dict[str, str]:

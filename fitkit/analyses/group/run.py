@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.group.causes import causes_of
 from fitkit.analyses.group.fit import fit_each
 from fitkit.analyses.group.fit_record import FitRecord
@@ -57,6 +58,7 @@ def fit(model: str | Model, source: Source, **given: Unpack[ForFit]) -> Fit:
     """
     dataset, options = opened(source, given)
     problems, workers = build_problems([model], dataset, options), Workers(options)
+    at_hand = AtHand.of(dataset, [model])
     fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
     (record,) = ranked(fitted, workers)[0].fits
     if options.out:
@@ -64,7 +66,7 @@ def fit(model: str | Model, source: Source, **given: Unpack[ForFit]) -> Fit:
             save_run(
                 options.out, "fit", None, {file_name(record.model, record.hash): record}, workers.cache.used
             )
-    return Fit(record)
+    return Fit(record, at_hand)
 
 
 @public
@@ -94,11 +96,11 @@ def compare(source: Source, models: Named = None, **given: Unpack[ForCompare]) -
     dataset, options = opened(source, given)
     chosen, left_out = chosen_models(models, dataset, options)
     problems = build_problems(chosen, dataset, options)
-    run = Running(Comparison, options, dataset.files)
+    run, at_hand = Running(Comparison, options, dataset.files), AtHand.of(dataset, chosen)
     with one_display():
         record = compared(problems, run.workers)
     command = command_for("compare", dataset.origin, chosen, options)
-    return run.finish(record, left_out=left_out, command=command)
+    return run.finish(record, at_hand, left_out=left_out, command=command)
 
 
 def compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:

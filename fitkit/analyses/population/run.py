@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.population.estimates import Row, unprofiled
 from fitkit.analyses.population.fit import PopulationFit, fit_populations, profile_populations
 from fitkit.analyses.population.problem import PopulationProblem, build_population_problems
@@ -60,10 +61,10 @@ def population(source: Source, models: Named = None, **given: Unpack[ForPopulati
     """
     dataset, options = opened(source, given, "population")
     chosen, left_out = chosen_models(models, dataset, options)
-    run = Running(Populations, options, dataset.files)
+    run, at_hand = Running(Populations, options, dataset.files), AtHand.of(dataset, chosen)
     record = _compared(chosen, dataset, options, run.workers)
     command = command_for("compare", dataset.origin, chosen, options)
-    return run.finish(record, left_out=left_out, command=command)
+    return run.finish(record, at_hand, left_out=left_out, command=command)
 
 
 def _compared(

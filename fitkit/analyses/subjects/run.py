@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.running import Running, opened
 from fitkit.analyses.subjects.fit import PersonFit, fit_people
 from fitkit.analyses.subjects.recognition import recognition
@@ -76,12 +77,12 @@ def per_subject(
     """
     dataset, options = opened(source, given, "per_subject")
     chosen = chosen_models(models, dataset, options).models
-    run = Running(SubjectFits, options, dataset.files)
+    run, at_hand = Running(SubjectFits, options, dataset.files), AtHand.of(dataset, chosen)
     record = compare_subjects(chosen, dataset, options, run.workers, guessing)
     for warning in record.warnings:
         log.warning(warning)
     command = command_for("compare", dataset.origin, chosen, options)
-    return run.finish(record, command=command)
+    return run.finish(record, at_hand, command=command)
 
 
 def compare_subjects(
