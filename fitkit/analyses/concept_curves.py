@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from inspect import Signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +45,8 @@ class ConceptCurves:
     >>> fitkit.concept_curves(table, "kind", orders=3).measure
     'error rate'
     """
+
+    __signature__ = Signature()  # fitkit makes these, so `help` need not list the fields
 
     target: Hashable
     measure: str  # "error rate", or for a continuous target "mean absolute error"

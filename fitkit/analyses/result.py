@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from html import escape
 from importlib import import_module
+from inspect import Signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -34,6 +35,8 @@ def run_folder(path: str | os.PathLike[str], inputs: Collection[str] = ()) -> Fo
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Generic[R]):
+    __signature__ = Signature()  # fitkit makes these, so `help` need not list the fields
+
     _record: R
     _files: Collection[str] = ()  # the saved work that went into it
     _inputs: Collection[str] = ()  # the files that its data came from

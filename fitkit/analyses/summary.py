@@ -1,6 +1,7 @@
 """What was read from a source, and the people's measures."""
 
 from dataclasses import dataclass, field
+from inspect import Signature
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ class Summary:
     >>> curves.groupby("condition")["error"].mean().idxmax()
     'type6'
     """
+
+    __signature__ = Signature()  # fitkit makes these, so `help` need not list the fields
 
     _experiment: Experiment
     _people: People

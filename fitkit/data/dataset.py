@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from inspect import Signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -192,6 +193,8 @@ class Dataset:
     >>> fitkit.load("nosofsky1994").dimension_names
     ('dim1', 'dim2', 'dim3')
     """
+
+    __signature__ = Signature()  # fitkit makes these, so `help` need not list the fields
 
     name: str
     study: Study

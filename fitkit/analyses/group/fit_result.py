@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from inspect import Signature
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -50,6 +51,8 @@ class Fit:
     ['condition', 'block', 'error', 'error_model']
     >>> fit.plot("learning").savefig("learning.pdf")
     """
+
+    __signature__ = Signature()  # fitkit makes these, so `help` need not list the fields
 
     _record: FitRecord
     _at_hand: AtHand | None = None
