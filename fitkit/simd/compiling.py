@@ -15,12 +15,19 @@ from numpy.typing import DTypeLike, NDArray
 
 from fitkit.garbage import uncollected
 from fitkit.simd.caching import CodeCache
+from fitkit.simd.inlining import HelperCompiler
 from fitkit.simd.lanes import SINGLE_WIDTH, WIDTH
 from fitkit.simd.layouts import layout_of, on_group
 from fitkit.sources import import_closure
 
 # Only compiled code calls a helper, so it is not worth the time to compile its entries from Python and C.
-INLINED = {"forceinline": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINED: dict[str, Any] = {
+    "pipeline_class": HelperCompiler,
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 SINGLE = np.dtype(np.float32)
 P = ParamSpec("P")
 R = TypeVar("R")
