@@ -18,10 +18,21 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def figures_only_where_tested(request, monkeypatch):
     """Drawing is most of a report's cost. `--all-figures` draws them in the other tests too."""
+    if request.path.name in ("test_page.py", "test_words.py") and not request.node.get_closest_marker(
+        "saves_figures"
+    ):
+        monkeypatch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
     if request.path.parent.name != "report":
         monkeypatch.setattr("fitkit.report.figure_files.FILE_KINDS", ())
         if not (request.node.get_closest_marker("draws") or request.config.getoption("--all-figures")):
             request.getfixturevalue("without_figures")
+
+
+@pytest.fixture(autouse=True)
+def few_people_to_recognise(request, monkeypatch):
+    """Simulating them is most of the cost of `strategies`."""
+    if not request.node.get_closest_marker("long"):
+        monkeypatch.setattr("fitkit.analyses.strategies.recognition.PEOPLE", 10)
 
 
 def pytest_addoption(parser):

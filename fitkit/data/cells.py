@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 import numpy as np
@@ -40,6 +41,7 @@ def as_text(value: object) -> str:
     return "" if pd.isna(value) else str(value)
 
 
+@lru_cache(4096)
 def plain(label: str) -> str:
     """A label without its letter case, and a whole number without its padding: '07' and '7.0' are '7'."""
     whole = re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,]0*)?", label)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -62,4 +63,10 @@ class AxisNames:
 
     def by_condition(self, name: str, values: Sequence[str | int]) -> pd.MultiIndex:
         """An index with a row for each condition and value."""
-        return pd.MultiIndex.from_product([self.conditions, values], names=["condition", name])
+        return _product(tuple(self.conditions), name, tuple(values)).copy()
+
+
+@lru_cache(256)
+def _product(conditions: tuple[str, ...], name: str, values: tuple[str | int, ...]) -> pd.MultiIndex:
+    """A report asks for the same few indexes hundreds of times, and pandas is slow to make one."""
+    return pd.MultiIndex.from_product([list(conditions), list(values)], names=["condition", name])

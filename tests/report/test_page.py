@@ -19,6 +19,7 @@ def page(folder="run"):
     return BeautifulSoup(Path(folder, "report.html").read_text("utf-8"), "html.parser")
 
 
+@pytest.mark.saves_figures
 def test_the_report_holds_everything_and_agrees_with_the_table():
     result = fitkit.compare("rehder2005", "alcove,alcove-ria", out="run", **QUICK)
     report, table = page(), pd.read_csv("run/comparison.csv")
@@ -92,6 +93,7 @@ def test_simulated_data_are_labelled_and_test_trials_drawn():
     assert Path("run/figures/transfer.png").exists()
 
 
+@pytest.mark.saves_figures
 def test_figures_drawn_in_parallel_are_the_same(trials):
     record = fitkit.compare(trials, "alcove", **QUICK)._record
     some = {name: FIGURES[name] for name in ("learning", "transfer")}
@@ -132,6 +134,7 @@ def test_a_file_that_is_open_elsewhere_leaves_the_old_report_whole(trials, monke
     assert fitkit.open_run("run").comparison.fits[0].params["rate"] == 0.6
 
 
+@pytest.mark.saves_figures
 def test_only_what_has_changed_is_drawn_again(trials, monkeypatch):
     def drawn_by(**more):
         drawn.clear()

@@ -11,7 +11,6 @@ from scipy.special import ndtr
 from statsmodels.discrete.discrete_model import Probit
 
 import fitkit
-from fitkit.analyses.strategies import recognition
 from fitkit.analyses.strategies.bounds import STRATEGIES
 from fitkit.analyses.strategies.fit import Family, fit_strategies
 from fitkit.analyses.strategies.problem import read
@@ -25,11 +24,6 @@ CHANCES = {  # of answering B, for a noise s
     "conjunction": lambda x, y, s: 1 - ndtr((x - 0.3) / s) * ndtr((0.7 - y) / s),
     "linear": lambda x, y, s: ndtr((x - y - 0.1) / np.sqrt(2) / s),
 }
-
-
-@pytest.fixture(autouse=True)
-def few_simulations(monkeypatch):
-    monkeypatch.setattr(recognition, "PEOPLE", 10)
 
 
 def people(each=1, trials=200, noise=0.04):
