@@ -81,6 +81,7 @@ def test_users_text_stays_text(trials):
     assert result.plot()._repr_png_().startswith(b"\x89PNG")
 
 
+@pytest.mark.saves_figures
 def test_simulated_data_are_labelled_and_test_trials_drawn():
     def step(learners, state, trial):
         return trial.target * 0 + 0.5, trial.stimulus
