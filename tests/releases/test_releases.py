@@ -169,7 +169,12 @@ def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_dat
     (before, _), paths = facts(), set(files(name))
     shown, old = cli(f"report {name}").out, printed_text(f"{name}.txt")
     tables = old.partition("\n\n")[2]
-    assert set(re.findall(r"[\d.]+", tables)) <= set(re.findall(r"[\d.]+", shown))
+    # The terminal now shows the page's tables, so a number that it once had may be in a CSV file instead.
+    assert "Report: " in shown
+    saved = [pd.read_csv(x).select_dtypes("number").to_numpy(float) for x in Path(name).rglob("*.csv")]
+    values = {abs(x) for table in saved for x in table.ravel()}
+    for number in set(re.findall(r"\d+(?:\.\d+)?", tables)) - set(re.findall(r"[\d.]+", shown)):
+        assert number in {f"{x:.{len(number.partition('.')[2])}f}" for x in values}
     page, text = facts()
     assert page.select_one("#command").text == (before.select_one("#command") or before.pre).text
     assert before.h1.text.removesuffix(": fits to each person") == page.h1.text
