@@ -13,6 +13,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.compiler import Compiler
 
 from fitkit.simd.compiling import INLINED
 
@@ -173,7 +174,9 @@ class UserCode:
                 used["__name__"] = __name__  # machine code on disk must name a module that can be imported
                 cells = tuple(CellType(ready(cell.cell_contents, names)) for cell in value.__closure__ or ())
                 function = FunctionType(value.__code__, used, None, value.__defaults__, cells)
-                done[value] = numba.njit(function, boundscheck=True, _nrt=True, **INLINED)
+                # Numba's usual compiler optimises each helper alone, which removes many checks of indices.
+                options = INLINED | {"pipeline_class": Compiler, "boundscheck": True, "_nrt": True}
+                done[value] = numba.njit(function, **options)
             return done[value]
 
         return [ready(function, ()) for function in self.functions]
