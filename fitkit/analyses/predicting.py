@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
+from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.history import Entry
 from fitkit.analyses.migration.split_attention import as_stored
@@ -71,7 +72,7 @@ def chosen_fit(run: Finished, model: str | Model | None) -> tuple[Variant, Fitte
     """The latest run's best model, or the latest fit of `model`, and the words that say which it is."""
     runs: Iterable[tuple[Entry | None, Result[Any] | Fit]]
     runs = [(None, run)] if isinstance(run, Result | Fit) else every_run(Path(run))
-    at_hand, labels = run._at_hand if isinstance(run, Result | Fit) else None, list[str]()
+    at_hand, labels = _at_hand(run), list[str]()
     known = at_hand.models if at_hand else {}
     variant = None if model is None else known.get(str(model)) or find_variant(model)
     for entry, result in runs:
@@ -97,7 +98,12 @@ def chosen_fit(run: Finished, model: str | Model | None) -> tuple[Variant, Fitte
 
 def data_of(run: Finished) -> Dataset | None:
     """What a result was fitted to, if that was in this process."""
-    return run._at_hand.data if isinstance(run, Result | Fit) and run._at_hand else None
+    at_hand = _at_hand(run)
+    return at_hand.data if at_hand else None
+
+
+def _at_hand(run: Finished) -> AtHand | None:
+    return run._at_hand if isinstance(run, Result | Fit) else None
 
 
 def check_same_people(fitted: FittedModel, data: Dataset) -> None:

@@ -15,6 +15,7 @@ from fitkit.contract.kernel_loop import Guard, Trial, loop_of
 from fitkit.contract.learners import Learners, State, Trials, blank_outputs, check_outputs
 from fitkit.contract.stepping import started
 from fitkit.errors import InputError
+from fitkit.simd.compiling import is_shared
 from fitkit.simd.records import record
 from fitkit.simd.user_code import UserCode
 
@@ -139,8 +140,9 @@ class KernelSteps:
                 continue
             if array.shape[-1:] != (learners.n,):
                 raise InputError(f"{self.name}: the last axis of workspace['{key}'] must hold the learners.")
-            is_shared = not array.strides[-1] and not array.flags.writeable
-            if not (is_shared or (array.flags.c_contiguous and array.dtype == learners.exemplars.dtype)):
+            if not (
+                is_shared(array) or (array.flags.c_contiguous and array.dtype == learners.exemplars.dtype)
+            ):
                 checked[key] = learners.full(array.shape[:-1], array) if array.ndim > 1 else array.copy()
         return checked
 

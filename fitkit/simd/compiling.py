@@ -97,6 +97,11 @@ def shared(values: NDArray[Any], n: int, dtype: DTypeLike = np.float64) -> NDArr
     return view
 
 
+def is_shared(array: NDArray[Any]) -> bool:
+    """Whether it is a view that `shared` made."""
+    return not array.strides[-1] and not array.flags.writeable
+
+
 def _one_group(array: NDArray[Any], width: int) -> NDArray[Any]:
     group = blank(*array.shape[:-1], width, dtype=array.dtype)
     group[...] = array[..., :1]
@@ -136,10 +141,10 @@ def kernel(function: Callable[P, None], built_in: str | None = "") -> Callable[P
         layout, arrays = layout_of(arguments)
         n, width, own, alike = arrays[0].shape[-1], WIDTH, list[Any](), list[Any]()
         for x in arrays:
-            is_shared = not x.strides[-1] and not x.flags.writeable
-            if x.shape[-1] != n or not (is_shared or x.flags.c_contiguous):
+            is_alike = is_shared(x)
+            if x.shape[-1] != n or not (is_alike or x.flags.c_contiguous):
                 raise ValueError("A kernel's arrays must be contiguous and share their last axis.")
-            (alike if is_shared else own).append(x)
+            (alike if is_alike else own).append(x)
             width = SINGLE_WIDTH if x.dtype == SINGLE else width
         run, groups = compiled_for(layout, width), {id(x): _one_group(x, width) for x in alike}
         run(n, _replaced(arguments, groups) if groups else arguments)
