@@ -6,6 +6,7 @@ Axes are named T for trials, D for dimensions, K for categories, J for exemplars
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from fitkit.arrays import Array
 from fitkit.embedding import Embedding
 from fitkit.errors import InputError
 from fitkit.simd.compiling import blank, compiled, real_type, shared
+from fitkit.simd.lanes import WIDTH
 from fitkit.simd.layouts import LONGEST_FIXED
 from fitkit.simd.streams import Purpose, uniform, uniforms
 
@@ -54,7 +56,7 @@ class Design:
         """The number of dimensions, or of an embedding's coordinates."""
         return len(self.embedding.names if self.embedding else self.dimensions)
 
-    @property
+    @cached_property
     def levels(self) -> tuple[int, ...]:
         """The number of values on each dimension, or 0 for a numeric one."""
         return tuple(
@@ -89,7 +91,9 @@ class Learners:
 
     def scratch(self, *shape: int) -> Array:
         """Working space for a kernel, which keeps nothing. If it is large, all learners take turns in one."""
-        if max(shape) <= LONGEST_FIXED:
+        if max(shape) <= LONGEST_FIXED:  # a kernel then works on its own copy, so alignment does not matter
+            return np.empty((*shape, self.n), real_type(self.exemplars))
+        if self.n <= WIDTH:
             return self.blank(*shape)
         return shared(np.zeros(shape), self.n, real_type(self.exemplars))
 

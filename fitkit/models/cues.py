@@ -4,6 +4,8 @@ A dimension that the design calls a cue is one cue. Any other nominal dimension 
 values. So at most one cue of a dimension is ever present.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from fitkit.arrays import Array
@@ -22,6 +24,7 @@ def refuse_numbers(model: str, design: Design) -> None:
         )
 
 
+@lru_cache(16)
 def cue_values(design: Design) -> Array:
     """(D, V): the value that each of a dimension's cues stands for, or −1 where it has fewer than V."""
     own = [

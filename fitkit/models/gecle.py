@@ -11,25 +11,27 @@ All three use the values from before the update. A shared S takes the sum over u
 its eigenvalues are clipped at 0. Attention is its diagonal, weighted by h_j where each unit has its own.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fitkit.arrays import Array
-from fitkit.contract.learners import Design, Learners, Settings, State, Trials
-from fitkit.contract.model import Model, Title
+from fitkit.contract.kernel_loop import Trial
+from fitkit.contract.learners import Design, Learners, Settings, State
+from fitkit.contract.model import Title
 from fitkit.contract.parameter import Parameter
 from fitkit.errors import InputError
+from fitkit.kernels import model
 from fitkit.models.alcove import MATSUKA_AND_CORTER, humble_errors
 from fitkit.models.eigen import clip_eigenvalues
 from fitkit.models.network import choose, output, plain_errors
-from fitkit.simd.compiling import aligned, blank, inline, kernel
-from fitkit.simd.elementary import exp, normalise
+from fitkit.simd.compiling import inline
+from fitkit.simd.elementary import exp
 from fitkit.simd.lanes import Lanes, maximum, sqrt, where
 
 TRANSFERS = ("gaussian", "exponential", "cauchy", "step")
 GAUSSIAN, EXPONENTIAL, CAUCHY, STEP = range(4)
 MOST_FULL = 24  # coordinates
+ONE_HOT = 0.5**0.5  # so that two different levels lie at distance 1
 SETTINGS = {
     "fields": ("shared", "local"),
     "shape": ("diagonal", "full"),
@@ -42,9 +44,10 @@ C = Parameter(
 )
 
 
-def _coordinates(design: Design) -> list[tuple[int, int | None]]:
-    """Each one's dimension, and its level where that dimension has more than two and is one-hot."""
-    return [(i, v) for i, n in enumerate(design.levels) for v in (range(n) if n > 2 else [None])]
+def _coordinates(design: Design) -> list[tuple[int, int, int]]:
+    """Each one's dimension, its level, and how many that dimension has. Over two levels, it is one-hot."""
+    counts = [levels if levels > 2 else 1 for levels in design.levels]
+    return [(i, level, count) for i, count in enumerate(counts) for level in range(count)]
 
 
 def parameters(design: Design, settings: Settings) -> list[Parameter]:
@@ -76,25 +79,41 @@ def parameters(design: Design, settings: Settings) -> list[Parameter]:
     ]
 
 
-class Units(NamedTuple):
-    w: Lanes  # (J, K)
-    s: Lanes  # (J or 1, M, M), or with a last axis of 1 for the diagonal alone
-    z: Lanes  # (J, M)
-    present: Lanes  # (J,)
-    c: Lanes
-    phi: Lanes
-    lw: Lanes
-    ls: Lanes
-    lz: Lanes
-    transfer: int
-    moving: bool
-    humble: bool
-    # Working space
-    h: Lanes  # (J,)
-    slope: Lanes  # (J,)
-    v: Lanes  # (J, M)
-    o: Lanes  # (K,)
-    squares: Lanes  # (2, *s.shape[1:])
+def start(learners: Learners) -> State:
+    design, settings, present = learners.design, learners.settings, learners.present
+    x = learners.exemplars
+    z = np.stack(
+        [x[:, i] if n == 1 else ONE_HOT * (x[:, i] == v) for i, v, n in _coordinates(design)], axis=1
+    )
+    units, size, _ = z.shape
+    if settings["units"] == "prototypes":  # on distinct training stimuli, drawn at random
+        place = (learners.uniform(units) - present).argsort(axis=0).argsort(axis=0)
+        present = present * (place < learners.params["prototypes"])
+    field = (np.eye(size) if settings["shape"] == "full" else np.ones((size, 1))) / len(design.dimensions)
+    fields = units if settings["fields"] == "local" else 1
+    return {
+        "w": learners.full((units, len(design.categories)), 0),
+        "s": learners.full((fields, *field.shape), field[..., None]),  # a diagonal one is a single column
+        "z": learners.full((units, size), z),
+        "present": learners.full((units,), present),
+    }
+
+
+def workspace(learners: Learners) -> dict[str, Any]:
+    settings, units, coordinates = learners.settings, len(learners.present), _coordinates(learners.design)
+    size = len(coordinates)
+    return {
+        "coordinates": tuple(coordinates),
+        "form": TRANSFERS.index(settings["transfer"]),
+        "moving": settings["units"] == "prototypes",
+        "humble": settings["teacher"] == "humble",
+        "lz": learners.params.get("lz", np.zeros(learners.n)),
+        "h": learners.scratch(units),
+        "slope": learners.scratch(units),
+        "v": learners.scratch(units, size),
+        "o": learners.scratch(len(learners.design.categories)),
+        "squares": learners.scratch(2, size, size if settings["shape"] == "full" else 1),
+    }
 
 
 @inline
@@ -123,126 +142,68 @@ def _times(s: Lanes, v: Lanes, i: int) -> Lanes:
     return total
 
 
-@inline
-def _activate(net: Units, x: Lanes, share: Lanes) -> None:
-    for j in range(len(net.h)):
+def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
+    s, v, x = state.s, state.v, trial.stimulus
+    for m in range(len(state.coordinates)):
+        i, level, count = state.coordinates[m]
+        value = x[i] if count == 1 else where(x[i] == level, ONE_HOT, 0.0)
+        for j in range(len(v)):
+            v[j, m] = value - state.z[j, m]
+    for j in range(len(v)):
         q = 0.0
-        for i in range(len(x)):
-            net.v[j, i] = x[i] - net.z[j, i]
-        for i in range(len(x)):
-            q += net.v[j, i] * _times(net.s[j % len(net.s)], net.v[j], i)
-        h, slope = transfer(net.transfer, net.c, maximum(q, 0.0))
-        net.h[j], net.slope[j] = net.present[j] * h, net.present[j] * slope
-    output(net.w, net.h, net.o)
-    for i in range(len(x)):
-        total = 0.0
-        for j in range(len(net.s)):
-            weight = net.h[j] if len(net.s) > 1 else 1.0
-            total += weight * maximum(net.s[j, i, i % net.s.shape[2]], 0.0)
-        share[i] = total
-    normalise(share, share)
+        for m in range(v.shape[1]):
+            q += v[j, m] * _times(s[j % len(s)], v[j], m)
+        h, slope = transfer(state.form, params.c, maximum(q, 0.0))
+        state.h[j], state.slope[j] = state.present[j] * h, state.present[j] * slope
+    output(state.w, state.h, state.o)
+    choose(state.o, params.phi, p)
+
+    for i in range(len(attention)):
+        attention[i] = 0.0
+    for m in range(len(state.coordinates)):  # a one-hot dimension gets the mean of its coordinates
+        i, _, count = state.coordinates[m]
+        for j in range(len(s)):
+            weight = state.h[j] if len(s) > 1 else 1.0
+            attention[i] += weight * maximum(s[j, m, m % s.shape[2]], 0.0) * (1 / count)
 
 
-@inline
-def _descend(net: Units, e: Lanes) -> None:
-    fields, rows, columns = net.s.shape
-    for j in range(len(net.h)):
+def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    s, v, e, (fields, rows, columns) = state.s, state.v, state.o, state.s.shape
+    if state.humble:
+        humble_errors(state.o, label, -1.0, e)
+    else:
+        plain_errors(state.o, label, e)
+    for j in range(len(v)):
         blame = 0.0
         for k in range(len(e)):
-            blame += e[k] * net.w[j, k]
-            net.w[j, k] += net.lw * e[k] * net.h[j]
-        net.slope[j] *= blame
-        for i in range(rows * net.moving):
-            net.z[j, i] -= 2.0 * net.lz * net.slope[j] * _times(net.s[j % fields], net.v[j], i)
-    for j in range(len(net.h)):
+            blame += e[k] * state.w[j, k]
+            state.w[j, k] += params.lw * e[k] * state.h[j]
+        state.slope[j] *= blame
+        for i in range(rows if state.moving else 0):
+            state.z[j, i] -= 2.0 * state.lz * state.slope[j] * _times(s[j % fields], v[j], i)
+    for j in range(len(v)):
         for i in range(rows):
             for m in range(columns):
-                net.s[j % fields, i, m] += (
-                    net.ls * net.slope[j] * (net.v[j, i] * net.v[j, m if columns > 1 else i])
-                )
-
-
-@kernel
-def _learn(net: Units, x: Lanes, label: Lanes, p: Lanes, share: Lanes) -> None:
-    for t in range(len(label)):
-        _activate(net, x[t], share[t])
-        choose(net.o, net.phi, p[t])
-
-        if net.humble:
-            humble_errors(net.o, label[t], -1.0, net.o)
+                s[j % fields, i, m] += params.ls * state.slope[j] * (v[j, i] * v[j, m if columns > 1 else i])
+    for j in range(fields):
+        if columns > 1:
+            clip_eigenvalues(s[j], state.squares[0], state.squares[1])
         else:
-            plain_errors(net.o, label[t], net.o)
-        _descend(net, net.o)
-        for j in range(len(net.s)):
-            if net.s.shape[2] > 1:
-                clip_eigenvalues(net.s[j], net.squares[0], net.squares[1])
-            else:
-                for i in range(net.s.shape[1]):
-                    net.s[j, i, 0] = maximum(net.s[j, i, 0], 0.0)
+            for i in range(rows):
+                s[j, i, 0] = maximum(s[j, i, 0], 0.0)
 
 
-def _coded(design: Design, stimuli: Array) -> Array:
-    """Two different levels of a one-hot dimension lie at distance 1."""
-    if max(design.levels) <= 2:
-        return stimuli
-    columns = [
-        stimuli[:, i] if v is None else (stimuli[:, i] == v) / np.sqrt(2) for i, v in _coordinates(design)
-    ]
-    return aligned(np.stack(columns, axis=1))
-
-
-def start(learners: Learners) -> State:
-    design, settings, present = learners.design, learners.settings, learners.present
-    z = aligned(_coded(design, learners.exemplars))
-    (units, size, n), full = z.shape, settings["shape"] == "full"
-    if settings["units"] == "prototypes":  # on distinct training stimuli, drawn at random
-        place = (learners.uniform(units) - present).argsort(axis=0).argsort(axis=0)
-        present = present * (place < learners.params["prototypes"])
-    field = (np.eye(size) if full else np.ones((size, 1))) / len(design.dimensions)
-    s = np.broadcast_to(field[..., None], (units if settings["fields"] == "local" else 1, *field.shape, n))
-    w = np.zeros((units, len(design.categories), n))
-    return {"w": aligned(w), "s": aligned(s), "z": z, "present": aligned(present)}
-
-
-def advance(learners: Learners, state: State, trials: Trials) -> tuple[Array, Array]:
-    design, settings, x = learners.design, learners.settings, _coded(learners.design, trials.stimulus)
-    known = {"lz": np.zeros(learners.n), **learners.params, **state}
-    form = (
-        TRANSFERS.index(settings["transfer"]),
-        settings["units"] == "prototypes",
-        settings["teacher"] == "humble",
-    )
-    shapes = (
-        *(state[name].shape for name in ("present", "present", "z")),
-        state["w"][0].shape,
-        (2, *state["s"][0].shape),
-    )
-    net = Units._make(
-        (*(known[name] for name in Units._fields[:9]), *form, *(blank(*shape) for shape in shapes))
-    )
-    p, share = blank(len(x), *net.o.shape), blank(*x.shape)
-    _learn(net, x, trials.label, p, share)
-    if x is not trials.stimulus:  # a one-hot dimension gets the mean of its coordinates
-        owner = np.array([i for i, _ in _coordinates(design)])
-        share = np.stack([share[:, owner == i].mean(axis=1) for i in range(len(design.dimensions))], axis=1)
-        share /= share.sum(axis=1, keepdims=True)
-    return p, share
-
-
-# It runs only in double precision: attention is a ratio of activations that can be far too small for single.
-MODEL = Model(
+MODEL = model(
     "gecle",
-    title=Title(
-        "GECLE",
-        "GECLE",
-        MATSUKA_AND_CORTER,
-        basis="fitkit’s reconstruction from",
-    ),
+    parameters,
+    start,
+    respond,
+    learn,
+    workspace=workspace,
+    single=False,  # attention is a ratio of activations that can be far too small for single precision
+    title=Title("GECLE", "GECLE", MATSUKA_AND_CORTER, basis="fitkit’s reconstruction from"),
     summary="GECLE-style radial units with learned Mahalanobis fields (a reconstruction)",
     citation="fitkit's reconstruction of Matsuka's GECLE, from the outline in Matsuka & Corter",
     settings=SETTINGS,
-    parameters=parameters,
     pace="lw",
-    start=start,
-    advance=advance,
 )

@@ -76,11 +76,12 @@ def apart(state: Any, k: int, i: int, x: Lanes) -> Lanes:
 @inline
 def store(state: Any, k: int, x: Lanes, taught: Lanes) -> None:
     """`taught` is 1 or 0."""
+    per_lesson = 1.0 / maximum(state.lessons[k], 1.0)
     for i in range(len(state.a)):
         sums, z, most, total = state.sums[k, i], state.z[k, i], 0.0, 0.0
         if not state.nominal[i]:
             sums[0] += taught * x[i]
-            z[0] = sums[0] / maximum(state.lessons[k], 1.0)
+            z[0] = sums[0] * per_lesson
             continue
         for v in range(len(z)):
             sums[v] += where(x[i] == v, taught, 0.0)
@@ -88,8 +89,9 @@ def store(state: Any, k: int, x: Lanes, taught: Lanes) -> None:
         for v in range(len(z)):
             z[v] = where(sums[v] == most, 1.0, 0.0) if state.modal else sums[v]
             total += z[v]
+        scale = 1.0 / maximum(total, 1.0)
         for v in range(len(z)):
-            z[v] /= maximum(total, 1.0)
+            z[v] *= scale
 
 
 def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:

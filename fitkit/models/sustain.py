@@ -53,11 +53,11 @@ def start(learners: Learners) -> State:
 
 def workspace(learners: Learners) -> dict[str, Any]:
     design = learners.design
-    capacity, (low, high) = 2 * design.items + 32, np.transpose(design.ranges)
+    capacity = 2 * design.items + 32
     return {
         "nominal": design.nominal,
-        "low": learners.constant(low),
-        "span": learners.constant(np.where(high > low, high - low, 1)),
+        "low": tuple(float(low) for low, _ in design.ranges),
+        "span": tuple(float(high - low or 1) for low, high in design.ranges),
         "x": learners.scratch(len(design.dimensions), max(*design.levels, 2)),  # the stimulus, as it is coded
         "h": learners.scratch(capacity),
         "gap": learners.scratch(capacity),  # the summed distance from the stimulus
