@@ -9,6 +9,7 @@ import pandas as pd
 
 from fitkit.analyses.group.fit_record import MeasuredPeople
 from fitkit.analyses.group.fit_tables import by_statistic, measured_table
+from fitkit.analyses.group.measure_tables import MeasureTables
 from fitkit.data.account import accounted
 from fitkit.data.dataset import Dataset
 from fitkit.errors import InputError
@@ -24,7 +25,7 @@ MOST_STIMULI = 64  # beyond this a category structure is counted, not listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary:
+class Summary(MeasureTables):
     """What `summarize` returns: the people's measures, each as a DataFrame.
 
     Attributes
@@ -52,12 +53,14 @@ class Summary:
     _behaviour: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def _table(self, name: str) -> pd.DataFrame:
-        return measured_table(name, AxisNames.of(self._experiment), MeasuredPeople.of(self._people))
+        return measured_table(
+            name, AxisNames.of(self._experiment), MeasuredPeople.of(self._people)
+        ).reset_index()
 
     @property
     def curves(self) -> pd.DataFrame:
         """By condition and block: the number of people, their mean error, and their viewing shares."""
-        table = self._table("curves").reset_index()
+        table = self._table("curves")
         table.insert(2, "n", self._people.n.ravel())
         return table
 
@@ -65,43 +68,13 @@ class Summary:
     def individuals(self) -> pd.DataFrame:
         """By condition and per-person statistic: the count, mean, SD, deciles and split-half reliability."""
         reliability = by_statistic(AxisNames.of(self._experiment), self._people.reliability, ["reliability"])
-        return pd.concat([self._table("individuals").join(reliability), self._table("shifts")]).reset_index()
+        table = self._table("individuals").join(reliability, on=["condition", "statistic"])
+        return pd.concat([table, self._table("shifts")], ignore_index=True)
 
     @property
     def behaviour(self) -> pd.DataFrame:
         """For each contrast of an `effect`: the difference in the share of errors, its 95% interval and p."""
         return self._behaviour.copy()
-
-    @property
-    def backward(self) -> pd.DataFrame:
-        """Errors and viewing shares by blocks since each person's last error."""
-        return self._table("backward").reset_index()
-
-    @property
-    def by_trial(self) -> pd.DataFrame:
-        """Errors, and the number of dimensions `looked` at, by trials since each person's last error."""
-        return self._table("by_trial").reset_index()
-
-    @property
-    def narrowing(self) -> pd.DataFrame:
-        """By condition: the dimensions looked at in people's `first` and `last` blocks, the share whose gaze
-        `narrowed`, and their median `lag` in trials after the last error, with a 95% interval."""
-        return self._table("narrowing").reset_index()
-
-    @property
-    def coupling(self) -> pd.DataFrame:
-        """By condition: how far people choose by the dimensions that they look at, as a correlation."""
-        return self._table("coupling").reset_index()
-
-    @property
-    def transfer(self) -> pd.DataFrame:
-        """By condition and test stimulus: the proportion of choices of each category."""
-        return self._table("transfer").reset_index()
-
-    @property
-    def patterns(self) -> pd.DataFrame:
-        """By condition and pattern of generalisation: the share of people who show it at test."""
-        return self._table("patterns").reset_index()
 
     @property
     def by_item(self) -> dict[str, pd.DataFrame]:

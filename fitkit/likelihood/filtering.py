@@ -59,22 +59,24 @@ def slices_of(task: Task, particles: int, cut: int = 0) -> Array:
 def run_filter(particles: Particles, each: int, ends: Array, trace: bool = False) -> Filtered:
     """Every candidate has `each` of the particles, side by side."""
     learners, noted = particles.learners, particles.quantities
-    weights, steps = Weights(learners.n // each, each), []
+    weights, logliks, ess, traces = Weights(learners.n // each, each), [], [], []
     for first, end in pairwise([0, *ends.tolist()]):
         p, attention, of_choices, of_viewing = particles.advance(first, end)
         if trace:
             p = particles.space.with_lapses(p, 1 / p.shape[1], learners.params)
-        else:
-            p, attention = p[:0], attention[:0]
-        before_answers = [weights.mean(x) for x in (p, attention, *(noted or {}).values())]
+            before_answers = [weights.mean(x) for x in (p, attention, *(noted or {}).values())]
         choices = weights.update(of_choices)
-        looks = weights.update(of_viewing) if particles.viewing else np.zeros_like(choices)
-        steps.append(([choices, looks], weights.ess, weights.mean(attention), *before_answers))
+        logliks.append([choices, weights.update(of_viewing) if particles.viewing else np.zeros_like(choices)])
+        ess.append(weights.ess)
+        if trace:
+            traces.append([weights.mean(attention), *before_answers])
         if end < ends[-1]:
             parent = weights.resample(uniform(learners.stream[0], RESAMPLING + end)[0])
             if parent is not None:
                 particles.resample(parent)
-    loglik, ess, *traces = zip(*steps, strict=True)
-    attention, p, expected_attention, *quantities = map(np.concatenate, traces)
+    untraced = [np.empty((0, len(choices)))] * 3
+    attention, p, expected, *quantities = (
+        map(np.concatenate, zip(*traces, strict=True)) if trace else untraced
+    )
     named = dict(zip(noted or (), quantities, strict=True))
-    return Filtered(ends, np.array(loglik), np.array(ess), p, attention, expected_attention, named)
+    return Filtered(ends, np.array(logliks), np.array(ess), p, attention, expected, named)

@@ -35,23 +35,21 @@ class Weights:
         weights = np.where(np.isfinite(by_filter), self.values, 0)
         return ratio((np.nan_to_num(by_filter) * weights).sum(axis=-1), weights.sum(axis=-1))
 
-    def resample(self, uniform: float) -> Array | None:
-        """Resample where under half are effective. Return each particle's parent, or None if none changes."""
-        size = self.values.shape[1]
-        due = self.ess < size / 2
+    def resample(self, uniform: float, size: int | None = None) -> Array | None:
+        """Systematic resampling. Return each new particle's parent, or None if none changes.
+
+        It is done where under half are effective, or else everywhere, to give each filter a new `size`.
+        """
+        present = self.values.shape[1]
+        due = self.ess < (np.inf if size else present / 2)
         if not due.any():
             return None
+        size, cumulative = size or present, self.values[due].cumsum(axis=1)
         copies = np.ones(self.values.shape, int)
-        copies[due] = offspring(self.values[due], size, uniform)
+        copies[due] = np.diff(np.floor(size * (cumulative / cumulative[:, -1:]) + uniform), prepend=0)
+        self.values = self.values if size == present else np.empty((len(due), size))
         self.values[due] = 1 / size
         return np.repeat(np.arange(copies.size), copies.ravel())
-
-
-def offspring(weights: Array, size: int, uniform: float) -> Array:
-    """Systematic resampling: how many copies each particle leaves, of `size` in all."""
-    cumulative = weights.cumsum(axis=-1)
-    copies_so_far = np.floor(size * (cumulative / cumulative[..., -1:]) + uniform)
-    return np.asarray(np.diff(copies_so_far, prepend=0), int)
 
 
 def pooled(logliks: Array, weights: Array | None = None) -> tuple[float, float]:

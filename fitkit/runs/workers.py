@@ -45,6 +45,11 @@ class Job(Generic[P]):
     units: int  # roughly how many it has, for the progress bar
     folder: str = ""  # within the run folder
 
+    @classmethod
+    def of(cls, problem: Any, key: str, units: int, folder: str = "") -> "Job[Any]":
+        """For a problem whose `space` names its model."""
+        return cls(problem, problem.space.model, problem.space.label, key, units, folder)
+
     @property
     def file(self) -> str:
         return f"{self.folder}/{file_name(self.label, self.key)}".lstrip("/")

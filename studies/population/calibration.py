@@ -139,7 +139,7 @@ def plain_p(table: pd.DataFrame, name: str) -> float:
 def fitted(data: Any, effect: str, number: int) -> tuple[Dispatcher[PopulationProblem], PopulationFit]:
     chosen = data.study.fit.overridden(population=True, effect=effect, seed=number, jobs=1)
     (problem,) = build_population_problems(["alcove"], data, chosen)[0]
-    run = Dispatcher(Job(problem, problem.space.model, "alcove", "", 0), Cache(None), lambda: None, None)
+    run = Dispatcher(Job.of(problem, "", 0), Cache(None), lambda: None, None)
     return run, successes(fit_populations([problem], Workers(chosen), for_report=False))[0]
 
 

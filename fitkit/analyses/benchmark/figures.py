@@ -24,10 +24,6 @@ def shade(record: BenchmarkRecord, cell: Cell) -> int:
     return bisect_left(STEPS, excess(record, cell)) if rivals else len(STEPS)
 
 
-def rmsd_text(cell: Cell) -> str:
-    return "fail" if cell.failed else "–" if cell.skipped else f"{cell.rmsd:.3f}".removeprefix("0")
-
-
 def _mark(verdict: str) -> dict[str, Any]:
     return {"marker": "o", "fillstyle": FILLS[verdict], "color": INK, "ms": 4.6, "mew": 0.6, "ls": "none"}
 
@@ -48,7 +44,7 @@ def grid(record: BenchmarkRecord) -> Figure:
                 Rectangle((x - 0.5, y - 0.5), 1, 1, fc=SHADES[shade(record, cell)], ec="#e4e9ee", lw=0.6)
             )
             colour = GREY if cell.verdict == "skipped" else INK
-            axes.text(x + 0.42, y + 0.04, rmsd_text(cell), ha="right", va="center", size=7, color=colour)
+            axes.text(x + 0.42, y + 0.04, cell.rmsd_text, ha="right", va="center", size=7, color=colour)
             if cell.verdict in FILLS:
                 axes.plot(x - 0.3, y, **_mark(cell.verdict))
         total = f"{model['effects']} of {model['tested']}" * bool(model["tested"])

@@ -30,7 +30,7 @@ def fit_grid(
     problems = []
     for own in filter(None, map(grid.problems_of, grid.models)):
         problems += [Shared(own, options)] if shared else [Shared({x: y}, y.options) for x, y in own.items()]
-    jobs = [Job(x, x.space.model, x.space.label, x.key, SearchPlan.of(x).units + 1, "fits") for x in problems]
+    jobs = [Job.of(x, x.key, SearchPlan.of(x).units + 1, "fits") for x in problems]
 
     def announce(due: Sequence[Job[Shared]], saved: Sequence[SharedFit]) -> None:
         sizes = counted(len(grid.models), "model"), counted(len(grid.experiments), "experiment")
@@ -58,16 +58,14 @@ def _fit(job: Job[Shared], run: Dispatcher[Shared]) -> SharedFit:
 def _scores(values: Mapping[str, float], shared: Shared) -> dict[str, Scored] | str:
     scores = {}
     for name, problem in shared.problems.items():
-        own, weights = shared.values_in(name, values), problem.observed.weights
+        own = shared.values_in(name, values)
         if isinstance(scored := score(own, problem), str):
             return f"in {name}, {scored}"
-        sse = sum(weight * scored.sse[part] for part, weight in weights.items())
+        sse, jackknife = scored.weighted(problem.observed.weights)
         scores[name] = Scored(
             params=own,
             sse=sse,
-            sse_se=jackknife_error(
-                np.sum([x * scored.jackknife[part] for part, x in weights.items()], axis=0)
-            ),
+            sse_se=jackknife_error(jackknife),
             rmsd=np.sqrt(sse / problem.observed.figures),
             cohorts=scored.cohorts,
             warnings=chance_cautions(problem, scored),

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from fitkit.analyses.benchmark.figures import FIGURES, STEPS, rmsd_text, shade
+from fitkit.analyses.benchmark.figures import FIGURES, STEPS, shade
 from fitkit.analyses.benchmark.ranking import TABLES, benchmark_tables, free_parameters, standings
 from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord
 from fitkit.analyses.benchmark.shown import totals
@@ -19,7 +19,7 @@ def _contents(record: BenchmarkRecord) -> Contents:
     facts = {
         "record": record,
         "ranking": ranking,
-        "totals_table": totals(record, names),
+        "defined": {"totals": totals(record, names)},
         "sentences": conclusions(record, names),
         "cautions": [worry.what for worry in cautions(record)],
         "sketches": {
@@ -27,7 +27,6 @@ def _contents(record: BenchmarkRecord) -> Contents:
             for name, column in record.experiments.items()
         },
         "shade": partial(shade, record),
-        "rmsd_text": rmsd_text,
         "free_parameters": free_parameters,
         "steps": STEPS,
         "sure": SURE,

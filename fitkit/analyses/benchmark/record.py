@@ -90,6 +90,10 @@ class Cell(Record):
         return "faint" if self.strength is not None and self.strength < FAINT else "shown"
 
     @property
+    def rmsd_text(self) -> str:
+        return "fail" if self.failed else "–" if self.skipped else f"{self.rmsd:.3f}".removeprefix("0")
+
+    @property
     def shown(self) -> bool | None:
         return None if self.effect is None else self.verdict == "shown"
 

@@ -32,8 +32,5 @@ def grid(record: BenchmarkRecord) -> Table:
     rows = {name: {"Experiment": name} for name in record.experiments}
     for model in standings(record)["model"]:
         for x in record.row(model):
-            unfitted = "failed" if x.failed else "-"
-            rows[x.dataset][model] = (
-                unfitted if x.skipped else f"{x.rmsd:.3f}{MARKS[x.verdict]}".removeprefix("0")
-            )
+            rows[x.dataset][model] = x.rmsd_text.replace("–", "-") + MARKS.get(x.verdict, "")
     return table_of("benchmark", GRID, rows.values())

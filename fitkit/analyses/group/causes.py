@@ -41,7 +41,7 @@ class Causes(Record):
 def causes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: Workers) -> pd.DataFrame:
     """A model whose learners fail here is left out."""
     params = {problem: fit.params for problem, fit in zip(problems, fits, strict=True)}
-    jobs = [Job(x, x.space.model, x.space.label, digest(x.key, params[x]), 2, "causes") for x in problems]
+    jobs = [Job.of(x, digest(x.key, params[x]), 2, "causes") for x in problems]
     results = workers.complete(jobs, lambda job, run: run.last(partial(_causes, params[job.problem])), Causes)
     tables = {job.label: x.table for job, x in zip(jobs, results, strict=True) if not isinstance(x, FitError)}
     return stacked(tables) if tables else pd.DataFrame(columns=["model", *CAUSE_COLUMNS])

@@ -94,10 +94,7 @@ def _fits(
         return [Smaller(sse, values) for sse, values in each if values]
 
     while ready := {x: smaller(x) for x in problems if x not in fits and all(y in fits for y in within[x])}:
-        jobs = [
-            Job(x, x.space.model, x.space.label, digest(x.key, own), SearchPlan.of(x).units + 1, folder)
-            for x, own in ready.items()
-        ]
+        jobs = [Job.of(x, digest(x.key, own), SearchPlan.of(x).units + 1, folder) for x, own in ready.items()]
         fits |= zip(ready, workers.complete(jobs, partial(_fit, ready), FitRecord, *telling), strict=True)
     return [
         fit.model_copy(update=context_of(x)) if isinstance(fit := fits[x], FitRecord) else fit

@@ -12,6 +12,7 @@ from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.group import shown
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table
+from fitkit.analyses.group.measure_tables import MeasureTables
 from fitkit.analyses.migration.upgrade import upgraded_fit
 from fitkit.contract.learners import STRAY
 from fitkit.errors import counted, listed
@@ -32,7 +33,7 @@ BRIEF = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(MeasureTables):
     """What `fit` returns: a model's best parameters, and how well they fit. Every attribute gives a copy.
 
     Attributes
@@ -62,6 +63,9 @@ class Fit:
         given: Any = self._record
         if isinstance(given, dict):
             object.__setattr__(self, "_record", FitRecord.model_validate(upgraded_fit(given)))
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return fit_table(name, self._record)
 
     @property
     def model(self) -> str:
@@ -108,7 +112,7 @@ class Fit:
     @property
     def curves(self) -> pd.DataFrame:
         """By condition and block: people's error and viewing shares, and the model's (`..._model`)."""
-        return fit_table("curves", self._record)
+        return self._table("curves")
 
     @property
     def individuals(self) -> pd.DataFrame:
@@ -118,49 +122,17 @@ class Fit:
         `p` is the share of those whose deciles lie as far from the model's as people's do, and `p_holm`
         corrects it for the number of rows.
         """
-        return fit_table("individuals", self._record)
-
-    @property
-    def coupling(self) -> pd.DataFrame:
-        """By condition: how far people, and the model's learners, choose by what they look at."""
-        return fit_table("coupling", self._record)
-
-    @property
-    def backward(self) -> pd.DataFrame:
-        """Errors and viewing shares by blocks since each individual's last error: people and the model."""
-        return fit_table("backward", self._record)
-
-    @property
-    def by_trial(self) -> pd.DataFrame:
-        """Errors, and the number of dimensions `looked` at, by trials since each individual's last error."""
-        return fit_table("by_trial", self._record)
-
-    @property
-    def narrowing(self) -> pd.DataFrame:
-        """By condition: the dimensions looked at in the first and last blocks, and the `lag` of gaze."""
-        return fit_table("narrowing", self._record)
+        return self._table("individuals")
 
     @property
     def shifts(self) -> pd.DataFrame:
         """The distribution of each individual's largest one-block shift of viewing."""
-        return fit_table("shifts", self._record)
-
-    @property
-    def transfer(self) -> pd.DataFrame:
-        """By condition and test stimulus: people's choice proportions and the model's."""
-        return fit_table("transfer", self._record)
-
-    @property
-    def patterns(self) -> pd.DataFrame:
-        """By condition and pattern of generalisation: the share of people who show it, and of learners."""
-        return fit_table("patterns", self._record)
+        return self._table("shifts")
 
     @property
     def by_item(self) -> dict[str, pd.DataFrame]:
         """A paper's figures by stimulus beside the model's, for each such part."""
-        return {
-            part: fit_table(part, self._record) for part in self.parts if part in self._record.labels.by_item
-        }
+        return {part: self._table(part) for part in self.parts if part in self._record.labels.by_item}
 
     def plot(self, figure: str = "learning") -> "Figure":
         """People against the model, as in `Comparison.plot`.

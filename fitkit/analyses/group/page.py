@@ -77,7 +77,7 @@ def _contents(comparison: ComparisonRecord) -> Contents:
         "other_parts": [PARTS[part].title for part in other_parts(best)],
         "individuals": _individuals(shown),
         "estimates": {x.model: shared.parameters(x, names, tables.get("parameter_intervals")) for x in fits},
-        "shared": {
+        "defined": {
             x.__name__: x(comparison, names) for x in (shared.ranking, shared.misfits, shared.held_out)
         },
         "warnings": gathered(fits, lambda model: names[model].title),

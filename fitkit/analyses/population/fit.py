@@ -45,7 +45,7 @@ def fit_populations(
             announce_work(what, (work_in(job.problem) for job in due), workers.jobs)
 
     folder = "population" if for_report else "cohorts"
-    jobs = [Job(x, x.space.model, x.space.label, x.key, USUAL_ROUNDS * UNITS, folder) for x in problems]
+    jobs = [Job.of(x, x.key, USUAL_ROUNDS * UNITS, folder) for x in problems]
     return workers.complete(jobs, partial(_fit, for_report), PopulationFit, announce)
 
 
@@ -79,7 +79,7 @@ def profile_populations(
         return len(x.free) * (for_report + len(x.regressors.predictors)) + 2 * len(x.named)
 
     folder = "profiles" if for_report else "cohort-effects"
-    jobs = [Job(x, x.space.model, x.space.label, x.key, UNITS + questions(x), folder) for x in fits]
+    jobs = [Job.of(x, x.key, UNITS + questions(x), folder) for x in fits]
     return workers.complete(jobs, partial(_profile, fits, for_report), Estimates, announce)
 
 

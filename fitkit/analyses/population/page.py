@@ -17,7 +17,7 @@ def _contents(record: PopulationRecord) -> Contents:
     names = names_of(record.about)
     facts = {
         "finding": Finding(record, lambda label: names[label].full),
-        "shown_tables": {x.name: x for x in tables_of(record, names)},
+        "defined": {x.name.removeprefix("population_"): x for x in tables_of(record, names)},
         "value": value,
         "p_cell": p_cell,
         "probability": probability,

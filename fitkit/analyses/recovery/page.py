@@ -17,7 +17,7 @@ def _contents(record: RecoveryRecord) -> Contents:
     result, names = Confusion(record), names_of(record.about)
     facts = {
         "result": result,
-        "shown_tables": {x.name: x for x in tables_of(record, names)},
+        "defined": {x.name.removeprefix("recovery_"): x for x in tables_of(record, names)},
         "of_power": of_power(result, names),
         "verdict": verdict_of(result),
         "limits": {"enough": ENOUGH, "well": WELL, "poorly": POORLY},

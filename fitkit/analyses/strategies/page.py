@@ -60,7 +60,7 @@ def _contents(record: StrategiesRecord) -> Contents:
     facts = {
         "record": record,
         "words": words,
-        "shown_counts": shown.counts(record.counts),
+        "defined": {"counts": shown.counts(record.counts)},
         "people": people,
         "ends": [
             [to_within(*x) for x in zip(end, record.steps, strict=True)]

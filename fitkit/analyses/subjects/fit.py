@@ -39,11 +39,7 @@ def fit_people(
                 f"Making {counted(len(due), 'fit')} to single people", work, min(workers.jobs, len(due))
             )
 
-    jobs = [
-        Job(x, x.space.model, x.space.label, x.key, units=1, folder="subjects")
-        for x in problems
-        if x.person.answers
-    ]
+    jobs = [Job.of(x, x.key, units=1, folder="subjects") for x in problems if x.person.answers]
     fits = workers.complete(jobs, lambda job, run: run.last(fit_person), PersonFit, announce)
     return {job.problem: fit for job, fit in zip(jobs, fits, strict=True)}
 

@@ -32,7 +32,7 @@ def _contents(fits: SubjectsRecord) -> Contents:
     }
     facts = {
         "selection": tables["subjects_selection"],
-        "shown_selection": selection(across.selection, names),
+        "defined": {"selection": selection(across.selection, names)},
         "compared": len(across.wide("bic")),
         "counts": of_counts(across, lambda model: names[model].short) if across.selections else "",
         "recognised": "" if fits.recognition is None else of_recognition(fits.recognition, names),

@@ -27,8 +27,8 @@ def record_of(
     problem: Problem, key: str, values: Mapping[str, float], score: Score, found: Search
 ) -> FitRecord:
     observed, space = problem.observed, problem.space
-    jackknife = np.sum([weight * score.jackknife[part] for part, weight in observed.weights.items()], axis=0)
-    sse_se, free = jackknife_error(jackknife), {parameter.name for parameter in space.free}
+    sse, jackknife = score.weighted(observed.weights)
+    free = {parameter.name for parameter in space.free}
     return FitRecord(
         version=VERSION,
         hash=key,
@@ -37,8 +37,8 @@ def record_of(
         params=dict(values),
         settings=space.settings,
         free=[name for name in values if name in free],
-        sse=sum(weight * score.sse[part] for part, weight in observed.weights.items()),
-        sse_se=sse_se,
+        sse=sse,
+        sse_se=jackknife_error(jackknife),
         parts=score.sse,
         parts_se={part: jackknife_error(left_out) for part, left_out in score.jackknife.items()},
         weights=observed.weights,

@@ -26,6 +26,11 @@ class Score(NamedTuple):
     learners: MeasuredLearners  # averaged over the cohorts
     cohorts: Measures  # each part's values in each of them
 
+    def weighted(self, weights: Mapping[str, float]) -> tuple[float, Array]:
+        """The SSE of the fitted parts together, and its jackknife."""
+        sse = sum(weight * self.sse[part] for part, weight in weights.items())
+        return sse, np.sum([weight * self.jackknife[part] for part, weight in weights.items()], axis=0)
+
 
 def cohort_size(problem: Searchable) -> int:
     return min(max(3 * problem.options.learners, 100), max(problem.options.learners, 1000))

@@ -26,10 +26,7 @@ class Jacobian(Record):
 
 def jacobians_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: Workers) -> list[Jacobian]:
     found = dict(zip(problems, fits, strict=True))
-    jobs = [
-        Job(x, x.space.model, x.space.label, digest(fit.hash, fit.params), 2, "slopes")
-        for x, fit in found.items()
-    ]
+    jobs = [Job.of(x, digest(fit.hash, fit.params), 2, "slopes") for x, fit in found.items()]
     return successes(
         workers.complete(
             jobs,

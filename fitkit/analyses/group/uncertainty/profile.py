@@ -37,10 +37,7 @@ def profile_each(problems: Sequence[Problem], fits: Sequence[FitRecord], workers
         units = [partial(_profile, params[job.problem], axis) for axis in range(job.units)]
         return Profiles(each=run.all(units, Profile))
 
-    jobs = [
-        Job(x, x.space.model, x.space.label, digest(x.key, params[x]), len(x.space.free), "profiles")
-        for x in problems
-    ]
+    jobs = [Job.of(x, digest(x.key, params[x]), len(x.space.free), "profiles") for x in problems]
     return successes(workers.complete(jobs, solve, Profiles))
 
 

@@ -22,7 +22,7 @@ from fitkit.contract.learners import Learners
 from fitkit.likelihood.filtering import SLICE
 from fitkit.likelihood.particles import Particles, learners_of
 from fitkit.likelihood.problem import PersonProblem
-from fitkit.likelihood.weights import Weights, offspring
+from fitkit.likelihood.weights import Weights
 
 SLICE_CELLS = 2**18  # trials × particles in one call of a model that is never resampled
 
@@ -81,10 +81,10 @@ def integrate(
             loglik += weights.update(log_weight)[0]
             next_stage = len(parents) + 1
             if next_stage < len(sizes):
-                copies = offspring(weights.values[0], sizes[next_stage], rng.random())
-                parent = np.repeat(np.arange(len(ancestor)), copies)
+                parent = weights.resample(rng.random(), sizes[next_stage])
+                assert parent is not None
                 parents.append(parent)
-                weights, ancestor = Weights(1, sizes[next_stage]), ancestor[parent]
+                ancestor = ancestor[parent]
                 particles.resample(parent, learners_in(condition))
     return _posterior(loglik, u, weights.values[0], parents, sizes)
 
