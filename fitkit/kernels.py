@@ -14,11 +14,11 @@ from fitkit.contract.model import Model, Parameters, Traits, model_of
 from fitkit.public import public
 from fitkit.simd.elementary import exp, normalise
 from fitkit.simd.lanes import any_of, cos, maximum, minimum, sin, sqrt, where, whole_product
-from fitkit.simd.streams import draw
+from fitkit.simd.streams import coarse_draw, draw
 
 __all__ = [
-    "any_of", "cos", "draw", "exp", "log", "maximum", "minimum", "model", "normalise", "seen", "sin", "sqrt",
-    "uniform", "where", "whole_product",
+    "any_of", "coarse_draw", "cos", "draw", "exp", "log", "maximum", "minimum", "model", "normalise", "seen",
+    "sin", "sqrt", "uniform", "where", "whole_product",
 ]  # fmt: skip
 
 

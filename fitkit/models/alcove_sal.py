@@ -47,4 +47,5 @@ MODEL = model(
     citation=MATSUKA_CORTER,
     settings=SETTINGS,
     pace="lambda_w",
+    costly=True,
 )

@@ -12,13 +12,11 @@ each with its latest label, and at most the 64 most recent.
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fitkit.contract.learners import Learners, State
 from fitkit.simd.compiling import inline
 from fitkit.simd.elementary import clip, exp, log
 from fitkit.simd.lanes import Lanes, any_of, cos, maximum, minimum, sin, sqrt, where
-from fitkit.simd.streams import draw
+from fitkit.simd.streams import coarse_draw, draw
 
 CAPACITY = 64
 STEP_SETTINGS = {"step": ("vfsa", "cauchy", "gaussian", "uniform"), "edge": ("redraw", "clip")}
@@ -31,10 +29,11 @@ class Steps(NamedTuple):
 
 
 def blank_memory(learners: Learners) -> State:
-    exemplars, dimensions, _ = learners.exemplars.shape
-    slots = min(exemplars, CAPACITY)
+    """Each slot waits for the exemplar of the same number, so with room for all it never holds another."""
+    first = learners.exemplars[:CAPACITY]
+    slots, dimensions, _ = first.shape
     return {
-        "stimulus": learners.full((slots, dimensions), np.nan),
+        "stimulus": learners.full((slots, dimensions), first),
         "label": learners.full((slots,), -1),  # -1 while a slot is empty
         "time": learners.full((slots,), 0),  # when each was last seen
     }
@@ -75,12 +74,15 @@ def temperature(t0: Lanes, nu: Lanes, t_min: Lanes, n: Lanes) -> Lanes:
 
 
 @inline
-def _vfsa_step(u: Lanes, t: Lanes, down: Lanes, up: Lanes) -> Lanes:
-    """Equation (13), cut to [−down, up] by inverting its distribution function, which needs no retries."""
-    per_t = 1.0 / t
-    below = 1.0 + down * per_t
-    drawn = exp(u * log(below * (1.0 + up * per_t)))
-    return t * (drawn - below) / minimum(drawn, below)
+def _vfsa_step(u: Lanes, scale: Lanes, down: Lanes, up: Lanes) -> Lanes:
+    """Equation (13) times the range, for a `scale` of T times the range.
+
+    It is cut to [−down, up] by inverting its distribution function, which needs no retries.
+    """
+    per_scale = 1.0 / scale
+    below = 1.0 + down * per_scale
+    drawn = exp(u * log(below * (1.0 + up * per_scale)))
+    return scale * (drawn - below) / minimum(drawn, below)
 
 
 @inline
@@ -93,20 +95,22 @@ def _standard_step(kind: int, u: Lanes) -> Lanes:
 
 
 @inline
-def moved(value: Lanes, low: Lanes, high: Lanes, t: Lanes, u: Lanes, steps: Steps) -> Lanes:
-    """Equations (11) and (12): a value after one random step, within its range."""
-    down = (value - low) / (high - low)
+def moved(value: Lanes, low: Lanes, high: Lanes, t: Lanes, key: Lanes, number: int, steps: Steps) -> Lanes:
+    """Equations (11) and (12): a value after one step, within its range, by one of the key's numbers."""
+    down, up, width = value - low, high - value, high - low
     if steps.kind == VFSA:
-        y = _vfsa_step(u, t, down, 1.0 - down) if steps.redraw else _vfsa_step(u, t, 1.0, 1.0)
+        u = coarse_draw(key, number)
+        step = _vfsa_step(u, t * width, down, up) if steps.redraw else _vfsa_step(u, t * width, width, width)
     else:
-        y = t * _standard_step(steps.kind, u)
+        luck = draw(key, number)
+        step = t * width * _standard_step(steps.kind, luck)
         while steps.redraw:
-            outside = (y < -down) | (y > 1.0 - down)
+            outside = (step < -down) | (step > up)
             if not any_of(outside):
                 break
-            u = draw(u, 0)
-            y = where(outside, t * _standard_step(steps.kind, u), y)
-    return clip(value + y * (high - low), low, high)
+            luck = draw(luck, 0)
+            step = where(outside, t * width * _standard_step(steps.kind, luck), step)
+    return clip(value + step, low, high)
 
 
 @inline

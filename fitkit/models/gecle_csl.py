@@ -16,12 +16,12 @@ from fitkit.models.alcove_csl import PARAMETERS, start
 from fitkit.models.annealing import STEP_SETTINGS
 from fitkit.models.gecle import GAUSSIAN, TRANSFERS, transfer
 from fitkit.models.network import (
-    activate,
     attend,
     choose,
     copy,
     distance,
     output,
+    similarity,
     summed_similarity,
 )
 from fitkit.models.stochastic import MATSUKA_CORTER, anneal, workspace
@@ -35,28 +35,27 @@ def radial_workspace(learners: Learners) -> dict[str, Any]:
 
 
 @inline
-def activate_radially(state: Any, a: Lanes, x: Lanes) -> None:
+def radial_similarity(state: Any, a: Lanes, j: int, x: Lanes) -> Lanes:
     if state.form == GAUSSIAN:  # ALCOVE's network can do this one, and is quicker
-        activate(state, a, x)
-        return
-    for j in range(len(state.h)):
-        q = 0.0
-        for i in range(len(a)):
-            d = distance(state, j, i, x)
-            q += a[i] * d * d
-        state.h[j] = state.present[j] * transfer(state.form, state.c, q)[0]
+        return similarity(state, a, j, x)
+    q = 0.0
+    for i in range(len(a)):
+        d = distance(state, j, i, x)
+        q += a[i] * d * d
+    return state.present[j] * transfer(state.form, state.c, q)[0]
 
 
 def respond(params: Any, state: Any, trial: Trial, p: Lanes, attention: Lanes) -> None:
     attend(state, state.a)
-    activate_radially(state, state.a, trial.stimulus)
+    for j in range(len(state.h)):
+        state.h[j] = radial_similarity(state, state.a, j, trial.stimulus)
     output(state.w, state.h, state.o)
     choose(state.o, params.phi, p)
     copy(state.a, attention)
 
 
 def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
-    anneal(activate_radially, params, state, trial, label)
+    anneal(radial_similarity, params, state, trial, label)
 
 
 MODEL = model(

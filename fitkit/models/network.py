@@ -74,7 +74,7 @@ def distance(state: Any, j: int, i: int, x: Lanes) -> Lanes:
 
 @inline
 def attend(state: Any, a: Lanes) -> None:
-    """Prepare for `activate` under the attention a.
+    """Prepare for `similarity` under the attention a.
 
     Where values are only matched, (1) is a product of one factor for each dimension that differs, which takes
     an `exp` per dimension in place of one per exemplar.
@@ -85,26 +85,27 @@ def attend(state: Any, a: Lanes) -> None:
 
 
 @inline
-def activate(state: Any, a: Lanes, x: Lanes) -> None:
+def similarity(state: Any, a: Lanes, j: int, x: Lanes) -> Lanes:
     """Equation (1). The first branch is a short cut, so to change it, also set "matching" to False above."""
-    h, (r, q, _) = state.h, state.metric
+    h, (r, q, _) = state.present[j], state.metric
     if state.matching:
-        so_far = state.present
         for i in range(len(a)):
-            value, factor = x[i], state.per_dimension[i]
-            for j in range(len(h)):
-                h[j] = where(state.exemplars[j, i] != value, so_far[j] * factor, so_far[j])
-            so_far = h
-        return
-    for j in range(len(h)):
-        u = 0.0
-        for i in range(len(a)):
-            d = distance(state, j, i, x)
-            u += a[i] * (d * d if r == 2 else d)
-        if q != r:
-            state.per_exemplar[j] = u  # which the gradient needs
-            u = u * u if q > r else sqrt(u)
-        h[j] = state.present[j] * exp(-state.c * u)
+            h = where(state.exemplars[j, i] != x[i], h * state.per_dimension[i], h)
+        return h
+    u = 0.0
+    for i in range(len(a)):
+        d = distance(state, j, i, x)
+        u += a[i] * (d * d if r == 2 else d)
+    if q != r:
+        state.per_exemplar[j] = u  # which the gradient needs
+        u = u * u if q > r else sqrt(u)
+    return h * exp(-state.c * u)
+
+
+@inline
+def activate(state: Any, a: Lanes, x: Lanes) -> None:
+    for j in range(len(state.h)):
+        state.h[j] = similarity(state, a, j, x)
 
 
 def summed_similarity(params: Any, state: Any, trial: Trial) -> Lanes:

@@ -18,6 +18,7 @@ from fitkit.contract.learners import Learners, State
 from fitkit.contract.parameter import Parameter
 from fitkit.models.alcove import PHI, C
 from fitkit.models.annealing import (
+    CAPACITY,
     STEP_SETTINGS,
     blank_memory,
     moved,
@@ -28,17 +29,17 @@ from fitkit.models.annealing import (
 )
 from fitkit.models.network import (
     METRICS,
-    activate,
     associate,
     attend,
     blank_state,
     network,
     output,
     plain_errors,
+    similarity,
 )
 from fitkit.simd.compiling import inline
 from fitkit.simd.lanes import Lanes, any_of, where, whole_product
-from fitkit.simd.streams import draw
+from fitkit.simd.streams import coarse_draw
 
 MATSUKA_CORTER = "Matsuka & Corter, Stochastic Learning Algorithms for Modeling Human Category Learning"
 
@@ -61,6 +62,7 @@ T_MIN = Parameter(
 )
 MOVES = Parameter("moves", 0.02, 4, default=1, log=True, domain=(0, 1000), meaning="moves tried per trial")
 
+NUMBERS_A_MOVE = 2**20  # of a trial's random numbers are set aside for each
 TAUGHT, MADE, ACCEPTED = range(3)  # the rows of `progress`: trials with feedback, moves, and F_A
 
 
@@ -78,37 +80,44 @@ def workspace(learners: Learners) -> dict[str, Any]:
         "rate": params.get("lambda_w", zero),
         "threshold": params.get("zeta", zero),
         "steps": steps(learners),
+        "all_remembered": exemplars <= CAPACITY,
+        "similarities": learners.scratch(exemplars if exemplars <= CAPACITY else 1, exemplars),
         "proposed_a": learners.scratch(dimensions),
         "proposed_w": learners.scratch(exemplars, len(learners.design.categories)),
     }
 
 
 @inline
-def _misfit(activate: Callable[..., None], state: Any, a: Lanes, w: Lanes) -> Lanes:
+def _misfit(similarity: Callable[..., Lanes], state: Any, a: Lanes, w: Lanes) -> Lanes:
+    """Where the memory is the exemplars themselves, one similarity serves both members of a pair."""
     attend(state, a)
-    total = 0.0
+    total, is_mutual = 0.0, state.all_remembered
     for m in range(len(state.label)):
-        held = state.label[m] >= 0
-        if not any_of(held):
-            break
-        activate(state, a, state.stimulus[m])
-        output(w, state.h, state.o)
+        h = state.similarities[m if is_mutual else 0]
+        for j in range(m + 1 if is_mutual else 0, len(h)):
+            h[j] = similarity(state, a, j, state.stimulus[m])
+            if is_mutual:
+                state.similarities[j, m] = h[j]
+        if is_mutual:
+            h[m] = 1.0
+        output(w, h, state.o)
         for k in range(len(state.o)):
             e = where(state.label[m] == k, 1.0, 0.0) - state.o[k]
-            total += where(held, e * e, 0.0)
+            total += where(state.label[m] >= 0, e * e, 0.0)
     return total
 
 
 @inline
-def _propose(state: Any, t: Lanes, key: Lanes) -> None:
-    dimensions, (exemplars, categories) = len(state.a), state.w.shape
+def _propose(state: Any, t: Lanes, key: Lanes, first: int) -> None:
+    """With the key's random numbers from `first` on."""
+    dimensions, (exemplars, categories), reach = len(state.a), state.w.shape, state.reach
     for i in range(dimensions):
-        state.proposed_a[i] = moved(state.a[i], 0.0, 1.0, t, draw(key, 1 + i), state.steps)
+        state.proposed_a[i] = moved(state.a[i], 0.0, 1.0, t, key, first + i, state.steps)
     if state.random_weights:
         for j in range(exemplars):
             for k in range(categories):
-                u = draw(key, 1 + dimensions + j * categories + k)
-                state.proposed_w[j, k] = moved(state.w[j, k], -state.reach, state.reach, t, u, state.steps)
+                number = first + dimensions + j * categories + k
+                state.proposed_w[j, k] = moved(state.w[j, k], -reach, reach, t, key, number, state.steps)
 
 
 @inline
@@ -122,8 +131,8 @@ def _adopt(state: Any, accepted: Lanes) -> None:
 
 
 @inline
-def anneal(activate: Callable[..., None], params: Any, state: Any, trial: Trial, label: Lanes) -> None:
-    """All that follows a trial's feedback, in a network whose units `activate` like this."""
+def anneal(similarity: Callable[..., Lanes], params: Any, state: Any, trial: Trial, label: Lanes) -> None:
+    """All that follows a trial's feedback, in a network whose units have this `similarity`."""
     progress, e = state.progress, state.o
     progress[TAUGHT] += where(label >= 0, 1.0, 0.0)
     if not state.random_weights:
@@ -131,26 +140,24 @@ def anneal(activate: Callable[..., None], params: Any, state: Any, trial: Trial,
         associate(state.w, state.h, e, state.rate)
     changed = remember(state, trial.stimulus, label, progress[TAUGHT])
     if any_of(changed):
-        progress[ACCEPTED] = where(changed, _misfit(activate, state, state.a, state.w), progress[ACCEPTED])
+        progress[ACCEPTED] = where(changed, _misfit(similarity, state, state.a, state.w), progress[ACCEPTED])
 
-    move, goal = 0, whole_product(progress[TAUGHT], params.moves)
+    used, goal = 0, whole_product(progress[TAUGHT], params.moves)  # `used` counts the trial's random numbers
     while any_of(progress[MADE] < goal):
-        due, key = progress[MADE] < goal, draw(trial.key, move)
+        due = progress[MADE] < goal
         t = temperature(params.t0, params.nu, params.t_min, progress[MADE])
-        allowed = tolerance(t, draw(key, 0))
-        is_possible = (
-            state.threshold - progress[ACCEPTED] <= allowed
-        )  # or even a misfit of 0 would be rejected
+        allowed = tolerance(t, coarse_draw(trial.key, used))
+        is_possible = state.threshold - progress[ACCEPTED] <= allowed  # or even a misfit of 0 is rejected
         if any_of(due & is_possible):
-            _propose(state, t, key)
+            _propose(state, t, trial.key, used + 1)
             w = state.proposed_w if state.random_weights else state.w
-            misfit = _misfit(activate, state, state.proposed_a, w)
+            misfit = _misfit(similarity, state, state.proposed_a, w)
             accepted = due & (misfit + state.threshold - progress[ACCEPTED] <= allowed)
             _adopt(state, accepted)
             progress[ACCEPTED] = where(accepted, misfit, progress[ACCEPTED])
         progress[MADE] += where(due, 1.0, 0.0)
-        move += 1
+        used += NUMBERS_A_MOVE
 
 
 def learn(params: Any, state: Any, trial: Trial, label: Lanes) -> None:
-    anneal(activate, params, state, trial, label)
+    anneal(similarity, params, state, trial, label)

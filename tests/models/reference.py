@@ -100,7 +100,7 @@ def stochastic(name, q, settings, exemplars, nominal, categories, stimuli, label
         key = uniform(uniform(stream, Purpose.MODEL_TRIALS), trial)
         for attempt in range(int(taught * q["moves"] + 1e-9) - made):
             t = max(q["t0"] * np.exp(-q["nu"] * made), 1e-12)
-            u = uniform(uniform(key, attempt), np.arange(1 + dimensions + w.size))
+            u = uniform(key, attempt * 2**20 + np.arange(1 + dimensions + w.size), coarse=True)
             new_a, new_w = move(a, 0, 1, t, u[1 : 1 + dimensions], settings["edge"]), w
             if complete:
                 new_w = move(

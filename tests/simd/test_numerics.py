@@ -10,7 +10,7 @@ from fitkit.contract.parameter import Parameter
 from fitkit.models.annealing import STEP_SETTINGS, Steps, moved
 from fitkit.simd.compiling import compiled, kernel
 from fitkit.simd.elementary import exp, log
-from fitkit.simd.streams import draw, random_key, uniform
+from fitkit.simd.streams import coarse_draw, draw, random_key, uniform
 from fitkit.simulation.agent import Agent
 from fitkit.testing import DESIGN
 
@@ -22,7 +22,7 @@ def functions(x, out):
 
 @kernel
 def step(u, steps, out):
-    out[0] = moved(0.0 * u + 0.2, 0.0, 1.0, 0.0 * u + 0.3, u, steps)
+    out[0] = moved(0.0 * u + 0.2, 0.0, 1.0, 0.0 * u + 0.3, u, 0, steps)
 
 
 def test_exp_log_and_random_numbers_match_numpy():
@@ -39,6 +39,24 @@ def test_single_precision_has_its_own_exp_and_log_and_the_same_random_numbers():
     np.testing.assert_allclose(out[0], np.exp(x), rtol=5e-6)
     np.testing.assert_allclose(out[1], x, rtol=5e-7, atol=5e-7)
     np.testing.assert_array_equal(out[2], uniform(x, 5).astype(np.float32))
+
+
+@kernel
+def coarse(key, out):
+    for i in range(len(out)):
+        out[i] = coarse_draw(key, i)
+
+
+def test_coarse_numbers_are_uniform_independent_and_the_same_in_both_precisions():
+    keys = uniform(0.5, np.arange(20_000))
+    double, single = (np.empty((20, len(keys)), x) for x in (np.float64, np.float32))
+    coarse(keys, double), coarse(keys, single)
+    np.testing.assert_array_equal(double, single)
+    np.testing.assert_array_equal(double, uniform(keys, np.arange(20)[:, None], coarse=True))
+    assert double.min() > 0 and double.max() < 1 and stats.kstest(double.ravel(), "uniform").pvalue > 0.01
+    for lag in (1, 2, 7):
+        pairs = np.histogram2d(double[:-lag].ravel(), double[lag:].ravel(), 32)[0]
+        assert stats.chisquare(pairs.ravel()).pvalue > 0.001
 
 
 def overwritten(content):
