@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import ATTENTION, EQUAL, Design, Learners, Settings, State, Trials
+from fitkit.contract.learners import ATTENTION, EQUAL, STRAY, Design, Learners, Settings, State, Trials
 from fitkit.contract.model import Model
 from fitkit.contract.parameter import Parameter
 from fitkit.data.limits import LIMITS
@@ -47,6 +47,7 @@ class Space:
     ordinary: frozenset[str]  # the parameters in use that are for differences in pace and in habit
     asked_to_vary: tuple[str, ...]  # in a population, these alone differ between people, if there are any
     shares: Sequence[Shares] = ()
+    of_gaze: frozenset[str] = frozenset()  # the parameters that change looks, but no learning or answer
 
     @classmethod
     def of(
@@ -90,8 +91,8 @@ class Space:
         unused = set(ordinary) if options.alike else set()
         if not design.tested:
             unused |= keys.keys()
+        of_gaze = {*habits, *(p.name for p in link)}
         if not viewing:
-            of_gaze = {*habits, *(p.name for p in link)}
             for name in of_gaze & options.bounds.keys():
                 raise InputError(f"{name} has bounds, but no fitted part uses viewing times. Set it instead.")
             unused |= of_gaze
@@ -112,9 +113,10 @@ class Space:
         shares, decided = shares_among(own, fixed)
         fixed, free = fixed | decided, [p for p in free if p.name not in decided]
         varied = tuple(p for p in may_vary if f"{p.name}_spread" not in unused)
+        only_looks = frozenset(of_gaze - {STRAY} if model.chooses_looks else of_gaze)
         space = cls(
             label, model, gaze, settings, parameters, tuple(free), fixed, varied, _precision(given), lapsing,
-            frozenset(ordinary - unused), named, shares,
+            frozenset(ordinary - unused), named, shares, only_looks,
         )  # fmt: skip
         if strict:
             check_names([space], variant.chosen, variant.vary)
@@ -150,7 +152,9 @@ class Space:
 
     def at(self, position: Iterable[float]) -> dict[str, float]:
         """The values at a point of the unit cube, which has an axis for each free parameter."""
-        return self.values({p.name: p.at(x) for p, x in zip(self.free, position, strict=True)})
+        free = {p.name: p.at(x) for p, x in zip(self.free, position, strict=True)}
+        values = shared_out(self.fixed | free, self.shares)
+        return {name: float(values[name]) for name in self.parameters if name in values}
 
     def at_each(self, positions: Array) -> dict[str, Array]:
         """The same for many points at once."""

@@ -21,6 +21,7 @@ from fitkit.measures.relabelling import is_relabelled
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
 from fitkit.options import Options
 
+FINEST = 1e-6  # the smallest relative difference that single precision is trusted to keep
 SURE_TO_OCCUR = 16  # trials to expect, at which the chance of having none is about 1 in 10 million
 
 
@@ -69,6 +70,19 @@ class Experiment:
             _span(data),
             tuple((x, tuple(map(tuple, own.tolist()))) for x, own in prototypes.items()),
         )
+
+    @cached_property
+    def padded_columns(self) -> list[Array]:
+        """Each row's block, stimulus and category, and last those of a row of padding."""
+        rows = self.sequences
+        block, category = (np.append(x, -1).astype(np.int32) for x in (rows.block, rows.category))
+        return [block, np.append(rows.stimulus, rows.stimulus[-1]), category]
+
+    @cached_property
+    def suits_single_precision(self) -> bool:
+        """Whether that would keep the differences between stimuli."""
+        each = map(np.unique, self.dataset.stimuli.T)
+        return not any(len(x) > 1 and np.diff(x).min() < FINEST * np.abs(x).max() for x in each)
 
     @cached_property
     def probes(self) -> Probes | None:

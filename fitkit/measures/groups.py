@@ -15,7 +15,9 @@ def by_condition(values: Array, condition: Array) -> list[Array]:
 
 def condition_bounds(condition: Array) -> Array:
     """Where each condition starts, and where the last one ends."""
-    return np.concatenate([[0], np.flatnonzero(condition[1:] != condition[:-1]) + 1, [len(condition)]])
+    is_edge = np.ones(len(condition) + 1, bool)
+    np.not_equal(condition[1:], condition[:-1], out=is_edge[1:-1])
+    return is_edge.nonzero()[0]
 
 
 def condition_means(values: Array, condition: Array) -> Array:

@@ -8,24 +8,24 @@ from fitkit.arrays import Array
 from fitkit.measures.experiment import Experiment
 from fitkit.simd.compiling import blank, compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
+from fitkit.simd.streams import draw
 
 
 class Schedule(NamedTuple):
     """Each array is (T, n). Shorter sequences are padded, with -1 in `row`, `block` and `category`."""
 
-    row: Array  # in the experiment's sequences
+    row: Array  # in the experiment's sequences, before any shuffling
     block: Array
     stimulus: Array
     category: Array
 
     @classmethod
-    def of(cls, experiment: Experiment, people: Array) -> "Schedule":
-        rows = experiment.sequences
-        row = ragged(rows.bounds, people)
-        block, category = (
-            np.where(row < 0, -1, x[row]).astype(np.int32) for x in (rows.block, rows.category)
+    def of(cls, experiment: Experiment, people: Array, shown: Array | None = None) -> "Schedule":
+        """`shown` has the rows in another order, as from `shuffled_rows`."""
+        row = ragged(experiment.sequences.bounds, people)
+        return cls(
+            row, *(column.take(row if shown is None else shown) for column in experiment.padded_columns)
         )
-        return cls(row, block, rows.stimulus[row], category)
 
     @property
     def is_test(self) -> Array:
@@ -70,6 +70,27 @@ def batch_size(experiment: Experiment) -> int:
     data = experiment.dataset
     cells = np.diff(experiment.sequences.bounds).max() * (len(data.dimensions) + len(data.categories))
     return SINGLE_WIDTH * (min(int(2**21 // cells), 680) // SINGLE_WIDTH | 1)
+
+
+def shuffled_rows(experiment: Experiment, people: Array, keys: Array) -> Array:
+    """(T, n): these people's rows, shuffled by a key for each wherever their order is unknown."""
+    starts, ends = experiment.sequences.bounds[[people, people + 1]]
+    shown = np.empty(((ends - starts).max(), len(people)), np.int64)
+    _shuffle(starts, ends, np.asarray(experiment.sequences.run, np.int64), keys, np.zeros_like(starts), shown)
+    return shown
+
+
+@compiled
+def _shuffle(starts: Array, ends: Array, run: Array, keys: Array, first: Array, shown: Array) -> None:
+    """Fisher and Yates's shuffle, within each run. `first` is where each learner's present one began."""
+    for t in range(len(shown)):
+        for i in range(len(keys)):
+            row = starts[i] + t if starts[i] + t < ends[i] else -1
+            if row < 0 or run[row] != run[row - 1]:
+                first[i] = t
+            other = first[i] + int(draw(keys[i], t) * (t + 1 - first[i])) if first[i] < t else t
+            shown[t, i] = shown[other, i]
+            shown[other, i] = row
 
 
 @compiled

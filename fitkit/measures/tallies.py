@@ -46,6 +46,8 @@ class Choices(NamedTuple):
 
 def side_by_side(batches: Sequence[Columns]) -> Columns:
     """Join batches along the learner axis."""
+    if len(batches) == 1:
+        return batches[0]
     columns = zip(*batches, strict=True)
     return type(batches[0])._make(None if x[0] is None else np.concatenate(x, axis=-1) for x in columns)
 

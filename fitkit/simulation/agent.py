@@ -43,7 +43,8 @@ class Agent:
 
     def params(self, learners: Learners, quantiles: Quantiles) -> dict[str, Array]:
         """Every parameter's value for each learner."""
-        params = {name: np.full(learners.n, float(value)) for name, value in self.values.items()}
+        rows = np.fromiter(self.values.values(), float)[:, None].repeat(learners.n, axis=1)
+        params = dict(zip(self.values, rows, strict=True))
         if self.each is not None:
             params |= {str(name): np.array(column) for name, column in self.each.loc[learners.stream].items()}
         for p in self.varied:

@@ -14,15 +14,13 @@ from fitkit.contract.model import Model
 from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.groups import by_condition
-from fitkit.measures.schedule import Schedule, batch_size, ragged
+from fitkit.measures.schedule import Schedule, batch_size, ragged, shuffled_rows
 from fitkit.measures.tallies import contrasts_of
 from fitkit.simd.compiling import aligned
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
 from fitkit.simulation.agent import Agent, Quantiles
 from fitkit.simulation.key_habits import with_key_habits
-
-FINEST = 1e-6  # the smallest relative difference that single precision is trusted to keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,24 +46,14 @@ class Batch:
         quantiles: Quantiles,
     ) -> "Batch":
         """Learners who replay these people, for so many blocks or to the end."""
-        data, schedule = experiment.dataset, Schedule.of(experiment, people)
-        run = np.where(schedule.row < 0, np.inf, experiment.sequences.run[schedule.row])
-        run = run - run[0]
-        draws = experiment.sequences.draws
-        places, *luck = uniforms(uniform(stream, Purpose.ORDER), 2 if draws else 1, len(run))
+        data, draws, keys = experiment.dataset, experiment.sequences.draws, uniform(stream, Purpose.ORDER)
+        shown = shuffled_rows(experiment, people, keys)
+        schedule = Schedule.of(experiment, people, shown)
         if draws:
-            drawn = (schedule.row >= 0) & ((pool := draws.of_row[schedule.row]) >= 0)
-            outcome = draws.outcomes(pool[drawn], luck[0][drawn])
-            schedule.stimulus[drawn], schedule.category[drawn] = (
-                draws.stimulus[outcome],
-                draws.category[outcome],
-            )
-        order = np.argsort(run + places / 2, axis=0)
-        cell = order * len(people) + np.arange(len(people))  # which is quicker than take_along_axis
-        stimulus, category = schedule.stimulus.take(cell), schedule.category.take(cell)
-        schedule = schedule._replace(stimulus=stimulus, category=category)
-        if len(experiment.test_items):  # which may be shuffled in among the taught ones
-            schedule = schedule._replace(block=schedule.block.take(cell))
+            drawn = (shown >= 0) & ((pool := draws.of_row[shown]) >= 0)
+            outcome = draws.outcomes(pool[drawn], uniforms(keys, 2, len(pool))[1][drawn])
+            schedule.stimulus[drawn] = draws.stimulus[outcome]
+            schedule.category[drawn] = draws.category[outcome]
         if blocks:
             needed = np.flatnonzero(((schedule.block >= 0) & (schedule.block < blocks)).any(axis=1))[-1] + 1
             schedule = Schedule._make(x[:needed] for x in schedule)
@@ -74,7 +62,8 @@ class Batch:
         dimensions = data.dimensions_of(condition[0])
 
         def features(stimuli: Array) -> Array:
-            return aligned(data.stimuli.T[dimensions].take(stimuli, axis=1).swapaxes(0, 1), dtype)
+            values = data.stimuli.T[dimensions].astype(dtype)
+            return aligned(values.take(stimuli, axis=1).swapaxes(0, 1))
 
         taught, bounds = experiment.taught
         slots = ragged(bounds, people)
@@ -138,7 +127,9 @@ class Batch:
         wanted = [(t, len(learners.design.categories), n), trials.stimulus.shape]
         if (shapes := [np.shape(p), np.shape(attention)]) != wanted:
             raise InputError(f"{model.name}: advance must return arrays of shapes {wanted}, not {shapes}.")
-        check_outputs(model.name, p[t // 2, None, :, :8], attention[t // 2, None, :, :8], model.chooses_looks)
+        if not model.title:  # which only a built-in model has
+            sample = p[t // 2, None, :, :8], attention[t // 2, None, :, :8]
+            check_outputs(model.name, *sample, model.chooses_looks)
         return with_key_habits(p, learners), self.on_every_dimension(attention)
 
     def on_every_dimension(self, shares: Array) -> Array:
@@ -200,12 +191,8 @@ class Cohort:
         )
 
     def in_single_precision(self) -> "Cohort":
-        """The same learners, left in double precision if single would blur the differences between
-        stimuli."""
-        for values in map(np.unique, self.experiment.dataset.stimuli.T):
-            if len(values) > 1 and np.diff(values).min() < FINEST * np.abs(values).max():
-                return self
-        return replace(self, dtype=np.float32)
+        """The same learners, left in double precision if single would blur the stimuli."""
+        return replace(self, dtype=np.float32) if self.experiment.suits_single_precision else self
 
     def batches(
         self, blocks: int | None = None, skip: int = 0, quantiles: Quantiles | None = None

@@ -11,7 +11,8 @@ from fitkit.measures.parts import PARTS
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import failures_named
-from fitkit.simulation.learners import Needs, measure_learners, run_batch, sums_by_item
+from fitkit.simulation.learners import Needs, measure_learners, sums_by_item
+from fitkit.simulation.running import run_batch
 
 
 def figures_of(cohort: Cohort, agent: Agent, precision: float | None) -> Dataset:

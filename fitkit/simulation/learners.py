@@ -1,7 +1,8 @@
 """Simulated learners' measures.
 
 Their curves average probabilities. Their stopping and their per-person statistics use sampled responses
-and noisy viewing, because people's do.
+and noisy viewing, because people's do. Answers are tallied before looks, so that a fit can try another gaze
+on the same learners without running them again.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,10 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fitkit.arrays import Array, ratio
-from fitkit.contract.learners import Learners, Trials, blank_outputs, taken
-from fitkit.contract.model import Model
-from fitkit.data.study import Criterion
-from fitkit.errors import FitError
 from fitkit.gaze.protocol import PRECISION, Shares
 from fitkit.measures.generalisation import with_test
 from fitkit.measures.individuals import Individuals
@@ -23,13 +20,9 @@ from fitkit.measures.parts.by_item import item_sums
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
 from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side, use_of_dimensions
-from fitkit.simd.compiling import compiled, helper, real_type
-from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
-from fitkit.simulation.key_habits import with_key_habits
-
-SLICE_TRIALS = 20_000  # over all learners
+from fitkit.simulation.running import Outputs, finite, run_batch
 
 
 class Needs(NamedTuple):
@@ -41,104 +34,36 @@ class Needs(NamedTuple):
     individuals: bool = False  # whether their noisy responses are wanted, even if no part uses them
 
 
-class Outputs(NamedTuple):
-    """A batch's behaviour, trial by trial."""
+class Answers(NamedTuple):
+    """All that a batch did, but for its looks."""
 
-    learners: Learners
-    p: Array
-    attention: Array
-    error: Array  # the probability of an error
-    stop: Stop
+    batch: Batch
+    run: Outputs
+    expected: Tallies  # of the probabilities of errors
+    sampled: Tallies | None  # of noisy responses, if anything needs those
+    sampled_stop: Stop  # where people's statistics end, so these must too
+    choices: Choices | None  # at test
+    by_item: Measures
 
-    def reached(self, batch: Batch) -> Array:
-        """The rows (T, n) that each learner meets: those before its stop, and a final test."""
-        final_test = ~np.logical_or.accumulate(batch.schedule.block[::-1] >= 0)[::-1]
-        reached: Array = (batch.schedule.row >= 0) & (
-            final_test | (np.arange(len(self.p))[:, None] < self.stop.end)
-        )
-        reached[:, batch.real :] = False
-        return reached
-
-    def responses(self, batch: Batch) -> Array:
-        """The category (T, n) that each learner answers."""
-        response = np.empty(self.error.shape, np.int32)
-        _respond(np.ascontiguousarray(self.p), batch.schedule.category, batch.luck, response)
-        return response
-
-
-def run_batch(batch: Batch, agent: Agent, stopping: bool) -> Outputs:
-    """Run learners until the criterion stops them, or without `stopping` to the end."""
-    schedule, criterion = batch.schedule, batch.experiment.dataset.study.criterion
-    stop = Stop(schedule.whole, np.full(len(schedule.whole), -1))
-    learners = batch.learners_as(agent)
-    if not (criterion and stopping):
-        return _outputs(batch, agent.model, learners, stop)
-    if agent.model.costly and _slice_end(0, batch.learners.n, criterion) < len(schedule.row):
-        run = _run_in_slices(batch, agent.model, learners, criterion)
-    else:
-        run = _outputs(batch, agent.model, learners, stop)
-        run = run._replace(stop=find_stop(criterion, schedule.block, batch.luck < run.error, stop.end))
-    if len(batch.experiment.test_items):  # a test must find them as they were when they stopped
-        return _outputs(batch, agent.model, learners, run.stop)
-    return run
-
-
-def _outputs(batch: Batch, model: Model, learners: Learners, stop: Stop) -> Outputs:
-    p, attention = batch.run(model, learners, stop.end if (stop.window >= 0).any() else None)
-    error = np.empty(batch.schedule.category.shape, real_type(p))
-    _error_probability(np.ascontiguousarray(p, error.dtype), batch.schedule.category, error)
-    return Outputs(learners, p, attention, error, stop)
-
-
-def _slice_end(first: int, learners: int, criterion: Criterion) -> int:
-    """Slices are long enough to repay their cost, and end where the criterion is checked."""
-    end = first + max(criterion.window, SLICE_TRIALS // learners)
-    return end + -end % criterion.every
-
-
-def _run_in_slices(batch: Batch, model: Model, everyone: Learners, criterion: Criterion) -> Outputs:
-    """After each slice, go on with only the learners who have not met the criterion.
-
-    The rows after a learner's stop hold nothing of meaning.
-    """
-    learners, schedule, (rows, n) = everyone, batch.schedule, batch.schedule.row.shape
-    state, (p, attention) = model.start(learners), blank_outputs(learners, batch.trials)
-    error, wrong = np.empty((rows, n), p.dtype), np.empty((rows, n), bool)
-    end, window = schedule.whole, np.full(n, -1)
-    running, place, first = np.arange(n), np.arange(n), 0  # who is in each lane, and each learner's lane
-    while True:
-        own = slice(first, last := min(_slice_end(first, len(running), criterion), rows))
-        trials = Trials(
-            taken(batch.trials.stimulus[own], running), taken(batch.trials.label[own], running), first
-        )
-        own_p, own_attention = model.advance(learners, state, trials)
-        taken(with_key_habits(own_p, learners), place, p[own])
-        taken(own_attention, place, attention[own])
-        _error_probability(p[own], schedule.category[own], error[own])
-        np.less(batch.luck[own], error[own], out=wrong[own])
-
-        found = find_stop(criterion, schedule.block, wrong, np.where(window < 0, last, 0))
-        end, window = np.where(found.window < 0, end, found.end), np.maximum(window, found.window)
-        going, first = np.flatnonzero(window < 0), last
-        if last == rows or not len(going):
-            return Outputs(everyone, p, batch.on_every_dimension(attention), error, Stop(end, window))
-        if all(np.shape(array)[-1:] == (learners.n,) for array in state.values()):
-            running = np.resize(
-                going, len(going) + -len(going) % SINGLE_WIDTH
-            )  # repeats fill the last vector
-            lanes, place = place[running], np.zeros(n, int)
-            place[going] = np.arange(len(going))
-            learners, state = (
-                learners.only(lanes),
-                {name: taken(array, lanes) for name, array in state.items()},
-            )
+    def looking_as(self, agent: Agent) -> "Answers":
+        """For an agent that differs only in its gaze."""
+        return self._replace(run=self.run._replace(learners=self.batch.learners_as(agent)))
 
 
 def measure_learners(
     cohort: Cohort, batches: Iterable[Batch], agent: Agent, needs: Needs
 ) -> tuple[Measures, Individuals]:
     """The parts, and the individuals: with their noisy responses, if anything needs those."""
-    experiment, each = cohort.experiment, (_measure_batch(batch, agent, needs) for batch in batches)
+    return measure_answers(cohort, (answers_of(batch, agent, needs) for batch in batches), agent, needs)
+
+
+def measure_answers(
+    cohort: Cohort, answers: Iterable[Answers], agent: Agent, needs: Needs
+) -> tuple[Measures, Individuals]:
+    experiment, each = (
+        cohort.experiment,
+        ((*_tallies(x, agent, needs), x.choices, x.by_item) for x in answers),
+    )
     expected, sampled, choices, sums = zip(*each, strict=True)
     by_item = {part: np.sum([x[part] for x in sums], axis=0) for part in sums[0]}
     smooth = noisy = Individuals(
@@ -150,45 +75,51 @@ def measure_learners(
     return {name: values for name, values in measured.items() if values is not None}, noisy
 
 
-def _measure_batch(
-    batch: Batch, agent: Agent, needs: Needs
-) -> tuple[Tallies, Tallies | None, Choices | None, Measures]:
-    """Tallies of expected errors, tallies of sampled ones, the test trials, and the sums by item."""
-    experiment, schedule = batch.experiment, batch.schedule
+def answers_of(batch: Batch, agent: Agent, needs: Needs) -> Answers:
+    experiment, schedule, condition = batch.experiment, batch.schedule, batch.learners.condition
     criterion = experiment.dataset.study.criterion
-    unstopped = criterion is not None and not criterion.stop_learners
-    run = run_batch(batch, agent, stopping=not unstopped)
-    noisy = needs.individuals or any(part.from_responses for part in needs.parts)
-    shares = (
-        shares_seen(batch, run, agent, needs.precision, noisy and not unstopped) if needs.viewing else None
-    )
-    expected, sampled, choices = _tally(batch, run, run.error, shares and shares.expected), None, None
-    if shares and shares.looked is not None:
-        expected = expected._replace(looked=ratio(shares.looked.sum(axis=1), expected.run))
+    run = run_batch(batch, agent, stopping=criterion is None or criterion.stop_learners)
+    expected, choices = _tally(batch, run.stop, run.error), None
     if any(part.from_tests for part in needs.parts):
-        choices = choices_at_test(experiment, schedule, batch.learners.condition, run.reached(batch), run.p)
+        choices = choices_at_test(experiment, schedule, condition, run.reached(batch), run.p)
     by_item = sums_by_item(batch, run, run.p, [part.name for part in needs.parts if part.by_item])
-    if noisy:
-        wrong = batch.luck < run.error
-        if criterion and unstopped:  # people's statistics end at the criterion, so these must too
-            run = run._replace(stop=find_stop(criterion, schedule.block, wrong, run.stop.end))
-            shares = shares and shares_seen(batch, run, agent, needs.precision, noisy)
-        sampled = _tally(batch, run, wrong, shares and shares.observed)
-        if needs.individuals and shares and shares.times is not None:
-            looked, end = (shares.times > 0).sum(axis=1, dtype=float), run.stop.end
-            sampled = sampled._replace(
-                looked=ratio(schedule.sums(looked, end, experiment.blocks), sampled.run)
-            )
-            sampled = with_narrowing(sampled, wrong, looked, schedule.training(end))
-        if experiment.probes:
-            response = np.where(run.reached(batch), run.responses(batch), np.int32(-1))
-            sampled = with_test(sampled, experiment, schedule, batch.learners.condition, response)
-        if any(part.from_use for part in needs.parts):
-            use = use_of_dimensions(
-                experiment, schedule, batch.contrasts, run.responses(batch), run.stop.end, sampled
-            )
-            sampled = sampled._replace(use=use)
-    return expected.of_first(batch.real), sampled and sampled.of_first(batch.real), choices, by_item
+    if not (needs.individuals or any(part.from_responses for part in needs.parts)):
+        return Answers(batch, run, expected, None, run.stop, choices, by_item)
+
+    wrong, stop = batch.luck < run.error, run.stop
+    if criterion and not criterion.stop_learners:
+        stop = find_stop(criterion, schedule.block, wrong, stop.end)
+        sampled = _tally(batch, stop, wrong)
+    else:
+        sampled = expected._replace(wrong=schedule.sums(wrong, stop.end, experiment.blocks))
+    if experiment.probes:
+        response = np.where(run._replace(stop=stop).reached(batch), run.responses(batch), np.int32(-1))
+        sampled = with_test(sampled, experiment, schedule, condition, response)
+    if any(part.from_use for part in needs.parts):
+        use = use_of_dimensions(
+            experiment, schedule, batch.contrasts, run.responses(batch), stop.end, sampled
+        )
+        sampled = sampled._replace(use=use)
+    return Answers(batch, run, expected, sampled, stop, choices, by_item)
+
+
+def _tallies(answers: Answers, agent: Agent, needs: Needs) -> tuple[Tallies, Tallies | None]:
+    """The expected ones and the sampled ones, with any looks, and without the padding."""
+    batch, run, expected, sampled, stop, *_ = answers
+    if needs.viewing:
+        shares = shares_seen(batch, run, agent, needs.precision, noisy=bool(sampled) and stop is run.stop)
+        looked = None if shares.looked is None else ratio(shares.looked.sum(axis=1), expected.run)
+        expected = expected._replace(shares=shares.expected, looked=looked)
+    if needs.viewing and sampled:
+        if stop is not run.stop:
+            shares = shares_seen(batch, run._replace(stop=stop), agent, needs.precision, noisy=True)
+        sampled = sampled._replace(shares=shares.observed)
+        if needs.individuals and shares.times is not None:
+            schedule, looked = batch.schedule, (shares.times > 0).sum(axis=1, dtype=float)
+            by_block = schedule.sums(looked, stop.end, batch.experiment.blocks)
+            sampled = sampled._replace(looked=ratio(by_block, sampled.run))
+            sampled = with_narrowing(sampled, batch.luck < run.error, looked, schedule.training(stop.end))
+    return expected.of_first(batch.real), sampled and sampled.of_first(batch.real)
 
 
 def sums_by_item(batch: Batch, run: Outputs, chosen: Array, parts: Sequence[str]) -> Measures:
@@ -214,52 +145,8 @@ def shares_seen(batch: Batch, run: Outputs, agent: Agent, precision: float, nois
     return Shares._make(x if x is None else batch.on_every_dimension(x) for x in shares)
 
 
-def _tally(batch: Batch, run: Outputs, errors: Array, shares: Array | None) -> Tallies:
-    schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, run.stop
+def _tally(batch: Batch, stop: Stop, errors: Array) -> Tallies:
+    schedule, blocks, (end, window) = batch.schedule, batch.experiment.blocks, stop
     wrong = finite(schedule.sums(errors, end, blocks))
     trials = schedule.counts(end, blocks) if (window >= 0).any() else batch.planned
-    return Tallies(wrong, trials, trials, batch.planned, window, shares)
-
-
-def finite(values: Array) -> Array:
-    """Refuse NaN here, because the measures would take it for a gap in the data."""
-    if not np.isfinite(values).all():
-        raise FitError("a learner diverged, or gave a result that is not a finite number")
-    return values
-
-
-@compiled
-def _error_probability(p: Array, category: Array, error: Array) -> None:
-    one = p.dtype.type(1)
-    for t in range(len(p)):
-        for i in range(p.shape[2]):
-            error[t, i] = one - p[t, 0, i]
-        for k in range(1, p.shape[1]):
-            for i in range(p.shape[2]):
-                other, so_far = one - p[t, k, i], error[t, i]
-                error[t, i] = other if category[t, i] == np.int32(k) else so_far
-
-
-@compiled
-def _respond(p: Array, category: Array, luck: Array, response: Array) -> None:
-    """The right answer takes the top of the unit interval, so that `luck < error` means an error here too."""
-    (trials, categories, n), zero = p.shape, p.dtype.type(0)
-    below, k = np.empty(n, p.dtype), np.empty(n, np.int32)
-    for t in range(trials):  # The loops over learners are innermost, so that they are vectorised.
-        for i in range(n):
-            below[i], k[i] = zero, _next(category[t, i], categories)
-            response[t, i] = k[i]
-        for _ in range(categories - 1):
-            for option in range(categories):
-                for i in range(n):
-                    probability = p[t, option, i]
-                    below[i] += probability if k[i] == np.int32(option) else zero
-            for i in range(n):
-                k[i], so_far = _next(k[i], categories), response[t, i]
-                response[t, i] = k[i] if below[i] <= luck[t, i] else so_far
-
-
-@helper
-def _next(category: int, categories: int) -> np.int32:
-    following = np.int32(category + 1)
-    return np.int32(0) if following == np.int32(categories) else following
+    return Tallies(wrong, trials, trials, batch.planned, window, None)

@@ -9,7 +9,7 @@ from fitkit.simd.streams import random_key, uniform
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import failures_named
-from fitkit.simulation.learners import finite
+from fitkit.simulation.running import finite
 
 GROUP = 16  # copies of each learner that run at a time
 

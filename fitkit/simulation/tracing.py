@@ -7,7 +7,7 @@ from fitkit.arrays import ratio
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import failures_named
-from fitkit.simulation.learners import finite, run_batch
+from fitkit.simulation.running import finite, run_batch
 
 
 def traced(cohort: Cohort, agent: Agent) -> pd.DataFrame:

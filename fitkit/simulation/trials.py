@@ -22,7 +22,8 @@ from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.failures import failures_named
 from fitkit.simulation.figures import figures_of
-from fitkit.simulation.learners import finite, run_batch, shares_seen
+from fitkit.simulation.learners import shares_seen
+from fitkit.simulation.running import finite, run_batch
 
 
 def check_count(experiment: Experiment, n: int, by_block: bool = False) -> None:

@@ -152,7 +152,7 @@ def test_dropping_learners_who_have_stopped_changes_nothing(model, monkeypatch):
             model, "rehder2005", learners=16, precision="single", targets=targets
         ).residuals({})
 
-    monkeypatch.setattr("fitkit.simulation.learners.SLICE_TRIALS", 1)
+    monkeypatch.setattr("fitkit.simulation.running.SLICE_TRIALS", 1)
     ran, whole = [], replace(find_variant(model).model, costly=False)
     np.testing.assert_array_equal(residuals(replace(whole, advance=advance, costly=True)), residuals(whole))
     assert sum(ran) < 4 * 16 * 224

@@ -1,7 +1,7 @@
 """One model set against a group, and the misfit of a fixed cohort of its learners."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
@@ -20,9 +20,10 @@ from fitkit.measures.parts import PARTS
 from fitkit.measures.schedule import batch_size
 from fitkit.options import Options
 from fitkit.runs.cache import digest
+from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import describe
-from fitkit.simulation.learners import Needs, measure_learners
+from fitkit.simulation.learners import Answers, Needs, answers_of, measure_answers
 from fitkit.simulation.trials import Simulator
 
 MOST_BYTES = 2 * 10**9  # for one cohort's tallies
@@ -83,6 +84,14 @@ class Problem:
             [PARTS[x] for x in parts], self.observed.uses_viewing(parts), self.precision, individuals
         )
 
+    def cohort(self, learners: int, *purpose: object, single: bool = False) -> Cohort:
+        """With `single`, it runs in single precision if the model and the stimuli allow it.
+
+        That is faster, and gives the same measures but for rounding.
+        """
+        cohort = Cohort.of(self.observed.experiment, learners, self.options.seed, *purpose)
+        return cohort.in_single_precision() if single and self.space.model.single else cohort
+
     def misfit(self, learners: int, *purpose: object) -> Residuals:
         return Misfit(self, learners, *purpose, single=True)
 
@@ -133,33 +142,42 @@ def check_size(cohort: Cohort) -> None:
 class Misfit:
     """Residuals as a function of the parameters. The learners' random numbers are the same on every call.
 
-    With `single`, they run in single precision if the model and the stimuli allow it. That is faster, and
-    gives the same residuals but for rounding.
+    If only the gaze differs from the last call's, they are not run again.
     """
 
     def __init__(self, problem: Problem, learners: int, *purpose: object, single: bool = False) -> None:
         experiment = problem.observed.experiment
         self.problem, self.needs = problem, problem.needs(problem.observed.weights)
-        self.cohort = Cohort.of(experiment, learners, problem.options.seed, *purpose)
-        if single and problem.space.model.single:
-            self.cohort = self.cohort.in_single_precision()
+        self.cohort = problem.cohort(learners, *purpose, single=single)
         curves_only = all(part.by_block for part in self.needs.parts)
         self.batches = partial(self.cohort.batches, experiment.fitted_blocks if curves_only else None)
         cells = np.diff(experiment.sequences.bounds).max() * (len(experiment.dataset.dimensions) + 5)
         self.kept = list(islice(self.batches(), KEPT_BYTES // int(8 * cells * batch_size(experiment))))
+        self.is_all_kept = sum(batch.real for batch in self.kept) == len(self.cohort.people)
+        self.latest: tuple[dict[str, float] | None, list[Answers]] = None, []
         self.failures: list[str] = []
 
     def __call__(self, values: Mapping[str, float]) -> Array | None:
         """None where the evaluation fails."""
         try:
-            batches = chain(self.kept, self.batches(len(self.kept)))
-            parts, _ = measure_learners(self.cohort, batches, self.problem.space.agent(values), self.needs)
+            agent = self.problem.space.agent(values)
+            parts, _ = measure_answers(self.cohort, self._answers(agent), agent, self.needs)
             return self.problem.observed.weighted(parts)
         except FATAL:
             raise
         except Exception as error:
             self.failures.append(describe(error))
             return None
+
+    def _answers(self, agent: Agent) -> Iterable[Answers]:
+        if not (self.needs.viewing and self.is_all_kept):
+            batches = chain(self.kept, [] if self.is_all_kept else self.batches(len(self.kept)))
+            return (answers_of(batch, agent, self.needs) for batch in batches)
+        of_learning = {x: value for x, value in agent.values.items() if x not in self.problem.space.of_gaze}
+        if of_learning == self.latest[0]:
+            return [answers.looking_as(agent) for answers in self.latest[1]]
+        self.latest = of_learning, [answers_of(batch, agent, self.needs) for batch in self.kept]
+        return self.latest[1]
 
 
 def sum_of_squares(residuals: Array | None) -> float:
