@@ -7,7 +7,7 @@ least-squares step. The ring is narrow along directions that matter, and shrinks
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy
@@ -16,33 +16,44 @@ from fitkit.arrays import Array
 
 Residuals: TypeAlias = Callable[[Array], Array | None]  # None where an evaluation fails
 
-RISE = 0.5  # times the radius: the part of the SSE by which a ring's points should be worse than its centre
 NARROWEST = 0.05  # of the radius
-DAMPING = 5e-4  # the least, as a part of the SSE
+LEAST_DAMPING = 5e-4
 SHARED_LUCK = 0.4  # the part of a ring's mean that is put down to its random numbers
 REACH = 2.0  # the longest step, in radii of the ring
+
+
+class Descent(NamedTuple):
+    """How to descend."""
+
+    radii: tuple[float, float]  # of the first ring and of the last
+    rounds: int
+    # The rounds in which a ring's weight fades to about a third. A long memory averages out more noise, and a
+    # short one follows a curved valley better.
+    memory: int = 3
+    rise: float = (
+        0.5  # times the radius: the share of the SSE by which a ring should be worse than its centre
+    )
+    damping: float = 0  # as a share of the SSE. It keeps noisy slopes from throwing the centre about
 
 
 def descend(
     residuals: Residuals,
     centre: Array,
-    radii: tuple[float, float],
-    rounds: int,
+    how: Descent,
     rng: np.random.Generator,
     renew: Callable[[], None] = lambda: None,
-    memory: int = 3,
+    cheap: Array | None = None,
 ) -> Array:
-    """Descend through rings of len(centre) + 1 points that shrink between the two radii.
+    """Descend through rings of len(centre) + 1 points. Return the mean of the last centres.
 
-    `renew` is called before each round, and may change the random numbers behind `residuals`. A ring's
-    weight fades to about a third in `memory` rounds. A long memory averages out more noise, and a short one
-    follows a curved valley better. The result is the mean of the last centres, which evens out their jitter.
+    `renew` is called before each round, and may change the random numbers behind `residuals`. `cheap` marks
+    any axes along which a point costs little, if it is otherwise the same as the one before it.
     """
-    size, path = len(centre), [centre]
+    size, path, memory = len(centre), [centre], how.memory
     shape, rings = np.eye(size), list[tuple[Array, Array]]()
-    for radius in np.geomspace(*radii, rounds):
+    for radius in np.geomspace(*how.radii, how.rounds):
         renew()
-        points = np.clip(centre + radius * _simplex(size, rng) @ shape, 0, 1)
+        points = np.clip(centre + radius * _ring(shape, cheap, rng), 0, 1)
         results = [(x, r) for x in points if (r := residuals(x)) is not None]
         if len(results) < len(points):  # back away from where the model fails
             centre = np.mean([x for x, _ in results], axis=0) if results else centre
@@ -52,11 +63,32 @@ def descend(
         if sum(len(x) - 1 for x, _ in rings) >= size:
             here, jacobian = _regress(rings, centre, radius, 1 - 1 / memory)
             curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
-            widths = np.maximum((1 + radius * curvature / (RISE * here @ here + 1e-12)) ** -0.5, NARROWEST)
-            shape = (axes * widths).T
-            centre = np.clip(centre + _step(here, jacobian, centre, (axes / widths).T / radius), 0, 1)
+            widths = np.maximum(
+                (1 + radius * curvature / (how.rise * here @ here + 1e-12)) ** -0.5, NARROWEST
+            )
+            shape, metric = (axes * widths).T, (axes / widths).T / radius
+            centre = np.clip(centre + _step(here, jacobian, centre, metric, how.damping), 0, 1)
         path.append(centre)
-    return np.asarray(np.mean(path[-max(min(2 * memory - 1, rounds // 3), 1) :], axis=0))
+    return np.asarray(np.mean(path[-max(min(2 * memory - 1, how.rounds // 3), 1) :], axis=0))
+
+
+def _ring(shape: Array, cheap: Array | None, rng: np.random.Generator) -> Array:
+    """Offsets around an ellipsoid.
+
+    With cheap axes, it is a simplex on the others, and each cheap direction splits one of its corners in two.
+    """
+    size, costly = len(shape), 0 if cheap is None else int((~cheap).sum())
+    if cheap is None or costly in (0, size):
+        return np.asarray(_simplex(size, rng) @ shape)
+    corners = _simplex(costly, rng) * np.sqrt(costly / size)
+    directions = np.linalg.qr(rng.standard_normal((size - costly,) * 2))[0] * 2 * np.sqrt(1 - costly / size)
+    ring = []
+    for i, corner in enumerate(corners):
+        splits = np.vstack([np.zeros(size - costly), directions[i :: len(corners)]])
+        ring += [[*corner, *x] for x in splits - splits.mean(axis=0)]
+    order = np.argsort(cheap, kind="stable")
+    triangle = np.linalg.qr(shape[:, order], mode="r")  # so that a split moves no costly axis
+    return np.asarray(np.einsum("pi,ij->pj", ring, triangle)[:, np.argsort(order)])
 
 
 def _simplex(size: int, rng: np.random.Generator) -> Array:
@@ -80,18 +112,16 @@ def _regress(
     for age, (points, values) in enumerate(reversed(rings)):
         weight = fading**age / np.maximum(np.square(values).sum(axis=1), 1e-12)
         table = np.column_stack([np.ones(len(points)), (points - centre) / radius, values])
-        rows.append(
-            np.sqrt(weight)[:, None] * (table - SHARED_LUCK * np.average(table, axis=0, weights=weight))
-        )
+        rows.append(np.sqrt(weight)[:, None] * (table - SHARED_LUCK * (weight / weight.sum()) @ table))
     terms, values = np.hsplit(np.vstack(rows), [len(centre) + 1])
-    solution = np.linalg.lstsq(terms, values, rcond=1e-3)[0]
+    solution = np.linalg.pinv(terms, rcond=1e-3) @ values
     return solution[0], solution[1:].T / radius
 
 
-def _step(here: Array, jacobian: Array, centre: Array, metric: Array) -> Array:
-    """The least-squares step within the cube, damped until it is within reach."""
+def _step(here: Array, jacobian: Array, centre: Array, metric: Array, damping: float) -> Array:
+    """The least-squares step within the cube, damped further until it is within reach."""
     q, r = np.linalg.qr(jacobian)
-    damping = DAMPING * (here @ here) + 1e-12
+    damping = max(damping, LEAST_DAMPING) * (here @ here) + 1e-12
     while True:
         system = np.vstack([r, np.sqrt(damping) * metric]), np.append(-q.T @ here, np.zeros(len(centre)))
         step: Array = scipy.optimize.lsq_linear(*system, bounds=(-centre, 1 - centre), method="bvls").x

@@ -1,11 +1,11 @@
 """The points with which every race begins."""
 
 import numpy as np
-import scipy
 
 from fitkit.arrays import Array
 
 
-def sobol_points(dimensions: int, count: int, seed: int | np.random.Generator) -> Array:
-    """Points that fill the unit cube evenly. Sobol's sequence is made in powers of 2."""
-    return np.asarray(scipy.stats.qmc.Sobol(dimensions, seed=seed).random_base2(count.bit_length())[:count])
+def latin_hypercube(dimensions: int, count: int, rng: np.random.Generator) -> Array:
+    """Points that are spread evenly along every axis of the unit cube. scipy.stats is slow to import."""
+    strata = rng.permuted(np.arange(count)[:, None].repeat(dimensions, axis=1), axis=0)
+    return np.asarray((strata + rng.random((count, dimensions))) / count)

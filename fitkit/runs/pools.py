@@ -11,7 +11,7 @@ import signal
 import time
 import warnings
 from asyncio import CancelledError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
@@ -114,12 +114,16 @@ def _safe_path() -> Iterator[None]:
             os.environ.pop("PYTHONSAFEPATH", None)
 
 
-def warm(jobs: int, module: str) -> None:
-    """Start the processes, and have them import a module while this one is busy with something else."""
-    with _safe_path():
+def warm(jobs: int, module: str, tasks: Iterable[Callable[[], object]] = ()) -> None:
+    """Start the processes while this one is busy. All import a module, and the first does any `tasks`.
+
+    Those may fail, and nobody will hear of it.
+    """
+    with _safe_path(), suppress(BrokenProcessPool):  # the first real task will renew it
         for process in _processes(jobs):
-            with suppress(BrokenProcessPool):  # its first task will renew it
-                process.pool.submit(_load, module)
+            process.pool.submit(_load, module)
+        for task in tasks:
+            _processes(jobs)[0].pool.submit(task)
 
 
 def _load(module: str) -> None:

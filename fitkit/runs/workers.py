@@ -8,7 +8,7 @@ import pickle
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
@@ -44,11 +44,17 @@ class Job(Generic[P]):
     key: str  # a digest of all that its result depends on, but for the code that works it out
     units: int  # roughly how many it has, for the progress bar
     folder: str = ""  # within the run folder
+    after: Sequence["Job[P]"] = ()  # those of its companions whose results it needs
 
     @classmethod
     def of(cls, problem: Any, key: str, units: int, folder: str = "") -> "Job[Any]":
         """For a problem whose `space` names its model."""
         return cls(problem, problem.space.model, problem.space.label, key, units, folder)
+
+    @property
+    def urgency(self) -> tuple[int, bool]:
+        """Jobs start in its order: never before those that they need, and otherwise the longest first."""
+        return max((1 + job.urgency[0] for job in self.after), default=0), not self.model.costly
 
     @property
     def file(self) -> str:
@@ -61,6 +67,7 @@ class Dispatcher(Generic[P]):
     def __init__(self, job: Job[P], steps: Cache, tick: Callable[[], None], pool: pools.Pool | None) -> None:
         self.job, self.steps, self.tick, self.pool, self.numbers = job, steps, tick, pool, count()
         self.prefix = ""  # of its units' names
+        self.earlier: Sequence[Any] = ()  # the results of the jobs that it comes `after`
         self.payload = pool and pool.share(packed(job.problem, job.model))
 
     def all(self, units: Sequence[Callable[[P], R]], kind: type[R], saving_after: float = 0) -> list[R]:
@@ -130,22 +137,36 @@ class Workers:
         kind: type[R],
         announce: Callable[[list[Job[P]], list[R]], None] = lambda due, saved: None,
         on_saving: Callable[[R], None] = lambda record: None,
+        rehearsal: Callable[[P], object] | None = None,
     ) -> list[R | FitError]:
-        """`announce` hears first what is due and what was saved. One failure does not stop the rest."""
+        """`announce` hears first what is due and what was saved. One failure does not stop the rest.
+
+        Meanwhile a worker runs any `rehearsal` for each model, so that two processes share the compiling.
+        """
         module = solve.func.__module__ if isinstance(solve, partial) else solve.__module__
-        jobs = [replace(job, key=digest(job.key, code_behind(module))) for job in jobs]
-        saved = {job: record for job in jobs if (record := self.cache.find(job.file, kind))}
-        due = [job for job in jobs if job not in saved]
+        keyed = {job: replace(job, key=digest(job.key, code_behind(module))) for job in jobs}
+        results = {job: Future[R | FitError]() for job in keyed.values()}
+        saved = {job: record for job in results if (record := self.cache.find(job.file, kind))}
+        for job, record in saved.items():
+            results[job].set_result(record)
+        due = [job for job in results if job not in saved]
         if self._processes_for(due) > 1 and not self.scheduler:
-            pools.warm(self._processes_for(due), module)
+            each = {job.label: job for job in due}.values()
+            tasks = [
+                partial(_receive, rehearsal, packed(x.problem, x.model), all_code())
+                for x in each
+                if rehearsal
+            ]
+            pools.warm(self._processes_for(due), module, tasks)
         announce(due, list(saved.values()))
 
-        def finish(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
-            steps = (
-                self.cache.folder and self.cache.folder / "unfinished" / file_name(job.label, job.key)[:-5]
-            )
+        def worked_out(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
+            folder = self.cache.folder
+            steps = folder and folder / "unfinished" / file_name(job.label, job.key)[:-5]
+            run = Dispatcher(job, Cache(steps), tick, pool)
+            run.earlier = [results[keyed[other]].result() for other in job.after]
             try:
-                record = self.cache.keep(job.file, solve(job, Dispatcher(job, Cache(steps), tick, pool)))
+                record = self.cache.keep(job.file, solve(job, run))
             except FitError as error:  # which is not saved, since the machine may be at fault
                 self.cache.used.discard(job.file)
                 return error
@@ -154,27 +175,35 @@ class Workers:
             on_saving(record)
             return record
 
-        done = dict(zip(due, self._each(finish, due), strict=True)) if due else {}
-        return [saved[job] if job in saved else done[job] for job in jobs]
+        def finish(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> None:
+            try:
+                results[job].set_result(worked_out(job, tick, pool))
+            finally:
+                results[job].cancel()  # if it has no result, so that no job waits for one
+
+        if due:
+            self._each(finish, sorted(due, key=lambda job: job.urgency))
+        return [results[keyed[job]].result() for job in jobs]
 
     def _processes_for(self, jobs: Sequence[Job[P]]) -> int:
         units = sum(job.units for job in jobs)
         return min(self.jobs, units) if units > FEW_UNITS else 1
 
-    def _each(self, finish: Callable[..., T], jobs: Sequence[Job[P]]) -> list[T]:
+    def _each(self, finish: Callable[..., None], jobs: Sequence[Job[P]]) -> None:
         processes = self._processes_for(jobs)
         with progress_bars([(job.label, job.units) for job in jobs]) as ticks, ExitStack() as closed_last:
             closed_last.enter_context(_libraries().limit(limits=1))  # as in `_perform`, for what jobs do here
             work = list(zip(jobs, ticks, strict=True))
             if processes == 1 and not self.scheduler:
-                return [finish(job, tick, None) for job, tick in work]
+                for job, tick in work:
+                    finish(job, tick, None)
+                return
             with pools.cluster(self.scheduler) if self.scheduler else pools.local(processes) as pool:
                 threads = ThreadPoolExecutor(pool.at_once)  # each only waits for one job's units
                 closed_last.callback(threads.shutdown, cancel_futures=True)
                 futures = [threads.submit(finish, job, tick, pool) for job, tick in work]
                 for future in as_completed(futures):  # so that the first error stops the rest at once
                     future.result()
-            return [future.result() for future in futures]
 
 
 _unpack = lru_cache(maxsize=4)(pickle.loads)  # so that what a problem has worked out serves its next unit

@@ -50,9 +50,7 @@ def causes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: W
 def _causes(params: Mapping[str, float], problem: Problem) -> Causes:
     experiment, agent = problem.observed.experiment, problem.space.agent(params)
     needs = problem.needs(["individuals"], individuals=True)._replace(parts=[])
-    first, second = (
-        Cohort.of(experiment, cohort_size(problem), problem.options.seed, "causes", i) for i in range(2)
-    )
+    first, second = (problem.cohort(cohort_size(problem), "causes", i, single=True) for i in range(2))
     # Whose trials a learner meets is a matter of chance, and whose layout of the screen is one of habit.
     rng = np.random.default_rng(0)
     others = np.concatenate(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +15,7 @@ from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.nesting import contains, embedded
 from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.recording import context_of, record_of
-from fitkit.analyses.group.searching.scoring import Score, score
+from fitkit.analyses.group.searching.scoring import Score, rehearse, score
 from fitkit.analyses.group.searching.search import Search, search
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.errors import FitError, counted
@@ -76,44 +77,46 @@ class Smaller(NamedTuple):
 
 
 def _fits(
-    problems: Sequence[Problem], workers: Workers, folder: str, *telling: Callable[..., None]
+    problems: Sequence[Problem],
+    workers: Workers,
+    folder: str,
+    announce: Callable[..., None],
+    tell: Callable[[FitRecord], None] = lambda fit: None,
 ) -> list[FitRecord | FitError]:
     """A model waits for those that it contains, to start from their fits."""
     alike: dict[Observations, list[Problem]] = {}
     for problem in problems:
         alike.setdefault(problem.observed, []).append(problem)
-    within = {x: [other for other in alike[x.observed] if contains(x, other)] for x in problems}
-    fits: dict[Problem, FitRecord | FitError] = {}
-
-    def smaller(problem: Problem) -> list[Smaller]:
-        fitted = [(x, fit) for x in within[problem] if isinstance(fit := fits[x], FitRecord)]
-        each = [
-            (fit.sse, embedded(problem, x, fit.params))
-            for x, fit in sorted(fitted, key=lambda pair: pair[1].sse)
-        ]
-        return [Smaller(sse, values) for sse, values in each if values]
-
-    while ready := {x: smaller(x) for x in problems if x not in fits and all(y in fits for y in within[x])}:
-        jobs = [Job.of(x, digest(x.key, own), SearchPlan.of(x).units + 1, folder) for x, own in ready.items()]
-        fits |= zip(ready, workers.complete(jobs, partial(_fit, ready), FitRecord, *telling), strict=True)
+    jobs: dict[Problem, Job[Problem]] = {}
+    for x in sorted(problems, key=lambda x: len(x.space.free)):
+        within = [jobs[other] for other in alike[x.observed] if contains(x, other)]
+        key = digest(x.key, [job.key for job in within])
+        jobs[x] = replace(Job.of(x, key, SearchPlan.of(x).units + 1, folder), after=within)
+    fits = workers.complete([jobs[x] for x in problems], _fit, FitRecord, announce, tell, rehearse)
     return [
-        fit.model_copy(update=context_of(x)) if isinstance(fit := fits[x], FitRecord) else fit
-        for x in problems
+        fit.model_copy(update=context_of(x)) if isinstance(fit, FitRecord) else fit
+        for x, fit in zip(problems, fits, strict=True)
     ]
 
 
-def _fit(smaller: Mapping[Problem, list[Smaller]], job: Job[Problem], run: Dispatcher[Problem]) -> FitRecord:
-    problem = job.problem
-    found = search(
-        problem,
-        run,
-        [np.array([p.position(x.values[p.name]) for p in problem.space.free]) for x in smaller[problem]],
-    )
+def _fit(job: Job[Problem], run: Dispatcher[Problem]) -> FitRecord:
+    problem, smaller = job.problem, _smaller(job, run.earlier)
+    hints = [np.array([p.position(x.values[p.name]) for p in problem.space.free]) for x in smaller]
+    found = search(problem, run, hints)
     fit = record_of(problem, job.key, *best_scored(job, run, found, score), found)
-    for sse, values in smaller[problem][:1]:
+    for sse, values in smaller[:1]:
         if sse < fit.sse and isinstance(scored := run.last(partial(score, values)), Score):
             fit = min(fit, record_of(problem, job.key, values, scored, found), key=lambda fit: fit.sse)
     return fit
+
+
+def _smaller(job: Job[Problem], fits: Sequence[FitRecord | FitError]) -> list[Smaller]:
+    """The best first."""
+    smaller = []
+    for other, fit in zip(job.after, fits, strict=True):
+        if isinstance(fit, FitRecord) and (values := embedded(job.problem, other.problem, fit.params)):
+            smaller.append(Smaller(fit.sse, values))
+    return sorted(smaller, key=lambda x: x.sse)
 
 
 def best_scored(

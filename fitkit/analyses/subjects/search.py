@@ -13,7 +13,7 @@ from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.storing import Storing
 from fitkit.optimize.evolution import GENERATION, Evolution, Stage
 from fitkit.optimize.named import optimizer_named
-from fitkit.optimize.screening import sobol_points
+from fitkit.optimize.screening import latin_hypercube
 from fitkit.runs.timing import Work
 
 # `auto` screens some points, and races CMA-ES from the best. A stage's effort is its particles, as a multiple
@@ -72,7 +72,7 @@ def _by_race(problem: PersonProblem) -> Array:
         return -problem.loglik(points, effort * options.learners, "search", next(calls), dtype=dtype)
 
     screened = options.budget - _evaluations(stages) if options.budget else SCREENED
-    points = sobol_points(len(free), screened, rng)
+    points = latin_hypercube(len(free), screened, rng)
     if not options.blind:
         points[0] = [p.position(p.default) for p in free]
     best_first = points[np.argsort(costs(points, stages[0].effort), kind="stable")]

@@ -1,10 +1,15 @@
 """The search stops when its starts agree, says when they do not, and uses the fits of contained models."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import fitkit
+from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.searching import starts
+from fitkit.models.registry import MODELS
+from fitkit.options import Options
 from tests.examples import LINK, QUICK, toy
 
 EASY = {"targets": ["error"], "learners": 4, "jobs": 1}
@@ -19,14 +24,30 @@ def test_an_easy_surface_stops_early_and_a_larger_budget_changes_nothing(trials)
     assert fit["evaluations"] == 32 + 8 * 21 + 2 * 49  # the screening, the first stage and the last
 
 
-def test_without_agreement_it_adds_starts_up_to_its_ceiling_and_says_so(trials, monkeypatch):
+def test_without_agreement_it_adds_starts_while_they_do_better_and_says_so(trials, monkeypatch):
+    def fitted(budget):
+        fixed = {"c": 3, "phi": 2, "lambda_a": 0.1}
+        return fitkit.fit("alcove", trials, set=fixed, budget=budget, **EASY).to_dict(full=True)
+
     monkeypatch.setattr(starts.Point, "agrees_with", lambda self, best, share: self is best)
-    fit = fitkit.fit("alcove", trials, set={"c": 3, "phi": 2, "lambda_a": 0.1}, budget=1400, **EASY).to_dict(
-        full=True
-    )
-    assert len(fit["starts"]) > 2 and 900 < fit["evaluations"] <= 1400
+    fit = fitted(100_000)
+    assert 2 < len(fit["starts"]) < 6  # each further race adds one
     assert fit["search_doubt"] == fit["starts"][1] - fit["starts"][0] > 0
     assert "without agreement" in fit["warnings"][0]
+    assert len((short := fitted(600))["starts"]) == 2 and short["evaluations"] <= 600
+
+
+def test_a_change_of_gaze_alone_runs_no_learner_again_and_gives_the_same_residuals(trials):
+    runs, model = [], MODELS["alcove"]
+    counted = replace(model, advance=lambda *given: runs.append(1) or model.advance(*given))
+    (problem,) = build_problems([counted], fitkit.load(trials), Options())
+    misfit, values = problem.misfit(8), problem.space.values({})
+    misfit(values)
+    for change, more in [({"view_power": 3, "view_habit": 1}, 0), ({"lambda_w_spread": 2}, 1), ({"c": 9}, 1)]:
+        values, before = values | change, len(runs)
+        residuals = misfit(values)
+        assert len(runs) - before == more
+        np.testing.assert_array_equal(residuals, problem.misfit(8)(values))
 
 
 @pytest.mark.parametrize("optimizer", ["auto", "vfsa"])

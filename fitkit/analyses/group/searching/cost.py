@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from fitkit.analyses.group.problem import Problem, Searchable
-from fitkit.analyses.group.searching.plan import SCREENING_LEARNERS, SearchPlan
+from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.scoring import REPLICATES, cohort_size
 from fitkit.runs.timing import Work
 
@@ -30,8 +30,8 @@ def work_in(fits: Sequence[tuple[Searchable, Problem]]) -> Iterator[Work]:
 def _evaluations(problem: Searchable) -> float:
     """The cost of a fit, counted in evaluations of a cohort of --learners."""
     plan, size = SearchPlan.of(problem), len(problem.space.free)
-    racing = SCREENING_LEARNERS * plan.screened + sum(
-        stage.evaluations(size) * stage.learners for stage in plan.stages
+    racing = plan.race.fewest * plan.screened + sum(
+        stage.evaluations(size) * stage.learners for stage in plan.first_race
     )
     scoring = SETTING_UP * REPLICATES * cohort_size(problem) / problem.options.learners
     return OVERHEAD * (plan.budget if plan.starts else racing) + scoring

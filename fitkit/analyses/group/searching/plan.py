@@ -12,11 +12,8 @@ from typing import NamedTuple
 
 from fitkit.analyses.group.problem import Searchable
 
-SCREENED_PER_PARAMETER = 32
 SCREENING_JOBS = 4  # screening is split into this many, which can run side by side
-SCREENING_LEARNERS = 0.25  # as a multiple of --learners. No stage has fewer, unless it says so
 FURTHER_RACES = 3  # at most, unless --budget allows more
-STARTS_IN_FURTHER_RACES = 6, 2, 3  # by stage. The last has the two best so far, and one new start
 
 # The other optimizers make a few independent starts.
 MOST_STARTS = 4
@@ -32,6 +29,9 @@ class Stage(NamedTuple):
     learners: float  # at most, as a multiple of --learners
     noise: float  # fewer learners will do if their noise is within this share of the SSE
     judges: tuple[int, int]  # the fresh cohorts that compare its results, and their size over its own
+    rise: float = 0.5  # as in `Descent`
+    damping: float = 0  # the same, but it is never more than the noise
+    optional: bool = False  # whether it is skipped if all its entrants agree
 
     def evaluations(self, parameters: int) -> int:
         """A round takes one more than there are parameters, and judging counts as one."""
@@ -39,29 +39,47 @@ class Stage(NamedTuple):
 
 
 class Race(NamedTuple):
+    screened: int  # points for each parameter
+    fewest: float  # learners, as a multiple of --learners. Screening has these
     stages: tuple[Stage, ...]
+    further_starts: tuple[int, ...]  # by stage, in a further race
     agreement: float  # two starts agree if their SSEs are within this share of each other
+    polish: tuple[Stage, ...] = ()  # for the winner alone, which needs no more judging
+
+    @property
+    def further(self) -> list[Stage]:
+        return [x._replace(starts=n) for x, n in zip(self.stages, self.further_starts, strict=True)]
 
 
 PLAIN_RACE = Race(
-    (
-        Stage(starts=8, rounds=10, radii=(0.65, 0.4), learners=0.25, noise=1, judges=(2, 4)),
-        Stage(starts=4, rounds=28, radii=(0.4, 0.18), learners=0.5, noise=0.03, judges=(4, 6)),
-        Stage(starts=2, rounds=24, radii=(0.28, 0.09), learners=1.44, noise=0.01, judges=(8, 3)),
+    screened=32,
+    fewest=0.25,
+    stages=(
+        Stage(8, rounds=10, radii=(0.65, 0.4), learners=0.25, noise=1, judges=(2, 4)),
+        Stage(4, rounds=28, radii=(0.4, 0.18), learners=0.5, noise=0.03, judges=(4, 6), optional=True),
+        Stage(2, rounds=24, radii=(0.28, 0.09), learners=1.44, noise=0.01, judges=(8, 3)),
     ),
+    further_starts=(6, 2, 1),
     agreement=0.01,
 )
 # By default, simulated people differ in their pace of learning and their habits of looking. The parameters
 # for that, which a space calls `ordinary`, have one optimum, and learners are spread evenly over their range,
-# so the race takes fewer rounds and learners. The SSE is then mostly sampling error, so starts that end
-# within a few percent of each other are equally good, and the verdict allows for all of them.
+# so the race takes fewer rounds and learners, in wider rings. The SSE is then mostly sampling error, so
+# starts that end within a few percent of each other are equally good, and the verdict allows for all of them.
 RACE_WITH_DIFFERENCES = Race(
-    (
-        Stage(starts=8, rounds=7, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4)),
-        Stage(starts=3, rounds=20, radii=(0.35, 0.18), learners=0.32, noise=0.03, judges=(4, 4)),
-        Stage(starts=2, rounds=14, radii=(0.22, 0.1), learners=0.96, noise=0.01, judges=(8, 2)),
+    screened=24,
+    fewest=0.16,
+    stages=(
+        Stage(8, rounds=6, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4), rise=2),
+        Stage(4, rounds=7, radii=(0.3, 0.24), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5),
+        Stage(3, 10, radii=(0.24, 0.16), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, optional=True),
+        Stage(2, 6, radii=(0.2, 0.14), learners=0.48, noise=0.01, judges=(8, 3), rise=1.5, damping=0.01),
     ),
-    agreement=0.04,
+    further_starts=(6, 2, 1, 1),
+    agreement=0.06,
+    polish=(
+        Stage(1, 9, radii=(0.16, 0.08), learners=0.96, noise=0.01, judges=(0, 0), rise=1.2, damping=0.02),
+    ),
 )
 
 
@@ -72,7 +90,7 @@ class SearchPlan:
     screened: int = 0
     stages: tuple[Stage, ...] = ()
     starts: int = 0  # of another optimizer than `auto`
-    agreement: float = PLAIN_RACE.agreement
+    race: Race = PLAIN_RACE  # before any budget scaled it down
 
     @classmethod
     def of(cls, problem: Searchable) -> "SearchPlan":
@@ -86,27 +104,27 @@ class SearchPlan:
             return cls(budget, MOST_STARTS * per_start, starts=min(max(affordable, 1), MOST_STARTS))
 
         of_pace_and_habit = sum(p.name in problem.space.ordinary for p in problem.space.free)
-        stages, agreement = RACE_WITH_DIFFERENCES if of_pace_and_habit else PLAIN_RACE
-        screened = SCREENED_PER_PARAMETER * max(parameters - of_pace_and_habit, 1)
-        usual = screened + evaluations_in(stages, parameters)
-        budget = options.budget or usual + FURTHER_RACES * evaluations_in(further_race(stages), parameters)
+        race = RACE_WITH_DIFFERENCES if of_pace_and_habit else PLAIN_RACE
+        stages, screened = race.stages, race.screened * max(parameters - of_pace_and_habit, 1)
+        usual = screened + evaluations_in([*stages, *race.polish], parameters)
+        budget = options.budget or usual + FURTHER_RACES * evaluations_in(race.further, parameters)
         if budget < usual:
             stages = _scaled_down(stages, parameters, budget, usual)
             screened = budget - evaluations_in(stages, parameters)
-        return cls(budget, usual, screened, stages, agreement=agreement)
+        return cls(budget, usual, screened, stages, race=race)
 
     @property
     def cut_short(self) -> bool:
         return self.budget < self.usual_budget
 
     @property
+    def first_race(self) -> tuple[Stage, ...]:
+        return self.stages if self.cut_short else self.stages + self.race.polish
+
+    @property
     def units(self) -> int:
         """The pieces of work in its first race, for the progress bar."""
-        return self.starts + min(self.screened, SCREENING_JOBS) + sum(stage.starts for stage in self.stages)
-
-
-def further_race(stages: Sequence[Stage]) -> list[Stage]:
-    return [stage._replace(starts=n) for stage, n in zip(stages, STARTS_IN_FURTHER_RACES, strict=True)]
+        return self.starts + min(self.screened, SCREENING_JOBS) + sum(x.starts for x in self.first_race)
 
 
 def evaluations_in(stages: Sequence[Stage], parameters: int) -> int:

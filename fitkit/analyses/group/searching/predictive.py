@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import scipy
 
 from fitkit.analyses.group.fit_record import MeasuredLearners
 from fitkit.analyses.group.problem import Problem
@@ -64,12 +63,13 @@ def _distances(problem: Problem, deciles: Array, groups: list[Array]) -> Array:
         return _gap(deciles, people.parts["individuals"])
 
     def distance(*samples: Array) -> float:
-        real, simulated = (x[np.isfinite(x)] for x in samples)
-        return (
-            float(scipy.stats.wasserstein_distance(real, simulated))
-            if len(real) and len(simulated)
-            else np.nan
-        )
+        """The area between their distribution functions. scipy.stats has it, but is slow to import."""
+        real, simulated = (np.sort(x[np.isfinite(x)]) for x in samples)
+        if not (len(real) and len(simulated)):
+            return np.nan
+        values = np.sort(np.concatenate([real, simulated]))
+        below = [np.searchsorted(x, values[:-1], side="right") / len(x) for x in (real, simulated)]
+        return float(np.abs(below[0] - below[1]) @ np.diff(values))
 
     pairs = zip(
         by_condition(people.individuals.statistics, people.individuals.condition), groups, strict=True

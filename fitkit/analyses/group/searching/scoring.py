@@ -12,7 +12,6 @@ from fitkit.arrays import Array
 from fitkit.errors import FATAL
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.parts.part import Measures
-from fitkit.simulation.cohort import Cohort
 from fitkit.simulation.failures import describe
 from fitkit.simulation.learners import measure_learners
 
@@ -41,9 +40,7 @@ def score(values: Mapping[str, float], problem: Problem) -> Score | str:
     observed, agent = problem.observed, problem.space.agent(values)
     needs, results, kept = problem.needs(observed.people.parts, individuals=True), [], list[Individuals]()
     for replicate in range(REPLICATES):
-        cohort = Cohort.of(
-            observed.experiment, cohort_size(problem), problem.options.seed, "score", replicate
-        )
+        cohort = problem.cohort(cohort_size(problem), "score", replicate, single=agent.model.costly)
         try:
             parts, individuals = measure_learners(cohort, cohort.batches(), agent, needs)
             observed.residuals(parts)  # which fails where the learners leave a gap
@@ -66,3 +63,10 @@ def score(values: Mapping[str, float], problem: Problem) -> Score | str:
     jackknife = {part: np.array([sums[part] for sums in without]) for part in pooled}
     learners = describe_learners(problem, Individuals.pooled(kept), pooled)
     return Score(observed.sse(pooled), jackknife, learners, stacks)
+
+
+def rehearse(problem: Problem) -> None:
+    """Score a few learners, which compiles all that scoring needs."""
+    cohort = problem.cohort(1, single=problem.space.model.costly)
+    needs = problem.needs(problem.observed.people.parts, individuals=True)
+    measure_learners(cohort, cohort.batches(), problem.space.agent(problem.space.values({})), needs)

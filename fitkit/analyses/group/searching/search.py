@@ -1,7 +1,7 @@
 """The search for one model's parameters, by the plan of `plan.py`.
 
-A race has converged when two starts that began apart agree on the SSE. Until then, and while the budget
-lasts, further races bring in new starts and carry on from the best two so far.
+A race has converged when two starts that began apart agree on the SSE. Until then, further races bring in
+new starts, for as long as those do better and the budget lasts.
 """
 
 import math
@@ -16,11 +16,9 @@ import numpy as np
 from fitkit.analyses.group.problem import Searchable
 from fitkit.analyses.group.searching.plan import (
     SCREENING_JOBS,
-    SCREENING_LEARNERS,
     SearchPlan,
     Stage,
     evaluations_in,
-    further_race,
 )
 from fitkit.analyses.group.searching.scoring import cohort_size
 from fitkit.analyses.group.searching.starts import (
@@ -34,7 +32,8 @@ from fitkit.analyses.group.searching.starts import (
     seed_for,
 )
 from fitkit.arrays import Array, jackknife_error
-from fitkit.optimize.screening import sobol_points
+from fitkit.optimize.descent import Descent
+from fitkit.optimize.screening import latin_hypercube
 from fitkit.runs.workers import Dispatcher
 
 # Near a minimum the SSE rises with the square of the distance, so a descent can locate it only to within the
@@ -70,7 +69,7 @@ class Search:
         """The best start, and those that agree with it. There are none if nothing was searched for."""
         if not self.plan.budget:
             return []
-        return [x for x in self.starts if x.agrees_with(self.starts[0], self.plan.agreement)]
+        return [x for x in self.starts if x.agrees_with(self.starts[0], self.plan.race.agreement)]
 
     @property
     def convergence_gap(self) -> float:
@@ -104,24 +103,39 @@ class Search:
         finalists = self._finalists(waiting, plan.stages)
         final_effort = self._effort(plan.stages[-1], finalists)  # for all races, so that all are judged alike
         self.starts = self._descend(finalists, final_effort)
-        if not plan.cut_short:
-            self._race_until_agreement(waiting[plan.stages[0].starts :], final_effort)
+        if plan.cut_short:
+            return
+        self._race_until_agreement(waiting[plan.stages[0].starts :], final_effort)
+        for stage in plan.race.polish if self.starts else ():
+            unit = partial(descend_from, self.starts[0], self._effort(stage, self.starts), self.evaluations)
+            self.starts[:1] = self._carry_out([unit])
 
     def _race_until_agreement(self, waiting: list[Point], final_effort: Effort) -> None:
-        stages = further_race(self.plan.stages)
-        cost = evaluations_in(stages, len(self.problem.space.free))
-        while len(self.agreeing) < 2 and waiting and self.evaluations + cost <= self.plan.budget:
-            finalists = [*self.starts[:2], *self._finalists(waiting, stages)[:1]]
-            ends = _best_first([*self.starts, *self._descend(finalists, final_effort)])
-            # Each origin keeps only its best end, or a start would agree with its own continuation.
-            best_by_origin = {point.origin: point for point in reversed(ends)}
-            self.starts = _best_first(best_by_origin.values())
+        """First the runner-up goes on, as it may only be slow. Then come new starts, while they do better."""
+        stages, size = self.plan.race.further, len(self.problem.space.free)
+
+        def is_due(stages: Sequence[Stage]) -> bool:
+            needed = evaluations_in([*stages, *self.plan.race.polish], size)
+            return len(self.agreeing) < 2 and self.evaluations + needed <= self.plan.budget
+
+        if is_due(stages[-1:]):
+            self._carry_on(self.starts[1:2], final_effort)
+        while waiting and is_due(stages):
+            leader = self.starts[:1]
+            self._carry_on(self._finalists(waiting, stages), final_effort)
             waiting = waiting[stages[0].starts :]
+            if leader and leader[0] is self.starts[0]:
+                break
+
+    def _carry_on(self, finalists: list[Point], final_effort: Effort) -> None:
+        """Each origin keeps only its best end, or a start would agree with its own continuation."""
+        ends = _best_first([*self.starts, *self._descend(finalists, final_effort)])
+        self.starts = _best_first({point.origin: point for point in reversed(ends)}.values())
 
     def _screened(self, hints: Sequence[Array]) -> list[Point]:
         """The points to start from, in their order of entry: the hints, and then the rest by their SSE."""
         batches = np.array_split(self._candidates(hints), min(self.plan.screened, SCREENING_JOBS))
-        points = self._carry_out([partial(screen, x, self._learners(SCREENING_LEARNERS)) for x in batches])
+        points = self._carry_out([partial(screen, x, self._learners(self.plan.race.fewest)) for x in batches])
         points.sort(key=lambda point: not any((point.position == hint).all() for hint in hints))
         return [point.model_copy(update={"origin": i}) for i, point in enumerate(points)]
 
@@ -129,7 +143,8 @@ class Search:
         """The hints, the model's defaults, and then points that are spread evenly over the ranges."""
         space, is_blind = self.problem.space, self.problem.options.blind
         defaults = np.array([p.position(p.default) for p in space.free])
-        points = sobol_points(len(space.free), self.plan.screened, seed_for(self.problem, "screen"))
+        rng = np.random.default_rng(seed_for(self.problem, "screen"))
+        points = latin_hypercube(len(space.free), self.plan.screened, rng)
         of_pace_and_habit = np.array([p.name in space.ordinary for p in space.free])
         if not of_pace_and_habit.all():
             scatter = SCATTER_AROUND_DEFAULT * (points - 0.5) if is_blind else 0
@@ -138,12 +153,14 @@ class Search:
         return np.vstack([*known, points])[: self.plan.screened]
 
     def _finalists(self, points: list[Point], stages: Sequence[Stage]) -> list[Point]:
-        """Those that come through all but the last stage. A stage is skipped if four entrants agree."""
-        for number, stage in enumerate(stages[:-1]):
+        """Those that come through all but the last stage."""
+        for stage in stages[:-1]:
             entrants = points[: stage.starts]
-            all_agree = len(entrants) > 3 and entrants[-1].sse <= (1 + self.plan.agreement) * entrants[0].sse
-            if number > 0 and all_agree and not self.plan.cut_short:
-                break
+            all_agree = (
+                len(entrants) > 2 and entrants[-1].sse <= (1 + self.plan.race.agreement) * entrants[0].sse
+            )
+            if stage.optional and all_agree and not self.plan.cut_short:
+                continue
             points = self._descend(entrants, self._effort(stage, entrants))
         return points[: stages[-1].starts]
 
@@ -153,15 +170,16 @@ class Search:
             entrants[0].noise / (entrants[0].sse + 1e-12) if entrants else 0
         )  # as a share of the SSE
         needed = math.ceil(min(noise_of_one / stage.noise, 1e9))  # unjudged points' noise is infinite
-        learners = min(max(needed, self._learners(SCREENING_LEARNERS)), self._learners(stage.learners))
+        learners = min(max(needed, self._learners(self.plan.race.fewest)), self._learners(stage.learners))
         noise = noise_of_one / learners
 
         first_radius, largest_last_radius = stage.radii
         last_radius = min(max(RADIUS_PER_ROOT_NOISE * math.sqrt(noise), SMALLEST_RADIUS), largest_last_radius)
         averaged = max(min(ROUNDS_AVERAGED_PER_NOISE * noise, stage.rounds / 5), FEWEST_ROUNDS_AVERAGED)
         cohorts, size = stage.judges
-        judges = Judges(cohorts, size * learners)
-        return Effort((first_radius, last_radius), stage.rounds, round(averaged), learners, judges)
+        radii, damping = (first_radius, last_radius), min(noise, stage.damping)
+        descent = Descent(radii, stage.rounds, round(averaged), stage.rise, damping)
+        return Effort(descent, learners, Judges(cohorts, size * learners))
 
     def _descend(self, entrants: list[Point], effort: Effort) -> list[Point]:
         ends = self._carry_out([partial(descend_from, point, effort, self.evaluations) for point in entrants])

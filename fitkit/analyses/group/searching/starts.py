@@ -8,7 +8,7 @@ import numpy as np
 
 from fitkit.analyses.group.problem import Residuals, Searchable, sum_of_squares
 from fitkit.arrays import Array, jackknife_error
-from fitkit.optimize.descent import descend
+from fitkit.optimize.descent import Descent, descend
 from fitkit.optimize.named import optimizer_named
 from fitkit.runs.record import Numbers, Packed, Record
 from fitkit.simd.streams import random_key
@@ -46,9 +46,7 @@ class Judges(NamedTuple):
 class Effort(NamedTuple):
     """What one descent is given."""
 
-    radii: tuple[float, float]
-    rounds: int
-    memory: int
+    descent: Descent
     learners: int
     judges: Judges
 
@@ -115,15 +113,11 @@ def screen(positions: Array, learners: int, problem: Searchable) -> Outcome:
 def descend_from(start: Point, effort: Effort, step: int, problem: Searchable) -> Outcome:
     evaluations = _Evaluations(problem, effort.learners, step, start.origin)
     rng = np.random.default_rng(seed_for(problem, step, start.origin))
-    end = descend(
-        evaluations.residuals,
-        problem.space.with_room(start.position),
-        effort.radii,
-        effort.rounds,
-        rng,
-        evaluations.renew,
-        effort.memory,
-    )
+    of_gaze = np.array([p.name in problem.space.of_gaze for p in problem.space.free])
+    centre = problem.space.with_room(start.position)
+    end = descend(evaluations.residuals, centre, effort.descent, rng, evaluations.renew, cheap=of_gaze)
+    if not effort.judges.cohorts:
+        return evaluations.outcome([start.model_copy(update={"position": end})])
     return evaluations.judged(end, start.origin, effort.judges)
 
 

@@ -11,13 +11,13 @@ from fitkit.analyses.group.searching.scoring import cohort_size
 from fitkit.arrays import Array
 from fitkit.errors import successes
 from fitkit.fitting.shares import Shares, shared_out
-from fitkit.optimize.descent import descend
+from fitkit.optimize.descent import Descent, descend
 from fitkit.runs.cache import digest
 from fitkit.runs.record import Numbers, Record
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 STEPS = np.array([0.04, 0.1, 0.2, 0.35, 0.6, 1])  # from the estimate, as parts of the range
-RADII, ROUNDS, LEARNERS = (0.25, 0.05), 8, 0.5  # of each descent
+DESCENT, LEARNERS = Descent(radii=(0.25, 0.05), rounds=8), 0.5
 
 
 class Profile(Record):
@@ -62,7 +62,7 @@ def _profile(params: dict[str, float], axis: int, problem: Problem) -> Profile:
                 continue
             tried = [others]
             if len(others):
-                tried.append(descend(partial(residuals, searching, held), others, RADII, ROUNDS, rng))
+                tried.append(descend(partial(residuals, searching, held), others, DESCENT, rng))
             others, points[value] = min(
                 ((x, residuals(judging, held, x)) for x in tried), key=lambda pair: sum_of_squares(pair[1])
             )
