@@ -45,7 +45,7 @@ def _cubic(c: tuple[float, ...], n: int, x: Lanes) -> Lanes:
 
 
 @inline
-def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     """Estrin's scheme, four terms at a time: unlike Horner's, few steps wait for the one before."""
     total = _cubic(coefficients, 0, x)
     for n in range(4, len(coefficients), 4):
@@ -57,7 +57,7 @@ def _exp(x: Lanes) -> Lanes:
     """e^x = 2^k e^r, to a relative error under 1e-13. It saturates beyond ±700, so it never overflows."""
     x = clip(x, -700.0, 700.0)
     k = x * (1 / LN2) + ROUND
-    return _polynomial(EXP_SERIES, x - (k - ROUND) * LN2) * from_bits((to_bits(k) << 52) + ONE)
+    return polynomial(EXP_SERIES, x - (k - ROUND) * LN2) * from_bits((to_bits(k) << 52) + ONE)
 
 
 def _single_exp(x: Lanes) -> Lanes:
@@ -74,7 +74,7 @@ def _log(x: Lanes) -> Lanes:
     k = from_bits(exponent | 0x4330000000000000) - (2.0**52 + 1023)
     m = from_bits(to_bits(x) - (exponent << 52) + ONE)
     s = (m - 1.0) / (m + 1.0)
-    return k * LN2 + s * _polynomial(LOG_SERIES, s * s)
+    return k * LN2 + s * polynomial(LOG_SERIES, s * s)
 
 
 def _single_log(x: Lanes) -> Lanes:

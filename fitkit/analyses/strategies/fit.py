@@ -1,8 +1,7 @@
 """Fits every strategy to the answers in one window of trials."""
 
-from collections.abc import Sequence
+from functools import cache
 from itertools import product
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +10,13 @@ from scipy.special import softmax, xlogy
 from fitkit.analyses.strategies.bounds import PARAMETERS, STRATEGIES, Bound, Strategy
 from fitkit.analyses.strategies.probit import maximise
 from fitkit.arrays import Array
+from fitkit.simd.lanes import WIDTH
 
 SIGNS = list(product((1, -1), repeat=2))
 # A conjunction's likelihood has several peaks. Its starts leave these shares of
 # the stimuli beyond each criterion.
 STARTS = (0.7, 0.7), (0.5, 0.95), (0.95, 0.5)
+FIRST_TRIES = 12  # after which only the best go on, since those of a wrong form crawl for hundreds
 FIRST_SLOPE, FIRST_LAPSE = 2, 0.05  # the slope is for each SD of the stimuli
 LAPSES = 0.001, 0.25  # the limits of the lapse rate; with more, a bound would hardly differ from guessing
 # The best of a conjunction's eight forms often fits noise, so each form has an eighth of its prior weight.
@@ -62,12 +63,13 @@ def fit_strategies(stimuli: Array, answers: Array, family: Family) -> Fits:
     scale = np.sqrt(stimuli.var(axis=0).mean()) or 1.0  # one for both dimensions, which share their noise
     lapses = LAPSES if family.lapses else (0.0, 0.0)
     standardised = _Standardised((stimuli - centre) / scale, centre, scale, lapses)
+    one_dimension, linear = standardised.planes(answers)
     fits = [
         (n * np.log(0.5), Bound(strategy="guessing")),
         (n * (xlogy(share, share) + xlogy(1 - share, 1 - share)), biased),
-        max((standardised.plane("one-dimension", used, answers) for used in np.eye(2)), key=itemgetter(0)),
+        one_dimension,
         standardised.conjunction(answers, family.corners),
-        standardised.plane("linear", np.ones(2), answers),
+        linear,
     ]
     loglik = np.array([x for x, _ in fits])
     return Fits([x for _, x in fits], loglik, family.charges(n) - 2 * loglik)
@@ -79,31 +81,38 @@ class _Standardised(NamedTuple):
     scale: float
     lapses: tuple[float, float]
 
-    def plane(self, strategy: Strategy, used: Array, answers: Array) -> tuple[float, Bound]:
-        """A probit regression has one peak. With lapses, a sharper bound may give a second."""
-        design = np.column_stack([self.x * used, np.ones(len(self.x))])[None]
-        plain = np.zeros(4)
-        maximise(design, answers, plain, self.lapses[0], self.lapses[0])
-        starts = plain, np.append(2 * plain[:3], FIRST_LAPSE)
-        ends = [(maximise(design, answers, start, *self.lapses), start) for start in starts]
-        loglik, best = max(ends, key=itemgetter(0))
-        slopes = best[:2] if best[:2].any() else 1e-9 * used
-        return loglik, self._bound(strategy, 1, slopes[None], best[2:3], best[3])
+    def planes(self, answers: Array) -> list[tuple[float, Bound]]:
+        """The best on one dimension, and on both. With lapses, a sharper bound may give a second peak."""
+        used = np.array([[1, 0], [0, 1], [1, 1]])
+        forms = np.array([[np.diag([*own, 1])] for own in used])
+        least = self.lapses[0], self.lapses[0]
+        plain, _ = maximise(self.x, answers, forms, np.ones(3), np.zeros((3, 4)), least)
+        starts = np.vstack([plain, np.column_stack([2 * plain[:, :3], np.full(3, FIRST_LAPSE)])])
+        ends, logliks = maximise(self.x, answers, np.vstack([forms, forms]), np.ones(6), starts, self.lapses)
 
-    def conjunction(self, answers: Array, corners: Sequence[int]) -> tuple[float, Bound]:
-        ends = []
-        for category, signs in product(corners, SIGNS):
-            toward, yes = self.x * signs, answers == category
-            design = np.zeros((2, len(toward), 3))
-            design[0, :, 0], design[1, :, 1], design[..., 2] = 1, 1, toward.T
-            ordered = np.sort(toward, axis=0)
-            for shares in STARTS:
-                criteria = ordered[((1 - np.array(shares)) * len(toward)).astype(int), [0, 1]]
-                start = np.array([*(-FIRST_SLOPE * criteria), FIRST_SLOPE, FIRST_LAPSE])
-                ends.append((maximise(design, yes, start, *self.lapses), start, category, signs))
-        loglik, best, category, signs = max(ends, key=itemgetter(0))
-        slopes = (best[2] or 1e-9) * np.diag(signs)
-        return loglik, self._bound("conjunction", category, slopes, best[:2], best[3])
+        def best_of(strategy: Strategy, runs: list[int]) -> tuple[float, Bound]:
+            best = runs[logliks[runs].argmax()]
+            slopes = ends[best, :2] if ends[best, :2].any() else 1e-9 * used[best % 3]
+            return logliks[best], self._bound(strategy, 1, slopes[None], ends[best, 2:3], ends[best, 3])
+
+        return [best_of("one-dimension", [0, 3, 1, 4]), best_of("linear", [2, 5])]
+
+    def conjunction(self, answers: Array, corners: tuple[int, ...]) -> tuple[float, Bound]:
+        """Its coefficients are an intercept for each dimension, and one slope."""
+        category, signs, shares, forms = _conjunctions(corners)
+        ranks = ((1 - shares) * len(self.x)).astype(int)
+        criteria = signs * np.sort(self.x, axis=0)[np.where(signs > 0, ranks, -1 - ranks), [0, 1]]
+        starts = np.column_stack(
+            [-FIRST_SLOPE * criteria, np.tile([FIRST_SLOPE, FIRST_LAPSE], (len(signs), 1))]
+        )
+        ends, logliks = maximise(self.x, answers, forms, category, starts, self.lapses, FIRST_TRIES)
+        on = np.argsort(-logliks, kind="stable")[:WIDTH]
+        ends[on], logliks[on] = maximise(self.x, answers, forms[on], category[on], ends[on], self.lapses)
+        best = logliks.argmax()
+        slopes = (ends[best, 2] or 1e-9) * np.diag(signs[best])
+        return logliks[best], self._bound(
+            "conjunction", category[best], slopes, ends[best, :2], ends[best, 3]
+        )
 
     def _bound(
         self, strategy: Strategy, category: int, slopes: Array, intercepts: Array, lapse: float
@@ -119,3 +128,13 @@ class _Standardised(NamedTuple):
             noise=self.scale / length,
             lapse=lapse,
         )
+
+
+@cache
+def _conjunctions(corners: tuple[int, ...]) -> tuple[Array, Array, Array, Array]:
+    """For each start: its category, its signs, its `STARTS`, and its form as `maximise` takes that."""
+    category, signs, shares = map(np.array, zip(*product(corners, SIGNS, STARTS), strict=True))
+    forms = np.zeros((len(signs), 2, 3, 3))
+    for f in range(2):
+        forms[:, f, f, 2], forms[:, f, 2, f] = 1, signs[:, f]
+    return category, signs, shares, forms

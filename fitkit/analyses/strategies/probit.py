@@ -1,17 +1,23 @@
 """Maximum likelihood for a product of probits with stray answers, of which every decision bound is a case.
 
-    P(yes) = lapse / 2 + (1 − lapse) Π_f Φ(design[f] · coefficients)
+    P(yes) = lapse / 2 + (1 − lapse) Π_f Φ(coefficients · form[f] · (x1, x2, 1))
 
 There are one or two factors, and three coefficients. The lapse rate follows them as a fourth, within limits.
-It takes Fisher's scoring steps, and halves any that would lower the likelihood.
+It takes Fisher's scoring steps, and halves any that would lower the likelihood. Several starts run side by
+side, as the learners of a model do.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+from scipy.special import erfcx
 
 from fitkit.arrays import Array
-from fitkit.simd.compiling import compiled, helper
+from fitkit.simd.compiling import inline, kernel, shared
+from fitkit.simd.elementary import clip, exp, log, polynomial
+from fitkit.simd.lanes import WIDTH, Lanes, any_of, maximum, where
 
 SIZE, LAPSE = 4, 3  # the number of coefficients, and the lapse rate's place among them
 MOST_STEPS, MOST_HALVINGS = 60, 20
@@ -21,86 +27,129 @@ TINY = 1e-300
 CERTAIN = 8.0  # SDs, beyond which Φ is 0 or 1 as nearly as any lapse rate could tell
 
 
-@compiled
-def maximise(design: Array, yes: Array, coefficients: Array, least_lapse: float, most_lapse: float) -> float:
-    """The log likelihood at the top that is reached from these coefficients, which it changes."""
-    gradient, information = np.empty(SIZE), np.empty((SIZE, SIZE))
-    step, trial, slope = np.empty(SIZE), np.empty(SIZE), np.empty(SIZE)
-    coefficients[LAPSE] = min(max(coefficients[LAPSE], least_lapse), most_lapse)
-    loglik = _evaluate(design, yes, coefficients, gradient, information, slope)
-    for _ in range(MOST_STEPS):
-        room = most_lapse - coefficients[LAPSE] if gradient[LAPSE] > 0 else coefficients[LAPSE] - least_lapse
-        if room <= 0:  # so the lapse rate stays at its limit for this step
-            for k in range(SIZE):
-                information[k, LAPSE] = information[LAPSE, k] = 0.0
-            gradient[LAPSE], information[LAPSE, LAPSE] = 0.0, 1.0
-        _solve(information, gradient, step)
-        gain = -1.0
-        for _ in range(MOST_HALVINGS):
-            for k in range(SIZE):
-                trial[k], step[k] = coefficients[k] + step[k], step[k] / 2
-            trial[LAPSE] = min(max(trial[LAPSE], least_lapse), most_lapse)
-            gain = _evaluate(design, yes, trial, gradient, information, slope) - loglik
-            if gain >= 0:
-                break
-        if not gain >= 0:
-            break
+def _scaled_mills_ratio(t: Array) -> Array:
+    """(4 + z) Φ(−z) / φ(z), at t = (4 − z) / (4 + z). It is smooth all the way to z = ∞."""
+    z = 4 * (1 - t) / (1 + t)
+    return np.asarray((4 + z) * math.sqrt(math.pi / 2) * erfcx(z / math.sqrt(2)))
+
+
+# The highest power first. It gives Φ(−z) to a relative error under 1e-10.
+MILLS_SERIES = tuple(Chebyshev.interpolate(_scaled_mills_ratio, 15).convert(kind=Polynomial).coef[::-1])
+
+
+class Search(NamedTuple):
+    form: Lanes  # (factors, 3, 3)
+    category: Lanes  # the answer that is a yes
+    least_lapse: float
+    most_lapse: float
+    most_tries: float
+    best: Lanes  # (SIZE + 1,): the coefficients, and then their log likelihood
+    # Working space
+    trial: Lanes  # the first four are (SIZE,)
+    step: Lanes
+    gradient: Lanes
+    slope: Lanes
+    information: Lanes  # (SIZE, SIZE)
+
+
+def maximise(
+    x: Array,
+    answers: Array,
+    forms: Array,
+    category: Array,
+    starts: Array,
+    lapses: tuple[float, float],
+    tries: float = np.inf,
+) -> tuple[Array, Array]:
+    """From each start, the coefficients at the top that it reaches in so many `tries`, and its height."""
+    count = len(starts)
+    which = np.minimum(np.arange(count + -count % WIDTH), count - 1)  # repeats fill the last vector
+    n = len(which)
+    best = np.full((SIZE + 1, n), -np.inf)
+    best[:SIZE] = starts[which].T
+    form = np.ascontiguousarray(np.moveaxis(forms[which], 0, -1), float)
+    scratch = *np.empty((4, SIZE, n)), np.empty((SIZE, SIZE, n))
+    search = Search._make((form, category[which].astype(float), *lapses, float(tries), best, *scratch))
+    _climb(search, shared(np.column_stack([x, answers]), n))
+    return best[:SIZE, :count].T, best[SIZE, :count]
+
+
+@kernel
+def _climb(search: Search, trials: Lanes) -> None:
+    best, trial, step = search.best, search.trial, search.step
+    for k in range(SIZE):
+        step[k] = 0.0
+    tries, steps, halvings, going = 0, 0.0, 0.0, best[SIZE] < 0
+    while any_of(going) and tries < search.most_tries:
+        tries += 1
         for k in range(SIZE):
-            coefficients[k] = trial[k]
-        loglik += gain
-        if gain < CONVERGED:
-            break
-    return loglik
+            trial[k] = best[k] + step[k]
+        trial[LAPSE] = clip(trial[LAPSE], search.least_lapse, search.most_lapse)
+        loglik = _evaluate(search, trials)
+        gain = loglik - best[SIZE]
+        is_higher = going & (gain >= 0)
+        _solve(search)
+        for k in range(SIZE):
+            best[k] = where(is_higher, trial[k], best[k])
+            step[k] = where(is_higher, search.gradient[k], step[k] / 2)
+        best[SIZE] = where(is_higher, loglik, best[SIZE])
+        steps, halvings = steps + where(is_higher, 1.0, 0.0), where(is_higher, 0.0, halvings + 1.0)
+        has_ended = (is_higher & (gain < CONVERGED)) | (steps > MOST_STEPS) | (halvings >= MOST_HALVINGS)
+        going = going & ~has_ended
 
 
-@helper
-def _evaluate(
-    design: Array, yes: Array, coefficients: Array, gradient: Array, information: Array, slope: Array
-) -> float:
-    """The log likelihood. It fills in the gradient and the expected information, with `slope` as scratch."""
-    loglik, lapse = 0.0, coefficients[LAPSE]
+@inline
+def _evaluate(search: Search, trials: Lanes) -> Lanes:
+    """The log likelihood at `search.trial`. It fills in the gradient, and the information's upper half."""
+    form, gradient, information, slope = search.form, search.gradient, search.information, search.slope
+    loglik, lapse = 0.0, search.trial[LAPSE]
     for j in range(SIZE):
         gradient[j] = 0.0
         for k in range(SIZE):
             information[j, k] = RIDGE * (j == k)
-    for t in range(len(yes)):
+    for t in range(len(trials)):
+        x1, x2, yes = trials[t, 0], trials[t, 1], trials[t, 2] == search.category
         p, not_p = 1.0, 0.0  # each is kept apart, since either can be too small to take from 1
         slope[0] = slope[1] = slope[2] = 0.0
-        for f in range(len(design)):
+        for f in range(len(form)):
             z = 0.0
             for k in range(LAPSE):
-                z += design[f, t, k] * coefficients[k]
-            tail = density = 0.0
-            if abs(z) < CERTAIN or lapse == 0:
-                tail = math.erfc(abs(z) / math.sqrt(2)) / 2
-                density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-            factor, rest = (1 - tail, tail) if z > 0 else (tail, 1 - tail)
+                z += search.trial[k] * (form[f, k, 0] * x1 + form[f, k, 1] * x2 + form[f, k, 2])
+            density = where((abs(z) < CERTAIN) | (lapse == 0), exp(-z * z / 2) / math.sqrt(2 * math.pi), 0.0)
+            inverse = 1.0 / (4.0 + abs(z))
+            tail = density * inverse * polynomial(MILLS_SERIES, 8.0 * inverse - 1.0)
+            factor, rest = where(z > 0, 1.0 - tail, tail), where(z > 0, tail, 1.0 - tail)
             for k in range(LAPSE):
-                slope[k] = slope[k] * factor + (1 - lapse) * p * density * design[f, t, k]
+                term = form[f, k, 0] * x1 + form[f, k, 1] * x2 + form[f, k, 2]
+                slope[k] = slope[k] * factor + (1.0 - lapse) * p * density * term
             p, not_p = p * factor, not_p + p * rest
         slope[LAPSE] = (not_p - p) / 2
-        p, not_p = lapse / 2 + (1 - lapse) * p, lapse / 2 + (1 - lapse) * not_p
-        observed = max(p if yes[t] else not_p, TINY)
-        loglik += math.log(observed)
-        score, precision = (1 if yes[t] else -1) / observed, 1 / max(p * not_p, TINY)
+        p, not_p = lapse / 2 + (1.0 - lapse) * p, lapse / 2 + (1.0 - lapse) * not_p
+        observed = maximum(where(yes, p, not_p), TINY)
+        loglik += log(observed)
+        score, precision = where(yes, 1.0, -1.0) / observed, 1.0 / maximum(p * not_p, TINY)
         for j in range(SIZE):
             gradient[j] += score * slope[j]
-            for k in range(SIZE):
+            for k in range(j, SIZE):
                 information[j, k] += precision * slope[j] * slope[k]
     return loglik
 
 
-@helper
-def _solve(matrix: Array, vector: Array, solution: Array) -> None:
-    """Gaussian elimination, which spoils both. NumPy's own solver takes Numba several seconds to compile."""
+@inline
+def _solve(search: Search) -> None:
+    """Turn the gradient into Fisher's step, by Gaussian elimination. A lapse at its limit stays there."""
+    matrix, vector, lapse = search.information, search.gradient, search.trial[LAPSE]
+    is_held = where(vector[LAPSE] > 0, search.most_lapse - lapse, lapse - search.least_lapse) <= 0
+    for k in range(SIZE):
+        matrix[k, LAPSE] = where(is_held, 1.0 * (k == LAPSE), matrix[k, LAPSE])
+    vector[LAPSE] = where(is_held, 0.0, vector[LAPSE])
     for i in range(SIZE):
         for j in range(i + 1, SIZE):
-            factor = matrix[j, i] / matrix[i, i]
+            factor = matrix[i, j] / matrix[i, i]
             vector[j] -= factor * vector[i]
-            for k in range(SIZE):
+            for k in range(j, SIZE):
                 matrix[j, k] -= factor * matrix[i, k]
     for i in range(SIZE - 1, -1, -1):
-        solution[i] = vector[i]
         for k in range(i + 1, SIZE):
-            solution[i] -= matrix[i, k] * solution[k]
-        solution[i] /= matrix[i, i]
+            vector[i] -= matrix[i, k] * vector[k]
+        vector[i] /= matrix[i, i]
