@@ -16,6 +16,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from importlib import import_module
+from itertools import cycle
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -115,15 +116,15 @@ def _safe_path() -> Iterator[None]:
 
 
 def warm(jobs: int, module: str, tasks: Iterable[Callable[[], object]] = ()) -> None:
-    """Start the processes while this one is busy. All import a module, and the first does any `tasks`.
+    """Start the processes while this one is busy. All import a module, and share out any `tasks`.
 
     Those may fail, and nobody will hear of it.
     """
     with _safe_path(), suppress(BrokenProcessPool):  # the first real task will renew it
         for process in _processes(jobs):
             process.pool.submit(_load, module)
-        for task in tasks:
-            _processes(jobs)[0].pool.submit(task)
+        for process, task in zip(cycle(_processes(jobs)), tasks):
+            process.pool.submit(task)
 
 
 def _load(module: str) -> None:

@@ -45,6 +45,7 @@ class Job(Generic[P]):
     units: int  # roughly how many it has, for the progress bar
     folder: str = ""  # within the run folder
     after: Sequence["Job[P]"] = ()  # those of its companions whose results it needs
+    design: str = ""  # where that differs between jobs, since a model is compiled for each
 
     @classmethod
     def of(cls, problem: Any, key: str, units: int, folder: str = "") -> "Job[Any]":
@@ -141,7 +142,7 @@ class Workers:
     ) -> list[R | FitError]:
         """`announce` hears first what is due and what was saved. One failure does not stop the rest.
 
-        Meanwhile a worker runs any `rehearsal` for each model, so that two processes share the compiling.
+        Meanwhile the workers share out any `rehearsal` of each model, so that they do not all compile it.
         """
         module = solve.func.__module__ if isinstance(solve, partial) else solve.__module__
         keyed = {job: replace(job, key=digest(job.key, code_behind(module))) for job in jobs}
@@ -151,7 +152,7 @@ class Workers:
             results[job].set_result(record)
         due = [job for job in results if job not in saved]
         if self._processes_for(due) > 1 and not self.scheduler:
-            each = {job.label: job for job in due}.values()
+            each = {(job.label, job.design): job for job in due}.values()
             tasks = [
                 partial(_receive, rehearsal, packed(x.problem, x.model), all_code())
                 for x in each

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fitkit.analyses.group.fit import best_scored
 from fitkit.analyses.group.searching.cautions import chance_cautions, search_cautions
 from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.plan import SearchPlan
-from fitkit.analyses.group.searching.scoring import score
+from fitkit.analyses.group.searching.scoring import rehearse, score
 from fitkit.analyses.group.searching.search import search
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError, counted
@@ -30,7 +31,10 @@ def fit_grid(
     problems = []
     for own in filter(None, map(grid.problems_of, grid.models)):
         problems += [Shared(own, options)] if shared else [Shared({x: y}, y.options) for x, y in own.items()]
-    jobs = [Job.of(x, x.key, SearchPlan.of(x).units + 1, "fits") for x in problems]
+    jobs = [
+        replace(Job.of(x, x.key, SearchPlan.of(x).units + 1, "fits"), design=", ".join(x.problems))
+        for x in problems
+    ]
 
     def announce(due: Sequence[Job[Shared]], saved: Sequence[SharedFit]) -> None:
         sizes = counted(len(grid.models), "model"), counted(len(grid.experiments), "experiment")
@@ -43,8 +47,14 @@ def fit_grid(
         where = next(iter(fit.scores)) if len(fit.scores) == 1 else f"{len(fit.scores)} experiments"
         log.info(f"{fit.model} on {where}: RMSD {rmsd:.3f} after {counted(fit.evaluations, 'evaluation')}")
 
-    fits = workers.complete(jobs, _fit, SharedFit, announce, tell)
+    fits = workers.complete(jobs, _fit, SharedFit, announce, tell, _rehearse)
     return {(x.space.label, name): fit for x, fit in zip(problems, fits, strict=True) for name in x.problems}
+
+
+def _rehearse(shared: Shared) -> None:
+    for problem in shared.problems.values():
+        problem.misfit(1)(problem.space.values({}))
+        rehearse(problem)
 
 
 def _fit(job: Job[Shared], run: Dispatcher[Shared]) -> SharedFit:
