@@ -24,17 +24,19 @@ def test_an_easy_surface_stops_early_and_a_larger_budget_changes_nothing(trials)
     assert fit["evaluations"] == 32 + 8 * 21 + 2 * 49  # the screening, the first stage and the last
 
 
-def test_without_agreement_it_adds_starts_while_they_do_better_and_says_so(trials, monkeypatch):
+def test_without_agreement_it_adds_starts_while_they_do_better_or_a_budget_lasts_and_says_so(
+    trials, monkeypatch
+):
     def fitted(budget):
         fixed = {"c": 3, "phi": 2, "lambda_a": 0.1}
         return fitkit.fit("alcove", trials, set=fixed, budget=budget, **EASY).to_dict(full=True)
 
     monkeypatch.setattr(starts.Point, "agrees_with", lambda self, best, share: self is best)
-    fit = fitted(100_000)
-    assert 2 < len(fit["starts"]) < 6  # each further race adds one
+    fit, longer = fitted(None), fitted(1400)
+    assert 2 < len(fit["starts"]) < len(longer["starts"])  # each further race adds one
     assert fit["search_doubt"] == fit["starts"][1] - fit["starts"][0] > 0
     assert "without agreement" in fit["warnings"][0]
-    assert len((short := fitted(600))["starts"]) == 2 and short["evaluations"] <= 600
+    assert longer["evaluations"] <= 1400
 
 
 def test_a_change_of_gaze_alone_runs_no_learner_again_and_gives_the_same_residuals(trials):

@@ -12,8 +12,7 @@ from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.scoring import REPLICATES, cohort_size
 from fitkit.runs.timing import Work
 
-SETTING_UP = 4  # what it costs to make and run a fresh cohort, in evaluations of it
-OVERHEAD = 2  # searches favour slow parameters, and small cohorts waste time
+AFTER_SEARCH = 1.5 * REPLICATES  # what scoring, slopes and causes cost, in cohorts of the scoring's size
 
 
 def work_in(fits: Sequence[tuple[Searchable, Problem]]) -> Iterator[Work]:
@@ -21,20 +20,26 @@ def work_in(fits: Sequence[tuple[Searchable, Problem]]) -> Iterator[Work]:
     for label in dict.fromkeys(search.space.label for search, _ in fits):
         own = [(search, problem) for search, problem in fits if search.space.label == label]
         timed = sorted((problem for _, problem in own), key=_trials)[len(own) // 2]
-        evaluate = partial(timed.misfit(timed.options.learners), timed.space.values({}))
         trials = sum(_evaluations(search) * _trials(problem) for search, problem in own)
         designs = {problem.observed.experiment.design for _, problem in own}
-        yield Work(evaluate, trials / _trials(timed), len(designs) - 1)
+        yield Work(partial(_evaluate, timed), trials / _trials(timed), len(designs) - 1)
+
+
+def _learners(problem: Searchable) -> int:
+    """A third of --learners, which is about what a search gives an evaluation."""
+    return -(-problem.options.learners // 3)
+
+
+def _evaluate(problem: Problem) -> None:
+    """Making the cohort is timed too. It stands for the rest of a search, which favours slow parameters."""
+    problem.misfit(_learners(problem))(problem.space.values({}))
 
 
 def _evaluations(problem: Searchable) -> float:
-    """The cost of a fit, counted in evaluations of a cohort of --learners."""
-    plan, size = SearchPlan.of(problem), len(problem.space.free)
-    racing = plan.race.fewest * plan.screened + sum(
-        stage.evaluations(size) * stage.learners for stage in plan.first_race
-    )
-    scoring = SETTING_UP * REPLICATES * cohort_size(problem) / problem.options.learners
-    return OVERHEAD * (plan.budget if plan.starts else racing) + scoring
+    """The cost of a fit, counted in calls of `_evaluate`."""
+    plan = SearchPlan.of(problem)
+    searching = 3 * plan.budget if plan.starts else min(plan.budget, plan.usual_budget)
+    return searching + AFTER_SEARCH * cohort_size(problem) / _learners(problem)
 
 
 def _trials(problem: Problem) -> float:
@@ -42,4 +47,4 @@ def _trials(problem: Problem) -> float:
     experiment = problem.observed.experiment
     data = experiment.dataset
     each = len(experiment.given_row) / len(data.condition)
-    return each * max(len(data.condition), problem.options.learners * len(data.conditions))
+    return each * max(len(data.condition), _learners(problem) * len(data.conditions))

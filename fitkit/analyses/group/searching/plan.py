@@ -44,11 +44,13 @@ class Race(NamedTuple):
     stages: tuple[Stage, ...]
     further_starts: tuple[int, ...]  # by stage, in a further race
     agreement: float  # two starts agree if their SSEs are within this share of each other
-    polish: tuple[Stage, ...] = ()  # for the winner alone, which needs no more judging
+    polish: tuple[Stage, ...] = ()  # for the winner alone, before the last stage's judges
 
     @property
     def further(self) -> list[Stage]:
-        return [x._replace(starts=n) for x, n in zip(self.stages, self.further_starts, strict=True)]
+        """Its one finalist goes straight to any polishing."""
+        stages = [*self.stages[:-1], (self.stages + self.polish)[-1]]
+        return [x._replace(starts=n) for x, n in zip(stages, self.further_starts, strict=True)]
 
 
 PLAIN_RACE = Race(

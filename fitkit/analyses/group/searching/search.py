@@ -1,7 +1,7 @@
 """The search for one model's parameters, by the plan of `plan.py`.
 
 A race has converged when two starts that began apart agree on the SSE. Until then, further races bring in
-new starts, for as long as those do better and the budget lasts.
+new starts, for as long as those do better. A --budget makes them go on until it is spent.
 """
 
 import math
@@ -105,18 +105,18 @@ class Search:
         self.starts = self._descend(finalists, final_effort)
         if plan.cut_short:
             return
+        for stage in plan.race.polish:
+            final_effort = self._effort(stage, self.starts)._replace(judges=final_effort.judges)
+            self._carry_on(self.starts[:1], final_effort)
         self._race_until_agreement(waiting[plan.stages[0].starts :], final_effort)
-        for stage in plan.race.polish if self.starts else ():
-            unit = partial(descend_from, self.starts[0], self._effort(stage, self.starts), self.evaluations)
-            self.starts[:1] = self._carry_out([unit])
 
     def _race_until_agreement(self, waiting: list[Point], final_effort: Effort) -> None:
-        """First the runner-up goes on, as it may only be slow. Then come new starts, while they do better."""
+        """First the runner-up goes on, as it may only be slow. Then come new starts."""
         stages, size = self.plan.race.further, len(self.problem.space.free)
 
         def is_due(stages: Sequence[Stage]) -> bool:
-            needed = evaluations_in([*stages, *self.plan.race.polish], size)
-            return len(self.agreeing) < 2 and self.evaluations + needed <= self.plan.budget
+            affordable = self.evaluations + evaluations_in(stages, size) <= self.plan.budget
+            return len(self.agreeing) < 2 and affordable
 
         if is_due(stages[-1:]):
             self._carry_on(self.starts[1:2], final_effort)
@@ -124,13 +124,13 @@ class Search:
             leader = self.starts[:1]
             self._carry_on(self._finalists(waiting, stages), final_effort)
             waiting = waiting[stages[0].starts :]
-            if leader and leader[0] is self.starts[0]:
+            if leader and leader[0] is self.starts[0] and not self.problem.options.budget:
                 break
 
-    def _carry_on(self, finalists: list[Point], final_effort: Effort) -> None:
-        """Each origin keeps only its best end, or a start would agree with its own continuation."""
-        ends = _best_first([*self.starts, *self._descend(finalists, final_effort)])
-        self.starts = _best_first({point.origin: point for point in reversed(ends)}.values())
+    def _carry_on(self, finalists: list[Point], effort: Effort) -> None:
+        """Each origin keeps only its latest end, or a start would agree with its own continuation."""
+        ends = [*self.starts, *self._descend(finalists, effort)]
+        self.starts = _best_first({point.origin: point for point in ends}.values())
 
     def _screened(self, hints: Sequence[Array]) -> list[Point]:
         """The points to start from, in their order of entry: the hints, and then the rest by their SSE."""

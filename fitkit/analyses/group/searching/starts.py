@@ -116,8 +116,6 @@ def descend_from(start: Point, effort: Effort, step: int, problem: Searchable) -
     of_gaze = np.array([p.name in problem.space.of_gaze for p in problem.space.free])
     centre = problem.space.with_room(start.position)
     end = descend(evaluations.residuals, centre, effort.descent, rng, evaluations.renew, cheap=of_gaze)
-    if not effort.judges.cohorts:
-        return evaluations.outcome([start.model_copy(update={"position": end})])
     return evaluations.judged(end, start.origin, effort.judges)
 
 
