@@ -12,6 +12,7 @@ from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.scoring import REPLICATES, cohort_size
 from fitkit.runs.timing import Work
 
+OVERHEAD = 30_000  # trials that take as long as an evaluation of none
 AFTER_SEARCH = 1.5 * REPLICATES  # what scoring, slopes and causes cost, in cohorts of the scoring's size
 
 
@@ -43,8 +44,8 @@ def _evaluations(problem: Searchable) -> float:
 
 
 def _trials(problem: Problem) -> float:
-    """Those that one evaluation runs."""
+    """Those that one evaluation runs, and its overhead."""
     experiment = problem.observed.experiment
     data = experiment.dataset
     each = len(experiment.given_row) / len(data.condition)
-    return each * max(len(data.condition), _learners(problem) * len(data.conditions))
+    return OVERHEAD + each * max(len(data.condition), _learners(problem) * len(data.conditions))
