@@ -31,7 +31,7 @@ class Stage(NamedTuple):
     judges: tuple[int, int]  # the fresh cohorts that compare its results, and their size over its own
     rise: float = 0.5  # as in `Descent`
     damping: float = 0  # the same, but it is never more than the noise
-    optional: bool = False  # whether it is skipped if all its entrants agree
+    close: float = 0  # it is skipped if its entrants' SSEs are all within this share of each other
 
     def evaluations(self, parameters: int) -> int:
         """A round takes one more than there are parameters, and judging counts as one."""
@@ -58,7 +58,7 @@ PLAIN_RACE = Race(
     fewest=0.25,
     stages=(
         Stage(8, rounds=10, radii=(0.65, 0.4), learners=0.25, noise=1, judges=(2, 4)),
-        Stage(4, rounds=28, radii=(0.4, 0.18), learners=0.5, noise=0.03, judges=(4, 6), optional=True),
+        Stage(4, rounds=28, radii=(0.4, 0.18), learners=0.5, noise=0.03, judges=(4, 6), close=0.01),
         Stage(2, rounds=24, radii=(0.28, 0.09), learners=1.44, noise=0.01, judges=(8, 3)),
     ),
     further_starts=(6, 2, 1),
@@ -74,14 +74,12 @@ RACE_WITH_DIFFERENCES = Race(
     stages=(
         Stage(8, rounds=6, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4), rise=2),
         Stage(4, rounds=7, radii=(0.3, 0.24), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5),
-        Stage(3, 10, radii=(0.24, 0.16), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, optional=True),
+        Stage(3, 12, radii=(0.24, 0.16), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, close=0.03),
         Stage(2, 6, radii=(0.2, 0.14), learners=0.48, noise=0.01, judges=(8, 3), rise=1.5, damping=0.01),
     ),
     further_starts=(6, 2, 1, 1),
     agreement=0.06,
-    polish=(
-        Stage(1, 9, radii=(0.16, 0.08), learners=0.96, noise=0.01, judges=(0, 0), rise=1.2, damping=0.02),
-    ),
+    polish=(Stage(1, 9, radii=(0.2, 0.1), learners=0.96, noise=0.01, judges=(0, 0), rise=0.7, damping=0.01),),
 )
 
 

@@ -45,6 +45,7 @@ ROUNDS_AVERAGED_PER_NOISE, FEWEST_ROUNDS_AVERAGED = 20, 3
 # so it scatters them over this share of their range.
 SCATTER_AROUND_DEFAULT = 0.3
 JUDGING_COHORTS = 4  # for independent starts
+LEAST_GAIN = 0.01  # of the SSE, for which polishing is repeated
 FALLBACKS = 3  # screened points to keep, in case the best one fails when it is scored
 
 
@@ -107,20 +108,26 @@ class Search:
             return
         for stage in plan.race.polish:
             final_effort = self._effort(stage, self.starts)._replace(judges=final_effort.judges)
-            self._carry_on(self.starts[:1], final_effort)
+            self._polish(final_effort)
         self._race_until_agreement(waiting[plan.stages[0].starts :], final_effort)
+
+    def _polish(self, effort: Effort) -> None:
+        """The leader goes on for as long as it gains, since it may be following a long valley."""
+        while self.starts and self._can_afford(self.plan.race.polish):
+            before = self.starts[0].sse
+            self._carry_on(self.starts[:1], effort)
+            if self.starts[0].sse >= (1 - LEAST_GAIN) * before:
+                break
+
+    def _can_afford(self, stages: Sequence[Stage]) -> bool:
+        return self.evaluations + evaluations_in(stages, len(self.problem.space.free)) <= self.plan.budget
 
     def _race_until_agreement(self, waiting: list[Point], final_effort: Effort) -> None:
         """First the runner-up goes on, as it may only be slow. Then come new starts."""
-        stages, size = self.plan.race.further, len(self.problem.space.free)
-
-        def is_due(stages: Sequence[Stage]) -> bool:
-            affordable = self.evaluations + evaluations_in(stages, size) <= self.plan.budget
-            return len(self.agreeing) < 2 and affordable
-
-        if is_due(stages[-1:]):
+        stages = self.plan.race.further
+        if len(self.agreeing) < 2 and self._can_afford(stages[-1:]):
             self._carry_on(self.starts[1:2], final_effort)
-        while waiting and is_due(stages):
+        while len(self.agreeing) < 2 and waiting and self._can_afford(stages):
             leader = self.starts[:1]
             self._carry_on(self._finalists(waiting, stages), final_effort)
             waiting = waiting[stages[0].starts :]
@@ -128,9 +135,9 @@ class Search:
                 break
 
     def _carry_on(self, finalists: list[Point], effort: Effort) -> None:
-        """Each origin keeps only its latest end, or a start would agree with its own continuation."""
-        ends = [*self.starts, *self._descend(finalists, effort)]
-        self.starts = _best_first({point.origin: point for point in ends}.values())
+        """Each origin keeps only its best end, or a start would agree with its own continuation."""
+        ends = _best_first([*self.starts, *self._descend(finalists, effort)])
+        self.starts = _best_first({point.origin: point for point in reversed(ends)}.values())
 
     def _screened(self, hints: Sequence[Array]) -> list[Point]:
         """The points to start from, in their order of entry: the hints, and then the rest by their SSE."""
@@ -156,10 +163,8 @@ class Search:
         """Those that come through all but the last stage."""
         for stage in stages[:-1]:
             entrants = points[: stage.starts]
-            all_agree = (
-                len(entrants) > 2 and entrants[-1].sse <= (1 + self.plan.race.agreement) * entrants[0].sse
-            )
-            if stage.optional and all_agree and not self.plan.cut_short:
+            are_close = len(entrants) > 2 and entrants[-1].sse < (1 + stage.close) * entrants[0].sse
+            if are_close and not self.plan.cut_short:
                 continue
             points = self._descend(entrants, self._effort(stage, entrants))
         return points[: stages[-1].starts]
