@@ -8,7 +8,7 @@ from fitkit.arrays import Array
 from fitkit.measures.experiment import Experiment
 from fitkit.simd.compiling import blank, compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
-from fitkit.simd.streams import draw
+from fitkit.simd.streams import uniform
 
 
 class Schedule(NamedTuple):
@@ -74,23 +74,12 @@ def batch_size(experiment: Experiment) -> int:
 
 def shuffled_rows(experiment: Experiment, people: Array, keys: Array) -> Array:
     """(T, n): these people's rows, shuffled by a key for each wherever their order is unknown."""
-    starts, ends = experiment.sequences.bounds[[people, people + 1]]
-    shown = np.empty(((ends - starts).max(), len(people)), np.int64)
-    _shuffle(starts, ends, np.asarray(experiment.sequences.run, np.int64), keys, np.zeros_like(starts), shown)
-    return shown
-
-
-@compiled
-def _shuffle(starts: Array, ends: Array, run: Array, keys: Array, first: Array, shown: Array) -> None:
-    """Fisher and Yates's shuffle, within each run. `first` is where each learner's present one began."""
-    for t in range(len(shown)):
-        for i in range(len(keys)):
-            row = starts[i] + t if starts[i] + t < ends[i] else -1
-            if row < 0 or run[row] != run[row - 1]:
-                first[i] = t
-            other = first[i] + int(draw(keys[i], t) * (t + 1 - first[i])) if first[i] < t else t
-            shown[t, i] = shown[other, i]
-            shown[other, i] = row
+    rows = np.ascontiguousarray(ragged(experiment.sequences.bounds, people).T)  # which is quicker to sort
+    if experiment.is_in_order:
+        return np.ascontiguousarray(rows.T)
+    run = np.where(rows < 0, np.inf, experiment.sequences.run[rows])
+    order = np.argsort(run - run[:, :1] + uniform(keys[:, None], np.arange(rows.shape[1])) / 2)
+    return np.ascontiguousarray(np.take_along_axis(rows, order, axis=1).T)
 
 
 @compiled

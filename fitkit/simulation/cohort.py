@@ -51,7 +51,10 @@ class Batch:
         schedule = Schedule.of(experiment, people, shown)
         if draws:
             drawn = (shown >= 0) & ((pool := draws.of_row[shown]) >= 0)
-            outcome = draws.outcomes(pool[drawn], uniforms(keys, 2, len(pool))[1][drawn])
+            luck = uniform(
+                keys, len(shown) + (shown - schedule.row[0]).clip(0)
+            )  # after the shuffle's numbers
+            outcome = draws.outcomes(pool[drawn], luck[drawn])
             schedule.stimulus[drawn] = draws.stimulus[outcome]
             schedule.category[drawn] = draws.category[outcome]
         if blocks:

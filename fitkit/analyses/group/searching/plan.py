@@ -73,8 +73,8 @@ RACE_WITH_DIFFERENCES = Race(
     fewest=0.16,
     stages=(
         Stage(8, rounds=6, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4), rise=2),
-        Stage(4, rounds=7, radii=(0.3, 0.24), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5),
-        Stage(3, 12, radii=(0.24, 0.16), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, close=0.03),
+        Stage(4, rounds=7, radii=(0.38, 0.28), learners=0.32, noise=0.03, judges=(4, 3), rise=2),
+        Stage(3, rounds=12, radii=(0.28, 0.16), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5),
         Stage(2, 6, radii=(0.2, 0.14), learners=0.48, noise=0.01, judges=(8, 3), rise=1.5, damping=0.01),
     ),
     further_starts=(6, 2, 1, 1),
