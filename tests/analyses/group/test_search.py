@@ -7,7 +7,7 @@ import pytest
 
 import fitkit
 from fitkit.analyses.group.problem import build_problems
-from fitkit.analyses.group.searching import starts
+from fitkit.analyses.group.searching import plan, starts
 from fitkit.models.registry import MODELS
 from fitkit.options import Options
 from tests.examples import LINK, QUICK, toy
@@ -78,3 +78,11 @@ def test_a_bound_where_the_theory_ends_is_no_cause_for_a_warning():
     fit = fitkit.fit("alcove", "rehder2005", set=given, alike=True, budget=60, learners=4, jobs=1)
     assert np.isclose(fit.params["view_lag"], 0, atol=0.1)
     assert not [warning for warning in fit.warnings if "bound" in warning]
+
+
+@pytest.mark.parametrize("budget", [100, 200, 400])
+def test_a_small_budget_is_spent_on_descents_though_some_stages_are_left_out(budget):
+    stages = plan.RACE_WITH_DIFFERENCES.stages
+    smaller = plan._scaled_down(stages, 10, budget, usual=plan.evaluations_in(stages, 10))
+    shortest_descent = stages[-1]._replace(starts=1, rounds=2).evaluations(10)
+    assert 0 <= budget - plan.evaluations_in(smaller, 10) < shortest_descent

@@ -106,10 +106,11 @@ class SearchPlan:
         of_pace_and_habit = sum(p.name in problem.space.ordinary for p in problem.space.free)
         race = RACE_WITH_DIFFERENCES if of_pace_and_habit else PLAIN_RACE
         stages, screened = race.stages, race.screened * max(parameters - of_pace_and_habit, 1)
-        usual = screened + evaluations_in([*stages, *race.polish], parameters)
+        unpolished = screened + evaluations_in(stages, parameters)
+        usual = unpolished + evaluations_in(race.polish, parameters)
         budget = options.budget or usual + FURTHER_RACES * evaluations_in(race.further, parameters)
         if budget < usual:
-            stages = _scaled_down(stages, parameters, budget, usual)
+            stages = _scaled_down(stages, parameters, budget, unpolished)
             screened = budget - evaluations_in(stages, parameters)
         return cls(budget, usual, screened, stages, race=race)
 
@@ -132,12 +133,16 @@ def evaluations_in(stages: Sequence[Stage], parameters: int) -> int:
 
 
 def _scaled_down(stages: Sequence[Stage], parameters: int, budget: int, usual: int) -> tuple[Stage, ...]:
-    """A small budget cuts the starts and their rounds alike. A stage with under two rounds is left out."""
-    smaller = []
+    """A small budget cuts the starts and their rounds alike.
+
+    A stage with under two rounds is left out. Whatever a stage does not spend goes to the next.
+    """
+    smaller, unspent = [], 0
     for stage in stages:
         starts = max(round(stage.starts * math.sqrt(budget / usual)), 1)
-        per_start = stage.evaluations(parameters) * budget // (usual * starts)
-        rounds = (per_start - 1) // (parameters + 1)
+        unspent += stage.evaluations(parameters) * budget // usual
+        rounds = (unspent // starts - 1) // (parameters + 1)
         if rounds > 1:
             smaller.append(stage._replace(starts=starts, rounds=rounds))
+            unspent -= smaller[-1].evaluations(parameters)
     return tuple(smaller)
