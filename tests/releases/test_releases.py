@@ -79,7 +79,10 @@ def leaves(value, path=()):
 
 
 def keys(value):
-    return {tuple(step for step in path if isinstance(step, str)) for path in leaves(value)}
+    """The path of every key in some JSON, even one whose list is empty."""
+    if isinstance(value, dict):
+        return {(name, *path) for name, member in value.items() for path in {(), *keys(member)}}
+    return {path for member in value for path in keys(member)} if isinstance(value, list) else set()
 
 
 def assert_holds(old, new):
