@@ -1,4 +1,4 @@
-"""The main job, with and without its compilation and on one core. Needs Linux, for its measure of memory.
+"""The main job, with and without its compilation. Needs Linux, for its measure of memory.
 
 Name the folder of another checkout, such as an earlier release's, to time that in the same run.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import truediv
 from pathlib import Path
 
 
@@ -33,8 +34,6 @@ with tempfile.TemporaryDirectory() as folder:
         f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB", flush=True
     )
     for other in sys.argv[1:]:
-        compare("c", "--budget", "20", checkout=other)  # which compiles
-        before, before_again = compare("d", checkout=other), compare("d", checkout=other)
-        print(f"{other}: {before:.1f} s, and {before_again:.1f} s from saved fits")
-        print(f"against that: {warm / before:.2f} and {again / before_again:.2f} of the time", flush=True)
-    print(f"one job takes {compare('e', '--jobs', '1') / warm:.2f} times as long")
+        times = [compare(out, checkout=other) for out in "cdd"]
+        print("{}: first {:.1f} s, compiled {:.1f} s, from saved fits {:.1f} s".format(other, *times))
+        print("against that: {:.2f}, {:.2f} and {:.2f}".format(*map(truediv, (cold, warm, again), times)))
