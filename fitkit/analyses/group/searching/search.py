@@ -98,8 +98,9 @@ class Search:
 
     def race(self, hints: Sequence[Array]) -> None:
         plan, waiting = self.plan, self._screened(hints)
+        self.others = _best_first(waiting)[: 1 + FALLBACKS]
         if not plan.stages:  # the budget allows only for screening
-            self.starts, self.others = _best_first(waiting)[:1], _best_first(waiting)[1 : 1 + FALLBACKS]
+            self.starts = self.others[:1]
             return
         finalists = self._finalists(waiting, plan.stages)
         final_effort = self._effort(plan.stages[-1], finalists)  # for all races, so that all are judged alike
@@ -188,7 +189,7 @@ class Search:
 
     def _descend(self, entrants: list[Point], effort: Effort) -> list[Point]:
         ends = self._carry_out([partial(descend_from, point, effort, self.evaluations) for point in entrants])
-        self.others = ends + (self.others or _best_first(entrants))  # the screened are a last resort
+        self.others = ends + self.others
         return ends
 
     def _carry_out(self, units: Sequence[Callable[[Searchable], Outcome]]) -> list[Point]:
