@@ -92,7 +92,7 @@ class Sequences:
         drawn["times"] *= drawn["probability"]
         return pd.concat([rows[(self.block >= 0) & (of_row < 0)], drawn[rows.columns]], ignore_index=True)
 
-    @property
+    @cached_property
     def in_order(self) -> bool:
         """Whether the order of every trial is known, as it is not for counts by block."""
         return len(np.unique(self.run)) == len(self.run)

@@ -79,10 +79,6 @@ class Experiment:
         return [block, np.append(rows.stimulus, rows.stimulus[-1]), category]
 
     @cached_property
-    def is_in_order(self) -> bool:
-        return self.sequences.in_order
-
-    @cached_property
     def suits_single_precision(self) -> bool:
         """Whether that would keep the differences between stimuli."""
         each = map(np.unique, self.dataset.stimuli.T)

@@ -74,9 +74,10 @@ def batch_size(experiment: Experiment) -> int:
 
 def shuffled_rows(experiment: Experiment, people: Array, keys: Array) -> Array:
     """(T, n): these people's rows, shuffled by a key for each wherever their order is unknown."""
-    rows = np.ascontiguousarray(ragged(experiment.sequences.bounds, people).T)  # which is quicker to sort
-    if experiment.is_in_order:
-        return np.ascontiguousarray(rows.T)
+    rows = ragged(experiment.sequences.bounds, people)
+    if experiment.sequences.in_order:
+        return rows
+    rows = np.ascontiguousarray(rows.T)  # which is quicker to sort
     run = np.where(rows < 0, np.inf, experiment.sequences.run[rows])
     order = np.argsort(run - run[:, :1] + uniform(keys[:, None], np.arange(rows.shape[1])) / 2)
     return np.ascontiguousarray(np.take_along_axis(rows, order, axis=1).T)

@@ -51,9 +51,8 @@ class Batch:
         schedule = Schedule.of(experiment, people, shown)
         if draws:
             drawn = (shown >= 0) & ((pool := draws.of_row[shown]) >= 0)
-            luck = uniform(
-                keys, len(shown) + (shown - schedule.row[0]).clip(0)
-            )  # after the shuffle's numbers
+            # The shuffle took each key's first numbers, one for each trial.
+            luck = uniform(keys, len(shown) + (shown - schedule.row[0]).clip(0))
             outcome = draws.outcomes(pool[drawn], luck[drawn])
             schedule.stimulus[drawn] = draws.stimulus[outcome]
             schedule.category[drawn] = draws.category[outcome]

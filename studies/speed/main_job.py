@@ -21,8 +21,8 @@ def timed(*words: str, checkout: str = ".") -> float:
     return time.perf_counter() - began
 
 
-def compare(out: str, *more: str, checkout: str = ".") -> float:
-    return timed("compare", "rehder2005", "--jobs", "2", "--out", out, *more, checkout=checkout)
+def compare(out: str, *, checkout: str = ".") -> float:
+    return timed("compare", "rehder2005", "--jobs", "2", "--out", out, checkout=checkout)
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -83,6 +83,6 @@ def test_a_bound_where_the_theory_ends_is_no_cause_for_a_warning():
 @pytest.mark.parametrize("budget", [100, 200, 400])
 def test_a_small_budget_is_spent_on_descents_though_some_stages_are_left_out(budget):
     stages = plan.RACE_WITH_DIFFERENCES.stages
-    smaller = plan._scaled_down(stages, 10, budget, usual=plan.evaluations_in(stages, 10))
+    smaller = plan._scaled_down(stages, 10, budget, needed=plan.evaluations_in(stages, 10))
     shortest_descent = stages[-1]._replace(starts=1, rounds=2).evaluations(10)
     assert 0 <= budget - plan.evaluations_in(smaller, 10) < shortest_descent

@@ -132,15 +132,15 @@ def evaluations_in(stages: Sequence[Stage], parameters: int) -> int:
     return sum(stage.evaluations(parameters) for stage in stages)
 
 
-def _scaled_down(stages: Sequence[Stage], parameters: int, budget: int, usual: int) -> tuple[Stage, ...]:
+def _scaled_down(stages: Sequence[Stage], parameters: int, budget: int, needed: int) -> tuple[Stage, ...]:
     """A small budget cuts the starts and their rounds alike.
 
     A stage with under two rounds is left out. Whatever a stage does not spend goes to the next.
     """
     smaller, unspent = [], 0
     for stage in stages:
-        starts = max(round(stage.starts * math.sqrt(budget / usual)), 1)
-        unspent += stage.evaluations(parameters) * budget // usual
+        starts = max(round(stage.starts * math.sqrt(budget / needed)), 1)
+        unspent += stage.evaluations(parameters) * budget // needed
         rounds = (unspent // starts - 1) // (parameters + 1)
         if rounds > 1:
             smaller.append(stage._replace(starts=starts, rounds=rounds))
