@@ -27,7 +27,7 @@ def estimates_of(fit: FitRecord, refits: pd.DataFrame | None) -> Iterator[Estima
     """The free parameters first, with any intervals from refits in place of those from slopes."""
     intervals = dict(fit.intervals)
     for row in () if refits is None else refits[refits["model"] == fit.model].to_dict("records"):
-        intervals[row["parameter"]] = row["low"], row["high"]
+        intervals[row["parameter"]] = None if pd.isna(row["low"]) else (row["low"], row["high"])
     for name in fit.free:
         value, ends, p = fit.params[name], intervals.get(name), Parameter(name, **dict(fit.ranges[name]))
         bound, span = "", f"{estimate(p.low)} to {estimate(p.high)}"

@@ -13,6 +13,7 @@ from fitkit.analyses.group.problem import Problem, problems_on
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.data.subsets import resampled, subset
 from fitkit.errors import InputError
+from fitkit.fitting.space import at_bound
 from fitkit.fitting.verdict import ENDS
 from fitkit.runs.workers import Workers
 
@@ -47,9 +48,11 @@ def parameter_intervals(
             resamples += [replace(problem, observed=shifted) for problem in problems]
     refits = [x for x in refit(resamples, workers, "Refitting to resampled data") if isinstance(x, FitRecord)]
     rows = []
-    for fit in fits:
+    for problem, fit in zip(problems, fits, strict=True):
         values = pd.DataFrame([x.params for x in refits if x.model == fit.model])
         for name in fit.free if len(values) else ():
             ends = np.quantile(values[name], ENDS, method="median_unbiased")
+            if ends[0] == ends[1] and not at_bound(problem.space.parameters[name], ends[0]):
+                ends[:] = np.nan  # a search that is cut short can stop at one point, whatever the data
             rows.append((fit.model, name, fit.params[name], *ends, len(values)))
     return pd.DataFrame(rows, columns=["model", "parameter", "value", "low", "high", "refits"])
