@@ -9,7 +9,7 @@ from fitkit.arrays import Array
 from fitkit.simd.compiling import blank, inline, kernel, real_type
 from fitkit.simd.elementary import log
 from fitkit.simd.lanes import Lanes, any_of, where
-from fitkit.simd.streams import Purpose, draw, uniform
+from fitkit.simd.streams import Purpose, coarse_draw, uniform
 
 # Counts let a share be exactly 0. Their number is fitkit's choice: it resolves a share to 2%, and the fitted
 # precision, not it, says how much a block's viewing is worth.
@@ -59,7 +59,7 @@ def _draw_from_urn(shown: Lanes, precision: Lanes, key: Lanes, scratch: tuple[La
         for i in range(dimensions):
             counts[i] = 0.0
         for drawn in range(COUNTS if any_of(shown[b, 0] >= 0) else 0):
-            left = draw(key, b * COUNTS + drawn) * (precision + drawn)
+            left = coarse_draw(key, b * COUNTS + drawn) * (precision + drawn)
             for i in range(dimensions - 1):
                 balls = precision * shown[b, i] + counts[i]
                 counts[i] += where((left >= 0) & (left < balls), 1.0, 0.0)

@@ -8,7 +8,7 @@ from fitkit.arrays import Array
 from fitkit.measures.experiment import Experiment
 from fitkit.simd.compiling import blank, compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
-from fitkit.simd.streams import uniform
+from fitkit.simd.streams import draw
 
 
 class Schedule(NamedTuple):
@@ -48,7 +48,9 @@ class Schedule(NamedTuple):
         (t, n), dtype = self.block.shape, real_type(values)
         sums = blank(blocks, *values.shape[1:], dtype=dtype)
         columns = np.ascontiguousarray(values, bool if values.dtype == bool else dtype).reshape(t, -1, n)
-        _block_sums(columns, self.block, end.astype(np.int32), only, sums.reshape(blocks, -1, n))
+        sums.fill(0)
+        end, counts = end.astype(np.int32), np.empty(n, np.int32)
+        _block_sums(columns[: end.max()], self.block, end, only, counts, sums.reshape(blocks, -1, n))
         return sums
 
     def counts(self, end: Array, blocks: int) -> Array:
@@ -77,17 +79,30 @@ def shuffled_rows(experiment: Experiment, people: Array, keys: Array) -> Array:
     rows = ragged(experiment.sequences.bounds, people)
     if experiment.sequences.in_order:
         return rows
-    rows = np.ascontiguousarray(rows.T)  # which is quicker to sort
-    run = np.where(rows < 0, np.inf, experiment.sequences.run[rows])
-    order = np.argsort(run - run[:, :1] + uniform(keys[:, None], np.arange(rows.shape[1])) / 2)
-    return np.ascontiguousarray(np.take_along_axis(rows, order, axis=1).T)
+    rows = np.ascontiguousarray(rows.T)
+    _sort_by_luck(rows, np.asarray(experiment.sequences.run, np.int64), keys, np.empty(rows.shape[1]))
+    return np.ascontiguousarray(rows.T)
 
 
 @compiled
-def _block_sums(values: Array, block: Array, end: Array, only: Array | None, sums: Array) -> None:
-    (_, columns, n), zero = values.shape, sums.dtype.type(0)
-    sums[:], counts = 0, np.empty(n, np.int32)
-    for t in range(end.max()):
+def _sort_by_luck(rows: Array, run: Array, keys: Array, luck: Array) -> None:
+    """Each learner's rows (n, T) within each run, by insertion, since runs are short."""
+    for i in range(len(rows)):
+        first = 0
+        for t in range(rows.shape[1]):
+            row, own, place = rows[i, t], draw(keys[i], t), t
+            if row < 0 or run[row] != run[rows[i, first]]:
+                first = t
+            while place > first and luck[place - 1] > own:
+                rows[i, place], luck[place] = rows[i, place - 1], luck[place - 1]
+                place -= 1
+            rows[i, place], luck[place] = row, own
+
+
+@compiled
+def _block_sums(values: Array, block: Array, end: Array, only: Array | None, counts: Array, sums: Array) -> None:
+    (trials, columns, n), zero = values.shape, sums.dtype.type(0)
+    for t in range(trials):
         b, apart = block[t, 0], np.int32(0)
         for i in range(n):
             apart = np.int32(apart | (block[t, i] ^ b))
