@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
-from importlib import import_module
 from itertools import cycle
 from queue import SimpleQueue
 from typing import Any, NamedTuple
@@ -115,20 +114,11 @@ def _safe_path() -> Iterator[None]:
             os.environ.pop("PYTHONSAFEPATH", None)
 
 
-def warm(jobs: int, module: str, tasks: Iterable[Callable[[], object]] = ()) -> None:
-    """Start the processes while this one is busy. All import a module, and share out any `tasks`.
-
-    Those may fail, and nobody will hear of it.
-    """
+def in_background(jobs: int, tasks: Iterable[Callable[[], object]]) -> None:
+    """Deal out tasks that only get the processes ready. They may fail, and nobody will hear of it."""
     with _safe_path(), suppress(BrokenProcessPool):  # the first real task will renew it
-        for process in _processes(jobs):
-            process.pool.submit(_load, module)
         for process, task in zip(cycle(_processes(jobs)), tasks):
             process.pool.submit(task)
-
-
-def _load(module: str) -> None:
-    import_module(module)
 
 
 @contextmanager

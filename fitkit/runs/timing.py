@@ -3,43 +3,32 @@
 import logging
 import sys
 import timeit
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
-
-from joblib import cpu_count
-
-from fitkit.errors import FATAL
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 LONG = 20  # seconds, from which a fit says how long it will take
 COMPILING = 2  # seconds at most for each further design, where the first had to be compiled
 
 
 class Work(NamedTuple):
-    piece: Callable[[], object]
+    piece: Callable[[Any], object]  # which takes the problem
+    problem: Any
     repeats: float  # how many such pieces the whole is worth
     designs: int = 0  # for which it has yet to be compiled
 
+    def seconds(self) -> float:
+        """On one core. The first try may have to compile."""
+        first, *later = timeit.repeat(partial(self.piece, self.problem), number=1, repeat=3)
+        return min(later) * self.repeats + min(first, COMPILING) * self.designs
 
-def announce_work(what: str, work: Iterable[Work], jobs: int | None) -> None:
+
+def say_how_long(what: str, seconds: float) -> None:
     """Long work is announced even where messages are not shown, as in a script or a notebook."""
-    try:
-        seconds = _seconds_for(work, jobs)
-    except FATAL:
-        raise
-    except Exception:  # a model that fails will say so when it is fitted
-        seconds = 0
     if seconds < LONG:
         logging.getLogger("fitkit").info(what)
     else:
         print(f"{what}, in roughly {_in_words(seconds)}", file=sys.stderr)
-
-
-def _seconds_for(work: Iterable[Work], jobs: int | None) -> float:
-    seconds = 0.0
-    for piece, repeats, designs in work:
-        first, *later = timeit.repeat(piece, number=1, repeat=3)  # the first may compile
-        seconds += min(later) * repeats + min(first, COMPILING) * designs
-    return seconds / int(jobs or cpu_count())
 
 
 def _in_words(seconds: float) -> str:

@@ -7,12 +7,13 @@ carries on to exactly the result of an unbroken one.
 import pickle
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
+from importlib import import_module
 from itertools import count
 from operator import call
 from queue import SimpleQueue
@@ -22,13 +23,14 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from fitkit.contract.model import Model
-from fitkit.errors import FitError, InputError
+from fitkit.errors import FATAL, FitError, InputError
 from fitkit.options import Options
 from fitkit.runs import pools
 from fitkit.runs.cache import Cache, R, digest, file_name
 from fitkit.runs.model_code import packed
 from fitkit.runs.own_code import all_code, code_behind
 from fitkit.runs.progress import progress_bars
+from fitkit.runs.timing import Work, say_how_long
 from fitkit.saving import check_folder
 
 P = TypeVar("P")
@@ -128,8 +130,26 @@ class Workers:
         self.cache = Cache(options.out)
         self.jobs = options.jobs or cpu_count()
         self.scheduler = options.scheduler
+        self.started = 0  # processes on this machine, for the latest jobs
         if options.out:
             check_folder(options.out)
+
+    def announce(self, what: str, work: Iterable[Work]) -> None:
+        """Say how long it will take. Several pieces are timed in the workers, which so share the compiling."""
+        work = list(work)
+        try:
+            if self.started and len(work) > 1:
+                with pools.local(self.started) as pool:
+                    payloads = (packed(x, x.problem.space.model) for x in work)
+                    timings = [pool.submit(_receive, Work.seconds, x, all_code()) for x in payloads]
+                seconds = sum(x.result() for x in timings)
+            else:
+                seconds = sum(x.seconds() for x in work)
+        except FATAL:
+            raise
+        except Exception:  # a model that fails will say so when it is fitted
+            seconds = 0
+        say_how_long(what, seconds / (self.started or self.jobs))
 
     def complete(
         self,
@@ -142,7 +162,7 @@ class Workers:
     ) -> list[R | FitError]:
         """`announce` hears first what is due and what was saved. One failure does not stop the rest.
 
-        Meanwhile the workers share out any `rehearsal` of each model, so that they do not all compile it.
+        The workers then share out any `rehearsal` of each model and design, so that not all compile it.
         """
         module = solve.func.__module__ if isinstance(solve, partial) else solve.__module__
         keyed = {job: replace(job, key=digest(job.key, code_behind(module))) for job in jobs}
@@ -151,15 +171,14 @@ class Workers:
         for job, record in saved.items():
             results[job].set_result(record)
         due = [job for job in results if job not in saved]
-        if self._processes_for(due) > 1 and not self.scheduler:
-            each = {(job.label, job.design): job for job in due}.values()
-            tasks = [
-                partial(_receive, rehearsal, packed(x.problem, x.model), all_code())
-                for x in each
-                if rehearsal
-            ]
-            pools.warm(self._processes_for(due), module, tasks)
+        self.started = self._processes_for(due) if self._processes_for(due) > 1 and not self.scheduler else 0
+        if self.started:
+            pools.in_background(self.started, [partial(_load, module)] * self.started)
         announce(due, list(saved.values()))
+        if self.started and rehearsal:
+            each = {(job.label, job.design): job for job in due}.values()
+            tasks = (partial(_receive, rehearsal, packed(x.problem, x.model), all_code()) for x in each)
+            pools.in_background(self.started, tasks)
 
         def worked_out(job: Job[P], tick: Callable[[], None], pool: pools.Pool | None) -> R | FitError:
             folder = self.cache.folder
@@ -208,6 +227,10 @@ class Workers:
 
 
 _unpack = lru_cache(maxsize=4)(pickle.loads)  # so that what a problem has worked out serves its next unit
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 @cache

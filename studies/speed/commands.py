@@ -20,7 +20,7 @@ import pandas as pd
 from numba.core.dispatcher import Dispatcher
 
 import fitkit
-from fitkit.runs import timing
+from fitkit.runs import workers
 
 Case = tuple[str, Callable[[], object]]  # a command's words, and the same in Python
 EXPERIMENTS = [
@@ -94,14 +94,13 @@ def timed(dispatcher: Dispatcher, *arguments: Any) -> Any:
         compiled[0] += time.perf_counter() - began
 
 
-def noted(*arguments: Any) -> float:
-    announced.append(estimate(*arguments))
-    return 0
+def noted(what: str, seconds: float) -> None:
+    announced.append(seconds)
 
 
 if __name__ == "__main__":
-    compiled, untimed, estimate = [0.0], Dispatcher.__call__, timing._seconds_for
-    Dispatcher.__call__, timing._seconds_for = timed, noted  # type: ignore[method-assign, assignment]
+    compiled, untimed = [0.0], Dispatcher.__call__
+    Dispatcher.__call__, workers.say_how_long = timed, noted  # type: ignore[method-assign, assignment, attr-defined]
     logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

@@ -18,7 +18,6 @@ from fitkit.analyses.group.searching.search import search
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError, counted
 from fitkit.options import Options
-from fitkit.runs.timing import announce_work
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 log = logging.getLogger("fitkit")
@@ -40,7 +39,7 @@ def fit_grid(
         sizes = counted(len(grid.models), "model"), counted(len(grid.experiments), "experiment")
         done = f", of which {len(saved):,} {'is' if len(saved) == 1 else 'are'} saved" * bool(saved)
         work = work_in([(job.problem, x) for job in due for x in job.problem.problems.values()])
-        announce_work(f"{' on '.join(sizes)}: {counted(len(jobs), 'fit')}{done}", work, options.jobs)
+        workers.announce(f"{' on '.join(sizes)}: {counted(len(jobs), 'fit')}{done}", work)
 
     def tell(fit: SharedFit) -> None:
         rmsd = np.sqrt(np.mean([x.rmsd**2 for x in fit.scores.values()]))

@@ -15,12 +15,11 @@ from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.nesting import contains, embedded
 from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.recording import context_of, record_of
-from fitkit.analyses.group.searching.scoring import Score, rehearse, score
+from fitkit.analyses.group.searching.scoring import Score, score
 from fitkit.analyses.group.searching.search import Search, search
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.errors import FitError, counted
 from fitkit.runs.cache import digest
-from fitkit.runs.timing import announce_work
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 TRIED = 6  # of the best points are scored, until one does not fail
@@ -43,7 +42,7 @@ def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | 
         unannounced = [x for x in unannounced if x.space.label not in (fit.model for fit in saved)]
         if due and unannounced:
             models, name = counted(len(unannounced), "model"), problems[0].observed.experiment.dataset.name
-            announce_work(f"Fitting {models} to {name}", work_in([(x, x) for x in unannounced]), workers.jobs)
+            workers.announce(f"Fitting {models} to {name}", work_in([(x, x) for x in unannounced]))
             unannounced = []
 
     def tell(fit: FitRecord) -> None:
@@ -61,7 +60,7 @@ def refit(problems: Sequence[Problem], workers: Workers, purpose: str) -> list[F
     def announce(due: list[Job[Problem]], saved: list[FitRecord]) -> None:
         if due:
             work = work_in([(job.problem, job.problem) for job in due])
-            announce_work(f"{purpose}: {counted(len(due), 'fit')}", work, workers.jobs)
+            workers.announce(f"{purpose}: {counted(len(due), 'fit')}", work)
 
     fits = _fits(problems, workers, "refits", announce)
     if failures := [fit for fit in fits if isinstance(fit, FitError)]:
@@ -92,7 +91,7 @@ def _fits(
         within = [jobs[other] for other in alike[x.observed] if contains(x, other)]
         key = digest(x.key, [job.key for job in within])
         jobs[x] = replace(Job.of(x, key, SearchPlan.of(x).units + 1, folder), after=within)
-    fits = workers.complete([jobs[x] for x in problems], _fit, FitRecord, announce, tell, rehearse)
+    fits = workers.complete([jobs[x] for x in problems], _fit, FitRecord, announce, tell)
     return [
         fit.model_copy(update=context_of(x)) if isinstance(fit, FitRecord) else fit
         for x, fit in zip(problems, fits, strict=True)

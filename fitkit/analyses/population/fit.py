@@ -18,7 +18,7 @@ from fitkit.analyses.population.search import LARGEST, Peak, maximise, start_of
 from fitkit.analyses.population.store import Point
 from fitkit.errors import FitError, counted, in_words
 from fitkit.runs.record import Numbers, Packed, Record
-from fitkit.runs.timing import Work, announce_work
+from fitkit.runs.timing import Work
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 USUAL_ROUNDS = 35  # of a fit, for the progress bar
@@ -42,7 +42,7 @@ def fit_populations(
         if due and for_report:
             people = counted(len(due[0].problem.people), "person", "people")
             what = f"Fitting {counted(len(due), 'model')} to a population of {people}"
-            announce_work(what, (work_in(job.problem) for job in due), workers.jobs)
+            workers.announce(what, (work_in(job.problem) for job in due))
 
     folder = "population" if for_report else "cohorts"
     jobs = [Job.of(x, x.key, USUAL_ROUNDS * UNITS, folder) for x in problems]
@@ -73,7 +73,7 @@ def profile_populations(
     def announce(due: list[Job[PopulationProblem]], saved: list[Estimates]) -> None:
         if due and for_report:
             what = f"Finding what the data determine in {in_words(x.label for x in due)}"
-            announce_work(what, (work_in(job.problem) for job in due), workers.jobs)
+            workers.announce(what, (work_in(job.problem) for job in due))
 
     def questions(x: PopulationProblem) -> int:
         return len(x.free) * (for_report + len(x.regressors.predictors)) + 2 * len(x.named)
@@ -95,16 +95,14 @@ def _profile(
 
 def work_in(problem: PopulationProblem, fits: float = 1) -> Work:
     """From one person's filter. A fit's profiles take about as long again."""
-
-    def one_filter() -> None:
-        person, prior = problem.people[middle], problem.distribution.priors(start_of(problem))[middle]
-        prior = prior.with_luck(problem.luck * len(person.person.tasks))
-        proposal = LikelihoodApproximation.flat(len(prior.sd)).proposal(prior)
-        sizes = in_vectors(
-            np.full(len(problem.stage_lengths[middle]), min(500 * problem.effort, person.room))
-        )
-        integrate(person, prior, proposal, sizes, person.rng(), dtype=person.quick_type)
-
-    middle = int(np.argsort([x.person.answers for x in problem.people])[len(problem.people) // 2])
     roughness = (1 + 2 * problem.viewing) * (1 + 2 * problem.random)
-    return Work(one_filter, fits * 2 * USUAL_ROUNDS * roughness * len(problem.people))
+    return Work(_one_filter, problem, fits * 2 * USUAL_ROUNDS * roughness * len(problem.people))
+
+
+def _one_filter(problem: PopulationProblem) -> None:
+    middle = int(np.argsort([x.person.answers for x in problem.people])[len(problem.people) // 2])
+    person, prior = problem.people[middle], problem.distribution.priors(start_of(problem))[middle]
+    prior = prior.with_luck(problem.luck * len(person.person.tasks))
+    proposal = LikelihoodApproximation.flat(len(prior.sd)).proposal(prior)
+    sizes = in_vectors(np.full(len(problem.stage_lengths[middle]), min(500 * problem.effort, person.room)))
+    integrate(person, prior, proposal, sizes, person.rng(), dtype=person.quick_type)

@@ -13,7 +13,6 @@ from fitkit.analyses.recovery.true_values import Truth, stated_values
 from fitkit.errors import FitError, counted
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.space import Space
-from fitkit.runs.timing import announce_work
 from fitkit.simulation.trials import check_count
 from fitkit.version import VERSION
 
@@ -24,9 +23,7 @@ def recover_by(route: RecoveryRoute, source: str, at: str, truth: Truth) -> Reco
     for size in route.sizes:
         check_count(route.simulator.experiment, size)
     stated, (count, work) = stated_values(route.spaces, truth), route.cost()
-    announce_work(
-        f"Making up to {counted(count, 'fit')} to simulated people", work, route.simulator.options.jobs
-    )
+    route.workers.announce(f"Making up to {counted(count, 'fit')} to simulated people", work)
     fits, values, effects = [], [], []
     for space in route.spaces:
         for size in route.sizes:

@@ -11,6 +11,7 @@ from fitkit.fitting.verdict import Verdict
 from fitkit.measures.experiment import Experiment
 from fitkit.options import Options
 from fitkit.runs.timing import Work
+from fitkit.runs.workers import Workers
 from fitkit.simulation.trials import Simulator, usual_precision
 
 
@@ -41,6 +42,7 @@ class RecoveryRoute(Protocol):
 
     unit: str  # what is fitted
     simulator: Simulator
+    workers: Workers
     spaces: list[Space]
     sizes: list[int]
     parts: list[str]

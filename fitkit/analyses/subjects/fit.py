@@ -12,7 +12,6 @@ from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.regressors import expected_of
 from fitkit.likelihood.storing import Storing
 from fitkit.runs.record import Numbers
-from fitkit.runs.timing import announce_work
 from fitkit.runs.workers import Job, Workers
 from fitkit.simulation.failures import describe
 
@@ -35,9 +34,7 @@ def fit_people(
             by_model.setdefault(job.label, []).append(job.problem)
         work = (work_for(people[len(people) // 2], len(people)) for people in by_model.values())
         if due:
-            announce_work(
-                f"Making {counted(len(due), 'fit')} to single people", work, min(workers.jobs, len(due))
-            )
+            workers.announce(f"Making {counted(len(due), 'fit')} to single people", work)
 
     jobs = [Job.of(x, x.key, units=1, folder="subjects") for x in problems if x.person.answers]
     fits = workers.complete(jobs, lambda job, run: run.last(fit_person), PersonFit, announce)

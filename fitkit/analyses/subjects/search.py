@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import count
 
 import numpy as np
@@ -95,11 +94,13 @@ def _evaluations(stages: Sequence[Stage]) -> int:
 
 def work_for(problem: PersonProblem, people: int) -> Work:
     """The work of fitting this many people like this one, from timing four generations."""
-    parameters = len(problem.space.free)
     if Storing.suits(problem):
-        generations = 6.0 * parameters  # about what following its slopes costs
+        generations = 6.0 * len(problem.space.free)  # about what following its slopes costs
     else:
         generations = sum(stage.runs * stage.generations * stage.effort for stage in _stages(problem))
-    points = problem.rng("cost").random((4 * GENERATION, parameters))
-    timed = partial(problem.loglik, points, problem.options.learners, dtype=problem.quick_type)
-    return Work(timed, people * generations / 4)
+    return Work(_four_generations, problem, people * generations / 4)
+
+
+def _four_generations(problem: PersonProblem) -> None:
+    points = problem.rng("cost").random((4 * GENERATION, len(problem.space.free)))
+    problem.loglik(points, problem.options.learners, dtype=problem.quick_type)

@@ -5,7 +5,6 @@ on one experiment of middling size, and the others are taken to cost in proporti
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from fitkit.analyses.group.problem import Problem, Searchable
 from fitkit.analyses.group.searching.plan import SearchPlan
@@ -23,7 +22,7 @@ def work_in(fits: Sequence[tuple[Searchable, Problem]]) -> Iterator[Work]:
         timed = sorted((problem for _, problem in own), key=_trials)[len(own) // 2]
         trials = sum(_evaluations(search) * _trials(problem) for search, problem in own)
         designs = {problem.observed.experiment.design for _, problem in own}
-        yield Work(partial(_evaluate, timed), trials / _trials(timed), len(designs) - 1)
+        yield Work(_evaluate, timed, trials / _trials(timed), len(designs) - 1)
 
 
 def _learners(problem: Searchable) -> int:
