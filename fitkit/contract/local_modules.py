@@ -18,11 +18,12 @@ from typing import Any
 from fitkit.contract.model import Model
 from fitkit.sources import PACKAGE
 
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 IN_USE = threading.RLock()  # all threads share sys.modules
 
 
 def is_users_file(file: Path) -> bool:
-    installed = file.is_relative_to(sysconfig.get_path("stdlib")) or file.is_relative_to(PACKAGE)
+    installed = file.is_relative_to(STANDARD_LIBRARY) or file.is_relative_to(PACKAGE)
     return not installed and not {"site-packages", "dist-packages"} & set(file.parts)
 
 

@@ -20,8 +20,9 @@ class Labels(NamedTuple):
     @classmethod
     def of(cls, cells: Any) -> Self:
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-        merged, names = pd.factorize(np.array([as_text(value) for value in values], dtype=object))
-        return cls(merged[codes], list(names))
+        places: dict[str, int] = {}
+        merged = np.array([places.setdefault(as_text(value), len(places)) for value in values], np.intp)
+        return cls(merged[codes], list(places))
 
     @classmethod
     def constant(cls, name: str, rows: int) -> Self:
