@@ -135,9 +135,9 @@ class Workers:
             check_folder(options.out)
 
     def announce(self, what: str, work: Iterable[Work]) -> None:
-        """Say how long it will take. Several pieces are timed in the workers, which so share the compiling."""
-        work = list(work)
+        """Say how long it will take. Several pieces are timed in the workers, to share the compiling."""
         try:
+            work = list(work)
             if self.started and len(work) > 1:
                 with pools.local(self.started) as pool:
                     payloads = (packed(x, x.problem.space.model) for x in work)

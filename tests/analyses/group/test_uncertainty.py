@@ -107,6 +107,12 @@ def test_every_refit_reaches_the_report_and_its_tables(trials):
     assert "cross-validated in 2 folds" in visible()
 
 
+def test_refits_that_all_stop_at_one_point_give_no_interval(trials):
+    result = fitkit.compare(trials, [toy()], targets="error", bootstrap=2, budget=1, learners=8)
+    assert result.tables["parameter_intervals"][["low", "high"]].isna().all(axis=None)
+    assert "not determined" in repr(result)
+
+
 @pytest.mark.parametrize(
     ("source", "flag", "message"),
     [
