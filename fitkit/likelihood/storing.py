@@ -6,12 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from fitkit.arrays import Array
-from fitkit.contract.learners import State
 from fitkit.fitting.shares import count_of
-from fitkit.likelihood.particles import Particles, learners_of
+from fitkit.likelihood.predictions import Predictions
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.optimize.scoring import climb, derivatives_at
-from fitkit.simd.lanes import WIDTH
 
 SCREENED = 48  # random values of the parameters other than shares
 STARTS = 8  # for each set of answers, since a free gamma can give the likelihood several peaks
@@ -23,56 +21,11 @@ class Storing:
 
     @staticmethod
     def suits(problem: PersonProblem) -> bool:
-        options = problem.options
-        return problem.only_stores and not (problem.viewing or options.budget) and options.optimizer == "auto"
+        return problem.only_stores and Predictions.suit(problem)
 
     @cached_property
-    def answers(self) -> Array:
-        """The person's own (T, K), on the trials that are scored."""
-        return np.vstack([task.answer[task.answered & task.scored] for task in self.problem.person.tasks])
-
-    @cached_property
-    def _learned(self) -> list[tuple[Array, State]]:
-        """For each task: its scored trials, and the state before the first, which no parameter changes."""
-        found = []
-        for c, task in enumerate(self.problem.person.tasks):
-            scored = np.flatnonzero(task.answered & task.scored)
-            particles = self._particles(c, self.problem.space.at_each(self._screened[:1]), 1)
-            if len(scored) and scored[0]:
-                particles.predict(0, scored[0])
-            found.append((scored, particles.state))
-        return found
-
-    def _particles(self, c: int, values: dict[str, Array], n: int) -> Particles:
-        space, person = self.problem.space, self.problem.person
-        learners = learners_of(space, person.design, c, person.tasks[c], values, np.zeros(n))
-        return Particles(space, learners, person.tasks[c], viewing=False)
-
-    def probabilities(self, points: Array) -> Array:
-        """(T, K, n), with lapses."""
-        space, n, pieces = self.problem.space, len(points), []
-        at_once = max(self._room // WIDTH, 1) * WIDTH
-        if n > at_once:
-            return np.concatenate(
-                [self.probabilities(points[i : i + at_once]) for i in range(0, n, at_once)], -1
-            )
-        padded = points.take(np.arange(n + -n % WIDTH), axis=0, mode="clip")
-        values = space.at_each(padded)
-        for c, (scored, state) in enumerate(self._learned):
-            if len(scored):
-                particles = self._particles(c, values, len(padded))
-                for name, array in state.items():
-                    particles.state[name][...] = array
-                p = particles.predict(scored[0], scored[-1] + 1)[0]
-                pieces.append(p if len(p) == len(scored) else p[scored - scored[0]])
-        p = np.concatenate(pieces) if pieces[1:] else pieces[0]
-        return space.with_lapses(p, 1 / p.shape[1], values)[..., :n]
-
-    @cached_property
-    def _room(self) -> int:
-        """The learners whose results stay in the cache."""
-        design, tasks = self.problem.person.design, self.problem.person.tasks
-        return 2**18 // (max(len(x.block) for x in tasks) * len(design.categories))
+    def predictions(self) -> Predictions:
+        return Predictions(self.problem)
 
     @cached_property
     def _screened(self) -> Array:
@@ -92,7 +45,9 @@ class Storing:
         if not free:
             return 0
         points = self.problem.rng("rank").uniform(0.3, 0.7, (1, len(free)))
-        information = derivatives_at(points, self.probabilities, self.answers[None], np.zeros(1, int))[2][0]
+        information = derivatives_at(
+            points, self.predictions, self.predictions.answers[None], np.zeros(1, int)
+        )[2][0]
         return max(count_of(free) - int(np.linalg.matrix_rank(information, rtol=1e-9, hermitian=True)), 0)
 
     def likeliest(self, answers: Array, starts: int = STARTS) -> tuple[Array, Array]:
@@ -117,11 +72,11 @@ class Storing:
             chosen[:, -1, np.delete(np.arange(len(space.free)), shares)] = equal.likeliest(answers, starts)[0]
         if not space.free:
             return chosen[:, 0], self._logliks(chosen[0, :1], answers)[:, 0]
-        ends, logliks = climb(self.probabilities, answers.repeat(starts, axis=0), np.vstack([*chosen]))
+        ends, logliks = climb(self.predictions, answers.repeat(starts, axis=0), np.vstack([*chosen]))
         best = logliks.reshape(-1, starts).argmax(axis=1) + starts * np.arange(len(answers))
         return ends[best], logliks[best]
 
     def _logliks(self, points: Array, answers: Array) -> Array:
         """(sets, points). An answer known only to be wrong counts as the mean of what it may be."""
-        logs = np.log(self.probabilities(points).clip(1e-300))
+        logs = np.log(self.predictions(points).clip(1e-300))
         return np.tensordot(answers / answers.sum(axis=2, keepdims=True), logs, 2)

@@ -100,7 +100,9 @@ def _sort_by_luck(rows: Array, run: Array, keys: Array, luck: Array) -> None:
 
 
 @compiled
-def _block_sums(values: Array, block: Array, end: Array, only: Array | None, counts: Array, sums: Array) -> None:
+def _block_sums(
+    values: Array, block: Array, end: Array, only: Array | None, counts: Array, sums: Array
+) -> None:
     (trials, columns, n), zero = values.shape, sums.dtype.type(0)
     for t in range(trials):
         b, apart = block[t, 0], np.int32(0)

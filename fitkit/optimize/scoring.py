@@ -17,7 +17,13 @@ ENOUGH = 1e-3  # a gain in log likelihood so small that a run ends
 MOST_STEPS = 100
 
 
-def climb(probabilities: Callable[[Array], Array], answers: Array, starts: Array) -> tuple[Array, Array]:
+def climb(
+    probabilities: Callable[[Array], Array],
+    answers: Array,
+    starts: Array,
+    steps: int = MOST_STEPS,
+    difference: float = DIFFERENCE,
+) -> tuple[Array, Array]:
     """Each run's highest point, and the log likelihood there.
 
     `probabilities` takes points (n, size) and gives (T, K, n). `answers` (runs, T, K) marks the responses
@@ -26,8 +32,10 @@ def climb(probabilities: Callable[[Array], Array], answers: Array, starts: Array
     (runs, size), tried, going = starts.shape, starts.copy(), np.arange(len(starts))
     points, logliks, damping = starts.copy(), np.full(runs, -np.inf), np.full(runs, 30.0)
     gradients, informations = np.zeros((runs, size)), np.zeros((runs, size, size))
-    for _ in range(MOST_STEPS):
-        loglik, gradient, information = derivatives_at(tried[going], probabilities, answers, going)
+    for _ in range(steps):
+        loglik, gradient, information = derivatives_at(
+            tried[going], probabilities, answers, going, difference
+        )
         is_higher = loglik > logliks[going]
         moved = going[is_higher]
         points[moved], logliks[moved] = tried[moved], loglik[is_higher]
@@ -43,10 +51,14 @@ def climb(probabilities: Callable[[Array], Array], answers: Array, starts: Array
 
 
 def derivatives_at(
-    points: Array, probabilities: Callable[[Array], Array], answers: Array, runs: Array
+    points: Array,
+    probabilities: Callable[[Array], Array],
+    answers: Array,
+    runs: Array,
+    difference: float = DIFFERENCE,
 ) -> tuple[Array, Array, Array]:
     """At each point, for its run's answers: the log likelihood, its gradient and Fisher's information."""
-    size, differences = points.shape[1], np.where(points < 0.5, DIFFERENCE, -DIFFERENCE)
+    size, differences = points.shape[1], np.where(points < 0.5, difference, -difference)
     near = points[:, None] + np.eye(size + 1, size, -1) * differences[:, None]
     return _derivatives(
         np.ascontiguousarray(probabilities(near.reshape(-1, size))), answers, runs, differences

@@ -19,6 +19,7 @@ from fitkit.errors import successes
 from fitkit.fitting.shares import count_of
 from fitkit.fitting.verdict import SURE
 from fitkit.likelihood.participant import FEW_TRIALS
+from fitkit.likelihood.predictions import Predictions
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.storing import Storing
 from fitkit.runs.cache import digest
@@ -79,7 +80,7 @@ def recognition(
 
 def _weights(truth: Truth) -> Weights:
     source, positions = truth.rivals[truth.true], truth.positions[np.arange(SIMULATED) % len(truth.positions)]
-    p = Storing(source).probabilities(positions).transpose(2, 0, 1)
+    p = Predictions(source)(positions).transpose(2, 0, 1)
     answers = source.rng("recognition", truth.true).multinomial(1, p / p.sum(axis=2, keepdims=True)) * 1.0
     _, trials, categories = p.shape
     each, of_guessing = (

@@ -1,5 +1,6 @@
 """The search for one person's most likely parameters."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -8,10 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array
+from fitkit.likelihood.predictions import Predictions
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.storing import Storing
 from fitkit.optimize.evolution import GENERATION, Evolution, Stage
 from fitkit.optimize.named import optimizer_named
+from fitkit.optimize.scoring import climb
 from fitkit.optimize.screening import latin_hypercube
 from fitkit.runs.timing import Work
 
@@ -26,6 +29,11 @@ NOISY_RACE = (
 )
 FIRST_STEP = 0.15  # of each range: small enough that runs from different points explore different peaks
 FINALISTS, FINAL_EFFORT = 8, 10  # noise can flatter a point, so the latest few are compared once more
+# Before all that, a model without randomness follows its slopes, if only choices are fitted. That is several
+# times quicker. It is enough if the last runs agree, which a rugged or stepped likelihood prevents.
+CLIMBS = (64, 10), (16, 15), (4, 40)  # so many runs, of so many steps
+DIFFERENCE = 1e-3  # of a range, for slopes. Single precision could not show a much smaller one
+AGREEMENT = 0.05  # in log likelihood
 EVALUATIONS_PER_PARAMETER = 200  # for the other optimizers, which take one point at a time
 
 
@@ -36,7 +44,7 @@ def likeliest_position(problem: PersonProblem) -> Array:
         return np.empty(0)
     if Storing.suits(problem):  # as for gcm and mpm, whose likelihood is smooth enough to climb
         storing = Storing(problem)
-        positions, _ = storing.likeliest(storing.answers[None])
+        positions, _ = storing.likeliest(storing.predictions.answers[None])
         return np.asarray(positions[0])
     position = _by_race(problem) if options.optimizer == "auto" else _by_named_optimizer(problem)
     if not space.shares:
@@ -76,9 +84,25 @@ def _by_race(problem: PersonProblem) -> Array:
         points[0] = [p.position(p.default) for p in free]
     best_first = points[np.argsort(costs(points, stages[0].effort), kind="stable")]
 
+    climbed = []
+    if Predictions.suit(problem):
+        top, is_agreed = _climbed(problem, best_first)
+        if is_agreed:
+            return top
+        climbed = [top]
     candidates = Evolution(best_first[: stages[0].runs], FIRST_STEP, rng).race(stages, costs)
-    finalists = np.concatenate([best_first[:1], *candidates])[-FINALISTS:]
+    finalists = np.vstack([best_first[0], *candidates, *climbed])[-FINALISTS:]
     return np.asarray(finalists[costs(finalists, FINAL_EFFORT, np.float64).argmin()])
+
+
+def _climbed(problem: PersonProblem, best_first: Array) -> tuple[Array, bool]:
+    """The point that wins a race up the likelihood's slopes, and whether its last rivals all agree."""
+    predictions, points = Predictions(problem, problem.quick_type), best_first
+    for runs, steps in CLIMBS:
+        answers = predictions.answers[None].repeat(runs, axis=0)
+        points, logliks = climb(predictions, answers, points[:runs], steps, DIFFERENCE)
+        points = points[np.argsort(-logliks, kind="stable")]
+    return points[0], bool(logliks.min() > logliks.max() - AGREEMENT)
 
 
 def _stages(problem: PersonProblem) -> list[Stage]:
@@ -96,6 +120,8 @@ def work_for(problem: PersonProblem, people: int) -> Work:
     """The work of fitting this many people like this one, from timing four generations."""
     if Storing.suits(problem):
         generations = 6.0 * len(problem.space.free)  # about what following its slopes costs
+    elif Predictions.suit(problem):
+        generations = sum(map(math.prod, CLIMBS)) * (len(problem.space.free) + 1) / GENERATION
     else:
         generations = sum(stage.runs * stage.generations * stage.effort for stage in _stages(problem))
     return Work(_four_generations, problem, people * generations / 4)

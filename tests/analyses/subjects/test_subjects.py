@@ -46,6 +46,19 @@ def test_the_fit_is_the_maximum_and_the_criteria_follow(trials):
     assert (guess["model"], guess["bic"]) == ("guessing", pytest.approx(64 * np.log(2)))
 
 
+def test_a_likelihood_made_of_steps_is_not_left_to_its_slopes():
+    def step(learners, state, trial):
+        says_a = (trial.stimulus[0] > learners.params["x"]) & (trial.stimulus[1] > learners.params["y"])
+        return np.array([says_a, ~says_a], float), np.ones_like(trial.stimulus)
+
+    corner = fitkit.Model.from_step("corner", [fitkit.Parameter(x, 0, 1) for x in "xy"], lambda _: {}, step)
+    x, y = np.random.default_rng(0).random((2, 120))
+    answer = np.where((x > 0.3) & (y > 0.4), "A", "B")
+    rows = {"subject": 1, "dim1": x, "dim2": y, "category": np.where(x > 0.5, "A", "B"), "response": answer}
+    table = fitkit.per_subject(pd.DataFrame(rows), [corner], guessing=False).table
+    assert table["loglik"].item() == pytest.approx(120 * np.log(1 - 0.001 / 2), abs=0.01)
+
+
 @pytest.mark.slow
 def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
     trials.loc[trials["subject"] == "e1", "response"] = trials["category"]
