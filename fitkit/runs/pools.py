@@ -20,12 +20,13 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
 from fitkit.errors import InputError, quietly
 
 TRIES = 3
 IDLE = 60  # seconds after which a worker leaves, so that none long outlives a killed run
+MOST_GROWTH = 10**9  # bytes, before a worker is renewed. Compiling and drawing alone pass loky's own limit
 PATIENCE = 10  # seconds to wait for a scheduler
 MOST_AT_ONCE = 256  # problems on a cluster, whose workers may come and go
 
@@ -44,6 +45,7 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process
     atexit.register(gc.freeze)  # or it would spend a second on collecting garbage as it leaves
     gc.set_threshold(100_000)  # and half a second while it imports libraries
+    process_executor._MAX_MEMORY_LEAK_SIZE = MOST_GROWTH
 
 
 class _Shared(NamedTuple):
