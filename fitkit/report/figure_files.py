@@ -13,6 +13,8 @@ from fitkit.runs.folder import Drawing
 from fitkit.saving import csv_bytes
 from fitkit.style import FILE_KINDS, Figure, Layout, Plots, Subject, drawn, rendered
 
+FEW_FIGURES = 4  # are drawn sooner than other processes could load their libraries
+
 
 class Image(NamedTuple):
     svg: str  # in Base64
@@ -34,7 +36,7 @@ def figure_files(name: str) -> dict[str, str]:
 
 def draw_figures(plots: Plots[Subject], record: Subject, jobs: int | None) -> dict[str, DrawnFigure]:
     processes, kinds = min(jobs or cpu_count(), len(plots)), ("svg", *FILE_KINDS)
-    if processes <= 1:
+    if processes <= 1 or len(plots) <= FEW_FIGURES:
         return {name: _draw(name, plot, record, kinds) for name, plot in plots.items()}
     with pools.local(processes) as pool:
         futures = {name: pool.submit(_draw, name, plot, record, kinds) for name, plot in plots.items()}

@@ -22,6 +22,7 @@ from fitkit.runs.timing import Work
 from fitkit.runs.workers import Dispatcher, Job, Workers
 
 USUAL_ROUNDS = 35  # of a fit, for the progress bar
+FILTERS_A_FIT = 50  # what one person costs, in filters like the one that is timed
 
 
 class PopulationFit(Record):
@@ -96,7 +97,7 @@ def _profile(
 def work_in(problem: PopulationProblem, fits: float = 1) -> Work:
     """From one person's filter. A fit's profiles take about as long again."""
     roughness = (1 + 2 * problem.viewing) * (1 + 2 * problem.random)
-    return Work(_one_filter, problem, fits * 2 * USUAL_ROUNDS * roughness * len(problem.people))
+    return Work(_one_filter, problem, fits * FILTERS_A_FIT * roughness * len(problem.people))
 
 
 def _one_filter(problem: PopulationProblem) -> None:
