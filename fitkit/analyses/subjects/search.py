@@ -34,6 +34,7 @@ FINALISTS, FINAL_EFFORT = 8, 10  # noise can flatter a point, so the latest few 
 CLIMBS = (64, 10), (16, 15), (4, 40)  # so many runs, of so many steps
 DIFFERENCE = 1e-3  # of a range, for slopes. Single precision could not show a much smaller one
 AGREEMENT = 0.05  # in log likelihood
+SHARE_RACED = 0.2  # of people, whose runs usually do not agree. It serves only to estimate the time
 EVALUATIONS_PER_PARAMETER = 200  # for the other optimizers, which take one point at a time
 
 
@@ -118,12 +119,12 @@ def _evaluations(stages: Sequence[Stage]) -> int:
 
 def work_for(problem: PersonProblem, people: int) -> Work:
     """The work of fitting this many people like this one, from timing four generations."""
+    generations = sum(stage.runs * stage.generations * stage.effort for stage in _stages(problem))
     if Storing.suits(problem):
         generations = 6.0 * len(problem.space.free)  # about what following its slopes costs
     elif Predictions.suit(problem):
-        generations = sum(map(math.prod, CLIMBS)) * (len(problem.space.free) + 1) / GENERATION
-    else:
-        generations = sum(stage.runs * stage.generations * stage.effort for stage in _stages(problem))
+        climbing = sum(map(math.prod, CLIMBS)) * (len(problem.space.free) + 1) / GENERATION
+        generations = climbing + SHARE_RACED * generations
     return Work(_four_generations, problem, people * generations / 4)
 
 
