@@ -4,8 +4,8 @@ Optuna's sampler, which `--optimizer cmaes` uses, takes longer to propose one po
 takes to score dozens for one person. So `auto` fits single people with this.
 """
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -16,14 +16,6 @@ WEIGHTS = np.log((GENERATION + 1) / 2) - np.log(np.arange(1, GENERATION // 2 + 1
 WEIGHTS /= WEIGHTS.sum()
 PARENTS = 1 / np.square(WEIGHTS).sum()  # their effective number, which Hansen calls mu_eff
 STRAYING = 100  # the cost of straying from the unit cube, times the squared distance
-
-
-class Stage(NamedTuple):
-    """One stage of a race: the best so many runs go on for so many generations."""
-
-    runs: int
-    generations: int
-    effort: float = 1  # for a cost that is estimated, and can be made more exact
 
 
 class Evolution:
@@ -64,24 +56,12 @@ class Evolution:
         damping = 1 + rates[0] + 2 * max(np.sqrt((PARENTS - 1) / (size + 1)) - 1, 0)
         self.step = np.minimum(self.step * np.exp(rates[0] / damping * (length - 1)), 1)
 
-    def race(self, stages: Iterable[Stage], cost: Callable[[Array, float], Array]) -> list[Array]:
-        """Give ever fewer runs further generations. `cost` takes points (points, size) and a stage's effort.
-
-        Return the candidates for the lowest point: after each stage, the centres and the best last point.
-        """
-        candidates = []
-        for stage in stages:
-            self.keep(stage.runs)
-            for _ in range(stage.generations):
-                points = self.ask().reshape(-1, self.centre.shape[1])
-                costs = cost(points, stage.effort)
-                self.tell(costs.reshape(-1, GENERATION))
-            if stage.generations:
-                candidates += [self.centre.clip(0, 1), points[None, costs.argmin()]]
-        return candidates
-
-    def keep(self, runs: int) -> None:
-        """Drop all but this many of the best runs."""
-        best = np.argsort(self.level, kind="stable")[:runs]
+    def __getitem__(self, runs: slice | Array) -> Self:
+        """Only these runs, which go on from where they are."""
+        some = copy(self)
         for name in ("centre", "step", "shape", "paths", "level"):
-            setattr(self, name, getattr(self, name)[best])
+            setattr(some, name, getattr(self, name)[runs])
+        return some
+
+    def best_first(self) -> Self:
+        return self[np.argsort(self.level, kind="stable")]

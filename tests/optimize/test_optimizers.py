@@ -114,8 +114,7 @@ def test_evolution_keeps_to_the_cube_and_drops_its_worst_runs():
         points = search.ask()
         assert ((points >= 0) & (points <= 1)).all()
         search.tell(-np.abs(points[..., 0] - 0.4) + (points[..., 1] - 0.5) ** 2)
-    search.keep(1)
-    assert search.centre.tolist() == [pytest.approx([1, 0.5], abs=0.02)]
+    assert search.best_first()[:1].centre.tolist() == [pytest.approx([1, 0.5], abs=0.02)]
 
 
 @pytest.mark.parametrize("cheap", [[0, 1, 0, 0], [1, 1, 0, 1, 1]])

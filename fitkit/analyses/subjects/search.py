@@ -1,9 +1,9 @@
 """The search for one person's most likely parameters."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,26 +12,31 @@ from fitkit.arrays import Array
 from fitkit.likelihood.predictions import Predictions
 from fitkit.likelihood.problem import PersonProblem
 from fitkit.likelihood.storing import Storing
-from fitkit.optimize.evolution import GENERATION, Evolution, Stage
+from fitkit.optimize.evolution import GENERATION, Evolution
 from fitkit.optimize.named import optimizer_named
+from fitkit.optimize.racing import latin_hypercube, race
 from fitkit.optimize.scoring import climb
-from fitkit.optimize.screening import latin_hypercube
 from fitkit.runs.timing import Work
 
-# `auto` screens some points, and races CMA-ES from the best. A stage's effort is its particles, as a multiple
-# of --learners. With hidden randomness each evaluation is a particle filter, so there are fewer runs.
+
+class Stage(NamedTuple):
+    """The best so many starts go on for so many generations, or steps of a climb."""
+
+    starts: int
+    rounds: int
+    effort: float = 1  # the particles, as a multiple of --learners
+
+
+# `auto` screens some points, and races CMA-ES from the best. With hidden randomness each evaluation is a
+# particle filter, so there are fewer starts.
 SCREENED = 512
-EXACT_RACE = Stage(runs=32, generations=20), Stage(runs=8, generations=30), Stage(runs=2, generations=70)
-NOISY_RACE = (
-    Stage(runs=14, generations=14, effort=0.2),
-    Stage(runs=4, generations=24, effort=0.6),
-    Stage(runs=1, generations=28, effort=2),
-)
+EXACT_RACE = Stage(32, rounds=20), Stage(8, rounds=30), Stage(2, rounds=70)
+NOISY_RACE = Stage(14, rounds=14, effort=0.2), Stage(4, rounds=24, effort=0.6), Stage(1, rounds=28, effort=2)
 FIRST_STEP = 0.15  # of each range: small enough that runs from different points explore different peaks
 FINALISTS, FINAL_EFFORT = 8, 10  # noise can flatter a point, so the latest few are compared once more
 # Before all that, a model without randomness follows its slopes, if only choices are fitted. That is several
 # times quicker. It is enough if the last runs agree, which a rugged or stepped likelihood prevents.
-CLIMBS = (64, 10), (16, 15), (4, 40)  # so many runs, of so many steps
+CLIMBS = Stage(64, rounds=10), Stage(16, rounds=15), Stage(4, rounds=40)
 DIFFERENCE = 1e-3  # of a range, for slopes. Single precision could not show a much smaller one
 AGREEMENT = 0.05  # in log likelihood
 SHARE_RACED = 0.2  # of people, whose runs usually do not agree. It serves only to estimate the time
@@ -85,45 +90,60 @@ def _by_race(problem: PersonProblem) -> Array:
         points[0] = [p.position(p.default) for p in free]
     best_first = points[np.argsort(costs(points, stages[0].effort), kind="stable")]
 
-    climbed = []
+    candidates, climbed = [best_first[:1]], []
+
+    def evolved(runs: Evolution, stage: Stage) -> Evolution:
+        """The runs' centres, and the best of their last points, become candidates."""
+        for _ in range(stage.rounds):
+            points = runs.ask().reshape(-1, len(free))
+            last = costs(points, stage.effort)
+            runs.tell(last.reshape(-1, GENERATION))
+        if stage.rounds:
+            candidates.extend([runs.centre.clip(0, 1), points[None, last.argmin()]])
+        return runs.best_first()
+
     if Predictions.suit(problem):
-        top, is_agreed = _climbed(problem, best_first)
+        top, is_agreed = _climbed(Predictions(problem, problem.quick_type), best_first)
         if is_agreed:
             return top
         climbed = [top]
-    candidates = Evolution(best_first[: stages[0].runs], FIRST_STEP, rng).race(stages, costs)
-    finalists = np.vstack([best_first[0], *candidates, *climbed])[-FINALISTS:]
+    race(Evolution(best_first[: stages[0].starts], FIRST_STEP, rng), stages, evolved)
+    finalists = np.vstack([*candidates, *climbed])[-FINALISTS:]
     return np.asarray(finalists[costs(finalists, FINAL_EFFORT, np.float64).argmin()])
 
 
-def _climbed(problem: PersonProblem, best_first: Array) -> tuple[Array, bool]:
+def _climbed(predictions: Predictions, best_first: Array) -> tuple[Array, bool]:
     """The point that wins a race up the likelihood's slopes, and whether its last rivals all agree."""
-    predictions, points = Predictions(problem, problem.quick_type), best_first
-    for runs, steps in CLIMBS:
-        answers = predictions.answers[None].repeat(runs, axis=0)
-        points, logliks = climb(predictions, answers, points[:runs], steps, DIFFERENCE)
-        points = points[np.argsort(-logliks, kind="stable")]
-    return points[0], bool(logliks.min() > logliks.max() - AGREEMENT)
+    logliks = np.empty(0)
+
+    def uphill(starts: Array, stage: Stage) -> Array:
+        nonlocal logliks
+        answers = predictions.answers[None].repeat(len(starts), axis=0)
+        ends, logliks = climb(predictions, answers, starts, stage.rounds, DIFFERENCE)
+        return np.asarray(ends[np.argsort(-logliks, kind="stable")])
+
+    top = race(best_first, CLIMBS, uphill)[0]
+    return top, bool(logliks.min() > logliks.max() - AGREEMENT)
 
 
 def _stages(problem: PersonProblem) -> list[Stage]:
     """A budget scales the generations of every stage alike."""
     stages, budget = NOISY_RACE if problem.random else EXACT_RACE, problem.options.budget
     scale = budget / (SCREENED + _evaluations(stages)) if budget else 1
-    return [stage._replace(generations=int(stage.generations * scale)) for stage in stages]
+    return [stage._replace(rounds=int(stage.rounds * scale)) for stage in stages]
 
 
 def _evaluations(stages: Sequence[Stage]) -> int:
-    return GENERATION * sum(stage.runs * stage.generations for stage in stages)
+    return GENERATION * sum(stage.starts * stage.rounds for stage in stages)
 
 
 def work_for(problem: PersonProblem, people: int) -> Work:
     """The work of fitting this many people like this one, from timing four generations."""
-    generations = sum(stage.runs * stage.generations * stage.effort for stage in _stages(problem))
+    generations = sum(stage.starts * stage.rounds * stage.effort for stage in _stages(problem))
     if Storing.suits(problem):
         generations = 6.0 * len(problem.space.free)  # about what following its slopes costs
     elif Predictions.suit(problem):
-        climbing = sum(map(math.prod, CLIMBS)) * (len(problem.space.free) + 1) / GENERATION
+        climbing = sum(x.starts * x.rounds for x in CLIMBS) * (len(problem.space.free) + 1) / GENERATION
         generations = climbing + SHARE_RACED * generations
     return Work(_four_generations, problem, people * generations / 4)
 

@@ -1,8 +1,7 @@
 """How a search will spend its evaluations.
 
-`auto` is a race, as in successive halving (Jamieson & Talwalkar, 2016). Many points are screened with few
-learners. Each stage then takes the best few of the stage before, and gives them more learners. After a change
-to any number here, run `studies/speed/reliability.py`, which says how often a search finds the best fit.
+`auto` is a race, whose later stages have more learners. After a change to any number here, run
+`studies/speed/reliability.py`, which says how often a search finds the best fit.
 """
 
 import math

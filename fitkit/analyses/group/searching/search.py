@@ -33,7 +33,7 @@ from fitkit.analyses.group.searching.starts import (
 )
 from fitkit.arrays import Array, jackknife_error
 from fitkit.optimize.descent import Descent
-from fitkit.optimize.screening import latin_hypercube
+from fitkit.optimize.racing import latin_hypercube, race
 from fitkit.runs.workers import Dispatcher
 
 # Near a minimum the SSE rises with the square of the distance, so a descent can locate it only to within the
@@ -96,7 +96,7 @@ class Search:
         budgets = [len(range(i, self.plan.budget, count)) for i in range(count)]
         self.starts = self._carry_out([partial(optimize, i, x, judges) for i, x in enumerate(budgets)])
 
-    def race(self, hints: Sequence[Array]) -> None:
+    def races(self, hints: Sequence[Array]) -> None:
         plan, waiting = self.plan, self._screened(hints)
         self.others = _best_first(waiting)[: 1 + FALLBACKS]
         if not plan.stages:  # the budget allows only for screening
@@ -162,13 +162,13 @@ class Search:
 
     def _finalists(self, points: list[Point], stages: Sequence[Stage]) -> list[Point]:
         """Those that come through all but the last stage."""
-        for stage in stages[:-1]:
-            entrants = points[: stage.starts]
-            are_close = len(entrants) > 2 and entrants[-1].sse < (1 + stage.close) * entrants[0].sse
-            if are_close and not self.plan.cut_short:
-                continue
-            points = self._descend(entrants, self._effort(stage, entrants))
-        return points[: stages[-1].starts]
+        return race(points, stages[:-1], self._unless_close)[: stages[-1].starts]
+
+    def _unless_close(self, entrants: list[Point], stage: Stage) -> list[Point]:
+        are_close = len(entrants) > 2 and entrants[-1].sse < (1 + stage.close) * entrants[0].sse
+        if are_close and not self.plan.cut_short:
+            return entrants
+        return self._descend(entrants, self._effort(stage, entrants))
 
     def _effort(self, stage: Stage, entrants: Sequence[Point]) -> Effort:
         """The least that the leading start's noise allows. Noise falls as 1 / learners."""
@@ -217,5 +217,5 @@ def search(problem: Searchable, run: Dispatcher[Any], hints: Sequence[Array] = (
     elif found.plan.starts:
         found.independent_starts()
     else:
-        found.race(hints)
+        found.races(hints)
     return found
