@@ -16,7 +16,7 @@ import numpy as np
 
 from fitkit.arrays import Array
 from fitkit.likelihood.participant import Task
-from fitkit.likelihood.particles import Particles
+from fitkit.likelihood.particles import Particles, Slice
 from fitkit.likelihood.weights import Weights
 from fitkit.simd.streams import uniform
 
@@ -55,28 +55,40 @@ def slices_of(task: Task, particles: int, cut: int = 0) -> Array:
     return np.concatenate([*pieces]).astype(int)
 
 
-@np.errstate(all="ignore")
-def run_filter(particles: Particles, each: int, ends: Array, trace: bool = False) -> Filtered:
-    """Every candidate has `each` of the particles, side by side."""
-    learners, noted = particles.learners, particles.quantities
-    weights, logliks, ess, traces = Weights(learners.n // each, each), [], [], []
-    for first, end in pairwise([0, *ends.tolist()]):
-        p, attention, of_choices, of_viewing = particles.advance(first, end)
-        if trace:
-            p = particles.space.with_lapses(p, 1 / p.shape[1], learners.params)
-            before_answers = [weights.mean(x) for x in (p, attention, *(noted or {}).values())]
-        choices = weights.update(of_choices)
-        logliks.append([choices, weights.update(of_viewing) if particles.viewing else np.zeros_like(choices)])
-        ess.append(weights.ess)
-        if trace:
-            traces.append([weights.mean(attention), *before_answers])
-        if end < ends[-1]:
-            parent = weights.resample(uniform(learners.stream[0], RESAMPLING + end)[0])
+class Filter:
+    """A bootstrap filter for each of some candidates, whose particles lie side by side."""
+
+    def __init__(self, candidates: int, each: int) -> None:
+        self.weights = Weights(candidates, each)
+
+    @np.errstate(all="ignore")
+    def run(self, particles: Particles, ends: Array, trace: bool = False) -> Filtered:
+        weights, noted, logliks, ess, traces = self.weights, particles.quantities, [], [], []
+        for first, end in pairwise([0, *ends.tolist()]):
+            seen = particles.advance(first, end)
+            if trace:
+                p = particles.space.with_lapses(seen.p, 1 / seen.p.shape[1], particles.learners.params)
+                before_answers = [weights.mean(x) for x in (p, seen.attention, *(noted or {}).values())]
+            logliks.append(self.weigh(seen, particles.viewing))
+            ess.append(weights.ess)
+            if trace:
+                traces.append([weights.mean(seen.attention), *before_answers])
+            self.resample(particles, end)
+        untraced = [np.empty((0, len(weights.values)))] * 3
+        attention, p, expected, *quantities = (
+            map(np.concatenate, zip(*traces, strict=True)) if trace else untraced
+        )
+        named = dict(zip(noted or (), quantities, strict=True))
+        return Filtered(ends, np.array(logliks), np.array(ess), p, attention, expected, named)
+
+    def weigh(self, seen: Slice, viewing: bool) -> list[Array]:
+        """Update the weights, and return the log likelihoods of a slice's choices and of its viewing."""
+        choices = self.weights.update(seen.choices)
+        return [choices, self.weights.update(seen.viewing) if viewing else np.zeros_like(choices)]
+
+    def resample(self, particles: Particles, end: int) -> None:
+        """Where few particles carry the weight, unless the task has ended."""
+        if end < len(particles.task.block):
+            parent = self.weights.resample(uniform(particles.learners.stream[0], RESAMPLING + end)[0])
             if parent is not None:
                 particles.resample(parent)
-    untraced = [np.empty((0, len(choices)))] * 3
-    attention, p, expected, *quantities = (
-        map(np.concatenate, zip(*traces, strict=True)) if trace else untraced
-    )
-    named = dict(zip(noted or (), quantities, strict=True))
-    return Filtered(ends, np.array(logliks), np.array(ess), p, attention, expected, named)

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners
 from fitkit.fitting.space import Space
-from fitkit.likelihood.filtering import Filtered, run_filter, slices_of
+from fitkit.likelihood.filtering import Filter, Filtered, slices_of
 from fitkit.likelihood.participant import Participant, Task
 from fitkit.likelihood.particles import Particles, learners_of
 from fitkit.options import Options
@@ -68,7 +68,7 @@ class PersonProblem:
             learners = learners_of(self.space, design, c, task, params, stream, dtype)
             own = ends[c] if ends else self.slice_ends(resampling=particles > 1)[c]
             results.append(
-                run_filter(Particles(self.space, learners, task, self.viewing), particles, own, trace)
+                Filter(*streams.shape).run(Particles(self.space, learners, task, self.viewing), own, trace)
             )
         return results
 

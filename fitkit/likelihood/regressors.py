@@ -7,7 +7,7 @@ import numpy as np
 from fitkit.arrays import Array, ratio
 from fitkit.contract.learners import Design, Learners
 from fitkit.fitting.space import Space
-from fitkit.likelihood.filtering import run_filter, slices_of
+from fitkit.likelihood.filtering import Filter, slices_of
 from fitkit.likelihood.participant import Task
 from fitkit.likelihood.particles import Particles
 
@@ -37,7 +37,7 @@ def expected_of(
     if probing:
         particles.seen = np.where(np.arange(len(met.block))[:, None] % 2, met.seen, np.nan)
     each = learners.n if weighed else 1  # unweighed, every learner is a filter of its own
-    run = run_filter(particles, each, slices_of(met, each), trace=True)
+    run = Filter(learners.n // each, each).run(particles, slices_of(met, each), trace=True)
     real, probes = (slice(1, None, 2), slice(0, None, 2)) if probing else (slice(None), slice(None))
     attention, gaze, look = run.expected_attention[probes], None, None
     if viewing:

@@ -7,9 +7,8 @@ bit as the trials go by: taken at the start they would undo the proposal, and at
 twice in every resampling.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,9 @@ from scipy.special import ndtr
 from fitkit.analyses.population.particles.proposal import Prior, Proposal
 from fitkit.arrays import Array
 from fitkit.contract.learners import Learners
-from fitkit.likelihood.filtering import SLICE
-from fitkit.likelihood.particles import Particles, learners_of
+from fitkit.likelihood.filtering import SLICE, Filter
+from fitkit.likelihood.particles import Particles, Slice, learners_of
 from fitkit.likelihood.problem import PersonProblem
-from fitkit.likelihood.weights import Weights
 
 SLICE_CELLS = 2**18  # trials × particles in one call of a model that is never resampled
 
@@ -53,48 +51,60 @@ def integrate(
     It resamples after every stage, because their sizes differ. If every particle finds the data impossible,
     `loglik` is −∞ and the weights mean nothing.
     """
-    space, design, tasks = problem.space, problem.person.design, problem.person.tasks
-    u, log_importance_weight = proposal.draw(sizes[0], rng)
-    values = [space.at_each(places) for places in ndtr(prior.z(u))]
-    log_weight_per_trial = log_importance_weight / sum(len(task.block) for task in tasks)
+    tasks, (u, log_importance_weight) = problem.person.tasks, proposal.draw(sizes[0], rng)
+    values = [problem.space.at_each(places) for places in ndtr(prior.z(u))]
 
-    weights, loglik = Weights(1, len(u)), 0.0
-    ancestor = np.arange(len(u))  # the draw of u from which each particle descends
-    parents: list[Array] = []  # for each resampling, each new particle's parent
-
-    luck = (row[ancestor] for row in ndtr(u.T[-prior.luck :])) if prior.luck else None
-
-    def learners_in(condition: int) -> Learners:
+    def learners_in(condition: int, ancestor: Array) -> Learners:
         params = {name: value[ancestor] for name, value in values[condition % len(values)].items()}
-        return learners_of(
-            space, design, condition, tasks[condition], params, rng.random(len(ancestor)), dtype
-        )
+        design, stream = problem.person.design, rng.random(len(ancestor))
+        return learners_of(problem.space, design, condition, tasks[condition], params, stream, dtype)
 
+    per_trial = log_importance_weight / sum(len(task.block) for task in tasks)
+    drawn, loglik = _OfDraws(per_trial, power, sizes, rng, learners_in), 0.0
+    luck = (row[drawn.ancestor] for row in ndtr(u.T[-prior.luck :])) if prior.luck else None
     for condition, task in enumerate(tasks):
-        learners = replace(learners_in(condition), luck=luck)
-        particles = Particles(space, learners, task, viewing and problem.viewing, problem.viewing)
-        for first, end in pairwise(_slice_bounds(problem, condition, sizes)):
-            seen = particles.advance(first, end)
-            log_weight = (
-                power * (seen.choices + seen.viewing) + (end - first) * log_weight_per_trial[ancestor]
-            )
-            loglik += weights.update(log_weight)[0]
-            next_stage = len(parents) + 1
-            if next_stage < len(sizes):
-                parent = weights.resample(rng.random(), sizes[next_stage])
-                assert parent is not None
-                parents.append(parent)
-                ancestor = ancestor[parent]
-                particles.resample(parent, learners_in(condition))
-    return _posterior(loglik, u, weights.values[0], parents, sizes)
+        learners = replace(learners_in(condition, drawn.ancestor), luck=luck)
+        particles = Particles(problem.space, learners, task, viewing and problem.viewing, problem.viewing)
+        loglik = sum(drawn.run(particles, _slice_ends(problem, condition, sizes)).loglik.flat, loglik)
+    return _posterior(loglik, u, drawn.weights.values[0], drawn.parents, sizes)
 
 
-def _slice_bounds(problem: PersonProblem, condition: int, sizes: Sequence[int]) -> list[int]:
+class _OfDraws(Filter):
+    """A filter whose particles each descend from one draw of the parameters."""
+
+    def __init__(
+        self,
+        log_weight_per_trial: Array,
+        power: float,
+        sizes: Sequence[int],
+        rng: np.random.Generator,
+        learners_in: Callable[[int, Array], Learners],
+    ) -> None:
+        super().__init__(1, sizes[0])
+        self.log_weight_per_trial, self.power = log_weight_per_trial, power
+        self.later_sizes, self.rng, self.learners_in = iter(sizes[1:]), rng, learners_in
+        self.ancestor = np.arange(sizes[0])  # the draw from which each particle descends
+        self.parents: list[Array] = []  # for each resampling, each new particle's parent
+
+    def weigh(self, seen: Slice, viewing: bool) -> list[Array]:
+        importance = len(seen.p) * self.log_weight_per_trial[self.ancestor]
+        return [self.weights.update(self.power * (seen.choices + seen.viewing) + importance)]
+
+    def resample(self, particles: Particles, end: int) -> None:
+        if size := next(self.later_sizes, None):
+            parent = self.weights.resample(self.rng.random(), size)
+            assert parent is not None
+            self.parents.append(parent)
+            self.ancestor = self.ancestor[parent]
+            particles.resample(parent, self.learners_in(particles.learners.condition[0], self.ancestor))
+
+
+def _slice_ends(problem: PersonProblem, condition: int, sizes: Sequence[int]) -> Array:
     """With resampling each slice is a stage. Without it, slices only keep the work in the cache."""
     if len(sizes) > 1:
-        return [0, *problem.slice_ends(resampling=True)[condition].tolist()]
-    trials = len(problem.person.tasks[condition].block)
-    return [*range(0, trials, max(SLICE_CELLS // sizes[0], SLICE)), trials]
+        return problem.slice_ends(resampling=True)[condition]
+    trials, step = len(problem.person.tasks[condition].block), max(SLICE_CELLS // sizes[0], SLICE)
+    return np.append(np.arange(step, trials, step), trials)
 
 
 def _posterior(
