@@ -92,6 +92,14 @@ class Sequences:
         drawn["times"] *= drawn["probability"]
         return pd.concat([rows[(self.block >= 0) & (of_row < 0)], drawn[rows.columns]], ignore_index=True)
 
+    def taught(self, stimuli: int, categories: int) -> tuple[Array, Array, Array]:
+        """Each distinct learner and stimulus with feedback, and how often it is taught as each category."""
+        learner, stimulus, category, times = (x.to_numpy() for _, x in self.lessons.items())
+        pairs, pair = np.unique(learner.astype(np.int64) * stimuli + stimulus, return_inverse=True)
+        counts = np.zeros((len(pairs), categories))
+        np.add.at(counts, (pair, category), times)
+        return *np.divmod(pairs, stimuli), counts
+
     @cached_property
     def in_order(self) -> bool:
         """Whether the order of every trial is known, as it is not for counts by block."""

@@ -30,13 +30,10 @@ def _has_roles(data: Dataset) -> bool:
 
 def _usual_lessons(data: Dataset) -> tuple[Array, float]:
     """Rows of learner, stimulus and its commonest category, and the share of lessons that had another."""
-    learner, stimulus, category, times = (x.to_numpy() for _, x in data.sequences.lessons.items())
-    pairs, pair = np.unique(learner.astype(np.int64) * len(data.stimuli) + stimulus, return_inverse=True)
-    counts = np.zeros((len(pairs), len(data.categories)))
-    np.add.at(counts, (pair, category), times)
+    learner, stimulus, counts = data.sequences.taught(len(data.stimuli), len(data.categories))
     usual = len(data.categories) - 1 - counts[:, ::-1].argmax(axis=1)  # the last of any that tie
     others = 1 - counts.max(axis=1).sum() / counts.sum()
-    return np.column_stack([*np.divmod(pairs, len(data.stimuli)), usual]), float(others)
+    return np.column_stack([learner, stimulus, usual]), float(others)
 
 
 def _roles_of(data: Dataset, taught: Array) -> list[tuple[Role, ...]] | None:

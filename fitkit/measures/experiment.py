@@ -183,26 +183,19 @@ class Experiment:
         return pd.Series(lengths).groupby(self.dataset.condition).max().to_numpy()
 
     @cached_property
-    def _pairs_taught(self) -> tuple[Array, Array]:
-        """Each distinct learner × the number of stimuli + stimulus, and which of them each lesson is."""
-        lessons = self.sequences.lessons
-        keys = lessons["learner"].to_numpy() * len(self.dataset.stimuli) + lessons["stimulus"].to_numpy()
-        return np.unique(keys, return_inverse=True)
+    def _taught(self) -> tuple[Array, Array, Array]:
+        return self.sequences.taught(len(self.dataset.stimuli), len(self.dataset.categories))
 
     @cached_property
     def taught(self) -> tuple[Array, Array]:
         """The distinct stimuli on which each learner gets feedback, and where each learner's list starts."""
-        learner, stimulus = np.divmod(self._pairs_taught[0], len(self.dataset.stimuli))
+        learner, stimulus, _ = self._taught
         return stimulus, np.append(0, np.bincount(learner).cumsum())
 
-    @cached_property
+    @property
     def lessons(self) -> Array:
         """(taught stimuli, categories): how often each is taught to its learner as each category."""
-        lessons = self.sequences.lessons
-        counts = np.zeros((len(self.taught[0]), len(self.dataset.categories)))
-        cells = self._pairs_taught[1], lessons["category"].to_numpy()
-        np.add.at(counts, cells, lessons["times"].to_numpy())
-        return counts
+        return self._taught[2]
 
     @cached_property
     def fewest_learners(self) -> int:
