@@ -8,7 +8,7 @@ from fitkit.arrays import Array
 from fitkit.measures.experiment import Experiment
 from fitkit.simd.compiling import blank, compiled, real_type
 from fitkit.simd.lanes import SINGLE_WIDTH
-from fitkit.simd.streams import draw
+from fitkit.simd.streams import uniforms
 
 
 class Schedule(NamedTuple):
@@ -79,24 +79,32 @@ def shuffled_rows(experiment: Experiment, people: Array, keys: Array) -> Array:
     rows = ragged(experiment.sequences.bounds, people)
     if experiment.sequences.in_order:
         return rows
-    rows = np.ascontiguousarray(rows.T)
-    _sort_by_luck(rows, np.asarray(experiment.sequences.run, np.int64), keys, np.empty(rows.shape[1]))
-    return np.ascontiguousarray(rows.T)
+    shuffled = np.empty_like(rows)
+    _rank_by_luck(rows, np.asarray(experiment.sequences.run, np.int64), uniforms(keys, len(rows)), shuffled)
+    return shuffled
 
 
 @compiled
-def _sort_by_luck(rows: Array, run: Array, keys: Array, luck: Array) -> None:
-    """Each learner's rows (n, T) within each run, by insertion, since runs are short."""
-    for i in range(len(rows)):
-        first = 0
-        for t in range(rows.shape[1]):
-            row, own, place = rows[i, t], draw(keys[i], t), t
-            if row < 0 or run[row] != run[rows[i, first]]:
-                first = t
-            while place > first and luck[place - 1] > own:
-                rows[i, place], luck[place] = rows[i, place - 1], luck[place - 1]
-                place -= 1
-            rows[i, place], luck[place] = row, own
+def _rank_by_luck(rows: Array, run: Array, luck: Array, shuffled: Array) -> None:
+    """Each row goes after those of its run that drew lower numbers. In short runs, counting beats sorting."""
+    trials, n = rows.shape
+    runs, place = np.empty((trials, n), np.int64), np.empty((trials, n), np.int64)
+    for t in range(trials):
+        for i in range(n):
+            runs[t, i], place[t, i] = run[rows[t, i]] if rows[t, i] >= 0 else -1 - t, t
+        for earlier in range(t - 1, -1, -1):
+            is_any_in_run = False
+            for i in range(n):
+                in_run = runs[earlier, i] == runs[t, i]
+                swapped = np.int64(in_run & (luck[earlier, i] > luck[t, i]))
+                place[earlier, i] += swapped
+                place[t, i] -= swapped
+                is_any_in_run |= in_run
+            if not is_any_in_run:
+                break
+    for t in range(trials):
+        for i in range(n):
+            shuffled[place[t, i], i] = rows[t, i]
 
 
 @compiled

@@ -77,13 +77,16 @@ def _slice_end(first: int, learners: int, criterion: Criterion) -> int:
 def _run_in_slices(batch: Batch, model: Model, everyone: Learners, criterion: Criterion) -> Outputs:
     """After each slice, go on with only the learners who have not met the criterion.
 
+    They run in order of pace, since a vector of learners takes as long as the one who does most on a trial.
     The rows after a learner's stop hold nothing of meaning.
     """
-    learners, schedule, (rows, n) = everyone, batch.schedule, batch.schedule.row.shape
+    schedule, (rows, n) = batch.schedule, batch.schedule.row.shape
+    by_pace = everyone.params.get(model.pace, np.zeros(n)).argsort(kind="stable")
+    learners = everyone.only(by_pace)
     state, (p, attention) = model.start(learners), blank_outputs(learners, batch.trials)
     error, wrong = np.empty((rows, n), p.dtype), np.empty((rows, n), bool)
     end, window = schedule.whole, np.full(n, -1)
-    running, place, first = np.arange(n), np.arange(n), 0  # who is in each lane, and each learner's lane
+    running, place, first = by_pace, by_pace.argsort(), 0  # who is in each lane, and each learner's lane
     while True:
         own = slice(first, last := min(_slice_end(first, len(running), criterion), rows))
         trials = Trials(
@@ -97,7 +100,7 @@ def _run_in_slices(batch: Batch, model: Model, everyone: Learners, criterion: Cr
 
         found = find_stop(criterion, schedule.block, wrong, np.where(window < 0, last, 0))
         end, window = np.where(found.window < 0, end, found.end), np.maximum(window, found.window)
-        going, first = np.flatnonzero(window < 0), last
+        going, first = by_pace[window[by_pace] < 0], last
         if last == rows or not len(going):
             return Outputs(everyone, p, batch.on_every_dimension(attention), error, Stop(end, window))
         if all(np.shape(array)[-1:] == (learners.n,) for array in state.values()):
