@@ -171,7 +171,9 @@ class Workers:
         for job, record in saved.items():
             results[job].set_result(record)
         due = [job for job in results if job not in saved]
-        self.started = self._processes_for(due) if self._processes_for(due) > 1 and not self.scheduler else 0
+        units = sum(job.units for job in due)
+        processes = min(self.jobs, units) if units > FEW_UNITS and not self.scheduler else 1
+        self.started = processes if processes > 1 else 0
         if self.started:
             pools.in_background(self.started, [partial(_load, module)] * self.started)
         announce(due, list(saved.values()))
@@ -205,20 +207,15 @@ class Workers:
             self._each(finish, sorted(due, key=lambda job: job.urgency))
         return [results[keyed[job]].result() for job in jobs]
 
-    def _processes_for(self, jobs: Sequence[Job[P]]) -> int:
-        units = sum(job.units for job in jobs)
-        return min(self.jobs, units) if units > FEW_UNITS else 1
-
     def _each(self, finish: Callable[..., None], jobs: Sequence[Job[P]]) -> None:
-        processes = self._processes_for(jobs)
         with progress_bars([(job.label, job.units) for job in jobs]) as ticks, ExitStack() as closed_last:
             closed_last.enter_context(_libraries().limit(limits=1))  # as in `_perform`, for what jobs do here
             work = list(zip(jobs, ticks, strict=True))
-            if processes == 1 and not self.scheduler:
+            if not (self.started or self.scheduler):
                 for job, tick in work:
                     finish(job, tick, None)
                 return
-            with pools.cluster(self.scheduler) if self.scheduler else pools.local(processes) as pool:
+            with pools.cluster(self.scheduler) if self.scheduler else pools.local(self.started) as pool:
                 threads = ThreadPoolExecutor(pool.at_once)  # each only waits for one job's units
                 closed_last.callback(threads.shutdown, cancel_futures=True)
                 futures = [threads.submit(finish, job, tick, pool) for job, tick in work]

@@ -13,12 +13,13 @@ from fitkit.analyses.group.fit import best_scored
 from fitkit.analyses.group.searching.cautions import chance_cautions, search_cautions
 from fitkit.analyses.group.searching.cost import work_in
 from fitkit.analyses.group.searching.plan import SearchPlan
-from fitkit.analyses.group.searching.scoring import rehearse, score
+from fitkit.analyses.group.searching.scoring import score
 from fitkit.analyses.group.searching.search import search
 from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError, counted
 from fitkit.options import Options
 from fitkit.runs.workers import Dispatcher, Job, Workers
+from fitkit.simulation.learners import measure_learners
 
 log = logging.getLogger("fitkit")
 
@@ -51,9 +52,12 @@ def fit_grid(
 
 
 def _rehearse(shared: Shared) -> None:
+    """Run a few learners, which compiles all that searching and scoring need."""
     for problem in shared.problems.values():
-        problem.misfit(1)(problem.space.values({}))
-        rehearse(problem)
+        values, cohort = problem.space.values({}), problem.cohort(1, single=problem.space.model.costly)
+        problem.misfit(1)(values)
+        needs = problem.needs(problem.observed.people.parts, individuals=True)
+        measure_learners(cohort, cohort.batches(), problem.space.agent(values), needs)
 
 
 def _fit(job: Job[Shared], run: Dispatcher[Shared]) -> SharedFit:

@@ -63,10 +63,3 @@ def score(values: Mapping[str, float], problem: Problem) -> Score | str:
     jackknife = {part: np.array([sums[part] for sums in without]) for part in pooled}
     learners = describe_learners(problem, Individuals.pooled(kept), pooled)
     return Score(observed.sse(pooled), jackknife, learners, stacks)
-
-
-def rehearse(problem: Problem) -> None:
-    """Score a few learners, which compiles all that scoring needs."""
-    cohort = problem.cohort(1, single=problem.space.model.costly)
-    needs = problem.needs(problem.observed.people.parts, individuals=True)
-    measure_learners(cohort, cohort.batches(), problem.space.agent(problem.space.values({})), needs)
