@@ -101,10 +101,14 @@ USUAL_CSV = Dialect()
 def csv_bytes(table: pd.DataFrame, dialect: Dialect = USUAL_CSV) -> bytes:
     """The byte-order mark, written only where needed, tells Excel that the text is UTF-8."""
     if dialect.guarded:
-        table = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
-        table = table.rename(columns=guarded)
+        table = table.apply(_guarded_column).rename(columns=guarded)
     text: str = table.to_csv(index=False, sep=dialect.separator, decimal=dialect.decimal)
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _guarded_column(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    texts = () if column.dtype.kind in "biuf" else column.dropna().astype(str).unique()
+    return column.map(guarded) if any(re.match(FORMULA, text) for text in texts) else column
 
 
 def guarded(cell: object) -> object:
