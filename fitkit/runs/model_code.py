@@ -87,8 +87,9 @@ class _Describer(pickle.Pickler):
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
             defaults = thing.__defaults__, thing.__kwdefaults__
             return thing.__code__, used, cells, defaults, self._imported_by(thing)
-        if isinstance(thing, FunctionType) and thing.__module__.startswith("fitkit.models."):
-            return thing.__qualname__, code_behind(thing.__module__)
+        if isinstance(thing, FunctionType):  # Pickle would refuse one that is not found under its own name.
+            module = thing.__module__
+            return thing.__qualname__, code_behind(module) if module.startswith("fitkit.") else module
         if isinstance(thing, type) and self._follow(thing.__module__):
             members = [
                 (name, value) for name, value in vars(thing).items() if callable(value) or name[0] != "_"

@@ -12,7 +12,7 @@ import fitkit
 from fitkit.fitting.variants import find_variant
 from fitkit.models.copying import can_be_copied
 from fitkit.models.registry import MODELS
-from fitkit.runs.model_code import packed
+from fitkit.runs.model_code import fingerprint, packed
 from tests.examples import QUICK
 from tests.test_docs import blocks
 
@@ -27,6 +27,7 @@ def test_a_copy_loads_and_uses_only_public_names(name, cli):
             assert {x.name for x in node.names} <= {*public}
     exec(compile(text, "mine.py", "exec"), names := {})
     assert (names["MODEL"].name, names["MODEL"].settings) == ("mine", MODELS[name].settings)
+    assert len({fingerprint(find_variant("mine.py").model) for _ in range(2)}) == 1  # so its fits are reused
 
 
 @pytest.mark.long
