@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fitkit.analyses.benchmark.result import Benchmark
     from fitkit.analyses.benchmark.run import benchmark
     from fitkit.analyses.concept_curves import ConceptCurves, concept_curves
+    from fitkit.analyses.designs.result import Suggestion
     from fitkit.analyses.group.fit_result import Fit
     from fitkit.analyses.group.result import Comparison
     from fitkit.analyses.group.run import compare, fit
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from fitkit.analyses.strategies.run import strategies
     from fitkit.analyses.subjects.result import SubjectFits
     from fitkit.analyses.subjects.run import per_subject
+    from fitkit.analyses.suggesting import suggest
     from fitkit.analyses.summary import Summary
     from fitkit.analyses.table import Run
     from fitkit.api import copy_model, predict, simulate, summarize, trace
@@ -42,6 +44,8 @@ _HOMES = {
     "analyses.benchmark.run": ("benchmark",),
     "analyses.group.run": ("compare", "fit"),
     "analyses.population.run": ("population",),
+    "analyses.suggesting": ("suggest",),
+    "analyses.designs.result": ("Suggestion",),
     "analyses.recovery.run": ("recover",),
     "analyses.subjects.run": ("per_subject",),
     "analyses.strategies.run": ("strategies",),
@@ -69,9 +73,9 @@ _HOMES = {
 __all__ = [
     "Benchmark", "Classit", "Comparison", "ConceptCurves", "Dataset", "Fit", "FitError", "InputError",
     "Model", "Objective", "Parameter", "Populations", "Recovery", "Run", "Strategies", "SubjectFits",
-    "Summary", "VFSASampler", "benchmark", "compare", "concept_curves", "copy_model", "design", "fit",
-    "load", "open_run", "per_subject", "population", "predict", "recover", "simulate", "strategies",
-    "summarize", "trace", "vfsa",
+    "Suggestion", "Summary", "VFSASampler", "benchmark", "compare", "concept_curves", "copy_model", "design",
+    "fit", "load", "open_run", "per_subject", "population", "predict", "recover", "simulate",
+    "strategies", "suggest", "summarize", "trace", "vfsa",
 ]  # fmt: skip
 
 

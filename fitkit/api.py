@@ -136,7 +136,7 @@ def _check_nothing_is_set(given: Mapping[str, Any]) -> None:
 def _simulated(model: str | Model, experiment: Experiment, n: int, options: Options) -> pd.DataFrame:
     check_count(experiment, n)
     dataset = experiment.dataset
-    viewing = dataset.has_viewing or not dataset.has_people or any(x.startswith(PREFIX) for x in options.set)
+    viewing = dataset.is_viewed or any(x.startswith(PREFIX) for x in options.set)
     agent, precision = chosen_agent(model, experiment, options, viewing)
     cohort = Cohort.of(experiment, n, options.seed, "simulate", exactly=True)
     return trials_of(cohort, agent, options, (precision or usual_precision(experiment)) if viewing else None)

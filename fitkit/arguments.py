@@ -48,6 +48,13 @@ class ForPopulation(ForObjective, total=False):
     out: str | PathLike[str] | None
 
 
+class ForSuggest(TypedDict, total=False):
+    seed: int | None
+    jobs: int | None
+    scheduler: str | None
+    out: str | PathLike[str] | None
+
+
 class ForPerSubject(TypedDict, total=False):
     targets: str | Sequence[str] | None
     set: Mapping[str, float | str] | None

@@ -212,6 +212,8 @@ FLAGS = {
 
 
 def flags_of(*verbs: str) -> dict[str, Flag]:
+    if verbs == ("suggest",):  # which takes all the rest from a comparison
+        return {name: FLAGS[name] for name in ("seed", "jobs", "scheduler", "out")}
     names = {*verbs, FITTING} if set(verbs) - {*NOT_ANALYSES} else {*verbs}
     return {name: flag for name, flag in FLAGS.items() if names & {*flag.verbs.split()}}
 

@@ -13,6 +13,7 @@ CLASSES = {
     "ForCompare": ("compare", "ForFit"),
     "ForRecover": ("recover", "ForFit"),
     "ForPopulation": ("population", "ForObjective"),
+    "ForSuggest": ("suggest", ""),
     "ForPerSubject": ("per_subject", ""),
 }
 HEAD = '''"""Each verb's options, for editors and type checkers. `tests/write_arguments.py` writes it."""

@@ -132,7 +132,8 @@ def _read(entry: Entry) -> Found:
         fields = upgraded(entry.kind, fields, revision)
         if entry.kind == "fit":
             return Fit(fields["fits"][0])
-        return ANALYSES[entry.kind](ANALYSES[entry.kind]._record_type.model_validate(fields))
+        kind, folder = ANALYSES[entry.kind], entry.path.parents[1] if is_stored else entry.path
+        return kind(kind._record_type.model_validate(fields), _folder=folder)
     except (ValidationError, LookupError):
         raise InputError(f"The {entry.kind} run in {entry.path} is damaged or was edited.") from None
 

@@ -42,6 +42,7 @@ class Result(Generic[R]):
     _inputs: Collection[str] = ()  # the files that its data came from
     _jobs: int | None = None  # for drawing
     _at_hand: AtHand | None = None
+    _folder: Path | None = None  # that its run wrote to, or that it was read from
     _kind: ClassVar[str]  # its name in a folder's history, and in a `Run`
     _record_type: ClassVar[type[RunRecord]]
 
@@ -56,6 +57,10 @@ class Result(Generic[R]):
     def _subject(self) -> str:
         """A few words that tell this run from others in its folder."""
         raise NotImplementedError
+
+    def _next_step(self, folder: Path) -> str:
+        """The line, if any, with which the terminal ends."""
+        return ""
 
     def _warnings(self) -> list[str]:
         """Those to give again when its report is written again."""

@@ -34,7 +34,7 @@ class Running(Generic[T]):
         """The result, with some more fields of its record. It is saved if the run has a folder."""
         workers = self.workers
         result = self.kind(
-            record.model_copy(update=more), workers.cache.used, self.inputs, workers.jobs, at_hand
+            record.model_copy(update=more), workers.cache.used, self.inputs, workers.jobs, at_hand, self.out
         )
         if self.out:
             result.save(self.out)

@@ -15,7 +15,7 @@ from fitkit.data.load import Source, load
 from fitkit.data.request import STUDY_ATTRIBUTE
 from fitkit.data.subsets import stand_ins
 from fitkit.errors import InputError
-from fitkit.fitting.fitted import FittedModel
+from fitkit.fitting.about import AboutData
 from fitkit.measures.experiment import Experiment
 from fitkit.simd.streams import random_key, uniform
 from fitkit.simulation.cohort import Cohort
@@ -27,7 +27,7 @@ def new_people(
 ) -> tuple[Dataset, pd.DataFrame]:
     """The source, and their trials. From fits to single people, each new person is like one of those."""
     variant, fitted, which = chosen_fit(run, model)
-    data = (data_of(run) or _fitted_source(fitted)) if source is None else load(source)
+    data = (data_of(run) or fitted_source(fitted.data)) if source is None else load(source)
     check_same_people(fitted, data)
     logging.getLogger("fitkit").info(f"Using {which}.")
     options = (
@@ -70,11 +70,11 @@ def new_people(
     return data, table if fitted.route == "group" else as_people(table, person, predictors)
 
 
-def _fitted_source(fitted: FittedModel) -> Dataset:
-    remedy = f"Name the source that was fitted, {fitted.data.name}."
-    if not fitted.data.origin:
+def fitted_source(data: AboutData) -> Dataset:
+    remedy = f"Name the source that was fitted, {data.name}."
+    if not data.origin:
         raise InputError(f"The run does not say where its data are. {remedy}")
     try:
-        return load(fitted.data.origin)
+        return load(data.origin)
     except InputError as error:
         raise InputError(f"{error} {remedy}") from None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitkit.analyses.benchmark.result import Benchmark
+from fitkit.analyses.designs.result import Suggestion
 from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.group.result import Comparison
 from fitkit.analyses.population.result import Populations
@@ -13,7 +14,8 @@ from fitkit.analyses.strategies.result import Strategies
 from fitkit.analyses.subjects.result import SubjectFits
 
 ANALYSES: dict[str, type[Result[Any]]] = {
-    result._kind: result for result in (Comparison, SubjectFits, Recovery, Populations, Benchmark, Strategies)
+    result._kind: result
+    for result in (Comparison, SubjectFits, Recovery, Populations, Benchmark, Strategies, Suggestion)
 }
 
 
@@ -23,7 +25,7 @@ class Run:
 
     Attributes
     ----------
-    comparison, subjects, recovery, population, benchmark, fit, strategies
+    comparison, subjects, recovery, population, benchmark, fit, strategies, suggestion
         Each is what its function returned, or None if the folder has none.
 
     Examples
@@ -41,3 +43,4 @@ class Run:
     benchmark: Benchmark | None = None
     fit: Fit | None = None
     strategies: Strategies | None = None
+    suggestion: Suggestion | None = None

@@ -125,6 +125,35 @@ def recover(
     printing.result(result, out, as_json)
 
 
+@flags.with_options("suggest")
+def suggest(
+    run: Annotated[Path, Argument(help="The folder of a finished comparison.", metavar="RUN")],
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="Default: those that it left undecided.")
+    ] = None,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="The most for one person. Default: as in its data.")
+    ] = None,
+    people: Annotated[
+        int | None, Option(metavar="N", help="The most to run. Default: as in its data.")
+    ] = None,
+    cohorts: Annotated[
+        int, Option(metavar="N", help="To refit, for each design and model. 0 checks nothing.")
+    ] = 20,
+    source: Annotated[
+        str | None, Option("--source", metavar="SOURCE", help="Its data, if they have moved.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Another folder to write to.")] = None,
+    as_json: flags.Json = False,
+    **given: Any,
+) -> None:
+    """Find the experiment that would decide between a comparison's models, and the people that it needs."""
+    result = fitkit.suggest(
+        run, models, trials=trials, people=people, cohorts=cohorts, source=source, out=out, **given
+    )
+    printing.result(result, out or run, as_json)
+
+
 @flags.with_options("benchmark")
 def benchmark(
     models: Annotated[
@@ -189,4 +218,4 @@ def report(
     printing.result(result, out or folder, as_json)
 
 
-COMMANDS: tuple[Callable[..., None], ...] = compare, fit, strategies, recover, benchmark, report
+COMMANDS: tuple[Callable[..., None], ...] = compare, fit, strategies, suggest, recover, benchmark, report

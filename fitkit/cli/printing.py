@@ -46,6 +46,8 @@ def result(found: "Result[Any] | Fit", folder: Path, in_json: bool) -> None:
     for name in found._report().main_tables[:1]:
         print(f"Table: {folder / name}.csv")
     print(f"Report: {page}")
+    if step := found._next_step(folder):
+        print(step)
 
 
 def summary(result: "Summary") -> None:

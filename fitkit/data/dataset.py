@@ -311,6 +311,11 @@ class Dataset:
         return observed is not None and observed.viewing is not None
 
     @property
+    def is_viewed(self) -> bool:
+        """Whether its people have viewing times, or simulated ones should if it has no people."""
+        return self.has_viewing if self.has_people else not self.study.design or self.study.design.viewing
+
+    @property
     def participants(self) -> int | None:
         return len(set(self.subjects)) or self.study.sample.participants
 

@@ -210,6 +210,7 @@ class Plan(Section):
     shuffle: tuple[Passes, ...] | None = Field(default=None, min_length=1)
     order: str | None = None  # a table of the items, in the order that everyone had
     stand_in: str | None = None  # why the schedule is not the one that people had
+    viewing: bool = True  # whether a design without data is simulated with viewing times
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -68,7 +68,7 @@ def chosen_models(named: Named, dataset: Dataset, options: Options) -> ModelList
     wanted = not options.targets or bool(
         {"viewing", "individuals", "coupling", "looking"} & {*options.targets}
     )
-    viewing = wanted and (dataset.has_viewing or not dataset.has_people)
+    viewing = wanted and dataset.is_viewed
     chosen = choose_models(named, Experiment.of(dataset, options).design, options, viewing)
     for name, reason in chosen.left_out.items():
         log.warning(f"{name} is left out: {reason}")

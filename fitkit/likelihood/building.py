@@ -61,7 +61,10 @@ def uses_viewing(data: Dataset, options: Options) -> bool:
             f"{ROUTES[options.route]} always fits the choices. Use --targets error for all of them, or "
             "transfer for those at test, and add viewing if you want it."
         )
-    possible = data.has_viewing or not data.has_people  # a bare design can be simulated with viewing
-    if "viewing" in options.targets and not possible:
+    if "viewing" in options.targets and not data.is_viewed:
         raise InputError(f"The target viewing needs viewing times, which {data.name} lacks.")
-    return possible and "viewing" in (options.targets or ["viewing"]) and options.weights.get("viewing") != 0
+    return (
+        data.is_viewed
+        and "viewing" in (options.targets or ["viewing"])
+        and options.weights.get("viewing") != 0
+    )

@@ -30,6 +30,7 @@ class Contents:
     main_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # which go beside the page
     # A digest of the part of the record that a figure shows, so that it is drawn less often.
     shown: Mapping[str, object] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)  # any others, by their paths
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Report(Generic[R]):
     prefix: str  # of its figures' files
     tables: Sequence[str]
     main_tables: Sequence[str] = ()
+    other_files: Sequence[str] = ()
 
     @property
     def page(self) -> str:
@@ -56,6 +58,7 @@ class Report(Generic[R]):
         return [
             self.page,
             self.bibliography,
+            *self.other_files,
             *(f"{name}.csv" for name in self.main_tables),
             *(f"tables/{name}.{kind}" for name in self.tables for kind in ("csv", "tex")),
             *(file for name in self.figures for file in figure_files(self.prefix + name).values()),
@@ -83,7 +86,7 @@ class Report(Generic[R]):
         images = images_of({name: drawings[self.prefix + name] for name in self.figures}, files)
         facts = dict(record) | dict(contents.facts)
         html, page = render_page(self.template, contents.opening, images, contents.names, facts)
-        files |= {self.page: html.encode(), self.bibliography: page.bibtex.encode()}
+        files |= {self.page: html.encode(), self.bibliography: page.bibtex.encode(), **contents.files}
         files |= {f"{name}.csv": csv_bytes(table) for name, table in contents.main_tables.items()}
         files |= {f"tables/{name}.csv": csv_bytes(table) for name, table in contents.tables.items()}
         for name in {x.name for x in page.tables}:

@@ -11,7 +11,7 @@ def command_for(
     verb: str,
     source: str | None,
     models: Sequence[str | Model],
-    options: Options,
+    options: Options | None,
     more: Iterable[tuple[str, object]] = (),
 ) -> str | None:
     """None if the run needs something that exists only in Python. An empty source is left out."""
@@ -19,7 +19,7 @@ def command_for(
     if source is None or len(names) < len(models):
         return None
     flags = [("models", ",".join(names)), *more]
-    for name in (name for name, flag in FLAGS.items() if flag.in_command):
+    for name in (name for name, flag in FLAGS.items() if flag.in_command and options):
         flags += [(name.replace("_", "-"), value) for value in _as_typed(getattr(options, name))]
     words = ["fitkit", verb, *[source] * bool(source)]
     for name, value in flags:

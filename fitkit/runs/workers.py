@@ -73,6 +73,11 @@ class Dispatcher(Generic[P]):
         self.earlier: Sequence[Any] = ()  # the results of the jobs that it comes `after`
         self.payload = pool and pool.share(packed(job.problem, job.model))
 
+    @classmethod
+    def here(cls, problem: Any) -> "Dispatcher[Any]":
+        """For work within a unit, which is neither shared out nor saved."""
+        return cls(Job.of(problem, "", 0), Cache(None), lambda: None, None)
+
     def all(self, units: Sequence[Callable[[P], R]], kind: type[R], saving_after: float = 0) -> list[R]:
         """Skip the units that a broken run finished, which are known by their order.
 

@@ -18,7 +18,7 @@ from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.analyses.group.why_people_differ import of_causes, of_coupling, of_mechanism
-from fitkit.analyses.group.words import of_lead, opening
+from fitkit.analyses.group.words import command_to_decide, of_lead, opening
 from fitkit.fitting.verdict import ALPHA, TIE
 from fitkit.measures.parts import PARTS
 from fitkit.report.names import people_of
@@ -72,6 +72,7 @@ def _contents(comparison: ComparisonRecord) -> Contents:
             "coupling": of_coupling(comparison, names),
         },
         "looking": " ".join(of_looking(fits, names)),
+        "to_decide": command_to_decide(comparison, "RUN"),
         "upsets": upsets(comparison),
         "tried": changes_tried(comparison),
         "other_parts": [PARTS[part].title for part in other_parts(best)],

@@ -46,7 +46,7 @@ def standings(refits: Sequence[LinearRefits], nested: Collection[tuple[str, str]
                 margin = sampling.critical(predicted[i] - predicted[0] + moved) * widening * se
                 gap = difference + sse - best_sse
                 is_nested = (best.model, fit.model) in nested
-                ends += [gap - (_below_a_square(gap, margin) if is_nested else margin), gap + margin]
+                ends += [gap - (below_a_square(gap, margin) if is_nested else margin), gap + margin]
             low, high = np.min(ends), np.max(ends)
         verdict = _verdict(best, fit, difference - low)
         low, high = low - fit.convergence_gap, high + best.convergence_gap
@@ -54,12 +54,12 @@ def standings(refits: Sequence[LinearRefits], nested: Collection[tuple[str, str]
     return rows
 
 
-def _below_a_square(gap: float, margin: float) -> float:
+def below_a_square(gap: Array | float, margin: Array | float) -> Array:
     """The lower margin of a gap between nested models.
 
     Such a gap is a squared distance, so its sampling error shrinks with it, and is steady only for its root.
     """
-    return margin - margin**2 / (4 * max(gap, margin / 2)) if margin > 0 else margin
+    return np.asarray(margin - margin**2 / np.maximum(4 * gap, 2 * margin).clip(1e-300))
 
 
 def _equally_good(fit: FitRecord, size: int) -> list[tuple[float, Array]]:

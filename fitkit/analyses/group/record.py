@@ -88,6 +88,12 @@ class ComparisonRecord(RunRecord):
         return sorted(self.fits, key=lambda fit: fit.expected_sse)
 
     @property
+    def undecided(self) -> list[str]:
+        """The models that could each be the best, unless there is only one."""
+        models = [x.model for x in self.standings if x.verdict != "worse"]
+        return models if len(models) > 1 else []
+
+    @property
     def no_intervals(self) -> str:
         """The reason, if there are none."""
         return self.sampling if isinstance(self.sampling, str) else self.sampling.too_few

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables, ranking_table
 from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.analyses.group.words import command_to_decide
 from fitkit.analyses.result import Result
 from fitkit.errors import in_words, unknown
 from fitkit.fitting.fitted import FittedModel
@@ -130,6 +132,10 @@ class Comparison(Result[ComparisonRecord]):
     def _subject(self) -> str:
         best = self._record.fits[0]
         return f"{in_words(fit.model for fit in self.fits)} on {best.data.name}, with seed {best.seed}"
+
+    def _next_step(self, folder: Path) -> str:
+        command = command_to_decide(self._record, str(folder))
+        return command and f"To find an experiment that would decide it: {command}"
 
     def _warnings(self) -> list[str]:
         return [*(x.text for x in gathered(self._record.fits)), *self.failed.values()]

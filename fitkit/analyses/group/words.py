@@ -1,5 +1,6 @@
 """A comparison in words: its answer, how sure that is, and what should worry the reader."""
 
+import re
 from collections.abc import Iterator
 
 from fitkit.analyses.group.estimates import estimates_of
@@ -7,7 +8,8 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.misfit import missed_distributions, missed_parts, tested_by_groups, upsets
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
 from fitkit.analyses.group.why_people_differ import of_causes, of_mechanism, unfairness
-from fitkit.errors import counted, in_words, some
+from fitkit.data.pictures import PICTURE
+from fitkit.errors import counted, in_words, shell_words, some
 from fitkit.fitting.about import AboutData
 from fitkit.report.names import Names, people_of
 from fitkit.report.opening import Opening, Worry, reading_worries
@@ -25,6 +27,15 @@ def opening(comparison: ComparisonRecord, names: Names) -> Opening:
     sureness = [" ".join(x(comparison, names)) for x in (of_lead, _adequacy)]
     sureness.append(" ".join(filter(None, [of_mechanism(comparison, names), *of_causes(comparison, names)])))
     return Opening(_answer(comparison, names), sureness, list(_worries(comparison, names)))
+
+
+def command_to_decide(comparison: ComparisonRecord, folder: str) -> str:
+    """Nothing if the comparison decided. A user's model runs only if the command names it."""
+    if not comparison.undecided or comparison.fits[0].labels.dimensions == [PICTURE]:
+        return ""
+    has_own = any(not x.about.built_in for x in comparison.fits if x.model in comparison.undecided)
+    models = re.search(r" --models ('.*?'|\".*?\"|\S+)(?= |$)", comparison.command or "")
+    return shell_words(["fitkit", "suggest", folder]) + (models[0] if models and has_own else "")
 
 
 def _answer(comparison: ComparisonRecord, names: Names) -> str:

@@ -32,7 +32,7 @@ class Groups:
             self.problems = build_problems(models, data, options)
             self.simulator = self.problems[0].simulator
         else:  # a pilot shows what every cohort's problems will be like
-            self.simulator, (space, *_) = simulator_for(models, data, options, viewing=True)
+            self.simulator, (space, *_) = simulator_for(models, data, options, data.is_viewed)
             with quietly():
                 pilot = self.simulator.run(space.agent(space.values({})), USUAL_N, "pilot")
                 self.problems = build_problems(models, pilot, options)

@@ -30,16 +30,16 @@ def jacobians_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers
     return successes(
         workers.complete(
             jobs,
-            lambda job, run: run.last(partial(_slopes, found[job.problem].params, found[job.problem].sse)),
+            lambda job, run: run.last(partial(slopes_at, found[job.problem].params, found[job.problem].sse)),
             Jacobian,
         )
     )
 
 
-def _slopes(params: Mapping[str, float], sse: float, problem: Problem) -> Jacobian:
+def slopes_at(params: Mapping[str, float], sse: float, problem: Problem, learners: int = 0) -> Jacobian:
     """By central differences on common random numbers. Where the model fails on one side, from the other."""
-    free, observed = problem.space.free, problem.observed
-    misfits = [Misfit(problem, cohort_size(problem), "slopes", i, single=True) for i in range(2 * bool(free))]
+    free, observed, learners = problem.space.free, problem.observed, learners or cohort_size(problem)
+    misfits = [Misfit(problem, learners, "slopes", i, single=True) for i in range(2 * bool(free))]
     slopes = np.zeros((2, sum(observed.known[part].sum() for part in observed.weights), len(free)))
 
     def measured(name: str, value: float) -> tuple[float, Array] | None:

@@ -6,7 +6,7 @@ Here each sample is refitted within the parameters' ranges, so a parameter is no
 reach.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,16 +30,18 @@ ROUNDS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class LinearRefits:
-    fit: FitRecord
+class Linearised:
+    """A model near some values of its parameters."""
+
+    values: Mapping[str, float]
     free: tuple[Parameter, ...]
     twice: Array  # the slopes, from two cohorts of learners
     sampling: Sampling
-    shares: Sequence[Shares] = ()
+    shares: Sequence[Shares]
 
     @cached_property
     def position(self) -> Array:
-        return np.array([p.position(self.fit.params[p.name]) for p in self.free])
+        return np.array([p.position(self.values[p.name]) for p in self.free])
 
     @cached_property
     def _rescaled(self) -> Array:
@@ -79,6 +81,17 @@ class LinearRefits:
         """(samples, fitted values): by how much a replication's squared error would exceed the fitted one."""
         return np.asarray(2 * self.followed * self.sampling.noise)
 
+    def step(self, residuals: Array) -> Array:
+        """The move that leaves least of these residuals."""
+        return np.asarray(
+            bounded_least_squares(self.slopes, -residuals[None], -self.position, 1 - self.position)[0]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LinearRefits(Linearised):
+    fit: FitRecord
+
     @cached_property
     def priced(self) -> FitRecord:
         """The fit with its price, its intervals, and the parameters that trade against each."""
@@ -91,8 +104,7 @@ class LinearRefits:
         penalty = float(self.optimism.sum(axis=1).mean())
         # The search is unsure of an estimate by as much as the linear model would still move it. And a start
         # may have ended far off, with no more misfit than sampling error gives the true parameters.
-        residuals = self.sampling.observed.weighted(self.fit.learners.parts)
-        (step,) = bounded_least_squares(self.slopes, -residuals[None], -self.position, 1 - self.position)
+        step = self.step(self.sampling.observed.weighted(self.fit.learners.parts))
         as_good = [self.fit.params, *(x.params for x in self.fit.other_ends if x.excess <= penalty / 2)]
         for i, p in enumerate(self.free):
             half = np.hypot(self.sampling.critical(influence[i]) * sd[i], self._rescaled[i] @ step)
@@ -140,6 +152,6 @@ def linear_refits(
 ) -> list[LinearRefits]:
     each = zip(problems, fits, jacobians_of(problems, fits, workers), strict=True)
     return [
-        LinearRefits(fit, problem.space.free, slopes.twice, sampling, problem.space.shares)
+        LinearRefits(fit.params, problem.space.free, slopes.twice, sampling, problem.space.shares, fit)
         for problem, fit, slopes in each
     ]

@@ -1,0 +1,1 @@
+"""Which experiment would decide between some models."""
