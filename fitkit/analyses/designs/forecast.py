@@ -27,9 +27,9 @@ from fitkit.runs.workers import Dispatcher
 SMALL_PILOT, LARGE_PILOT = 24, 144  # simulated people, whose trials the learners replay
 ROUGH, CLOSE = 240, 3000  # learners behind a prediction, whose noise would pass for a difference
 EVALUATIONS = 60  # for each parameter, in a rival's search for its best imitation
-# A real search follows noise further than slopes do, and its interval allows for each equally good end. In
-# refits of alcove, alcove-sal, gcm and mpm, that cost about as much power as this factor on the noise.
-NOISIER = 1.15
+# A real search is only as exact as its learners allow, and a verdict leaves room for that. In refits of
+# alcove, alcove-sal, gcm and mpm, that room was about this share of the noise floor of as many people.
+HEADROOM = 0.7
 SAMPLES = 400  # of people, which give a power to within about 2 points
 
 
@@ -102,11 +102,11 @@ def _direction(truth: Prediction, rival: Prediction, with_gap: bool = False) -> 
     apart = rival.residuals - truth.residuals
     apart = apart + rival.linear.slopes @ rival.linear.step(apart)
     is_nested = truth.problem.observed.experiment.design.tested and contains(truth.problem, rival.problem)
-    each = powers(truth.linear, rival.linear, apart, is_nested).tolist()
+    each = powers(truth.linear, rival.linear, apart, is_nested, truth.problem.options.learners).tolist()
     return direction.model_copy(update={"powers": each, "gap": _gap(truth, apart) if with_gap else None})
 
 
-def powers(truth: Linearised, rival: Linearised, apart: Array, is_nested: bool) -> Array:
+def powers(truth: Linearised, rival: Linearised, apart: Array, is_nested: bool, learners: int) -> Array:
     """How often `standings` would call the rival worse at each of SIZES, if both models were linear.
 
     `apart` is its best imitation less the truth. Noise falls with the root of the number of people.
@@ -117,7 +117,7 @@ def powers(truth: Linearised, rival: Linearised, apart: Array, is_nested: bool) 
         np.array(SIZES)[:, None],
     )
     assert sizes is not None
-    scale, price = NOISIER * np.sqrt(sizes.sum() / people), (rival.optimism - truth.optimism).sum(axis=1)
+    scale, price = np.sqrt(sizes.sum() / people), (rival.optimism - truth.optimism).sum(axis=1)
     left_by_truth, left_by_rival = (x.followed[:SAMPLES] - noise for x in (truth, rival))
     by_luck = np.square(left_by_rival).sum(axis=1) - np.square(left_by_truth).sum(axis=1) + price.mean()
     gap = apart @ apart + 2 * scale * (left_by_rival @ apart) + scale**2 * by_luck
@@ -129,7 +129,9 @@ def powers(truth: Linearised, rival: Linearised, apart: Array, is_nested: bool) 
     freedom = (people - len(sizes)).clip(1)  # with which each sample estimates that error
     error *= np.sqrt(np.random.default_rng(0).chisquare(freedom, error.shape) / freedom)
     margin = stdtrit(freedom, ENDS[1]) * error
-    return np.asarray((gap > (below_a_square(gap, margin) if is_nested else margin)).mean(axis=1))
+    margin = below_a_square(gap, margin) if is_nested else margin
+    floor = noise.var(axis=0).sum() * sizes.sum() / np.maximum(people, learners * len(sizes))
+    return np.asarray((gap > margin + HEADROOM * floor).mean(axis=1))
 
 
 def _gap(truth: Prediction, apart: Array) -> Gap:

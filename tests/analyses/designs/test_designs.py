@@ -57,12 +57,12 @@ def test_the_search_starts_from_the_users_own_structure():
 
 def test_without_free_parameters_the_power_is_that_of_a_t_test(monkeypatch):
     """The gap is d² + 2 d e, for noise e of SD 1 / √n along d. Its t has a noncentrality of d √n / 2."""
-    monkeypatch.setattr(forecast, "NOISIER", 1)
+    monkeypatch.setattr(forecast, "HEADROOM", 0)
     monkeypatch.setattr(forecast, "SAMPLES", 2000)
     noise = np.random.default_rng(0).standard_normal((2000, 3)) / 10
     sampling = SimpleNamespace(noise=noise, observed=SimpleNamespace(sizes=np.array([100])))
     fixed, n = Linearised({}, (), np.empty((2, 3, 0)), sampling, ()), np.array(SIZES)
-    powers = forecast.powers(fixed, fixed, np.array([0.8, 0, 0]), is_nested=False)
+    powers = forecast.powers(fixed, fixed, np.array([0.8, 0, 0]), is_nested=False, learners=100)
     assert powers == pytest.approx(nct.sf(t.ppf(0.95, n - 1), n - 1, 0.4 * np.sqrt(n)), abs=0.035)
     assert 36 <= Direction(true_model="a", rival="b", powers=powers.tolist()).people <= 44
 
