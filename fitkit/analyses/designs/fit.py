@@ -66,7 +66,7 @@ def _search(job: Job[Contest], run: Dispatcher[Contest]) -> Found:
     tables, limit = [None, *map(lab.table, finalists)], job.problem.lab.people
     each = iter(run.all([partial(closely, table, i) for table, i in product(tables, models)], Forecast))
     present, *designs = (_joined([next(each) for _ in models], table, limit) for table in tables)
-    designs.sort(key=lambda x: ((x.people or math.inf) > limit, -len(x.won), x.people or 0, x.promise))
+    designs.sort(key=lambda x: (-sum(y.needed <= limit for y in x.won), x.people or math.inf, x.promise))
     return Found(designs=designs[:SUGGESTED], present=present, tried=len(tried), whole=bool(every))
 
 
@@ -82,10 +82,14 @@ def _joined(each: Sequence[Forecast], table: pd.DataFrame | None, limit: int) ->
 def checked(
     designs: list[Forecast], contest: Contest, models: Sequence[str | Model], cohorts: int, workers: Workers
 ) -> list[Forecast]:
-    """The same designs, with how often `recover` finds each rival worse, in cohorts of the size forecast."""
+    """The same designs, with how often `recover` finds each rival worse, in cohorts of the size forecast.
+
+    A runner-up that needs more people than the lab has is not worth the time.
+    """
     routes, worse = {}, defaultdict[tuple[int, str, str], list[bool]](list)
     for (i, x), (true, model) in product(enumerate(designs), enumerate(contest.models)):
-        if x.people and model.variant.label in (y.true_model for y in x.won):
+        is_true = model.variant.label in (y.true_model for y in x.won)
+        if is_true and x.people and (i == 0 or x.people <= contest.lab.people):
             pilot, options = contest.pilot(x.design, true, x.people), contest.options_for(x.design)
             with quietly():
                 routes[i, true] = Groups(models, pilot, options, workers, [x.people], False, cohorts)
