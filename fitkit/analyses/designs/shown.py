@@ -63,9 +63,11 @@ def recipe(record: SuggestionRecord, number: int, folder: Path | None = None) ->
     )
     training, test = (own for _, own in design.groupby("phase", sort=False))
     blocks, tests = (counted(x["blocks"].iloc[0], "block") for x in (training, test))
+    repeats = training["repeats"].iloc[0]
+    times = {1: "once", 2: "twice"}.get(repeats, f"{repeats} times")
     title = (
         f"Design {number}: {blocks} with feedback, each of which shows every taught stimulus "
-        f"{counted(training['repeats'].iloc[0], 'time')}; then {tests} of all {len(test)} stimuli without"
+        f"{times}; then {tests} of all {len(test)} stimuli without"
     )
     stimuli = design.drop_duplicates(dimensions).to_dict("records")
     rows = (

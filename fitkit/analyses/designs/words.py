@@ -27,7 +27,7 @@ def opening(record: SuggestionRecord, names: Names) -> Opening:
 def _cases(directions: list[Direction], names: Names) -> str:
     truths = list(dict.fromkeys(x.true_model for x in directions))
     if len(truths) > 2:
-        return f"the rival in {len(directions)} of {len(names) * (len(names) - 1)} contests"
+        return f"the rival in {len(directions)} of the {len(names) * (len(names) - 1)} pairings"
     rivals = (in_words(names[x.rival].full for x in directions if x.true_model == true) for true in truths)
     return ", and ".join(
         f"{x} if {names[true].full} is right" for x, true in zip(rivals, truths, strict=True)
