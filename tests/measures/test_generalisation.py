@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fitkit
-from fitkit.analyses.group.ranking import _below_a_square
+from fitkit.analyses.group.ranking import below_a_square
 
 CUBE = list(product((0, 1), repeat=3))
 RULES = {
@@ -119,8 +119,8 @@ def test_a_liking_for_one_key_weighs_on_every_answer():
 
 
 def test_the_lower_end_between_nested_models_is_a_square():
-    assert 4 - _below_a_square(4, 2) == pytest.approx((2 - 0.5) ** 2)
-    assert [gap - _below_a_square(gap, 2) > 0 for gap in (0, 0.99, 1.01)] == [False, False, True]
+    assert 4 - below_a_square(4, 2) == pytest.approx((2 - 0.5) ** 2)
+    assert [gap - below_a_square(gap, 2) > 0 for gap in (0, 0.99, 1.01)] == [False, False, True]
 
 
 @pytest.mark.slow
