@@ -63,7 +63,8 @@ def test_without_free_parameters_the_power_is_that_of_a_t_test(monkeypatch):
     sampling = SimpleNamespace(noise=noise, observed=SimpleNamespace(sizes=np.array([100])))
     fixed, n = Linearised({}, (), np.empty((2, 3, 0)), sampling, ()), np.array(SIZES)
     powers = forecast.powers(fixed, fixed, np.array([0.8, 0, 0]), is_nested=False, learners=100)
-    assert powers == pytest.approx(nct.sf(t.ppf(0.95, n - 1), n - 1, 0.4 * np.sqrt(n)), abs=0.035)
+    with np.errstate(divide="ignore"):  # of which older SciPy warns
+        assert powers == pytest.approx(nct.sf(t.ppf(0.95, n - 1), n - 1, 0.4 * np.sqrt(n)), abs=0.035)
     assert 36 <= Direction(true_model="a", rival="b", powers=powers.tolist()).people <= 44
 
 
