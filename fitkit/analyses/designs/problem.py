@@ -16,7 +16,7 @@ from fitkit.analyses.group.observations import Observations
 from fitkit.analyses.group.problem import Problem, build_problems
 from fitkit.analyses.group.uncertainty.sampling import Sampling, sampling_of
 from fitkit.analyses.migration.split_attention import as_stored
-from fitkit.contract.learners import STRAY, Design
+from fitkit.contract.learners import Design
 from fitkit.contract.model import Model
 from fitkit.data.dataset import Dataset
 from fitkit.data.load import load
@@ -129,9 +129,8 @@ def contest_of(
 
     # What was chosen for single conditions, or for other models, has no place in a new experiment.
     experiment, options = Experiment.of(data, options), with_one_gaze((), options)
-    viewing = STRAY in first.params and "viewing" in first.parts
     design = replace(experiment.design, conditions=("all",))
-    spaces = [Space.of(x, design, options, viewing, strict=False) for x in variants]
+    spaces = [Space.of(x, design, options, first.has_gaze, strict=False) for x in variants]
     names = {PRECISION, SETTING, *(name for x in spaces for name in (*x.parameters, *x.settings))}
     options = options.replace(
         set={name: x for name, x in options.set.items() if name in names},
@@ -140,7 +139,7 @@ def contest_of(
         alike=options.alike and "individuals" in first.weights,  # and otherwise it was not the user's choice
         targets=(), weights={}, budget=None, optimizer="auto",
     )  # fmt: skip
-    precision = (first.view_precision or usual_precision(experiment)) if viewing else None
+    precision = (first.view_precision or usual_precision(experiment)) if first.has_gaze else None
     return Contest(
         [Fitted(x, known[x.label], data.conditions) for x in variants], lab, data, options, precision
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field, PlainSerializer
 
 from fitkit.arrays import Array
+from fitkit.contract.learners import STRAY
 from fitkit.fitting.about import AboutData, AboutModel, Range
 from fitkit.fitting.shares import count_of
 from fitkit.measures.groups import by_condition
@@ -122,6 +123,10 @@ class FitRecord(Record):
     penalty: float | None = None  # the price of its flexibility
     intervals: dict[str, tuple[float, float] | None] = Field(default={})  # None where not determined
     trades: dict[str, list[str]] = Field(default={})  # the parameters whose estimates go with each one's
+
+    @property
+    def has_gaze(self) -> bool:
+        return STRAY in self.params and "viewing" in self.parts  # every gaze has that parameter
 
     @property
     def expected_sse(self) -> float:

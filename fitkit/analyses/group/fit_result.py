@@ -14,7 +14,6 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table
 from fitkit.analyses.group.measure_tables import MeasureTables
 from fitkit.analyses.migration.upgrade import upgraded_fit
-from fitkit.contract.learners import STRAY
 from fitkit.errors import counted, listed
 from fitkit.fitting.fitted import FittedModel
 from fitkit.fitting.model_list import with_one_gaze
@@ -161,11 +160,10 @@ class Fit(MeasureTables):
 
     def _fitted(self) -> dict[str, FittedModel]:
         record = self._record
-        viewing = STRAY in record.params and "viewing" in record.parts  # which every gaze has
         chosen = with_one_gaze((), record.options).set
         return {
             record.model: FittedModel(
-                record.about, record.data, "group", viewing, chosen, lambda *_: record.params
+                record.about, record.data, "group", record.has_gaze, chosen, lambda *_: record.params
             )
         }
 
