@@ -135,7 +135,7 @@ def suggest(
         int | None, Option(metavar="N", help="The most for one person. Default: as in its data.")
     ] = None,
     people: Annotated[
-        int | None, Option(metavar="N", help="The most to run. Default: as in its data.")
+        int | None, Option(metavar="N", help="The most to run. Default: as in its data, and at least 50.")
     ] = None,
     cohorts: Annotated[
         int, Option(metavar="N", help="To refit, for each design and model. 0 checks nothing.")
