@@ -6,7 +6,7 @@ Jacobian and a residual at the centre in which the roughness averages out, and t
 least-squares step. The ring is narrow along directions that matter, and shrinks from round to round.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,33 +43,51 @@ def descend(
     rng: np.random.Generator,
     renew: Callable[[], None] = lambda: None,
     cheap: Array | None = None,
-) -> Array:
-    """Descend through rings of len(centre) + 1 points. Return the mean of the last centres.
+    rings: Sequence[Array] = (),
+) -> tuple[Array, Sequence[Array]]:
+    """Descend through rings of len(centre) + 1 points. Return the mean of the last centres, and the rings.
+
+    A ring has a row for each point, with its position and then its residuals. A descent that is given the
+    `rings` of an earlier one goes on from what that had learned.
 
     `renew` is called before each round, and may change the random numbers behind `residuals`. `cheap` marks
     any axes along which a point costs little, if it is otherwise the same as the one before it.
     """
-    size, path, memory = len(centre), [centre], how.memory
-    shape, rings = np.eye(size), list[tuple[Array, Array]]()
+    path, memory = [centre], how.memory
+    surface = _Surface.around(centre, rings, how.radii[0], how)
     for radius in np.geomspace(*how.radii, how.rounds):
         renew()
+        shape = surface.shape if surface else np.eye(len(centre))
         points = np.clip(centre + radius * _ring(shape, cheap, rng), 0, 1)
-        results = [(x, r) for x in points if (r := residuals(x)) is not None]
-        if len(results) < len(points):  # back away from where the model fails
-            centre = np.mean([x for x, _ in results], axis=0) if results else centre
-        if results:
-            positions, values = zip(*results, strict=True)
-            rings = [*rings[1 - 3 * memory :], (np.array(positions), np.array(values))]
-        if sum(len(x) - 1 for x, _ in rings) >= size:
-            here, jacobian = _regress(rings, centre, radius, 1 - 1 / memory)
-            curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
-            widths = np.maximum(
-                (1 + radius * curvature / (how.rise * here @ here + 1e-12)) ** -0.5, NARROWEST
-            )
-            shape, metric = (axes * widths).T, (axes / widths).T / radius
-            centre = np.clip(centre + _step(here, jacobian, centre, metric, how.damping), 0, 1)
+        ring = [np.append(x, r) for x in points if (r := residuals(x)) is not None]
+        if ring:
+            rings = [*rings[1 - 3 * memory :], np.array(ring)]
+        if 0 < len(ring) < len(points):  # back away from where the model fails
+            centre = rings[-1][:, : len(centre)].mean(axis=0)
+        if surface := _Surface.around(centre, rings, radius, how):
+            step = _step(surface.here, surface.jacobian, centre, surface.metric, how.damping)
+            centre = np.clip(centre + step, 0, 1)
         path.append(centre)
-    return np.asarray(np.mean(path[-max(min(2 * memory - 1, how.rounds // 3), 1) :], axis=0))
+    return np.mean(path[-max(min(2 * memory - 1, how.rounds // 3), 1) :], axis=0), rings
+
+
+class _Surface(NamedTuple):
+    """What the rings say about the misfit near a centre."""
+
+    here: Array  # the residuals
+    jacobian: Array
+    shape: Array  # the axes of the next ring, as rows
+    metric: Array  # from a step to its length along those, in radii
+
+    @classmethod
+    def around(cls, centre: Array, rings: Sequence[Array], radius: float, how: Descent) -> "_Surface | None":
+        """None until they have enough points."""
+        if sum(len(ring) - 1 for ring in rings) < len(centre):
+            return None
+        here, jacobian = _regress(rings, centre, radius, 1 - 1 / how.memory)
+        curvature, axes = np.linalg.eigh(jacobian.T @ jacobian)
+        widths = np.maximum((1 + radius * curvature / (how.rise * here @ here + 1e-12)) ** -0.5, NARROWEST)
+        return cls(here, jacobian, (axes * widths).T, (axes / widths).T / radius)
 
 
 def _ring(shape: Array, cheap: Array | None, rng: np.random.Generator) -> Array:
@@ -99,9 +117,7 @@ def _simplex(size: int, rng: np.random.Generator) -> Array:
     return unit
 
 
-def _regress(
-    rings: list[tuple[Array, Array]], centre: Array, radius: float, fading: float
-) -> tuple[Array, Array]:
+def _regress(rings: Sequence[Array], centre: Array, radius: float, fading: float) -> tuple[Array, Array]:
     """The residuals at the centre, and their Jacobian.
 
     The points of a ring share their random numbers, and so their luck. As in a regression with random
@@ -109,7 +125,8 @@ def _regress(
     between.
     """
     rows = []
-    for age, (points, values) in enumerate(reversed(rings)):
+    for age, ring in enumerate(reversed(rings)):
+        points, values = ring[:, : len(centre)], ring[:, len(centre) :]
         weight = fading**age / np.maximum(np.square(values).sum(axis=1), 1e-12)
         table = np.column_stack([np.ones(len(points)), (points - centre) / radius, values])
         rows.append(np.sqrt(weight)[:, None] * (table - SHARED_LUCK * (weight / weight.sum()) @ table))

@@ -69,7 +69,7 @@ def test_descent_sees_through_roughness_and_stops_at_a_bound():
         return None if x[0] > 0.8 else slopes @ (x - truth) + rng.normal(0, 0.05, 60)
 
     np.testing.assert_allclose(
-        descend(rough, np.array([0.75, 0.1, 0.1]), Descent((0.4, 0.1), 25), rng), truth, atol=0.02
+        descend(rough, np.array([0.75, 0.1, 0.1]), Descent((0.4, 0.1), 25), rng)[0], truth, atol=0.02
     )
 
 
@@ -126,7 +126,7 @@ def test_a_descent_keeps_the_costly_axes_still_while_it_tries_the_cheap_ones(che
         tried.append(x)
         return matrix @ (x - truth)
 
-    end = descend(residuals, np.full(len(cheap), 0.8), Descent((0.3, 0.05), 12), rng, cheap=cheap)
+    end, _ = descend(residuals, np.full(len(cheap), 0.8), Descent((0.3, 0.05), 12), rng, cheap=cheap)
     np.testing.assert_allclose(end, truth, atol=1e-3)
     changes = 1 + np.diff(np.array(tried)[:, ~cheap], axis=0).any(axis=1).sum()
     assert len(tried) == 12 * (len(cheap) + 1) and changes <= 12 * ((~cheap).sum() + 1)

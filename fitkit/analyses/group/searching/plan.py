@@ -43,13 +43,10 @@ class Race(NamedTuple):
     stages: tuple[Stage, ...]
     further_starts: tuple[int, ...]  # by stage, in a further race
     agreement: float  # two starts agree if their SSEs are within this share of each other
-    polish: tuple[Stage, ...] = ()  # for the winner alone, before the last stage's judges
 
     @property
     def further(self) -> list[Stage]:
-        """Its one finalist goes straight to any polishing."""
-        stages = [*self.stages[:-1], (self.stages + self.polish)[-1]]
-        return [x._replace(starts=n) for x, n in zip(stages, self.further_starts, strict=True)]
+        return [x._replace(starts=n) for x, n in zip(self.stages, self.further_starts, strict=True)]
 
 
 PLAIN_RACE = Race(
@@ -71,14 +68,13 @@ RACE_WITH_DIFFERENCES = Race(
     screened=24,
     fewest=0.16,
     stages=(
-        Stage(8, rounds=6, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4), rise=2),
-        Stage(4, rounds=7, radii=(0.38, 0.28), learners=0.32, noise=0.03, judges=(4, 3), rise=2),
-        Stage(3, rounds=12, radii=(0.28, 0.16), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5),
-        Stage(2, 6, radii=(0.2, 0.14), learners=0.48, noise=0.01, judges=(8, 3), rise=1.5, damping=0.01),
+        Stage(10, rounds=5, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4), rise=2),
+        Stage(5, rounds=5, radii=(0.35, 0.28), learners=0.32, noise=0.03, judges=(4, 3), rise=2),
+        Stage(3, rounds=8, radii=(0.28, 0.18), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, close=0.06),
+        Stage(2, rounds=10, radii=(0.2, 0.1), learners=0.54, noise=0.01, judges=(8, 2), rise=1, damping=0.01),
     ),
-    further_starts=(6, 2, 1, 1),
+    further_starts=(4, 2, 1, 1),
     agreement=0.06,
-    polish=(Stage(1, 9, radii=(0.2, 0.1), learners=0.96, noise=0.01, judges=(0, 0), rise=0.7, damping=0.01),),
 )
 
 
@@ -105,11 +101,10 @@ class SearchPlan:
         of_pace_and_habit = sum(p.name in problem.space.ordinary for p in problem.space.free)
         race = RACE_WITH_DIFFERENCES if of_pace_and_habit else PLAIN_RACE
         stages, screened = race.stages, race.screened * max(parameters - of_pace_and_habit, 1)
-        unpolished = screened + evaluations_in(stages, parameters)
-        usual = unpolished + evaluations_in(race.polish, parameters)
+        usual = screened + evaluations_in(stages, parameters)
         budget = options.budget or usual + FURTHER_RACES * evaluations_in(race.further, parameters)
         if budget < usual:
-            stages = _scaled_down(stages, parameters, budget, unpolished)
+            stages = _scaled_down(stages, parameters, budget, usual)
             screened = budget - evaluations_in(stages, parameters)
         return cls(budget, usual, screened, stages, race=race)
 
@@ -118,13 +113,9 @@ class SearchPlan:
         return self.budget < self.usual_budget
 
     @property
-    def first_race(self) -> tuple[Stage, ...]:
-        return self.stages if self.cut_short else self.stages + self.race.polish
-
-    @property
     def units(self) -> int:
         """The pieces of work in its first race, for the progress bar."""
-        return self.starts + min(self.screened, SCREENING_JOBS) + sum(x.starts for x in self.first_race)
+        return self.starts + min(self.screened, SCREENING_JOBS) + sum(x.starts for x in self.stages)
 
 
 def evaluations_in(stages: Sequence[Stage], parameters: int) -> int:

@@ -45,7 +45,6 @@ ROUNDS_AVERAGED_PER_NOISE, FEWEST_ROUNDS_AVERAGED = 20, 3
 # so it scatters them over this share of their range.
 SCATTER_AROUND_DEFAULT = 0.3
 JUDGING_COHORTS = 4  # for independent starts
-LEAST_GAIN = 0.01  # of the SSE, for which polishing is repeated
 FALLBACKS = 3  # screened points to keep, in case the best one fails when it is scored
 
 
@@ -105,20 +104,8 @@ class Search:
         finalists = self._finalists(waiting, plan.stages)
         final_effort = self._effort(plan.stages[-1], finalists)  # for all races, so that all are judged alike
         self.starts = self._descend(finalists, final_effort)
-        if plan.cut_short:
-            return
-        for stage in plan.race.polish:
-            final_effort = self._effort(stage, self.starts)._replace(judges=final_effort.judges)
-            self._polish(final_effort)
-        self._race_until_agreement(waiting[plan.stages[0].starts :], final_effort)
-
-    def _polish(self, effort: Effort) -> None:
-        """The leader goes on for as long as it gains, since it may be following a long valley."""
-        while self.starts and self._can_afford(self.plan.race.polish):
-            before = self.starts[0].sse
-            self._carry_on(self.starts[:1], effort)
-            if self.starts[0].sse >= (1 - LEAST_GAIN) * before:
-                break
+        if not plan.cut_short:
+            self._race_until_agreement(waiting[plan.stages[0].starts :], final_effort)
 
     def _can_afford(self, stages: Sequence[Stage]) -> bool:
         return self.evaluations + evaluations_in(stages, len(self.problem.space.free)) <= self.plan.budget

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from fitkit.optimize.named import optimizer_named
 from fitkit.runs.record import Numbers, Packed, Record
 from fitkit.simd.streams import random_key
 
+RINGS_KEPT = 3  # for a start's next descent, whose first steps would otherwise rest on a single ring
+
 
 class Point(Record):
     """Where a start has got to."""
@@ -23,6 +26,7 @@ class Point(Record):
     jackknife: Numbers = np.zeros(1)  # the SSE with each judging cohort left out in turn
     noise: float = math.inf  # what chance adds to the SSE of a cohort, times its learners a condition
     residuals: Packed = np.zeros(0)  # their mean over the judging cohorts
+    rings: Sequence[Packed] = ()  # the last of the descent that led here
 
     def agrees_with(self, best: "Point", share: float) -> bool:
         """Whether it is as low as the best, within this share or 1.5 Monte Carlo errors."""
@@ -73,7 +77,7 @@ class _Evaluations:
         if misfit.failures:
             self.failures[misfit.failures.pop()] += 1
 
-    def judged(self, position: Array, origin: int, judges: Judges) -> Outcome:
+    def judged(self, position: Array, origin: int, judges: Judges, rings: Sequence[Array] = ()) -> Outcome:
         each, point = [], Point(position=position, sse=math.inf)
         for i in range(judges.cohorts):
             misfit = self.problem.misfit(judges.learners, "judge", i)
@@ -90,6 +94,7 @@ class _Evaluations:
                 jackknife=jackknife,
                 noise=noise,
                 residuals=total / len(each),
+                rings=[ring.astype(np.float32) for ring in rings[-RINGS_KEPT:]],
             )
         self._count(position, point.sse, judges.cohorts * judges.learners, misfit)
         return self.outcome([point])
@@ -115,8 +120,9 @@ def descend_from(start: Point, effort: Effort, step: int, problem: Searchable) -
     rng = np.random.default_rng(seed_for(problem, step, start.origin))
     of_gaze = np.array([p.name in problem.space.of_gaze for p in problem.space.free])
     centre = problem.space.with_room(start.position)
-    end = descend(evaluations.residuals, centre, effort.descent, rng, evaluations.renew, cheap=of_gaze)
-    return evaluations.judged(end, start.origin, effort.judges)
+    rings = start.rings if np.array_equal(centre, start.position) else ()
+    end, rings = descend(evaluations.residuals, centre, effort.descent, rng, evaluations.renew, of_gaze, rings)
+    return evaluations.judged(end, start.origin, effort.judges, rings)
 
 
 def optimize(number: int, budget: int, judges: Judges | None, problem: Searchable) -> Outcome:

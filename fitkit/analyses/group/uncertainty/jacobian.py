@@ -1,7 +1,7 @@
 """How a model's measures move with its free parameters, at its fit."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -42,6 +42,7 @@ def slopes_at(params: Mapping[str, float], sse: float, problem: Problem, learner
     misfits = [Misfit(problem, learners, "slopes", i, single=True) for i in range(2 * bool(free))]
     slopes = np.zeros((2, sum(observed.known[part].sum() for part in observed.weights), len(free)))
 
+    @cache  # since longer steps may end at the same bound
     def measured(name: str, value: float) -> tuple[float, Array] | None:
         both = [x for misfit in misfits if (x := misfit({**params, name: value})) is not None]
         return (value, np.array(both)) if len(both) == 2 else None

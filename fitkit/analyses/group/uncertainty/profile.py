@@ -62,7 +62,7 @@ def _profile(params: dict[str, float], axis: int, problem: Problem) -> Profile:
                 continue
             tried = [others]
             if len(others):
-                tried.append(descend(partial(residuals, searching, held), others, DESCENT, rng))
+                tried.append(descend(partial(residuals, searching, held), others, DESCENT, rng)[0])
             others, points[value] = min(
                 ((x, residuals(judging, held, x)) for x in tried), key=lambda pair: sum_of_squares(pair[1])
             )
