@@ -14,7 +14,7 @@ import fitkit
 from fitkit.cli import flags, printing
 from fitkit.cli.folders import folder_for
 from fitkit.errors import InputError
-from fitkit.options import FLAGS, ROUTES, Route
+from fitkit.options import FLAGS, ROUTES, Options, Route
 
 if TYPE_CHECKING:
     from fitkit.data.dataset import Dataset
@@ -48,6 +48,17 @@ def _read(
     return replace(dataset, study=study), route
 
 
+def _start_workers(options: Options, out: Path) -> None:
+    """They then load their libraries while this process loads its own. Saved fits would need no workers."""
+    from joblib import cpu_count
+
+    from fitkit.runs.pools import preload
+
+    jobs = options.jobs or cpu_count()
+    if jobs > 1 and not options.scheduler and not any(out.glob("*.json")):
+        preload(jobs, "fitkit.analyses.group.fit")
+
+
 @flags.with_options("compare", "per_subject", "population")
 def compare(
     source: flags.Source,
@@ -61,6 +72,8 @@ def compare(
     """Fit several models, rank them, and write a report."""
     dataset, route = _read(source, per_subject, population, given)
     with _folder(out, source, dataset) as out:
+        if route == "group":
+            _start_workers(dataset.study.fit.overridden(**given), out)
         result = getattr(fitkit, "compare" if route == "group" else route)(dataset, models, out=out, **given)
     printing.result(result, out, as_json)
     raise typer.Exit(1 if route != "per_subject" and result.failed else 0)

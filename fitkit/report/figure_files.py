@@ -34,9 +34,18 @@ def figure_files(name: str) -> dict[str, str]:
     return {kind: f"figures/{name}.{kind}" for kind in ("pdf", "png", "svg", "csv")}
 
 
+def _processes_for(plots: Plots[Subject], jobs: int | None) -> int:
+    return min(jobs or cpu_count(), len(plots)) if len(plots) > FEW_FIGURES else 1
+
+
+def prepare_to_draw(plots: Plots[Subject], jobs: int | None) -> None:
+    if (processes := _processes_for(plots, jobs)) > 1:
+        pools.preload(processes, __name__)
+
+
 def draw_figures(plots: Plots[Subject], record: Subject, jobs: int | None) -> dict[str, DrawnFigure]:
-    processes, kinds = min(jobs or cpu_count(), len(plots)), ("svg", *FILE_KINDS)
-    if processes <= 1 or len(plots) <= FEW_FIGURES:
+    processes, kinds = _processes_for(plots, jobs), ("svg", *FILE_KINDS)
+    if processes == 1:
         return {name: _draw(name, plot, record, kinds) for name, plot in plots.items()}
     with pools.local(processes) as pool:
         futures = {name: pool.submit(_draw, name, plot, record, kinds) for name, plot in plots.items()}

@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 import pandas as pd
 
-from fitkit.report.figure_files import draw_figures, figure_files, images_of
+from fitkit.report.figure_files import draw_figures, figure_files, images_of, prepare_to_draw
 from fitkit.report.latex import latex
 from fitkit.report.names import Names
 from fitkit.report.opening import Opening
@@ -73,6 +73,7 @@ class Report(Generic[R]):
         return folder.path / self.page
 
     def _write_anew(self, record: R, folder: Folder, key: str, jobs: int | None) -> None:
+        prepare_to_draw(self.figures, jobs)
         contents = self.contents(record)
         keys = {self.prefix + x: digest(contents.shown.get(x, key), all_code()) for x in self.figures}
         drawings = folder.current_drawings(keys)

@@ -14,7 +14,8 @@ from asyncio import CancelledError
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
+from importlib import import_module
 from itertools import cycle
 from queue import SimpleQueue
 from typing import Any, NamedTuple
@@ -121,6 +122,15 @@ def in_background(jobs: int, tasks: Iterable[Callable[[], object]]) -> None:
     with _safe_path(), suppress(BrokenProcessPool):  # the first real task will renew it
         for process, task in zip(cycle(_processes(jobs)), tasks):
             process.pool.submit(task)
+
+
+def preload(jobs: int, module: str) -> None:
+    """Start the processes, and have them import a module while this one is still busy."""
+    in_background(jobs, [partial(_load, module)] * jobs)
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
-from importlib import import_module
 from itertools import count
 from operator import call
 from queue import SimpleQueue
@@ -180,7 +179,7 @@ class Workers:
         processes = min(self.jobs, units) if units > FEW_UNITS and not self.scheduler else 1
         self.started = processes if processes > 1 else 0
         if self.started:
-            pools.in_background(self.started, [partial(_load, module)] * self.started)
+            pools.preload(self.started, module)
         announce(due, list(saved.values()))
         if self.started and rehearsal:
             each = {(job.label, job.design): job for job in due}.values()
@@ -229,10 +228,6 @@ class Workers:
 
 
 _unpack = lru_cache(maxsize=4)(pickle.loads)  # so that what a problem has worked out serves its next unit
-
-
-def _load(module: str) -> None:
-    import_module(module)
 
 
 @cache

@@ -17,12 +17,13 @@ from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.style import MOST_MODELS, Figure, Plots
 
+# The slowest to draw come first, so that the workers end together.
 OF_FITS: Plots[Sequence[FitRecord]] = {
     figure.__name__: figure
     for figure in (
-        *(curves.learning, curves.viewing, curves.transfer, curves.residuals, misses.measures),
-        *(causes.coupling, patterns.patterns, curves.looking, sudden.by_trial),
-        *(differences.individuals, differences.pairs, differences.spread, sudden.backward, sudden.shifts),
+        *(curves.residuals, sudden.backward, curves.viewing, curves.looking, sudden.by_trial),
+        *(differences.individuals, differences.spread, differences.pairs, curves.learning),
+        *(curves.transfer, misses.measures, patterns.patterns, causes.coupling, sudden.shifts),
     )
 }
 
