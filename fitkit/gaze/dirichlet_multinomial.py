@@ -42,31 +42,37 @@ def observed(shown: Array, precision: Array | float, stream: Array) -> Array:
     """The shown shares with noise. An infinite precision turns all noise off, even that of counting."""
     if np.all(precision == math.inf):
         return shown
-    seen, counts = (blank(*x, dtype=real_type(shown)) for x in (shown.shape, shown.shape[1:]))
+    seen, *scratch = (blank(*shown.shape[i:], dtype=real_type(shown)) for i in (0, 1, 1))
     key = uniform(stream, Purpose.VIEWING)
-    _draw_from_urn(np.ascontiguousarray(shown), np.full(len(key), precision, float), key, (counts,), seen)
+    _draw_from_urn(
+        np.ascontiguousarray(shown), np.full(len(key), precision, float), key, tuple(scratch), seen
+    )
     return seen
 
 
 @kernel
-def _draw_from_urn(shown: Lanes, precision: Lanes, key: Lanes, scratch: tuple[Lanes], seen: Lanes) -> None:
+def _draw_from_urn(
+    shown: Lanes, precision: Lanes, key: Lanes, scratch: tuple[Lanes, ...], seen: Lanes
+) -> None:
     """Pólya's urn: each draw adds a ball of its own colour, which gives the Dirichlet-multinomial.
 
-    The counts come in a tuple so that their length is built in, and they can stay in registers.
+    `balls` and `counts` are summed over the colours up to each. They come in a tuple so that their length is
+    built in, and they can stay in registers.
     """
-    (blocks, dimensions), (counts,) = shown.shape, scratch
+    (blocks, dimensions), (balls, counts) = shown.shape, scratch
     for b in range(blocks):
+        so_far = 0.0
         for i in range(dimensions):
-            counts[i] = 0.0
+            so_far += precision * shown[b, i]
+            balls[i], counts[i] = so_far, 0.0
         for drawn in range(COUNTS if any_of(shown[b, 0] >= 0) else 0):
-            left = coarse_draw(key, b * COUNTS + drawn) * (precision + drawn)
-            for i in range(dimensions - 1):
-                balls = precision * shown[b, i] + counts[i]
-                counts[i] += where((left >= 0) & (left < balls), 1.0, 0.0)
-                left -= balls
-            counts[dimensions - 1] += where(left >= 0, 1.0, 0.0)
+            ball = coarse_draw(key, b * COUNTS + drawn) * (precision + drawn)
+            for i in range(len(counts) - 1):
+                counts[i] += where(ball < balls[i] + counts[i], 1.0, 0.0)
+        counts[dimensions - 1], before = COUNTS, 0.0
         for i in range(dimensions):
-            seen[b, i] = where(shown[b, i] >= 0, counts[i] / COUNTS, np.nan)
+            seen[b, i] = where(shown[b, i] >= 0, (counts[i] - before) / COUNTS, np.nan)
+            before = counts[i]
 
 
 def log_probability(counts: Array, shown: Array, precision: Array) -> Array:

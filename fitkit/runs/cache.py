@@ -28,15 +28,21 @@ def file_name(label: str, key: str) -> str:
 
 
 def checksum(fields: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:16]
+    return _checksum_of(_as_lines(fields))
+
+
+def _as_lines(fields: dict[str, Any]) -> list[str]:
+    return [f"{json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items()]
+
+
+def _checksum_of(lines: list[str]) -> str:
+    return hashlib.sha256(("{" + ", ".join(lines) + "}").encode()).hexdigest()[:16]
 
 
 def write_record(path: Path, record: Record) -> None:
     """Each field gets a line, so that the file can be read by eye."""
-    fields = {"format": FORMAT} | record.as_json()
-    lines = (
-        f"{json.dumps(k)}: {json.dumps(v)}" for k, v in (fields | {"checksum": checksum(fields)}).items()
-    )
+    lines = _as_lines({"format": FORMAT} | record.as_json())
+    lines += _as_lines({"checksum": _checksum_of(lines)})
     write(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 

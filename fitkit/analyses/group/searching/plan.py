@@ -70,7 +70,9 @@ RACE_WITH_DIFFERENCES = Race(
     stages=(
         Stage(10, rounds=5, radii=(0.6, 0.35), learners=0.16, noise=1, judges=(2, 4), rise=2),
         Stage(5, rounds=5, radii=(0.35, 0.28), learners=0.32, noise=0.03, judges=(4, 3), rise=2),
-        Stage(3, rounds=8, radii=(0.28, 0.18), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, close=0.06),
+        Stage(
+            3, rounds=8, radii=(0.28, 0.18), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, close=0.06
+        ),
         Stage(2, rounds=10, radii=(0.2, 0.1), learners=0.54, noise=0.01, judges=(8, 2), rise=1, damping=0.01),
     ),
     further_starts=(4, 2, 1, 1),

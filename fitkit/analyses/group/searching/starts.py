@@ -121,7 +121,9 @@ def descend_from(start: Point, effort: Effort, step: int, problem: Searchable) -
     of_gaze = np.array([p.name in problem.space.of_gaze for p in problem.space.free])
     centre = problem.space.with_room(start.position)
     rings = start.rings if np.array_equal(centre, start.position) else ()
-    end, rings = descend(evaluations.residuals, centre, effort.descent, rng, evaluations.renew, of_gaze, rings)
+    end, rings = descend(
+        evaluations.residuals, centre, effort.descent, rng, evaluations.renew, of_gaze, rings
+    )
     return evaluations.judged(end, start.origin, effort.judges, rings)
 
 
