@@ -76,11 +76,24 @@ class Figure(matplotlib.figure.Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         """With text that can be edited, whoever saves it."""
-        with styled(), matplotlib.rc_context({"pdf.fonttype": 3 if self.outlines else 42}):
+        with styled(), matplotlib.rc_context({"pdf.fonttype": 3 if self.outlines else 42}), _plain_fonts():
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return rendered(self, "png", dpi=130)
+
+
+@contextmanager
+def _plain_fonts() -> Iterator[None]:
+    """A PDF has its letters in place, so its fonts need no tables of layout. Trimming those is slow."""
+    from fontTools.subset import Options
+
+    usual = getattr(Options, "_drop_tables_default", [])  # matplotlib gives no way to pass these
+    Options._drop_tables_default = [*usual, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = usual
 
 
 @contextmanager

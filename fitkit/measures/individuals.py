@@ -32,7 +32,7 @@ class Individuals:
         return cls(
             groups[0].experiment,
             person[order],
-            Tallies._make(x if x is None else x[..., order] for x in tallies),
+            Tallies._make(x if x is None else x.take(order, axis=-1) for x in tallies),
         )
 
     @cached_property
