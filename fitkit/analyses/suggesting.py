@@ -91,13 +91,14 @@ def suggest(
     if len(chosen) < 2:
         raise InputError("It takes two models to need an experiment. Name them with --models.")
 
-    longest = int(np.diff(Experiment.of(data, options).sequences.bounds).max())
+    experiment = Experiment.of(data, options)
+    longest = int(np.diff(experiment.sequences.bounds).max())
     check_limit("trials for one learner", trials or longest, "--trials", "Lower it.")
     limit = people or max(data.participants or 0, USUAL_PEOPLE)
     lab = Lab.of(data, trials or longest, limit, np.random.default_rng(options.seed))
 
     running = Running(Suggestion, options, data.files)
-    contest = contest_of(comparison._record.fits, chosen, data, lab, options)
+    contest = contest_of(comparison._record.fits, chosen, experiment, lab, options, running.workers)
     found, folder = found_by(contest, running.workers), comparison._folder
     flags = [("trials", trials), ("people", people), ("cohorts", cohorts), ("seed", options.seed)]
     command = command_for("suggest", str(folder) if folder else None, chosen, None, flags)

@@ -4,13 +4,15 @@ Each teaches some stimuli of one pool, and then tests the whole pool without fee
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import permutations, product
+from functools import cached_property
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 
 from fitkit.arrays import Array
 from fitkit.data.cells import fold
@@ -84,28 +86,35 @@ class Lab:
     def teaches_all(self, candidate: Candidate) -> bool:
         return {*range(len(self.categories))} <= {*candidate.categories}
 
+    @cached_property
     def every(self) -> list[Candidate]:
-        """One of each set of mirror images. There are none if there would be too many to try."""
+        """One of each set of mirror images. There are none if there would be too many to try.
+
+        Two ways of teaching the pool are mirror images if a chain of exchanges leads from one to the other.
+        """
         roles, size = len(self.categories) + 1, len(self.pool)
         if roles**size > MOST_ENUMERATED or "numeric" in self.stimuli:
             return []
         ways = np.array(list(product(range(roles), repeat=size)))
-        number, digits = np.arange(len(ways)), roles ** np.arange(size)[::-1]
-        for order, names in product(self._mirrors(), permutations(range(1, roles))):
-            number = np.minimum(number, np.array([0, *names])[ways[:, order]] @ digits)
-        first_of_each = (Candidate(tuple(x)) for x in (ways[np.unique(number)] - 1).tolist())
-        return list(filter(self.teaches_all, first_of_each))
+        images = [ways[:, order] for order in self._exchanges()]
+        images += [_exchanged(ways, i, i + 1) for i in range(1, roles - 1)]
+        target = (np.array(images) @ roles ** np.arange(size)[::-1]).ravel()
+        links = coo_matrix((np.ones(len(target)), (np.resize(np.arange(len(ways)), len(target)), target)))
+        _, first_of_each = np.unique(connected_components(links, directed=False)[1], return_index=True)
+        return list(
+            filter(self.teaches_all, (Candidate(tuple(x)) for x in (ways[first_of_each] - 1).tolist()))
+        )
 
-    def _mirrors(self) -> Iterator[list[int]]:
-        """The orders of the pool that come of exchanging dimensions, or the values of any that is no cue."""
+    def _exchanges(self) -> list[list[int]]:
+        """The orders of the pool that come of exchanging two dimensions, or two values of any but a cue."""
         codes = np.transpose([pd.factorize(x, sort=True)[0] for _, x in self.pool.items()])
-        place, cues = {tuple(x): i for i, x in enumerate(codes)}, self.stimuli.get("cues", ())
-        values = [range(x.nunique()) for _, x in self.pool.items()]
-        each = [[x] if name in cues else permutations(x) for name, x in zip(self.pool, values, strict=True)]
-        for renamed, order in product(product(*each), permutations(range(len(values)))):
-            images = [tuple(renamed[d][x[d]] for d in order) for x in codes]
-            if place.keys() >= {*images}:
-                yield [place[x] for x in images]
+        place, dimensions = {tuple(x): i for i, x in enumerate(codes)}, np.arange(codes.shape[1])
+        images = [codes[:, _exchanged(dimensions, *pair)] for pair in combinations(dimensions, 2)]
+        for d in np.flatnonzero(~self.pool.columns.isin(self.stimuli.get("cues", ()))):
+            images += [
+                np.where(dimensions == d, _exchanged(codes, i, i + 1), codes) for i in range(codes.max())
+            ]
+        return [[place[tuple(x)] for x in image] for image in images if place.keys() >= {*map(tuple, image)}]
 
     def at_random(self, rng: np.random.Generator) -> Candidate:
         """Some of the stimuli, each as the category of the nearest of a few centres. Most can be learned."""
@@ -120,6 +129,10 @@ class Lab:
         categories, changed = np.array(candidate.categories), rng.integers(len(self.pool), size=2)
         categories[changed] = rng.integers(UNTAUGHT, len(self.categories), size=2)
         return candidate._replace(categories=tuple(categories.tolist()))
+
+
+def _exchanged(values: Array, one: int, other: int) -> Array:
+    return np.select([values == one, values == other], [other, one], values)
 
 
 def _pool(data: Dataset, rng: np.random.Generator) -> Array:

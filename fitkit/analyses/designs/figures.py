@@ -16,9 +16,7 @@ def predictions(record: SuggestionRecord) -> Figure:
     """Each design's learning curves, and the measures on which its rivals fall furthest short."""
     names, titles, tables = names_of(record.about), dict[str, list[str]](), []
     for number, design in enumerate(record.designs, 1):
-        telling = [
-            (x.gap.part, x.gap.series) for x in sorted(design.contested, key=lambda x: x.needed) if x.gap
-        ]
+        telling = [(x.gap.part, x.gap.series) for x in design.contested if x.gap]
         for part, series in list(dict.fromkeys([("error", "error"), *telling]))[:MOST_SERIES]:
             detail = f": {series.partition('_')[2]}" if part in ("viewing", "transfer") else ""
             title = series if part == "individuals" else PARTS[part].title.capitalize() + detail

@@ -33,7 +33,7 @@ def found_by(contest: Contest, workers: Workers) -> Found:
     key = digest(
         models, contest.present.digest, contest.lab.trials, contest.lab.people, contest.precision, options
     )
-    units = len(contest.lab.every()) or STARTS + ROUNDS * LEADERS * NEIGHBOURS
+    units = len(contest.lab.every) or STARTS + ROUNDS * LEADERS * NEIGHBOURS
     job = Job(contest, contest.models[0].variant.model, "designs", key, units + 2 * FINALISTS, "searches")
     return successes(workers.complete([job], _search, Found))[0]
 
@@ -54,9 +54,8 @@ def _search(job: Job[Contest], run: Dispatcher[Contest]) -> Found:
             best.setdefault(x.categories, x)
         return list(best.values())
 
-    every = lab.every()
-    leaders = leaders_with(every or [*lab.own, *(lab.at_random(rng) for _ in range(STARTS))])
-    for _ in range(0 if every else ROUNDS):
+    leaders = leaders_with(lab.every or [*lab.own, *(lab.at_random(rng) for _ in range(STARTS))])
+    for _ in range(0 if lab.every else ROUNDS):
         leaders = leaders_with(lab.near(x, rng) for x in leaders[:LEADERS] for _ in range(NEIGHBOURS))
     leaders = leaders_with(x._replace(lengths=y) for x, y in product(leaders[:LEADERS], LENGTHS))
     if not leaders:
@@ -67,7 +66,7 @@ def _search(job: Job[Contest], run: Dispatcher[Contest]) -> Found:
     each = iter(run.all([partial(closely, table, i) for table, i in product(tables, models)], Forecast))
     present, *designs = (_joined([next(each) for _ in models], table, limit) for table in tables)
     designs.sort(key=lambda x: (-sum(y.needed <= limit for y in x.won), x.people or math.inf, x.promise))
-    return Found(designs=designs[:SUGGESTED], present=present, tried=len(tried), whole=bool(every))
+    return Found(designs=designs[:SUGGESTED], present=present, tried=len(tried), whole=bool(lab.every))
 
 
 def _joined(each: Sequence[Forecast], table: pd.DataFrame | None, limit: int) -> Forecast:

@@ -22,7 +22,7 @@ def _contents(record: SuggestionRecord) -> Contents:
         study = record.study | {"design": {"file": table.name} | record.study["design"]}
         files[path.as_posix()] = tomlkit.dumps({"title": f"Suggested design {number}"} | study).encode()
         files[table.as_posix()] = csv_bytes(pd.DataFrame(design.design))
-        parting = [words.of_parting(x, names) for x in sorted(design.contested, key=lambda x: x.needed)[:1]]
+        parting = [words.of_parting(x, names) for x in design.contested[:1]]
         each.append((design, shown.recipe(record, number), path.as_posix(), parting))
     facts = {"each": each, "needed": shown.people(record, names), "most": MOST, "power": POWER}
     tables = {"designs": shown.directions(record)}

@@ -115,20 +115,25 @@ class Contest:
 
 
 def contest_of(
-    fits: Sequence[FitRecord], models: Sequence[str | Model], data: Dataset, lab: Lab, options: Options
+    fits: Sequence[FitRecord],
+    models: Sequence[str | Model],
+    experiment: Experiment,
+    lab: Lab,
+    options: Options,
+    workers: Workers,
 ) -> Contest:
     """A model that the comparison lacks is fitted now. So is a user's, whose code may have changed since."""
-    variants, first = list(map(find_variant, models)), fits[0]
+    variants, first, data = list(map(find_variant, models)), fits[0], experiment.dataset
     known = {x.model: x.params for x in fits if x.about.built_in}
     is_due = [
         not x.model.title or x.label not in known or as_stored(x, known[x.label]) is not x for x in variants
     ]
     if any(is_due):
         problems = list(compress(build_problems(models, data, options.replace(seed=first.seed)), is_due))
-        known |= {x.model: x.params for x in successes(fit_each(problems, Workers(options)))}
+        known |= {x.model: x.params for x in successes(fit_each(problems, workers))}
 
     # What was chosen for single conditions, or for other models, has no place in a new experiment.
-    experiment, options = Experiment.of(data, options), with_one_gaze((), options)
+    options = with_one_gaze((), options)
     design = replace(experiment.design, conditions=("all",))
     spaces = [Space.of(x, design, options, first.has_gaze, strict=False) for x in variants]
     names = {PRECISION, SETTING, *(name for x in spaces for name in (*x.parameters, *x.settings))}

@@ -54,13 +54,13 @@ class Forecast(Record):
 
     @property
     def contested(self) -> list[Direction]:
-        return [x for x in self.directions if x.powers]
+        """Those whose rival does not contain the true model, the easiest first."""
+        return sorted((x for x in self.directions if x.powers), key=lambda x: x.needed)
 
     @property
     def won(self) -> list[Direction]:
-        """By its people, the easiest first."""
-        won = (x for x in self.directions if x.people and self.people and x.people <= self.people)
-        return sorted(won, key=lambda x: x.needed)
+        """By its people."""
+        return [x for x in self.contested if x.people and self.people and x.people <= self.people]
 
     @property
     def promise(self) -> float:

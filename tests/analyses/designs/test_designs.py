@@ -33,9 +33,15 @@ def test_a_small_space_has_each_design_once_without_its_mirror_images():
         images = (tuple(way[i] for i in order) for order in mirrors)
         return min(y for x in images for y in (x, tuple(k if k < 0 else 1 - k for k in x)))
 
-    every = [family(x.categories) for x in lab_of("nosofsky1994").every()]
+    every = [family(x.categories) for x in lab_of("nosofsky1994").every]
     assert sorted(every) == sorted({family(x) for x in product((-1, 0, 1), repeat=8) if {0, 1} <= {*x}})
-    assert not lab_of("medin1978").every()
+    assert not lab_of("medin1978").every
+
+
+def test_one_dimension_of_nine_values_has_a_design_for_each_pair_of_category_sizes():
+    table = pd.DataFrame({"dim1": list("abcdefghi"), "category": list("AAAABBBBB")})
+    sizes = [sorted(map(x.categories.count, (0, 1))) for x in lab_of(fitkit.design(table, 2)).every]
+    assert sorted(sizes) == [[a, b] for a in range(1, 5) for b in range(a, 10 - a)]
 
 
 @pytest.mark.parametrize(("source", "trials"), [("medin1978", 32), ("nosofsky1988", 77), ("gluck1988", 500)])
