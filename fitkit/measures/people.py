@@ -27,7 +27,7 @@ from fitkit.measures.sudden import Sudden, sudden_learning
 from fitkit.measures.tallies import (
     Choices,
     Tallies,
-    choices_at_test,
+    TrialsAtTest,
     contrasts_of,
     shares_of,
     side_by_side,
@@ -225,5 +225,5 @@ def _tally(
         tallies, experiment, schedule, data.condition[people], np.where(row < 0, -1, response)
     )
     chosen = response[:, None] == np.arange(len(data.categories))[:, None]
-    choices = choices_at_test(experiment, schedule, data.condition[people], response >= 0, chosen)
+    choices = TrialsAtTest.of(experiment, schedule, data.condition[people], response >= 0).choices(chosen)
     return tallies, choices._replace(learner=people[choices.learner]), halves

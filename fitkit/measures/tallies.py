@@ -115,12 +115,25 @@ def blocks_run(tallies: Tallies) -> Array:
     return last
 
 
-def choices_at_test(
-    experiment: Experiment, schedule: Schedule, condition: Array, counted: Array, chosen: Array
-) -> Choices:
-    """The test trials that `counted` (T, n) marks, from choices or their probabilities (T, categories, n)."""
-    t, i = np.nonzero(schedule.is_test & counted)
-    keys = condition[i] * len(experiment.dataset.stimuli) + schedule.stimulus[t, i]
-    item = np.searchsorted(experiment.test_items, keys)
-    _, group, repeats = np.unique(item * len(condition) + i, return_inverse=True, return_counts=True)
-    return Choices(item, i, 1 / repeats[group], chosen[t, :, i].T)
+class TrialsAtTest(NamedTuple):
+    """The same columns as `Choices`, before any choice is made."""
+
+    row: Array
+    item: Array
+    learner: Array
+    weight: Array
+
+    @classmethod
+    def of(
+        cls, experiment: Experiment, schedule: Schedule, condition: Array, counted: Array
+    ) -> "TrialsAtTest":
+        """Those that `counted` (T, n) marks."""
+        t, i = np.nonzero(schedule.is_test & counted)
+        keys = condition[i] * len(experiment.dataset.stimuli) + schedule.stimulus[t, i]
+        item = np.searchsorted(experiment.test_items, keys)
+        _, group, repeats = np.unique(item * len(condition) + i, return_inverse=True, return_counts=True)
+        return cls(t, item, i, 1 / repeats[group])
+
+    def choices(self, chosen: Array) -> Choices:
+        """From choices or their probabilities (T, categories, n)."""
+        return Choices(self.item, self.learner, self.weight, chosen[self.row, :, self.learner].T)

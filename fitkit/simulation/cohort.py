@@ -15,7 +15,7 @@ from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.groups import by_condition
 from fitkit.measures.schedule import Schedule, batch_size, ragged, shuffled_rows
-from fitkit.measures.tallies import contrasts_of
+from fitkit.measures.tallies import TrialsAtTest, contrasts_of
 from fitkit.simd.compiling import aligned
 from fitkit.simd.lanes import SINGLE_WIDTH
 from fitkit.simd.streams import Purpose, random_key, uniform, uniforms
@@ -102,6 +102,30 @@ class Batch:
     @cached_property
     def planned(self) -> Array:
         return self.schedule.counts(self.schedule.whole, self.experiment.blocks)
+
+    def reached(self, end: Array) -> Array:
+        """The rows (T, n) that each learner meets: their first `end`, and a final test."""
+        return np.asarray(self._needs_rows <= end)
+
+    @cached_property
+    def _needs_rows(self) -> Array:
+        """For each row, the `end` from which on it is met. That is never, for padding."""
+        schedule, rows = self.schedule, len(self.schedule.row)
+        is_final_test = ~np.logical_or.accumulate(schedule.block[::-1] >= 0)[::-1]
+        is_real = (schedule.row >= 0) & (np.arange(self.learners.n) < self.real)
+        return np.where(is_real, np.where(is_final_test, 0, np.arange(1, rows + 1)[:, None]), rows + 1)
+
+    def trials_at_test(self, end: Array) -> TrialsAtTest:
+        """Those that are reached. Usually all are."""
+        every = self._every_test_trial
+        if (self._needs_rows[every.row, every.learner] <= end[every.learner]).all():
+            return every
+        return TrialsAtTest.of(self.experiment, self.schedule, self.learners.condition, self.reached(end))
+
+    @cached_property
+    def _every_test_trial(self) -> TrialsAtTest:
+        reached = self.reached(self.schedule.whole)
+        return TrialsAtTest.of(self.experiment, self.schedule, self.learners.condition, reached)
 
     def learners_as(self, agent: Agent) -> Learners:
         return replace(

@@ -19,7 +19,7 @@ from fitkit.measures.narrowing import with_narrowing
 from fitkit.measures.parts.by_item import item_sums
 from fitkit.measures.parts.part import Measures, Part
 from fitkit.measures.stopping import Stop, find_stop
-from fitkit.measures.tallies import Choices, Tallies, choices_at_test, side_by_side, use_of_dimensions
+from fitkit.measures.tallies import Choices, Tallies, side_by_side, use_of_dimensions
 from fitkit.simulation.agent import Agent
 from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.running import Outputs, finite, run_batch
@@ -81,7 +81,7 @@ def answers_of(batch: Batch, agent: Agent, needs: Needs) -> Answers:
     run = run_batch(batch, agent, stopping=criterion is None or criterion.stop_learners)
     expected, choices = _tally(batch, run.stop, run.error), None
     if any(part.from_tests for part in needs.parts):
-        choices = choices_at_test(experiment, schedule, condition, run.reached(batch), run.p)
+        choices = batch.trials_at_test(run.stop.end).choices(run.p)
     by_item = sums_by_item(batch, run, run.p, [part.name for part in needs.parts if part.by_item])
     if not (needs.individuals or any(part.from_responses for part in needs.parts)):
         return Answers(batch, run, expected, None, run.stop, choices, by_item)
@@ -93,7 +93,7 @@ def answers_of(batch: Batch, agent: Agent, needs: Needs) -> Answers:
     else:
         sampled = expected._replace(wrong=schedule.sums(wrong, stop.end, experiment.blocks))
     if experiment.probes:
-        response = np.where(run._replace(stop=stop).reached(batch), run.responses(batch), np.int32(-1))
+        response = np.where(batch.reached(stop.end), run.responses(batch), np.int32(-1))
         sampled = with_test(sampled, experiment, schedule, condition, response)
     if any(part.from_use for part in needs.parts):
         use = use_of_dimensions(
@@ -126,7 +126,7 @@ def sums_by_item(batch: Batch, run: Outputs, chosen: Array, parts: Sequence[str]
     """From choices, or their probabilities (T, categories, n)."""
     if not parts:
         return {}
-    condition, reached = batch.learners.condition[: batch.real], run.reached(batch)
+    condition, reached = batch.learners.condition[: batch.real], batch.reached(run.stop.end)
     figures = batch.experiment.dataset.by_item
     return {part: item_sums(figures[part], batch.schedule, condition, reached, chosen) for part in parts}
 

@@ -28,15 +28,6 @@ class Outputs(NamedTuple):
     error: Array  # the probability of an error
     stop: Stop
 
-    def reached(self, batch: Batch) -> Array:
-        """The rows (T, n) that each learner meets: those before its stop, and a final test."""
-        final_test = ~np.logical_or.accumulate(batch.schedule.block[::-1] >= 0)[::-1]
-        reached: Array = (batch.schedule.row >= 0) & (
-            final_test | (np.arange(len(self.p))[:, None] < self.stop.end)
-        )
-        reached[:, batch.real :] = False
-        return reached
-
     def responses(self, batch: Batch) -> Array:
         """The category (T, n) that each learner answers."""
         response = np.empty(self.error.shape, np.int32)

@@ -83,7 +83,7 @@ def _trials(batch: Batch, agent: Agent, precision: float | None, before: int) ->
     data, criterion = experiment.dataset, experiment.dataset.study.criterion
     unstopped = criterion is not None and not criterion.stop_learners
     run = run_batch(batch, agent, stopping=not unstopped)
-    reached = run.reached(batch) & ((schedule.block < experiment.fitted_blocks) | (not unstopped))
+    reached = batch.reached(run.stop.end) & ((schedule.block < experiment.fitted_blocks) | (not unstopped))
     i, t = np.nonzero(reached.T)
     block, category, labels = schedule.block[t, i], schedule.category[t, i], np.array([*data.categories, ""])
 
