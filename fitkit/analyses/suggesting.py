@@ -9,7 +9,7 @@ import numpy as np
 from fitkit.analyses.designs.candidates import Lab
 from fitkit.analyses.designs.fit import checked, found_by
 from fitkit.analyses.designs.problem import Contest, contest_of
-from fitkit.analyses.designs.record import FEWEST, Found, SuggestionRecord
+from fitkit.analyses.designs.record import FEWEST, MOST, Found, SuggestionRecord
 from fitkit.analyses.designs.result import Suggestion
 from fitkit.analyses.group.result import Comparison
 from fitkit.analyses.opening import open_run
@@ -19,7 +19,7 @@ from fitkit.analyses.running import Running
 from fitkit.analyses.simulating import fitted_source
 from fitkit.arguments import ForSuggest
 from fitkit.contract.model import Model
-from fitkit.data.limits import check_limit
+from fitkit.data.limits import LIMITS
 from fitkit.data.load import Source, load
 from fitkit.errors import InputError, quietly
 from fitkit.fitting.about import AboutData, AboutModel
@@ -75,9 +75,13 @@ def suggest(
     >>> fitkit.suggest(result, cohorts=0).designs[0]["phase"].unique().tolist()
     ['training', 'test']
     """
-    for name, value, least in (("trials", trials, 1), ("people", people, FEWEST), ("cohorts", cohorts, 0)):
-        if value is not None and not (isinstance(value, int) and least <= value <= MOST_COHORTS):
-            raise InputError(f"--{name} must be a whole number from {least} to {MOST_COHORTS:,}.")
+    for name, value, least, most in (
+        ("trials", trials, 1, LIMITS["trials for one learner"]),
+        ("people", people, FEWEST, MOST),
+        ("cohorts", cohorts, 0, MOST_COHORTS),
+    ):
+        if value is not None and not (isinstance(value, int) and least <= value <= most):
+            raise InputError(f"--{name} must be a whole number from {least} to {most:,}.")
     comparison = open_run(run).comparison if isinstance(run, str | os.PathLike) else run
     if not isinstance(comparison, Comparison):
         raise InputError("suggest needs a comparison of fits to the group. Run `fitkit compare` first.")
@@ -93,7 +97,6 @@ def suggest(
 
     experiment = Experiment.of(data, options)
     longest = int(np.diff(experiment.sequences.bounds).max())
-    check_limit("trials for one learner", trials or longest, "--trials", "Lower it.")
     limit = people or max(data.participants or 0, USUAL_PEOPLE)
     lab = Lab.of(data, trials or longest, limit, np.random.default_rng(options.seed))
 
