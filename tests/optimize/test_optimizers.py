@@ -73,6 +73,21 @@ def test_descent_sees_through_roughness_and_stops_at_a_bound():
     )
 
 
+def test_a_descent_that_is_given_earlier_rings_strays_less_from_a_noisy_minimum():
+    rng, one_round, errors = np.random.default_rng(0), Descent((0.1, 0.1), 1), []
+    slopes, truth = rng.standard_normal((60, 4)), np.linspace(0.3, 0.6, 4)
+
+    def noisy(x):
+        return slopes @ (x - truth) + rng.normal(0, 0.1, 60)
+
+    for _ in range(20):
+        _, rings = descend(noisy, truth, Descent((0.1, 0.1), 3), rng)
+        ends = (descend(noisy, truth, one_round, rng, rings=known)[0] for known in (rings, ()))
+        errors.append([np.linalg.norm(end - truth) for end in ends])
+    informed, afresh = np.mean(errors, axis=0)
+    assert informed < 0.75 * afresh  # four fading rings are worth about three, which could give .55 at best
+
+
 def bowl(trial):
     x, n = trial.suggest_float("x", 1e-3, 1e3, log=True), trial.suggest_int("n", 0, 30, step=3)
     return np.log(x / 5) ** 2 + (n - 12) ** 2

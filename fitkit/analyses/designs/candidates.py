@@ -109,7 +109,9 @@ class Lab:
         """The orders of the pool that come of exchanging two dimensions, or two values of any but a cue."""
         codes = np.transpose([pd.factorize(x, sort=True)[0] for _, x in self.pool.items()])
         place, dimensions = {tuple(x): i for i, x in enumerate(codes)}, np.arange(codes.shape[1])
-        images = [codes[:, _exchanged(dimensions, *pair)] for pair in combinations(dimensions, 2)]
+        images = [
+            codes.take(_exchanged(dimensions, *x), axis=1) for x in combinations(dimensions.tolist(), 2)
+        ]
         for d in np.flatnonzero(~self.pool.columns.isin(self.stimuli.get("cues", ()))):
             images += [
                 np.where(dimensions == d, _exchanged(codes, i, i + 1), codes) for i in range(codes.max())

@@ -30,6 +30,7 @@ class Stage(NamedTuple):
     judges: tuple[int, int]  # the fresh cohorts that compare its results, and their size over its own
     rise: float = 0.5  # as in `Descent`
     damping: float = 0  # the same, but it is never more than the noise
+    fewest: float = 0  # learners, where that is more than the race's own
     close: float = 0  # it is skipped if its entrants' SSEs are all within this share of each other
 
     def evaluations(self, parameters: int) -> int:
@@ -64,6 +65,7 @@ PLAIN_RACE = Race(
 # for that, which a space calls `ordinary`, have one optimum, and learners are spread evenly over their range,
 # so the race takes fewer rounds and learners, in wider rings. The SSE is then mostly sampling error, so
 # starts that end within a few percent of each other are equally good, and the verdict allows for all of them.
+# The last stage takes more learners where a model fits so well that their noise would hide what is left.
 RACE_WITH_DIFFERENCES = Race(
     screened=24,
     fewest=0.16,
@@ -73,7 +75,9 @@ RACE_WITH_DIFFERENCES = Race(
         Stage(
             3, rounds=8, radii=(0.28, 0.18), learners=0.32, noise=0.03, judges=(4, 3), rise=1.5, close=0.06
         ),
-        Stage(2, rounds=10, radii=(0.2, 0.1), learners=0.54, noise=0.01, judges=(8, 2), rise=1, damping=0.01),
+        Stage(
+            2, 10, radii=(0.2, 0.1), learners=1.5, fewest=0.54, noise=0.4, judges=(8, 2), rise=1, damping=0.01
+        ),
     ),
     further_starts=(4, 2, 1, 1),
     agreement=0.06,

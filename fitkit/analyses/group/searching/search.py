@@ -163,7 +163,8 @@ class Search:
             entrants[0].noise / (entrants[0].sse + 1e-12) if entrants else 0
         )  # as a share of the SSE
         needed = math.ceil(min(noise_of_one / stage.noise, 1e9))  # unjudged points' noise is infinite
-        learners = min(max(needed, self._learners(self.plan.race.fewest)), self._learners(stage.learners))
+        fewest = self._learners(max(stage.fewest, self.plan.race.fewest))
+        learners = min(max(needed, fewest), self._learners(stage.learners))
         noise = noise_of_one / learners
 
         first_radius, largest_last_radius = stage.radii
