@@ -1,7 +1,7 @@
 """The work in some fits to groups.
 
 Timing every fit would mean compiling for every design before anything could be said. So each model is timed
-on one experiment of middling size, and the others are taken to cost in proportion to their trials.
+on one experiment of middling size, and the others are taken to cost in proportion to their size.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.scoring import REPLICATES, cohort_size
 from fitkit.runs.timing import Work
 
-OVERHEAD = 30_000  # trials that take as long as an evaluation of none
+OVERHEAD = 2_000_000  # the size that takes as long as an evaluation of nothing
 AFTER_SEARCH = 1.5 * REPLICATES  # what scoring, slopes and causes cost, in cohorts of the scoring's size
 
 
@@ -19,10 +19,10 @@ def work_in(fits: Sequence[tuple[Searchable, Problem]]) -> Iterator[Work]:
     """Each search comes once for each problem that it spans."""
     for label in dict.fromkeys(search.space.label for search, _ in fits):
         own = [(search, problem) for search, problem in fits if search.space.label == label]
-        timed = sorted((problem for _, problem in own), key=_trials)[len(own) // 2]
-        trials = sum(_evaluations(search) * _trials(problem) for search, problem in own)
+        timed = sorted((problem for _, problem in own), key=_size)[len(own) // 2]
+        total = sum(_evaluations(search) * _size(problem) for search, problem in own)
         designs = {problem.observed.experiment.design for _, problem in own}
-        yield Work(_evaluate, timed, trials / _trials(timed), len(designs) - 1)
+        yield Work(_evaluate, timed, total / _size(timed), len(designs) - 1)
 
 
 def _learners(problem: Searchable) -> int:
@@ -42,9 +42,10 @@ def _evaluations(problem: Searchable) -> float:
     return searching + AFTER_SEARCH * cohort_size(problem) / _learners(problem)
 
 
-def _trials(problem: Problem) -> float:
-    """Those that one evaluation runs, and its overhead."""
+def _size(problem: Problem) -> float:
+    """Of one evaluation, in which each trial visits every dimension of every stimulus."""
     experiment = problem.observed.experiment
     data = experiment.dataset
     each = len(experiment.given_row) / len(data.condition)
-    return OVERHEAD + each * max(len(data.condition), _learners(problem) * len(data.conditions))
+    trials = each * max(len(data.condition), _learners(problem) * len(data.conditions))
+    return OVERHEAD + trials * data.stimuli.size
