@@ -21,7 +21,7 @@ from fitkit.measures.relabelling import is_relabelled
 from fitkit.measures.statistics import Statistic, ratio_name, statistics_for
 from fitkit.options import Options
 
-FINEST = 1e-6  # the smallest relative difference that single precision is trusted to keep
+FINEST = 1e-2  # the least span of a dimension, as a share of its largest value, that single precision suits
 SURE_TO_OCCUR = 16  # trials to expect, at which the chance of having none is about 1 in 10 million
 
 
@@ -80,9 +80,8 @@ class Experiment:
 
     @cached_property
     def suits_single_precision(self) -> bool:
-        """Whether that would keep the differences between stimuli."""
-        each = map(np.unique, self.dataset.stimuli.T)
-        return not any(len(x) > 1 and np.diff(x).min() < FINEST * np.abs(x).max() for x in each)
+        """Whether its rounding would be slight beside the span of each dimension."""
+        return not any(0 < np.ptp(x) < FINEST * np.abs(x).max() for x in self.dataset.stimuli.T)
 
     @cached_property
     def probes(self) -> Probes | None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fitkit
@@ -98,6 +99,15 @@ def test_a_numpy_model_always_gets_double_precision():
 def test_stimuli_that_single_precision_would_merge_stay_in_double(trials):
     close = trials.assign(dim1=1e9 + trials[DIMENSIONS[:2]].sum(axis=1))
     np.testing.assert_array_equal(*residuals("alcove", {}, study("[stimuli]\nrescale = false", close)))
+
+
+def test_near_neighbours_among_continuous_stimuli_do_not_force_double_precision():
+    x, y = np.random.default_rng(0).random((2, 60))
+    x[1] = x[0] + 1e-9
+    design = fitkit.design(pd.DataFrame({"dim1": x, "dim2": y, "category": x > y}), blocks=2)
+    double, single = residuals("alcove", {}, fitkit.simulate("alcove", design, 4))
+    np.testing.assert_allclose(single, double, rtol=0, atol=2e-5)
+    assert (single != double).any()
 
 
 def test_an_unknown_precision_is_refused():

@@ -54,7 +54,7 @@ def fit_grid(
 def _rehearse(shared: Shared) -> None:
     """Run a few learners, which compiles all that searching and scoring need."""
     for problem in shared.problems.values():
-        values, cohort = problem.space.values({}), problem.cohort(1, single=problem.space.model.costly)
+        values, cohort = problem.space.values({}), problem.cohort(1, single=problem.costly)
         problem.misfit(1)(values)
         needs = problem.needs(problem.observed.people.parts, individuals=True)
         measure_learners(cohort, cohort.batches(), problem.space.agent(values), needs)

@@ -28,6 +28,7 @@ from fitkit.simulation.trials import Simulator
 
 MOST_BYTES = 2 * 10**9  # for one cohort's tallies
 KEPT_BYTES = 3 * 10**8  # of its trials are kept; the rest are made afresh for every evaluation
+MANY_STIMULI = 200  # for one trial to visit
 
 log = logging.getLogger("fitkit")
 
@@ -91,6 +92,11 @@ class Problem:
         """
         cohort = Cohort.of(self.observed.experiment, learners, self.options.seed, *purpose)
         return cohort.in_single_precision() if single and self.space.model.single else cohort
+
+    @property
+    def costly(self) -> bool:
+        """Whether even its score is worth computing in single precision."""
+        return self.space.model.costly or len(self.observed.experiment.dataset.stimuli) > MANY_STIMULI
 
     def misfit(self, learners: int, *purpose: object) -> Residuals:
         return Misfit(self, learners, *purpose, single=True)

@@ -40,7 +40,7 @@ def score(values: Mapping[str, float], problem: Problem) -> Score | str:
     observed, agent = problem.observed, problem.space.agent(values)
     needs, results, kept = problem.needs(observed.people.parts, individuals=True), [], list[Individuals]()
     for replicate in range(REPLICATES):
-        cohort = problem.cohort(cohort_size(problem), "score", replicate, single=agent.model.costly)
+        cohort = problem.cohort(cohort_size(problem), "score", replicate, single=problem.costly)
         try:
             parts, individuals = measure_learners(cohort, cohort.batches(), agent, needs)
             observed.residuals(parts)  # which fails where the learners leave a gap
