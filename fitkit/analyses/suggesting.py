@@ -54,8 +54,7 @@ def suggest(
     trials : int, optional
         The most trials for one person. The default is the length of the experiment that was fitted.
     people : int, optional
-        The most that you would run, within which a design should rule out as many rivals as it can. The
-        default is as many as were fitted, and at least 50.
+        The most that you would run. The default is as many as were fitted, and at least 50.
     cohorts : int, default 20
         How many simulated experiments to refit, for each design and true model. With 0, nothing is checked.
     source : str, path, DataFrame or Dataset, optional

@@ -1,5 +1,7 @@
 """The people that one design would need. A rival may refit, so only what it cannot imitate counts."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
@@ -10,6 +12,8 @@ from scipy.special import stdtrit
 
 from fitkit.analyses.designs.problem import Contest
 from fitkit.analyses.designs.record import SIZES, Direction, Forecast, Gap
+from fitkit.analyses.group.fit import TRIED
+from fitkit.analyses.group.observations import Observations
 from fitkit.analyses.group.problem import Problem
 from fitkit.analyses.group.ranking import below_a_square
 from fitkit.analyses.group.searching.nesting import contains
@@ -24,12 +28,18 @@ from fitkit.fitting.verdict import ENDS
 from fitkit.measures.names import AxisNames
 from fitkit.runs.workers import Dispatcher
 
-SMALL_PILOT, LARGE_PILOT = 24, 144  # simulated people, whose trials the learners replay
-ROUGH, CLOSE = 240, 3000  # learners behind a prediction, whose noise would pass for a difference
-EVALUATIONS = 60  # for each parameter, in a rival's search for its best imitation
+
+class Effort(NamedTuple):
+    people: int  # in a simulated pilot, whose trials the learners replay
+    learners: int  # behind a prediction, whose noise would pass for a difference
+    evaluations: int  # for each parameter, in a rival's search for its best imitation
+
+
+ROUGH, CLOSE = Effort(24, 240, 12), Effort(144, 3000, 60)
 # A real search is only as exact as its learners allow, and a verdict leaves room for that. In refits of
 # alcove, alcove-sal, gcm and mpm, that room was about this share of the noise floor of as many people.
 HEADROOM = 0.7
+Values = dict[str, float]
 SAMPLES = 400  # of people, which give a power to within about 2 points
 
 
@@ -39,9 +49,7 @@ class Prediction(NamedTuple):
     linear: Linearised
 
     @classmethod
-    def of(
-        cls, problem: Problem, values: dict[str, float], sampling: Sampling, learners: int
-    ) -> "Prediction":
+    def of(cls, problem: Problem, values: Values, sampling: Sampling, learners: int) -> "Prediction":
         """It has no slopes yet. Every model meets the same learners, so that much of their luck cancels."""
         misfit = problem.misfit(learners // len(problem.observed.people.n), "forecast")
         if (residuals := misfit(values)) is None:
@@ -54,11 +62,14 @@ class Prediction(NamedTuple):
         return self._replace(linear=replace(self.linear, free=space.free, twice=twice, shares=space.shares))
 
 
-def roughly(table: pd.DataFrame, bar: float, contest: Contest) -> Forecast:
-    """Each rival refits only as its slopes say, and not at all if the promise misses the bar even so."""
+def screened(table: pd.DataFrame, bar: float, contest: Contest) -> Forecast:
+    """Each rival refits only as its slopes say, and not at all if the promise misses the bar even so.
+
+    That flatters most designs, so it serves only to drop those that are hopeless.
+    """
     try:
-        problems, sampling = contest.problems(table, 0, SMALL_PILOT)
-        each = [Prediction.of(*x, sampling, ROUGH) for x in problems]
+        problems, sampling = contest.problems(table, 0, ROUGH.people)
+        each = [Prediction.of(*x, sampling, ROUGH.learners) for x in problems]
     except FitError:  # as where learners diverge
         return Forecast()
     last_errors = (_cells(sampling, x.residuals).query("part == 'error'")["value"].iloc[-1] for x in each)
@@ -66,33 +77,60 @@ def roughly(table: pd.DataFrame, bar: float, contest: Contest) -> Forecast:
         return Forecast()
     if Forecast(directions=[_direction(*x) for x in permutations(each, 2)]).promise > bar:
         return Forecast()
-    return Forecast(
-        directions=[_direction(*x) for x in permutations((y.with_slopes(ROUGH) for y in each), 2)]
-    )
+    each = [x.with_slopes(ROUGH.learners) for x in each]
+    return Forecast(directions=[_direction(*x) for x in permutations(each, 2)])
 
 
-def closely(table: pd.DataFrame | None, true: int, contest: Contest) -> Forecast:
-    """With one of the models as the truth. Each rival is first fitted to what that predicts."""
-    small, errors = contest.problems(table, true, SMALL_PILOT)
-    shift = np.zeros(len(errors.deviations.cells))
-    shift[errors.cells.index] = Prediction.of(*small[true], errors, CLOSE // 3).residuals
-    shift[errors.cells.index] /= np.sqrt(errors.cells["weight"])
-    exact = errors.observed.shifted(shift)  # the pilot as it would be without sampling error
-
-    problems, sampling = contest.problems(table, true, LARGE_PILOT)
-    truth, directions = Prediction.of(*problems.pop(true), sampling, CLOSE).with_slopes(CLOSE), []
-    for problem, values in problems:
-        rival = truth._replace(problem=problem)
-        if not contains(problem, truth.problem):
-            free = problem.space.free
-            imitating = Problem(exact, problem.space, problem.options.replace(budget=EVALUATIONS * len(free)))
-            hint = np.array([p.position(values[p.name]) for p in free])
-            ends = search(imitating, Dispatcher.here(imitating), [hint]).starts
-            values = problem.space.at(ends[0].position) if ends else values
-            rival = Prediction.of(problem, values, sampling, CLOSE).with_slopes(CLOSE)
-        directions.append(_direction(truth, rival, with_gap=True))
+def forecast(
+    table: pd.DataFrame | None, true: int, rivals: Sequence[int], effort: Effort, contest: Contest
+) -> Forecast:
+    """With one model as the truth, which each rival searches to imitate. Empty if learners diverge."""
+    try:
+        problems, sampling = contest.problems(table, true, ROUGH.people)
+        exact = _without_sampling_error(Prediction.of(*problems[true], sampling, CLOSE.learners // 3))
+        if effort == CLOSE:
+            problems, sampling = contest.problems(table, true, CLOSE.people)
+        truth = Prediction.of(*problems[true], sampling, effort.learners).with_slopes(effort.learners)
+        directions = []
+        for problem, values in (problems[i] for i in rivals):
+            rival = truth._replace(problem=problem)
+            if not contains(problem, truth.problem):
+                choices = [*_imitations(exact, problem, values, effort), values]
+                rival = _first_to_run(problem, choices, sampling, effort).with_slopes(effort.learners)
+            directions.append(_direction(truth, rival, with_gap=effort == CLOSE))
+    except FitError:
+        if table is None:
+            raise
+        return Forecast()
     predictions = _cells(sampling, truth.residuals).assign(model=truth.problem.space.label)
     return Forecast(directions=directions, predictions=predictions)
+
+
+def _without_sampling_error(truth: Prediction) -> Observations:
+    sampling = truth.linear.sampling
+    shift = np.zeros(len(sampling.deviations.cells))
+    shift[sampling.cells.index] = truth.residuals / np.sqrt(sampling.cells["weight"])
+    return sampling.observed.shifted(shift)
+
+
+def _imitations(exact: Observations, rival: Problem, values: Values, effort: Effort) -> list[Values]:
+    """The rival's values that come closest to the truth, the best first."""
+    free, learners = rival.space.free, -(-rival.options.learners // len(exact.people.n))
+    options = rival.options.replace(budget=effort.evaluations * len(free), learners=learners)
+    imitating, hint = (
+        Problem(exact, rival.space, options),
+        np.array([p.position(values[p.name]) for p in free]),
+    )
+    found = search(imitating, Dispatcher.here(imitating), [hint])
+    return [rival.space.at(x.position) for x in (*found.starts, *found.others)[:TRIED]]
+
+
+def _first_to_run(problem: Problem, choices: list[Values], sampling: Sampling, effort: Effort) -> Prediction:
+    """Among many learners, one may diverge where none did in the search."""
+    for values in choices[:-1]:
+        with suppress(FitError):
+            return Prediction.of(problem, values, sampling, effort.learners)
+    return Prediction.of(problem, choices[-1], sampling, effort.learners)
 
 
 def _direction(truth: Prediction, rival: Prediction, with_gap: bool = False) -> Direction:

@@ -68,6 +68,11 @@ class Forecast(Record):
         logs = [math.log(min(x.needed, SIZES[-1])) for x in self.contested]
         return sum(logs) / len(logs) if logs else math.inf
 
+    @property
+    def rank(self) -> tuple[float, float]:
+        """The best design needs the fewest people for each direction that it wins."""
+        return self.people / len(self.won) if self.people else math.inf, self.promise
+
 
 class Found(Record):
     designs: list[Forecast]  # the best first

@@ -9,10 +9,13 @@ from bs4 import BeautifulSoup
 from scipy.stats import nct, t
 
 import fitkit
-from fitkit.analyses.designs import forecast
+from fitkit.analyses.designs import fit, forecast
 from fitkit.analyses.designs.candidates import LENGTHS, Lab
-from fitkit.analyses.designs.record import SIZES, Direction
+from fitkit.analyses.designs.record import SIZES, Direction, Forecast
+from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.uncertainty.linear import Linearised
+from fitkit.analyses.group.uncertainty.sampling import sampling_of
+from fitkit.analyses.running import opened
 from tests.examples import LINK, QUICK, toy
 
 XOR = pd.DataFrame({"dim1": [0, 0, 1, 1], "dim2": [0, 1, 0, 1], "category": list("ABBA")})
@@ -97,7 +100,7 @@ def test_an_undecided_comparison_ends_with_the_command(trials, cli):
 def test_a_suggestion_is_checked_resumes_and_can_be_run(cli, monkeypatch):
     """Without an eye tracker, and with a user's model that contains its rival."""
     monkeypatch.setattr("fitkit.analyses.designs.fit.SUGGESTED", 1)
-    monkeypatch.setattr("fitkit.analyses.designs.fit.FINALISTS", 2)
+    monkeypatch.setattr("fitkit.analyses.designs.fit.SEMIFINALISTS", 4)
     design = fitkit.design(XOR.assign(category=list("AABB")), blocks=24)
     fitkit.simulate("alcove", design, 12, set={"c": 1, "lambda_a": 0.5}).filter(regex="^(?!view)").to_csv(
         "trials.csv", index=False
@@ -130,3 +133,22 @@ def test_a_suggestion_is_checked_resumes_and_can_be_run(cli, monkeypatch):
     assert len(fitkit.recover(best["study"], ["alcove"], n=4, cohorts=1, **QUICK).table) == 1
     page = BeautifulSoup(Path("run/designs.html").read_bytes(), "html.parser")
     assert len(page.select("figure")) == 1 and "Taught as" in page.select_one("#design-1").text
+
+
+def test_the_best_design_needs_the_fewest_people_for_each_direction_that_it_wins():
+    def design(*needed):
+        each = [Direction(true_model="a", rival="b", powers=[1.0 * (n >= x) for n in SIZES]) for x in needed]
+        return fit._joined([Forecast(directions=each)], None, 72)
+
+    ranked = sorted([design(20, 60), design(16, 900), design(24, 30), design(90, 90)], key=lambda x: x.rank)
+    assert [(x.people, len(x.won)) for x in ranked] == [(30, 2), (16, 1), (60, 2), (90, 2)]
+
+
+def test_an_imitation_whose_learners_diverge_gives_way_to_the_next():
+    data, options = opened("nosofsky1994", {})
+    (problem,) = build_problems(["alcove-sal"], data, options)
+    usual, sampling = problem.space.values({}), sampling_of(problem.observed)
+    wild = usual | {"c": 0.1, "lambda_w": 50, "moves": 0.02}
+    assert forecast._first_to_run(problem, [wild, usual], sampling, forecast.ROUGH).linear.values == usual
+    with pytest.raises(fitkit.FitError, match="diverged"):
+        forecast._first_to_run(problem, [wild], sampling, forecast.ROUGH)
