@@ -29,8 +29,8 @@ def embedded(large: Problem, small: Problem, values: Mapping[str, float]) -> dic
     neutral = {f"{p.name}_spread": 0.0 for p in space.varied} | dict(limit)
     every = space.values(neutral | dict(values))
     for p in space.free:
-        # A neutral value may lie beyond the model's own range, but not beyond one that the user gave.
-        unbounded = p.name in neutral and p.name not in large.options.bounds
+        # A neutral value, or 0, may lie beyond the model's own range, but not beyond one that the user gave.
+        unbounded = (p.name in neutral or every[p.name] == 0) and p.name not in large.options.bounds
         if not (unbounded or p.low <= every[p.name] <= p.high):
             return None
     still_free = {p.name for p in small.space.free}
