@@ -132,3 +132,9 @@ def experiment(name, choices, more="", item="item"):
         f'effect = {{ name = "Bias", claims = "chosen > 0.5", means.chosen.response = "A" }}\n{more}'
     )
     return path
+
+
+def said(result):
+    """The finding and all of its cautions."""
+    assert len(result.finding.split()) <= 70
+    return " ".join([result.finding, *result.cautions])

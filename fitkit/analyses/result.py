@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from html import escape
 from importlib import import_module
 from inspect import Signature
@@ -15,6 +15,7 @@ from fitkit.analyses.history import save_run
 from fitkit.analyses.migration.ownership import in_earlier_report
 from fitkit.fitting.fitted import FittedModel
 from fitkit.report.names import Names, labels_of
+from fitkit.report.opening import Opening
 from fitkit.report.tables import Table
 from fitkit.report.terminal import as_text, wrapped
 from fitkit.runs.folder import Folder
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from fitkit.report.output import Report
 
 R = TypeVar("R", bound=RunRecord)
+MOST_CAUTIONS = 3  # in the terminal and in a notebook
 
 
 def run_folder(path: str | os.PathLike[str], inputs: Collection[str] = ()) -> Folder:
@@ -51,7 +53,7 @@ class Result(Generic[R]):
         return ()
 
     def _shown(self, names: Names) -> list[Table]:
-        """The tables that follow the finding, in the terminal and in a notebook."""
+        """The table that follows the finding, in the terminal and in a notebook."""
         raise NotImplementedError
 
     def _subject(self) -> str:
@@ -80,13 +82,23 @@ class Result(Generic[R]):
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
-        return dict(jsonable({"finding": self.finding} | self._facts()))
+        return dict(jsonable({"finding": self.finding, "cautions": self.cautions} | self._facts()))
+
+    @cached_property
+    def _opening(self) -> Opening:
+        words = import_module("..words", type(self).__module__)
+        opening: Opening = words.opening(self._record, labels_of(self._models()))
+        return opening
 
     @property
     def finding(self) -> str:
-        """The result in plain words. They are those with which its report opens."""
-        words = import_module("..words", type(self).__module__)
-        return str(words.opening(self._record, labels_of(self._models())).finding)
+        """The answer, how sure it is, and what to do next, in at most 70 words. Its report opens so."""
+        return self._opening.finding
+
+    @property
+    def cautions(self) -> list[str]:
+        """What else to know before you rely on it, the gravest first."""
+        return [x.text for x in self._opening.cautions if not x.general]
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, its tables and figures, and what `open_run` needs. Return the report's path."""
@@ -113,8 +125,17 @@ class Result(Generic[R]):
     def _tables_to_show(self) -> list[Table]:
         return [table for table in self._shown(labels_of(self._models())) if table.rows]
 
+    def _cautions_to_show(self) -> list[str]:
+        shown, count = self.cautions[:MOST_CAUTIONS], len(self.cautions) - MOST_CAUTIONS
+        return [*shown[:-1], f"{shown[-1]} (The report has {count} more.)"] if count > 0 else shown
+
     def __repr__(self) -> str:
-        return "\n\n".join([wrapped(self.finding), *map(as_text, self._tables_to_show())])
+        cautions = "\n".join(wrapped(f"- {x}", "  ") for x in self._cautions_to_show())
+        return "\n\n".join(
+            filter(None, [wrapped(self.finding), *map(as_text, self._tables_to_show()), cautions])
+        )
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(self.finding)}</p>" + "".join(x._repr_html_() for x in self._tables_to_show())
+        tables = "".join(x._repr_html_() for x in self._tables_to_show())
+        cautions = "".join(f"<li>{escape(x)}</li>" for x in self._cautions_to_show())
+        return f"<p>{escape(self.finding)}</p>{tables}<ul>{cautions}</ul>"

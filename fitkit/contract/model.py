@@ -20,6 +20,7 @@ class Title(NamedTuple):
     short: str
     reference: str  # in APA's form
     basis: str = ""  # how the model stands to that work, if it is not simply its authors'
+    mechanism: str = ""  # the randomness of its own by which its learners differ, if it has any
 
 
 class Traits(TypedDict, total=False):

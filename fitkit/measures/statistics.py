@@ -42,6 +42,11 @@ def ratio_name(one: str, other: str) -> str:
     return f"ratio_{one}_{other}"
 
 
+def kind_of(statistic: str) -> str:
+    """What it is a measure of: errors, looking or the test."""
+    return {"late": "looking", "ratio": "looking", "test": "test"}.get(statistic.partition("_")[0], "errors")
+
+
 def _focus(totals: Totals) -> Array:
     """By how much they follow one dimension more than the next, whichever those are."""
     return np.asarray(np.diff(np.sort(totals.following, axis=0)[-2:], axis=0)[0])

@@ -54,6 +54,7 @@ MODEL = model(
         "ALCOVE with completely stochastic learning",
         "ALCOVE-CSL",
         MATSUKA_AND_CORTER,
+        mechanism="random moves of attention and associations",
     ),
     summary="ALCOVE with attention and associations both learned by random moves",
     citation=MATSUKA_CORTER,

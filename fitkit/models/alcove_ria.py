@@ -40,7 +40,11 @@ MODEL = model(
     workspace=network,
     quantities={"summed_similarity": summed_similarity},
     title=Title(
-        "ALCOVE with random initial attention", "ALCOVE-RIA", KRUSCHKE_1992, basis="fitkit’s own variant of"
+        "ALCOVE with random initial attention",
+        "ALCOVE-RIA",
+        KRUSCHKE_1992,
+        basis="fitkit’s own variant of",
+        mechanism="random initial attention",
     ),
     summary="ALCOVE with random initial attention for each learner",
     citation="fitkit's own variant of Kruschke (1992), Psychological Review 99, 22-44",

@@ -24,9 +24,10 @@ MODEL = replace(
     alcove.MODEL,
     name="alcove-rlr",
     title=Title(
-        "ALCOVE with a random learning rate",
+        "ALCOVE with a random attention rate",
         "ALCOVE-RLR",
         MATSUKA_AND_CORTER,
+        mechanism="a random attention rate",
     ),
     summary="ALCOVE with a random attention rate for each learner",
     citation=MATSUKA_CORTER,

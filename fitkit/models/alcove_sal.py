@@ -42,6 +42,7 @@ MODEL = model(
         "ALCOVE with stochastic attention learning",
         "ALCOVE-SAL",
         MATSUKA_AND_CORTER,
+        mechanism="random moves of attention",
     ),
     summary="ALCOVE with attention learned by random moves, and associations by gradient descent",
     citation=MATSUKA_CORTER,

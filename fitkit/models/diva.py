@@ -199,6 +199,7 @@ MODEL = Model(
         "DIVA",
         "Kurtz, K. J. (2007). The divergent autoencoder (DIVA) model of category learning. Psychonomic "
         "Bulletin & Review, 14(4), 560-576.",
+        mechanism="random initial weights",
     ),
     summary="A network that rebuilds the stimulus once for each category, and chooses the best at it",
     citation="Kurtz (2007), as in the R package catlearn 1.1 and Levering, Conaway & Kurtz (2020)",

@@ -71,6 +71,7 @@ MODEL = model(
         "GECLE-CSL",
         MATSUKA_AND_CORTER,
         basis="fitkit’s reconstruction from",
+        mechanism="random moves of fields and associations",
     ),
     summary="GECLE-style radial units, with fields and associations learned by random moves",
     citation=f"fitkit's reading of section VI.A of {MATSUKA_CORTER}",

@@ -266,6 +266,7 @@ MODEL = Model(
         "RULEX",
         "Nosofsky, R. M., Palmeri, T. J., & McKinley, S. C. (1994). Rule-plus-exception model of "
         "classification learning. Psychological Review, 101(1), 53-79.",
+        mechanism="the random choice of rules and exceptions",
     ),
     summary="Simple rules found by testing hypotheses, plus memorised exceptions",
     citation="Nosofsky, Palmeri & McKinley (1994), Psychological Review 101, 53-79",

@@ -331,6 +331,7 @@ MODEL = Model(
         "SEA",
         "Braunlich, K., & Love, B. C. (2022). Bidirectional influences of information sampling and concept "
         "learning. Psychological Review. https://doi.org/10.1037/rev0000287",
+        mechanism="the random choice of where to look",
     ),
     summary="Bayesian clusters, with a planner that chooses which dimensions to look at",
     citation="Braunlich & Love (2022), Psychological Review",

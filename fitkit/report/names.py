@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from fitkit.errors import some
 from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.models.registry import BUILT_IN, MODELS
 from fitkit.report.references import Reference
@@ -17,6 +18,7 @@ class Name(NamedTuple):
     basis: str = ""  # how the model stands to those works, if it is not simply theirs
     summary: str = ""
     built_in: bool = True
+    mechanism: str = ""  # the randomness by which its learners differ, if that has a name
 
     @property
     def title(self) -> str:
@@ -49,7 +51,8 @@ def name_of(label: str, about: AboutModel) -> Name:
         works = (about.citation,) if about.citation else ()
         return Name(label, label, works, summary=about.summary, built_in=False)
     chosen = f" [{choices}]" if choices else ""
-    return Name(title.full + chosen, title.short + chosen, (title.reference,), title.basis, about.summary)
+    full, short = title.full + chosen, title.short + chosen
+    return Name(full, short, (title.reference,), title.basis, about.summary, mechanism=title.mechanism)
 
 
 def names_of(about: Mapping[str, AboutModel]) -> Names:
@@ -59,6 +62,11 @@ def names_of(about: Mapping[str, AboutModel]) -> Names:
 def labels_of(labels: Iterable[str]) -> Names:
     """The terminal calls each model by its label, as the user typed it and as its tables show it."""
     return {label: Name(label, label, built_in=False) for label in labels}
+
+
+def short_list(labels: Iterable[str], names: Names) -> str:
+    """In the order of the alphabet, which luck cannot change."""
+    return some([names[label].short for label in sorted(labels)])
 
 
 def keyed(label: str, names: Names) -> Markup:

@@ -139,6 +139,7 @@ def render_page(
     page.references[software.key] = software
     templates.globals |= {
         "page": page,
+        "opening": opening,
         "row": page.row,
         "group": page.group,
         "cell": cell_of,
@@ -152,5 +153,5 @@ def render_page(
     templates.globals |= macros
     facts = {name: x for name, x in facts.items() if name not in macros}  # such as a record's `table`
     bibtex = template.with_suffix(".bib").name
-    html = templates.get_template(template.name).render(opening=opening, bibtex=bibtex, **facts)
+    html = templates.get_template(template.name).render(bibtex=bibtex, **facts)
     return html, page

@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 from fitkit.saving import csv_bytes
 
 MARK = "†"
+UNTRUSTED = "At a bound of its range, or not pinned down by these data, so do not interpret it"
 GROUP = "group"  # in a row for `table_of`: the title of the group that it is in, or None
 
 
@@ -91,7 +92,7 @@ class Table:
             html.append(
                 f'<td class="{classes}" data-label="{escape(plain(name))}">{inside}</td>'
                 if i
-                else f'<th scope="row" class="{classes}">{inside}</th>'
+                else f'<th scope="row" class="{classes}" data-label="{escape(plain(name))}">{inside}</th>'
             )
         return Markup(f"<tr>{''.join(html)}</tr>")
 

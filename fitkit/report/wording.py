@@ -8,8 +8,17 @@ from fitkit.fitting.selection import CONVINCING
 from fitkit.fitting.verdict import ALPHA
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    return "–" if value is None or pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")
+def number(value: float | None, digits: int = 3, *thresholds: float) -> str:
+    """With as many more digits as show which side of each threshold it is on."""
+    if value is None or pd.isna(value):
+        return "–"
+    while any(_side(round(value, digits), x) != _side(value, x) for x in thresholds):
+        digits += 1
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def _side(value: float, threshold: float) -> int:
+    return 0 if math.isclose(value, threshold, abs_tol=1e-12) else 1 if value > threshold else -1
 
 
 def estimate(value: float) -> str:
@@ -26,8 +35,13 @@ def to_within(value: float, step: float) -> str:
     return number(value, max(math.ceil(-math.log10(step)), 0))
 
 
-def percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{number(100 * share, 0)}%"
+def percent(share: float, *thresholds: float) -> str:
+    return "–" if math.isnan(share) else f"{number(100 * share, 0, *(100 * x for x in thresholds))}%"
+
+
+def capital(text: str) -> str:
+    """As at the start of a sentence. A model's label stays as it is typed."""
+    return "The" + text.removeprefix("the") if text.startswith("the ") else text
 
 
 def sentence(text: str) -> str:
@@ -35,25 +49,16 @@ def sentence(text: str) -> str:
 
 
 def probability(chance: float) -> str:
-    """To two places, or to as many more as show which side of `CONVINCING` it is on."""
     if not 0.01 <= chance <= 0.99:
         return "above .99" if chance > 0.5 else "below .01"
-    digits = next((x for x in range(2, 17) if (round(chance, x) < CONVINCING) == (chance < CONVINCING)), 17)
-    return f"{chance:.{digits}f}".removeprefix("0")
+    return number(chance, 2, CONVINCING).removeprefix("0")
 
 
 def p_value(p: float) -> str:
-    """With its sign, as in '= .042'. One just under .05 must not be rounded up to it."""
+    """With its sign, as in '= .042'."""
     if not 0.001 <= p <= 0.999:
         return "< .001" if p < 0.001 else "> .999"
-    return f"= {min(p, 0.049) if p < ALPHA else p:.3f}".replace("0.", ".", 1)
-
-
-def p_at_most(p: float, floor: float) -> str:
-    """The same for a p-value from simulations, which at its floor is only an upper limit."""
-    if p <= min(floor + 1e-12, 0.999):
-        return f"≤ .{math.ceil(1000 * p - 1e-9):03}"
-    return p_value(p)
+    return f"= {number(p, 3, ALPHA).removeprefix('0')}"
 
 
 def span(low: str, high: str) -> str:

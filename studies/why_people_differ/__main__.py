@@ -1,6 +1,7 @@
 """Whether the verdict on why people differ is fair. Name the parts to run; each resumes from its saved fits.
 
 cohorts  simulated people who differ in known ways, compared with default settings
+spread   the test of a model's spread, at known parameters, beside a chi-squared test of each SD
 seeds    how far the verdict on Rehder and Hoffman's people depends on the seed
 floor    whether the floor on alcove-sal's temperature decides its fit
 """
@@ -10,14 +11,18 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.stats import chi2
 
 import fitkit
+from fitkit.analyses.group.causes import shares_at
 from fitkit.analyses.group.problem import build_problems
 from fitkit.analyses.group.run import compared
 from fitkit.analyses.running import opened
 from fitkit.data.load import Source
+from fitkit.measures.statistics import kind_of
 from fitkit.runs.workers import Workers
 
 FOLDER, COHORTS, PEOPLE = Path("runs", "why-people-differ"), 40, 18
@@ -42,7 +47,15 @@ def comparison(source: Source, models: list[str], name: str, **given: Any) -> fi
     return fitkit.Comparison(compared(build_problems(models, data, options), Workers(options)))
 
 
-def one_cohort(truth: str, seed: int) -> dict[str, Any]:
+def true_shares(truth: str) -> pd.DataFrame:
+    """Those of the causes that the truth has."""
+    data, options = opened(fitkit.simulate(truth, "rehder2005", 100, set=TRUTHS[truth]), {})
+    (problem,) = build_problems([truth], data, options)
+    shares = shares_at(problem.space.values(TRUTHS[truth]), problem, 3000).drop(columns="sd").reset_index()
+    return shares.melt("measure", var_name="cause", value_name="share").query("share > 0")
+
+
+def one_cohort(truth: str, seed: int, real: pd.DataFrame) -> dict[str, Any]:
     logging.getLogger("fitkit").setLevel(logging.ERROR)
     trials = fitkit.simulate(truth, "rehder2005", PEOPLE, set=TRUTHS[truth], seed=1000 + seed)
     result = comparison(trials, MODELS, f"{truth}-{seed}")
@@ -55,6 +68,16 @@ def one_cohort(truth: str, seed: int) -> dict[str, Any]:
         "true model worse": table.loc[truth, "verdict"] == "worse",
         "true model inadequate": not table.loc[truth, "adequate"],
     }
+    tables = result.tables
+    own = tables["spread"].query("model == @truth")
+    row |= {f"its spread in {x.measure} missed": x.verdict != "matches" for x in own.itertuples()}
+    shares = tables["cause_ranges"].merge(real)
+    holds, widths = shares["share"].between(shares["low"], shares["high"]), shares["high"] - shares["low"]
+    row |= {"ranges that hold the share": holds.mean(), "ranges under half": (widths <= 0.5).mean()}
+    alone = shares.merge(tables["causes"].query("model == @truth")).to_dict("records")
+    row["those of the true model alone"] = np.mean(
+        [x[f"{x['cause']}_low"] <= x["share"] <= x[f"{x['cause']}_high"] for x in alone]
+    )
     print(
         seed,
         *row.values(),
@@ -67,8 +90,33 @@ def one_cohort(truth: str, seed: int) -> dict[str, Any]:
 
 
 def cohorts() -> pd.DataFrame:
-    rows = Parallel(-1)(delayed(one_cohort)(truth, seed) for seed in range(COHORTS) for truth in TRUTHS)
+    shares = {truth: true_shares(truth) for truth in TRUTHS}
+    rows = Parallel(-1)(delayed(one_cohort)(x, seed, shares[x]) for seed in range(COHORTS) for x in TRUTHS)
     return pd.DataFrame(rows).groupby("truth").sum().assign(cohorts=COHORTS)
+
+
+def one_spread(seed: int) -> list[dict[str, Any]]:
+    """People whose SDs of pace and habit are those of the model, or half as large again."""
+    logging.disable()
+    model, rows = TRUTHS["alcove"] | {"view_salience.dim2": 1, "view_salience.dim3": 1}, []
+    for factor in (1, 1.5):
+        truth = model | {name: factor * model[name] for name in ("lambda_w_spread", "view_habit")}
+        trials = fitkit.simulate("alcove", "rehder2005", PEOPLE, set=truth, seed=2000 + seed)
+        table = fitkit.fit("alcove", trials, set=model, jobs=1).individuals
+        chance = chi2.cdf((PEOPLE - 1) / table["sd_ratio"] ** 2, PEOPLE - 1)
+        table["plain"] = 2 * np.minimum(chance, 1 - chance)
+        for kind, own in table.groupby(table["statistic"].map(kind_of)):
+            tests = {
+                "fitkit": own["spread"].ne("matches").any(),
+                "plain": own["plain"].min() * len(own) < 0.05,
+            }
+            rows.append({"factor": factor, "measure": kind} | tests)
+    return rows
+
+
+def spread() -> pd.DataFrame:
+    rows = Parallel(-1)(delayed(one_spread)(seed) for seed in range(100))
+    return pd.DataFrame([y for x in rows for y in x]).groupby(["factor", "measure"]).sum()
 
 
 def seeds() -> pd.DataFrame:
@@ -91,4 +139,5 @@ def floor() -> pd.DataFrame:
 
 if __name__ == "__main__":
     for part in sys.argv[1:]:
-        print({"cohorts": cohorts, "seeds": seeds, "floor": floor}[part]().round(3).to_string(), flush=True)
+        parts = {"cohorts": cohorts, "spread": spread, "seeds": seeds, "floor": floor}
+        print(parts[part]().round(3).to_string(), flush=True)

@@ -109,4 +109,4 @@ def test_the_ranking_fits_80_columns(trials, capsys, monkeypatch):
     lines = capsys.readouterr().out.splitlines()
     assert max(map(cell_len, lines)) <= 80
     (head,) = (x for x in lines if "Verdict" in x)
-    assert head.split()[-1] == "fit" and lines.count(models[0].name) >= 1
+    assert head.split()[-1] == "looking" and lines.count(models[0].name) >= 1

@@ -9,7 +9,6 @@ from bs4 import BeautifulSoup
 import fitkit
 from fitkit.analyses.group.figures import FIGURES
 from fitkit.errors import shell_words
-from fitkit.models.registry import MODELS
 from fitkit.report.figure_files import DrawnFigure, draw_figures
 from fitkit.style import Layout
 from tests.examples import ALCOVE, LINK, QUICK, VIEWS, study, toy
@@ -23,7 +22,8 @@ def page(folder="run"):
 def test_the_report_holds_everything_and_agrees_with_the_table():
     result = fitkit.compare("rehder2005", "alcove,alcove-ria", out="run", **QUICK)
     report, table = page(), pd.read_csv("run/comparison.csv")
-    assert report.select_one(".answer").text.lower().startswith(MODELS[table["model"][0]].title.full.lower())
+    assert report.select_one(".answer").text.upper().startswith(result.finding[:30].upper())
+    assert report.select_one(".opening figure")["id"] == "figure-learning"
     assert [x["href"][:5] for x in report.select("image")] == ["data:"] * 13
     assert [x.text.split(".")[0] for x in report.select("figcaption > b")] == [
         f"Figure {i + 1}" for i in range(13)
@@ -33,12 +33,9 @@ def test_the_report_holds_everything_and_agrees_with_the_table():
         table["expected_sse"].tolist(), abs=0.005
     )
     assert len(list(Path("run/figures").iterdir())) == 4 * 13
-    assert "does not depend on dim2 and dim3 in type1" in report.select_one(".context").text
-    # The individual differences were fitted, so the opening, their section and Results have one test of them.
-    assert (
-        not report.select("#individuals .miss")
-        and "simulated groups" not in report.select_one("#methods").text
-    )
+    assert "does not depend on dim2 and dim3 in type1" in report.select_one("#curves").text
+    missed = result.tables["spread"]["missed"].sum()
+    assert len(report.select("#distributions .miss")) == missed > 0
     assert result.plot("pairs").axes[0].get_title() == "People (deciles)"
 
     fitkit.compare("nosofsky1994", "alcove", set=ALCOVE, learners=1, out="run")

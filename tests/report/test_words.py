@@ -15,8 +15,9 @@ from fitkit.fitting.about import AboutModel
 from fitkit.fitting.variants import find_variant
 from fitkit.models.registry import MODELS
 from fitkit.report.names import name_of
+from fitkit.report.opening import Opening, Worry
 from fitkit.report.references import WORKS, Reference
-from fitkit.report.wording import p_at_most, probability
+from fitkit.report.wording import number, p_value, percent, probability
 from tests.examples import LINK, toy
 from tests.report import runs
 
@@ -37,14 +38,20 @@ def read(request):
 
 @pytest.mark.parametrize("kind", ["comparison", "subjects", "recovery", "benchmark"])
 def test_the_prose_is_whole_sentences(read, kind):
-    text = read(getattr(runs, kind)())
+    result = getattr(runs, kind)()
+    text = read(result)
     paragraphs = text(".opening p, .worries li, .note, .paper, .context, .misses li")
     assert len(paragraphs) > 10 and all(text(f"#{x}")[0].endswith(".") for x in ("methods", "results"))
     assert [
         x for x in paragraphs if re.search(r"[a-z)]\.[A-Z]| [.,;](?!\d)|\b(nan|None|Undefined)\b", x)
     ] == []
     assert f"fitkit (Version {fitkit.__version__})" in text("#methods")[0]
-    assert "--budget" in text(".worries li")[0] and "provisional" in text("#results")[0]
+    finding = repr(result).partition("\n\n")[0]
+    assert len(finding.split()) <= 70 >= len(text(".answer")[0].split())
+    assert repr(result).count("\n- ") == min(len(result.cautions), 3)
+    elsewhere = " ".join(text("main p:not(.paper, .answer), .worries li"))
+    assert not [x for x in text(".answer")[0].split(". ")[:-1] if x in elsewhere]
+    assert "--budget" in text(".answer")[0] and "provisional" in text("#results")[0]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +60,8 @@ def test_the_prose_is_whole_sentences(read, kind):
         (0.9498, ".9498"),
         (0.946, ".946"),
         (0.926, ".93"),
-        (0.951, ".95"),
+        (0.951, ".951"),
+        (0.96, ".96"),
         (0.996, "above .99"),
         (0, "below .01"),
     ],
@@ -62,9 +70,19 @@ def test_a_probability_is_rounded_but_never_across_its_threshold(chance, words):
     assert probability(chance) == words
 
 
-def test_a_p_value_at_its_floor_is_an_upper_limit():
-    floor = 21 / 2001
-    assert [f"p {p_at_most(p, floor)}" for p in (floor, 0.042, 1.0)] == ["p ≤ .011", "p = .042", "p > .999"]
+def test_no_number_is_printed_on_the_other_side_of_its_threshold():
+    assert [number(x, 2, 0.25) for x in (0.246, 0.25, 0.2504, 0.3)] == ["0.246", "0.25", "0.2504", "0.30"]
+    assert [number(x, 3, 0) for x in (0.0002, -0.0002, 0)] == ["0.0002", "−0.0002", "0.000"]
+    assert [percent(x, 0.8) for x in (0.7975, 16 / 20, 0.9)] == ["79.8%", "80%", "90%"]
+    assert [p_value(x) for x in (0.04996, 0.0504, 0.042)] == ["= .04996", "= .0504", "= .042"]
+
+
+def test_a_finding_keeps_to_70_words_and_a_grave_worry_becomes_its_next_step():
+    sentences = [f"{'word ' * 19}{x}." for x in "abcd"]
+    slight, grave = Worry("Slight.", "Report it."), Worry("Cut short.", "Run it again.", grave=True)
+    opening = Opening("The answer.", sentences, "Go on.", [slight, grave])
+    assert opening.finding == " ".join(["The answer.", *sentences[:3], "Cut short. Run it again."])
+    assert (opening.cautions, opening.unsaid(sentences)) == ([slight], sentences[3])
 
 
 def test_an_estimate_at_a_bound_is_marked_and_the_miss_is_put_in_words(read, trials):
@@ -73,6 +91,8 @@ def test_an_estimate_at_a_bound_is_marked_and_the_miss_is_put_in_words(read, tri
     )
     text = read(slow)
     assert text("#estimates .miss") == ["0.02† at the upper bound (0.01 to 0.02)"]
+    assert pd.read_csv("run/tables/parameters.csv").query("untrusted")["parameter"].tolist() == ["rate"]
+    assert "dagger" in Path("run/tables/parameters.tex").read_text("utf-8")
     curves = slow.fits[0].curves.assign(gap=lambda x: x["error_model"] - x["error"])
     worst = curves.loc[curves["gap"].idxmax()]
     (words,) = (x for x in text(".misses li") if x.startswith(f"Errors in {worst['condition']}."))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fitkit.analyses.benchmark.figures import FIGURES, STEPS, shade
 from fitkit.analyses.benchmark.ranking import TABLES, benchmark_tables, free_parameters, standings
-from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord
+from fitkit.analyses.benchmark.record import FAINT, SURE, BenchmarkRecord
 from fitkit.analyses.benchmark.shown import totals
 from fitkit.analyses.benchmark.sketches import sketches_of
 from fitkit.analyses.benchmark.words import cautions, conclusions, opening
@@ -30,6 +30,7 @@ def _contents(record: BenchmarkRecord) -> Contents:
         "free_parameters": free_parameters,
         "steps": STEPS,
         "sure": SURE,
+        "faint": FAINT,
     }
     return Contents(opening(record, names), names, facts, benchmark_tables(record))
 

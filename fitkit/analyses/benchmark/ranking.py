@@ -66,9 +66,11 @@ def effect_table(record: BenchmarkRecord) -> pd.DataFrame:
 
 def parameter_table(record: BenchmarkRecord) -> pd.DataFrame:
     rows = [
-        (x.model, x.dataset, name, name in x.free, y) for x in record.cells for name, y in x.params.items()
+        (x.model, x.dataset, name, name in x.free, y, name in x.at_bounds)
+        for x in record.cells
+        for name, y in x.params.items()
     ]
-    return pd.DataFrame(rows, columns=["model", "dataset", "parameter", "free", "value"])
+    return pd.DataFrame(rows, columns=["model", "dataset", "parameter", "free", "value", "untrusted"])
 
 
 def point_table(record: BenchmarkRecord) -> pd.DataFrame:

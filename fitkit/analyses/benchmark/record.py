@@ -70,6 +70,7 @@ class Cell(Record):
     claims: list[Claim] = Field(default=[])
     params: dict[str, float] = Field(default={})
     free: list[str] = Field(default=[])
+    at_bounds: list[str] = Field(default=[])
     sums: int = 0  # the sets of those that must sum to 1
     settings: dict[str, str] = Field(default={})
     evaluations: int = 0

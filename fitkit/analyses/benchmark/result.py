@@ -62,7 +62,7 @@ class Benchmark(Result[BenchmarkRecord]):
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """Each fit's values, free and fixed alike."""
+        """Each fit's values, free and fixed alike. One at a bound is `untrusted`."""
         return ranking.parameter_table(self._record)
 
     @property
@@ -95,7 +95,7 @@ class Benchmark(Result[BenchmarkRecord]):
         }
 
     def _shown(self, names: Names) -> list[Table]:
-        return [shown.totals(self._record, names), shown.grid(self._record)]
+        return [shown.grid(self._record)]
 
     def _models(self) -> Iterable[str]:
         return self._record.models

@@ -20,6 +20,7 @@ from fitkit.arrays import jackknife_error
 from fitkit.errors import FitError
 from fitkit.fitting.about import AboutData, AboutModel
 from fitkit.fitting.model_list import Named
+from fitkit.fitting.space import at_bound
 from fitkit.measures.effects import Phenomenon
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts.part import Measures
@@ -140,6 +141,7 @@ def _cell(problem: Problem, fit: SharedFit, column: Column) -> Cell:
         strength=_strength(claims, column.claims) if claims else None,
         claims=claims,
         free=[p.name for p in problem.space.free],
+        at_bounds=[p.name for p in problem.space.free if at_bound(p, scored.params[p.name])],
         sums=len(problem.space.shares),
         settings=problem.space.settings,
         evaluations=fit.evaluations,

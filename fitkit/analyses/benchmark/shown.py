@@ -1,4 +1,4 @@
-"""The tables of a benchmark that the terminal and notebooks show."""
+"""The tables of a benchmark for its page, the terminal and notebooks."""
 
 from fitkit.analyses.benchmark.ranking import free_parameters, standings
 from fitkit.analyses.benchmark.record import BenchmarkRecord

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from fitkit.analyses.benchmark.ranking import standings
-from fitkit.analyses.benchmark.record import SURE, BenchmarkRecord, Cell
+from fitkit.analyses.benchmark.record import BenchmarkRecord, Cell
 from fitkit.errors import counted, in_words, some
 from fitkit.report.names import Names
 from fitkit.report.opening import Opening, Worry
+from fitkit.report.wording import capital
 
 
 def opening(record: BenchmarkRecord, names: Names) -> Opening:
-    sentences = conclusions(record, names)
-    return Opening(
-        " ".join(sentences[:2]), [" ".join(sentences[2:])], list(_worries(record)), list(_method(record))
-    )
+    answer, *rest = conclusions(record, names)
+    step = "To rank close rivals on one experiment, use fitkit compare."
+    return Opening(answer, rest, step, list(_worries(record)))
 
 
 def conclusions(record: BenchmarkRecord, names: Names) -> list[str]:
@@ -25,7 +25,7 @@ def conclusions(record: BenchmarkRecord, names: Names) -> list[str]:
     sentences = [*_of_effects(record, rows, names), _of_fits(record, rows, names)]
     if record.shared:
         sentences.append("Each model had one set of parameters for all its experiments.")
-    return ["The" + x.removeprefix("the") if x.startswith("the ") else x for x in sentences]
+    return list(map(capital, sentences))
 
 
 def _of_effects(record: BenchmarkRecord, rows: list[dict[Any, Any]], names: Names) -> Iterator[str]:
@@ -82,24 +82,7 @@ def cautions(record: BenchmarkRecord) -> Iterator[Worry]:
     }
     for words, (what, remedy) in kinds.items():
         if cells := [x for x in record.cells if any(words in warning for warning in x.warnings)]:
-            yield Worry(what.format(named(cells)), remedy)
-
-
-def _method(record: BenchmarkRecord) -> Iterator[str]:
-    how = (
-        "all the experiments at once, with one set of parameters"
-        if record.shared
-        else "each experiment apart"
-    )
-    yield (
-        f"Each model was fitted to {how}, and then run on fresh simulated learners. An effect counts only "
-        f"if every part of it has at least a quarter of its size in people, and exceeds {SURE} times the "
-        "error of that simulation."
-    )
-    yield (
-        "The fit seeks the closest figures, and not the effect. So a model that lacks an effect here may "
-        "show it at other parameters."
-    )
+            yield Worry(what.format(named(cells)), remedy, grave=words == "budget ran out")
 
 
 def _worries(record: BenchmarkRecord) -> Iterator[Worry]:
@@ -115,7 +98,7 @@ def _worries(record: BenchmarkRecord) -> Iterator[Worry]:
     if len(record.models) > 1:
         yield Worry(
             "The RMSDs allow neither for flexibility nor for the people’s sampling error.",
-            "To rank close rivals on an experiment, use fitkit compare.",
+            "Do not read a small gap as a lead.",
             general=True,
         )
     if any(x.skipped for x in record.cells):

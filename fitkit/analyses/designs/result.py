@@ -1,6 +1,7 @@
 """The result of a search for designs."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -65,7 +66,10 @@ class Suggestion(Result[SuggestionRecord]):
         return facts | record.model_dump(include={"tried", "values", "assumed"})
 
     def _shown(self, names: Names) -> list[Table]:
-        return [shown.people(self._record, names), shown.recipe(self._record, 1, self._folder)]
+        return [shown.people(self._record, names)]
+
+    def _next_step(self, folder: Path) -> str:
+        return f"Design 1: {folder / shown.study_file(1)}"
 
     def _models(self) -> Iterable[str]:
         return self._record.about

@@ -1,7 +1,6 @@
 """The tables of a search for designs that its page, the terminal and notebooks all show."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,7 @@ def people(record: SuggestionRecord, names: Names) -> Table:
     return table_of("designs", title, rows, words=["Rival"])
 
 
-def recipe(record: SuggestionRecord, number: int, folder: Path | None = None) -> Table:
+def recipe(record: SuggestionRecord, number: int) -> Table:
     """A row for each stimulus."""
     design, dimensions = (
         pd.DataFrame(record.designs[number - 1].design),
@@ -73,4 +72,4 @@ def recipe(record: SuggestionRecord, number: int, folder: Path | None = None) ->
     rows = (
         {"Taught as": x["category"] or "test only"} | {name: x[name] for name in dimensions} for x in stimuli
     )
-    return table_of(f"design_{number}", title + (f" ({folder / study_file(number)})" if folder else ""), rows)
+    return table_of(f"design_{number}", title, rows)

@@ -8,29 +8,29 @@ from fitkit.analyses.designs.record import MOST, POWER, Direction, Forecast, Sug
 from fitkit.errors import counted, in_words
 from fitkit.fitting.verdict import ALPHA
 from fitkit.measures.parts import PARTS
-from fitkit.report.names import Names
+from fitkit.report.names import Names, short_list
 from fitkit.report.opening import Opening, Worry
 
 
 def opening(record: SuggestionRecord, names: Names) -> Opening:
-    best, models = record.designs[0], in_words(x.full for x in names.values())
+    best, models, worries = record.designs[0], short_list(names, names), list(_worries(record, names))
     if not best.won:
         answer = f"No design that was tried would tell {models} apart with {MOST} people."
-        return Opening(answer, [of_present(record)], list(_worries(record, names)))
+        return Opening(answer, [of_present(record)], "Next, allow more --trials.", worries)
     wins_all = len(best.won) == len(best.directions)
     what = f"tell {models} apart" if wins_all else f"rule out {_cases(best.won, names)}"
     answer = f"With {best.people} people, design 1 would {what}."
-    sureness = [f"{of_refits(best)} {of_present(record)}", of_parting(best.won[0], names)]
-    return Opening(answer, sureness, list(_worries(record, names)))
+    sureness = [of_refits(best), of_present(record), of_parting(best.won[0], names)]
+    return Opening(answer, sureness, "Next, pilot it.", worries)
 
 
 def _cases(directions: list[Direction], names: Names) -> str:
     truths = list(dict.fromkeys(x.true_model for x in directions))
     if len(truths) > 2:
         return f"the rival in {len(directions)} of the {len(names) * (len(names) - 1)} pairings"
-    rivals = (in_words(names[x.rival].full for x in directions if x.true_model == true) for true in truths)
+    rivals = (in_words(names[x.rival].short for x in directions if x.true_model == true) for true in truths)
     return ", and ".join(
-        f"{x} if {names[true].full} is right" for x, true in zip(rivals, truths, strict=True)
+        f"{x} if {names[true].short} is right" for x, true in zip(rivals, truths, strict=True)
     )
 
 
@@ -61,8 +61,8 @@ def of_parting(x: Direction, names: Names) -> str:
         "patterns": f"the share of people with the pattern {at} at test",
     }.get(part, PARTS[part].title)
     return (
-        f"The models part most in {where}: {names[x.true_model].full} gives {x.gap.value:z.2f}, and the best "
-        f"imitation by {names[x.rival].full} {x.gap.imitated:z.2f}."
+        f"The models part most in {where}: {names[x.true_model].short} gives {x.gap.value:z.2f}, and the "
+        f"best imitation by {names[x.rival].short} {x.gap.imitated:z.2f}."
     )
 
 
@@ -70,12 +70,14 @@ def _worries(record: SuggestionRecord, names: Names) -> Iterator[Worry]:
     best = record.designs[0]
     if short := [x for x in best.won if x.worse and bdtr(sum(x.worse), len(x.worse), POWER) < ALPHA]:
         what = f"Refits fell short of ruling out {_cases(short, names)}."
-        yield Worry(what, "Take more people, or a design that the refits confirm.", "people")
+        yield Worry(what, "Take more people, or a design that the refits confirm.", "people", grave=True)
     if best.won and (hard := [x for x in best.contested if x not in best.won]):
         fewest = min((x.people for x in hard if x.people), default=None)
         needed = f"{fewest}{' or more' if hard[1:] else ''}" if fewest else f"over {MOST}"
         what = f"Ruling out {_cases(hard, names)} would take {needed}."
-        yield Worry(what, "With fewer, expect no clear winner in that case.", "people")
+        number, broadest = max(enumerate(record.designs, 1), key=lambda x: len(x[1].won))
+        remedy = f"Design {number} rules out more, with {broadest.people} people."
+        yield Worry(what, remedy if number > 1 else "With fewer, expect no clear winner then.", "people")
     if nested := [x for x in best.directions if not x.powers]:
         what = f"Nothing can rule out {_cases(nested, names)}, since the rival contains the true model."
         yield Worry(what, "Only the other direction can be won.", "people")

@@ -5,7 +5,8 @@ squared change in a statistic is the variance that those causes account for. The
 its Shapley value: what it adds, averaged over every order in which the causes could be drawn afresh.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations, permutations
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.problem import Problem
+from fitkit.analyses.group.problem import Problem, sum_of_squares
 from fitkit.analyses.group.record import CAUSE_COLUMNS, CAUSES
 from fitkit.analyses.group.searching.scoring import cohort_size
 from fitkit.analyses.group.tables import stacked
@@ -33,6 +34,11 @@ from fitkit.simulation.cohort import Batch, Cohort
 from fitkit.simulation.failures import failures_named
 from fitkit.simulation.learners import Needs, measure_learners
 
+# A refit to another sample raises the SSE by half the price on average, and by over this much in about 5%.
+ALLOWED_RISE = 1.3  # prices
+STEPS = 1.5, 1, 0.5, 0.25  # along a move, of which the longest that the data allow is taken
+OTHER_ENDS = 2  # of the search's, which may lie on another part of a ridge
+
 
 class Causes(Record):
     table: Table  # a row for each measure: its SD between learners, and each cause's share of its variance
@@ -40,22 +46,67 @@ class Causes(Record):
 
 def causes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: Workers) -> pd.DataFrame:
     """A model whose learners fail here is left out."""
-    params = {problem: fit.params for problem, fit in zip(problems, fits, strict=True)}
-    jobs = [Job.of(x, digest(x.key, params[x]), 2, "causes") for x in problems]
-    results = workers.complete(jobs, lambda job, run: run.last(partial(_causes, params[job.problem])), Causes)
+    found = dict(zip(problems, fits, strict=True))
+    jobs = [Job.of(x, digest(fit.hash, fit.params, fit.penalty), 2, "causes") for x, fit in found.items()]
+    results = workers.complete(jobs, lambda job, run: run.last(partial(_causes, found[job.problem])), Causes)
     tables = {job.label: x.table for job, x in zip(jobs, results, strict=True) if not isinstance(x, FitError)}
     return stacked(tables) if tables else pd.DataFrame(columns=["model", *CAUSE_COLUMNS])
 
 
-def _causes(params: Mapping[str, float], problem: Problem) -> Causes:
-    experiment, agent = problem.observed.experiment, problem.space.agent(params)
-    needs = problem.needs(["individuals"], individuals=True)._replace(parts=[])
-    first, second = (problem.cohort(cohort_size(problem), "causes", i, single=True) for i in range(2))
+def _causes(fit: FitRecord, problem: Problem) -> Causes:
+    """The shares at the fit, and their range over other values that the data allow."""
+    learners = -(-cohort_size(problem) // 2 // len(problem.observed.people.n))
+    table = shares_at(fit.params, problem, 3 * learners)
+    each = [table]
+    for i, values in enumerate(_allowed(fit, problem), 1):
+        with suppress(FitError):  # each has other learners, so that the range covers their luck too
+            each.append(shares_at(values, problem, learners, i))
+    if fit.moves is not None:
+        by_measure = pd.concat(each).groupby("measure")[list(CAUSES)]
+        table = table.join([by_measure.min().add_suffix("_low"), by_measure.max().add_suffix("_high")])
+
+    # A fit may have turned the model's mechanism off, so it is looked for at the model's defaults too.
+    usual = problem.space.values({})
+    has_mechanism = bool(table["mechanism"].any()) or "mechanism" in _runs(usual, problem, learners)[1]
+    table = table.assign(has_mechanism=has_mechanism).reset_index()
+    return Causes(table=table.reindex(columns=CAUSE_COLUMNS))
+
+
+def _allowed(fit: FitRecord, problem: Problem) -> Iterator[Mapping[str, float]]:
+    if fit.moves is None or fit.penalty is None:
+        return
+    yield from fit.ends_within(fit.penalty / 2)[::-1][:OTHER_ENDS]
+    space, misfit = problem.space, problem.misfit(-(-problem.options.learners // 2), "allowed")
+    position = np.array([p.position(fit.params[p.name]) for p in space.free])
+    most = sum_of_squares(misfit(fit.params)) + ALLOWED_RISE * fit.penalty
+    for move in (*fit.moves, *-fit.moves):
+        points = (space.at((position + step * move).clip(0, 1)) for step in STEPS)
+        yield next((x for x in points if sum_of_squares(misfit(x)) <= most), fit.params)
+
+
+def shares_at(values: Mapping[str, float], problem: Problem, learners: int, draw: int = 0) -> pd.DataFrame:
+    """By measure: the SD between learners, and each cause's share of the variance."""
+    with_redrawn, present = _runs(values, problem, learners, draw)
+    subsets = [frozenset(x) for count in range(len(CAUSES) + 1) for x in combinations(CAUSES, count)]
+    changes = {causes: with_redrawn(causes & present) - with_redrawn(frozenset()) for causes in subsets}
+    rows, experiment = [], problem.observed.experiment
+    for measure, which in _measures(experiment, problem.needs(["individuals"]).viewing).items():
+        variance = {causes: np.nanmean(change[which] ** 2) / 2 for causes, change in changes.items()}
+        total, shares = variance[frozenset(CAUSES)], _shapley(variance).clip(0)
+        if total > 0:
+            rows.append((measure, np.sqrt(total), *shares / shares.sum()))
+    return pd.DataFrame(rows, columns=["measure", "sd", *CAUSES]).set_index("measure")
+
+
+def _runs(
+    values: Mapping[str, float], problem: Problem, learners: int, draw: int = 0
+) -> tuple[Callable[[frozenset[str]], Array], set[str]]:
+    """The learners' statistics with some causes drawn afresh, and the causes that change them at all."""
+    agent, needs = problem.space.agent(values), problem.needs(["individuals"], True)._replace(parts=[])
+    first, second = (problem.cohort(learners, "causes", draw, i, single=True) for i in range(2))
     # Whose trials a learner meets is a matter of chance, and whose layout of the screen is one of habit.
     rng = np.random.default_rng(0)
-    others = np.concatenate(
-        [rng.permutation(people) for people in by_condition(second.people, second.condition)]
-    )
+    others = np.concatenate([rng.permutation(x) for x in by_condition(second.people, second.condition)])
     cohorts = first, replace(second, people=others)
 
     @cache
@@ -63,42 +114,20 @@ def _causes(params: Mapping[str, float], problem: Problem) -> Causes:
         with failures_named(agent):
             return _statistics(cohorts, agent, needs, causes)
 
-    # A cause that this model lacks changes nothing, and need not be tried together with the others.
-    unchanged = with_redrawn(frozenset())
-    present = {
-        x for x in CAUSES if not np.array_equal(with_redrawn(frozenset([x])), unchanged, equal_nan=True)
-    }
-    subsets = [frozenset(x) for count in range(len(CAUSES) + 1) for x in combinations(CAUSES, count)]
-    statistics = {causes: with_redrawn(causes & present) for causes in subsets}
-    # A fit may have turned the model's mechanism off, so it is looked for at the model's defaults too.
-    usual = problem.space.agent(problem.space.values({}))
-    with failures_named(usual):
-        has_mechanism = "mechanism" in present or not np.array_equal(
-            _statistics(cohorts, usual, needs, ()),
-            _statistics(cohorts, usual, needs, ["mechanism"]),
-            equal_nan=True,
-        )
-    rows = []
-    for measure, which in _measures(experiment, needs.viewing).items():
-        variance = {
-            causes: np.nanmean((x[which] - unchanged[which]) ** 2) / 2 for causes, x in statistics.items()
-        }
-        total, shares = variance[frozenset(CAUSES)], _shapley(variance).clip(0)
-        if total > 0:
-            rows.append((measure, np.sqrt(total), *shares / shares.sum(), has_mechanism))
-    return Causes(table=pd.DataFrame(rows, columns=CAUSE_COLUMNS))
+    usual = with_redrawn(frozenset())
+    return with_redrawn, {x for x in CAUSES if not np.array_equal(with_redrawn(frozenset([x])), usual, True)}
 
 
 def _measures(experiment: Experiment, viewing: bool) -> dict[str, Array]:
-    """The statistics behind each. Viewing ratios need a pair of dimensions, or else late shares stand in."""
+    """The statistics behind each."""
     names = pd.Index(experiment.statistics)
     measures = {"errors": names == "mean_error"}
     if experiment.probes:
         measures["test answers"] = np.array([x.of_test for x in experiment.statistics.values()])
+    if viewing:
+        measures["late viewing"] = names.str.startswith("late_")
     if viewing and experiment.pairs:
         measures["viewing ratios"] = names.str.startswith("ratio_")
-    elif viewing:
-        measures["late viewing"] = names.str.startswith("late_")
     return measures
 
 

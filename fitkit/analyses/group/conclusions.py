@@ -1,16 +1,30 @@
 """The sentence with which each of a comparison's further sections begins. Each is of the closest model."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from fitkit.analyses.group.estimates import estimates_of
 from fitkit.analyses.group.fit_tables import fit_table
-from fitkit.analyses.group.misfit import missed_distributions, missed_parts, tested_by_groups
+from fitkit.analyses.group.misfit import upsets
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.errors import counted, in_words
 from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.report.names import Name, Names, people_of
 from fitkit.report.wording import number, percent
+
+
+def of_ranking(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
+    best, closest = comparison.standings[0].model, comparison.fits[0].model
+    if comparison.undecided:
+        yield f"In this sample, {names[best].full} comes closest."
+    if closest != best:
+        yield f"Each model pays for its flexibility; by misfit alone, {names[closest].full} would lead."
+    if changes := upsets(comparison):
+        (model, change), *more = changes
+        others = f", and so on for {counted(len(more), 'other change')}" if more else ""
+        yield f"The order can change: {names[model].full} leads {change}{others}."
 
 
 def of_curves(comparison: ComparisonRecord, name: Name) -> str:
@@ -28,28 +42,11 @@ def of_estimates(comparison: ComparisonRecord, name: Name) -> str:
     if not free:
         return f"{name.opening} had no free parameters."
     fitted = f"the {counted(len(free), 'fitted parameter')} of {name.full}"
-    if undetermined := sum(x.undetermined for x in free):
+    if undetermined := sum(x.untrusted for x in free):
         return f"These data do not pin down {undetermined} of {fitted}."
     if all(x.interval for x in free):
         return f"These data pin down {fitted}."
     return f"We do not know how well these data pin down {fitted}."
-
-
-def of_individuals(comparison: ComparisonRecord, name: Name) -> str:
-    best = comparison.best_first[0]
-    if tested_by_groups(comparison):
-        missed, count = missed_distributions(best)
-        return (
-            f"Against simulated groups, the learners of {name.full} vary unlike the {people_of(best.data)} "
-            f"on {missed or 'none'} of {counted(count, 'measure')}."
-        )
-    if comparison.standings[0].adequate is None or "individuals" not in best.weights:
-        return (
-            "These distributions cannot be tested, because the data do not say how many people they describe."
-        )
-    if where := missed_parts(comparison).get("individuals"):
-        return f"{name.opening} is further from the data than sampling error explains in {where}."
-    return f"{name.opening} is within sampling error of the individual differences."
 
 
 def of_test(comparison: ComparisonRecord, names: Names) -> str:

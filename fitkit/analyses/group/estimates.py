@@ -11,6 +11,8 @@ from fitkit.errors import listed
 from fitkit.fitting.space import at_bound
 from fitkit.report.wording import estimate
 
+UNKNOWN = "not determined"
+
 
 class Estimate(NamedTuple):
     name: str
@@ -20,7 +22,10 @@ class Estimate(NamedTuple):
     bound: str = ""  # words for the end of the range at which it lies, if it does
     interval: str = ""
     trades: str = ""
-    undetermined: bool = False
+
+    @property
+    def untrusted(self) -> bool:
+        return bool(self.bound) or self.interval == UNKNOWN
 
 
 def estimates_of(fit: FitRecord, refits: pd.DataFrame | None) -> Iterator[Estimate]:
@@ -36,18 +41,9 @@ def estimates_of(fit: FitRecord, refits: pd.DataFrame | None) -> Iterator[Estima
         elif at_bound(p, value):
             bound = f"at the {'upper' if p.position(value) > 0.5 else 'lower'} bound ({span})"
         unknown = name in intervals and not ends
-        interval = "\u00a0to ".join(map(estimate, ends)) if ends else "not determined" * unknown
+        interval = "\u00a0to ".join(map(estimate, ends)) if ends else UNKNOWN if unknown else ""
         trades = f"trades with {listed(others, 3)}" if unknown and (others := fit.trades.get(name)) else ""
-        yield Estimate(
-            name,
-            p.meaning,
-            estimate(value),
-            True,
-            bound,
-            interval,
-            trades,
-            unknown or bool(bound and not ends),
-        )
+        yield Estimate(name, p.meaning, estimate(value), True, bound, interval, trades)
     yield from (
         Estimate(x, fit.ranges[x].meaning, estimate(y)) for x, y in fit.params.items() if x not in fit.free
     )

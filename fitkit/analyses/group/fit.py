@@ -17,7 +17,6 @@ from fitkit.analyses.group.searching.plan import SearchPlan
 from fitkit.analyses.group.searching.recording import context_of, record_of
 from fitkit.analyses.group.searching.scoring import Score, score
 from fitkit.analyses.group.searching.search import Search, search
-from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.errors import FitError, counted
 from fitkit.runs.cache import digest
 from fitkit.runs.workers import Dispatcher, Job, Workers
@@ -30,7 +29,7 @@ log = logging.getLogger("fitkit")
 
 
 def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | FitError]:
-    """Several models' fits to one data set, with their warnings."""
+    """Several models' fits to one data set."""
 
     unannounced = list(problems)
 
@@ -48,10 +47,7 @@ def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | 
     def tell(fit: FitRecord) -> None:
         log.info(f"{fit.model}: SSE {fit.sse:.4g} after {counted(fit.evaluations, 'evaluation')}")
 
-    fits = _fits(problems, workers, "", announce, tell)
-    for warning in gathered(fit for fit in fits if isinstance(fit, FitRecord)):
-        log.warning(warning.text)
-    return fits
+    return _fits(problems, workers, "", announce, tell)
 
 
 def refit(problems: Sequence[Problem], workers: Workers, purpose: str) -> list[FitRecord | FitError]:

@@ -55,10 +55,11 @@ class MeasuredLearners(Measured):
     """The rest need the people's deciles, and all but the first need the number of people too."""
 
     wasserstein: Numbers | None = None  # (conditions, statistics)
-    cohorts: int | None = None  # of the real size, that were simulated for the three below
+    cohorts: int | None = None  # of the real size, that were simulated for the four below
     band: Numbers | None = None  # (conditions, statistics, 11, 2): 90% of their means, SDs and deciles
     expected: Numbers | None = None  # (conditions, statistics, 11): the means of those
     p: Numbers | None = None  # (conditions, statistics)
+    sd_limits: Numbers | None = None  # (conditions, statistics, 2): beyond these, the people's SD is missed
 
 
 class History(Record):
@@ -123,6 +124,10 @@ class FitRecord(Record):
     penalty: float | None = None  # the price of its flexibility
     intervals: dict[str, tuple[float, float] | None] = Field(default={})  # None where not determined
     trades: dict[str, list[str]] = Field(default={})  # the parameters whose estimates go with each one's
+    moves: Numbers | None = None  # (samples, free): how other samples of people would shift the estimates
+
+    def ends_within(self, excess: float) -> list[dict[str, float]]:
+        return [x.params for x in self.other_ends if x.excess <= excess]
 
     @property
     def has_gaze(self) -> bool:

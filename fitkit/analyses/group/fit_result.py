@@ -10,6 +10,7 @@ import pandas as pd
 
 from fitkit.analyses.at_hand import AtHand
 from fitkit.analyses.group import shown
+from fitkit.analyses.group.estimates import estimates_of
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table
 from fitkit.analyses.group.measure_tables import MeasureTables
@@ -105,7 +106,10 @@ class Fit(MeasureTables):
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """A row for each parameter: its value, whether it was free, its bounds, meaning and interval."""
+        """A row for each parameter: its value, whether it was free, its bounds, meaning and interval.
+
+        It is `untrusted` if it lies at a bound, or if the data do not determine its interval.
+        """
         return parameter_table(self._record)
 
     @property
@@ -119,7 +123,8 @@ class Fit(MeasureTables):
 
         `sd_low` to `sd_high`, and the same for the mean, hold 90% of the model's cohorts of the real size.
         `p` is the share of those whose deciles lie as far from the model's as people's do, and `p_holm`
-        corrects it for the number of rows.
+        corrects it for the number of rows. The model's `spread` matches people's if their `sd` lies between
+        `sd_least` and `sd_most`.
         """
         return self._table("individuals")
 
@@ -156,6 +161,7 @@ class Fit(MeasureTables):
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         """What `fitkit fit --json` prints, or with `full` all that a run folder keeps."""
         brief = {key: getattr(self._record, key) for key in BRIEF} | {"intervals": self.intervals}
+        brief["untrusted"] = [x.name for x in estimates_of(self._record, None) if x.untrusted]
         return self._record.as_json() if full else dict(jsonable(brief))
 
     def _fitted(self) -> dict[str, FittedModel]:

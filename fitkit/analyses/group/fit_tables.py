@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitkit.analyses.group.estimates import estimates_of
 from fitkit.analyses.group.fit_record import FitRecord, Measured, MeasuredPeople
 from fitkit.arrays import Array, holm
 from fitkit.data.dataset import BY_TRIAL_COLUMNS, NARROWING_COLUMNS, OFFSETS, SHIFT
@@ -15,6 +16,7 @@ from fitkit.measures.names import AxisNames
 from fitkit.measures.parts import PARTS
 from fitkit.measures.parts.part import Measures
 
+MATCHES, ROUNDING = "matches", 1e-6
 NARROWING = {"by_trial": BY_TRIAL_COLUMNS, "narrowing": NARROWING_COLUMNS}
 
 
@@ -86,7 +88,17 @@ def _with_checks(table: pd.DataFrame, fit: FitRecord) -> pd.DataFrame:
         )
         table = table.join(by_statistic(names, learners.p, ["p"]))
         table["p_holm"] = holm(table["p"].to_numpy())
+    if learners.sd_limits is not None:
+        table = table.join(by_statistic(names, learners.sd_limits, ["sd_least", "sd_most"]))
+        verdicts = spread_of(table["sd"].to_numpy(), table[["sd_least", "sd_most"]].to_numpy())
+        table["spread"] = pd.Series(verdicts, table.index).where(table["sd_most"].notna())
     return table
+
+
+def spread_of(sds: Array, limits: Array) -> Array:
+    """What a model with these limits gives, beside each of the people's SDs."""
+    beyond = sds > limits[:, 1] + ROUNDING, sds < limits[:, 0] - ROUNDING
+    return np.select(beyond, ["too little", "too much"], MATCHES)
 
 
 def point_table(fit: FitRecord, parts: Collection[str]) -> pd.DataFrame:
@@ -135,7 +147,8 @@ def _series(labels: pd.DataFrame, columns: pd.Index) -> dict[str, Any]:
     }
 
 
-def parameter_table(fit: FitRecord) -> pd.DataFrame:
+def parameter_table(fit: FitRecord, refits: pd.DataFrame | None = None) -> pd.DataFrame:
+    """An estimate is `untrusted` if it lies at a bound, or if its interval is not determined."""
     rows = [
         (name, value, name in fit.free, (x := fit.ranges[name]).low, x.high, x.meaning)
         for name, value in fit.params.items()
@@ -143,4 +156,8 @@ def parameter_table(fit: FitRecord) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["parameter", "value", "free", "low", "high", "meaning"])
     ends = [fit.intervals.get(name) or (np.nan, np.nan) for name in fit.params]
     table[["interval_low", "interval_high"]] = np.reshape(ends, (-1, 2))
-    return table.assign(trades_with=["; ".join(fit.trades.get(name, ())) for name in fit.params])
+    untrusted = [x.name for x in estimates_of(fit, refits) if x.untrusted]
+    return table.assign(
+        trades_with=["; ".join(fit.trades.get(name, ())) for name in fit.params],
+        untrusted=table["parameter"].isin(untrusted),
+    )

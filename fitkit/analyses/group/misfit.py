@@ -1,12 +1,9 @@
 """Where a comparison's winner misses the data, and what would change the winner."""
 
-from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.fit_tables import fit_table
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import robustness
 from fitkit.data.trials.roster import ONLY_CONDITION
 from fitkit.errors import some
-from fitkit.fitting.verdict import ALPHA
 from fitkit.measures.parts import PARTS
 
 
@@ -42,19 +39,3 @@ def missed_parts(comparison: ComparisonRecord) -> dict[str, str]:
         where = f" of {some(list(conditions))}" if named and len(conditions) else ""
         words[part] = f"the {PARTS[part].title}{where}"
     return words
-
-
-def tested_by_groups(comparison: ComparisonRecord) -> bool:
-    """Whether individual differences are tested against simulated groups.
-
-    Where they are part of the misfit, its limit is their test. A page never gives two tests of one thing.
-    """
-    best = comparison.best_first[0]
-    judged = "individuals" in best.weights and comparison.standings[0].adequate is not None
-    return not judged and best.learners.p is not None
-
-
-def missed_distributions(fit: FitRecord) -> tuple[int, int]:
-    """How many of the per-person distributions a model departs from, and of how many."""
-    table = fit_table("individuals", fit)
-    return int((table["p_holm"] < ALPHA).sum()) if "p_holm" in table else 0, len(table)

@@ -1,6 +1,5 @@
 """The report of a comparison."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,25 +11,24 @@ from fitkit.analyses.group.figures.legend import BARS, names_in, statistics_of
 from fitkit.analyses.group.figures.misses import other_parts, worst_misses
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table
-from fitkit.analyses.group.misfit import changes_tried, decimals, missed_parts, tested_by_groups, upsets
+from fitkit.analyses.group.misfit import changes_tried, decimals, missed_parts, upsets
 from fitkit.analyses.group.narrowing import of_looking
 from fitkit.analyses.group.record import PEOPLE, ComparisonRecord
+from fitkit.analyses.group.spread import of_spread
 from fitkit.analyses.group.tables import comparison_tables
 from fitkit.analyses.group.warning_kinds import gathered
 from fitkit.analyses.group.why_people_differ import of_causes, of_coupling, of_mechanism
-from fitkit.analyses.group.words import command_to_decide, of_lead, opening
-from fitkit.fitting.verdict import ALPHA, TIE
+from fitkit.analyses.group.words import command_to_decide, opening
 from fitkit.measures.parts import PARTS
 from fitkit.report.names import people_of
 from fitkit.report.output import Contents, Report
-from fitkit.report.wording import p_at_most
 from fitkit.runs.cache import checksum
 from fitkit.style import MOST_MODELS
 
 TABLES = (
     *("ranking", "weights", "noise_floor", "residuals", "autocorrelation", "parameters", "backward"),
     *("shifts", "misfit", "by_trial", "narrowing", "causes", "robustness", "held_out", "held_out_fits"),
-    *("parameter_intervals", "profiles"),
+    *("parameter_intervals", "profiles", "spread", "cause_ranges"),
     *(part.table for part in PARTS.values()),
 )
 
@@ -54,19 +52,18 @@ def _contents(comparison: ComparisonRecord) -> Contents:
         "cropped": _is_cropped(best),
         "misses": worst_misses(comparison),
         "missed": list(missed_parts(comparison).values()),
-        "by_groups": tested_by_groups(comparison),
         "concluded": {
-            "ranking": " ".join(of_lead(comparison, names)),
+            "ranking": list(conclusions.of_ranking(comparison, names)),
             "curves": conclusions.of_curves(comparison, name),
             "estimates": conclusions.of_estimates(comparison, name),
-            "individuals": conclusions.of_individuals(comparison, name),
+            "individuals": list(of_spread(comparison, names)),
             "test": conclusions.of_test(comparison, names),
             "sudden": conclusions.of_suddenness(comparison, name),
             "residuals": conclusions.of_residuals(tables.get("autocorrelation"), best.model, name),
         },
         "roles": conclusions.of_roles(best.labels),
         "why": {
-            "mechanism": of_mechanism(comparison, names),
+            "mechanism": of_mechanism(comparison),
             "needed": comparison.mechanism_needed,
             "causes": " ".join(of_causes(comparison, names)),
             "coupling": of_coupling(comparison, names),
@@ -79,10 +76,11 @@ def _contents(comparison: ComparisonRecord) -> Contents:
         "individuals": _individuals(shown),
         "estimates": {x.model: shared.parameters(x, names, tables.get("parameter_intervals")) for x in fits},
         "defined": {
-            x.__name__: x(comparison, names) for x in (shared.ranking, shared.misfits, shared.held_out)
+            x.__name__: x(comparison, names)
+            for x in (shared.ranking, shared.spread, shared.misfits, shared.held_out)
         },
         "warnings": gathered(fits, lambda model: names[model].title),
-        "constants": {"tie": TIE, "alpha": ALPHA, "people": PEOPLE, "bars": BARS},
+        "constants": {"people": PEOPLE, "bars": BARS},
     }
     of_fits = dict.fromkeys(OF_FITS, tuple(checksum(fit.as_json()) for fit in shown))
     main_tables = {"comparison": tables["ranking"]}
@@ -106,10 +104,6 @@ def _individuals(fits: Sequence[FitRecord]) -> list[dict[Any, Any]]:
         [fit_table("individuals", x).to_dict("records") for x in fits],
         statistics_of(fits[0].labels),
     )
-    for fit, table in zip(fits, tables, strict=True):
-        for row in table:
-            p, floor = row.get("p_holm", math.nan), len(table) / (1 + (fit.learners.cohorts or 0))
-            row["p_text"] = "" if math.isnan(p) else f"p {p_at_most(p, floor)}"
     rows = [
         own[0] | {"title": titles[own[0]["statistic"]], "models": own} for own in zip(*tables, strict=True)
     ]

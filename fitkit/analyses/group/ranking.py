@@ -93,7 +93,7 @@ def ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[Compa
     if isinstance(sampling, str):
         # A saved fit may have intervals from when the figures had standard errors.
         return ranked_by_sse(
-            [x.model_copy(update={"intervals": {}, "trades": {}}) for x in fits], sampling
+            [x.model_copy(update={"intervals": {}, "trades": {}, "moves": None}) for x in fits], sampling
         ), sampling
     refits = linear_refits(problems, fits, sampling, workers)
     tested = problems if problems[0].observed.experiment.design.tested else []  # where its errors are known

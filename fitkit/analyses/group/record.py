@@ -11,7 +11,8 @@ PEOPLE = "people"  # what cross-validation holds out, in the table `held_out`
 # Of the differences between learners. Chance is the order of trials, the luck of answers, and noise in
 # viewing.
 CAUSES = "pace", "habit", "mechanism", "chance"
-CAUSE_COLUMNS = ["measure", "sd", *CAUSES, "has_mechanism"]
+CAUSE_ENDS = [f"{cause}_{end}" for end in ("low", "high") for cause in CAUSES]
+CAUSE_COLUMNS = ["measure", "sd", *CAUSES, *CAUSE_ENDS, "has_mechanism"]
 SLIGHT = 0.005  # a share of the variance that is not worth a mention
 CLOSE = 0.1  # of an interval's width
 BORDERLINE = 0.15  # of the limit on a part's SSE, which is about what another seed can move it by
@@ -52,11 +53,6 @@ class Standing(Record):
         )  # fmt: skip
 
     @property
-    def in_words(self) -> str:
-        """The verdict as it is worded, in which a close call is neither clear nor luck."""
-        return "close" if self.close and self.verdict in ("uncertain", "worse") else self.verdict
-
-    @property
     def good_fit(self) -> str:
         """Adequacy as it is worded: yes, no, close, or nothing if it is unknown."""
         return "close" if self.borderline else {True: "yes", False: "no", None: ""}[self.adequate]
@@ -88,10 +84,20 @@ class ComparisonRecord(RunRecord):
         return sorted(self.fits, key=lambda fit: fit.expected_sse)
 
     @property
+    def contenders(self) -> list[FitRecord]:
+        """The fits that could be the best."""
+        return [fit for fit, x in zip(self.best_first, self.standings, strict=True) if x.verdict != "worse"]
+
+    @property
     def undecided(self) -> list[str]:
-        """The models that could each be the best, unless there is only one."""
-        models = [x.model for x in self.standings if x.verdict != "worse"]
-        return models if len(models) > 1 else []
+        """Their models, unless there is only one."""
+        return [fit.model for fit in self.contenders] if self.contenders[1:] else []
+
+    @property
+    def hanging_on_search(self) -> list[FitRecord]:
+        """The fits whose searches ended without agreement, where that could matter."""
+        each = zip(self.best_first, self.standings, strict=True)
+        return [fit for fit, x in each if fit.convergence_gap and x.verdict in ("best", "unresolved")]
 
     @property
     def no_intervals(self) -> str:
@@ -106,6 +112,18 @@ class ComparisonRecord(RunRecord):
     def causes(self) -> pd.DataFrame:
         """By model and measure, the share of the variance between learners that each of `CAUSES` gives."""
         return self.refits.get("causes", pd.DataFrame(columns=["model", *CAUSE_COLUMNS]))
+
+    @property
+    def cause_ranges(self) -> pd.DataFrame:
+        """The lowest and highest share of each cause, over the models and values that the data allow."""
+        causes = self.causes.reindex(columns=["model", *CAUSE_COLUMNS]).dropna(subset=CAUSE_ENDS)
+        allowed = causes[causes["model"].isin([fit.model for fit in self.contenders])]
+        rows = [
+            (measure, cause, own[f"{cause}_low"].min(), own[f"{cause}_high"].max())
+            for measure, own in allowed.groupby("measure", sort=False)
+            for cause in CAUSES
+        ]
+        return pd.DataFrame(rows, columns=["measure", "cause", "low", "high"])
 
     @property
     def without_mechanism(self) -> list[str]:

@@ -11,7 +11,7 @@ from fitkit.analyses.group import shown
 from fitkit.analyses.group.fit_result import Fit
 from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.analyses.group.tables import comparison_tables, ranking_table
-from fitkit.analyses.group.warning_kinds import gathered
+from fitkit.analyses.group.warning_kinds import worth_printing
 from fitkit.analyses.group.words import command_to_decide
 from fitkit.analyses.result import Result
 from fitkit.errors import in_words, unknown
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 IN_JSON = (
     "weights",
+    "spread",
     "causes",
+    "cause_ranges",
     "coupling",
     "narrowing",
     "robustness",
@@ -117,14 +119,10 @@ class Comparison(Result[ComparisonRecord]):
         return {fit.model: Fit(fit)._fitted()[fit.model] for fit in self._record.best_first}
 
     def _shown(self, names: Names) -> list[Table]:
-        record = self._record
-        tables = [table(record, names) for table in (shown.ranking, shown.misfits, shown.held_out)]
-        refits = record.refits.get("parameter_intervals")
-        return (
-            tables
-            if refits is None
-            else [*tables, *(shown.parameters(x, names, refits) for x in record.best_first)]
-        )
+        """The ranking, with each model's spread. Only the checks that were asked for add tables."""
+        record, refits = self._record, self._record.refits.get("parameter_intervals")
+        estimates = [] if refits is None else [shown.parameters(x, names, refits) for x in record.best_first]
+        return [shown.ranking(record, names, brief=True), shown.held_out(record, names), *estimates]
 
     def _models(self) -> Iterable[str]:
         return [fit.model for fit in self._record.best_first]
@@ -138,7 +136,7 @@ class Comparison(Result[ComparisonRecord]):
         return command and f"To find an experiment that would decide it: {command}"
 
     def _warnings(self) -> list[str]:
-        return [*(x.text for x in gathered(self._record.fits)), *self.failed.values()]
+        return [*worth_printing(self._record), *self.failed.values()]
 
     def _stored(self) -> tuple[Record, dict[str, Record]]:
         fits: dict[str, Record] = {file_name(fit.model, fit.hash): fit for fit in self._record.fits}

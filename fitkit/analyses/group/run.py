@@ -1,7 +1,7 @@
 """The verbs `fit` and `compare`: fit models to a group's measures, and rank them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 import numpy as np
@@ -20,6 +20,7 @@ from fitkit.analyses.group.uncertainty import heldout
 from fitkit.analyses.group.uncertainty.bootstrap import check_refits, parameter_intervals
 from fitkit.analyses.group.uncertainty.profile import profile_each
 from fitkit.analyses.group.uncertainty.sampling import Sampling
+from fitkit.analyses.group.warning_kinds import worth_printing
 from fitkit.analyses.history import save_run
 from fitkit.analyses.result import run_folder
 from fitkit.analyses.running import Running, opened
@@ -60,7 +61,7 @@ def fit(model: str | Model, source: Source, **given: Unpack[ForFit]) -> Fit:
     problems, workers = build_problems([model], dataset, options), Workers(options)
     at_hand = AtHand.of(dataset, [model])
     fitted = dict(zip(problems, successes(fit_each(problems, workers)), strict=True))
-    (record,) = ranked(fitted, workers)[0].fits
+    (record,) = _ranked(fitted, workers)[0].fits
     if options.out:
         with run_folder(options.out).locked():
             save_run(
@@ -117,9 +118,9 @@ def compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
     for failure in failed.values():
         logging.getLogger("fitkit").warning(failure)
 
-    comparison, sampling = ranked(fitted, workers)
+    comparison, sampling = _ranked(fitted, workers)
     problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
-    fits, refits = [fitted[problem] for problem in problems], dict(comparison.refits)
+    fits, refits = comparison.fits, dict(comparison.refits)
     if "individuals" in fits[0].weights and not options.alike:
         refits["causes"] = causes_of(problems, fits, workers)
     if splits:
@@ -130,6 +131,13 @@ def compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
     if options.profile:
         refits["profiles"] = _profiles(problems, fits, sampling, workers)
     return comparison.model_copy(update={"failed": failed, "refits": refits})
+
+
+def _ranked(fitted: Mapping[Problem, FitRecord], workers: Workers) -> tuple[ComparisonRecord, Sampling | str]:
+    comparison, sampling = ranked(fitted, workers)
+    for warning in worth_printing(comparison):
+        logging.getLogger("fitkit").warning(warning)
+    return comparison, sampling
 
 
 def _profiles(

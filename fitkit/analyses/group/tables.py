@@ -8,6 +8,7 @@ import pandas as pd
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.fit_tables import fit_table, parameter_table, table_names
 from fitkit.analyses.group.record import ComparisonRecord
+from fitkit.analyses.group.spread import spread_table
 from fitkit.arrays import Array
 from fitkit.measures.parts import PARTS
 
@@ -30,13 +31,15 @@ def ranking_table(comparison: ComparisonRecord) -> pd.DataFrame:
 
 def comparison_tables(comparison: ComparisonRecord) -> dict[str, pd.DataFrame]:
     """Every table that has rows."""
-    fits = comparison.best_first
+    fits, refits = comparison.best_first, comparison.refits.get("parameter_intervals")
     tables = {
         "ranking": ranking_table(comparison),
         "noise_floor": pd.DataFrame((comparison.floor or {}).items(), columns=["part", "sse"]),
         "weights": reweighted(fits),
         "robustness": robustness(comparison),
-        "parameters": stacked({fit.model: parameter_table(fit) for fit in fits}),
+        "parameters": stacked({fit.model: parameter_table(fit, refits) for fit in fits}),
+        "spread": stacked({fit.model: spread_table(fit) for fit in fits}),
+        "cause_ranges": comparison.cause_ranges,
     }
     if "curves" in table_names(fits[0]):
         tables |= {"residuals": (gaps := residuals(fits)), "autocorrelation": autocorrelation(gaps)}

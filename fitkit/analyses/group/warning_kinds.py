@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fitkit.analyses.group.fit_record import FitRecord
+from fitkit.analyses.group.record import ComparisonRecord
 from fitkit.errors import in_words
 
 # The gravest first: words that mark each kind in one fit's warning, and what is said of several fits.
@@ -40,3 +41,10 @@ def gathered(fits: Iterable[FitRecord], name: Callable[[str], str] = str) -> lis
         for kind, each in kinds.items()
         if each
     ]
+
+
+def worth_printing(comparison: ComparisonRecord) -> list[str]:
+    """The warnings about a clear winner, and those that could change a verdict. The page has them all."""
+    winner = [] if comparison.undecided else comparison.contenders
+    fits = [*winner, *comparison.hanging_on_search, *(x for x in comparison.fits if x.cut_short)]
+    return [x.text for x in gathered(fits)]

@@ -1,62 +1,67 @@
 """Why people differ, in words: what a model puts it down to, and whether it needs a mechanism of its own."""
 
 from collections.abc import Iterator
+from math import ceil, floor
 
 import numpy as np
 
 from fitkit.analyses.group.record import SLIGHT, ComparisonRecord
 from fitkit.errors import in_words, some
-from fitkit.report.names import Names, people_of
+from fitkit.measures.names import AxisNames
+from fitkit.report.names import Names
 from fitkit.report.opening import Worry
 from fitkit.report.wording import number
 
-IN_WORDS = {
-    "pace": "pace",
-    "habit": "habits",
-    "mechanism": "its own mechanism",
-    "chance": "chance",
-}
+IN_WORDS = {"pace": "pace", "habit": "habits", "mechanism": "a mechanism", "chance": "chance"}
+WIDEST = 0.5  # a range of shares that is wider than this tells nothing
 
 
-def of_mechanism(comparison: ComparisonRecord, names: Names) -> str:
-    people, plain = people_of(comparison.fits[0].data), comparison.without_mechanism
-    habits = {"view_habit": "habits of looking", "key_habit": "a liking for one key"}
-    ordinary = in_words(["pace", *(words for x, words in habits.items() if x in comparison.fits[0].params)])
+def of_mechanism(comparison: ComparisonRecord) -> str:
     if comparison.mechanism_needed is None:
         return ""
-    if comparison.mechanism_needed:
-        closely = (
-            ", though it is a close call"
-            if any(x.close for x in comparison.standings if x.model in plain)
-            else ""
-        )
-        return (
-            f"Among these models, a mechanism is needed to explain how {people} differ: with only "
-            f"{ordinary}, {some([names[x].full for x in plain])} {'are' if plain[1:] else 'is'} "
-            f"worse{closely}."
-        )
-    closest = next(x for x in comparison.standings if x.model in plain and x.verdict != "worse")
-    how = "is the closest" if closest.verdict == "best" else "is not clearly worse"
-    if closest.close:
-        how += ", though it is a close call"
-    return (
-        f"These data do not show that a mechanism is needed to explain how {people} differ: with only "
-        f"{ordinary}, {names[closest.model].full} {how}."
-    )
+    has_habits = comparison.fits[0].params.keys() & {"view_habit", "key_habit"}
+    ordinary = "pace and habit" if has_habits else "pace"
+    if not comparison.mechanism_needed:
+        return f"The data do not show that people differ in more than {ordinary}."
+    return f"People differ in more than {ordinary}: these models need a mechanism."
 
 
 def of_causes(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
-    """A sentence on each measure, for the best model."""
-    best, causes = comparison.standings[0].model, comparison.causes
-    for i, row in enumerate(causes[causes["model"] == best].to_dict("records")):
-        shares = in_words(
-            f"{row[cause]:.0%} from {words}" for cause, words in IN_WORDS.items() if row[cause] >= SLIGHT
+    """A sentence on each measure, and then the mechanisms by name."""
+    ranges = comparison.cause_ranges.query(f"high >= {SLIGHT}")
+    for measure, own in ranges.groupby("measure", sort=False):
+        told, untold = [], []
+        for x in own.to_dict("records"):
+            if x["high"] - x["low"] > WIDEST:
+                untold.append(IN_WORDS[x["cause"]])
+            else:
+                ends = dict.fromkeys([f"{floor(100 * x['low'])}", f"{ceil(100 * x['high'])}"])
+                told.append(f"{' to '.join(ends)}% from {IN_WORDS[x['cause']]}")
+        clauses = [in_words(told).replace(" from", " comes from", 1)] if told else []
+        if untold:
+            clauses.append(f"the data do not tell how much comes from {in_words(untold, 'or')}")
+        yield f"Of the spread in {_covered(str(measure), comparison.fits[0].labels)}, {'; '.join(clauses)}."
+    mechanisms = [
+        f"{names[x].mechanism or 'its own randomness'} in {names[x].short}"
+        for x in sorted(fit.model for fit in comparison.contenders)
+        if x not in comparison.without_mechanism
+    ]
+    if mechanisms and "mechanism" in ranges["cause"].array:
+        yield f"The mechanism is {in_words(mechanisms)}."
+
+
+def _covered(measure: str, labels: AxisNames) -> str:
+    if measure != "viewing ratios":
+        what = {"errors": "mean errors", "late viewing": "late viewing of each dimension"}.get(
+            measure, measure
         )
-        start = "Of" if i else f"In {names[best].full}, of"
-        yield (
-            f"{start} the spread in {row['measure']} between learners, "
-            f"{shares.replace(' from', ' comes from', 1)}."
-        )
+        return f"{what}, over all conditions" if labels.conditions[1:] else what
+    pairs = [
+        f"{labels.dimensions[a]} rather than {labels.dimensions[b]}"
+        + (f" in {some([labels.conditions[c] for c in conditions])}" if labels.conditions[1:] else "")
+        for a, b, conditions in labels.pairs
+    ]
+    return f"viewing {some(pairs)}"
 
 
 def of_coupling(comparison: ComparisonRecord, names: Names) -> str:

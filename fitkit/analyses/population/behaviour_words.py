@@ -28,3 +28,15 @@ def of_errors(row: Row) -> str:
         f"trials where {row['predictor']} was {row['case']}, and on {points(row['reference_share'])}% where "
         f"it was {row['reference']}: a difference of {difference}."
     )
+
+
+def in_brief(row: Row) -> str:
+    """Without the test, for a sentence that follows one."""
+    interval = "" if isnan(row["p"]) else f", 95% interval {points(row['low'])} to {points(row['high'])}"
+    if not (0 <= row["share"] <= 1 and 0 <= row["reference_share"] <= 1):
+        return f"Errors differed by {points(row['estimate'])} points for {row['contrast']}{interval}."
+    return (
+        f"{'Errors' if row['as_observed'] else 'By regression, errors'} were {points(row['share'])}% where "
+        f"{row['predictor']} was {row['case']}, against {points(row['reference_share'])}% for "
+        f"{row['reference']} (difference {points(row['estimate'])} points{interval})."
+    )

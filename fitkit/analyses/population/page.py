@@ -16,7 +16,7 @@ from fitkit.report.wording import probability
 def _contents(record: PopulationRecord) -> Contents:
     names = names_of(record.about)
     facts = {
-        "finding": Finding(record, lambda label: names[label].full),
+        "finding": Finding(record, lambda label: names[label].short),
         "defined": {x.name.removeprefix("population_"): x for x in tables_of(record, names)},
         "value": value,
         "p_cell": p_cell,

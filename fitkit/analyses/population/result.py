@@ -160,7 +160,7 @@ class Populations(Result[PopulationRecord]):
         }  # fmt: skip
 
     def _shown(self, names: Names) -> list[Table]:
-        return shown.tables_of(self._record, names)
+        return [shown.chief_table(self._record, names)]
 
     def _models(self) -> Iterable[str]:
         return self._record.about

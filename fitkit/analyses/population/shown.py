@@ -10,13 +10,10 @@ from fitkit.report.names import Names, keyed
 from fitkit.report.tables import GROUP, Cell, Table, cell_of, code, noted, table_of
 from fitkit.report.wording import number, percent, plus_or_minus, probability, span
 
-VERDICTS = {
-    "best": "Best",
-    "tie": "Tied",
-    "uncertain": "Not clearly worse",
-    "unresolved": "Not settled",
-    "worse": "Clearly worse",
-}
+
+def verdict_of(verdict: str, record: PopulationRecord) -> str:
+    is_open = verdict not in ("worse", "unresolved") and record.ranking["verdict"].ne("worse").sum() > 1
+    return "could be best" if is_open else verdict.replace("unresolved", "not settled")
 
 
 def ranking(record: PopulationRecord, names: Names) -> Table:
@@ -27,7 +24,7 @@ def ranking(record: PopulationRecord, names: Names) -> Table:
         return cell_of(number(x[key], 1), plus_or_minus(x[f"{key}_se"], 1))
 
     for x in table.to_dict("records"):
-        is_best, ends = not rows, span(number(x["low"], 1), number(x["high"], 1))
+        is_best, ends = not rows, span(number(x["low"], 1, 0), number(x["high"], 1))
         caveat = "not settled" if x["verdict"] == "best" and not x["settled"] else ""
         total = with_error(x, "log_likelihood")
         against_rivals = {
@@ -39,9 +36,7 @@ def ranking(record: PopulationRecord, names: Names) -> Table:
         rows.append(
             {
                 "Model": keyed(x["model"], names),
-                "Verdict": cell_of(VERDICTS[x["verdict"]], caveat, "lead" if is_best else "", x["verdict"])
-                if has_rivals
-                else None,
+                "Verdict": cell_of(verdict_of(x["verdict"], record), caveat) if has_rivals else None,
                 "Log likelihood": total._replace(brief=f"{total.text} {total.note}"),
                 "Of choices": with_error(x, "choices") if has_viewing else None,
                 "Of viewing": with_error(x, "viewing") if has_viewing else None,
@@ -148,3 +143,10 @@ def parameters(record: PopulationRecord, names: Names) -> Table:
 def tables_of(record: PopulationRecord, names: Names) -> list[Table]:
     sizes = (table(record, names) for table in (explanations, effects, parameters))
     return [ranking(record, names), behaviour(record.behaviour), *sizes]
+
+
+def chief_table(record: PopulationRecord, names: Names) -> Table:
+    """The one that bears out the finding."""
+    rivals = [ranking(record, names)] if len(names) > 1 else []
+    tables = explanations(record, names), behaviour(record.behaviour), *rivals, parameters(record, names)
+    return next((x for x in tables if x.rows), ranking(record, names))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fitkit.analyses.population.behaviour_words import of_errors
+from fitkit.analyses.population.behaviour_words import in_brief, of_errors
 from fitkit.analyses.population.record import PopulationRecord
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.selection import CONVINCING
@@ -15,7 +15,7 @@ from fitkit.fitting.verdict import ALPHA
 from fitkit.gaze.protocol import PREFIX
 from fitkit.report.names import Names
 from fitkit.report.opening import Opening, Worry, reading_worries
-from fitkit.report.wording import estimate, number, p_value
+from fitkit.report.wording import capital, estimate, number, p_value
 
 LUCK = 30 / 72  # for each person: how far a seed can move a gap in log likelihood, if viewing is fitted
 APART = 5  # in log likelihood: two searches that end this far apart have found different peaks
@@ -92,24 +92,39 @@ class Finding:
         name, rest = self.name(self.best["model"]), self.record.ranking.to_dict("records")[1:]
         if not rest:
             return f"We fitted {name} to the population of these {self.people}, with no rival."
-        if close := [self.name(x["model"]) for x in rest if x["verdict"] != "worse"]:
-            return (
-                f"These {self.people} are best described by {name}, but not clearly better than by "
-                f"{some(close)}."
-            )
+        if close := [x["model"] for x in rest if x["verdict"] != "worse"]:
+            models = some([self.name(x) for x in sorted([self.best["model"], *close])])
+            return f"{capital(models)} could each be best for these {self.people}."
         rivals = self.name(rest[0]["model"]) if len(rest) == 1 else f"any of the other {len(rest)} models"
         return f"These {self.people} are described clearly better by {name} than by {rivals}."
 
     def of_predictors(self) -> Iterator[str]:
         """For each: what people did, and whether they differ with it at all."""
         for test in self.tests:
-            contrasts = self.record.behaviour[self.record.behaviour["predictor"] == test["predictor"]]
-            if len(contrasts) and (test["p"] < ALPHA or len(self.tests) == 1 or contrasts["p"].min() < ALPHA):
-                clearest = of_errors(contrasts.sort_values("p", kind="stable").to_dict("records")[0])
-                yield clearest + (
-                    f" That is the clearest of {len(contrasts)} contrasts." if contrasts[1:].size else ""
-                )
+            contrasts = self._contrasts(test)
+            if contrasts and (test["p"] < ALPHA or len(self.tests) == 1 or contrasts[0]["p"] < ALPHA):
+                yield of_errors(contrasts[0])
+                yield from [f"That is the clearest of {len(contrasts)} contrasts."] if contrasts[1:] else []
             yield self._of_difference(test)
+
+    def _contrasts(self, test: Row) -> list[Row]:
+        """Those of errors, the clearest first."""
+        own = (x for x in self.record.behaviour.to_dict("records") if x["predictor"] == test["predictor"])
+        return sorted(own, key=lambda x: inf if isnan(x["p"]) else x["p"])
+
+    def of_differences(self) -> Iterator[str]:
+        """The same in brief, with the causes. A lone contrast of errors gives the size of the clearest."""
+        each = {f"{x['predictor']} (p {p_value(x['p'])})": x["p"] for x in self.tests if not isnan(x["p"])}
+        found, others = [x for x in each if each[x] < ALPHA], [x for x in each if each[x] >= ALPHA]
+        if found and others:
+            yield f"Behaviour differs with {some(found)}, but not clearly with {some(others)}."
+        elif each:
+            yield f"Behaviour {'differs' if found else 'does not clearly differ'} with {some(list(each))}."
+        yield from (self._of_difference(x) for x in self.tests if isnan(x["p"]))
+        contrasts = [x for test in self.tests[:1] for x in self._contrasts(test)]
+        if len(contrasts) == 1 and (contrasts[0]["p"] < ALPHA or not found):
+            yield in_brief(contrasts[0])
+        yield from self.of_causes()
 
     @property
     def tests(self) -> list[Row]:
@@ -127,32 +142,27 @@ class Finding:
         return [x for x in rows if x["scale"]]
 
     def _of_difference(self, test: Row) -> str:
-        name, model = test["predictor"], self.name(self.leader)
         if isnan(test["p"]):
-            return f"Whether people differ with {name} could not be tested."
+            return f"Whether people differ with {test['predictor']} could not be tested."
         verb = "differs" if test["p"] < ALPHA else "does not clearly differ"
         p = f"p {p_value(test['p'])}" + (f", corrected for {len(self.tests)} tests" if self.tests[1:] else "")
-        by = (
-            "errors"
-            if isnan(test["p_model"])
-            else model
-            if isnan(test["p_errors"])
-            else "errors and the model"
-        )
-        return f"Judged by {by}, behaviour {verb} with {name} ({p})."
+        return f"Behaviour {verb} with {test['predictor']} ({p})."
 
     def of_causes(self) -> Iterator[str]:
         """For each predictor that people differ with: what could explain it?"""
         yield from self.record.earlier_findings
         for name in (x["predictor"] for x in self.tests if x["p"] < ALPHA):
-            if any(x["predictor"] == name for x in self.explanations):
-                yield self._of_explanations(name)
             found = sorted(
                 (x for x in self.rows("effects", predictor=name) if x["p"] < ALPHA), key=lambda x: x["p"]
             )
             yield from map(self._of_effect, found[:MOST_EFFECTS])
             if found[MOST_EFFECTS:]:
                 yield f"The table has {counted(len(found) - MOST_EFFECTS, 'further effect')}."
+            if any(x["predictor"] == name for x in self.explanations):
+                yield self._of_explanations(name)
+                own = self.rows("explanations", predictor=name)
+                if ruled_out := list(dict.fromkeys(x["parameter"] for x in own if x["ruled_out"])):
+                    yield f"As the one cause, the data rule out {_few(ruled_out)}."
 
     def _of_explanations(self, predictor: str) -> str:
         """It leads with the clearest contrast of a parameter that a formula names, or of the likeliest."""
@@ -173,18 +183,12 @@ class Finding:
             key=lambda x: np.nanmax([x["low"], -x["high"], -inf]),
         )
         others = list(dict.fromkeys(x["parameter"] for x in possible if x["parameter"] != lead["parameter"]))
-        ruled_out = list(dict.fromkeys(x["parameter"] for x in rows if x["ruled_out"]))
-        return (
-            f"If it has one cause, {self._as_a_cause(lead)} would explain {what}"
-            + (f", and so would {in_words(others, 'or')}" if others else "")
-            + (f"; {_few(ruled_out)} would not." if ruled_out else ".")
-        )
+        also = f", and so would {in_words(others, 'or')}" if others else ""
+        return f"{self._as_a_cause(lead)} would explain {what}{also}."
 
     def _as_a_cause(self, row: Row) -> str:
-        meaning = self.record.ranges[self.leader][row["parameter"]].meaning.partition(":")[0]
-        name = f"{row['parameter']} ({meaning})" if meaning else row["parameter"]
         if isnan(row["low"]) and isnan(row["high"]):
-            return name
+            return f"A difference in {row['parameter']}"
         is_lower = row["scale"] != "log" and row["high"] < 0
         middle, ends = size(
             row | {"estimate": -row["estimate"], "low": -row["high"], "high": -row["low"]}
@@ -193,7 +197,7 @@ class Finding:
         )
         unit = " times as high" if row["scale"] == "log" else " lower" if is_lower else " higher"
         amount = f"{middle.removesuffix(NOT_FOUND)}{unit} for {row['contrast']}"
-        return f"a {name} that is {stated(amount, ends)}"
+        return f"A {row['parameter']} that is {stated(amount, ends)}"
 
     def _of_effect(self, effect: Row) -> str:
         what = "ratio" if effect["scale"] == "log" else "difference"
@@ -272,30 +276,21 @@ def _as_a_miss(row: Row) -> str:
 
 
 def opening(record: PopulationRecord, names: Names) -> Opening:
-    finding = Finding(record, lambda label: names[label].full)
-    differences = [*finding.of_predictors(), *finding.of_causes()]
-    answer = [finding.of_models()] if len(names) > 1 or not differences else []
-    sureness = [" ".join(filter(None, [finding.of_adequacy(), *finding.of_parameters()]))]
-    background = [" ".join(_of_ranking(finding))]
-    return Opening(" ".join([*answer, *differences]), sureness, list(_worries(finding)), background)
+    finding = Finding(record, lambda label: names[label].short)
+    differences = list(finding.of_differences())
+    of_models = [finding.of_models()] if len(names) > 1 or not differences else []
+    sentences = [*differences, *of_models, finding.of_adequacy(), *finding.of_parameters()]
+    return Opening(sentences[0], sentences[1:], _step(finding), list(_worries(finding)))
 
 
-def _of_ranking(finding: Finding) -> list[str]:
-    rest = finding.record.ranking.to_dict("records")[1:]
-    words = [
-        "A model is scored by its log likelihood: how probable it makes what each person did, when that "
-        "person’s parameters are drawn from one fitted population."
-    ]
-    if not rest:
-        return words
-    second = rest[0]
-    return [
-        *words,
-        f"The runner-up, {finding.name(second['model'])}, is {number(second['behind'], 1)} behind (90% "
-        f"interval {number(second['low'], 1)} to {number(second['high'], 1)}).",
-        "A lead is clear only if that interval, over samples of people, stays above 0, and the rival’s "
-        "estimate has settled.",
-    ]
+def _step(finding: Finding) -> str:
+    if finding.explanations:
+        return "Report every explanation that stands."
+    if finding.tests:
+        return "Next, check the study’s power with fitkit recover."
+    if finding.record.ranking["verdict"].ne("worse").sum() > 1:
+        return "To decide, fit more people or another design."
+    return "Next, look at its parameters."
 
 
 def _worries(finding: Finding) -> Iterator[Worry]:
@@ -309,9 +304,9 @@ def _worries(finding: Finding) -> Iterator[Worry]:
     if restless := [name(x) for x in ranking["model"][~ranking["settled"]]]:
         what = f"The likelihood has not settled for {some(restless)}, and is probably too low."
         yield Worry(what, "Raise --learners, and leave out any --budget.", "warnings")
-    if any(x["p"] < ALPHA for x in finding.checks):  # which the finding has said already
-        what = "The best model misses what people did, so its parameters may not mean what their names say."
-        yield Worry(what, "Look at its curves beside theirs.", "curves", general=True)
+    if missed := [x["measure"] for x in finding.checks if x["p"] < ALPHA]:
+        what = f"The best model misses people’s {in_words(missed)}."
+        yield Worry(what, "Its parameters may not mean what their names say.", "curves")
     if count := finding.failed_ends:
         what = f"The search for the ends of {counted(count, 'interval')} ran out of draws."
         yield Worry(what, "Raise --learners to find them.", "parameters")

@@ -6,7 +6,7 @@ from fitkit.analyses.recovery.figures import FIGURES
 from fitkit.analyses.recovery.ranking import ENOUGH, POORLY, WELL, Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
 from fitkit.analyses.recovery.shown import tables_of
-from fitkit.analyses.recovery.words import of_power, opening, verdict_of
+from fitkit.analyses.recovery.words import of_power, opening, sureness, verdict_of
 from fitkit.report.names import names_of
 from fitkit.report.output import Contents, Report
 
@@ -20,6 +20,7 @@ def _contents(record: RecoveryRecord) -> Contents:
         "defined": {x.name.removeprefix("recovery_"): x for x in tables_of(record, names)},
         "of_power": of_power(result, names),
         "verdict": verdict_of(result),
+        "sureness": list(sureness(result, names)),
         "limits": {"enough": ENOUGH, "well": WELL, "poorly": POORLY},
     }
     return Contents(opening(record, names), names, facts, result.tables)

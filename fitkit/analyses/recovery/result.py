@@ -82,7 +82,7 @@ class Recovery(Result[RecoveryRecord]):
         }
 
     def _shown(self, names: Names) -> list[Table]:
-        return shown.tables_of(self._record, names)
+        return [x for x in shown.tables_of(self._record, names) if x.rows][:1]
 
     def _models(self) -> Iterable[str]:
         return self._record.models

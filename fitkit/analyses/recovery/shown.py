@@ -13,7 +13,8 @@ Row = dict[Any, Any]
 
 
 def _rate(x: Row, key: str, kind: str = "") -> Cell:
-    return noted(percent(x[key]), span(percent(x[f"{key}_low"]), percent(x[f"{key}_high"])), kind)
+    rate, low, high = (percent(x[key + end], ENOUGH) for end in ("", "_low", "_high"))
+    return noted(rate, span(low, high), kind)
 
 
 def _model_and_size(x: Row, names: Names) -> str:
@@ -70,7 +71,9 @@ def parameters(record: RecoveryRecord, names: Names) -> Table:
                 if table["correlation"].notna().any()
                 else None,
                 "Bias": percent(x["bias"]),
-                "Error": cell_of(percent(x["error"]), grade, "miss" if x["error"] > POORLY else ""),
+                "Error": cell_of(
+                    percent(x["error"], WELL, POORLY), grade, "miss" if x["error"] > POORLY else ""
+                ),
             }
         )
     return table_of("recovery_parameters", "The recovery of each parameter", rows, marked="Comes back poorly")

@@ -7,8 +7,9 @@ import pandas as pd
 from fitkit.analyses.recovery.ranking import ENOUGH, POORLY, WELL, Confusion
 from fitkit.analyses.recovery.record import RecoveryRecord
 from fitkit.errors import counted, in_words, some
-from fitkit.report.names import Names
+from fitkit.report.names import Names, short_list
 from fitkit.report.opening import Opening, Worry
+from fitkit.report.wording import percent
 
 FIRM = 10  # simulations of each model, without which no answer is a plain yes or no
 MISLED = 0.1  # a share of wrong winners that is worth a warning
@@ -16,26 +17,21 @@ MISLED = 0.1  # a share of wrong winners that is worth a warning
 
 def opening(record: RecoveryRecord, names: Names) -> Opening:
     result = Confusion(record)
-    verdict, (sureness, *background) = verdict_of(result), _sureness(result, names)
-    worries, power = list(_worries(result, names)), of_power(result, names)
-    if not power:
-        return Opening(verdict, [sureness], worries, background)
-    question = "Can the models be told apart?" if len(names) > 1 else "Can the parameters be recovered?"
-    definition = (
-        "The power is the share of simulated groups in which the effect had p < .05. Each rate rests on "
-        f"{counted(result.power['fitted'].max(), 'group')}. An SD is that between people of the same group."
-    )
-    return Opening(power, [f"{question} {verdict}", sureness], worries, [definition, *background])
+    verdict, power = [verdict_of(result), *sureness(result, names)], of_power(result, names)
+    answer, *rest = power or verdict
+    is_enough = verdict[0].startswith("Yes") and not power
+    step = "Next, try other true values with --truth." if is_enough else "Next, try other sizes with -n."
+    return Opening(answer, rest, step, list(_worries(result, names)))
 
 
 def size_of(n: object) -> str:
     return f"{counted(int(str(n)), 'participant')} a condition"
 
 
-def of_power(result: Confusion, names: Names) -> str:
+def of_power(result: Confusion, names: Names) -> list[str]:
     """For the first effect that was simulated, or else the first that was tested."""
     if result.power.empty:
-        return ""
+        return []
     first = result.power.sort_values("true", key=lambda x: x == 0, kind="stable").iloc[:1]
     effect = first.to_dict("records")[0]
     sizes = result.power.merge(first[["true_model", "parameter", "predictor", "level"]]).to_dict("records")
@@ -44,7 +40,7 @@ def of_power(result: Confusion, names: Names) -> str:
         what += f" in {names[effect['true_model']].full}"
 
     def rates(column: str) -> str:
-        return in_words(f"{x[column]:.0%} of cohorts with {x['n']} a condition" for x in sizes)
+        return in_words(f"{percent(x[column], ENOUGH)} of cohorts with {x['n']} a condition" for x in sizes)
 
     def enough(column: str) -> str:
         large = [x["n"] for x in sizes if x[column] >= ENOUGH - 1e-9]
@@ -54,17 +50,17 @@ def of_power(result: Confusion, names: Names) -> str:
         )
 
     if not effect["true"]:
-        return f"With no true effect {what}, one was found in {rates('found')}."
-    found = (
-        f"An effect of {result.record.effect_size:g} SD {what} was found in {rates('found')}. "
-        f"So {enough('found')} enough for a power of {ENOUGH:.0%}."
-    )
-    if rates("differ") == rates("found"):
-        return found
-    return (
-        f"{found} That is for naming {effect['parameter']} as the cause. That people differ at all was "
-        f"found in {rates('differ')}, for which {enough('differ')} enough."
-    )
+        return [f"With no true effect {what}, one was found in {rates('found')}."]
+    found = [
+        f"An effect of {result.record.effect_size:g} SD {what} was found in {rates('found')}.",
+        f"So {enough('found')} enough for a power of {ENOUGH:.0%}.",
+    ]
+    if rates("differ") != rates("found"):
+        found += [
+            f"That is for naming {effect['parameter']} as the cause.",
+            f"That people differ at all was found in {rates('differ')}, for which {enough('differ')} enough.",
+        ]
+    return found
 
 
 def verdict_of(result: Confusion) -> str:
@@ -92,34 +88,27 @@ def _is_firm(result: Confusion) -> bool:
     return bool(rows["fitted"].min() >= FIRM and not result.record.cut_short)
 
 
-def _sureness(result: Confusion, names: Names) -> list[str]:
-    unit = "group" if result.record.unit == "cohort" else "participant"
+def sureness(result: Confusion, names: Names) -> Iterator[str]:
     rows = result.table[result.table["n"] == result.deciding_size]
+    count = counted(
+        rows["fitted"].sum(), f"simulated {'group' if result.record.unit == 'cohort' else 'participant'}"
+    )
     if len(names) == 1:
-        return [
-            f"That rests on {counted(rows['fitted'].sum(), f'simulated {unit}')}. We say that a parameter "
-            f"comes back well if its typical error is within {WELL:.0%} of the range that was searched. That "
-            "limit is our own choice."
-        ]
-    worst = rows.sort_values("first").to_dict("records")[0]
-    return [
-        f"With {size_of(worst['n'])}, the model that made the data came first in "
-        f"{rows['first'].mean():.0%} of "
-        f"{counted(rows['fitted'].sum(), f'simulated {unit}')}. The hardest to recognise was "
-        f"{names[worst['true_model']].full}, at {worst['first']:.0%} (90% interval "
-        f"{worst['first_low']:.0%} to {worst['first_high']:.0%})."
-        + " Where it lost, no other model won clearly."
-        * bool(worst["first"] < ENOUGH and not worst["misled"]),
-        f"We call a design good enough if every model comes first in {ENOUGH:.0%} of its own {unit}s. That "
-        "limit is our own choice.",
-    ]
+        yield f"That rests on {count}."
+        return
+    yield f"The true model came first in {rows['first'].mean():.0%} of {count}."
+    worst = rows[rows["first"] == rows["first"].min()]
+    for x in worst.to_dict("records")[:1] if len(worst) < len(rows) else ():
+        rate, low, high = (percent(x[key], ENOUGH) for key in ("first", "first_low", "first_high"))
+        models = short_list(worst["true_model"], names)
+        yield f"The lowest rate was that of {models}, at {rate} (90% interval {low} to {high})."
 
 
 def _worries(result: Confusion, names: Names) -> Iterator[Worry]:
     record, rows = result.record, result.table[result.table["n"] == result.deciding_size]
     if record.cut_short:
-        what = "The fits were cut short, so the design may do better or worse than it seems here."
-        yield Worry(what, "Run it again without --budget before you rely on it.", "run")
+        remedy = "Run it again without --budget before you rely on it."
+        yield Worry("The fits were cut short.", remedy, "run", grave=True)
     if lost := [names[x].full for x in record.models if x not in set(rows["true_model"])]:
         yield Worry(
             f"Nothing could be fitted to the data of {some(lost)}.", "Check its bounds and true values."

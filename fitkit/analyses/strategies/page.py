@@ -31,8 +31,7 @@ def _sketches(record: StrategiesRecord) -> Iterator[dict[str, Any]]:
 
     for fit, row in zip(record.fits, record.rows, strict=True):
         outline = " ".join(placed(fit.bound.outline(10 * np.abs([low, high]).max())))
-        # Rounded down, so that an uncertain verdict never shows the weight of a sure one.
-        sketch = {"outline": outline and f"M{outline}", "weight": np.floor(100 * fit.weights.max()) / 100}
+        sketch = {"outline": outline and f"M{outline}", "weight": fit.weights.max()}
         if not record.stimuli_repeat:
             each = (placed(fit.stimuli[fit.answers == i]) for i in (0, 1))
             marks = ["".join(f"M{x}{mark}" for x in own) for own, mark in zip(each, MARKS, strict=True)]

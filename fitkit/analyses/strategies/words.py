@@ -10,7 +10,7 @@ from fitkit.errors import counted, in_words, some
 from fitkit.fitting.verdict import ALPHA, RELIABLE, SURE
 from fitkit.report.names import Names, people_of
 from fitkit.report.opening import Opening, Worry, reading_worries
-from fitkit.report.wording import p_value
+from fitkit.report.wording import p_value, percent
 
 TITLES = {
     "guessing": "guessing",
@@ -62,8 +62,8 @@ def of_difference(record: StrategiesRecord) -> str:
 def of_uncertainty(record: StrategiesRecord) -> str:
     count = sum(x.uncertain for x in record.fits)
     return (
-        f"Of {counted(len(record.fits), 'verdict')}, each on one window of one participant, {count:,} "
-        f"{'is' if count == 1 else 'are'} uncertain: no strategy has a weight of {SURE:.0%}."
+        f"Of {counted(len(record.fits), 'verdict')}, each on one window of one participant, "
+        f"{count or 'none'} {'are' if count > 1 else 'is'} uncertain, with no weight of {SURE:.0%}."
     )
 
 
@@ -82,8 +82,8 @@ def confusions(record: StrategiesRecord) -> Iterator[tuple[float, str]]:
             where = f"the stimuli of {row['condition']}" if several else "these stimuli"
             yield (
                 row[row["true"]],
-                f"On {where}, {TITLES[row['true']]} is recognised {row[row['true']]:.0%} of the time, and is "
-                f"taken for {TITLES[other]} {row[other]:.0%} of the time.",
+                f"On {where}, {TITLES[row['true']]} is recognised {percent(row[row['true']], RELIABLE)} of "
+                f"the time, and is taken for {TITLES[other]} {row[other]:.0%} of the time.",
             )
 
 
@@ -92,16 +92,14 @@ def of_recognition(record: StrategiesRecord) -> str:
     lowest = min(x[x["true"]] for x in rows)
     if weak := list(dict.fromkeys(TITLES[x["true"]] for x in rows if x[x["true"]] < RELIABLE)):
         return (
-            f"In simulations on the same stimuli, {some(weak)} would often be missed: the lowest rate of "
-            f"recognition is {lowest:.0%}."
+            f"In simulations, {some(weak)} would often be missed: the lowest rate of "
+            f"recognition is {percent(lowest, RELIABLE)}."
         )
-    return (
-        f"In simulations on the same stimuli, every strategy is recognised at least {lowest:.0%} of the time."
-    )
+    return f"In simulations, every strategy is recognised at least {lowest:.0%} of the time."
 
 
 def opening(record: StrategiesRecord, names: Names) -> Opening:
-    difference, counts = of_difference(record), " ".join(of_counts(record))
+    difference = of_difference(record)
     worries = [
         Worry(what, "Report that beside any count of either.", "recognition")
         for _, what in sorted(confusions(record))[:2]
@@ -113,9 +111,6 @@ def opening(record: StrategiesRecord, names: Names) -> Opening:
     )
     what = "A strategy is only the best of these five, and someone may change theirs within a window."
     worries.append(Worry(what, "Look at each person’s answers.", "participants", general=True))
-    sureness = [counts if difference else "", f"{of_uncertainty(record)} {of_recognition(record)}"]
-    background = (
-        "Each strategy is a model of where someone draws the line between the categories. Its weight is the "
-        "share of the evidence that it has among the five, after a charge for its parameters (BIC)."
-    )
-    return Opening(difference or counts, sureness, worries, [background])
+    answer, *rest = filter(None, [difference, *of_counts(record)])
+    rest += [of_recognition(record), of_uncertainty(record)]
+    return Opening(answer, rest, "Next, look at single people in the report.", worries)

@@ -9,7 +9,7 @@ from fitkit.analyses.subjects.participants import LEVELS, MARKS, participants
 from fitkit.analyses.subjects.ranking import AcrossPeople, chance_of, standings
 from fitkit.analyses.subjects.record import SIMULATED, SubjectsRecord
 from fitkit.analyses.subjects.shown import selection
-from fitkit.analyses.subjects.words import names_in, of_counts, of_recognition, opening
+from fitkit.analyses.subjects.words import most_common, names_in, of_counts, of_recognition, opening
 from fitkit.fitting.selection import CONVINCING
 from fitkit.fitting.verdict import RELIABLE, SURE
 from fitkit.report.names import people_of
@@ -35,7 +35,8 @@ def _contents(fits: SubjectsRecord) -> Contents:
         "defined": {"selection": selection(across.selection, names)},
         "compared": len(across.wide("bic")),
         "counts": of_counts(across, lambda model: names[model].short) if across.selections else "",
-        "recognised": "" if fits.recognition is None else of_recognition(fits.recognition, names),
+        "most_common": most_common(across, names),
+        "recognised": [] if fits.recognition is None else of_recognition(fits.recognition, names),
         "limits": {"sure": SURE, "reliable": RELIABLE, "simulated": SIMULATED},
         "convincing": CONVINCING,
         "probability": probability,

@@ -8,10 +8,10 @@ from fitkit.analyses.subjects.ranking import AcrossPeople, has_learned, standing
 from fitkit.analyses.subjects.record import SubjectsRecord
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.selection import CONVINCING
-from fitkit.fitting.verdict import SURE
+from fitkit.fitting.verdict import RELIABLE
 from fitkit.report.names import Name, Names, names_of, people_of
 from fitkit.report.opening import Opening, Worry, reading_worries
-from fitkit.report.wording import probability
+from fitkit.report.wording import capital, percent, probability
 
 GUESSING = Name("guessing", "guessing", summary="A baseline that chooses at random, and looks only by habit")
 
@@ -22,25 +22,26 @@ def names_in(fits: SubjectsRecord) -> Names:
 
 def opening(fits: SubjectsRecord, names: Names) -> Opening:
     across, people = AcrossPeople(fits), standings(fits)
-    worries = list(_worries(across, people, names))
-    sureness, background = " ".join(_most_common(across, names)), " ".join(_for_each(people))
+    has_rivals = bool(across.selections) and len(across.selection) > 1
+    sureness = list(most_common(across, names)) if has_rivals else []
     if fits.recognition is not None:
-        sureness += f" {of_recognition(fits.recognition, names)}"
-    return Opening(_answer(across, names), [sureness], worries, [background])
+        sureness += of_recognition(fits.recognition, names)
+    step = "Next, look at single people in the report." if has_rivals else "Next, set it against a rival."
+    return Opening(_answer(across, names), sureness, step, list(_worries(across, people, names)))
 
 
 def _answer(across: AcrossPeople, names: Names) -> str:
     if not across.selections:
         return "Nobody could be fitted by all of the models, so they cannot be compared."
     first, *rest = across.selection.to_dict("records")
-    name, people = names[first["model"]], people_of(across.record.data)
+    name, people = capital(names[first["model"]].short), people_of(across.record.data)
     if not rest:
-        return f"{name.opening} was fitted to each of these {people}, with no rival to compare it with."
+        return f"{name} was fitted to each of these {people}, with no rival to compare it with."
     if first["protected_exceedance"] < CONVINCING:
         return f"No model clearly suits more {people} than the others do."
     if first["model"] == across.record.baseline:
         return f"Guessing describes more of these {people} than any of the models does."
-    return f"{name.opening} very probably suits more {people} than any other model here."
+    return f"{name} very probably suits more {people} than any other model here."
 
 
 def of_counts(across: AcrossPeople, name: Callable[[str], str]) -> str:
@@ -54,32 +55,21 @@ def of_counts(across: AcrossPeople, name: Callable[[str], str]) -> str:
     return in_words(each) + (f", while {left} {'is' if left == 1 else 'are'} undecided" if left else "")
 
 
-def of_recognition(table: pd.DataFrame, names: Names) -> str:
+def of_recognition(table: pd.DataFrame, names: Names) -> list[str]:
     rates = table.assign(rate=[x[x["true"]] for x in table.to_dict("records")]).groupby("true", sort=False)
-    each = (f"{rate:.0%} of {names[str(x)].short} users" for x, rate in rates["rate"].min().items())
+    each = (f"{percent(y, RELIABLE)} of {names[str(x)].short} users" for x, y in rates["rate"].min().items())
     least = "at least " if table["condition"].nunique() > 1 else ""
-    return (
-        f"In simulations on the same stimuli, the true model comes first for {least}{in_words(each)}. At "
-        f"most {table['wrong'].max():.0%} are surely taken for another."
-    )
+    return [
+        f"In simulations, the true model comes first for {least}{in_words(each)}.",
+        f"At most {table['wrong'].max():.0%} are surely taken for another.",
+    ]
 
 
-def _most_common(across: AcrossPeople, names: Names) -> Iterator[str]:
-    if not across.selections or len(rows := across.selection.to_dict("records")) < 2:
-        yield "That cannot be judged without rivals that were fitted to the same participants."
-        return
-    first = rows[0]
-    yield f"Of {len(across.wide('bic')):,}, {of_counts(across, lambda model: names[model].full)}."
-    yield f"The probability that {names[first['model']].full} is the most common in the population is"
-    yield f"{probability(first['protected_exceedance'])}."
-    yield f"We call that convincing from {probability(CONVINCING)} up."
-
-
-def _for_each(people: pd.DataFrame) -> Iterator[str]:
-    if people["lead"].notna().any():
-        yield "Each participant’s best model is chosen by the Bayesian information criterion (BIC), which"
-        yield "rewards a close fit and charges for each parameter. They are undecided unless that model has"
-        yield f"a weight of {SURE:.0%}, which is its share of the evidence, by BIC and by the milder AIC."
+def most_common(across: AcrossPeople, names: Names) -> Iterator[str]:
+    first = across.selection.to_dict("records")[0]
+    yield f"Of {len(across.wide('bic')):,}, {of_counts(across, lambda model: names[model].short)}."
+    chance = probability(first["protected_exceedance"])
+    yield f"The probability that {names[first['model']].short} is the most common is {chance}."
 
 
 def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterator[Worry]:
@@ -99,8 +89,8 @@ def _worries(across: AcrossPeople, people: pd.DataFrame, names: Names) -> Iterat
         what = "For {}, fits of {} failed.".format(*found)
         yield Worry(what, "Check the bounds and any fixed values.", "warnings")
     if any(x.startswith("The budget") for x in fits.warnings):
-        what = "The search for parameters was limited, which can make a model look worse than it is."
-        yield Worry(what, "Run it again without --budget before you quote it.", "warnings")
+        remedy = "Run it again without --budget before you quote it."
+        yield Worry("The search was cut short.", remedy, "warnings", grave=True)
     yield from reading_worries(fits.data)
     rows = across.selection.to_dict("records") if across.selections else []
     if rows and (by_aic := max(rows, key=lambda row: row["protected_exceedance_aic"])) is not rows[0]:

@@ -12,7 +12,7 @@ from fitkit.analyses.benchmark.grid import models_named
 from fitkit.analyses.benchmark.run import claims_in
 from fitkit.analyses.group.observations import Observations
 from fitkit.options import Options
-from tests.examples import experiment, fussy, steady
+from tests.examples import experiment, fussy, said, steady
 
 QUICK = {"learners": 1, "jobs": 1}
 
@@ -41,7 +41,7 @@ def test_an_effect_is_judged_beside_the_peoples(p, effect, verdict):
         "faint": "does not show",
         "absent": "does not show",
     }
-    assert words[verdict] in result.finding
+    assert words[verdict] in said(result)
     assert result.effects[["size", "size_model"]].to_numpy().tolist() == [pytest.approx([0.3, p - 0.5])]
     assert result.points[["observed", "predicted"]].to_numpy() == pytest.approx(
         np.array([[0.9, p], [0.7, p]])
@@ -94,7 +94,7 @@ def test_refusals_and_failures_leave_the_rest_of_the_grid():
     assert (found["fussy", "one"]["skipped"], found["fussy", "one"]["sse"]) == ("It needs colours.", None)
     assert found["steady", "gluck1988"]["effect"] is None and found["steady", "gluck1988"]["sse"] > 0
     assert list(result.failed) == [("broken", "one"), ("broken", "gluck1988")]
-    assert "The search failed for broken on one and broken on gluck1988." in result.finding
+    assert "The search failed for broken on one and broken on gluck1988." in said(result)
 
 
 def test_a_run_resumes_and_a_new_effect_needs_no_new_fit(caplog):
@@ -127,7 +127,7 @@ def test_the_command_takes_a_users_files_and_can_be_repeated(cli):
     Path(ran.json["report"]).unlink()
     again = cli("report runs/benchmark")
     assert (
-        re.search(r"(?s)prototype .* 1 of 2.*one +\.100\+\nlevering2020 +\.\d+x", again.out)
+        re.search(r"(?s)prototype shows 1 of the 2.*one +\.100\+\nlevering2020 +\.\d+x", again.out)
         and Path(ran.json["report"]).exists()
     )
 

@@ -120,7 +120,7 @@ def test_a_suggestion_is_checked_resumes_and_can_be_run(cli, monkeypatch):
     assert (checked["rival"], checked["cohorts"]) == ("mine[c=1,lambda_a=0.0001]", 4)
     assert checked["power"] >= 0.75
     assert best["people"] < (ran.json["present"]["people"] or 501)
-    assert "the rival contains the true model" in ran.json["finding"]
+    assert "the rival contains the true model" in ran.json["cautions"][0]
 
     saved = {x: x.stat().st_mtime_ns for x in Path("run/refits").iterdir()}
     assert cli(command, "--jobs", 1).json == ran.json == cli("report run --json").json
@@ -152,3 +152,8 @@ def test_an_imitation_whose_learners_diverge_gives_way_to_the_next():
     assert forecast._first_to_run(problem, [wild, usual], sampling, forecast.ROUGH).linear.values == usual
     with pytest.raises(fitkit.FitError, match="diverged"):
         forecast._first_to_run(problem, [wild], sampling, forecast.ROUGH)
+
+
+def test_a_model_contains_itself_with_a_rate_of_0():
+    whole, still = build_problems(["alcove", "alcove[lambda_a=0]"], *opened("nosofsky1994", {}))
+    assert forecast.contains(whole, still) and not forecast.contains(still, whole)

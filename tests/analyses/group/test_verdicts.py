@@ -14,7 +14,7 @@ from scipy.optimize import lsq_linear
 import fitkit
 from fitkit.analyses.group.uncertainty.linear import bounded_least_squares
 from fitkit.fitting.verdict import for_choosing
-from tests.examples import ALCOVE, LINK, QUICK, made_up_trials, study, toy
+from tests.examples import ALCOVE, LINK, QUICK, made_up_trials, said, study, toy
 
 BUNDLED = Path(__file__).parents[3] / "human_data"
 ERRORS = {"targets": ["error"], "learners": 4, "budget": 150, "jobs": 1}
@@ -79,10 +79,10 @@ def test_a_model_that_misses_is_inadequate_and_the_misses_are_named(nested):
         (True, "best"),
         (False, "worse"),
     ]
-    assert "it is within sampling error of the data. That is true of no other model." in nested.finding
+    assert "Its lead is beyond sampling error. It fits well." in said(nested)
     alone = fitkit.compare(EASY, [levels("flat", "a")], **ERRORS)
-    assert "It is not within sampling error of the data" in alone.finding
-    assert "misses the error curves of easy" in alone.finding
+    assert "Its misfit is beyond sampling error" in said(alone)
+    assert "misses the error curves of easy" in said(alone)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_adequacy_at_its_limit_is_worded_as_a_close_call(monkeypatch, ratio, ade
     monkeypatch.setattr("fitkit.analyses.group.ranking.relative_misfits", lambda _: {"error": ratio})
     result = fitkit.compare(EASY, [levels("flat", "a")], **ERRORS)
     assert result.table[["adequate", "borderline"]].iloc[0].tolist() == [adequate, word == "close"]
-    assert ("is a close call" in result.finding) == (word == "close")
+    assert ("is a close call" in said(result)) == (word == "close")
     assert ("was at the edge of it" in result.save("run").read_text("utf-8")) == (word == "close")
 
 
@@ -120,7 +120,7 @@ def test_a_flexible_model_with_the_lower_sse_can_lose():
         ["saturated", "flat"],
         ["flat", "saturated"],
     )
-    assert "by misfit alone, saturated would lead" in result.finding
+    assert "by misfit alone, saturated would lead" in result.save("run").read_text("utf-8")
 
 
 def test_the_winner_is_tried_without_each_condition(trials):
@@ -133,7 +133,8 @@ def test_the_winner_is_tried_without_each_condition(trials):
         "good0",
         "good1",
     )
-    assert f"The winner can change: {result.table['model'][1]} leads without" in result.finding
+    assert f"can change: {result.table['model'][1]} leads without" in result.save("run").read_text("utf-8")
+    assert "leads" not in said(result)
 
 
 def test_a_condition_with_one_person_gives_no_certainty():
@@ -143,7 +144,7 @@ def test_a_condition_with_one_person_gives_no_certainty():
     )
     second = result.to_dict()["ranking"][1]
     assert (second["low"], second["verdict"], second["adequate"]) == (None, "uncertain", None)
-    assert "too few people in hard" in result.finding
+    assert "too few people in hard" in said(result)
 
 
 def test_the_bundled_floor_is_the_peoples_whichever_model_is_compared():
@@ -185,7 +186,7 @@ def test_a_papers_table_gets_an_approximation_that_uses_its_spreads(column, valu
         assert result.noise_floor["total"] == pytest.approx(len(curves) * 0.2**2 / 40, rel=0.05)
     else:
         assert 1 / 1.5 < result.noise_floor["total"] / exact.noise_floor["total"] < 1.5
-    assert "Sampling error is approximate" in result.finding
+    assert "Sampling error is approximate" in said(result)
 
 
 def test_curves_without_n_are_ranked_by_sse_with_no_verdict():

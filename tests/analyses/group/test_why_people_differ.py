@@ -1,19 +1,24 @@
 """Pace and habit in a group's fit, and the answer to why people differ. All the data are simulated."""
 
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
 import fitkit
 from fitkit.analyses.group.causes import _shapley
-from fitkit.analyses.group.record import CAUSES
+from fitkit.analyses.group.record import CAUSE_COLUMNS, CAUSES
+from fitkit.analyses.group.searching.predictive import sd_limits
+from fitkit.analyses.group.why_people_differ import of_causes
 from fitkit.measures.experiment import Experiment
 from fitkit.models.registry import MODELS
 from fitkit.options import Options
+from fitkit.report.names import labels_of
 from fitkit.simulation.cohort import Cohort
-from tests.examples import LINK, made_up_trials, toy
+from tests.examples import LINK, made_up_trials, said, toy
 
 SHARED = {"c": 2.5, "phi": 2.5, "lambda_a": 0.04, "lambda_w": 0.12, "lambda_w_spread": 0.9, "view_power": 3}
 SHARED |= {"view_lag": 0, "view_floor": 0.03, "view_salience.dim2": 1, "view_salience.dim3": 1}
@@ -71,8 +76,8 @@ def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
     trials = fitkit.simulate(truth, "rehder2005", 18, set=SHARED)
     result = fitkit.compare(trials, [HABIT, ATTENTION], set=SHARED, learners=18, out="run")
     assert (result.table["model"][0], result.to_dict()["mechanism_needed"]) == (truth, needed)
-    assert ("Among these models, a mechanism is needed" in result.finding) == needed
-    assert ("do not show that a mechanism is needed" in result.finding) != needed
+    assert ("these models need a mechanism" in said(result)) == needed
+    assert ("do not show that people differ in more than pace and habit" in said(result)) != needed
     assert "coupling" in result.table["missed"][1]
 
     causes = result.tables["causes"].set_index(["model", "measure"])
@@ -86,14 +91,16 @@ def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
     real = result[truth].individuals.query("statistic == 'mean_error'")["sd_model"]
     assert causes.loc[(truth, "errors"), "sd"] == pytest.approx(np.sqrt((real**2).mean()), rel=0.1)
     page = BeautifulSoup(Path("run/report.html").read_bytes(), "html.parser")
-    assert page.select_one("#why p").text.strip() in " ".join(page.select_one(".opening").text.split())
+    why = page.select_one("#why p").text
+    assert re.search(r"spread in viewing dim. rather than dim. in type., \d+ to \d+% comes from", why)
+    assert ("The mechanism is random initial attention" in why) == needed
 
 
 def test_an_unfair_comparison_says_so_and_gives_no_answer(trials):
     models, fixed = [toy("paced", pace="rate"), toy("steady")], {"rate": 0.3} | LINK
     alike = fitkit.compare(trials, models, set=fixed, alike=True, learners=2)
-    assert "any randomness gets the credit" in alike.finding and alike.to_dict()["mechanism_needed"] is None
-    assert "as the pace of steady," in fitkit.compare(trials, models, set=fixed, budget=4, learners=2).finding
+    assert "any randomness gets the credit" in said(alike) and alike.to_dict()["mechanism_needed"] is None
+    assert "as the pace of steady," in said(fitkit.compare(trials, models, set=fixed, budget=4, learners=2))
 
 
 def test_a_mechanism_that_a_fit_turned_off_is_not_needed():
@@ -103,3 +110,43 @@ def test_a_mechanism_that_a_fit_turned_off_is_not_needed():
     )
     assert result["alcove-ria"].params["evenness"] > 200
     assert result.to_dict()["mechanism_needed"] is False
+
+
+def test_a_share_is_quoted_with_its_range_over_the_models_that_could_be_best(trials):
+    models = [toy("one", pace="rate"), toy("two", pace="rate")]
+    record = fitkit.compare(trials, models, set=LINK, budget=20, learners=4, jobs=1)._record
+    ends = {
+        "pace_low": [0.2, 0.7],
+        "pace_high": [0.4, 0.9],
+        "chance_low": [0.104, 0.15],
+        "chance_high": 0.251,
+    }
+    table = pd.DataFrame({"model": ["one", "two"], "measure": "errors", "has_mechanism": False} | ends)
+    table = table.reindex(columns=["model", *CAUSE_COLUMNS], fill_value=0)
+    (both,) = of_causes(record.model_copy(update={"refits": {"causes": table}}), labels_of(["one", "two"]))
+    assert both.endswith(", 10 to 26% comes from chance; the data do not tell how much comes from pace.")
+
+    own = record.causes.query("measure == 'errors'")
+    assert (own["pace_low"] <= own["pace"]).all() and (own["pace"] < own["pace_high"]).any()
+
+
+def test_the_limits_on_sds_hold_19_cohorts_in_20_for_each_kind_of_measure():
+    rng, statistics = np.random.default_rng(0), ["mean_error", "late_a", "late_b", "ratio_a_b"]
+    sds, fresh = (rng.standard_normal((2, 4000, 3, 4, 12)) * [[1], [2], [3], [4]]).std(axis=-1)
+    limits = sd_limits(sds, np.ones((3, 4)), statistics)
+    outside = (fresh < limits[..., 0]) | (fresh > limits[..., 1])
+    assert [outside[..., kind].any(axis=(1, 2)).mean() for kind in ([0], [1, 2, 3])] == pytest.approx(
+        [0.05, 0.05], abs=0.015
+    )
+
+
+def test_each_model_gets_a_verdict_on_its_spread_and_the_figure_marks_the_same_misses():
+    trials = fitkit.simulate(HABIT, "rehder2005", 18, set=SHARED, seed=1)
+    models = [HABIT, "alcove[view_habit=0]", "alcove[view_habit=1.5]"]
+    result = fitkit.compare(trials, models, set=SHARED, learners=18, jobs=1)
+    table = result.tables["spread"].set_index(["measure", "model"])
+    assert table.loc["looking", "verdict"][models].tolist() == ["matches", "too little", "too much"]
+    assert set(table.loc["errors", "verdict"]) == {"matches"}
+    assert "It gives people’s spread in errors and in looking." in said(result)
+    lines = [x for axes in result.plot("spread").axes for x in axes.lines if x.get_marker() == "x"]
+    assert sum(len(x.get_xdata()) for x in lines) == table["missed"].sum()

@@ -15,7 +15,7 @@ from statsmodels.stats.proportion import proportion_confint
 import fitkit
 from fitkit.analyses.population import evidence, filters
 from fitkit.analyses.population.fit import fit_populations
-from tests.examples import ALCOVE, COIN, LINK, coin_trials, paired_coin_trials, study
+from tests.examples import ALCOVE, COIN, LINK, coin_trials, paired_coin_trials, said, study
 
 QUICK = {"set": {"lapse": 0}, "budget": 12, "learners": 30, "jobs": 1}
 TWO = replace(  # the second parameter does just what the first does
@@ -126,7 +126,7 @@ def test_models_are_ranked_after_paying_for_the_population():
 def test_a_close_verdict_with_viewing_asks_for_another_seed(viewing, low, warned):
     record = fitkit.population(coin_trials(24), [EVEN, COIN], **QUICK)._record
     ranking = record.ranking.assign(viewing=viewing, low=[np.nan, low])
-    finding = fitkit.Populations(record.model_copy(update={"ranking": ranking})).finding
+    finding = said(fitkit.Populations(record.model_copy(update={"ranking": ranking})))
     assert ("The verdict on even is so close that the luck of the search could undo it." in finding) == warned
 
 
@@ -162,11 +162,11 @@ def test_parameters_that_trade_have_open_ends_and_their_product_has_the_effect()
     assert [(x["p"] > 0.05, x["ratio"]) for x in each] == [(True, None)] * 2
     assert both["ratio_low"] < ndtr(1.2) / ndtr(-1.2) / (ndtr(0.2) / ndtr(-0.2)) < both["ratio_high"]
     assert max(fit["joint_tests"][0]["p"], both["p"]) < 0.001
-    assert re.search("would explain that, and so would (twin|bias)", result.finding)
+    assert re.search("would explain that, and so would (twin|bias)", said(result))
     odds_ratio = ndtr(1.2) / ndtr(-1.2) / (ndtr(0.2) / ndtr(-0.2))
     for x in fit["explanations"]:
         assert x["ratio_low"] < odds_ratio < x["ratio_high"] and not x["ruled_out"]
-    assert "bias × twin depends on age" in result.finding and "too, bias depends" not in result.finding
+    assert "bias × twin depends on age" in said(result) and "too, bias depends" not in said(result)
 
 
 def test_a_difference_in_one_parameter_is_not_taken_for_one_in_another():
@@ -185,7 +185,9 @@ def test_a_difference_in_one_parameter_is_not_taken_for_one_in_another():
     result = fitkit.population(table, replace(COIN, advance=advance), effect="bias ~ age", jobs=1)
     assert result.tables["population_joint_tests"]["p"][0] < 0.001 < 0.05 < result.effects["p"][0]
     assert result.explanations.set_index("parameter")["ruled_out"].to_dict() == {"lapse": False, "bias": True}
-    assert "would explain that; bias would not." in result.finding and "depends on" not in result.finding
+    assert "would explain that. As the one cause, the data rule out bias." in said(
+        result
+    ) and "depends on" not in said(result)
 
 
 @pytest.mark.parametrize("predictor", ["condition", "dose"])
@@ -220,7 +222,7 @@ def test_searches_that_end_on_different_peaks_say_so():
     result = fitkit.population(coin_trials(24, effect=0.6), replace(COIN, advance=advance), **QUICK)
     assert result.parameters["z_mean"][0] > 0 <= result.table["starts_apart"][0]
     apart = result._record.model_copy(update={"ranking": result.table.assign(starts_apart=9.0)})
-    assert "ended on different peaks for coin" in fitkit.Populations(apart).finding
+    assert "ended on different peaks for coin" in said(fitkit.Populations(apart))
 
 
 def test_numbered_conditions_are_groups_and_the_number_of_workers_changes_nothing():
@@ -266,7 +268,7 @@ def test_power_rises_with_the_sample():
     true = ndtr(0.3) - ndtr(-0.3)  # for 1.5 SDs of .4
     assert estimates["true"].tolist() == pytest.approx([true] * 3)
     assert estimates["estimate"].mean() == pytest.approx(true, abs=0.08)
-    assert "48 a condition are probably enough for a power of 80%" in found.finding
+    assert "48 a condition are probably enough for a power of 80%" in said(found)
     assert "Could the design of design find this effect?" in found.save("plan").read_text("utf-8")
 
 
@@ -341,11 +343,11 @@ def test_a_power_study_needs_someone_with_every_predictor():
 
 def test_a_search_that_is_still_moving_gives_no_estimates_and_does_not_blame_the_data():
     result = fitkit.population(coin_trials(24), COIN, effect="bias ~ age", **QUICK | {"budget": 1})
-    assert not result.table["settled"][0] and "ran out of draws" in result.finding
+    assert not result.table["settled"][0] and "ran out of draws" in said(result)
     for table in (result.parameters, result.effects):
         assert table[["low", "high"]].isna().all(axis=None)
         assert (table[["low_end", "high_end"]] == "failed").all(axis=None)
-    assert result.effects["p"].isna().all() and "These data" not in result.finding
+    assert result.effects["p"].isna().all() and "These data" not in said(result)
 
 
 @pytest.mark.parametrize("effect", [0.2, 0.33, 0.36, 0.39, 0.6])
@@ -357,7 +359,7 @@ def test_an_interval_leaves_out_0_just_where_its_p_is_below_5_percent(effect):
 
 def test_the_methods_give_what_was_fixed_and_no_other_parameter_is_said_to_be_free(without_figures):
     result = fitkit.population(coin_trials(24, effect=1.2), COIN, effect="bias ~ age", **QUICK)
-    assert "As the only free parameter, bias depends on age" in result.finding
+    assert "As the only free parameter, bias depends on age" in said(result)
     assert "we fixed lapse at 0." in " ".join(result.save("run").read_text("utf-8").split())
 
 
@@ -385,10 +387,10 @@ def test_only_the_parameters_that_vary_have_a_spread_and_the_choice_can_be_compa
 
 def test_a_population_that_is_unlike_the_people_says_so():
     table = coin_trials(24)
-    assert "are like these in their error curves" in fitkit.population(table, COIN, **QUICK).finding
+    assert "are like these in their error curves" in said(fitkit.population(table, COIN, **QUICK))
     learned = table.assign(response=table["response"].where(table["block"] < 3, table["category"]))
     result = fitkit.population(learned, COIN, **QUICK)
-    assert "are unlike these in their error curves" in result.finding
+    assert "are unlike these in their error curves" in said(result)
     curves = result.tables["population_adequacy"].iloc[0]
     assert (curves["people"], curves["learners"]) == pytest.approx((0.25, 0.5), abs=0.03)
 
@@ -419,8 +421,8 @@ def test_saliences_are_measured_against_the_first():
 def test_of_three_groups_the_one_that_differs_is_quoted():
     table = coin_trials(24, effect=-1.5)
     table["group"] = np.where(table["age"] == "young", "c", np.where(table["subject"] < "s12", "a", "b"))
-    finding = fitkit.population(table, COIN, effect="bias ~ group", **QUICK).finding
-    assert re.search(r"a bias that is 0\.\d+ lower for c against a", finding)
+    finding = said(fitkit.population(table, COIN, effect="bias ~ group", **QUICK))
+    assert re.search(r"A bias that is 0\.\d+ lower for c against a", finding)
 
 
 def test_people_without_viewing_do_not_make_the_true_model_misfit():
@@ -431,4 +433,4 @@ def test_people_without_viewing_do_not_make_the_true_model_misfit():
         table, "alcove", set=values | {"lapse": 0}, alike=True, effect="all ~ condition", jobs=1
     )
     assert (result.tables["population_adequacy"]["p"] > 0.05).all()
-    assert "Judged by" not in result.finding and "ran out" not in result.finding
+    assert "Behaviour" not in said(result) and "ran out" not in said(result)

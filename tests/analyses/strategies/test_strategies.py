@@ -15,7 +15,7 @@ from fitkit.analyses.strategies.bounds import STRATEGIES
 from fitkit.analyses.strategies.fit import Family, fit_strategies
 from fitkit.analyses.strategies.problem import read
 from fitkit.analyses.strategies.ranking import differences
-from tests.examples import study
+from tests.examples import said, study
 
 CHANCES = {  # of answering B, for a noise s
     "guessing": lambda x, y, s: 0.5,
@@ -206,7 +206,7 @@ def test_reversed_keys_are_marked():
     )
     result = fitkit.strategies(read(table), window=160)
     assert result.table["below_chance"].tolist() == [False, True, False]
-    assert "1 participant far below chance" in result.finding
+    assert "1 participant far below chance" in said(result)
 
 
 def test_with_the_authors_settings_it_agrees_with_their_verdicts(participants):

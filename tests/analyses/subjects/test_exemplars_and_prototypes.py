@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 import fitkit
 from fitkit.errors import InputError
 from studies.at_test.exemplars import STORED, people
+from tests.examples import said
 
 DIMENSIONS = [f"dim{i + 1}" for i in range(8)]
 TEXTBOOK = {"gamma": 1, "b": 0, "lapse": 0}
@@ -78,7 +79,7 @@ def test_people_are_named_or_undecided_and_recognition_is_checked(table):
     assert "How often each model is recognised" in Path("run/subjects.html").read_text("utf-8")
 
     twins = fitted(table, "mpm,mpm[prototypes=mode]")
-    assert twins.people["undecided"].all() and "all are undecided" in twins.finding
+    assert twins.people["undecided"].all() and "all are undecided" in said(twins)
 
 
 def test_blank_training_answers_make_nobody_errorless_and_no_guesser_a_learner(table):
@@ -86,7 +87,7 @@ def test_blank_training_answers_make_nobody_errorless_and_no_guesser_a_learner(t
     result = fitted(
         table.assign(response=np.where(table["feedback"], "", guesses)), "mpm", guessing=True, targets=()
     )
-    assert not result.table["flags"].any() and "learned" not in result.finding
+    assert not result.table["flags"].any() and "learned" not in said(result)
     assert (result.people["best"] == "guessing").all()
 
 

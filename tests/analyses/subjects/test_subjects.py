@@ -10,7 +10,7 @@ from scipy import special, stats
 import fitkit
 from fitkit.analyses.subjects import scoring
 from fitkit.fitting.selection import select
-from tests.examples import ALCOVE, LINK, VIEWS, steady, study, toy
+from tests.examples import ALCOVE, LINK, VIEWS, said, steady, study, toy
 
 QUICK = {"budget": 400, "learners": 16, "jobs": 1}
 
@@ -77,7 +77,7 @@ def test_odd_people_are_flagged_and_nobody_affects_anybody_else(trials):
         "",
     ]
     assert table.loc["alcove", "free_parameters"].tolist() == [11, 11, 11, 5, 11, 11]
-    assert "Of 4, " in result.finding
+    assert "Of 4, " in said(result)
     assert not re.search(
         r"\bnan\b", BeautifulSoup(Path("run/subjects.html").read_bytes(), "html.parser").text
     )
@@ -135,7 +135,7 @@ def test_nobody_gets_a_best_model_that_a_degenerate_filter_could_overturn(trials
     table = record.table.assign(bic=[30.0, 20] * 6, loglik_doubt=[6.0, 0] * 2 + [4.0, 0] * 4)
     result = fitkit.SubjectFits(record.model_copy(update={"table": table}))
     assert result.selection["best_by_bic"].sum() == 4
-    assert "This leaves out 2 participants" in result.finding
+    assert "This leaves out 2 participants" in said(result)
 
 
 def test_the_first_category_is_the_same_for_everyone_on_every_route(trials):

@@ -7,41 +7,40 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from fitkit.analyses.group.figures.curves import has, points_of
-from fitkit.analyses.group.figures.legend import BARS, draw_model, key_of, names_in
+from fitkit.analyses.group.figures.legend import BARS, draw_model, key_of
 from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.record import ComparisonRecord
-from fitkit.report.panels import ROW, name_rows, panels
-from fitkit.style import GREY, INK, PEOPLE, Figure, short
+from fitkit.analyses.group.record import CAUSES, ComparisonRecord
+from fitkit.report.panels import name_rows, panels
+from fitkit.style import GREY, INK, MOST_MODELS, PEOPLE, Figure, colour, mark, short
 
-# They differ in lightness and hatching, so that they can be told apart in grey.
-SEGMENTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "pace": ("Pace of learning", {"facecolor": "#27425f"}),
-    "habit": ("Habits", {"facecolor": "#8fb0d1"}),
-    "mechanism": ("The model’s own mechanism", {"facecolor": "#f0b27a", "hatch": "/////"}),
-    "chance": ("Chance", {"facecolor": "#f1f3f5"}),
-}
-OUTLINE: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.4}
 MOST_CONDITIONS = 12
+OVERALL: dict[str, Any] = {"facecolor": "#dfe6ee", "linewidth": 0}
 
 
 def causes(comparison: ComparisonRecord) -> Figure | None:
-    table, names = comparison.causes, names_in(comparison.best_first)
-    if table.empty:
+    """Only for the models that could be best."""
+    ranges, fits = comparison.cause_ranges, comparison.best_first[:MOST_MODELS]
+    if ranges.empty:
         return None
-    measures = {str(name): own.set_index("model") for name, own in table.groupby("measure", sort=False)}
+    table = comparison.causes[comparison.causes["model"].isin([x.model for x in comparison.contenders])]
+    ranks = {fit.model: i for i, fit in enumerate(fits) if fit.model in table["model"].array}
+    models = key_of(fits, linestyle="-")[1:]
+    key = [("Over all the models that could be best", Patch(**OVERALL)), *(models[i] for i in ranks.values())]
+    titles, rows = [f"The spread in {x}" for x in ranges["measure"].unique()], np.arange(len(CAUSES))
     figure, grid = panels(
-        [f"The spread in {name}" for name in measures], 2, 0.1 + ROW * len(names), share=False, left=0.14,
-        key=[(title, Patch(**style, **OUTLINE)) for title, style in SEGMENTS.values()],
-        across="Share of the variance between learners",
-    )  # fmt: skip
-    for own, axes in zip(measures.values(), grid, strict=True):
-        shares, left = own.reindex(list(names))[list(SEGMENTS)].fillna(0), np.zeros(len(names))
-        for cause, (_, style) in SEGMENTS.items():
-            axes.barh(np.arange(len(names)), shares[cause], 0.34, left, **style, **OUTLINE)
-            left = left + shares[cause].to_numpy()
-        axes.set_xlim(0, 1)
+        titles, 2, 1.9, key=key, share=False, left=0.14, across="Share of the variance between learners"
+    )
+    for (measure, overall), axes in zip(ranges.groupby("measure", sort=False), grid, strict=True):
+        axes.barh(rows + 0.13, overall["high"] - overall["low"], 0.56, overall["low"], **OVERALL)
+        for place, x in enumerate(table[table["measure"] == measure].to_dict("records")):
+            if x["model"] in ranks:
+                rank, y = ranks[x["model"]], rows - 0.15 + 0.56 * (place + 0.5) / len(comparison.contenders)
+                low, high = ([x[f"{cause}_{end}"] for cause in CAUSES] for end in ("low", "high"))
+                axes.hlines(y, low, high, color=colour(rank), linewidth=1)
+                axes.plot([x[cause] for cause in CAUSES], y, **mark(rank), linestyle="none", clip_on=False)
+        axes.set_xlim(-0.02, 1.02)
         axes.xaxis.set_major_formatter("{x:.0%}")
-        name_rows(axes, [name.title for name in names.values()])
+        name_rows(axes, [cause.capitalize() for cause in CAUSES])
     figure.numbers = table
     return figure
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from fitkit.analyses.group.figures.curves import has
 from fitkit.analyses.group.figures.legend import key_of, statistics_of
 from fitkit.analyses.group.fit_record import FitRecord
-from fitkit.analyses.group.fit_tables import fit_table
+from fitkit.analyses.group.fit_tables import MATCHES, fit_table, spread_of
 from fitkit.analyses.group.tables import stacked
 from fitkit.arrays import Array
 from fitkit.data.dataset import DECILE_COLUMNS
@@ -22,6 +22,7 @@ from fitkit.style import INK, PALE, PEOPLE, Figure, colour, mark, short
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300
 MOST_SLOTS = 36  # side by side in a panel
 LARGE_DOT: dict[str, Any] = PEOPLE | {"markersize": 4}
+MISS: dict[str, Any] = {"color": INK, "marker": "x", "ms": 5.5, "mew": 1.2, "ls": "none", "zorder": 21}
 MEDIAN = 4  # its place among the deciles
 
 
@@ -92,24 +93,27 @@ def individuals(fits: Sequence[FitRecord]) -> Figure | None:
 
 
 def spread(fits: Sequence[FitRecord]) -> Figure | None:
-    """The SD between people, against each model's band for cohorts of the same size."""
+    """The SD between people, against each model's limits for cohorts of the same size."""
     people, titles = (
         fits[0].people.moments[:MOST_CONDITIONS, :, 2],
         list(statistics_of(fits[0].labels).values()),
     )
-    bands = [fit.learners.band for fit in fits if fit.learners.band is not None]
-    if not bands or not (known := np.isfinite(people)).any():
+    limits = [fit.learners.sd_limits for fit in fits if fit.learners.sd_limits is not None]
+    if not limits or not (known := np.isfinite(people)).any():
         return None
-    key = key_of(fits, "", linestyle="none")
+    key = [*key_of(fits, "", linestyle="none"), ("Too little or too much spread", MISS)]
     figure, grid = grouped_panels(fits[0], known, titles, len(fits) + 2, key, "SD between individuals")
     for axes, s, conditions, x in grid:
-        axes.hlines(people[conditions, s], x, x + len(fits) + 0.5, color=INK, linewidth=0.7)
-        axes.plot(x, people[conditions, s], **LARGE_DOT, clip_on=False)
-        for rank, band in enumerate(bands):
-            _uprights(axes, x + 1 + rank, ends := band[conditions, s, 1], colour(rank), 1.6)
-            axes.plot(x + 1 + rank, ends.mean(axis=1), **mark(rank), linestyle="none", clip_on=False)
+        axes.hlines(sds := people[conditions, s], x, x + len(fits) + 0.5, color=INK, linewidth=0.7)
+        axes.plot(x, sds, **LARGE_DOT, clip_on=False)
+        for rank, own in enumerate(limits):
+            _uprights(axes, places := x + 1 + rank, ends := own[conditions, s], colour(rank), 1.6)
+            axes.plot(places, ends.mean(axis=1), **mark(rank), linestyle="none", clip_on=False)
+            missed = spread_of(sds, ends) != MATCHES
+            axes.plot(places[missed], sds[missed], **MISS, clip_on=False)
         axes.set_ylim(bottom=0)
-    figure.numbers = table_of("individuals", fits).filter(regex="^(model|condition|statistic|n|sd.*)$")
+    columns = "^(model|condition|statistic|n|sd|sd_model|sd_least|sd_most|spread)$"
+    figure.numbers = table_of("individuals", fits).filter(regex=columns)
     return figure
 
 

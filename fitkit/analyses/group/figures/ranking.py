@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from fitkit.analyses.group.figures.legend import names_in
 from fitkit.analyses.group.record import ComparisonRecord
-from fitkit.analyses.group.shown import VERDICTS
+from fitkit.analyses.group.shown import verdict_of
 from fitkit.analyses.group.tables import ranking_table
 from fitkit.report.panels import ROW, name_rows, panels
 from fitkit.style import GREY, INK, Figure, colour
@@ -63,6 +63,6 @@ def _draw_gaps(axes: Axes, table: pd.DataFrame, comparison: ComparisonRecord) ->
     for chosen, fill in ((is_worse, "white"), (~is_worse, INK)):
         axes.plot(table["behind"][chosen], rows[chosen], "o", color=INK, mfc=fill, ms=4.5, clip_on=False)
     names = names_in(comparison.best_first)
-    name_rows(axes, [f"{names[x.model].short}: {VERDICTS[x.in_words]}" for x in comparison.standings])
+    name_rows(axes, [f"{names[x.model].short}: {verdict_of(comparison, x)}" for x in comparison.standings])
     axes.set_xlabel("Behind the closest, with 90% interval")
     axes.locator_params(axis="x", nbins=5)

@@ -1,5 +1,6 @@
 """Whether a model's learners differ from one another as people do, judged on cohorts of the real size."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from fitkit.analyses.group.fit_record import MeasuredLearners
 from fitkit.analyses.group.problem import Problem
 from fitkit.arrays import Array
+from fitkit.fitting.verdict import ALPHA
 from fitkit.measures.groups import by_condition, moments
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.narrowing import narrowing_of
 from fitkit.measures.parts.part import Measures
+from fitkit.measures.statistics import kind_of
 from fitkit.measures.sudden import sudden_learning
 
 COHORTS, FOR_EACH_TEST = 2000, 40
@@ -52,8 +55,26 @@ def _predictive(problem: Problem, pool: Individuals, roster: Array, deciles: Arr
         "cohorts": count,
         "band": np.moveaxis(np.quantile(cohorts, BAND, axis=0), 0, -1),
         "expected": cohorts.mean(axis=0),
+        "sd_limits": sd_limits(
+            cohorts[..., 1], people.moments[..., 2], problem.observed.experiment.statistics
+        ),
         "p": np.where(np.isnan(observed), np.nan, p),
     }
+
+
+def sd_limits(sds: Array, people: Array, statistics: Iterable[str]) -> Array:
+    """(conditions, statistics, 2): the limits within which 95% of cohorts keep all their SDs of one kind.
+
+    `sds` has each cohort's. Every SD is cut at the same rank, as in Westfall and Young's min-p test.
+    """
+    kinds, limits = np.array([kind_of(x) for x in statistics]), np.full((*people.shape, 2), np.nan)
+    for kind in np.unique(kinds):
+        own = (kinds == kind) & np.isfinite(people) & np.isfinite(sds).all(axis=0)
+        if own.any():
+            ranks = sds[:, own].argsort(axis=0).argsort(axis=0)
+            cut = int(np.quantile(np.minimum(ranks, len(sds) - 1 - ranks).min(axis=1), ALPHA))
+            limits[own] = np.sort(sds[:, own], axis=0)[[cut, -1 - cut]].T
+    return limits
 
 
 def _distances(problem: Problem, deciles: Array, groups: list[Array]) -> Array:

@@ -27,6 +27,7 @@ WIDEST = 0.5  # of the range: the widest interval that a linear model can be tru
 UNKNOWN = 0.5  # of the range: the SD of an estimate along a direction that was dropped
 TRADING = 0.8  # a correlation between estimates
 ROUNDS = 300
+KEPT_MOVES = 4  # the shares of causes are tried both ways along each
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +72,14 @@ class Linearised:
         )
 
     @cached_property
+    def moves(self) -> Array:
+        """(samples, parameters): how a refit to each sample would shift the estimates."""
+        return bounded_least_squares(self.slopes, self.sampling.noise, -self.position, 1 - self.position)
+
+    @cached_property
     def followed(self) -> Array:
         """(samples, fitted values): how the refitted model's measures move with each sample's noise."""
-        moves = bounded_least_squares(self.slopes, self.sampling.noise, -self.position, 1 - self.position)
-        return np.asarray((moves - moves.mean(axis=0)) @ self.slopes.T)
+        return np.asarray((self.moves - self.moves.mean(axis=0)) @ self.slopes.T)
 
     @cached_property
     def optimism(self) -> Array:
@@ -105,7 +110,7 @@ class LinearRefits(Linearised):
         # The search is unsure of an estimate by as much as the linear model would still move it. And a start
         # may have ended far off, with no more misfit than sampling error gives the true parameters.
         step = self.step(self.sampling.observed.weighted(self.fit.learners.parts))
-        as_good = [self.fit.params, *(x.params for x in self.fit.other_ends if x.excess <= penalty / 2)]
+        as_good = [self.fit.params, *self.fit.ends_within(penalty / 2)]
         for i, p in enumerate(self.free):
             half = np.hypot(self.sampling.critical(influence[i]) * sd[i], self._rescaled[i] @ step)
             places = [
@@ -118,8 +123,10 @@ class LinearRefits(Linearised):
             trades[p.name] = [
                 x.name for x, trading in zip(self.free, close, strict=True) if trading and x is not p
             ]
-        intervals = {} if self.sampling.deviations.too_few else intervals
-        return self.fit.model_copy(update={"penalty": penalty, "intervals": intervals, "trades": trades})
+        known = {"intervals": intervals, "moves": self.moves[:KEPT_MOVES]}
+        if self.sampling.deviations.too_few:
+            known = {"intervals": {}, "moves": None}
+        return self.fit.model_copy(update={"penalty": penalty, "trades": trades, **known})
 
 
 def _interval(p: Parameter, low: float, high: float) -> tuple[float, float] | None:
