@@ -52,8 +52,8 @@ for page in (
 ):
     page.write_text(SHOWN.sub(refreshed, page.read_text("utf-8")), "utf-8")
 
-report = BeautifulSoup((FOLDER / "runs" / "beetles" / "report.html").read_text("utf-8"), "html.parser")
-results = " ".join(report.select("#results")[0].get_text().split())
+report = BeautifulSoup((FOLDER / "runs" / "beetles" / "population.html").read_text("utf-8"), "html.parser")
+results = " ".join(report.select("#results")[0].get_text().split()).partition(" The model had")[0]
 quoted = textwrap.fill(results, 120, initial_indent="> ", subsequent_indent="> ", break_on_hyphens=False)
 walkthrough.write_text(
     re.sub(r"(?m)(^> .*\n)+", lambda _: quoted + "\n", walkthrough.read_text("utf-8")), "utf-8"

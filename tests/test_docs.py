@@ -34,6 +34,7 @@ def run_commands(page, cli):
 @pytest.mark.long
 def test_reference(cli):
     run_commands("reference.md", cli)
+    assert cli(blocks("suggest.md", "sh")[0].removeprefix("fitkit")).status == 0
     exec("\n".join(blocks("reference.md", "python")), names := {})
     assert names["scored"].sse < 0.5
 
@@ -43,6 +44,7 @@ def test_the_walkthrough_and_populations(cli):
     """With small budgets, and only the commands that no other test has."""
     runpy.run_path(str(ROOT / "docs" / "example_lab.py"))
     lines = "".join(blocks("walkthrough.md", "sh") + blocks("people.md", "sh")[1:]).splitlines()
+    lines.append(blocks("suggest.md", "sh")[1])
     for line in (x for x in lines if x.startswith("fitkit")):
         quick = " --budget 2 --learners 4 --jobs 1" * ("--model" in line) + " --cohorts 1 -n 4" * (
             "recover" in line
@@ -55,26 +57,18 @@ def test_the_walkthrough_and_populations(cli):
 
 @pytest.mark.long
 def test_the_readme_shows_what_its_command_prints(cli):
-    """Another processor rounds differently, so its search ends elsewhere, and close calls can change."""
+    """Another processor rounds differently, so its search ends elsewhere, but the finding must hold."""
 
     def rows(text):
-        found = re.findall(
-            r"(?m)^(alcove\S*) +(\d\.\d+) +\d\.\d+ +(\d\.\d+) +(?:\S+ to \S+ +)?([a-z]+)", text
-        )
-        return {
-            model: (verdict == "worse", float(sse), float(expected))
-            for model, sse, expected, verdict in found
-        }
+        found = re.findall(r"(?m)^(alcove\S*) +(\d\.\d+) +(?:\S+ to \S+ +)?([a-z]+)", text)
+        return {model: (verdict == "worse", float(sse)) for model, sse, verdict in found}
 
     ran, quoted = cli("compare rehder2005 --jobs 2"), blocks("../README.md", "text")[0]
     assert len(rows(quoted)) == 5 and rows(ran.out).keys() == rows(quoted).keys()
-    for model, (worse, *scores) in rows(ran.out).items():
-        assert scores == pytest.approx(rows(quoted)[model][1:], rel=0.15)
-        assert (
-            worse == rows(quoted)[model][0]
-            or "(close)" in re.search(rf"(?m)^{model} .*", quoted + ran.out)[0]
-        )
-    assert ran.out.split()[1:14] == quoted.split()[1:14]  # the answer, whichever of the tied models leads
+    for model, (_, sse) in rows(ran.out).items():
+        assert sse == pytest.approx(rows(quoted)[model][1], rel=0.15)
+    assert ran.out.partition("\n\n")[0].split() == quoted.partition("\n\n")[0].split()
+    assert "bound" not in ran.err and "agreement" not in ran.err
     assert ran.err.count("Fitting") <= 1 and "failed" not in ran.err
 
 
@@ -98,6 +92,10 @@ def test_exemplars_or_prototypes(cli):
     assert blocks("exemplars.md", "text")[0].split()[:22] == ran.out.split()[:22]
     people = pd.read_csv("runs/creatures/tables/subjects_best.csv").query("not undecided")
     assert ((people["subject"].str[3:].astype(int) > 8) == (people["best"] == "mpm")).mean() > 0.9
+
+
+def test_the_manual_is_under_30_000_words():
+    assert sum(len(x.read_text("utf-8").split()) for x in (ROOT / "docs").glob("*.md")) < 30_000
 
 
 def test_every_link_leads_somewhere():

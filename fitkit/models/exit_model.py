@@ -12,6 +12,7 @@ After feedback, for e = t − o with targets 1 and 0, the gains of the present c
 
 Our choices: all exemplars are in place from the start; the exponent of g0 is clipped at ±30; a shift that
 would make every gain 0 is skipped; and the attention reported is that before the shifts, without the bias.
+catlearn also multiplies Δv_ij by z_ji, which the paper does not.
 """
 
 from typing import Any

@@ -9,6 +9,7 @@ original.
 
 All three use the values from before the update. A shared S takes the sum over units. S starts at I / D, and
 its eigenvalues are clipped at 0. Attention is its diagonal, weighted by h_j where each unit has its own.
+F is exp(−c q), exp(−c √q) or 1 / (1 + c q). A dimension with more than two values is one-hot over √2.
 """
 
 from typing import Any

@@ -1,9 +1,22 @@
 """RULEX: test simple rules, keep the first that is good enough, and memorise its exceptions.
 
-A hypothesis is one or two dimensions and a table of counts; it answers a cell's unique largest count. The
-search tries perfect one-dimensional rules, then imperfect ones and pairs in an order that `branch` decides.
-Each stage draws from its own full pool by salience, without replacement. Exceptions begin with a permanent
-rule, or with none when all pools are empty. The manual's page on models has the steps.
+A hypothesis is one or two dimensions and a table of counts; it answers a cell's unique largest count. A
+learner answers from any matching exceptions, or else from the hypothesis, or else guesses, and rerr is the
+probability of an unintended response. Learning has three stages.
+
+1. Try single dimensions, and drop each at its first error. One that lasts uwind trials is permanent.
+2. Try imperfect single dimensions and then pairs, or with probability 1 − branch the reverse. A trial enters
+   the table with probability pstor, squared for a pair. From lwind trials on, drop a hypothesis if under
+   lcrit of its answers were right. At uwind it is permanent if it reaches scrit (ccrit for a pair), and is
+   dropped if not.
+3. With a permanent rule, or none left to try, learn exceptions. Delete those that mislead. Where neither the
+   rule nor an exception was right, take the rule's dimensions and each other one with probability pstor. Keep
+   those n values with probability pstor^n capac^m, for m exceptions already held.
+
+Each stage draws its hypotheses without replacement, by the dimensions' saliences W. With two categories, a
+trial also counts for the other category at the opposite value of each binary dimension. Our choices: windows
+are in trials, lwind is at most uwind, and more values or categories get more cells. Attention is even over
+the dimensions consulted.
 
 Learners branch differently, so they run one at a time: `n` is the learner's index throughout.
 """

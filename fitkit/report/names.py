@@ -27,6 +27,13 @@ class Name(NamedTuple):
         return bare[0].upper() + bare[1:] if self.built_in else self.full
 
     @property
+    def in_key(self) -> str:
+        """The short name, by which a finding calls it, and what that stands for."""
+        if self.full.endswith(self.short):
+            return self.title
+        return f"{self.short}: {self.full.rpartition(' with ')[2]}"
+
+    @property
     def opening(self) -> str:
         """As at the start of a sentence."""
         return self.full[0].upper() + self.full[1:] if self.built_in else self.full

@@ -1,7 +1,7 @@
 """Whether the verdict on why people differ is fair. Name the parts to run; each resumes from its saved fits.
 
 cohorts  simulated people who differ in known ways, compared with default settings
-spread   the test of a model's spread, at known parameters, beside a chi-squared test of each SD
+spread   the test of a model's spread, beside a chi-squared test of each SD
 seeds    how far the verdict on Rehder and Hoffman's people depends on the seed
 floor    whether the floor on alcove-sal's temperature decides its fit
 """
@@ -69,8 +69,6 @@ def one_cohort(truth: str, seed: int, real: pd.DataFrame) -> dict[str, Any]:
         "true model inadequate": not table.loc[truth, "adequate"],
     }
     tables = result.tables
-    own = tables["spread"].query("model == @truth")
-    row |= {f"its spread in {x.measure} missed": x.verdict != "matches" for x in own.itertuples()}
     shares = tables["cause_ranges"].merge(real)
     holds, widths = shares["share"].between(shares["low"], shares["high"]), shares["high"] - shares["low"]
     row |= {"ranges that hold the share": holds.mean(), "ranges under half": (widths <= 0.5).mean()}
@@ -95,28 +93,25 @@ def cohorts() -> pd.DataFrame:
     return pd.DataFrame(rows).groupby("truth").sum().assign(cohorts=COHORTS)
 
 
-def one_spread(seed: int) -> list[dict[str, Any]]:
-    """People whose SDs of pace and habit are those of the model, or half as large again."""
+def one_spread(seed: int) -> pd.DataFrame:
+    """The true model, and one whose SDs of pace and habit are held at half of the truth.
+
+    The test was tuned on lower seeds.
+    """
     logging.disable()
-    model, rows = TRUTHS["alcove"] | {"view_salience.dim2": 1, "view_salience.dim3": 1}, []
-    for factor in (1, 1.5):
-        truth = model | {name: factor * model[name] for name in ("lambda_w_spread", "view_habit")}
-        trials = fitkit.simulate("alcove", "rehder2005", PEOPLE, set=truth, seed=2000 + seed)
-        table = fitkit.fit("alcove", trials, set=model, jobs=1).individuals
-        chance = chi2.cdf((PEOPLE - 1) / table["sd_ratio"] ** 2, PEOPLE - 1)
-        table["plain"] = 2 * np.minimum(chance, 1 - chance)
-        for kind, own in table.groupby(table["statistic"].map(kind_of)):
-            tests = {
-                "fitkit": own["spread"].ne("matches").any(),
-                "plain": own["plain"].min() * len(own) < 0.05,
-            }
-            rows.append({"factor": factor, "measure": kind} | tests)
-    return rows
+    truth = TRUTHS["alcove"]
+    narrow = f"alcove[lambda_w_spread={truth['lambda_w_spread'] / 2},view_habit={truth['view_habit'] / 2}]"
+    trials = fitkit.simulate("alcove", "rehder2005", PEOPLE, set=truth, seed=4000 + seed)
+    table = comparison(trials, ["alcove", narrow], f"spread-{seed}").tables["individuals"]
+    chance = chi2.cdf((PEOPLE - 1) / table["sd_ratio"] ** 2, PEOPLE - 1)
+    table = table.assign(p=2 * np.minimum(chance, 1 - chance), missed=table["spread"] != "matches")
+    each = table.groupby(["model", table["statistic"].map(kind_of)])
+    return pd.DataFrame({"fitkit": each["missed"].any(), "plain": each["p"].min() * each.size() < 0.05})
 
 
 def spread() -> pd.DataFrame:
-    rows = Parallel(-1)(delayed(one_spread)(seed) for seed in range(100))
-    return pd.DataFrame([y for x in rows for y in x]).groupby(["factor", "measure"]).sum()
+    tables: list[pd.DataFrame] = Parallel(-1)(delayed(one_spread)(seed) for seed in range(60))
+    return pd.concat(tables).groupby(level=[0, 1]).sum()
 
 
 def seeds() -> pd.DataFrame:

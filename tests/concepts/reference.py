@@ -1,4 +1,4 @@
-"""CLASSIT in plain Python, from docs/classit.md. A concept keeps its instances, and all else is recomputed.
+"""CLASSIT in plain Python, from its description. A concept keeps its instances, and all else is recomputed.
 
 An instance is a dict from attribute numbers to values, with continuous ones in units of their acuity.
 """

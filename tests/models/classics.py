@@ -1,6 +1,6 @@
 """EXIT, the rational model, DIVA, prototypes and the delta rule in plain NumPy, one learner at a time.
 
-Each is written from the equations in docs/models.md, with none of the shortcuts that the kernels take.
+Each is written from the equations that open its file, with none of the shortcuts that the kernels take.
 """
 
 from itertools import combinations

@@ -31,11 +31,12 @@ def spread_table(fit: FitRecord) -> pd.DataFrame:
 def of_spread(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
     """A sentence for each verdict that some of the models that could be best share."""
     fits, places = comparison.contenders, dict[tuple[str, str], list[str]]()
+    is_all = len(fits) == len(comparison.fits)
     table = pd.concat(spread_table(fit).assign(model=fit.model) for fit in fits)
     for (kind, verdict), own in table.groupby(["measure", "verdict"]):
         who = short_list(own["model"], names) + (" give" if len(own) > 1 else " gives")
         if len(own) == len(fits):
-            who = "Each gives" if fits[1:] else "It gives"
+            who = "It gives" if not fits[1:] else "Each gives" if is_all else "The others all give"
         conditions = sorted({y for x in own["conditions"] if x for y in x.split("; ")})
         is_local = 0 < len(conditions) < len(fits[0].labels.conditions)
         place = WHERE[str(kind)] + (f" ({some(conditions)})" if is_local else "")

@@ -77,7 +77,7 @@ def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
     result = fitkit.compare(trials, [HABIT, ATTENTION], set=SHARED, learners=18, out="run")
     assert (result.table["model"][0], result.to_dict()["mechanism_needed"]) == (truth, needed)
     assert ("these models need a mechanism" in said(result)) == needed
-    assert ("do not show that people differ in more than pace and habit" in said(result)) != needed
+    assert ("No mechanism clearly improves on differences in pace and habit" in said(result)) != needed
     assert "coupling" in result.table["missed"][1]
 
     causes = result.tables["causes"].set_index(["model", "measure"])
@@ -130,13 +130,14 @@ def test_a_share_is_quoted_with_its_range_over_the_models_that_could_be_best(tri
     assert (own["pace_low"] <= own["pace"]).all() and (own["pace"] < own["pace_high"]).any()
 
 
-def test_the_limits_on_sds_hold_19_cohorts_in_20_for_each_kind_of_measure():
+def test_the_limits_on_sds_hold_99_cohorts_in_100_for_each_kind_of_measure(monkeypatch):
+    monkeypatch.setattr("fitkit.analyses.group.searching.predictive.STRETCH", 1)
     rng, statistics = np.random.default_rng(0), ["mean_error", "late_a", "late_b", "ratio_a_b"]
     sds, fresh = (rng.standard_normal((2, 4000, 3, 4, 12)) * [[1], [2], [3], [4]]).std(axis=-1)
     limits = sd_limits(sds, np.ones((3, 4)), statistics)
     outside = (fresh < limits[..., 0]) | (fresh > limits[..., 1])
     assert [outside[..., kind].any(axis=(1, 2)).mean() for kind in ([0], [1, 2, 3])] == pytest.approx(
-        [0.05, 0.05], abs=0.015
+        [0.01, 0.01], abs=0.006
     )
 
 

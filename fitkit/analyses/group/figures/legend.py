@@ -21,7 +21,7 @@ def key_of(fits: Sequence[FitRecord], people: str | None = None, **marks: Any) -
     """`people` follows their name. By default it tells of their error bars."""
     if people is None:
         people = f", ± {BARS} standard errors" * bool(fits[0].people.se)
-    models = [(name_of(x.model, x.about).title, line(i) | mark(i) | marks) for i, x in enumerate(fits)]
+    models = [(name_of(x.model, x.about).in_key, line(i) | mark(i) | marks) for i, x in enumerate(fits)]
     return [(people_of(fits[0].data).capitalize() + people, PEOPLE), *models]
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from fitkit.analyses.group.fit_record import MeasuredLearners
 from fitkit.analyses.group.problem import Problem
 from fitkit.arrays import Array
-from fitkit.fitting.verdict import ALPHA
 from fitkit.measures.groups import by_condition, moments
 from fitkit.measures.individuals import Individuals
 from fitkit.measures.narrowing import narrowing_of
@@ -16,7 +15,10 @@ from fitkit.measures.parts.part import Measures
 from fitkit.measures.statistics import kind_of
 from fitkit.measures.sudden import sudden_learning
 
-COHORTS, FOR_EACH_TEST = 2000, 40
+COHORTS, FOR_EACH_TEST = 4000, 40
+# Limits on SDs hold all but this share of cohorts, and are then stretched on a log scale, because the
+# parameters are only estimates. Without that, one true model in eight would miss people's spread in looking.
+BEYOND, STRETCH = 0.01, 1.2
 BAND = 0.05, 0.95
 SHOWN = 150  # simulated learners kept from each condition, for scatter plots
 
@@ -63,7 +65,7 @@ def _predictive(problem: Problem, pool: Individuals, roster: Array, deciles: Arr
 
 
 def sd_limits(sds: Array, people: Array, statistics: Iterable[str]) -> Array:
-    """(conditions, statistics, 2): the limits within which 95% of cohorts keep all their SDs of one kind.
+    """(conditions, statistics, 2): the limits within which a true model keeps all its SDs of one kind.
 
     `sds` has each cohort's. Every SD is cut at the same rank, as in Westfall and Young's min-p test.
     """
@@ -72,8 +74,11 @@ def sd_limits(sds: Array, people: Array, statistics: Iterable[str]) -> Array:
         own = (kinds == kind) & np.isfinite(people) & np.isfinite(sds).all(axis=0)
         if own.any():
             ranks = sds[:, own].argsort(axis=0).argsort(axis=0)
-            cut = int(np.quantile(np.minimum(ranks, len(sds) - 1 - ranks).min(axis=1), ALPHA))
-            limits[own] = np.sort(sds[:, own], axis=0)[[cut, -1 - cut]].T
+            cut = int(np.quantile(np.minimum(ranks, len(sds) - 1 - ranks).min(axis=1), BEYOND))
+            low, middle, high = np.sort(sds[:, own], axis=0)[[cut, len(sds) // 2, -1 - cut]]
+            ends = np.array([low, high])
+            ratios = np.divide(ends, middle, out=np.ones_like(ends), where=middle > 1e-6)
+            limits[own] = (ends * ratios ** (STRETCH - 1)).T
     return limits
 
 
