@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import fitkit
 from tests.examples import (
@@ -96,6 +97,17 @@ def strategies(**more):
     return fitkit.strategies(trials, window=60, **more)
 
 
+def designs(**more):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fitkit.analyses.designs.fit.SEMIFINALISTS", 3)
+        stimuli = pd.DataFrame(
+            {"dim1": [0, 0, 1, 1], "dim2": [0, 1, 0, 1], "category": [LONG, LONG, "B", "B"]}
+        )
+        trials = fitkit.simulate("gcm", fitkit.design(stimuli, blocks=12), 8).filter(regex="^(?!view)")
+        result = fitkit.compare(trials, "gcm,mpm", budget=50, learners=16, jobs=1)
+        return fitkit.suggest(result, "gcm,mpm", cohorts=0, jobs=1, **more)
+
+
 # Each kind of run, with its page. The benchmark has skipped cells.
 PAGES = {"comparison": "report", "power": "recovery", "predictors": "population"}
-PAGES |= {x: x for x in ("subjects", "population", "recovery", "benchmark", "strategies")}
+PAGES |= {x: x for x in ("subjects", "population", "recovery", "benchmark", "strategies", "designs")}

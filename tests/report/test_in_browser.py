@@ -140,6 +140,11 @@ def test_nothing_is_clipped_in_print(opened, kind):
     assert "software" in printed and "misc" not in printed  # what was folded away is printed, but for BibTeX
 
 
+def test_a_card_on_a_phone_says_what_its_first_cell_is(opened):
+    first = opened("strategies", viewport=PHONE).locator("#counts tbody tr:not(.group) th").first
+    assert first.evaluate("x => getComputedStyle(x, '::before').content") == '"Window"'
+
+
 def test_every_link_leads_somewhere(opened, kind):
     page = opened(kind)
     links = set(page.eval_on_selector_all("a", "links => links.map(x => x.getAttribute('href'))"))
@@ -223,6 +228,11 @@ def test_a_cell_of_the_grid_leads_to_the_people_beside_its_model(opened, script)
     page.get_by_role("link", name="模型 on levering2020").click()
     assert page.locator(".sketches svg:visible").count() == 2  # a curve for each condition
     assert "模型" in page.inner_text(".pair:visible") and "0.061" in page.inner_text(".pair:visible")
+    if script:
+        with page.expect_download() as saving:
+            page.locator(".sketches a:visible").first.click()
+        saved = saving.value.path().read_text("utf-8")
+        assert 'class="dots"' in saved and 'class="predicted"' in saved and "<use" not in saved
 
 
 def test_a_page_reads_without_javascript(opened):

@@ -17,26 +17,15 @@ def p_cell(p: float) -> str:
     return "not tested" if isnan(p) else p_value(p).removeprefix("= ")
 
 
-def of_errors(row: Row) -> str:
-    difference = f"{points(row['estimate'])} points"
+def of_errors(row: Row, with_p: bool = True) -> str:
+    size = f"{points(row['estimate'])} points"
     if not isnan(row["p"]):
-        difference += f" (95% interval {points(row['low'])} to {points(row['high'])}, p {p_value(row['p'])})"
+        size += f", 95% interval {points(row['low'])} to {points(row['high'])}"
+        size += f", p {p_value(row['p'])}" if with_p else ""
     if not (0 <= row["share"] <= 1 and 0 <= row["reference_share"] <= 1):
-        return f"The difference in errors for {row['contrast']} was {difference}."
-    return (
-        f"{'People' if row['as_observed'] else 'By regression, people'} erred on {points(row['share'])}% of "
-        f"trials where {row['predictor']} was {row['case']}, and on {points(row['reference_share'])}% where "
-        f"it was {row['reference']}: a difference of {difference}."
-    )
-
-
-def in_brief(row: Row) -> str:
-    """Without the test, for a sentence that follows one."""
-    interval = "" if isnan(row["p"]) else f", 95% interval {points(row['low'])} to {points(row['high'])}"
-    if not (0 <= row["share"] <= 1 and 0 <= row["reference_share"] <= 1):
-        return f"Errors differed by {points(row['estimate'])} points for {row['contrast']}{interval}."
+        return f"The difference in errors for {row['contrast']} was {size}."
     return (
         f"{'Errors' if row['as_observed'] else 'By regression, errors'} were {points(row['share'])}% where "
         f"{row['predictor']} was {row['case']}, against {points(row['reference_share'])}% for "
-        f"{row['reference']} (difference {points(row['estimate'])} points{interval})."
+        f"{row['reference']} (difference {size})."
     )

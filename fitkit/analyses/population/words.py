@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fitkit.analyses.population.behaviour_words import in_brief, of_errors
+from fitkit.analyses.population.behaviour_words import of_errors
 from fitkit.analyses.population.record import PopulationRecord
 from fitkit.errors import counted, in_words, some
 from fitkit.fitting.selection import CONVINCING
@@ -123,7 +123,7 @@ class Finding:
         yield from (self._of_difference(x) for x in self.tests if isnan(x["p"]))
         contrasts = [x for test in self.tests[:1] for x in self._contrasts(test)]
         if len(contrasts) == 1 and (contrasts[0]["p"] < ALPHA or not found):
-            yield in_brief(contrasts[0])
+            yield of_errors(contrasts[0], with_p=False)
         yield from self.of_causes()
 
     @property

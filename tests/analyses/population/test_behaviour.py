@@ -32,7 +32,7 @@ def test_two_groups_get_welchs_test_and_say_who_erred_more(cli):
         (*welch.confidence_interval(), welch.pvalue)
     )
     said = " ".join(cli("summarize study.toml --effect error~age").out.split())
-    assert f"erred on {young.mean():.1%} of trials where age was young, and on {old.mean():.1%}" in said
+    assert f"were {young.mean():.1%} where age was young, against {old.mean():.1%}" in said
 
 
 def test_a_small_group_has_few_degrees_of_freedom():
