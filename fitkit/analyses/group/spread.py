@@ -29,8 +29,8 @@ def spread_table(fit: FitRecord) -> pd.DataFrame:
 
 
 def of_spread(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
-    """A sentence for each verdict that some of the models that could be best share."""
-    fits, places = comparison.contenders, dict[tuple[str, str], list[str]]()
+    """A sentence for each set of models that could be best, with the verdicts that they share."""
+    fits, places = comparison.contenders, dict[str, dict[str, list[str]]]()
     is_all = len(fits) == len(comparison.fits)
     table = pd.concat(spread_table(fit).assign(model=fit.model) for fit in fits)
     for (kind, verdict), own in table.groupby(["measure", "verdict"]):
@@ -40,6 +40,6 @@ def of_spread(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
         conditions = sorted({y for x in own["conditions"] if x for y in x.split("; ")})
         is_local = 0 < len(conditions) < len(fits[0].labels.conditions)
         place = WHERE[str(kind)] + (f" ({some(conditions)})" if is_local else "")
-        places.setdefault((who, str(verdict)), []).append(place)
-    for (who, verdict), own_places in places.items():
-        yield f"{capital(who)} {AMOUNTS.get(verdict, verdict)} spread {in_words(own_places)}."
+        places.setdefault(who, {}).setdefault(AMOUNTS.get(str(verdict), str(verdict)), []).append(place)
+    for who, amounts in places.items():
+        yield f"{capital(who)} {', and '.join(f'{x} spread {in_words(y)}' for x, y in amounts.items())}."

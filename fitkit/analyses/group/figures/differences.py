@@ -98,7 +98,8 @@ def spread(fits: Sequence[FitRecord]) -> Figure | None:
         fits[0].people.moments[:MOST_CONDITIONS, :, 2],
         list(statistics_of(fits[0].labels).values()),
     )
-    limits = [fit.learners.sd_limits for fit in fits if fit.learners.sd_limits is not None]
+    models = [fit.learners for fit in fits]
+    limits = [(x.moments[..., 2], x.sd_limits) for x in models if x.sd_limits is not None]
     if not limits or not (known := np.isfinite(people)).any():
         return None
     key = [*key_of(fits, "", linestyle="none"), ("Too little or too much spread", MISS)]
@@ -106,9 +107,9 @@ def spread(fits: Sequence[FitRecord]) -> Figure | None:
     for axes, s, conditions, x in grid:
         axes.hlines(sds := people[conditions, s], x, x + len(fits) + 0.5, color=INK, linewidth=0.7)
         axes.plot(x, sds, **LARGE_DOT, clip_on=False)
-        for rank, own in enumerate(limits):
+        for rank, (model_sds, own) in enumerate(limits):
             _uprights(axes, places := x + 1 + rank, ends := own[conditions, s], colour(rank), 1.6)
-            axes.plot(places, ends.mean(axis=1), **mark(rank), linestyle="none", clip_on=False)
+            axes.plot(places, model_sds[conditions, s], **mark(rank), linestyle="none", clip_on=False)
             missed = spread_of(sds, ends) != MATCHES
             axes.plot(places[missed], sds[missed], **MISS, clip_on=False)
         axes.set_ylim(bottom=0)
