@@ -37,6 +37,7 @@ from fitkit.simulation.learners import Needs, measure_learners
 # A refit to another sample raises the SSE by half the price on average, and by over this much in about 5%.
 ALLOWED_RISE = 1.3  # prices
 STEPS = 1.5, 1, 0.5, 0.25  # along a move, of which the longest that the data allow is taken
+FEWEST = 150  # learners in all, however few the search had, since their luck widens every range
 OTHER_ENDS = 2  # of the search's, which may lie on another part of a ridge
 
 
@@ -55,7 +56,7 @@ def causes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: W
 
 def _causes(fit: FitRecord, problem: Problem) -> Causes:
     """The shares at the fit, and their range over other values that the data allow."""
-    learners = -(-cohort_size(problem) // 2 // len(problem.observed.people.n))
+    learners = -(-max(cohort_size(problem) // 2, FEWEST) // len(problem.observed.people.n))
     table = shares_at(fit.params, problem, 3 * learners)
     each = [table]
     for i, values in enumerate(_allowed(fit, problem), 1):
