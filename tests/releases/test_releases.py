@@ -180,7 +180,7 @@ def test_a_report_is_written_again_and_keeps_what_only_its_page_held(without_dat
         assert number in {f"{x:.{len(number.partition('.')[2])}f}" for x in values}
     page, text = facts()
     assert page.select_one("#command").text == (before.select_one("#command") or before.pre).text
-    assert before.h1.text.removesuffix(": fits to each person") == page.h1.text
+    assert before.h1.text.removesuffix(": fits to each person") == re.sub("[“”]", "", page.h1.text)
     assert len(page.select("figure")) >= len(before.select("img")) - (name == "subjects")  # now a table
     for warning in before.select("h2#warnings + ul li"):
         assert warning.text.split(": ", 1)[-1] in text

@@ -98,7 +98,7 @@ def test_groups_of_whole_conditions_are_compared_whatever_those_are_called(first
 def test_shares_are_called_observed_only_if_they_are_and_labels_stay_whole(cli):
     table = erring(24, lambda x: np.where(x["age"] == "old", 0.3, 0.15)).replace("young", "voted against it")
     said = " ".join(cli("summarize --effect error~age+score", study("", table)).out.split())
-    assert "By regression, people erred" in said and "where age was voted against it, and" in said
+    assert "By regression, errors were" in said and "where age was voted against it, against" in said
 
 
 def test_counts_by_block_give_the_same_as_their_trials():

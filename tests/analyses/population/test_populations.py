@@ -269,7 +269,7 @@ def test_power_rises_with_the_sample():
     assert estimates["true"].tolist() == pytest.approx([true] * 3)
     assert estimates["estimate"].mean() == pytest.approx(true, abs=0.08)
     assert "48 a condition are probably enough for a power of 80%" in said(found)
-    assert "Could the design of design find this effect?" in found.save("plan").read_text("utf-8")
+    assert "Could the design of “design” find this effect?" in found.save("plan").read_text("utf-8")
 
 
 def test_a_few_learners_who_diverge_do_not_end_the_fit():
