@@ -1,13 +1,11 @@
 """How well population fits work. Name the parts to run; each resumes from `runs/population-study`.
 
 models   every built-in model on the trials of Rehder and Hoffman (2005)
-habits   three models on those trials, with habits of looking and without
 seeds    how far three seeds' fits of one model, with viewing, lie apart
 routes   how often the true one of two models wins, as a population and as a group
 """
 
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -29,19 +27,9 @@ def show(table: pd.DataFrame) -> None:
 
 
 def models() -> None:
-    """`classit` is so slow that it gets a fifth of the particles, and so it is ranked with no others."""
-    usual = [x for x in MODELS if x not in ("classit", "rational", "delta", "sea")]  # the README says why
-    for names, learners in [(usual, None), (["classit"], 20)]:
-        began = time.perf_counter()
-        show(fitkit.population(TRIALS, names, alike=True, out=FOLDER / "models", learners=learners).table)
-        print(f"That took {time.perf_counter() - began:.0f} s.", flush=True)
-    usual.remove("gecle-csl")  # which is alcove-csl on these stimuli, and would take half of its people
-    show(fitkit.population(TRIALS, usual, alike=True, out=FOLDER / "models").table)
-
-
-def habits() -> None:
-    for alike in (False, True):
-        show(fitkit.population(TRIALS, ["alcove", *RIVALS], alike=alike, out=FOLDER / "habits").table)
+    """The README says why some are left out."""
+    names = [x for x in MODELS if x not in ("classit", "rational", "delta", "sea", "gecle-csl")]
+    show(fitkit.population(TRIALS, names, out=FOLDER / "models").table)
 
 
 def seeds() -> None:
@@ -68,4 +56,4 @@ def routes() -> None:
 
 
 for name in sys.argv[1:]:
-    {x.__name__: x for x in (models, habits, seeds, routes)}[name]()
+    {x.__name__: x for x in (models, seeds, routes)}[name]()
