@@ -7,12 +7,13 @@ from html import unescape
 
 from rich.cells import cell_len
 
-from fitkit.report.tables import Cell, Table, plain
+from fitkit.report.tables import MARKS, Cell, Table, plain
 
 NAMED = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 NAMED |= {"{": "braceleft", "}": "braceright"}  # BibTeX would count even an escaped brace
 GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-SYMBOLS = {"−": "-", "±": r"\pm", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "²": "^2", "†": r"^\dagger"}
+SYMBOLS = {"−": "-", "±": r"\pm", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "²": "^2"}
+SYMBOLS |= {"†": r"^\dagger", "‡": r"^\ddagger"}
 SYMBOLS |= {"●": r"\bullet", "◐": r"\odot", "○": r"\circ"}
 for letter in GREEK:
     _name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
@@ -40,7 +41,7 @@ LONGEST_WORD = 14  # letters, beyond which a label may be broken
 WIDTHS = {
     0.36: " \u00a0.,:;iljf'’-",
     0.43: "trsI()",
-    0.54: "acegoz0123456789–†",
+    0.54: "acegoz0123456789–†‡",
     0.6: "bdhnpukvxyq_",
     0.9: "m%−±",
 }
@@ -109,7 +110,7 @@ def _longtable(table: Table, widths: dict[int, int], continued: bool) -> Iterato
 
 def _cell(cell: Cell, width: int, side: str, place: str) -> str:
     text = from_html(cell.marked, LONGEST_WORD)
-    text = rf"\textbf{{{text}}}" if cell.kind in ("lead", "miss") else text
+    text = rf"\textbf{{{text}}}" if cell.kind in ("lead", *MARKS) else text
     if cell.note or _width(plain(cell.marked), cell) > width:
         note = rf"\par {from_html(cell.note, LONGEST_WORD)}" if cell.note else ""
         ragged = "right" if side == "l" else "left"
@@ -143,4 +144,4 @@ def _width(text: str, cell: Cell) -> int:
     """At least that of some of a cell's text."""
     least = TYPEWRITER if "<code>" in cell.text + cell.note else 0
     ems = sum(max(EMS.get(x, 1.1 if x in "MW" or not x.isascii() else 0.86), least) for x in text)
-    return round(SIZE * ems * (BOLD if cell.kind in ("lead", "miss") else 1)) + 2
+    return round(SIZE * ems * (BOLD if cell.kind in ("lead", *MARKS) else 1)) + 2

@@ -15,13 +15,13 @@ from markupsafe import Markup, escape
 
 from fitkit.saving import csv_bytes
 
-MARK = "†"
+MARKS = {"untrusted": "†", "miss": "‡"}  # by the kind of a cell
 UNTRUSTED = "At a bound of its range, or not pinned down by these data, so do not interpret it"
 GROUP = "group"  # in a row for `table_of`: the title of the group that it is in, or None
 
 
 class Cell(NamedTuple):
-    """A cell with a note beneath it, or of a `kind`: a "lead" is bold, and a "miss" is also marked."""
+    """A cell with a note beneath it, or of a `kind`: a "lead" is bold, and those in `MARKS` are marked."""
 
     text: str
     note: str = ""
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
 
     @property
     def marked(self) -> str:
-        return self.text + MARK * (self.kind == "miss")
+        return self.text + MARKS.get(self.kind, "")
 
 
 def cell_of(text: object, note: object = "", kind: str = "", brief: str = "") -> Cell:
@@ -74,11 +74,15 @@ class Table:
         return [row for row in self.rows if not isinstance(row, str)]
 
     @property
+    def key(self) -> str:
+        """What the mark means, if any cell has one."""
+        kind = next((cell.kind for row in self.cells for cell in row if cell.kind in MARKS), None)
+        assert self.legend or not kind, f"The table {self.name} must say what its mark means."
+        return f"{MARKS[kind]}\u00a0{self.legend}." if kind else ""
+
+    @property
     def note(self) -> str:
-        if not any(cell.kind == "miss" for row in self.cells for cell in row):
-            return self.explanation
-        assert self.legend, f"The table {self.name} must say what its mark means."
-        return f"{MARK}\u00a0{self.legend}. {self.explanation}"
+        return f"{self.key} {self.explanation}" if self.key else self.explanation
 
     def row(self, *given: object) -> Markup:
         """Each cell carries its column's name, which a narrow screen shows in place of the table's head."""
@@ -130,7 +134,7 @@ def table_of(
 ) -> Table:
     """Each row has its cells by their headings. A column that is None in the first row is left out.
 
-    The first column holds words, and so do those in `words`. `marked` says what the kind "miss" means.
+    The first column holds words, and so do those in `words`. `marked` says what a cell's mark means.
     """
     rows = list(rows)
     head = [x for x, cell in rows[0].items() if cell is not None and x != GROUP] if rows else []

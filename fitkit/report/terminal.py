@@ -66,7 +66,7 @@ def _lines(rows: Sequence[list[str] | str], align: str, indent: str = "", keys: 
 
 def as_text(table: "Table", meanings: bool = False) -> str:
     """Headings are wrapped to their columns. With `meanings`, the first column's notes end its rows."""
-    from fitkit.report.tables import MARK, as_typed  # which imports pandas
+    from fitkit.report.tables import as_typed  # which imports pandas
 
     shown = [i for i, heading in enumerate(table.head) if heading not in table.spare]
     rows: list[list[str] | str] = []
@@ -93,9 +93,7 @@ def as_text(table: "Table", meanings: bool = False) -> str:
         textwrap.fill(as_typed(table.title), WIDTH),
         *_lines([*head, *rows], align, keys=0 if meanings else 1),
     ]
-    if any(cell.kind == "miss" for row in table.cells for cell in row):
-        lines.append(f"{MARK} {as_typed(table.legend)}.")
-    return "\n".join(lines)
+    return "\n".join([*lines, as_typed(table.key)] if table.key else lines)
 
 
 def in_column(value: float | None, digits: int = 3) -> str:

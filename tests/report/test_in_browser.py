@@ -118,9 +118,10 @@ def test_nothing_differs_by_colour_alone_in_print(opened, kind):
     page = opened(kind)
     page.evaluate(OPEN_ALL)
     page.emulate_media(media="print")
-    for table in page.locator(".table:has(.miss)").all():
-        assert all("†" in x for x in table.locator(".miss").all_inner_texts())
-        assert table.evaluate("x => x.nextElementSibling.innerText").startswith("†")
+    for style, mark in {".miss": "‡", ".untrusted": "†"}.items():
+        for table in page.locator(f".table:has({style})").all():
+            assert all(mark in x for x in table.locator(style).all_inner_texts())
+            assert table.evaluate("x => x.nextElementSibling.innerText").startswith(mark)
     for strokes in page.evaluate(STROKES):
         assert len({look for look, _ in strokes}) == len(set(map(tuple, strokes)))
 

@@ -63,7 +63,7 @@ def test_every_table_is_the_same_in_csv_and_latex_and_fits_a4(kind, without_figu
         assert len(rows) - len(shown) in (0, 1)  # for its note
         cells = " ".join(x.text for x in table.select("tr:not(.fits) > td"))
         assert {*re.findall(r"\d*\.\d+", cells)} <= {*re.findall(r"\d*\.\d+", printed)}
-        assert saved(table, "tex").count("dagger") == cells.count("†") + ("†" in cells)
+        assert saved(table, "tex").count("dagger") == sum(cells.count(x) + (x in cells) for x in "†‡")
         assert any(saved(table, "tex") in x.read_text("utf-8") for x in Path("run/tables").glob("*.tex"))
     _, printed = compiled(page.select_one("#latex").text, page.select_one("#bibtex").text)
     assert "The fitkit developers (2026)" in printed

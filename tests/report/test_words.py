@@ -90,7 +90,7 @@ def test_an_estimate_at_a_bound_is_marked_and_the_miss_is_put_in_words(read, tri
         trials, [toy()], bounds={"rate": (0.01, 0.02)}, targets=["error"], learners=2, jobs=1
     )
     text = read(slow)
-    assert text("#estimates .miss") == ["0.02† at the upper bound (0.01 to 0.02)"]
+    assert text("#estimates .untrusted") == ["0.02† at the upper bound (0.01 to 0.02)"]
     assert pd.read_csv("run/tables/parameters.csv").query("untrusted")["parameter"].tolist() == ["rate"]
     assert "dagger" in Path("run/tables/parameters.tex").read_text("utf-8")
     curves = slow.fits[0].curves.assign(gap=lambda x: x["error_model"] - x["error"])

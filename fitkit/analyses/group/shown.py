@@ -32,7 +32,7 @@ def ranking(comparison: ComparisonRecord, names: Names, brief: bool = False) -> 
         gap = cell_of(number(fit.expected_sse - fits[0].expected_sse, digits), interval, brief=interval)
         verdict, missed = verdict_of(comparison, x), ", ".join(PARTS[part].title for part in x.missed)
         is_close = x.close and verdict == "worse"
-        good_fit = cell_of(x.good_fit.replace("close", "a close call"), missed, brief=x.good_fit)
+        good_fit = cell_of(x.good_fit, missed)
         spreads = spread_table(fit).to_dict("records") if brief and "individuals" in fit.weights else []
         rows.append(
             {
@@ -129,7 +129,7 @@ def parameters(fit: FitRecord, names: Names, refits: pd.DataFrame | None = None)
     estimates, rows = list(estimates_of(fit, refits)), []
     has_intervals = any(x.interval for x in estimates)
     for x in estimates:
-        kind = "miss" if x.untrusted else "lead"
+        kind = "untrusted" if x.untrusted else "lead"
         rows.append(
             {
                 "Parameter": cell_of(code(x.name), x.meaning),

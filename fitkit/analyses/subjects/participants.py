@@ -12,8 +12,8 @@ import numpy as np
 from fitkit.analyses.subjects.ranking import chance_of, has_learned, in_order, standings
 from fitkit.analyses.subjects.record import SubjectsRecord, parameter_column
 from fitkit.arrays import Array
+from fitkit.report import tables
 from fitkit.report.one_person import MOST_DIMENSIONS, dimensions_of, strips_of
-from fitkit.report.tables import MARK
 from fitkit.report.wording import estimate
 
 MOST_TRIALS = 200_000  # in a study whose page shows every trial
@@ -123,7 +123,9 @@ def participants(fits: SubjectsRecord, free: dict[str, list[str]]) -> Iterator[d
         bounded = str(row.get("at_bound")).split("; ")
         values = {name: row.get(parameter_column(name), np.nan) for name in free.get(row["model"], ())}
         row["estimates"] = ", ".join(
-            f"{name} {estimate(x)}{MARK * (name in bounded)}" for name, x in values.items() if x == x
+            f"{name} {estimate(x)}{tables.MARKS['untrusted'] * (name in bounded)}"
+            for name, x in values.items()
+            if x == x
         )
         row["curves"] = curves.get((row["subject"], row["model"]), [])
         rows.setdefault(row["subject"], []).append(row)
