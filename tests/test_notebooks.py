@@ -18,7 +18,7 @@ assert summary.to_dict()["simulated"] and result.fits[0].model == "alcove[vary=l
 assert recovery.table.query("n == 24")["first"].mean() > 0.6""",
     "5-two-groups": """
 assert (result.effects["p"] < 0.05).tolist() == [True, False]
-assert "would explain that, and so would phi" in every.finding""",
+assert "would explain that, and so would a difference in phi" in every.finding""",
     "4-own-model": """
 assert result["prototype"].curves.query("condition in ('type2', 'type6')")["error_model"].min() > 0.45
 assert result.fits[0].model == "alcove" """,

@@ -57,6 +57,7 @@ def _show(result: "Drafted") -> None:
     print()
     if result.unused:
         say(f"These columns vary, but are not used: {', '.join(result.unused)}.")
+        say("One that describes a person can still be named in --effect.")
     if questions:
         say(
             f"It does not load yet, because {counted(len(questions), 'line is', 'lines are')} marked FILL IN."

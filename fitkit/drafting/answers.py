@@ -19,7 +19,7 @@ from fitkit.drafting.values import MANY, Column, Values, improvement
 
 MOST_PAIRS = 8  # that are judged in full
 SETTLED = 0.75  # how well a category with an unknown header must follow the stimulus
-BY_VALUES = "the category follows the stimulus, and the response the category"
+BY_VALUES = "each stimulus has its category, and responses mostly match it"
 ALWAYS = 0.995  # people's answers never follow the stimulus this well
 
 

@@ -190,7 +190,7 @@ def choose_stimuli(reading: Reading) -> None:
     if names and (names != [key] or values[key].numeric):
         by_name = all(map(is_dimension, names))
         draft.set(
-            "stimuli.dimensions", names, "" if by_name else "they vary, and are no outcome", sure=by_name
+            "stimuli.dimensions", names, "" if by_name else "they vary, and are not responses", sure=by_name
         )
     elif key:
         _describe_named_stimuli(reading, key)

@@ -40,8 +40,8 @@ def fit_each(problems: Sequence[Problem], workers: Workers) -> list[FitRecord | 
             log.info(f"{fit.model}: SSE {fit.sse:.4g}, from its saved fit")
         unannounced = [x for x in unannounced if x.space.label not in (fit.model for fit in saved)]
         if due and unannounced:
-            models, name = counted(len(unannounced), "model"), problems[0].observed.experiment.dataset.name
-            workers.announce(f"Fitting {models} to {name}", work_in([(x, x) for x in unannounced]))
+            models = counted(len(unannounced), "model")
+            workers.announce(f"Fitting {models}", work_in([(x, x) for x in unannounced]))
             unannounced = []
 
     def tell(fit: FitRecord) -> None:

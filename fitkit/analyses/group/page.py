@@ -79,6 +79,7 @@ def _contents(comparison: ComparisonRecord) -> Contents:
             x.__name__: x(comparison, names)
             for x in (shared.ranking, shared.spread, shared.misfits, shared.held_out)
         },
+        "unsettled": [names[x.model].short for x in comparison.hanging_on_search],
         "warnings": gathered(fits, lambda model: names[model].title),
         "constants": {"people": PEOPLE, "bars": BARS},
     }

@@ -54,8 +54,8 @@ class Standing(Record):
 
     @property
     def good_fit(self) -> str:
-        """Adequacy as it is worded: yes, no, close, or nothing if it is unknown."""
-        return "close" if self.borderline else {True: "yes", False: "no", None: ""}[self.adequate]
+        """Adequacy as it is worded: yes, no, borderline, or nothing if it is unknown."""
+        return "borderline" if self.borderline else {True: "yes", False: "no", None: ""}[self.adequate]
 
 
 class SamplingError(Record):

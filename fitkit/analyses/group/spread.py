@@ -42,4 +42,5 @@ def of_spread(comparison: ComparisonRecord, names: Names) -> Iterator[str]:
         place = WHERE[str(kind)] + (f" ({some(conditions)})" if is_local else "")
         places.setdefault(who, {}).setdefault(AMOUNTS.get(str(verdict), str(verdict)), []).append(place)
     for who, amounts in places.items():
-        yield f"{capital(who)} {', and '.join(f'{x} spread {in_words(y)}' for x, y in amounts.items())}."
+        clauses = [f"{x} spread {in_words(amounts[x])}" for x in sorted(amounts, key=AMOUNTS[MATCHES].__ne__)]
+        yield f"{capital(who)} {(', but ' if AMOUNTS[MATCHES] in amounts else ', and ').join(clauses)}."

@@ -22,8 +22,8 @@ def of_mechanism(comparison: ComparisonRecord) -> str:
     has_habits = comparison.fits[0].params.keys() & {"view_habit", "key_habit"}
     ordinary = "pace and habit" if has_habits else "pace"
     if not comparison.mechanism_needed:
-        return f"No mechanism clearly improves on differences in {ordinary}."
-    return f"Differences in {ordinary} are not enough: these models need a mechanism."
+        return f"No added randomness clearly improves on ordinary differences in {ordinary}."
+    return f"Differences in {ordinary} are not enough: these models need randomness of their own."
 
 
 def of_causes(comparison: ComparisonRecord, names: Names) -> Iterator[str]:

@@ -138,4 +138,4 @@ def _worries(comparison: ComparisonRecord, names: Names) -> Iterator[Worry]:
     refits = comparison.refits.get("parameter_intervals")
     if any(x.untrusted for fit in contenders for x in estimates_of(fit, refits)):
         what = "These data do not pin down every parameter."
-        yield Worry(what, "Do not interpret an estimate that is marked †.", "estimates")
+        yield Worry(what, "Do not interpret an estimate that the report marks †.", "estimates")

@@ -162,7 +162,11 @@ class Finding:
                 yield self._of_explanations(name)
                 own = self.rows("explanations", predictor=name)
                 if ruled_out := list(dict.fromkeys(x["parameter"] for x in own if x["ruled_out"])):
-                    yield f"As the one cause, the data rule out {_few(ruled_out)}."
+                    yield f"The data rule out {_few(ruled_out)} as the only cause."
+                named = [x["parameter"] for x in self.rows("effects", predictor=name)]
+                standing = {x["parameter"] for x in own} - {x["parameter"] for x in found}
+                if open_ := [x for x in dict.fromkeys(named) if x in standing]:
+                    yield f"If the others may differ too, no difference in {some(open_)} is established."
 
     def _of_explanations(self, predictor: str) -> str:
         """It leads with the clearest contrast of a parameter that a formula names, or of the likeliest."""
@@ -183,7 +187,7 @@ class Finding:
             key=lambda x: np.nanmax([x["low"], -x["high"], -inf]),
         )
         others = list(dict.fromkeys(x["parameter"] for x in possible if x["parameter"] != lead["parameter"]))
-        also = f", and so would {in_words(others, 'or')}" if others else ""
+        also = f", and so would a difference in {in_words(others, 'or')}" if others else ""
         return f"{self._as_a_cause(lead)} would explain {what}{also}."
 
     def _as_a_cause(self, row: Row) -> str:
@@ -247,9 +251,14 @@ class Finding:
 
         unknown = [x for x in own("parameters") if isnan(x["median"])]
         if is_open := [x["parameter"] for x in unknown if "open" in (x["low_end"], x["high_end"])]:
-            yield f"These data leave the median of {in_words(is_open)} open on one side or both."
+            yield f"These data do not pin down the median of {in_words(is_open, 'or')}."
         for x in own("combinations"):
             yield f"They put {x['parameter']} at {stated(*value(x))}."
+
+    def of_starts(self) -> str:
+        if apart := list(map(self.name, self.record.ranking.query(f"starts_apart > {APART}")["model"])):
+            return f"The two starts of the search disagreed for {some(apart)}, so a better fit may exist."
+        return ""
 
     @property
     def failed_ends(self) -> int:
@@ -314,9 +323,8 @@ def _worries(finding: Finding) -> Iterator[Worry]:
         what = f"The verdict on {some(close)} is so close that the luck of the search could undo it."
         yield Worry(what, "Run it again with another --seed.", "ranking")
     yield from (Worry(what, remedy, "parameters") for what, remedy in record.earlier_cautions)
-    if apart := [name(x) for x in ranking["model"][ranking["starts_apart"] > APART]]:
-        what = f"The two searches ended on different peaks for {some(apart)}, so there may be a higher one."
-        yield Worry(what, "See whether another --seed finds one.", "ranking")
+    if what := finding.of_starts():
+        yield Worry(what, "Check that another --seed gives the same answer.", "ranking")
     if left := (record.data.participants or 0) - record.people:
         yield Worry(
             f"We left out {counted(left, 'participant')} with no answers or a missing predictor.",

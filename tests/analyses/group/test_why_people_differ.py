@@ -76,8 +76,8 @@ def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
     trials = fitkit.simulate(truth, "rehder2005", 18, set=SHARED)
     result = fitkit.compare(trials, [HABIT, ATTENTION], set=SHARED, learners=18, out="run")
     assert (result.table["model"][0], result.to_dict()["mechanism_needed"]) == (truth, needed)
-    assert ("these models need a mechanism" in said(result)) == needed
-    assert ("No mechanism clearly improves on differences in pace and habit" in said(result)) != needed
+    assert ("these models need randomness of their own" in said(result)) == needed
+    assert ("clearly improves on ordinary differences in pace and habit" in said(result)) != needed
     assert "coupling" in result.table["missed"][1]
 
     causes = result.tables["causes"].set_index(["model", "measure"])

@@ -162,7 +162,7 @@ def test_parameters_that_trade_have_open_ends_and_their_product_has_the_effect()
     assert [(x["p"] > 0.05, x["ratio"]) for x in each] == [(True, None)] * 2
     assert both["ratio_low"] < ndtr(1.2) / ndtr(-1.2) / (ndtr(0.2) / ndtr(-0.2)) < both["ratio_high"]
     assert max(fit["joint_tests"][0]["p"], both["p"]) < 0.001
-    assert re.search("would explain that, and so would (twin|bias)", said(result))
+    assert re.search("would explain that, and so would a difference in (twin|bias)", said(result))
     odds_ratio = ndtr(1.2) / ndtr(-1.2) / (ndtr(0.2) / ndtr(-0.2))
     for x in fit["explanations"]:
         assert x["ratio_low"] < odds_ratio < x["ratio_high"] and not x["ruled_out"]
@@ -185,9 +185,8 @@ def test_a_difference_in_one_parameter_is_not_taken_for_one_in_another():
     result = fitkit.population(table, replace(COIN, advance=advance), effect="bias ~ age", jobs=1)
     assert result.tables["population_joint_tests"]["p"][0] < 0.001 < 0.05 < result.effects["p"][0]
     assert result.explanations.set_index("parameter")["ruled_out"].to_dict() == {"lapse": False, "bias": True}
-    assert "would explain that. As the one cause, the data rule out bias." in said(
-        result
-    ) and "depends on" not in said(result)
+    assert "would explain that. The data rule out bias as the only cause." in said(result)
+    assert "no difference in bias is established" in said(result) and "depends on" not in said(result)
 
 
 @pytest.mark.parametrize("predictor", ["condition", "dose"])
@@ -222,7 +221,7 @@ def test_searches_that_end_on_different_peaks_say_so():
     result = fitkit.population(coin_trials(24, effect=0.6), replace(COIN, advance=advance), **QUICK)
     assert result.parameters["z_mean"][0] > 0 <= result.table["starts_apart"][0]
     apart = result._record.model_copy(update={"ranking": result.table.assign(starts_apart=9.0)})
-    assert "ended on different peaks for coin" in said(fitkit.Populations(apart))
+    assert "starts of the search disagreed for coin" in said(fitkit.Populations(apart))
 
 
 def test_numbered_conditions_are_groups_and_the_number_of_workers_changes_nothing():
