@@ -64,6 +64,21 @@ def ragged(bounds: Array, which: Array) -> Array:
     return np.where(steps < lengths, bounds[which] + steps, -1)
 
 
+def values_at(table: Array, which: Array) -> Array:
+    """(T, D, n): the columns of a table (D, stimuli) that `which` (T, n) names, laid out for a kernel."""
+    values = blank(len(which), len(table), which.shape[1], dtype=table.dtype)
+    _look_up(np.ascontiguousarray(table), np.ascontiguousarray(which, np.int32), values)
+    return values
+
+
+@compiled
+def _look_up(table: Array, which: Array, values: Array) -> None:
+    for t in range(len(values)):
+        for d in range(len(table)):
+            for i in range(which.shape[1]):
+                values[t, d, i] = table[d, which[t, i]]
+
+
 def batch_size(experiment: Experiment) -> int:
     """How many learners to handle at once: enough to hide the cost of a call, within about 16 MB.
 

@@ -8,8 +8,8 @@ from numpy.typing import DTypeLike
 
 from fitkit.arrays import Array, ratio
 from fitkit.measures.experiment import Experiment
-from fitkit.measures.schedule import Schedule
-from fitkit.simd.compiling import aligned, compiled
+from fitkit.measures.schedule import Schedule, values_at
+from fitkit.simd.compiling import compiled
 
 Columns = TypeVar("Columns", "Tallies", "Choices")
 
@@ -84,7 +84,7 @@ def contrasts_of(
     """Each trial's stimulus on the experiment's contrasts: (T, contrasts, n)."""
     values, _ = experiment.contrasts
     by_contrast = values.reshape(-1, values.shape[-1]).T.astype(dtype)
-    return aligned(by_contrast.take(condition * values.shape[1] + schedule.stimulus, axis=1).swapaxes(0, 1))
+    return values_at(by_contrast, condition * values.shape[1] + schedule.stimulus)
 
 
 def use_of_dimensions(

@@ -14,7 +14,7 @@ from fitkit.contract.model import Model
 from fitkit.errors import InputError
 from fitkit.measures.experiment import Experiment
 from fitkit.measures.groups import by_condition
-from fitkit.measures.schedule import Schedule, batch_size, ragged, shuffled_rows
+from fitkit.measures.schedule import Schedule, batch_size, ragged, shuffled_rows, values_at
 from fitkit.measures.tallies import TrialsAtTest, contrasts_of
 from fitkit.simd.compiling import aligned
 from fitkit.simd.lanes import SINGLE_WIDTH
@@ -62,11 +62,7 @@ class Batch:
 
         condition = data.condition[people]
         dimensions = data.dimensions_of(condition[0])
-
-        def features(stimuli: Array) -> Array:
-            values = data.stimuli.T[dimensions].astype(dtype)
-            return aligned(values.take(stimuli, axis=1).swapaxes(0, 1))
-
+        features = partial(values_at, data.stimuli.T[dimensions].astype(dtype))
         taught, bounds = experiment.taught
         slots = ragged(bounds, people)
         exemplars, present = features(taught[slots]), aligned(slots >= 0, dtype)
