@@ -16,7 +16,7 @@ import pandas as pd
 
 from fitkit.analyses.group.fit_record import FitRecord
 from fitkit.analyses.group.problem import Problem, sum_of_squares
-from fitkit.analyses.group.record import CAUSE_COLUMNS, CAUSES
+from fitkit.analyses.group.record import CAUSE_COLUMNS, CAUSES, ComparisonRecord
 from fitkit.analyses.group.searching.scoring import cohort_size
 from fitkit.analyses.group.tables import stacked
 from fitkit.arrays import Array
@@ -45,10 +45,17 @@ class Causes(Record):
     table: Table  # a row for each measure: its SD between learners, and each cause's share of its variance
 
 
-def causes_of(problems: Sequence[Problem], fits: Sequence[FitRecord], workers: Workers) -> pd.DataFrame:
-    """A model whose learners fail here is left out."""
-    found = dict(zip(problems, fits, strict=True))
-    jobs = [Job.of(x, digest(fit.hash, fit.params, fit.penalty), 2, "causes") for x, fit in found.items()]
+def causes_of(problems: Sequence[Problem], comparison: ComparisonRecord, workers: Workers) -> pd.DataFrame:
+    """A model whose learners fail here is left out. One that is worse gets no range, as none is quoted."""
+    contenders = [fit.model for fit in comparison.contenders]
+    found = {
+        x: fit if fit.model in contenders else fit.model_copy(update={"moves": None})
+        for x, fit in zip(problems, comparison.fits, strict=True)
+    }
+    jobs = [
+        Job.of(x, digest(fit.hash, fit.params, fit.penalty, fit.moves is None), 2, "causes")
+        for x, fit in found.items()
+    ]
     results = workers.complete(jobs, lambda job, run: run.last(partial(_causes, found[job.problem])), Causes)
     tables = {job.label: x.table for job, x in zip(jobs, results, strict=True) if not isinstance(x, FitError)}
     return stacked(tables) if tables else pd.DataFrame(columns=["model", *CAUSE_COLUMNS])

@@ -122,7 +122,7 @@ def compared(problems: Sequence[Problem], workers: Workers) -> ComparisonRecord:
     problems = sorted(fitted, key=lambda problem: fitted[problem].sse)
     fits, refits = comparison.fits, dict(comparison.refits)
     if "individuals" in fits[0].weights and not options.alike:
-        refits["causes"] = causes_of(problems, fits, workers)
+        refits["causes"] = causes_of(problems, comparison, workers)
     if splits:
         each = heldout.held_out(problems, splits, workers)
         refits |= {"held_out": heldout.summarised(each), "held_out_fits": each}

@@ -83,6 +83,8 @@ def test_a_mechanism_is_needed_only_where_people_have_one(truth, needed):
     causes = result.tables["causes"].set_index(["model", "measure"])
     assert causes[list(CAUSES)].sum(axis=1).to_numpy() == pytest.approx(1)
     assert causes.loc[(HABIT, "errors"), ["habit", "mechanism"]].tolist() == [0, 0]
+    has_range = causes["pace_low"].notna().groupby("model").all()
+    assert has_range.to_dict() == result.table.set_index("model")["verdict"].ne("worse").to_dict()
     assert (
         causes.loc[(HABIT, "viewing ratios"), "habit"]
         > 0.5
