@@ -1,39 +1,36 @@
-"""The main job, with and without its compilation. Needs Linux, for its measure of memory.
+"""The main job: the first time, once it is compiled, and again from its saved fits.
 
-Name the folder of another checkout, such as an earlier release's, to time that in the same run.
+Name the folder of another checkout, such as an earlier release's, to time that in the same run. The two take
+turns, so that both meet any load.
 """
 
 import os
-import resource
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from operator import truediv
 from pathlib import Path
 
+import pandas as pd
 
-def timed(*words: str, checkout: str = ".") -> float:
+TURNS = 5  # whose median is given
+
+
+def seconds(checkout: str, folder: str, out: str) -> float:
     environment = os.environ | {"NUMBA_CACHE_DIR": folder, "PYTHONPATH": str(Path(checkout).resolve())}
-    began, command = time.perf_counter(), [sys.executable, "-m", "fitkit", *words]
+    command = [sys.executable, "-m", "fitkit", "compare", "rehder2005", "--jobs", "2", "--out", out]
+    began = time.perf_counter()
     subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
     return time.perf_counter() - began
 
 
-def compare(out: str, *, checkout: str = ".") -> float:
-    return timed("compare", "rehder2005", "--jobs", "2", "--out", out, checkout=checkout)
-
-
+checkouts, rows = [".", *sys.argv[1:2]], []
 with tempfile.TemporaryDirectory() as folder:
-    cold, warm, again = compare("a"), compare("b"), compare("b")
-    print(f"compiled: {warm:.1f} s\ncompiling adds: {cold - warm:.0f} s\nfrom saved fits: {again:.1f} s")
-    shutil.rmtree(Path(folder, "b", "slopes"))
-    print(f"prices and intervals add at most: {compare('b') - again:.1f} s\n--help: {timed('--help'):.2f} s")
-    print(
-        f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB", flush=True
-    )
-    for other in sys.argv[1:]:
-        times = [compare(out, checkout=other) for out in "cdd"]
-        print("{}: first {:.1f} s, compiled {:.1f} s, from saved fits {:.1f} s".format(other, *times))
-        print("against that: {:.2f}, {:.2f} and {:.2f}".format(*map(truediv, (cold, warm, again), times)))
+    for run, out in [("first", 0), *(("compiled", 1 + i) for i in range(TURNS)), ("from saved fits", 0)]:
+        rows.append((run, *(seconds(x, folder, f"{i}-{out}") for i, x in enumerate(checkouts))))
+        print(*rows[-1], file=sys.stderr, flush=True)
+
+table = pd.DataFrame(rows, columns=["run", *checkouts]).groupby("run", sort=False).median()
+if sys.argv[1:]:
+    table["ratio"] = table["."] / table[sys.argv[1]]
+print(table.round(3).to_string())
