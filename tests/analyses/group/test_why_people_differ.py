@@ -152,5 +152,5 @@ def test_each_model_gets_a_verdict_on_its_spread_and_the_figure_marks_the_same_m
     assert set(table.loc["errors", "verdict"]) == {"matches"}
     assert "It gives people’s spread in errors and in looking." in said(result)
     lines = [x for axes in result.plot("spread").axes for x in axes.lines]
-    assert sum(len(x.get_xdata()) for x in lines if x.get_marker() == "x") == table["missed"].sum()
+    assert sum(len(x.get_xdata()) for x in lines if x.get_marker() == "*") == table["missed"].sum()
     assert set(result.tables["individuals"]["sd_model"]) <= {y for x in lines for y in x.get_ydata()}

@@ -22,7 +22,7 @@ from fitkit.style import INK, PALE, PEOPLE, Figure, colour, mark, short
 MOST_CONDITIONS, MOST_STATISTICS, MOST_PAIRS, MOST_DOTS = 12, 16, 4, 300
 MOST_SLOTS = 36  # side by side in a panel
 LARGE_DOT: dict[str, Any] = PEOPLE | {"markersize": 4}
-MISS: dict[str, Any] = {"color": INK, "marker": "x", "ms": 5.5, "mew": 1.2, "ls": "none", "zorder": 21}
+MISS: dict[str, Any] = {"color": INK, "marker": "*", "ms": 7, "mew": 0, "ls": "none", "zorder": 21}
 MEDIAN = 4  # its place among the deciles
 
 
