@@ -73,8 +73,8 @@ def _worries(record: SuggestionRecord, names: Names) -> Iterator[Worry]:
         yield Worry(what, "Take more people, or a design that the refits confirm.", "people", grave=True)
     if best.won and (hard := [x for x in best.contested if x not in best.won]):
         fewest = min((x.people for x in hard if x.people), default=None)
-        needed = f"{fewest}{' or more' if hard[1:] else ''}" if fewest else f"over {MOST}"
-        what = f"Ruling out {_cases(hard, names)} would take {needed}."
+        needed = f"{'at least ' if hard[1:] else ''}{fewest}" if fewest else f"over {MOST}"
+        what = f"With design 1, ruling out {_cases(hard, names)} would take {needed} people."
         number, broadest = max(enumerate(record.designs, 1), key=lambda x: len(x[1].won))
         remedy = f"Design {number} rules out more, with {broadest.people} people."
         yield Worry(what, remedy if number > 1 else "With fewer, expect no clear winner then.", "people")
