@@ -106,6 +106,14 @@ def test_parameters_that_trade_are_not_determined():
     assert (fit["intervals"], fit["trades"]) == ({"a": None, "b": None}, {"a": ["b"], "b": ["a"]})
 
 
+def test_an_estimate_is_withheld_if_it_trades_with_one_that_is_not_determined():
+    model = levels("step", "a", "b")
+    wide = fitkit.fit(model, EASY, bounds={"b": (-0.9, 0.9)}, **ERRORS).to_dict()
+    assert all(wide["intervals"].values()) and wide["trades"]["a"] == ["b"]
+    narrow = fitkit.fit(model, EASY, bounds={"b": wide["intervals"]["b"]}, **ERRORS).to_dict()
+    assert (narrow["intervals"], narrow["untrusted"]) == ({"a": None, "b": None}, ["a", "b"])
+
+
 def test_a_flexible_model_with_the_lower_sse_can_lose():
     rng = np.random.default_rng(3)
     guessed = EASY.assign(

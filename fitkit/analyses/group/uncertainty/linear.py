@@ -123,6 +123,11 @@ class LinearRefits(Linearised):
             trades[p.name] = [
                 x.name for x, trading in zip(self.free, close, strict=True) if trading and x is not p
             ]
+        # An estimate that trades with an undetermined one lies on the same ridge, which is seldom straight.
+        intervals = {
+            name: ends if all(intervals[x] for x in trades[name]) else None
+            for name, ends in intervals.items()
+        }
         known = {"intervals": intervals, "moves": self.moves[:KEPT_MOVES]}
         if self.sampling.deviations.too_few:
             known = {"intervals": {}, "moves": None}
