@@ -1,4 +1,4 @@
-"""Every model on both bundled data sets, with everyone alike, as a table. The reports go to runs/benchmark."""
+"""Many models on two experiments, with everyone alike, as a table. The reports go to runs/benchmark."""
 
 import logging
 
